@@ -1,0 +1,84 @@
+"""What the Bincount kernel does with a plan."""
+
+from tuner import Work
+
+from .tiling import (
+    BIN_BYTES,
+    SCH_ID_SIMT_BATCH_LOAD,
+    SCH_ID_SIMT_DETERMIN,
+    SCH_ID_SIMT_FULL_LOAD,
+    SCH_ID_SIMT_NOT_FULL_LOAD,
+    Plan,
+    Platform,
+    Workload,
+)
+
+INTERFACE = 1
+
+
+def unsafe(plan: Plan, workload: Workload, platform: Platform) -> str | None:
+    dcache = platform.ub_bytes - plan.local_memory_bytes
+    if not 32 * 1024 <= dcache <= 128 * 1024:
+        return f"the DCache gets {dcache} bytes, and the runtime takes 32 to 128 KiB"
+    if plan.is_weight and workload.weights_shape[0] < plan.array_size:
+        return "the weights are shorter than the array, so the kernel reads past their end"
+    if plan.sch_id == SCH_ID_SIMT_DETERMIN:
+        owned = (plan.need_bins_core_num - 1) * plan.bins_former_length + plan.bins_tail_length
+        return None if owned == plan.size else "the cores' shares do not cover every bin once"
+
+    if (plan.need_x_core_num - 1) * plan.former_length + plan.tail_length != plan.array_size:
+        return "the cores' shares do not cover every element once"
+    if (plan.clear_y_core_num - 1) * plan.clear_y_factor + plan.clear_y_tail != plan.size:
+        return "the cores do not clear every bin once"
+    if plan.sch_id == SCH_ID_SIMT_NOT_FULL_LOAD:
+        return None
+
+    passes = 1 if plan.sch_id == SCH_ID_SIMT_FULL_LOAD else plan.ub_loop_num
+    if passes * plan.ub_num_can_use < plan.size:
+        return "the passes do not cover every bin"
+    if plan.ub_num_can_use * BIN_BYTES[workload.dtype] > plan.local_memory_bytes:
+        return "the bins overflow the UB"
+    if plan.sch_id == SCH_ID_SIMT_BATCH_LOAD and plan.block_dim > plan.clear_y_core_num:
+        return "in this mode every core clears a share of the bins, and some shares lie past them"
+    return None
+
+
+def work(plan: Plan, workload: Workload, platform: Platform) -> Work:
+    bin_bytes = BIN_BYTES[workload.dtype]
+    element_bytes = 4 + plan.is_weight * bin_bytes
+    if plan.sch_id == SCH_ID_SIMT_DETERMIN:
+        # One thread a bin scans the whole array. A core's threads share it through the cache.
+        core_bytes = plan.array_size * element_bytes + plan.bins_former_length * bin_bytes
+        return Work(
+            cores=plan.block_dim,
+            bytes=plan.block_dim * core_bytes,
+            core_bytes=core_bytes,
+            simt_elements=plan.bins_former_length * plan.array_size,
+        )
+
+    all_bins, cleared = plan.size * bin_bytes, plan.clear_y_factor * bin_bytes
+    if plan.sch_id == SCH_ID_SIMT_NOT_FULL_LOAD:
+        return Work(
+            cores=plan.block_dim,
+            bytes=all_bins + plan.array_size * (element_bytes + bin_bytes),
+            core_bytes=cleared + plan.former_length * (element_bytes + bin_bytes),
+            transfers=1,
+            simt_elements=plan.former_length,
+            # The values are taken to spread evenly over the bins.
+            gm_atomics=max(plan.former_length, plan.array_size // plan.size),
+            syncs=1,
+        )
+
+    # Each pass zeroes the UB bins, reads the core's whole share, and adds those bins to GM.
+    passes = plan.ub_loop_num
+    return Work(
+        cores=plan.block_dim,
+        bytes=(1 + plan.need_x_core_num) * all_bins + passes * plan.array_size * element_bytes,
+        core_bytes=cleared + all_bins + passes * plan.former_length * element_bytes,
+        transfers=1 + passes,
+        vector_calls=passes,
+        light_elements=plan.size,
+        simt_elements=passes * plan.former_length,
+        ub_atomics=plan.former_length,
+        syncs=1,
+    )

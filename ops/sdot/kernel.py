@@ -1,0 +1,45 @@
+"""What the Sdot kernel does with a plan."""
+
+from math import ceil
+
+from tuner import Work
+
+from .tiling import Plan, Platform, Workload
+
+INTERFACE = 1
+
+_CHUNK_FLOATS = 11776
+
+
+def unsafe(plan: Plan, workload: Workload, platform: Platform) -> str | None:
+    started = 2 * plan.block_dim
+    if started > plan.core_num:
+        return f"{started} vector cores start, but only {plan.core_num} have a slice in the table"
+    if any(plan.cal_num[started:]):
+        return f"only {started} of the {plan.core_num} slices run, so the sum is wrong"
+    end = 0
+    for start, count in zip(plan.start_offset, plan.cal_num, strict=True):
+        if count and start != end:
+            return "the slices overlap or leave a gap"
+        end += count
+    if end != workload.n:
+        return f"the slices cover {end} of {workload.n} elements"
+    return None
+
+
+def work(plan: Plan, workload: Workload, platform: Platform) -> Work:
+    share = max(plan.cal_num)
+    chunks = ceil(share / _CHUNK_FLOATS)
+    return Work(
+        cores=2 * plan.block_dim,
+        bytes=2 * 4 * plan.n,
+        core_bytes=2 * 4 * share,
+        # Core 0 also clears the workspace, writes its sum, reads all sums and writes the result.
+        transfers=2 * chunks + 4,
+        tiles=chunks,
+        vector_calls=7 * chunks + 2,
+        light_elements=share,  # the multiply
+        heavy_elements=share,  # the reduction
+        scalar_reads=2,
+        syncs=2,
+    )
