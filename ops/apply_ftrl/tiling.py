@@ -55,8 +55,8 @@ def plan(workload: Workload, platform: Platform) -> Plan:
         raise ValueError("a constant is negative or does not fit int64")
     if UB_FP32_SLOTS == 0:
         raise ValueError("UB_FP32_SLOTS is 0")
-    if platform.vector_cores < 1 or platform.ub_bytes < 1:
-        raise ValueError("the platform has no vector cores or no UB")
+    if platform.vector_cores < 1 or not 0 < platform.ub_bytes <= _INT64_MAX:
+        raise ValueError("the platform has no vector cores, or an impossible UB")
     total = _count_elements(workload)
 
     block_factor, ub_factor, block_dim = 0, 0, 1

@@ -1,5 +1,7 @@
 """What the Bincount kernel does with a plan."""
 
+from math import ceil
+
 from tuner import Work
 
 from .tiling import (
@@ -15,11 +17,13 @@ from .tiling import (
 
 INTERFACE = 1
 
+_THREADS = 1024
+
 
 def unsafe(plan: Plan, workload: Workload, platform: Platform) -> str | None:
     dcache = platform.ub_bytes - plan.local_memory_bytes
-    if not 32 * 1024 <= dcache <= 128 * 1024:
-        return f"the DCache gets {dcache} bytes, and the runtime takes 32 to 128 KiB"
+    if not 32 * 1024 <= dcache <= 128 * 1024 or dcache % 1024:
+        return f"the DCache gets {dcache} bytes, and it takes whole KiB from 32 to 128"
     if plan.is_weight and workload.weights_shape[0] < plan.array_size:
         return "the weights are shorter than the array, so the kernel reads past their end"
     if plan.sch_id == SCH_ID_SIMT_DETERMIN:
@@ -47,13 +51,15 @@ def work(plan: Plan, workload: Workload, platform: Platform) -> Work:
     bin_bytes = BIN_BYTES[workload.dtype]
     element_bytes = 4 + plan.is_weight * bin_bytes
     if plan.sch_id == SCH_ID_SIMT_DETERMIN:
-        # One thread a bin scans the whole array. A core's threads share it through the cache.
+        # One thread a bin scans the whole array, which a core's threads share through the cache.
+        # A round of threads takes as long however few of them have a bin.
+        rounds = ceil(plan.bins_former_length / _THREADS)
         core_bytes = plan.array_size * element_bytes + plan.bins_former_length * bin_bytes
         return Work(
             cores=plan.block_dim,
             bytes=plan.block_dim * core_bytes,
             core_bytes=core_bytes,
-            simt_elements=plan.bins_former_length * plan.array_size,
+            simt_elements=rounds * _THREADS * plan.array_size,
         )
 
     all_bins, cleared = plan.size * bin_bytes, plan.clear_y_factor * bin_bytes

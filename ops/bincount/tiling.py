@@ -71,8 +71,8 @@ class _Split(NamedTuple):
 def plan(workload: Workload, platform: Platform) -> Plan:
     if not (0 < GM_ATOMIC_ADD_FACTOR <= _INT64_MAX and SIMD_SIMT_DCACHE_SIZE >= 0):
         raise ValueError("GM_ATOMIC_ADD_FACTOR must be a positive int64, and the DCache 0 or more")
-    if platform.vector_cores < 1:
-        raise ValueError("the platform has no vector cores")
+    if not 0 < platform.vector_cores <= _INT32_MAX or platform.ub_bytes > _INT64_MAX:
+        raise ValueError("the platform has an impossible core count or UB")
     _check(workload)
     (length,), (weights,), bins = workload.array_shape, workload.weights_shape, workload.size
     local_bytes = platform.ub_bytes - SIMD_SIMT_DCACHE_SIZE

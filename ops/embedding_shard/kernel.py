@@ -27,6 +27,5 @@ def work(plan: Plan, workload: Workload, platform: Platform) -> Work:
         bytes=workload.total * row_bytes,
         core_bytes=rows * row_bytes,
         transfers=rows,  # each row starts at a random address
-        tiles=shards,
         syncs=int(plan.block_count > 1),  # an inline run wakes no thread and waits for none
     )

@@ -85,8 +85,8 @@ def _pool_size(variable: str | int | None, cpus: int) -> int:
     threads = min(cpus // kHalfCoresNum, kPerformanceMulitCoresNumForLargeCores)
     if variable not in (None, ""):
         # As strtol reads it: the leading number, or else 0.
-        number = re.match(r"\s*([+-]?\d+)", str(variable), re.ASCII)
-        threads = int(number[1], kDecimalScaleNum) if number else 0
+        number = re.match(r"\s*([+-]?)0*(\d+)", str(variable), re.ASCII)
+        threads = int(number[1] + number[2], kDecimalScaleNum) if number else 0
         if not -_INT32_MAX - 1 <= threads <= _INT32_MAX:
             raise ValueError("env_core_number does not fit int32")
     if not 0 < threads <= cpus:
@@ -117,6 +117,6 @@ def _block_size(total: int, cost: float, threads: int) -> int:
 
 
 def _ceil_div(dividend: int, divisor: int) -> int:
-    if dividend + divisor - 1 > _INT64_MAX:
+    if dividend + divisor > _INT64_MAX:
         raise ValueError("total is so large that Eigen's rounding overflows int64")
     return -(-dividend // divisor)

@@ -41,7 +41,6 @@ def work(plan: Plan, workload: Workload, platform: Platform) -> Work:
         bytes=batches * 2 * hidden * (3 * plan.seq_len + plan.block_dim),
         core_bytes=batches * 2 * hidden * (3 * rows + 1),
         transfers=batches * (1 + 2 * tiles + copies_out),
-        tiles=tiles,  # of one batch: the barriers between batches drain the pipeline
         vector_calls=calls,
         light_elements=calls * round_up(hidden, 64),
         barriers=3 * batches,

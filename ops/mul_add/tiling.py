@@ -58,7 +58,13 @@ def plan(workload: Workload, platform: Platform) -> Plan:
     length = seq * hidden
     even_share = -(-seq // platform.vector_cores) * hidden
     share = round_up(round_up(even_share, CACHE_LINE_BYTES // _DTYPE_BYTES), hidden) or hidden
-    if max(length + max(share, platform.vector_cores) - 1, reserved, row_bytes) > _INT64_MAX:
+    largest = (
+        length + max(share, platform.vector_cores),
+        max(FIXED_FP32_ROWS, 1) * _FP32_BYTES * padded,
+        reserved - platform.ub_bytes - 1,
+        row_bytes,
+    )
+    if max(largest) > _INT64_MAX:
         raise ValueError("the tiling's arithmetic does not fit int64")
     cores = max(-(-length // share), 1)
     return Plan(
@@ -84,8 +90,8 @@ def _check(workload: Workload, platform: Platform) -> None:
         raise ValueError("ALIGN_BYTES and CACHE_LINE_BYTES must be 2 or more")
     if max(MAX_ROWS_PER_TILE, CACHE_LINE_BYTES, ALIGN_BYTES) > _INT64_MAX:
         raise ValueError("a constant does not fit int64")
-    if platform.vector_cores < 1 or platform.ub_bytes < 0:
-        raise ValueError("the platform has no vector cores, or a negative UB")
+    if platform.vector_cores < 1 or not 0 <= platform.ub_bytes <= _INT64_MAX:
+        raise ValueError("the platform has no vector cores, or an impossible UB")
     if workload.dtype not in _DTYPE_FLAGS:
         raise ValueError(f"dtype must be float16 or bfloat16, not {workload.dtype!r}")
     if len(workload.shape) != 3:

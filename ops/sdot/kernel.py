@@ -34,9 +34,8 @@ def work(plan: Plan, workload: Workload, platform: Platform) -> Work:
         cores=2 * plan.block_dim,
         bytes=2 * 4 * plan.n,
         core_bytes=2 * 4 * share,
-        # Core 0 also clears the workspace, writes its sum, reads all sums and writes the result.
+        # Each core clears the workspace and writes its sum; core 0 reads those and writes theirs.
         transfers=2 * chunks + 4,
-        tiles=chunks,
         vector_calls=7 * chunks + 2,
         light_elements=share,  # the multiply
         heavy_elements=share,  # the reduction
