@@ -1,0 +1,1 @@
+"""Turn work into time."""

@@ -1,0 +1,47 @@
+"""The errors that a user is meant to read, and the wording that they share."""
+
+import difflib
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pydantic import ValidationError
+
+
+class TunerError(Exception):
+    """A job could not be done. The message is complete, and needs no traceback."""
+
+    exit_status = 1
+
+
+class InputError(TunerError):
+    """Bad input, or a refused edit. Nothing was changed."""
+
+    exit_status = 2
+
+
+def nearest(word: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:
+    by_lower_case = {each.lower(): each for each in known}
+    matches = difflib.get_close_matches(word.lower(), by_lower_case, n=1, cutoff=cutoff)
+    return by_lower_case[matches[0]] if matches else None
+
+
+def unknown(kind: str, word: str, known: Iterable[str]) -> str:
+    """Say that `word` is unknown, and offer the nearest known word or else the first few."""
+    names = list(known)
+    if match := nearest(word, names):
+        return f"unknown {kind} {word!r}; did you mean {match!r}?"
+    listed = ", ".join(names[:12]) + (", ..." if len(names) > 12 else "")
+    return f"unknown {kind} {word!r}; known: {listed or 'none'}"
+
+
+def explain(error: "ValidationError") -> str:
+    """The first problem that pydantic found, as `key: cause`. List items count from 1."""
+    first = error.errors()[0]
+    key = "".join(f"[#{p + 1}]" if isinstance(p, int) else f".{p}" for p in first["loc"])
+    cause = first["msg"].removeprefix("Value error, ").removeprefix("Input ")
+    if first["type"].startswith("missing"):
+        cause = "missing"
+    elif cause.startswith("should"):
+        cause += f", not {first['input']!r:.60}"
+    return f"{key.removeprefix('.')}: {cause}" if key else cause

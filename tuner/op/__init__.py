@@ -1,0 +1,1 @@
+"""Load an op; give a candidate's plan, safety and work."""

@@ -1,0 +1,97 @@
+"""An op's three functions, for one candidate."""
+
+import traceback
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+from pydantic_core import to_jsonable_python
+
+from tuner.errors import InputError
+from tuner.op.package import Package
+from tuner.records import Failure, Fields, Site, Work
+
+T = TypeVar("T")
+
+
+class Refusal(InputError):
+    """The tiling function refuses an input, as its C++ would."""
+
+
+class Tiling(NamedTuple):
+    """A plan with the op's own records of what it was made for."""
+
+    plan: Any
+    workload: Any
+    platform: Any
+
+    @property
+    def fields(self) -> Fields:
+        """The plan as it reads in JSON."""
+        return dict(to_jsonable_python(self.plan._asdict(), fallback=str))
+
+
+class Variant:
+    """The op's source run with a candidate's literals. A fault in it becomes an `InputError`."""
+
+    def __init__(self, folder: Path, sources: Mapping[Path, bytes], values: Mapping[Site, int]):
+        self._folder, self._sources = folder, sources
+        package = Package(sources, values)
+        self.tiling_module = self._guarded(package.module, "tiling")
+        self.kernel_module = self._guarded(package.module, "kernel")
+
+    def tile(self, workload: Fields, platform: Fields) -> Tiling:
+        module = self.tiling_module
+        inputs = _record(module.Workload, workload), _record(module.Platform, platform)
+        try:
+            plan = module.plan(*inputs)
+            hash(plan)  # the memo needs it frozen all the way down
+        except ValueError as error:
+            raise Refusal(str(error)) from None
+        except Exception as error:
+            raise self._fault(error) from None
+        if not (isinstance(plan, tuple) and hasattr(plan, "_fields")):
+            raise InputError(f"{module.__file__}: plan must return a NamedTuple, not {plan!r:.60}")
+        return Tiling(plan, *inputs)
+
+    def unsafe(self, tiling: Tiling) -> str | None:
+        cause = self._guarded(self.kernel_module.unsafe, *tiling)
+        if not (cause is None or (isinstance(cause, str) and cause)):
+            file = self.kernel_module.__file__
+            raise InputError(f"{file}: unsafe must return a cause or None, not {cause!r:.60}")
+        return cause
+
+    def work(self, tiling: Tiling) -> Work:
+        work = self._guarded(self.kernel_module.work, *tiling)
+        if not (
+            isinstance(work, Work) and all(isinstance(n, int | float) and n >= 0 for n in work)
+        ):
+            file = self.kernel_module.__file__
+            raise InputError(f"{file}: work must return a tuner.Work of counts, not {work!r:.300}")
+        return work
+
+    def _guarded(self, function: Callable[..., T], *arguments: object) -> T:
+        try:
+            return function(*arguments)
+        except InputError:
+            raise
+        except Exception as error:
+            raise self._fault(error) from None
+
+    def _fault(self, error: Exception) -> InputError:
+        if isinstance(error, SyntaxError):
+            return InputError(f"{error.filename}:{error.lineno}: not valid Python: {error.msg}")
+        place = str(self._folder)
+        for frame, line in traceback.walk_tb(error.__traceback__):
+            if Path(frame.f_code.co_filename) in self._sources:
+                place = f"{frame.f_code.co_filename}:{line}"
+        return InputError(f"{place}: {type(error).__name__}: {error}")
+
+
+def as_failure(error: InputError, where: str = "") -> Failure:
+    """What an op's refusal or fault means for the candidate that met it."""
+    return Failure("refused" if isinstance(error, Refusal) else "crash", f"{where}{error}")
+
+
+def _record(kind: Any, fields: Fields) -> Any:
+    return kind(**{name: fields[name] for name in kind._fields if name in fields})

@@ -1,0 +1,207 @@
+"""The frozen records that pass between the stages of a run."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+Candidate = tuple[int, ...]
+"""One value for each constant, in the order of its space."""
+
+Fields = Mapping[str, Any]
+Evidence = Literal["measured", "replayed", "modelled"]
+Stage = Literal["search", "confirmation"]
+
+
+class Site(NamedTuple):
+    """Where a constant is defined. `occurrence` picks among several definitions, from 1."""
+
+    file: Path
+    name: str
+    occurrence: int | None = None
+
+
+@dataclass(frozen=True)
+class Workload:
+    """One input on one platform."""
+
+    label: str
+    fields: Fields
+    soc: str | None
+    platform: Fields
+    weight: float = 1.0
+    holdout: bool = False
+    size: float | None = None
+
+
+class Work(NamedTuple):
+    """What a kernel does with one plan: all that the cost model is told.
+
+    `cores`, `blocks` and `bytes` are for the whole launch. The rest are for the busiest core,
+    which is how an uneven split shows in the time.
+    """
+
+    cores: int
+    blocks: int = 0
+    bytes: int = 0
+    core_bytes: int = 0
+    transfers: int = 0
+    vector_calls: int = 0
+    light_elements: int = 0
+    heavy_elements: int = 0
+    simt_elements: int = 0
+    ub_atomics: int = 0
+    gm_atomics: int = 0
+    scalar_reads: int = 0
+    barriers: int = 0
+    syncs: int = 0
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A tiling function's result; why it is unsafe, if it is; and its modelled time, if asked."""
+
+    fields: Fields
+    unsafe: str | None
+    modelled_us: float | None
+
+
+@dataclass(frozen=True)
+class Failure:
+    """Why a candidate has no time. It is data: it costs that candidate, never the run."""
+
+    kind: Literal["refused", "unsafe", "build", "crash", "timeout", "bad_time", "wrong"]
+    cause: str
+
+    def __str__(self) -> str:
+        return f"{self.kind}: {self.cause}"
+
+
+@dataclass(frozen=True)
+class Timing:
+    """A back end's samples of one candidate on one workload, and its result's check text."""
+
+    samples_us: tuple[float, ...]
+    check: str | None = None
+
+
+@dataclass(frozen=True)
+class Job:
+    """One build of a candidate, to be measured on some workloads, given by their index."""
+
+    candidate: Candidate
+    workloads: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Measurement:
+    candidate: Candidate
+    workload: int
+    device: str | None
+    outcome: Timing | Failure
+
+
+@dataclass(frozen=True)
+class Score:
+    """A candidate's times against the current ones."""
+
+    speedup: float
+    worst_ratio: float
+    excess: float  # the largest time over its limit; above 1, the guard is broken
+
+    @property
+    def guarded(self) -> bool:
+        return self.excess <= 1
+
+
+@dataclass(frozen=True)
+class Trial:
+    candidate: Candidate
+    outcome: Score | Failure
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """One workload before and after, with the chosen candidate's plan for it."""
+
+    workload: Workload
+    current_us: float
+    chosen_us: float
+    plan: Fields | None
+
+    @property
+    def ratio(self) -> float:
+        return self.chosen_us / self.current_us
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """How a run ended. `chosen` differs from `current` only if `verdict` is `improved`."""
+
+    space: str
+    verdict: Literal["improved", "kept", "inconclusive"]
+    reason: str
+    evidence: Evidence
+    backend: str
+    current: Mapping[str, int]
+    best: Mapping[str, int]
+    chosen: Mapping[str, int]
+    speedup: float
+    trials: int
+    measurements: int
+    whole_space: bool
+    comparisons: tuple[Comparison, ...]
+    run: Path
+
+    @property
+    def curve(self) -> Path:
+        return self.run / "curve.png"
+
+    @property
+    def worst_ratio(self) -> float:
+        return max(each.ratio for each in self.comparisons)
+
+    @property
+    def worst_workload(self) -> str:
+        return max(self.comparisons, key=lambda each: each.ratio).workload.label
+
+    @property
+    def socs(self) -> tuple[str, ...]:
+        socs = (each.workload.soc for each in self.comparisons)
+        return tuple(dict.fromkeys(soc for soc in socs if soc))
+
+    @property
+    def basis(self) -> str:
+        """The evidence and where it is from, such as `modelled on ascend910b4`."""
+        return self.evidence + (f" on {', '.join(self.socs)}" if self.socs else "")
+
+
+@dataclass(frozen=True)
+class Change:
+    """One literal that a write-back sets."""
+
+    file: Path
+    line: int
+    name: str
+    old: int
+    new: int
+
+
+@dataclass(frozen=True)
+class LeftBehind:
+    """A twin that a write-back did not write, and the value that it should have."""
+
+    file: str
+    name: str
+    value: int
+
+
+@dataclass(frozen=True)
+class Applied:
+    """What a write-back did for one space, or would do."""
+
+    space: str
+    changes: tuple[Change, ...]
+    left_behind: tuple[LeftBehind, ...]
+    diff: bytes
+    record: Path

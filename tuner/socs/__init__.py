@@ -1,0 +1,30 @@
+"""Named platforms: the Ascend chips of `socs.toml`, and host CPUs."""
+
+import os
+import re
+import tomllib
+from fnmatch import fnmatchcase
+from functools import cache
+from importlib.resources import files
+
+from tuner.errors import InputError, unknown
+from tuner.records import Fields
+
+FIELDS = ("family", "vector_cores", "cube_cores", "ub_bytes", "mhz", "cpus")
+
+
+def platform_of(soc: str) -> Fields:
+    """`host` is this machine's CPU, and `host-16` any with 16. Letter case does not matter."""
+    name = soc.lower()
+    if host := re.fullmatch(r"host(?:-([1-9][0-9]{0,5}))?", name):
+        return {"family": "cpu", "cpus": int(host[1] or os.cpu_count() or 1)}
+    for pattern, platform in _chips().items():
+        if fnmatchcase(name, pattern):
+            return platform
+    raise InputError(unknown("SoC", soc, ["host", *_chips()]))
+
+
+@cache
+def _chips() -> dict[str, Fields]:
+    table = tomllib.loads(files(__name__).joinpath("socs.toml").read_text(encoding="utf-8"))
+    return {name: row["platform"] for row in table["socs"] for name in row["names"]}

@@ -1,0 +1,1 @@
+"""Find and rewrite a constant in source text."""

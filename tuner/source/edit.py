@@ -1,0 +1,103 @@
+"""Read constants, and work out the bytes that give them new values."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+from tuner.errors import InputError, unknown
+from tuner.records import Change, Site
+from tuner.source import python
+from tuner.source.literals import Definition, Number, respell
+
+
+@dataclass(frozen=True)
+class Edit:
+    """One file before and after. Nothing is written until it goes to `files.replace`."""
+
+    file: Path
+    before: bytes
+    after: bytes
+    changes: tuple[Change, ...]
+
+
+def is_python(file: Path) -> bool:
+    return file.suffix.lower() in (".py", ".pyi")
+
+
+def read(file: Path) -> bytes:
+    try:
+        return file.read_bytes()
+    except OSError as error:
+        raise InputError(f"{file}: {error.strerror}") from None
+
+
+@lru_cache(maxsize=64)
+def _definitions(file: Path, data: bytes) -> list[Definition]:
+    if not is_python(file):
+        raise InputError(f"{file}: this version reads and writes constants in Python files only")
+    return python.definitions(file, data)
+
+
+def locate(site: Site, data: bytes) -> tuple[Definition, Number]:
+    """The one definition that `site` means in its file's `data`, and its literal."""
+    every = _definitions(site.file, data)
+    found = [each for each in every if each.name == site.name]
+    if not found:
+        writable = dict.fromkeys(each.name for each in every if each.literal)
+        raise InputError(f"{site.file}: {unknown('constant', site.name, writable)}")
+    listed = ", ".join(f"{n} on line {each.line}" for n, each in enumerate(found, start=1))
+    if site.occurrence is None and len(found) > 1:
+        raise InputError(
+            f"{site.file}: {site.name} is defined {len(found)} times; "
+            f"pick one by its occurrence: {listed}"
+        )
+    if site.occurrence is not None and not 1 <= site.occurrence <= len(found):
+        raise InputError(
+            f"{site.file}: {site.name} has no occurrence {site.occurrence}, only {listed}"
+        )
+    definition = found[(site.occurrence or 1) - 1]
+    if definition.literal is None:
+        raise InputError(f"{site.file}:{definition.line}: {site.name} {definition.obstacle}")
+    return definition, definition.literal
+
+
+def value_of(site: Site) -> int:
+    return locate(site, read(site.file))[1].value
+
+
+def splice(data: bytes, pieces: Iterable[tuple[Number, str]]) -> bytes:
+    for number, text in sorted(pieces, reverse=True):
+        data = data[: number.start] + text.encode() + data[number.end :]
+    return data
+
+
+def prepare(values: Iterable[tuple[Site, int]], expect: int | None = None) -> list[Edit]:
+    """The edits that set `values`, one for each file that changes. One refusal refuses all."""
+    by_file: dict[Path, list[tuple[Site, int]]] = {}
+    for site, value in values:
+        by_file.setdefault(site.file.resolve(), []).append((site, value))
+    edits = (_prepare_file(each, expect) for each in by_file.values())
+    return [edit for edit in edits if edit.changes]
+
+
+def _prepare_file(values: list[tuple[Site, int]], expect: int | None) -> Edit:
+    file = values[0][0].file
+    before = read(file)
+    wanted: dict[Definition, int] = {}
+    pieces, changes = set(), {}
+    for site, new in values:
+        definition, old = locate(site, before)
+        where = f"{file}:{definition.line}: {site.name}"
+        if expect is not None and old.value != expect:
+            raise InputError(f"{where} is {old.value}, not the expected {expect}")
+        if wanted.setdefault(definition, new) != new:
+            raise InputError(f"{where} is given two values, {wanted[definition]} and {new}")
+        if new != old.value:
+            pieces.add(respell(before, old, definition.factors, new))
+            changes[definition] = Change(file, definition.line, site.name, old.value, new)
+    return Edit(file, before, splice(before, pieces), tuple(changes.values()))
+
+
+def contents(edits: Iterable[Edit]) -> Mapping[Path, bytes]:
+    return {edit.file: edit.after for edit in edits}

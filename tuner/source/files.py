@@ -1,0 +1,61 @@
+"""Replace files so that a reader, or a crash, sees each one either old or new."""
+
+import contextlib
+import glob
+import os
+import secrets
+import stat
+import sysconfig
+from collections.abc import Mapping
+from pathlib import Path
+
+from tuner.errors import InputError
+
+
+def replace(contents: Mapping[Path, bytes]) -> None:
+    """Write every file beside its target first, so that a full disk changes none of them."""
+    staged: dict[Path, Path] = {}
+    try:
+        for file, data in contents.items():
+            target = file.resolve()  # a symbolic link stays one
+            _refuse_installed(target)
+            staged[target] = target.with_name(f".tuner-{secrets.token_hex(8)}")
+            _stage(staged[target], data, target)
+        for file, draft in staged.items():
+            draft.replace(file)
+            _drop_bytecode(file)
+    except OSError as error:
+        raise InputError(f"{file}: cannot be written: {error.strerror}") from None
+    finally:
+        for draft in staged.values():
+            with contextlib.suppress(OSError):
+                draft.unlink()
+
+
+def _refuse_installed(target: Path) -> None:
+    for kind in ("purelib", "platlib"):
+        if target.is_relative_to(Path(sysconfig.get_path(kind)).resolve()):
+            raise InputError(
+                f"{target}: it belongs to an installed package; "
+                "`tuner init DIR` makes a workspace that is yours to edit"
+            )
+
+
+def _stage(draft: Path, data: bytes, target: Path) -> None:
+    draft.parent.mkdir(parents=True, exist_ok=True)
+    with draft.open("xb") as stream:
+        if target.exists():
+            old = target.stat()
+            with contextlib.suppress(PermissionError):  # only root may give a file away
+                os.fchown(stream.fileno(), old.st_uid, old.st_gid)
+            os.fchmod(stream.fileno(), stat.S_IMODE(old.st_mode))
+        stream.write(data)
+        stream.flush()
+        os.fsync(stream.fileno())
+
+
+def _drop_bytecode(file: Path) -> None:
+    """Python trusts cached bytecode while the source keeps its size and its second."""
+    for cached in (file.parent / "__pycache__").glob(f"{glob.escape(file.stem)}.*.pyc"):
+        with contextlib.suppress(OSError):
+            cached.unlink()
