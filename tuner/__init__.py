@@ -1,0 +1,126 @@
+"""Tune the tiling constants of Ascend NPU operators, and write them back.
+
+The names in `__all__` are the whole public interface. As on the command line, spaces and ops are
+names in the working folder's workspace, or paths. Warnings go to the `tuner` logger.
+"""
+
+# Each function imports its job when it is called: ops and the command line import this module,
+# and must not wait for Optuna.
+import operator
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from pathlib import Path
+from time import monotonic
+from typing import Any
+
+from tuner.errors import InputError, TunerError
+from tuner.records import Change, Plan, Verdict, Work
+
+__all__ = [
+    "Change",
+    "InputError",
+    "Plan",
+    "TunerError",
+    "Verdict",
+    "Work",
+    "apply",
+    "init",
+    "plan",
+    "set_constants",
+    "tune",
+]
+
+
+def init(folder: str | Path) -> list[Path]:
+    """Lay out a workspace, and return the files written. Existing ones stay as they are."""
+    from tuner.run import workspace
+
+    return workspace.init(Path(folder))[0]
+
+
+def tune(
+    *spaces: str | Path,
+    apply: bool = False,
+    backend: str | None = None,
+    soc: str | Sequence[str] = (),
+    trials: int | None = None,
+    measurements: int | None = None,
+    time: float | None = None,
+    seed: int = 0,
+    sampler: str = "auto",
+    workers: int | None = None,
+    results: str | Path = "results",
+) -> list[Verdict]:
+    """Tune the spaces, or all if none is named, as `tuner tune` does. `workers=None` is auto.
+
+    Raises `TunerError` at the first space that cannot be tuned or applied.
+    """
+    started = monotonic()
+    from tuner.run.settings import Settings
+    from tuner.run.spaces import tune_spaces
+
+    settings = Settings(
+        backend=backend,
+        socs=(soc,) if isinstance(soc, str) else tuple(soc or ()),
+        trials=trials,
+        measurements=measurements,
+        time=time,
+        seed=seed,
+        sampler=sampler,
+        workers=workers,
+        results=Path(results),
+        apply=apply,
+    )
+    verdicts = []
+    with closing(tune_spaces(spaces, settings, lambda *_: None, started)) as outcomes:
+        for outcome in outcomes:
+            if outcome.error:
+                raise outcome.error
+            assert outcome.verdict is not None
+            verdicts.append(outcome.verdict)
+    return verdicts
+
+
+def plan(
+    op: str | Path,
+    workload: Mapping[str, Any],
+    *,
+    soc: str | None = None,
+    platform: Mapping[str, Any] | None = None,
+    constants: Mapping[str, int] | None = None,
+    cost: bool = False,
+) -> Plan:
+    """The op's plan for a workload. `platform` sets or overrides the SoC's fields.
+
+    Constants that are left out keep their current values. Raises `InputError` for a refusal.
+    """
+    from tuner.run.plan import Planner, platform_from
+
+    return Planner(op).plan(workload, platform_from(soc, platform or {}), constants or {}, cost)
+
+
+def apply(
+    *spaces: str | Path,
+    run: str | Path | None = None,
+    results: str | Path | None = None,
+    dry_run: bool = False,
+) -> list[Change]:
+    """Regenerate constants from the accepted records, or accept the verdict of `run`."""
+    from tuner.run import apply as job
+
+    run, results = (None if each is None else Path(each) for each in (run, results))
+    return [change for each in job.apply(spaces, run, results, dry_run) for change in each.changes]
+
+
+def set_constants(
+    file: str | Path,
+    values: Mapping[str, int],
+    *,
+    expect: int | None = None,
+    occurrence: int | None = None,
+) -> list[Change]:
+    """Rewrite the literals of constants in a file: all of them, or on a refusal none."""
+    from tuner.run import set as job
+
+    integers = [(name, int(operator.index(value))) for name, value in values.items()]
+    return list(job.set_constants(Path(file), integers, expect, occurrence))

@@ -1,0 +1,1 @@
+"""Back ends turn a candidate and a workload into times."""

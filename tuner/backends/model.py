@@ -1,0 +1,47 @@
+"""The cost model as a back end. Its build is the op's source, run with the candidate."""
+
+from tuner.cost.model import terms_for, time_us
+from tuner.errors import InputError
+from tuner.op.variant import Variant, as_failure
+from tuner.records import Candidate, Evidence, Failure, Timing, Workload
+from tuner.space.space import Space
+
+
+class ModelBackend:
+    name = "model"
+    evidence: Evidence = "modelled"
+    exact = True
+
+    def __init__(self, space: Space) -> None:
+        if space.op is None:
+            raise InputError(f"{space.file}: op: missing, and the cost model needs one")
+        for constant in space.constants:
+            if constant.key not in space.op_sites.values():
+                raise InputError(
+                    f"{space.file}: constants.{constant.key}: the cost model cannot vary it, "
+                    f"as neither its file nor a twin is in {space.op.folder}"
+                )
+        self._space = space
+        try:
+            self._terms = {each.soc: terms_for(each.platform) for each in space.workloads}
+        except InputError as error:
+            raise InputError(f"{space.file}: platform: {error}") from None
+
+    def devices(self) -> tuple[str, ...]:
+        return ()
+
+    def build(self, candidate: Candidate) -> Variant | Failure:
+        try:
+            return self._space.variant(candidate)
+        except InputError as error:
+            return Failure("build", str(error))
+
+    def measure(self, build: Variant, workload: Workload, device: str | None) -> Timing | Failure:
+        try:
+            work = build.work(build.tile(workload.fields, workload.platform))
+        except InputError as error:
+            return as_failure(error)
+        return Timing((time_us(work, self._terms[workload.soc]),))
+
+    def discard(self, build: Variant) -> None:
+        """A variant holds nothing but memory."""

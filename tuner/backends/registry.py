@@ -1,0 +1,21 @@
+"""Back ends by name."""
+
+from collections.abc import Callable
+from typing import Any
+
+from tuner.backends.model import ModelBackend
+from tuner.backends.protocol import Backend
+from tuner.errors import InputError
+from tuner.space.space import Space
+
+BACKENDS: dict[str, Callable[[Space], Backend[Any]]] = {"model": ModelBackend}
+
+
+def create_backend(space: Space, name: str | None) -> Backend[Any]:
+    """`name`, if given, takes the place of the space's own choice."""
+    wanted = name or space.backend
+    if wanted not in BACKENDS:
+        where = "" if name else f"{space.file}: backend: "
+        known = ", ".join(BACKENDS)
+        raise InputError(f"{where}this version has no {wanted!r} back end, only: {known}")
+    return BACKENDS[wanted](space)

@@ -1,0 +1,80 @@
+"""Show the spaces, with their constants and sizes."""
+
+import argparse
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from tuner.cli.common import add_spaces, complain, print_json
+from tuner.errors import InputError
+
+if TYPE_CHECKING:
+    from tuner.run.workspace import Listed
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_spaces(parser)
+    parser.add_argument(
+        "--results",
+        type=Path,
+        default=Path("results"),
+        metavar="DIR",
+        help="where the accepted records are (default: results)",
+    )
+
+
+def run(options: argparse.Namespace) -> int:
+    from tuner.run.workspace import list_spaces
+
+    status = 0
+    for name, listed in list_spaces(options.spaces, options.results):
+        if isinstance(listed, InputError):
+            status = complain(listed)
+            if options.json:
+                print_json({"space": name, "error": str(listed)})
+        elif options.json:
+            print_json(_fields(listed))
+        else:
+            print(_text(listed))
+    return status
+
+
+def _fields(listed: "Listed") -> dict[str, Any]:
+    space = listed.space
+    return {
+        "space": space.name,
+        "file": str(space.file),
+        "backend": space.backend,
+        "socs": list(dict.fromkeys(each.soc for each in space.workloads if each.soc)),
+        "current": space.named(space.current),
+        "accepted": listed.accepted,
+        "candidates": listed.candidates,
+        "combinations": space.combinations,
+        "workloads": len(space.workloads),
+        "held_out": sum(each.holdout for each in space.workloads),
+    }
+
+
+def _text(listed: "Listed") -> str:
+    from tuner.report.summary import columns
+
+    facts, accepted = _fields(listed), listed.accepted or {}
+    size = f"{listed.candidates:,}" if listed.candidates else f"up to {facts['combinations']:,}"
+    heading = (
+        f"{facts['space']}: {size} candidates, {facts['workloads']} workloads "
+        f"({facts['held_out']} held out), {', '.join([facts['backend'], *facts['socs']])}"
+    )
+    rows = [
+        (
+            each.key,
+            str(each.current),
+            _span(each.values),
+            f"accepted: {accepted[each.key]}" if each.key in accepted else "",
+        )
+        for each in listed.space.constants
+    ]
+    return "\n".join([heading, *columns(rows)])
+
+
+def _span(values: Sequence[int]) -> str:
+    return f"{len(values):,} values from {values[0]} to {values[-1]}"

@@ -1,0 +1,67 @@
+"""The `tuner` command."""
+
+import argparse
+import logging
+import os
+import signal
+import sys
+from collections.abc import Sequence
+
+from tuner.cli import apply, init, plan, tune
+from tuner.cli import list as list_
+from tuner.cli import set as set_
+from tuner.cli.common import complain
+from tuner.errors import TunerError
+
+_COMMANDS = {"init": init, "list": list_, "tune": tune, "plan": plan, "apply": apply, "set": set_}
+
+
+class _Warnings(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        # sys.stderr is looked up each time, since the progress bar stands in for it.
+        print(f"warning: {record.getMessage()}", file=sys.stderr)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    options = _parse(sys.argv[1:] if arguments is None else arguments)
+    log, handler = logging.getLogger("tuner"), _Warnings()
+    log.addHandler(handler)
+    try:
+        status: int = options.run(options)
+        sys.stdout.flush()
+        return status
+    except TunerError as error:
+        return complain(error)
+    except BrokenPipeError:
+        # The reader has gone, as `head` does. Python would complain again on its way out.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 128 + signal.SIGPIPE
+    except OSError as error:
+        return complain(TunerError(str(error)))
+    except KeyboardInterrupt:
+        print("tuner: interrupted", file=sys.stderr)
+        return 128 + signal.SIGINT
+    finally:
+        log.removeHandler(handler)
+
+
+def _parse(arguments: Sequence[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="tuner",
+        description="Tune the tiling constants of Ascend NPU operators, and write them back.",
+        epilog="Exit status: 0 for any verdict, 1 if a space could not be tuned, "
+        "2 for bad input or a refused edit.",
+    )
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name, module in _COMMANDS.items():
+        summary = str(module.__doc__)
+        command = commands.add_parser(
+            name, help=summary.splitlines()[0], description=summary, allow_abbrev=False
+        )
+        module.add_arguments(command)
+        command.add_argument("--json", action="store_true", help="print one JSON object a line")
+        command.set_defaults(run=module.run)
+    if arguments and arguments[0] in _COMMANDS:
+        # Only a command's own parser can take names after flags, as in `tune a --apply b`.
+        return commands.choices[arguments[0]].parse_intermixed_args(arguments[1:])
+    return parser.parse_args(arguments)

@@ -1,0 +1,130 @@
+"""Show an op's plan for a workload, and whether it is safe.
+
+With no fields, it shows the plans for the workloads of the op's space.
+"""
+
+import argparse
+import json
+import logging
+import sys
+from typing import TYPE_CHECKING, Any
+
+from tuner.cli.common import assignment, complain, integer_assignment, print_json
+from tuner.errors import InputError, nearest, unknown
+from tuner.records import Plan
+
+if TYPE_CHECKING:
+    from tuner.run.plan import Planner
+
+_log = logging.getLogger(__name__)
+_PARTS = ("input", "platform", "constants")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("op", metavar="OP", help="a name under ops/, or a path")
+    add(
+        "fields",
+        nargs="*",
+        default=[],
+        type=assignment,
+        metavar="FIELD=VALUE",
+        help="the workload, such as: shape=64,64 dtype=float32",
+    )
+    add("--soc", metavar="NAME", help="the platform (default: that of the op's space)")
+    add(
+        "--set",
+        action="append",
+        default=[],
+        type=integer_assignment,
+        metavar="NAME=VALUE",
+        help="try another value for a constant; no file changes",
+    )
+    add("--cost", action="store_true", help="add the model's time_us")
+    add(
+        "--jsonl",
+        action="store_true",
+        help='read {"input": ..., "platform": ..., "constants": ...} lines on standard input, '
+        "and print a plan or an error for each; with --json, also whether it is safe",
+    )
+
+
+def run(options: argparse.Namespace) -> int:
+    from tuner.run.plan import Planner
+
+    planner = Planner(options.op)
+    if options.jsonl and options.fields:
+        raise InputError("--jsonl takes its workloads from standard input, so give no fields")
+    return _stream(planner, options) if options.jsonl else _show(planner, options)
+
+
+def _show(planner: "Planner", options: argparse.Namespace) -> int:
+    from tuner.report.summary import columns
+
+    for workload in planner.workloads(dict(options.fields), options.soc):
+        try:
+            plan = planner.plan(
+                workload.fields, workload.platform, dict(options.set), options.cost
+            )
+        except InputError as error:
+            raise InputError(f"{options.op}: {workload.label}: {error}") from None
+        if options.json:
+            print_json({**_fields(plan, True), "input": workload.fields, "soc": workload.soc})
+            continue
+        rows = [(name, json.dumps(value)) for name, value in plan.fields.items()]
+        if plan.modelled_us is not None:
+            rows.append(("time_us", f"{plan.modelled_us:.2f}, modelled"))
+        safety = f"UNSAFE: {plan.unsafe}" if plan.unsafe else "safe"
+        on_soc = f" on {workload.soc}" if workload.soc else ""
+        print(f"{workload.label.removesuffix(on_soc)}{on_soc}: {safety}", *columns(rows), sep="\n")
+    return 0
+
+
+def _stream(planner: "Planner", options: argparse.Namespace) -> int:
+    """A refusal is an answer. Any other error is bad input, but does not end the stream."""
+    from tuner.op.variant import Refusal
+    from tuner.run.plan import platform_from
+
+    base, status = platform_from(options.soc, {}), 0
+    for number, line in enumerate(sys.stdin.buffer, start=1):
+        if not line.strip():
+            continue
+        try:
+            workload, platform, constants = _parts(line)
+            constants = {**dict(options.set), **constants}
+            plan = planner.plan(workload, {**base, **platform}, constants, options.cost)
+        except InputError as error:
+            print_json({"error": str(error)})
+            if not isinstance(error, Refusal):
+                status = complain(InputError(f"standard input, line {number}: {error}"))
+            continue
+        print_json(_fields(plan, options.json))
+        if plan.unsafe:
+            _log.warning("line %d: the plan is unsafe: %s", number, plan.unsafe)
+    return status
+
+
+def _parts(line: bytes) -> list[dict[str, Any]]:
+    try:
+        request = json.loads(line)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"not valid JSON: {error}") from None
+    if not isinstance(request, dict) or "input" not in request:
+        raise InputError('it should be an object with an "input"')
+    for key in request:
+        # Lines may carry more, such as the plan expected, but a slip must not pass unseen.
+        if key not in _PARTS and nearest(key, _PARTS, cutoff=0.8):
+            raise InputError(unknown("key", key, _PARTS))
+    for part in _PARTS:
+        if not isinstance(request.setdefault(part, {}), dict):
+            raise InputError(f"{part}: should be an object")
+    return [request[part] for part in _PARTS]
+
+
+def _fields(plan: Plan, with_safety: bool) -> dict[str, Any]:
+    fields = dict(plan.fields)
+    if plan.modelled_us is not None:
+        fields |= {"time_us": plan.modelled_us, "evidence": "modelled"}
+    if with_safety:
+        fields |= {"safe": not plan.unsafe, **({"unsafe": plan.unsafe} if plan.unsafe else {})}
+    return fields

@@ -1,0 +1,114 @@
+"""Search each space, confirm the best candidate, and print a verdict."""
+
+import argparse
+import shlex
+import time
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tuner.cli.common import add_spaces, complain, print_json
+
+if TYPE_CHECKING:
+    from tuner.run.spaces import Outcome
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_spaces(parser)
+    add = parser.add_argument
+    add("--apply", action="store_true", help="write each verdict back, and record it")
+    add("--backend", metavar="NAME", help="this version has: model (default: the space's)")
+    add(
+        "--soc",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="such as ascend910b2; repeat it for several (default: the space's)",
+    )
+    add(
+        "--trials",
+        type=int,
+        metavar="N",
+        help="the most candidates a space, the current one included "
+        "(default: on the model, all of up to 20,000; otherwise 100)",
+    )
+    add("--measurements", type=int, metavar="N", help="the most measurements in a space's search")
+    add("--time", type=float, metavar="SECONDS", help="for the whole command")
+    add("--seed", type=int, default=0, metavar="N", help="of the search (default: 0)")
+    add(
+        "--sampler",
+        default="auto",
+        metavar="auto|tpe|random|grid",
+        help="auto is tpe for part of a space, and random for all of it",
+    )
+    add(
+        "--workers",
+        type=_workers,
+        metavar="auto|0|N",
+        help="Ray actors; 0 runs in this process, without Ray (default: auto, one a core)",
+    )
+    add(
+        "--results",
+        type=Path,
+        default=Path("results"),
+        metavar="DIR",
+        help="where runs and accepted records go (default: results)",
+    )
+
+
+def _workers(text: str) -> int | None:
+    if text != "auto" and not text.isdecimal():
+        raise argparse.ArgumentTypeError(f"{text!r} should be auto, 0 or a number of workers")
+    return None if text == "auto" else int(text)
+
+
+def run(options: argparse.Namespace) -> int:
+    started = time.monotonic()
+    from tuner.cli.progress import ProgressBar
+    from tuner.run.settings import Settings
+    from tuner.run.spaces import tune_spaces
+
+    settings = Settings(
+        backend=options.backend,
+        socs=tuple(options.soc),
+        trials=options.trials,
+        measurements=options.measurements,
+        time=options.time,
+        seed=options.seed,
+        sampler=options.sampler,
+        workers=options.workers,
+        results=options.results,
+        apply=options.apply,
+    )
+    status = 0
+    bar = ProgressBar()
+    with closing(tune_spaces(options.spaces, settings, bar.show, started)) as outcomes, bar:
+        for outcome in outcomes:
+            bar.hide()
+            (_print_json if options.json else _print_text)(outcome)
+            if outcome.error:
+                status = max(status, complain(outcome.error))
+    return status
+
+
+def _print_text(outcome: "Outcome") -> None:
+    from tuner.report.summary import applied_text, verdict_text
+
+    if verdict := outcome.verdict:
+        print(verdict_text(verdict))
+        if outcome.applied:
+            print("\n" + applied_text(outcome.applied))
+        elif verdict.verdict == "improved" and not outcome.error:
+            print(f"\n  to write it back: tuner apply --run {shlex.quote(str(verdict.run))}")
+        print(flush=True)
+
+
+def _print_json(outcome: "Outcome") -> None:
+    from tuner.report.summary import applied_json, verdict_json
+
+    fields = verdict_json(outcome.verdict) if outcome.verdict else {"space": outcome.space}
+    if outcome.applied:
+        fields |= applied_json(outcome.applied)
+    if outcome.error:
+        fields["error"] = str(outcome.error)
+    print_json(fields)

@@ -1,0 +1,1 @@
+"""Workers that plan, build and measure: Ray actors, or this process."""

@@ -1,0 +1,85 @@
+"""Start a Ray that stays on this machine.
+
+Left alone, Ray listens on the outward address with no authentication, and asks cloud metadata
+services who it is. Some of the settings that stop this are read when Ray is imported.
+"""
+
+import logging
+import os
+import secrets
+import site
+import sys
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+from tuner.errors import TunerError
+
+_SETTINGS = {
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # binds to loopback, on Linux too
+    "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_USAGE_STATS_REPORT_URL": "disabled:",
+    "RAY_AUTH_MODE": "token",
+    "RAY_AUTH_TOKEN": secrets.token_hex(32),  # one for each process, as Ray caches the first
+    "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
+    "RAY_ADDRESS": None,
+}
+_LONGEST_TMPDIR = 39  # beyond it, the paths of Ray's sockets are too long
+_OBJECT_STORE_BYTES = 100 * 2**20
+_ray_came_first = "ray" in sys.modules
+
+
+@contextmanager
+def local_ray() -> Iterator[None]:
+    if _ray_came_first:
+        raise TunerError(
+            "this program imported Ray before tuner could keep it on loopback; "
+            "import it after tuning, or pass workers=0"
+        )
+    with _short_folder() as folder:
+        # With this file in its HOME, Ray does not look for a cloud.
+        (Path(folder) / "ray_bootstrap_config.yaml").write_text("{}\n")
+        with _environment({**_SETTINGS, "RAY_TMPDIR": folder}):
+            import ray
+
+            if ray.is_initialized():
+                raise TunerError("this program is already running Ray; pass workers=0")
+            try:
+                # Under that HOME, workers must still find what `pip install --user` installed.
+                with _environment({"HOME": folder, "PYTHONUSERBASE": site.getuserbase()}):
+                    ray.init(
+                        address="local",
+                        include_dashboard=False,
+                        num_gpus=0,
+                        object_store_memory=_OBJECT_STORE_BYTES,
+                        logging_level=logging.ERROR,
+                        log_to_driver=False,
+                    )
+                yield
+            finally:
+                ray.shutdown()
+
+
+def _short_folder() -> tempfile.TemporaryDirectory[str]:
+    fits = len(os.fsencode(tempfile.gettempdir()) + b"/tuner-12345678") <= _LONGEST_TMPDIR
+    return tempfile.TemporaryDirectory(
+        prefix="tuner-", dir=None if fits else "/tmp", ignore_cleanup_errors=True
+    )
+
+
+@contextmanager
+def _environment(settings: Mapping[str, str | None]) -> Iterator[None]:
+    def put(values: Mapping[str, str | None]) -> None:
+        for name, value in values.items():
+            if value is None:
+                os.environ.pop(name, None)
+            else:
+                os.environ[name] = value
+
+    before = {name: os.environ.get(name) for name in settings}
+    put(settings)
+    try:
+        yield
+    finally:
+        put(before)

@@ -1,0 +1,1 @@
+"""The jobs that join the stages: tune, apply, plan, list and init."""

@@ -1,0 +1,35 @@
+"""Measure what every candidate is held against."""
+
+import logging
+
+from tuner.errors import InputError, TunerError
+from tuner.records import Candidate, Failure
+from tuner.run.measure import Measurer
+from tuner.verdict.score import Baseline, baseline
+
+_log = logging.getLogger(__name__)
+
+
+def measure_baseline(measurer: Measurer, original: Candidate) -> Baseline:
+    """`original` holds the values from before the first tuning."""
+    space = measurer.space
+    results = measurer.times(measurer.plan([space.current, original]))
+    if results and isinstance(results[0], Failure):
+        raise TunerError(f"{space.file}: the current constants fail: {results[0]}")
+    if len(results) < 2:
+        raise InputError(
+            f"{space.file}: the budget of measurements does not cover the current constants; "
+            f"allow {len(measurer.workloads) * len({space.current, original})} or more"
+        )
+    current, before = results
+    assert not isinstance(current, Failure)
+    if isinstance(before, Failure):
+        _log.warning(
+            "%s: the values from before the first tuning now fail, so the guard holds against "
+            "the current ones alone: %s",
+            space.name,
+            before,
+        )
+        before = current
+    weights = [space.workloads[index].weight for index in measurer.workloads]
+    return baseline(weights, current, before, space.max_slowdown)

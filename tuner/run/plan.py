@@ -1,0 +1,72 @@
+"""Plan single inputs with an op, outside any run."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from tuner import socs
+from tuner.cost.model import terms_for, time_us
+from tuner.errors import InputError, unknown
+from tuner.op.op import load_op
+from tuner.op.variant import Variant
+from tuner.records import Fields, Plan, Site, Workload
+from tuner.space.load import load_space
+from tuner.space.workloads import describe
+from tuner.space.workspace import SPACES, op_folder
+
+
+class Planner:
+    def __init__(self, op: str | Path) -> None:
+        self._op, self._inputs = load_op(op_folder(op))
+        self._variant = lru_cache(maxsize=16)(self._load_variant)
+
+    def plan(self, workload: Fields, platform: Fields, constants: Fields, cost: bool) -> Plan:
+        """Constants that are left out keep their current values."""
+        for name in workload:
+            self._require_field(name)
+        for name, value in constants.items():
+            if type(value) is not int:
+                raise InputError(f"constants.{name}: should be an integer, not {value!r:.60}")
+        workload = self._inputs.workload.check(workload)
+        try:
+            platform = self._inputs.platform.check(platform)
+        except InputError as error:
+            raise InputError(f"platform.{error}" + ("" if platform else "; name a SoC")) from None
+
+        variant = self._variant(tuple(constants.items()))
+        tiling = variant.tile(workload, platform)
+        modelled = time_us(variant.work(tiling), terms_for(platform)) if cost else None
+        return Plan(tiling.fields, variant.unsafe(tiling), modelled)
+
+    def workloads(self, texts: Mapping[str, str], soc: str | None) -> list[Workload]:
+        """One from `field=text` pairs. The space with the op's name supplies what is not given."""
+        file = SPACES / f"{self._op.folder.resolve().name}.toml"
+        if texts and soc:
+            usual = [Workload("", {}, soc.lower(), socs.platform_of(soc))]
+        elif file.exists():
+            usual = list(load_space(file, [soc] if soc else ()).workloads)
+        else:
+            raise InputError(f"there is no {file} to go by, so give a SoC and a workload's fields")
+        if texts:
+            for name in texts:
+                self._require_field(name)
+            fields = {name: self._inputs.workload.parse(name, texts[name]) for name in texts}
+            return [replace(usual[0], label=describe(fields), fields=fields)]
+        known = self._inputs.workload.types
+        return [
+            replace(w, fields={k: v for k, v in w.fields.items() if k in known}) for w in usual
+        ]
+
+    def _require_field(self, name: str) -> None:
+        if name not in self._inputs.workload.types:
+            raise InputError(unknown("field", name, self._inputs.workload.types))
+
+    def _load_variant(self, constants: tuple[tuple[str, int], ...]) -> Variant:
+        file = self._op.tiling_file
+        return self._op.variant({Site(file, name): value for name, value in constants})
+
+
+def platform_from(soc: str | None, overrides: Mapping[str, Any]) -> Fields:
+    return {**(socs.platform_of(soc) if soc else {}), **overrides}

@@ -1,0 +1,67 @@
+"""What a caller asks of a run, and the budget that follows for a space."""
+
+import math
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import cast, get_args
+
+from tuner.errors import InputError, unknown
+from tuner.search.study import Sampler
+
+_DEFAULT_TRIALS = 100
+_MOST_SEARCHED_WHOLE = 20_000
+_MOST_TPE_TRIALS = 1000  # each of its proposals reads every trial before it
+_MOST_AUTO_WORKERS = 8  # on the model, the driver's ask and tell cannot feed more
+_LEAST_SECONDS_FOR_RAY = 30  # it takes several seconds to start
+
+
+@dataclass(frozen=True)
+class Settings:
+    backend: str | None = None
+    socs: tuple[str, ...] = ()
+    trials: int | None = None
+    measurements: int | None = None
+    time: float | None = None
+    seed: int = 0
+    sampler: str = "auto"
+    workers: int | None = None
+    results: Path = Path("results")
+    apply: bool = False
+
+    def __post_init__(self) -> None:
+        for name, least in (("trials", 1), ("measurements", 1), ("workers", 0), ("seed", 0)):
+            value = getattr(self, name)
+            if value is not None and not (isinstance(value, int) and value >= least):
+                raise InputError(f"{name} must be an integer of {least} or more, not {value!r}")
+        if self.seed >= 2**32:
+            raise InputError(f"seed must be below 2^32, not {self.seed}")
+        if self.time is not None and not 0 < self.time < math.inf:
+            raise InputError(f"time must be a positive number of seconds, not {self.time}")
+        if self.sampler not in (samplers := ("auto", *get_args(Sampler))):
+            raise InputError(unknown("sampler", self.sampler, samplers))
+
+    def worker_count(self) -> int:
+        if self.workers is not None:
+            return self.workers
+        if self.time is not None and self.time < _LEAST_SECONDS_FOR_RAY:
+            return 0
+        usable = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else None
+        return min(len(usable) if usable else os.cpu_count() or 1, _MOST_AUTO_WORKERS)
+
+    def trial_limit(self, size: int | None, modelled: bool) -> int:
+        """`size` counts the valid candidates, if they could be counted."""
+        if self.trials is not None:
+            return self.trials
+        small = size is not None and size <= _MOST_SEARCHED_WHOLE
+        if self.measurements or self.time or (modelled and small):
+            # With the memo a trial can be free, so other budgets alone might never end a search.
+            return _MOST_SEARCHED_WHOLE + 1  # the current candidate may lie outside the ranges
+        return _DEFAULT_TRIALS
+
+    def sampler_for(self, size: int | None, trials: int) -> Sampler:
+        """Where every candidate will be tried, the order hardly matters and TPE only costs."""
+        if self.sampler != "auto":
+            return cast(Sampler, self.sampler)
+        whole = size is not None and size <= trials
+        return "random" if whole or trials > _MOST_TPE_TRIALS else "tpe"

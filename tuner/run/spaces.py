@@ -1,0 +1,84 @@
+"""Tune several spaces on one pool, and apply each verdict if asked."""
+
+import math
+import time
+from collections.abc import Callable, Generator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from tuner.errors import InputError, TunerError
+from tuner.pool.pool import Pool, open_pool
+from tuner.records import Applied, Verdict
+from tuner.run.apply import accept
+from tuner.run.prepare import prepare
+from tuner.run.settings import Settings
+from tuner.run.tune import tune_space
+from tuner.space.workspace import space_file, space_files
+
+Progress = Callable[[str, int, int], None]
+"""Takes a space's name, the most trials that it can have, and those done."""
+
+# Of a space's time, what is kept for confirmation, the run's files and its curve.
+_RESERVED_SHARE = 0.1
+_RESERVED_SECONDS = 1.5
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A verdict, an error, or both where a verdict could not be applied."""
+
+    space: str
+    verdict: Verdict | None = None
+    applied: Applied | None = None
+    error: TunerError | None = None
+
+
+def tune_spaces(
+    names: Sequence[str | Path], settings: Settings, progress: Progress, started: float
+) -> Generator[Outcome, None, None]:
+    """If any space does not load, none is tuned. `settings.time` counts from `started`."""
+    files, errors = _check(names or space_files(), settings)
+    if errors:
+        yield from errors
+        return
+    end = started + (settings.time or math.inf)
+    with open_pool(settings.worker_count()) as pool:
+        for done, (name, file) in enumerate(files.items()):
+            share = (end - time.monotonic()) / (len(files) - done)
+            deadline = time.monotonic() + share * (1 - _RESERVED_SHARE) - _RESERVED_SECONDS
+            yield _tune(name, file, settings, pool, deadline, progress)
+
+
+def _check(
+    names: Sequence[str | Path], settings: Settings
+) -> tuple[dict[str, Path], list[Outcome]]:
+    files: dict[str, Path] = {}
+    errors = []
+    for name in names:
+        try:
+            file = space_file(name)
+            space = prepare(file, settings).space.name
+            if not files.setdefault(space, file).samefile(file):
+                raise InputError(f"{file}: name: {files[space]} is also named {space!r}")
+        except InputError as error:
+            errors.append(Outcome(Path(name).name.removesuffix(".toml"), error=error))
+    return files, errors
+
+
+def _tune(
+    name: str, file: Path, settings: Settings, pool: Pool, deadline: float, progress: Progress
+) -> Outcome:
+    verdict = None
+    try:
+        run = prepare(file, settings)  # again: an earlier space may have rewritten a shared op
+        verdict = tune_space(
+            run, settings, pool, deadline, partial(progress, name, run.most_trials)
+        )
+        wanted = settings.apply and verdict.verdict != "inconclusive"
+        return Outcome(name, verdict, accept(verdict.run) if wanted else None)
+    except TunerError as error:
+        return Outcome(name, verdict, error=error)
+    except OSError as error:
+        cause = f"{error.filename or settings.results}: {error.strerror}"
+        return Outcome(name, verdict, error=TunerError(cause))

@@ -1,0 +1,54 @@
+"""Lay out a workspace, and list the spaces in one."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from tuner.errors import InputError
+from tuner.source import files
+from tuner.space.candidates import Candidates
+from tuner.space.load import load_space
+from tuner.space.space import Space
+from tuner.space.workspace import space_file, space_files
+from tuner.store.accepted import read_accepted
+
+_PACKAGE = Path(__file__).resolve().parents[1]
+
+
+@dataclass(frozen=True)
+class Listed:
+    space: Space
+    candidates: int | None  # None if there are too many to count
+    accepted: Mapping[str, int] | None
+
+
+def init(folder: Path) -> tuple[list[Path], list[Path]]:
+    """The files written, and those that were there already and stay as they are."""
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder}: not a folder")
+    # A wheel carries the workspace as data. In a checkout it is the checkout itself.
+    origin = _PACKAGE / "workspace" if (_PACKAGE / "workspace").is_dir() else _PACKAGE.parent
+    shipped = sorted(
+        file
+        for pattern in ("ops/*/*", "search_spaces/*.toml", "results/.gitignore")
+        for file in origin.glob(pattern)
+        if file.is_file()
+    )
+    targets = {folder / file.relative_to(origin): file for file in shipped}
+    missing = {
+        target: file.read_bytes() for target, file in targets.items() if not target.exists()
+    }
+    files.replace(missing)
+    return list(missing), [target for target in targets if target not in missing]
+
+
+def list_spaces(names: Sequence[str], results: Path) -> Iterator[tuple[str, Listed | InputError]]:
+    """Each space under its name. One that does not load hides no other."""
+    for file in map(space_file, names or space_files()):
+        try:
+            space = load_space(file)
+            record = read_accepted(results, space.name)
+            accepted = record.chosen if record else None
+            yield space.name, Listed(space, Candidates(space).count, accepted)
+        except InputError as error:
+            yield file.stem, error

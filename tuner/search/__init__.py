@@ -1,0 +1,1 @@
+"""The Optuna study and its sampler. There is no I/O here."""

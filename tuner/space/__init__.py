@@ -1,0 +1,1 @@
+"""From a TOML file to a checked `Space`."""

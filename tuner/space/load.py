@@ -1,0 +1,103 @@
+"""Load a space. Any problem is reported with the file, the key and the cause."""
+
+import re
+import tomllib
+from collections.abc import Sequence
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from tuner.errors import InputError, explain, unknown
+from tuner.op.op import Inputs, load_op
+from tuner.records import Workload
+from tuner.source import edit
+from tuner.space import constraints
+from tuner.space.constants import read_constants
+from tuner.space.constraints import Constraint
+from tuner.space.reading import Reading
+from tuner.space.schema import FORMAT, SpaceFile
+from tuner.space.space import Constant, Space
+from tuner.space.workloads import read_workloads
+
+
+def load_space(file: Path, socs: Sequence[str] = ()) -> Space:
+    """`socs`, if any, take the place of the file's own."""
+    reading = Reading(file)
+    text, table = _read(file)
+    name = table.name or file.stem
+    if not re.fullmatch(r"[^./\\][^/\\]{0,79}", name):
+        raise InputError(f"{reading.where('name')}: {name!r} cannot be the name of a folder")
+
+    with reading.at("op"):
+        op, inputs = load_op(reading.path(table.op)) if table.op else (None, None)
+    constants = read_constants(reading, table.constants, op)
+    workloads = read_workloads(reading, table, socs or table.soc, inputs)
+
+    current = {constant.key: constant.current for constant in constants}
+    checked = []
+    for number, constraint_text in enumerate(table.constraints, start=1):
+        key = f"constraints[#{number}]"
+        with reading.at(key):
+            constraint = _constraint(
+                constraint_text, reading.where(key), constants, workloads, inputs
+            )
+        if not constraint.holds(current):
+            reading.warn(key, f"the current constants break {constraint_text!r}")
+        checked.append(constraint)
+
+    return Space(
+        name=name,
+        file=file,
+        text=text,
+        op=op,
+        backend=table.backend or ("command" if table.command else "model"),
+        memo=table.memo,
+        constants=constants,
+        constraints=tuple(checked),
+        workloads=workloads,
+        min_gain=table.verdict.min_gain,
+        max_slowdown=table.verdict.max_slowdown,
+        warnings=tuple(reading.warnings),
+    )
+
+
+def _read(file: Path) -> tuple[str, SpaceFile]:
+    try:
+        text = edit.read(file).decode("utf-8-sig")
+        document = tomllib.loads(text)
+        if document.get("format", FORMAT) != FORMAT:
+            found = document["format"]
+            raise InputError(f"{file}: format: it is {found!r}, and this version reads {FORMAT}")
+        return text, SpaceFile.model_validate(document)
+    except UnicodeDecodeError as error:
+        line = error.object[: error.start].count(b"\n") + 1
+        raise InputError(f"{file}:{line}: not UTF-8 text; save it as UTF-8") from None
+    except ValidationError as error:
+        raise InputError(f"{file}: {explain(error)}") from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{file}: not valid TOML: {error}") from None
+
+
+def _constraint(
+    text: str,
+    where: str,
+    constants: Sequence[Constant],
+    workloads: Sequence[Workload],
+    inputs: Inputs | None,
+) -> Constraint:
+    evaluate, names = constraints.parse(text)
+    keys = [constant.key for constant in constants]
+    defaults = {**inputs.platform.defaults, **inputs.workload.defaults} if inputs else {}
+    scopes = [{**defaults, **each.platform, **each.fields} for each in workloads]
+    fields = [name for name in names if name not in keys]
+    for name in fields:
+        lacking = [
+            w.label for w, scope in zip(workloads, scopes, strict=True) if name not in scope
+        ]
+        if len(lacking) == len(workloads):
+            raise InputError(unknown("name", name, [*keys, *scopes[0]]))
+        if lacking:
+            raise InputError(f"it reads {name}, which the workload {lacking[0]} does not have")
+    # Workloads that agree on the fields read need one check between them.
+    contexts = ({name: scope[name] for name in fields} for scope in scopes)
+    return Constraint(text, where, evaluate, tuple({repr(c): c for c in contexts}.values()))

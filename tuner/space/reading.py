@@ -1,0 +1,49 @@
+"""The file being read: where its paths lead, and how a problem in it is reported."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from tuner.errors import InputError
+
+_VARIABLE = re.compile(r"\$\{(\w+)\}")
+
+
+@dataclass
+class Reading:
+    file: Path
+    warnings: list[str] = field(default_factory=list)
+
+    def where(self, key: str) -> str:
+        return f"{self.file}: {key}"
+
+    @contextmanager
+    def at(self, key: str) -> Iterator[None]:
+        """Put the file and the key before any `InputError`."""
+        try:
+            yield
+        except InputError as error:
+            raise InputError(f"{self.where(key)}: {error}") from None
+
+    def warn(self, key: str, cause: str) -> None:
+        self.warnings.append(f"{self.where(key)}: {cause}")
+
+    def unset_variable(self, path: str) -> str | None:
+        variable = _VARIABLE.match(path)
+        return variable[1] if variable and not os.environ.get(variable[1]) else None
+
+    def path(self, text: str) -> Path:
+        if unset := self.unset_variable(text):
+            raise InputError(f"it needs the variable {unset}, which is not set")
+        if variable := _VARIABLE.match(text):
+            return shortened(Path(os.environ[variable[1]] + text[variable.end() :]))
+        return shortened(self.file.parent / text)
+
+
+def shortened(path: Path) -> Path:
+    """`path` without `..`, and from the working folder if it lies there."""
+    whole = path.resolve() if path.name in ("", "..") else path.parent.resolve() / path.name
+    return whole.relative_to(Path.cwd()) if whole.is_relative_to(Path.cwd()) else whole

@@ -1,0 +1,121 @@
+"""The keys of a space file, and their types."""
+
+import re
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, field_validator, model_validator
+
+from tuner.errors import unknown
+
+FORMAT = 1
+
+# Optuna holds values as doubles.
+Value = Annotated[int, Field(ge=-(2**53), le=2**53)]
+Count = Annotated[int, Field(ge=1)]
+Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+Share = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+Text = Annotated[str, Field(min_length=1, pattern=r"^[^\x00]*$")]
+
+
+class Table(BaseModel):
+    model_config = ConfigDict(strict=True, frozen=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _only_known_keys(cls, table: Any) -> Any:
+        if not isinstance(table, dict):
+            raise ValueError(f"expected a table, not {table!r:.60}")
+        for key in table:
+            if key not in cls.model_fields and cls.model_config.get("extra") != "allow":
+                raise ValueError(unknown("key", key, cls.model_fields))
+        return table
+
+
+class TwinTable(Table):
+    file: Text
+    name: Text | None = None
+    occurrence: Count | None = None
+
+
+class ConstantTable(Table):
+    values: Annotated[list[Value], Field(min_length=1)] | None = None
+    low: Value | None = None
+    high: Value | None = None
+    step: Count = 1
+    file: Text | None = None
+    name: Text | None = None
+    occurrence: Count | None = None
+    twins: list[TwinTable] | None = None
+    rebuild: bool = True
+
+    @model_validator(mode="after")
+    def _one_kind_of_range(self) -> Self:
+        if self.values is not None:
+            if self.model_fields_set & {"low", "high", "step"}:
+                raise ValueError("give either `values`, or `low` and `high`, but not both")
+        elif self.low is None or self.high is None:
+            raise ValueError("give `values`, or both `low` and `high`")
+        elif self.low > self.high:
+            raise ValueError(f"`low` ({self.low}) is above `high` ({self.high})")
+        return self
+
+
+class WorkloadTable(Table):
+    model_config = ConfigDict(extra="allow")
+    __pydantic_extra__: dict[str, JsonValue]
+
+    weight: Positive = 1
+    holdout: bool = False
+    label: Text | None = Field(default=None, alias="_name")
+    curve_size: Positive | None = Field(default=None, alias="_size")
+
+
+class VerdictTable(Table):
+    min_gain: Share = 0.01
+    max_slowdown: Share = 0.03
+
+
+class CommandTable(Table):
+    run: Text
+    source: Text | None = None
+    exclude: list[Text] = []
+    build: Text | None = None
+    build_timeout: Positive = 3600
+    test: Text | None = None
+    timeout: Positive = 600
+    devices: Count = 1
+    tolerance: Share = 0
+
+
+class NpuTable(Table):
+    kernel: Text | None = None
+    timer: Literal["msprof-op", "msprof", "program"] | None = None
+
+
+class SpaceFile(Table):
+    format: int = FORMAT
+    name: Text | None = None
+    op: Text | None = None
+    soc: list[Text] = []
+    backend: Literal["model", "replay", "command", "cpu", "npu"] | None = None
+    memo: bool = True
+    constraints: list[str] = []
+    constants: Annotated[dict[str, ConstantTable], Field(min_length=1)]
+    workloads: list[WorkloadTable] = []
+    platform: dict[str, JsonValue] = {}
+    verdict: VerdictTable = VerdictTable()
+    command: CommandTable | None = None
+    npu: NpuTable | None = None
+
+    @field_validator("soc", mode="before")
+    @classmethod
+    def _one_or_several(cls, soc: Any) -> Any:
+        return [soc] if isinstance(soc, str) else soc
+
+    @field_validator("constants")
+    @classmethod
+    def _keys_are_names(cls, constants: dict[str, ConstantTable]) -> dict[str, ConstantTable]:
+        for key in constants:
+            if not re.fullmatch(r"[^\W\d]\w*", key):
+                raise ValueError(f"{key!r} is not a name: use letters, digits and underscores")
+        return constants

@@ -1,0 +1,92 @@
+"""A space, once it has been read and checked."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from math import prod
+from pathlib import Path
+
+from tuner.op.op import Op
+from tuner.op.variant import Variant
+from tuner.records import Candidate, Fields, Site, Workload
+from tuner.space.constraints import Constraint
+
+
+@dataclass(frozen=True)
+class Twin:
+    label: str  # as the space spells it, so it is the same on every machine
+    site: Site  # while its variable is unset, the path still starts with that
+    value: int | None  # None if it is skipped, or not in Python
+
+
+@dataclass(frozen=True)
+class Constant:
+    key: str
+    values: Sequence[int]  # rising; a range stays one, however long
+    current: int
+    site: Site
+    twins: tuple[Twin, ...]
+
+    @property
+    def writable_sites(self) -> list[Site]:
+        return [self.site, *(t.site for t in self.twins if t.value is not None)]
+
+
+@dataclass(frozen=True)
+class Space:
+    name: str
+    file: Path
+    text: str
+    op: Op | None
+    backend: str
+    memo: bool
+    constants: tuple[Constant, ...]
+    constraints: tuple[Constraint, ...]
+    workloads: tuple[Workload, ...]  # each of the file's, on each SoC
+    min_gain: float
+    max_slowdown: float
+    warnings: tuple[str, ...]
+
+    @cached_property
+    def keys(self) -> tuple[str, ...]:
+        return tuple(constant.key for constant in self.constants)
+
+    @property
+    def current(self) -> Candidate:
+        return tuple(constant.current for constant in self.constants)
+
+    @property
+    def combinations(self) -> int:
+        """The number of candidates before the constraints."""
+        return prod(len(constant.values) for constant in self.constants)
+
+    @cached_property
+    def op_sites(self) -> dict[Site, str]:
+        """The literals in the op that a candidate replaces, each with its constant's key."""
+        op = self.op
+        sites = ((site, each.key) for each in self.constants for site in each.writable_sites)
+        return {own: key for site, key in sites if op and (own := op.own(site))}
+
+    @property
+    def twin_values(self) -> dict[str, int]:
+        twins = (twin for constant in self.constants for twin in constant.twins)
+        return {twin.label: twin.value for twin in twins if twin.value is not None}
+
+    def named(self, candidate: Candidate) -> dict[str, int]:
+        return dict(zip(self.keys, candidate, strict=True))
+
+    def allows(self, candidate: Candidate) -> bool:
+        values = self.named(candidate)
+        return all(constraint.holds(values) for constraint in self.constraints)
+
+    def variant(self, candidate: Candidate) -> Variant:
+        assert self.op is not None
+        values = self.named(candidate)
+        return self.op.variant({site: values[key] for site, key in self.op_sites.items()})
+
+    def plans(self, candidate: Candidate) -> list[Fields | None]:
+        """Each workload's plan, as a run stores it."""
+        variant = self.variant(candidate) if self.op else None
+        return [
+            variant.tile(w.fields, w.platform).fields if variant else None for w in self.workloads
+        ]

@@ -1,0 +1,92 @@
+"""Read a space's workloads, and put each on each of its platforms."""
+
+from collections.abc import Iterable, Sequence
+from math import prod
+from typing import Any
+
+from tuner import socs
+from tuner.errors import InputError, nearest, unknown
+from tuner.op.fields import Signature
+from tuner.op.op import Inputs
+from tuner.records import Fields, Workload
+from tuner.space.reading import Reading
+from tuner.space.schema import SpaceFile, WorkloadTable
+
+
+def read_workloads(
+    reading: Reading, space: SpaceFile, soc_names: Sequence[str], inputs: Inputs | None
+) -> tuple[Workload, ...]:
+    platforms = _platforms(reading, space, soc_names, inputs.platform if inputs else None)
+    signature = inputs.workload if inputs else None
+    tables = space.workloads or [WorkloadTable.model_validate({})]
+    if all(table.holdout for table in tables):
+        raise InputError(f"{reading.where('workloads')}: all are held out, so none is searched")
+
+    workloads = []
+    for number, table in enumerate(tables, start=1):
+        key = f"workloads[#{number}]" if space.workloads else "workloads"
+        extra = table.model_extra or {}
+        fields: Fields = {name: extra[name] for name in extra if not name.startswith("_")}
+        if signature:
+            with reading.at(key):
+                unread = _unread(fields, ["weight", "holdout", *signature.types])
+                fields = signature.check(fields)
+            if unread:
+                reading.warn(key, f"the op does not read {', '.join(unread)}")
+        label = table.label or describe(fields) or "(no fields)"
+        workloads += [
+            Workload(
+                label=f"{label} on {soc}" if len(platforms) > 1 else label,
+                fields=fields,
+                soc=soc,
+                platform=platform,
+                weight=table.weight,
+                holdout=table.holdout,
+                size=table.curve_size or _size(fields),
+            )
+            for soc, platform in platforms.items()
+        ]
+    return tuple(workloads)
+
+
+def describe(fields: Fields) -> str:
+    def spelt(value: Any) -> str:
+        if isinstance(value, list | tuple):
+            return ",".join(map(spelt, value)) or "[]"
+        return str(value).lower() if isinstance(value, bool) else str(value)
+
+    return " ".join(f"{name}={spelt(value)}" for name, value in fields.items())
+
+
+def _platforms(
+    reading: Reading, space: SpaceFile, soc_names: Sequence[str], signature: Signature | None
+) -> dict[str | None, Fields]:
+    with reading.at("soc"):
+        bases: dict[str | None, Fields] = {n.lower(): socs.platform_of(n) for n in soc_names}
+    with reading.at("platform"):
+        _unread(space.platform, [*socs.FIELDS, *(signature.types if signature else ())])
+
+    platforms = {}
+    for soc, base in (bases or {None: {}}).items():
+        platform: Fields = {**base, **space.platform}
+        with reading.at(f"platform of {soc}" if soc else "platform (no `soc` is set)"):
+            platforms[soc] = signature.check(platform) if signature else platform
+    return platforms
+
+
+def _unread(names: Iterable[str], known: Sequence[str]) -> list[str]:
+    """Any field is allowed, but one that is nearly a known one is a slip."""
+    unread = [name for name in names if name not in known]
+    for name in unread:
+        if nearest(name, known, cutoff=0.8):
+            raise InputError(unknown("key", name, known))
+    return unread
+
+
+def _size(fields: Fields) -> float | None:
+    """The first field that is a number or a shape."""
+    for value in fields.values():
+        lengths = value if isinstance(value, list | tuple) else [value]
+        if all(type(each) in (int, float) for each in lengths):
+            return float(min(abs(prod(lengths)), 10**300))
+    return None

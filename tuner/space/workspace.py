@@ -1,0 +1,50 @@
+"""Find spaces and ops by name in the workspace, which is the working folder."""
+
+import os
+from pathlib import Path
+
+from tuner.errors import InputError, unknown
+from tuner.space.reading import shortened
+
+SPACES = Path("search_spaces")
+OPS = Path("ops")
+
+_NO_WORKSPACE = "work from the top of a workspace, or make one with `tuner init DIR`"
+
+
+def space_files() -> list[Path]:
+    if not (files := _all_space_files()):
+        raise InputError(f"there is no {SPACES}/*.toml here; {_NO_WORKSPACE}")
+    return files
+
+
+def op_folder(name: str | Path) -> Path:
+    if not _is_path(name) and (OPS / name).is_dir():
+        return OPS / name
+    if _is_path(name) or Path(name).is_dir():
+        return shortened(Path(name))
+    known = [file.parent.name for file in sorted(OPS.glob("*/tiling.py"))]
+    raise InputError(
+        unknown("op", str(name), known) if known else f"no op {name}; {_NO_WORKSPACE}"
+    )
+
+
+def space_file(name: str | Path) -> Path:
+    """A name under `search_spaces/`, or a path."""
+    files = {file.stem: file for file in _all_space_files()}
+    if _is_path(name) or Path(name).is_file():
+        return Path(name)
+    if (stem := str(name).removesuffix(".toml")) in files:
+        return files[stem]
+    raise InputError(
+        unknown("space", stem, files) if files else f"no space {name}; {_NO_WORKSPACE}"
+    )
+
+
+def _all_space_files() -> list[Path]:
+    # Editors and archivers leave hidden files such as `._a.toml` beside the real ones.
+    return sorted(SPACES.glob("[!.]*.toml"))
+
+
+def _is_path(name: str | Path) -> bool:
+    return isinstance(name, Path) or os.sep in name

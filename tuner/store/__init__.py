@@ -1,0 +1,1 @@
+"""Runs and accepted records on disk."""

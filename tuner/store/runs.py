@@ -1,0 +1,126 @@
+"""A run's folder. One process writes it."""
+
+import json
+import os
+import platform
+import secrets
+import subprocess
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from datetime import UTC, datetime
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from tuner.errors import InputError
+from tuner.records import Evidence, Failure, Measurement, Stage, Trial, Verdict
+from tuner.source import files
+from tuner.store import documents
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where and on what a run ran."""
+
+    space_file: str  # from the run's folder, so that a workspace can be moved or copied
+    started: str
+    commit: str | None
+    machine: Mapping[str, Any]
+    settings: Mapping[str, Any]
+    twins: Mapping[str, int]
+
+
+class RunFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    @classmethod
+    def create(
+        cls,
+        parent: Path,
+        space_file: Path,
+        space_text: str,
+        settings: Mapping[str, Any],
+        twins: Mapping[str, int],
+    ) -> "RunFolder":
+        now = datetime.now(UTC)
+        path = parent / f"{now:%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
+        path.mkdir(parents=True)
+        origin = Origin(
+            space_file=os.path.relpath(
+                space_file.parent.resolve() / space_file.name, path.resolve()
+            ),
+            started=now.isoformat(timespec="seconds"),
+            commit=_commit(space_file.parent),
+            machine={
+                "host": platform.node(),
+                "system": f"{platform.system()} {platform.machine()}",
+                "python": platform.python_version(),
+                "tuner": version("tiling-tuner"),
+            },
+            settings=settings,
+            twins=twins,
+        )
+        (path / "space.toml").write_bytes(space_text.encode())
+        (path / "run.json").write_bytes(documents.encode(origin))
+        return cls(path)
+
+    def log(
+        self,
+        keys: Sequence[str],
+        evidence: Evidence,
+        stage: Stage,
+        measurements: Iterable[Measurement],
+    ) -> None:
+        with (self.path / "samples.jsonl").open("a", encoding="utf-8") as stream:
+            for each in measurements:
+                outcome = asdict(each.outcome)
+                line = {
+                    "stage": stage,
+                    "candidate": dict(zip(keys, each.candidate, strict=True)),
+                    "workload": each.workload,
+                    "device": each.device,
+                    "evidence": evidence,
+                    **({"failure": outcome} if isinstance(each.outcome, Failure) else outcome),
+                }
+                stream.write(json.dumps(line) + "\n")
+
+    def finish(self, verdict: Verdict, trials: Sequence[Trial]) -> None:
+        """The verdict comes last and whole: a folder that has one is complete."""
+        import pandas as pd  # slow to import, and only a run that ends needs it
+
+        rows = [
+            (number, *trial.candidate, *_cells(trial), verdict.evidence)
+            for number, trial in enumerate(trials)
+        ]
+        columns = ["trial", *verdict.current, "status", "speedup", "worst_ratio", "cause"]
+        table = pd.DataFrame(rows, columns=[*columns, "evidence"])
+        table.to_csv(self.path / "trials.csv", index=False)
+        files.replace({self.path / "verdict.json": documents.encode(verdict, exclude={"run"})})
+
+    def origin(self) -> Origin:
+        return documents.read(self.path / "run.json", Origin)
+
+    def verdict(self) -> Verdict:
+        if not (self.path / "verdict.json").exists():
+            started = (self.path / "run.json").exists()
+            cause = "the run did not reach a verdict" if started else "not a run's folder"
+            raise InputError(f"{self.path}: {cause}")
+        return documents.read(self.path / "verdict.json", Verdict, run=self.path)
+
+
+def _cells(trial: Trial) -> tuple[str, float | None, float | None, str]:
+    outcome = trial.outcome
+    if isinstance(outcome, Failure):
+        # A cause starts with our own word, so a spreadsheet never takes it for a formula.
+        return "failed", None, None, str(outcome)
+    status = "ok" if outcome.guarded else "outside_guard"
+    return status, outcome.speedup, outcome.worst_ratio, ""
+
+
+def _commit(folder: Path) -> str | None:
+    command = ["git", "-C", str(folder), "rev-parse", "--verify", "--quiet", "HEAD"]
+    try:
+        return subprocess.run(command, capture_output=True, text=True).stdout.strip() or None
+    except OSError:
+        return None

@@ -1,0 +1,1 @@
+"""The score and the guard, as pure functions."""

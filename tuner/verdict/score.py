@@ -1,0 +1,55 @@
+"""Score a candidate's times against the current ones, and hold them to the guard."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import exp, fsum, log
+
+from tuner.records import Score
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """For each workload: its weight, its current time, and the most that the guard allows."""
+
+    weights: tuple[float, ...]
+    times: tuple[float, ...]
+    limits: tuple[float, ...]
+
+
+def baseline(
+    weights: Sequence[float],
+    current: Sequence[float],
+    original: Sequence[float],
+    max_slowdown: float,
+) -> Baseline:
+    """`original` are the times before the first tuning, so that small losses cannot add up."""
+    allowed = 1 + max_slowdown
+    limits = (
+        min(now * allowed, max(first * allowed, now))
+        for now, first in zip(current, original, strict=True)
+    )
+    return Baseline(tuple(weights), tuple(current), tuple(limits))
+
+
+def score(base: Baseline, times: Sequence[float]) -> Score:
+    ratios = [time / now for time, now in zip(times, base.times, strict=True)]
+    loss = fsum(weight * log(ratio) for weight, ratio in zip(base.weights, ratios, strict=True))
+    return Score(
+        # Rounded, so that the last bits of a sum neither break a tie nor make a gain.
+        speedup=round(exp(-loss / fsum(base.weights)), 12),
+        worst_ratio=max(ratios),
+        excess=max(time / limit for time, limit in zip(times, base.limits, strict=True)),
+    )
+
+
+def is_gain(result: Score, min_gain: float) -> bool:
+    return result.speedup > 1 and result.speedup >= round(1 + min_gain, 12)
+
+
+def total_ratio(base: Baseline, times: Sequence[float]) -> float:
+    """Weighted total time against the current one. It can rise although the score improves."""
+    now, then = (
+        fsum(weight * time for weight, time in zip(base.weights, each, strict=True))
+        for each in (base.times, times)
+    )
+    return then / now
