@@ -28,7 +28,7 @@ class _Actor:
 
 class ActorPool:
     def __init__(self, workers: int) -> None:
-        # An actor that asks for a core the machine lacks would wait for ever, so none asks.
+        # Devices limit the actors and cores do not, so none asks for a core.
         actor: Any = ray.remote(num_cpus=0)(_Actor)
         self._actors = [actor.remote() for _ in range(workers)]
 

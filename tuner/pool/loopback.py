@@ -31,7 +31,7 @@ _ray_came_first = "ray" in sys.modules
 
 
 @contextmanager
-def local_ray() -> Iterator[None]:
+def local_ray(workers: int) -> Iterator[None]:
     if _ray_came_first:
         raise TunerError(
             "this program imported Ray before tuner could keep it on loopback; "
@@ -51,6 +51,7 @@ def local_ray() -> Iterator[None]:
                     ray.init(
                         address="local",
                         include_dashboard=False,
+                        num_cpus=workers,  # Ray starts a process for each core that it counts
                         num_gpus=0,
                         object_store_memory=_OBJECT_STORE_BYTES,
                         logging_level=logging.ERROR,

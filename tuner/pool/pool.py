@@ -36,7 +36,7 @@ def open_pool(workers: int) -> Iterator[Pool]:
 
     from tuner.pool.loopback import local_ray
 
-    with local_ray():
+    with local_ray(workers):
         from tuner.pool.actors import ActorPool  # Ray must not be imported before its settings
 
         yield ActorPool(workers)
