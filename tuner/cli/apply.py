@@ -2,10 +2,9 @@
 
 import argparse
 import logging
-import sys
 from pathlib import Path
 
-from tuner.cli.common import add_spaces, print_json
+from tuner.cli.common import Output, add_spaces
 
 _log = logging.getLogger(__name__)
 
@@ -29,18 +28,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def run(options: argparse.Namespace) -> int:
+def run(options: argparse.Namespace, out: Output) -> int:
     from tuner.report.summary import applied_json, applied_text, left_behind_text
     from tuner.run.apply import apply
 
     for applied in apply(options.spaces, options.run_folder, options.results, options.dry_run):
         if options.json:
             diff = {"diff": applied.diff.decode(errors="replace")} if options.dry_run else {}
-            print_json({"space": applied.space, **applied_json(applied), **diff})
+            out.json({"space": applied.space, **applied_json(applied), **diff})
         elif options.dry_run:
-            sys.stdout.buffer.write(applied.diff)
+            out.raw(applied.diff)
             if applied.left_behind:
                 _log.warning("%s: %s", applied.space, left_behind_text(applied))
         else:
-            print(f"{applied.space}:\n{applied_text(applied)}")
+            out.text(f"{applied.space}:\n{applied_text(applied)}")
     return 0

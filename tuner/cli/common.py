@@ -4,6 +4,7 @@ import argparse
 import json
 import sys
 from collections.abc import Mapping
+from typing import TextIO
 
 from tuner.errors import TunerError
 
@@ -39,8 +40,21 @@ def integer_assignment(text: str) -> tuple[str, int]:
     return name, integer(value)
 
 
-def print_json(fields: Mapping[str, object]) -> None:
-    print(json.dumps(fields), flush=True)
+class Output:
+    """Standard output, which carries results and nothing else."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+
+    def text(self, *lines: str) -> None:
+        print(*lines, sep="\n", file=self._stream, flush=True)
+
+    def json(self, fields: Mapping[str, object]) -> None:
+        self.text(json.dumps(fields))
+
+    def raw(self, data: bytes) -> None:
+        self._stream.buffer.write(data)
+        self._stream.flush()
 
 
 def complain(error: TunerError) -> int:

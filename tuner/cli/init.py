@@ -6,22 +6,22 @@ A file that is there already stays as it is.
 import argparse
 from pathlib import Path
 
-from tuner.cli.common import print_json
+from tuner.cli.common import Output
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", type=Path, metavar="DIR", help="made if it is missing")
 
 
-def run(options: argparse.Namespace) -> int:
+def run(options: argparse.Namespace, out: Output) -> int:
     from tuner.run.workspace import init
 
     written, kept = init(options.folder)
     if options.json:
         files = {"written": [*map(str, written)], "kept": [*map(str, kept)]}
-        print_json({"workspace": str(options.folder), **files})
+        out.json({"workspace": str(options.folder), **files})
     else:
         note = f", and left {len(kept)} that were there already" if kept else ""
-        print(f"Wrote {len(written)} files into {options.folder}{note}.")
-        print("Next, in that folder: tuner tune --apply")
+        out.text(f"Wrote {len(written)} files into {options.folder}{note}.")
+        out.text("Next, in that folder: tuner tune --apply")
     return 0

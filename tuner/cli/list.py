@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from tuner.cli.common import add_spaces, complain, print_json
+from tuner.cli.common import Output, add_spaces, complain
 from tuner.errors import InputError
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def run(options: argparse.Namespace) -> int:
+def run(options: argparse.Namespace, out: Output) -> int:
     from tuner.run.workspace import list_spaces
 
     status = 0
@@ -31,11 +31,11 @@ def run(options: argparse.Namespace) -> int:
         if isinstance(listed, InputError):
             status = complain(listed)
             if options.json:
-                print_json({"space": name, "error": str(listed)})
+                out.json({"space": name, "error": str(listed)})
         elif options.json:
-            print_json(_fields(listed))
+            out.json(_fields(listed))
         else:
-            print(_text(listed))
+            out.text(_text(listed))
     return status
 
 

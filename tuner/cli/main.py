@@ -6,11 +6,12 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
+from contextlib import redirect_stdout
 
 from tuner.cli import apply, init, plan, tune
 from tuner.cli import list as list_
 from tuner.cli import set as set_
-from tuner.cli.common import complain
+from tuner.cli.common import Output, complain
 from tuner.errors import TunerError
 
 _COMMANDS = {"init": init, "list": list_, "tune": tune, "plan": plan, "apply": apply, "set": set_}
@@ -27,8 +28,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     log, handler = logging.getLogger("tuner"), _Warnings()
     log.addHandler(handler)
     try:
-        status: int = options.run(options)
-        sys.stdout.flush()
+        out = Output(sys.stdout)
+        # Whatever else prints, such as Ray or an op being debugged, must not spoil the results.
+        with redirect_stdout(sys.stderr):
+            status: int = options.run(options, out)
         return status
     except TunerError as error:
         return complain(error)

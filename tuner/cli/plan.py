@@ -9,7 +9,7 @@ import logging
 import sys
 from typing import TYPE_CHECKING, Any
 
-from tuner.cli.common import assignment, complain, integer_assignment, print_json
+from tuner.cli.common import Output, assignment, complain, integer_assignment
 from tuner.errors import InputError, nearest, unknown
 from tuner.records import Plan
 
@@ -49,16 +49,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def run(options: argparse.Namespace) -> int:
+def run(options: argparse.Namespace, out: Output) -> int:
     from tuner.run.plan import Planner
 
     planner = Planner(options.op)
     if options.jsonl and options.fields:
         raise InputError("--jsonl takes its workloads from standard input, so give no fields")
-    return _stream(planner, options) if options.jsonl else _show(planner, options)
+    return _stream(planner, options, out) if options.jsonl else _show(planner, options, out)
 
 
-def _show(planner: "Planner", options: argparse.Namespace) -> int:
+def _show(planner: "Planner", options: argparse.Namespace, out: Output) -> int:
     from tuner.report.summary import columns
 
     for workload in planner.workloads(dict(options.fields), options.soc):
@@ -69,18 +69,18 @@ def _show(planner: "Planner", options: argparse.Namespace) -> int:
         except InputError as error:
             raise InputError(f"{options.op}: {workload.label}: {error}") from None
         if options.json:
-            print_json({**_fields(plan, True), "input": workload.fields, "soc": workload.soc})
+            out.json({**_fields(plan, True), "input": workload.fields, "soc": workload.soc})
             continue
         rows = [(name, json.dumps(value)) for name, value in plan.fields.items()]
         if plan.modelled_us is not None:
             rows.append(("time_us", f"{plan.modelled_us:.2f}, modelled"))
         safety = f"UNSAFE: {plan.unsafe}" if plan.unsafe else "safe"
         on_soc = f" on {workload.soc}" if workload.soc else ""
-        print(f"{workload.label.removesuffix(on_soc)}{on_soc}: {safety}", *columns(rows), sep="\n")
+        out.text(f"{workload.label.removesuffix(on_soc)}{on_soc}: {safety}", *columns(rows))
     return 0
 
 
-def _stream(planner: "Planner", options: argparse.Namespace) -> int:
+def _stream(planner: "Planner", options: argparse.Namespace, out: Output) -> int:
     """A refusal is an answer. Any other error is bad input, but does not end the stream."""
     from tuner.op.variant import Refusal
     from tuner.run.plan import platform_from
@@ -94,11 +94,11 @@ def _stream(planner: "Planner", options: argparse.Namespace) -> int:
             constants = {**dict(options.set), **constants}
             plan = planner.plan(workload, {**base, **platform}, constants, options.cost)
         except InputError as error:
-            print_json({"error": str(error)})
+            out.json({"error": str(error)})
             if not isinstance(error, Refusal):
                 status = complain(InputError(f"standard input, line {number}: {error}"))
             continue
-        print_json(_fields(plan, options.json))
+        out.json(_fields(plan, options.json))
         if plan.unsafe:
             _log.warning("line %d: the plan is unsafe: %s", number, plan.unsafe)
     return status

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from tuner.cli.common import integer, integer_assignment, print_json
+from tuner.cli.common import Output, integer, integer_assignment
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,15 +20,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--occurrence", type=int, metavar="N", help="which of several definitions, from 1")
 
 
-def run(options: argparse.Namespace) -> int:
+def run(options: argparse.Namespace, out: Output) -> int:
     from tuner.report.summary import change_json, change_text
     from tuner.run.set import set_constants
 
     changes = set_constants(options.file, options.values, options.expect, options.occurrence)
     if options.json:
-        print_json({"file": str(options.file), "changes": [*map(change_json, changes)]})
+        out.json({"file": str(options.file), "changes": [*map(change_json, changes)]})
     else:
-        print(
+        out.text(
             "\n".join(map(change_text, changes)) or f"{options.file}: it has those values already"
         )
     return 0

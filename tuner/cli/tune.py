@@ -7,7 +7,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tuner.cli.common import add_spaces, complain, print_json
+from tuner.cli.common import Output, add_spaces, complain
 
 if TYPE_CHECKING:
     from tuner.run.spaces import Outcome
@@ -62,7 +62,7 @@ def _workers(text: str) -> int | None:
     return None if text == "auto" else int(text)
 
 
-def run(options: argparse.Namespace) -> int:
+def run(options: argparse.Namespace, out: Output) -> int:
     started = time.monotonic()
     from tuner.cli.progress import ProgressBar
     from tuner.run.settings import Settings
@@ -85,25 +85,25 @@ def run(options: argparse.Namespace) -> int:
     with closing(tune_spaces(options.spaces, settings, bar.show, started)) as outcomes, bar:
         for outcome in outcomes:
             bar.hide()
-            (_print_json if options.json else _print_text)(outcome)
+            (_print_json if options.json else _print_text)(outcome, out)
             if outcome.error:
                 status = max(status, complain(outcome.error))
     return status
 
 
-def _print_text(outcome: "Outcome") -> None:
+def _print_text(outcome: "Outcome", out: Output) -> None:
     from tuner.report.summary import applied_text, verdict_text
 
     if verdict := outcome.verdict:
-        print(verdict_text(verdict))
+        out.text(verdict_text(verdict))
         if outcome.applied:
-            print("\n" + applied_text(outcome.applied))
+            out.text("\n" + applied_text(outcome.applied))
         elif verdict.verdict == "improved" and not outcome.error:
-            print(f"\n  to write it back: tuner apply --run {shlex.quote(str(verdict.run))}")
-        print(flush=True)
+            out.text(f"\n  to write it back: tuner apply --run {shlex.quote(str(verdict.run))}")
+        out.text()
 
 
-def _print_json(outcome: "Outcome") -> None:
+def _print_json(outcome: "Outcome", out: Output) -> None:
     from tuner.report.summary import applied_json, verdict_json
 
     fields = verdict_json(outcome.verdict) if outcome.verdict else {"space": outcome.space}
@@ -111,4 +111,4 @@ def _print_json(outcome: "Outcome") -> None:
         fields |= applied_json(outcome.applied)
     if outcome.error:
         fields["error"] = str(outcome.error)
-    print_json(fields)
+    out.json(fields)

@@ -45,13 +45,15 @@ class Variant:
         inputs = _record(module.Workload, workload), _record(module.Platform, platform)
         try:
             plan = module.plan(*inputs)
-            hash(plan)  # the memo needs it frozen all the way down
         except ValueError as error:
             raise Refusal(str(error)) from None
         except Exception as error:
             raise self._fault(error) from None
-        if not (isinstance(plan, tuple) and hasattr(plan, "_fields")):
-            raise InputError(f"{module.__file__}: plan must return a NamedTuple, not {plan!r:.60}")
+        if not _is_frozen(plan):
+            raise InputError(
+                f"{module.__file__}: plan must return a NamedTuple that holds tuples, not lists; "
+                f"it returned {plan!r:.80}"
+            )
         return Tiling(plan, *inputs)
 
     def unsafe(self, tiling: Tiling) -> str | None:
@@ -91,6 +93,14 @@ class Variant:
 def as_failure(error: InputError, where: str = "") -> Failure:
     """What an op's refusal or fault means for the candidate that met it."""
     return Failure("refused" if isinstance(error, Refusal) else "crash", f"{where}{error}")
+
+
+def _is_frozen(plan: object) -> bool:
+    try:
+        hash(plan)  # it is a key of the memo
+    except TypeError:
+        return False
+    return isinstance(plan, tuple) and hasattr(plan, "_fields")
 
 
 def _record(kind: Any, fields: Fields) -> Any:

@@ -1,5 +1,6 @@
 """A run's curve: time against size, before and after."""
 
+import textwrap
 import warnings
 
 import numpy as np
@@ -76,7 +77,7 @@ def _draw(
 
 def _label(times: Axes, speedups: Axes, verdict: Verdict, sized: bool) -> None:
     title = f"{verdict.space}: {verdict.verdict}, {verdict.speedup:.3f}x, {verdict.basis}"
-    times.set_title(title, wrap=True)
+    times.set_title(textwrap.fill(title, 80))
     times.set_ylabel(f"{verdict.evidence} time (µs)")
     times.plot([], [], "o--", color="grey", mfc="none", markersize=8, label="before")
     times.plot([], [], "o-", color="grey", markersize=4, label="after")

@@ -10,8 +10,11 @@ from tuner.verdict.score import Baseline, baseline
 _log = logging.getLogger(__name__)
 
 
-def measure_baseline(measurer: Measurer, original: Candidate) -> Baseline:
-    """`original` holds the values from before the first tuning."""
+def measure_baseline(measurer: Measurer, original: Candidate) -> tuple[Baseline, Candidate]:
+    """`original` holds the values from before the first tuning.
+
+    They are returned, or the current ones in their place if they no longer work.
+    """
     space = measurer.space
     results = measurer.times(measurer.plan([space.current, original]))
     if results and isinstance(results[0], Failure):
@@ -30,6 +33,6 @@ def measure_baseline(measurer: Measurer, original: Candidate) -> Baseline:
             space.name,
             before,
         )
-        before = current
+        before, original = current, space.current
     weights = [space.workloads[index].weight for index in measurer.workloads]
-    return baseline(weights, current, before, space.max_slowdown)
+    return baseline(weights, current, before, space.max_slowdown), original

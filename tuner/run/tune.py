@@ -42,13 +42,13 @@ def tune_space(
 
     searched = [index for index, each in enumerate(space.workloads) if not each.holdout]
     searching = measurer("search", searched, settings.measurements)
-    base = measure_baseline(searching, run.original)
+    base, original = measure_baseline(searching, run.original)
     trials = explore(run.search, searching, base, run.most_trials, deadline, progress)
     ranked = better_than_current(trials, space.current)
     _warn_of_faults(space, trials)
 
     confirming = measurer("confirmation", range(len(space.workloads)))
-    base = measure_baseline(confirming, run.original)
+    base, _ = measure_baseline(confirming, original)
     # One measurement of a noisy back end bounds nothing, so it can confirm nothing.
     confirmation = confirm(ranked if backend.exact else [], confirming, base)
     if (total := total_ratio(base, confirmation.times)) > 1:

@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -20,13 +20,13 @@ def encode(record: object, exclude: set[str] | None = None) -> bytes:
     return f"{text}\n".encode()
 
 
-def read(file: Path, kind: type[T], **not_stored: Any) -> T:
+def read(file: Path, kind: type[T], **not_stored: str) -> T:
     try:
         document = json.loads(edit.read(file))
         found = document.get("format") if isinstance(document, dict) else None
         if found != FORMAT:
             raise InputError(f"{file}: its format is {found}, and this version reads {FORMAT}")
-        return TypeAdapter(kind).validate_python(document | not_stored)
+        return TypeAdapter(kind).validate_json(json.dumps(document | not_stored), strict=True)
     except ValidationError as error:
         raise InputError(f"{file}: {explain(error)}") from None
     except (ValueError, RecursionError) as error:

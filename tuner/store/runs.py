@@ -106,7 +106,7 @@ class RunFolder:
             started = (self.path / "run.json").exists()
             cause = "the run did not reach a verdict" if started else "not a run's folder"
             raise InputError(f"{self.path}: {cause}")
-        return documents.read(self.path / "verdict.json", Verdict, run=self.path)
+        return documents.read(self.path / "verdict.json", Verdict, run=str(self.path))
 
 
 def _cells(trial: Trial) -> tuple[str, float | None, float | None, str]:
