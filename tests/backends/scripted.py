@@ -1,0 +1,42 @@
+"""A back end with what real ones have and the model lacks: devices, noise and failures."""
+
+import os
+from pathlib import Path
+
+from tuner.records import Failure, Timing
+
+
+class ScriptedBackend:
+    """It takes the table op's costs as times. SPARE picks what goes wrong."""
+
+    name = "scripted"
+    evidence = "measured"
+
+    def __init__(self, space, exact=True):
+        self.exact, self._space, self._builds = exact, space, Path("builds").resolve()
+        self._builds.mkdir(exist_ok=True)
+
+    def devices(self):
+        return ("npu0", "npu1")
+
+    def build(self, candidate):
+        values = {"SPARE": 5} | self._space.named(candidate)
+        if values["SPARE"] == 0:
+            return Failure("build", "it does not compile")
+        file = self._builds / f"{os.getpid()}-{candidate}"
+        file.touch()
+        return values, file
+
+    def measure(self, build, workload, device):
+        values, file = build
+        assert file.exists() and device in self.devices()
+        cost = workload.fields["costs"][values["CHOICE"]]
+        return {
+            1: Failure("timeout", "it hangs"),
+            2: Timing((cost, float("nan")), "right"),
+            3: Timing((), "right"),
+            4: Timing((cost / 9,), "wrong"),
+        }.get(values["SPARE"], Timing((cost, cost, 50 * cost), "right"))
+
+    def discard(self, build):
+        build[1].unlink()

@@ -1,0 +1,99 @@
+"""What every back end must do, and what the layers above do with any back end."""
+
+import logging
+from functools import partial
+from pathlib import Path
+from typing import get_args
+
+import pytest
+
+import tuner
+from tests.backends.scripted import ScriptedBackend
+from tests.support import TABLE_TILING, samples_of, table_space, trials_of, tune
+from tuner.backends.registry import BACKENDS, create_backend
+from tuner.records import Evidence, Failure
+from tuner.space.load import load_space
+
+NAMES = [*BACKENDS, "scripted"]
+
+
+@pytest.fixture(autouse=True)
+def plugged_in(table, monkeypatch):
+    monkeypatch.setitem(BACKENDS, "scripted", ScriptedBackend)
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_build_serves_every_workload_and_outlives_another(name):
+    space = load_space(table_space([100, 50], [10, 30]))
+    backend = create_backend(space, name)
+    device = next(iter(backend.devices()), None)
+    builds = [backend.build((0,)), backend.build((1,))]
+    old, new = ([backend.measure(b, w, device) for w in space.workloads] for b in builds)
+    ratios = [b.samples_us[0] / a.samples_us[0] for a, b in zip(old, new, strict=True)]
+    assert ratios == pytest.approx([0.5, 3])
+    assert backend.name == name
+    assert backend.evidence in get_args(Evidence)
+    if backend.exact:
+        assert backend.measure(builds[0], space.workloads[0], device) == old[0]
+    for build in builds:
+        backend.discard(build)
+
+
+def test_the_model_returns_a_candidates_trouble():
+    with TABLE_TILING.open("a") as stream:
+        stream.write("SHARE = 6 // (CHOICE - 2)\n")
+    space = load_space(table_space([100, 0, 1]))
+    backend = create_backend(space, "model")
+    refused = backend.measure(backend.build((1,)), space.workloads[0], None)
+    assert refused == Failure("refused", "no such choice")
+    assert "tiling.py:25: ZeroDivisionError" in backend.build((2,)).cause
+
+
+def test_the_model_refuses_a_constant_that_it_cannot_vary():
+    Path("other.py").write_text("FAR = 1")
+    table_space([100], tables='[constants.FAR]\nvalues = [1, 2]\nfile = "../other.py"')
+    with pytest.raises(tuner.InputError, match=r"constants\.FAR: the cost model cannot vary it"):
+        tune()
+
+
+def test_each_kind_of_failure_costs_its_candidate_alone(caplog):
+    table_space([100, 50], [10, 10], top="memo = false", tables="[constants.SPARE]\nlow=0\nhigh=5")
+    with caplog.at_level(logging.WARNING):
+        verdict = tune(backend="scripted")
+    assert (verdict.verdict, verdict.evidence) == ("improved", "measured")
+    assert verdict.chosen == {"CHOICE": 1, "SPARE": 5}
+    assert verdict.comparisons[0].chosen_us == 50  # the median, which the outlier does not move
+    kinds = {row["SPARE"]: row["cause"].split(":")[0] for row in trials_of(verdict)}
+    assert kinds == dict(
+        zip("012345", ["build", "timeout", "bad_time", "bad_time", "wrong", ""], strict=True)
+    )
+    assert "2 of 12 trials failed like this: build: it does not compile" in caplog.text
+    assert {"kind": "timeout", "cause": "it hangs"} in [
+        s.get("failure") for s in samples_of(verdict)
+    ]
+    assert not list(Path("builds").iterdir())
+
+
+def test_a_failed_build_does_not_fail_others_with_the_same_plan():
+    table_space([100, 100, 100, 50], tables="[constants.SPARE]\nvalues = [0, 5]")
+    assert tune(backend="scripted", sampler="grid").chosen == {"CHOICE": 3, "SPARE": 5}
+
+
+def test_a_finalist_is_built_afresh_even_if_the_memo_spared_its_build():
+    tuner.set_constants(TABLE_TILING, {"SPARE": -9})
+    table_space([100, 50], tables="[constants.SPARE]\nvalues = [-99, 0]")
+    verdict = tune(backend="scripted", sampler="grid")
+    assert verdict.best == {"CHOICE": 1, "SPARE": 0}
+    assert verdict.chosen == {"CHOICE": 1, "SPARE": -99}
+
+
+def test_noisy_times_never_change_a_constant(monkeypatch):
+    monkeypatch.setitem(BACKENDS, "scripted", partial(ScriptedBackend, exact=False))
+    table_space([100, 50])
+    verdict = tune(backend="scripted", apply=True)
+    assert (verdict.verdict, verdict.best, verdict.chosen) == (
+        "inconclusive",
+        {"CHOICE": 1},
+        {"CHOICE": 0},
+    )
+    assert not Path("results/table/accepted.json").exists()

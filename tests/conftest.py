@@ -1,0 +1,40 @@
+import shutil
+
+import pytest
+from hypothesis import settings
+
+import tuner
+
+pytest.register_assert_rewrite("tests.support")
+from tests.support import DATA, OPS, upstream_constants  # noqa: E402
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    """An empty working folder, with the awkward name that real ones have."""
+    for variable in ("OPS_NN", "OPS_MATH", "OPBASE", "MINDIE_SD", "SIP"):
+        monkeypatch.delenv(variable, raising=False)
+    path = tmp_path / "my 算子"
+    path.mkdir()
+    monkeypatch.chdir(path)
+    return path
+
+
+@pytest.fixture
+def workspace(folder):
+    """The shipped workspace with the upstream values, whatever the checkout holds by now."""
+    tuner.init(".")
+    for op in OPS:
+        tuner.set_constants(f"ops/{op}/tiling.py", upstream_constants(op))
+    return folder
+
+
+@pytest.fixture
+def table(folder):
+    """A workspace with the table op alone. `table_space` gives it a space."""
+    shutil.copytree(DATA / "table_op", "ops/table")
+    (folder / "search_spaces").mkdir()
+    return folder

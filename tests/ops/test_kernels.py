@@ -1,0 +1,101 @@
+import math
+from pathlib import Path
+
+import pytest
+
+import tuner
+from tests.support import OPS, vectors
+from tuner.op.op import load_op
+from tuner.run.plan import Planner
+
+pytestmark = pytest.mark.usefixtures("workspace")
+
+FTRL = {"shape": [1 << 20], "dtype": "float32"}
+BINS = {"array_shape": [100000], "size": 200000, "dtype": "float32"}
+ROWS = {"shape": [1, 4096, 1024], "dtype": "float16"}
+SHARDS = {"total": 1000, "per_unit_size": 1}
+A2 = {"vector_cores": 40, "cube_cores": 20, "ub_bytes": 196352, "cpus": 8}
+
+
+@pytest.mark.parametrize(
+    ("op", "workload", "constants", "cause"),
+    [
+        ("apply_ftrl", FTRL, {"TILE_ELEM_NUM_TARGET": 4096, "UB_FP32_SLOTS": 20}, None),
+        ("apply_ftrl", FTRL, {"TILE_ELEM_NUM_TARGET": 4096, "UB_FP32_SLOTS": 19}, "overflows"),
+        (
+            "apply_ftrl",
+            FTRL | {"dtype": "float16"},
+            {"TILE_ELEM_NUM_TARGET": 4096, "UB_FP32_SLOTS": 19},
+            None,
+        ),
+        (
+            "apply_ftrl",
+            FTRL,
+            {"TILE_ELEM_NUM_TARGET": 4096, "UB_FP32_SLOTS": 20, "SELECT_TMP_BYTES": 0},
+            "overflows",
+        ),
+        ("sdot", {"n": 1000}, {"DEFAULT_VECTOR_NUM": 16, "DEFAULT_CUBE_NUM": 8}, None),
+        ("sdot", {"n": 1000}, {"DEFAULT_CUBE_NUM": 8}, "the sum is wrong"),
+        ("sdot", {"n": 1000}, {"DEFAULT_VECTOR_NUM": 16}, "only 16 have a slice"),
+        ("bincount", BINS, {"SIMD_SIMT_DCACHE_SIZE": 128 * 1024}, None),
+        ("bincount", BINS, {"SIMD_SIMT_DCACHE_SIZE": 129 * 1024}, "DCache"),
+        ("bincount", BINS, {"SIMD_SIMT_DCACHE_SIZE": 31 * 1024}, "DCache"),
+        ("bincount", BINS, {"SIMD_SIMT_DCACHE_SIZE": 33000}, "DCache"),
+        ("bincount", BINS | {"weights_shape": [5]}, {}, "weights are shorter"),
+        ("mul_add", ROWS | {"shape": [1, 64, 8176]}, {}, None),
+        ("mul_add", ROWS | {"shape": [1, 64, 8177]}, {}, "overflows the UB"),
+        ("mul_add", ROWS | {"shape": [1, 64, 8192]}, {}, "needs 196608 bytes of 196352"),
+        ("mul_add", ROWS, {"FIXED_FP32_ROWS": 2}, None),
+        ("mul_add", ROWS, {"FIXED_FP32_ROWS": 1}, "overflows the UB"),
+        ("mul_add", ROWS, {"bufferCoeffPerRow": 5}, "overflows the UB"),
+        ("mul_add", ROWS | {"shape": [1, 64, 1000]}, {"ALIGN_BYTES": 64}, "row stride"),
+        ("mul_add", ROWS | {"shape": [1, 2**27, 1024]}, {}, "int32"),
+        ("embedding_shard", SHARDS, {}, None),
+    ],
+)
+def test_safety(op, workload, constants, cause):
+    unsafe = tuner.plan(op, workload, platform=A2, constants=constants).unsafe
+    assert unsafe is None if cause is None else cause in unsafe
+
+
+def test_a_tile_is_unsafe_where_the_ub_cannot_hold_the_smallest():
+    fits = 8192 + 64 * 69 + 64
+    workload = FTRL | {"dtype": "bfloat16"}
+    assert not tuner.plan("apply_ftrl", workload, platform=A2 | {"ub_bytes": fits}).unsafe
+    assert tuner.plan("apply_ftrl", workload, platform=A2 | {"ub_bytes": fits - 1}).unsafe
+
+
+@pytest.mark.parametrize(
+    ("op", "workload", "field"),
+    [
+        ("apply_ftrl", FTRL, "block_dim"),
+        ("bincount", BINS, "tail_length"),
+        ("bincount", BINS, "clear_y_tail"),
+        ("bincount", BINS | {"deterministic": True}, "bins_tail_length"),
+        ("mul_add", ROWS, "former_num"),
+        ("embedding_shard", SHARDS, "block_count"),
+    ],
+)
+@pytest.mark.parametrize("slip", [-1, 1])
+def test_a_plan_that_misses_or_repeats_elements_is_unsafe(op, workload, field, slip):
+    variant = load_op(Path("ops", op))[0].variant({})
+    tiling = variant.tile(workload, A2)
+    broken = tiling.plan._replace(**{field: getattr(tiling.plan, field) + slip})
+    assert variant.unsafe(tiling) is None
+    assert " once" in variant.unsafe(tiling._replace(plan=broken))
+
+
+def test_overlapping_slices_are_unsafe():
+    variant = load_op(Path("ops/sdot"))[0].variant({})
+    tiling = variant.tile({"n": 4000}, A2)
+    broken = tiling.plan._replace(start_offset=(0, 99, *tiling.plan.start_offset[2:]))
+    assert "overlap" in variant.unsafe(tiling._replace(plan=broken))
+
+
+@pytest.mark.parametrize("op", OPS)
+def test_every_plan_of_the_cpp_has_a_time(op):
+    planner = Planner(op)
+    for case in vectors(op):
+        if "error" not in case["expect"]:
+            plan = planner.plan(case["input"], case["platform"], case["constants"], cost=True)
+            assert 0 < plan.modelled_us < math.inf, case

@@ -1,0 +1,141 @@
+"""Real Ray, always in a process of its own."""
+
+import contextlib
+import ipaddress
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import psutil
+import pytest
+
+from tests.support import ROOT, cli, json_lines, python, table_space
+
+TUNE = [sys.executable, "-m", "tuner", "tune"]
+
+
+def assert_all_end(processes):
+    _, alive = psutil.wait_procs(processes, timeout=10)
+    assert not [each for each in alive if each.status() != psutil.STATUS_ZOMBIE]
+
+
+def actors_of(driver):
+    while driver.poll() is None:
+        with contextlib.suppress(psutil.Error):
+            family = driver.children(recursive=True)
+            actors = [each for each in family if "ray::_Actor" in " ".join(each.cmdline())]
+            if actors and list(Path("results").glob("*/*/samples.jsonl")):
+                return actors, family
+        time.sleep(0.1)
+    pytest.fail("the run ended before any actor was seen")
+
+
+def test_ray_stays_on_loopback_and_leaves_nothing_behind(workspace, monkeypatch):
+    monkeypatch.setenv("RAY_ADDRESS", "127.0.0.1:1")  # it would fail to join this
+    monkeypatch.setenv("TMPDIR", str(workspace))  # too long for Ray's sockets
+    addresses, family, settings = set(), set(), {}
+    with psutil.Popen([*TUNE, "sdot", "--workers=2"], stdout=subprocess.DEVNULL) as driver:
+        while driver.poll() is None:
+            with contextlib.suppress(psutil.Error):
+                family.update(driver.children(recursive=True))
+            for process in (driver, *family):
+                with contextlib.suppress(psutil.Error):
+                    for link in process.net_connections():
+                        addresses.update(end.ip for end in (link.laddr, link.raddr) if end)
+                    if process.name() == "raylet":
+                        settings |= process.environ()
+            time.sleep(0.05)
+    assert driver.returncode == 0
+    assert addresses
+    assert all(ipaddress.ip_address(ip.removeprefix("::ffff:")).is_loopback for ip in addresses)
+    assert (settings["RAY_AUTH_MODE"], settings["RAY_USAGE_STATS_ENABLED"]) == ("token", "0")
+    assert settings["HOME"] == settings["RAY_TMPDIR"]
+    assert not Path(settings["HOME"]).exists()
+    assert_all_end(family)
+
+
+def test_a_seed_gives_one_run_for_any_number_of_workers(workspace):
+    def run(workers):
+        flags = ["--trials=40", "--measurements=300", "--seed=3", "--json"]
+        answers = json_lines(
+            cli("tune", "apply_ftrl", "mul_add", "--workers", workers, *flags).stdout
+        )
+        folders = [Path(answer.pop("run")) for answer in answers if answer.pop("curve")]
+        files = [each / name for each in folders for name in ("trials.csv", "samples.jsonl")]
+        return answers, [file.read_text() for file in files]
+
+    assert run(0) == run(3)
+
+
+def test_without_workers_ray_is_never_imported(workspace):
+    program = "import sys, tuner; tuner.tune('sdot', workers=0); print('ray' in sys.modules)"
+    assert python(program) == "False\n"
+
+
+def test_a_script_can_tune_twice_and_each_device_has_one_worker(table, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(ROOT))
+    table_space(list(range(100, 60, -1)))
+    program = """
+import json, os, tuner
+from tests.backends.scripted import ScriptedBackend
+from tests.support import samples_of
+from tuner.backends.registry import BACKENDS
+
+BACKENDS["scripted"] = ScriptedBackend
+before = dict(os.environ)
+for workers in (1, 3):
+    [verdict] = tuner.tune(backend="scripted", workers=workers)
+    print(json.dumps([verdict.chosen, sorted({each["device"] for each in samples_of(verdict)})]))
+assert os.environ["HOME"] == before["HOME"] and "RAY_AUTH_TOKEN" not in os.environ
+"""
+    assert json_lines(python(program)) == [
+        [{"CHOICE": 39}, ["npu0"]],
+        [{"CHOICE": 39}, ["npu0", "npu1"]],
+    ]
+
+
+def test_a_ray_that_was_imported_unguarded_is_not_started(workspace):
+    program = """
+import ray, tuner
+try:
+    tuner.tune("sdot", workers=1)
+except tuner.TunerError as error:
+    print(error, ray.is_initialized())
+"""
+    assert python(program).endswith("pass workers=0 False\n")
+
+
+def test_a_dead_worker_gets_a_message_and_changes_nothing(workspace):
+    command = [*TUNE, "apply_ftrl", "--workers=1", "--apply", "--json"]
+    with psutil.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+    ) as driver:
+        actors, family = actors_of(driver)
+        actors[0].kill()
+        out, err = driver.communicate()
+    assert (driver.returncode, list(json.loads(out))) == (1, ["space", "error"])
+    assert "worker died" in err and "Traceback" not in err
+    assert_all_end(family)
+
+
+def test_ctrl_c_stops_cleanly(workspace):
+    before = Path("ops/apply_ftrl/tiling.py").read_bytes()
+    with psutil.Popen(
+        [*TUNE, "apply_ftrl", "--workers=1", "--apply"],
+        stderr=subprocess.PIPE,
+        text=True,
+        process_group=0,
+        # A background job starts with Ctrl-C ignored, and its children would inherit that.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as driver:
+        _, family = actors_of(driver)
+        os.killpg(driver.pid, signal.SIGINT)
+        _, err = driver.communicate()
+    assert driver.returncode == 130
+    assert "interrupted" in err and "Traceback" not in err
+    assert Path("ops/apply_ftrl/tiling.py").read_bytes() == before
+    assert_all_end(family)

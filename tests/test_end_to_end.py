@@ -1,0 +1,83 @@
+import json
+import os
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+from statistics import geometric_mean
+
+import pytest
+
+from tests.support import OPS, ROOT, cli, json_lines, snapshot
+from tuner.space.load import load_space
+
+
+def modelled(op, constants):
+    workloads = load_space(Path("search_spaces", f"{op}.toml")).workloads
+    lines = [
+        {"input": w.fields, "platform": w.platform, "constants": constants} for w in workloads
+    ]
+    stdin = "\n".join(map(json.dumps, lines))
+    plans = json_lines(cli("plan", op, "--jsonl", "--json", "--cost", stdin=stdin).stdout)
+    assert all(plan["safe"] for plan in plans)
+    return [plan["time_us"] for plan in plans]
+
+
+def test_make_run_rewrites_the_ops_and_a_second_changes_nothing(workspace):
+    def state():
+        return snapshot("ops"), {
+            f: f.read_bytes() for f in Path("results").glob("*/accepted.json")
+        }
+
+    verdicts = json_lines(cli("tune", "--apply", "--json").stdout)
+    assert [each["space"] for each in verdicts] == OPS
+    assert "improved" in [each["verdict"] for each in verdicts]
+    for each in verdicts:
+        before, written = modelled(each["space"], each["current"]), modelled(each["space"], {})
+        ratios = [new / old for old, new in zip(before, written, strict=True)]
+        assert each["whole_space"]
+        assert each["speedup"] == pytest.approx(1 / geometric_mean(ratios))
+        assert each["worst_ratio"] == max(ratios) <= 1.03
+        assert (each["speedup"] >= 1.01) == (each["chosen"] != each["current"])
+
+    first = state()
+    assert len(first[1]) == 5
+    assert {v["verdict"] for v in json_lines(cli("tune", "--apply", "--json").stdout)} == {"kept"}
+    assert state() == first
+
+
+def test_a_wheel_carries_the_workspace_as_data(folder):
+    build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", folder]
+    subprocess.run(build, cwd=ROOT, check=True, capture_output=True)
+    with zipfile.ZipFile(next(folder.glob("tiling_tuner-*.whl"))) as wheel:
+        wheel.extractall("site")
+    assert [each.name for each in Path("site").iterdir() if not each.suffix] == ["tuner"]
+    # This proves that the files come from the wheel, and not from the checkout.
+    Path("site/tuner/workspace/ops/sdot/from_the_wheel").touch()
+
+    def from_wheel(*arguments, cwd):
+        environment = os.environ | {
+            "PYTHONPATH": str(folder / "site"),
+            "PYTHONDONTWRITEBYTECODE": "1",
+        }
+        command = [sys.executable, "-m", "tuner", *arguments]
+        subprocess.run(command, cwd=cwd, env=environment, check=True, capture_output=True)
+
+    installed = snapshot("site")
+    from_wheel("init", "mine", cwd=folder)
+    from_wheel("tune", "sdot", "--apply", "--workers=0", cwd="mine")
+    assert Path("mine/ops/sdot/from_the_wheel").exists()
+    assert sorted(each.stem for each in Path("mine/search_spaces").iterdir()) == OPS
+    assert Path("mine/results/sdot/accepted.json").exists()
+    assert snapshot("site") == installed
+
+    subprocess.run(["git", "init", "--quiet", "mine"], check=True)
+    listing = ["git", "-C", "mine", "ls-files", "--others", "--exclude-standard", "results"]
+    tracked = subprocess.run(listing, capture_output=True, text=True, check=True).stdout.split()
+    assert tracked == ["results/.gitignore", "results/sdot/accepted.json"]
+
+
+def test_the_framework_knows_no_operator_by_name():
+    files = [*(ROOT / "tuner").rglob("*.py"), *(ROOT / "tuner").rglob("*.toml")]
+    assert files
+    assert not [(file, op) for file in files for op in OPS if op in file.read_text().lower()]
