@@ -27,6 +27,11 @@ def folder(tmp_path, monkeypatch):
 def workspace(folder):
     """The shipped workspace with the upstream values, whatever the checkout holds by now."""
     tuner.init(".")
+    for record in list(folder.glob("results/*/accepted.json")):
+        shutil.rmtree(record.parent)
+    for space in list(folder.glob("search_spaces/*.toml")):
+        if space.stem not in OPS:
+            space.unlink()
     for op in OPS:
         tuner.set_constants(f"ops/{op}/tiling.py", upstream_constants(op))
     return folder

@@ -48,7 +48,7 @@ def test_the_example_commands(workspace):
     )
     assert done.returncode == 0, done.stderr
     assert done.stdout.count("UNSAFE") == 1
-    assert "= 64 * 1024" in Path("ops/bincount/tiling.py").read_text()
+    assert "SIMD_SIMT_DCACHE_SIZE 32768 -> 65536" in done.stdout
 
 
 def test_the_example_script(folder):

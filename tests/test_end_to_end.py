@@ -52,8 +52,10 @@ def test_a_wheel_carries_the_workspace_as_data(folder):
     with zipfile.ZipFile(next(folder.glob("tiling_tuner-*.whl"))) as wheel:
         wheel.extractall("site")
     assert [each.name for each in Path("site").iterdir() if not each.suffix] == ["tuner"]
-    # This proves that the files come from the wheel, and not from the checkout.
-    Path("site/tuner/workspace/ops/sdot/from_the_wheel").touch()
+    # A record that only the wheel has shows that records travel, and where the files come from.
+    Path("site/tuner/workspace/results/other").mkdir()
+    Path("site/tuner/workspace/results/other/accepted.json").touch()
+    assert not [each for each in Path("site").glob("tuner/workspace/results/*/*") if each.is_dir()]
 
     def from_wheel(*arguments, cwd):
         environment = os.environ | {
@@ -65,16 +67,16 @@ def test_a_wheel_carries_the_workspace_as_data(folder):
 
     installed = snapshot("site")
     from_wheel("init", "mine", cwd=folder)
-    from_wheel("tune", "sdot", "--apply", "--workers=0", cwd="mine")
-    assert Path("mine/ops/sdot/from_the_wheel").exists()
-    assert sorted(each.stem for each in Path("mine/search_spaces").iterdir()) == OPS
-    assert Path("mine/results/sdot/accepted.json").exists()
+    from_wheel("tune", "bincount", "--apply", "--workers=0", cwd="mine")
+    assert Path("mine/results/other/accepted.json").exists()
+    assert {each.stem for each in Path("mine/search_spaces").iterdir()} >= set(OPS)
+    assert Path("mine/results/bincount/accepted.json").exists()
     assert snapshot("site") == installed
 
     subprocess.run(["git", "init", "--quiet", "mine"], check=True)
     listing = ["git", "-C", "mine", "ls-files", "--others", "--exclude-standard", "results"]
     tracked = subprocess.run(listing, capture_output=True, text=True, check=True).stdout.split()
-    assert tracked == ["results/.gitignore", "results/sdot/accepted.json"]
+    assert {Path(each).name for each in tracked} == {".gitignore", "accepted.json"}
 
 
 def test_the_framework_knows_no_operator_by_name():

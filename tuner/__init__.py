@@ -94,9 +94,10 @@ def plan(
 
     Constants that are left out keep their current values. Raises `InputError` for a refusal.
     """
-    from tuner.run.plan import Planner, platform_from
+    from tuner.run.plan import Planner
 
-    return Planner(op).plan(workload, platform_from(soc, platform or {}), constants or {}, cost)
+    planner = Planner(op)
+    return planner.plan(workload, planner.platform(soc, platform or {}), constants or {}, cost)
 
 
 def apply(

@@ -20,6 +20,10 @@ class Site(NamedTuple):
     name: str
     occurrence: int | None = None
 
+    def canonical(self) -> "Site":
+        """The same for every way of naming one definition."""
+        return Site(self.file.resolve(), self.name, self.occurrence or 1)
+
 
 @dataclass(frozen=True)
 class Workload:

@@ -21,6 +21,8 @@ _THREADS = 1024
 
 
 def unsafe(plan: Plan, workload: Workload, platform: Platform) -> str | None:
+    if platform.family != "950":
+        return "the kernel runs on SIMT threads, which only the Ascend 950 has"
     dcache = platform.ub_bytes - plan.local_memory_bytes
     if not 32 * 1024 <= dcache <= 128 * 1024 or dcache % 1024:
         return f"the DCache gets {dcache} bytes, and it takes whole KiB from 32 to 128"

@@ -37,6 +37,7 @@ class Workload(NamedTuple):
 class Platform(NamedTuple):
     vector_cores: int
     ub_bytes: int
+    family: str = "950"
 
 
 class Plan(NamedTuple):

@@ -135,6 +135,8 @@ def test_a_bad_line_gets_an_error_in_its_place(workspace):
         '{"input": {}}': "n: missing",
         '{"input": {"n": 1.5}}': "n: should be an integer",
         '{"input": {"n": 1, "m": 1}}': "unknown field 'm'",
+        '{"input": {"n": 1}, "platform": {"vector_core": 2}}': "did you mean 'vector_cores'",
+        '{"input": {"n": 1}, "soc": "z80"}': "unknown SoC",
         '{"input": {"n": 1}, "constant": {}}': "did you mean 'constants'",
         '{"input": {"n": 1}, "constants": {"DEFAULT_CUBE": 1}}': "did you mean 'DEFAULT_CUBE_NUM'",
         '{"input": {"n": 1}, "constants": {"DEFAULT_CUBE_NUM": "1"}}': "should be an integer",

@@ -78,3 +78,9 @@ def test_the_cpu_terms_describe_the_timings_that_they_were_fitted_to(workspace):
             measured = median(float(row[key]) for key in row if key.startswith("us_"))
             errors.append(abs(plan.modelled_us / measured - 1))
     assert median(errors) < 0.12
+
+
+def test_more_cores_than_the_platform_has_take_turns():
+    terms = terms_for({"vector_cores": 40})
+    queued, honest = Work(cores=120, transfers=100), Work(cores=40, blocks=120, transfers=300)
+    assert time_us(queued, terms) == pytest.approx(time_us(honest, terms))

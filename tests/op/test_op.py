@@ -2,6 +2,7 @@ import json
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import tuner
@@ -66,6 +67,9 @@ def test_an_ops_other_modules_follow_the_candidate_and_start_afresh(table):
     ("file", "old", "new", "message"),
     [
         (KERNEL, "INTERFACE = 1", "INTERFACE = 2", "kernel.py: INTERFACE is 2"),
+        (KERNEL, "INTERFACE", "from ops.table.tiling import CHOICE\nINTERFACE", "relatively"),
+        (KERNEL, "INTERFACE", "from ops.table import tiling\nINTERFACE", "relatively"),
+        (KERNEL, "INTERFACE", "import tiling\nINTERFACE", "kernel.py:3: ImportError: import the"),
         (KERNEL, "INTERFACE = 1", "", "kernel.py: INTERFACE is missing"),
         (KERNEL, "def work", "def cost", "kernel.py: it must define the function work"),
         (KERNEL, "from tuner", "from nowhere", "kernel.py:1: ModuleNotFoundError"),
@@ -91,3 +95,10 @@ def test_a_broken_op_gets_its_file_and_the_cause(table, file, old, new, message)
     with pytest.raises(tuner.InputError) as error:
         tuner.plan("table", {"costs": [1]}, soc="host", cost=True)
     assert message in str(error.value)
+
+
+def test_a_script_may_pass_numpy_values(table):
+    plan = tuner.plan(
+        "table", {"costs": np.array([7, 9])}, soc="host", constants={"CHOICE": np.int64(1)}
+    )
+    assert plan.fields == {"cost": 9}

@@ -99,3 +99,8 @@ def test_every_plan_of_the_cpp_has_a_time(op):
         if "error" not in case["expect"]:
             plan = planner.plan(case["input"], case["platform"], case["constants"], cost=True)
             assert 0 < plan.modelled_us < math.inf, case
+
+
+def test_bincount_is_safe_on_the_950_alone():
+    assert tuner.plan("bincount", BINS, soc="ascend950pr_9579").unsafe is None
+    assert "950" in tuner.plan("bincount", BINS, soc="ascend910b4").unsafe

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from tests.support import OPS
-from tuner.pool.worker import Worker
+from tuner.pool.worker import checked_plans
 from tuner.records import Failure
 from tuner.space.candidates import Candidates
 from tuner.space.load import load_space
@@ -39,7 +39,7 @@ def test_a_shipped_space_tunes_what_may_be_tuned_over_enough_workloads(op):
 def test_the_shipped_ranges_hold_only_safe_candidates(op):
     space = shipped(op)
     some = list(Candidates(space).in_random_order(seed=1))[:200]
-    assert not [each for each in Worker(space, None, None).plan(some) if isinstance(each, Failure)]
+    assert not [each for each in some if isinstance(checked_plans(space, each), Failure)]
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,7 @@ from tuner.source.edit import value_of
 pytestmark = pytest.mark.usefixtures("table")
 
 RECORD = Path("results/table/accepted.json")
+SPACE = "search_spaces/table.toml"
 TWINS = """twins = [
     { file = "../twin.py", name = "PICK" }, { file = "../a.h" }, { file = "${NO}/b.py" },
 ]"""
@@ -93,6 +94,21 @@ def test_python_twins_change_too_and_the_rest_are_listed():
     ("file", "old", "new", "cause"),
     [
         (TABLE_TILING, "CHOICE = 0", "CHOICE = 1", "CHOICE changed from 0 to 1"),
+        ("ops/table/kernel.py", "cost < 0", "cost < 60", "the chosen values now fail: unsafe"),
+        (
+            "ops/table/kernel.py",
+            "=plan.cost",
+            "=150 - plan.cost",
+            "the modelled time for costs=100,50",
+        ),
+        (
+            SPACE,
+            "soc =",
+            'constraints = ["CHOICE < 1"]\nsoc =',
+            "break the constraint 'CHOICE < 1'",
+        ),
+        (SPACE, "soc =", "verdict = { min_gain = 1.5 }\nsoc =", "its limits are now too strict"),
+        (SPACE, "50]", "50], weight = 2", "its workloads or its platform have changed"),
         ("twin.py", "PICK = 0", "PICK = 7", "PICK changed from 0 to 7"),
         (
             TABLE_TILING,
@@ -100,9 +116,9 @@ def test_python_twins_change_too_and_the_rest_are_listed():
             "Plan(1 + workload",
             "the plan for costs=100,50 has changed",
         ),
-        ("search_spaces/table.toml", "50]", "500]", "its workloads or its platform have changed"),
+        (SPACE, "50]", "500]", "its workloads or its platform have changed"),
         (
-            "search_spaces/table.toml",
+            SPACE,
             "constants.CHOICE]",
             'constants.C]\nname="CHOICE"',
             "with CHOICE",
@@ -114,7 +130,9 @@ def test_a_stale_verdict_is_refused(file, old, new, cause):
     verdict = tune()
     replace_text(file, old, new)
     before = snapshot(".")
-    assert cause in cli("apply", "--run", verdict.run, status=2).stderr
+    with pytest.raises(tuner.InputError) as refusal:
+        tuner.apply(run=verdict.run)
+    assert cause in str(refusal.value)
     assert snapshot(".") == before
 
 
@@ -169,3 +187,27 @@ def test_two_spaces_of_one_op_each_see_the_others_write_back():
     shutil.copy(table_space([100, 50]), "search_spaces/again.toml")
     verdicts = tuner.tune(workers=0, apply=True)
     assert [(v.verdict, v.current["CHOICE"]) for v in verdicts] == [("improved", 0), ("kept", 1)]
+
+
+def test_records_that_disagree_are_named():
+    table_space([100, 50, 100]).rename("search_spaces/again.toml")
+    table_space([100, 100, 50])
+    tuner.tune(workers=0, apply=True)
+    done = cli("apply", status=2)
+    assert "CHOICE is 1 in the record of again, and 2 in that of table" in done.stderr
+
+
+def test_a_run_from_elsewhere_is_applied_to_this_workspace(table):
+    table_space([100, 50])
+    fetched = shutil.copytree(tune().run, table.with_name("downloads") / "results/table/run")
+    tuner.apply(run=fetched)
+    assert choice() == 1 and RECORD.exists()
+    assert not fetched.with_name("accepted.json").exists()
+
+
+def test_regenerating_values_that_have_become_unsafe_warns(caplog):
+    table_space([100, 50])
+    tune(apply=True)
+    table_space([100, -1])
+    tuner.apply()
+    assert "the accepted values fail: unsafe" in caplog.text

@@ -99,6 +99,7 @@ def test_the_defaults():
             "CORE > shape[1]",
             "constraints[#1]: 'MIN_ELEM_PER_CORE > shape[1]' cannot be",
         ),
+        ("CORE > 0", "CORE % 32", "is a number, not a condition"),
         ("CORE > 0", "CORE > dtype", "cannot be checked"),
     ],
 )
@@ -155,6 +156,8 @@ def test_names_that_start_with_an_underscore_are_not_fields():
     [
         (LAST, f"{LAST}\nrepeats = 3", "workloads[#2]: the op does not read repeats"),
         (VALUES, "low = 64\nhigh = 200\nstep = 64", "the steps miss `high`, and end at 192"),
+        (LAST, f"{LAST}\n[platform]\nub_size = 1", "platform: nothing reads ub_size"),
+        (LAST, f"{LAST}\n[verdict]\nmax_slowdown = 3", "verdict.max_slowdown: 3 means 300%"),
         ("> 0", "> 512", "the current constants break"),
         (VALUES, f'{VALUES}\ntwins = [{{ file = "${{HERE}}/b.py" }}]', "is 3, but MIN_ELEM_PER"),
     ],

@@ -4,6 +4,7 @@ import argparse
 import json
 import sys
 from collections.abc import Mapping
+from io import TextIOWrapper
 from typing import TextIO
 
 from tuner.errors import TunerError
@@ -44,6 +45,10 @@ class Output:
     """Standard output, which carries results and nothing else."""
 
     def __init__(self, stream: TextIO) -> None:
+        if isinstance(stream, TextIOWrapper):
+            stream.reconfigure(
+                errors="backslashreplace"
+            )  # a path is no reason to fail, in any locale
         self._stream = stream
 
     def text(self, *lines: str) -> None:

@@ -31,7 +31,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FIELD=VALUE",
         help="the workload, such as: shape=64,64 dtype=float32",
     )
-    add("--soc", metavar="NAME", help="the platform (default: that of the op's space)")
+    add(
+        "--soc",
+        metavar="NAME",
+        help="the platform (default, without --jsonl: that of the op's space)",
+    )
     add(
         "--set",
         action="append",
@@ -83,16 +87,17 @@ def _show(planner: "Planner", options: argparse.Namespace, out: Output) -> int:
 def _stream(planner: "Planner", options: argparse.Namespace, out: Output) -> int:
     """A refusal is an answer. Any other error is bad input, but does not end the stream."""
     from tuner.op.variant import Refusal
-    from tuner.run.plan import platform_from
 
-    base, status = platform_from(options.soc, {}), 0
+    planner.platform(options.soc, {})  # an unknown SoC is one error, not one a line
+    status = 0
     for number, line in enumerate(sys.stdin.buffer, start=1):
         if not line.strip():
             continue
         try:
-            workload, platform, constants = _parts(line)
-            constants = {**dict(options.set), **constants}
-            plan = planner.plan(workload, {**base, **platform}, constants, options.cost)
+            request = _request(line)
+            platform = planner.platform(request.get("soc") or options.soc, request["platform"])
+            constants = dict(options.set) | request["constants"]
+            plan = planner.plan(request["input"], platform, constants, options.cost)
         except InputError as error:
             out.json({"error": str(error)})
             if not isinstance(error, Refusal):
@@ -104,7 +109,7 @@ def _stream(planner: "Planner", options: argparse.Namespace, out: Output) -> int
     return status
 
 
-def _parts(line: bytes) -> list[dict[str, Any]]:
+def _request(line: bytes) -> dict[str, Any]:
     try:
         request = json.loads(line)
     except (ValueError, RecursionError) as error:
@@ -118,7 +123,9 @@ def _parts(line: bytes) -> list[dict[str, Any]]:
     for part in _PARTS:
         if not isinstance(request.setdefault(part, {}), dict):
             raise InputError(f"{part}: should be an object")
-    return [request[part] for part in _PARTS]
+    if not isinstance(request.get("soc"), str | None):
+        raise InputError("soc: should be a string")
+    return request
 
 
 def _fields(plan: Plan, with_safety: bool) -> dict[str, Any]:

@@ -4,7 +4,7 @@ import tomllib
 from dataclasses import dataclass, replace
 from functools import cache
 from importlib.resources import files
-from math import ceil
+from math import ceil, inf
 
 from tuner.errors import InputError
 from tuner.records import Fields, Work
@@ -17,6 +17,7 @@ class Terms:
     slow_gb_s: float
     fast_mb: float = 0
     mhz: float = 1000
+    cores: float = inf
     launch_us: float = 0
     core_us: float = 0
     extra_block_us: float = 0
@@ -44,31 +45,32 @@ def terms_for(platform: Fields) -> Terms:
     mhz = platform.get("mhz", terms.mhz)
     if not (isinstance(mhz, int | float) and mhz > 0):
         raise InputError(f"the platform's `mhz` should be a positive number, not {mhz!r}")
-    return replace(terms, mhz=mhz)
+    cores = platform.get("cpus" if family == "cpu" else "vector_cores")
+    return replace(terms, mhz=mhz, cores=max(cores, 1) if isinstance(cores, int) else inf)
 
 
 def time_us(work: Work, terms: Terms) -> float:
-    start = (
-        terms.launch_us
-        + terms.core_us * work.cores
-        + terms.extra_block_us * max(work.blocks - work.cores, 0)
-    )
-    waits = (
+    # Work for more cores than the platform has takes turns on those that it does have.
+    cores = min(max(work.cores, 1), terms.cores)
+    turns, blocks = max(ceil(work.cores / cores), 1), max(work.blocks, work.cores, 1)
+    start = terms.launch_us + terms.core_us * cores + terms.extra_block_us * (blocks - cores)
+    waits = turns * (
         terms.scalar_read_cycles * work.scalar_reads / terms.mhz
         + terms.barrier_us * work.barriers
         + terms.sync_us * work.syncs
     )
-    busy = _slower(_memory_us(work, terms), _compute_us(work, terms))
+    core = work.core_bytes / terms.core_gb_s / 1e3 + terms.transfer_us * work.transfers
+    limits = _chip_us(work, terms), turns * core, turns * _compute_us(work, terms)
+    # The 4-norm is a maximum with a rounded corner: near limits get in each other's way.
+    busy: float = sum(limit**4 for limit in limits) ** 0.25
     # Cores do not keep pace, so the launch ends with a wait for part of one block.
-    one_block = busy / max(ceil(work.blocks / work.cores), 1) if work.cores > 1 else 0
+    one_block = busy / ceil(blocks / cores) if cores > 1 else 0
     return start + waits + busy + terms.straggle * one_block
 
 
-def _memory_us(work: Work, terms: Terms) -> float:
+def _chip_us(work: Work, terms: Terms) -> float:
     fast_bytes = min(work.bytes, terms.fast_mb * 1e6)
-    chip = (fast_bytes / terms.fast_gb_s + (work.bytes - fast_bytes) / terms.slow_gb_s) / 1e3
-    core = work.core_bytes / terms.core_gb_s / 1e3 + terms.transfer_us * work.transfers
-    return _slower(chip, core)
+    return (fast_bytes / terms.fast_gb_s + (work.bytes - fast_bytes) / terms.slow_gb_s) / 1e3
 
 
 def _compute_us(work: Work, terms: Terms) -> float:
@@ -83,11 +85,6 @@ def _compute_us(work: Work, terms: Terms) -> float:
         + terms.ub_atomic_us * work.ub_atomics
         + terms.gm_atomic_us * work.gm_atomics
     )
-
-
-def _slower(one: float, other: float) -> float:
-    """The 4-norm: a maximum with a rounded corner, as two near limits get in each other's way."""
-    return float((one**4 + other**4) ** 0.25)
 
 
 @cache

@@ -34,7 +34,7 @@ class Signature:
                     raise InputError(f"{name}: missing, and the op needs it")
                 continue
             try:
-                checked[name] = adapter.validate_json(json.dumps(fields[name]), strict=True)
+                checked[name] = adapter.validate_json(_as_json(fields[name]), strict=True)
             except ValidationError:
                 raise self._wrong_type(name, fields[name]) from None
         return checked
@@ -53,7 +53,12 @@ class Signature:
     def _wrong_type(self, name: str, value: Any) -> InputError:
         kinds = [each for each in _alternatives(self.types[name]) if each is not type(None)]
         wanted = " or ".join(map(_describe, kinds))
-        return InputError(f"{name}: should be {wanted}, not {json.dumps(value):.60}")
+        return InputError(f"{name}: should be {wanted}, not {_as_json(value):.60}")
+
+
+def _as_json(value: Any) -> str:
+    """A script may pass numpy's numbers and arrays."""
+    return json.dumps(value, default=lambda each: getattr(each, "tolist", each.__repr__)())
 
 
 def _alternatives(kind: Any) -> tuple[Any, ...]:

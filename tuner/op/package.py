@@ -46,12 +46,23 @@ class Package:
         level: int = 0,
     ) -> Any:
         if level == 0:
+            self._refuse_own(name, fromlist or ())
             return builtins.__import__(name, globals, locals, fromlist)
         if level > 1:
             raise ImportError("an op's relative imports must stay in its own folder")
         if name:
             return self.module(name)
         return SimpleNamespace(**{each: self.module(each) for each in fromlist})
+
+    def _refuse_own(self, name: str, fromlist: Sequence[str]) -> None:
+        """An absolute import would get the file's values, and so hide the candidate's."""
+        for dotted in (name, *(f"{name}.{each}" for each in fromlist)):
+            *parents, stem = dotted.split(".")
+            if stem in self._sources and parents[-1:] in (
+                [],
+                [self._sources[stem][0].parent.name],
+            ):
+                raise ImportError(f"import the op's own files relatively: `from .{stem} import`")
 
 
 @lru_cache(maxsize=64)

@@ -2,6 +2,7 @@
 
 import traceback
 from collections.abc import Callable, Mapping
+from numbers import Real
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -12,6 +13,7 @@ from tuner.op.package import Package
 from tuner.records import Failure, Fields, Site, Work
 
 T = TypeVar("T")
+_NUMBERS = (int, Real)  # numpy's too; int is named as the quick case
 
 
 class Refusal(InputError):
@@ -65,9 +67,7 @@ class Variant:
 
     def work(self, tiling: Tiling) -> Work:
         work = self._guarded(self.kernel_module.work, *tiling)
-        if not (
-            isinstance(work, Work) and all(isinstance(n, int | float) and n >= 0 for n in work)
-        ):
+        if not (isinstance(work, Work) and all(isinstance(n, _NUMBERS) and n >= 0 for n in work)):
             file = self.kernel_module.__file__
             raise InputError(f"{file}: work must return a tuner.Work of counts, not {work!r:.300}")
         return work

@@ -20,29 +20,17 @@ class Worker:
         self._space, self._backend, self._device = space, backend, device
 
     def plan(self, candidates: Sequence[Candidate]) -> list[Plans | Failure]:
-        """A candidate fails if it is refused or unsafe on any workload, held out or not."""
         # Most plans repeat. Sharing one object for each makes the reply small to send.
         shared: dict[PlanKey, PlanKey] = {}
-        return [self._plans(candidate, shared) for candidate in candidates]
+        every = (checked_plans(self._space, candidate) for candidate in candidates)
+        return [
+            plans if isinstance(plans, Failure) else tuple(map(shared.setdefault, plans, plans))
+            for plans in every
+        ]
 
     def measure(self, jobs: Sequence[Job]) -> list[list[Measurement]]:
         """Each job's measurements, which end at its first failure."""
         return [self._run(job) for job in jobs]
-
-    def _plans(self, candidate: Candidate, shared: dict[PlanKey, PlanKey]) -> Plans | Failure:
-        plans, where = [], ""
-        try:
-            variant = self._space.variant(candidate)
-            for workload in self._space.workloads:
-                where = f"{workload.label}: "
-                tiling = variant.tile(workload.fields, workload.platform)
-                if cause := variant.unsafe(tiling):
-                    return Failure("unsafe", where + cause)
-                plan = tuple(tiling.plan)
-                plans.append(shared.setdefault(plan, plan))
-        except InputError as error:
-            return as_failure(error, where)
-        return tuple(plans)
 
     def _run(self, job: Job) -> list[Measurement]:
         build = self._backend.build(job.candidate)
@@ -59,6 +47,22 @@ class Worker:
         finally:
             self._backend.discard(build)
         return measurements
+
+
+def checked_plans(space: Space, candidate: Candidate) -> Plans | Failure:
+    """A candidate fails if it is refused or unsafe on any workload, held out or not."""
+    plans, where = [], ""
+    try:
+        variant = space.variant(candidate)
+        for workload in space.workloads:
+            where = f"{workload.label}: "
+            tiling = variant.tile(workload.fields, workload.platform)
+            if cause := variant.unsafe(tiling):
+                return Failure("unsafe", where + cause)
+            plans.append(tuple(tiling.plan))
+    except InputError as error:
+        return as_failure(error, where)
+    return tuple(plans)
 
 
 def _checked(outcome: Timing | Failure) -> Timing | Failure:

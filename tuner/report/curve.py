@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter, NullFormatter
+from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter
 
 from tuner.records import Comparison, Verdict, Workload
 
@@ -26,7 +26,9 @@ def draw_curve(verdict: Verdict) -> None:
     ]
     # A `$` in a user's text is not mathematics, and a glyph that the font lacks is no news.
     with rc_context({"text.parse_math": False}), warnings.catch_warnings(action="ignore"):
-        figure = Figure(figsize=(8.5, 6.5), layout="constrained")
+        figure = Figure(figsize=(8.5, 6.5))
+        # Fixed margins: a layout engine would draw everything twice.
+        figure.subplots_adjust(left=0.13, right=0.97, bottom=0.08, top=0.92, hspace=0.07)
         times, speedups = figure.subplots(2, sharex=True, height_ratios=(2, 1))
         if sized:
             speedups.set_xscale("symlog", linthresh=1)  # so that an empty tensor has a place too
@@ -84,7 +86,9 @@ def _label(times: Axes, speedups: Axes, verdict: Verdict, sized: bool) -> None:
     times.legend(fontsize="small")
     low, high = times.get_ylim()
     times.yaxis.set_major_formatter("{x:,.10g}")
-    times.yaxis.set_minor_formatter("{x:,.4g}" if high < 10 * low else NullFormatter())
+    times.yaxis.set_minor_formatter(NullFormatter())
+    if high < 100 * low:
+        times.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
 
     speedups.axhline(1, color="grey", linewidth=0.8, zorder=0)
     speedups.set_xlabel("workload size (elements)" if sized else "workload, in the space's order")

@@ -16,7 +16,9 @@ def verdict_text(verdict: Verdict) -> str:
     lines = [f"{verdict.space}: {verdict.verdict} ({verdict.basis})", *columns(rows), ""]
 
     held_out = sum(each.workload.holdout for each in verdict.comparisons)
-    over = f"{len(verdict.comparisons)} workloads" + (f", {held_out} held out" if held_out else "")
+    over = counted(len(verdict.comparisons), "workload") + (
+        f", {held_out} held out" if held_out else ""
+    )
     best = min(verdict.comparisons, key=lambda each: each.ratio)
     rows = [("speedup", f"{verdict.speedup:.3f}x {evidence}, over {over}")]
     if improved:
@@ -28,9 +30,10 @@ def verdict_text(verdict: Verdict) -> str:
         rows += [("worst workload", "none is slower, as nothing changes"), ("why", verdict.reason)]
         if verdict.best != verdict.current:
             rows += [("best candidate", " ".join(f"{k}={v}" for k, v in verdict.best.items()))]
+    measurements = counted(verdict.measurements, "measurement")
     whole = " (the whole space)" if verdict.whole_space else ""
     rows += [
-        ("search", f"{verdict.trials:,} trials{whole}, {verdict.measurements:,} measurements"),
+        ("search", f"{counted(verdict.trials, 'trial')}{whole}, {measurements}"),
         ("run", str(verdict.run)),
         ("curve", str(verdict.curve)),
     ]
@@ -76,6 +79,10 @@ def change_text(change: Change) -> str:
 
 def change_json(change: Change) -> dict[str, Any]:
     return asdict(change) | {"file": str(change.file)}
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def columns(rows: Iterable[Sequence[str]], indent: str = "  ") -> list[str]:

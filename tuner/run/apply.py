@@ -1,17 +1,17 @@
 """Write constants back: from a run's verdict, or from an accepted record."""
 
-import json
 import logging
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from tuner.errors import InputError
-from tuner.records import Applied, LeftBehind, Site, Verdict, Workload
+from tuner.records import Applied, LeftBehind, Site, Verdict
+from tuner.run.stale import objection, refuse_if_stale
 from tuner.source import diff, edit, files
 from tuner.space.load import load_space
 from tuner.space.reading import shortened
 from tuner.space.space import Space
-from tuner.space.workspace import space_file, space_files
+from tuner.space.workspace import RESULTS, space_file, space_files
 from tuner.store import documents
 from tuner.store.accepted import Accepted, accepted_file, original_values, read_accepted
 from tuner.store.runs import Origin, RunFolder
@@ -23,7 +23,7 @@ def apply(
     names: Sequence[str | Path], run: Path | None, results: Path | None, dry_run: bool
 ) -> list[Applied]:
     if run is None:
-        return regenerate(names, results or Path("results"), dry_run)
+        return regenerate(names, results or RESULTS, dry_run)
     if len(names) > 1:
         raise InputError(f"{run}: a run belongs to one space, and {len(names)} are named")
     return [accept(run, space_file(names[0]) if names else None, results, dry_run)]
@@ -35,14 +35,14 @@ def regenerate(names: Sequence[str | Path], results: Path, dry_run: bool) -> lis
     for file in dict.fromkeys(map(space_file, names or space_files())):
         space = load_space(file)
         if record := read_accepted(results, space.name):
-            if gone := [key for key in record.chosen if key not in space.keys]:
-                _log.warning("%s: it no longer has %s, from its record", file, ", ".join(gone))
+            _warn_if_outdated(space, record)
             wanted.append((space, record.chosen))
         elif names:
             raise InputError(_no_record(accepted_file(results, space.name)))
     if not wanted:
         raise InputError(_no_record(accepted_file(results, "*")))
 
+    _refuse_if_at_odds(wanted)
     together = edit.prepare(pair for each in wanted for pair in _site_values(*each))
     applied = [_describe(space, values, results)[0] for space, values in wanted]
     if not dry_run:
@@ -58,14 +58,18 @@ def accept(
     verdict, origin = folder.verdict(), folder.origin()
     if verdict.verdict == "inconclusive":
         raise InputError(f"{run}: its verdict is inconclusive, so there is nothing to accept")
-    space = load_space(file or shortened(run / origin.space_file), verdict.socs)
-    results = results or shortened(run.resolve().parent.parent)
+    # A run that was copied away from its workspace is applied to this one.
+    home = shortened(run / origin.space_file)
+    file = file or (home if home.exists() else space_file(verdict.space))
+    space = load_space(file, verdict.socs)
+    in_place = home.exists() and home.samefile(file) and run.resolve().parent.name == space.name
+    results = results or (shortened(run.resolve().parent.parent) if in_place else RESULTS)
     record = read_accepted(results, space.name)
 
     # The record stands if it has these values already: it says who chose them.
     stands = record is not None and record.chosen == verdict.chosen == space.named(space.current)
     if not (stands and record and record.run == run.resolve().name):
-        _refuse_if_stale(space, verdict, origin)
+        refuse_if_stale(space, verdict, origin)
     moved = {key: new for key, new in verdict.chosen.items() if new != verdict.current[key]}
     applied, edits = _describe(space, moved, results)
     contents = dict(edit.contents(edits))
@@ -74,6 +78,26 @@ def accept(
     if not dry_run:
         files.replace(contents)
     return applied
+
+
+def _warn_if_outdated(space: Space, record: Accepted) -> None:
+    if gone := [key for key in record.chosen if key not in space.keys]:
+        _log.warning("%s: it no longer has %s, from its record", space.file, ", ".join(gone))
+    values = tuple(record.chosen.get(each.key, each.current) for each in space.constants)
+    if cause := objection(space, values):
+        _log.warning("%s: the accepted values %s", space.file, cause)
+
+
+def _refuse_if_at_odds(wanted: Sequence[tuple[Space, Mapping[str, int]]]) -> None:
+    claims: dict[Site, tuple[str, int]] = {}
+    for space, values in wanted:
+        for site, value in _site_values(space, values):
+            other, theirs = claims.setdefault(site.canonical(), (space.name, value))
+            if theirs != value:
+                raise InputError(
+                    f"{site.file}: {site.name} is {theirs} in the record of {other}, and {value} "
+                    f"in that of {space.name}; name the space to apply"
+                )
 
 
 def _site_values(space: Space, values: Mapping[str, int]) -> list[tuple[Site, int]]:
@@ -99,37 +123,6 @@ def _describe(
         record=accepted_file(results, space.name),
     )
     return applied, edits
-
-
-def _refuse_if_stale(space: Space, verdict: Verdict, origin: Origin) -> None:
-    def refuse(place: Path, cause: str) -> InputError:
-        return InputError(f"{place}: {cause}; the verdict of {verdict.run} is refused, tune again")
-
-    if space.name != verdict.space or set(space.keys) != set(verdict.current):
-        had = ", ".join(verdict.current)
-        raise refuse(space.file, f"the run was of the space {verdict.space}, with {had}")
-    for each in space.constants:
-        if each.current != (then := verdict.current[each.key]):
-            raise refuse(each.site.file, f"{each.site.name} changed from {then} to {each.current}")
-    for label, now in space.twin_values.items():
-        if now != (then := origin.twins.get(label, now)):
-            raise refuse(space.file, f"the twin {label} changed from {then} to {now}")
-    if verdict.verdict != "improved":
-        return
-
-    # Any other edit is welcome, as long as the new values still give the plans that were scored.
-    if _inputs(space.workloads) != _inputs(each.workload for each in verdict.comparisons):
-        raise refuse(space.file, "its workloads or its platform have changed")
-    plans = space.plans(tuple(verdict.chosen[key] for key in space.keys))
-    for plan, scored in zip(plans, verdict.comparisons, strict=True):
-        if plan != scored.plan:
-            place = space.op.tiling_file if space.op else space.file
-            raise refuse(place, f"the plan for {scored.workload.label} has changed")
-
-
-def _inputs(workloads: Iterable[Workload]) -> list[str]:
-    """As JSON, in which a stored list equals a tuple."""
-    return [json.dumps([each.fields, each.platform], sort_keys=True) for each in workloads]
 
 
 def _record(verdict: Verdict, origin: Origin, earlier: Accepted | None) -> Accepted:

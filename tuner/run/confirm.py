@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from tuner.records import Candidate, Failure
 from tuner.run.measure import Measurer, Planned, Times
-from tuner.verdict.score import Baseline, is_gain, score
+from tuner.verdict.score import Baseline, reaches, score
 
 _MOST_FINALISTS = 3
 _PLANNED_AT_ONCE = 64
@@ -54,6 +54,6 @@ def _objection(times: Times, measurer: Measurer, base: Baseline) -> str:
         worst = max(range(len(times)), key=lambda n: times[n] / base.limits[n])
         label = space.workloads[measurer.workloads[worst]].label
         return f"breaks the guard on {label} ({times[worst] / base.times[worst] - 1:+.1%} time)"
-    if not is_gain(result, space.min_gain):
+    if not reaches(result.speedup, space.min_gain):
         return f"gains {result.speedup - 1:.2%}, and min_gain is {space.min_gain * 100:g}%"
     return ""

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import lru_cache
+from numbers import Integral
 from pathlib import Path
-from typing import Any
 
 from tuner import socs
 from tuner.cost.model import terms_for, time_us
@@ -27,7 +27,7 @@ class Planner:
         for name in workload:
             self._require_field(name)
         for name, value in constants.items():
-            if type(value) is not int:
+            if isinstance(value, bool) or not isinstance(value, Integral):
                 raise InputError(f"constants.{name}: should be an integer, not {value!r:.60}")
         workload = self._inputs.workload.check(workload)
         try:
@@ -39,6 +39,13 @@ class Planner:
         tiling = variant.tile(workload, platform)
         modelled = time_us(variant.work(tiling), terms_for(platform)) if cost else None
         return Plan(tiling.fields, variant.unsafe(tiling), modelled)
+
+    def platform(self, soc: str | None, overrides: Fields) -> Fields:
+        known = dict.fromkeys([*self._inputs.platform.types, *socs.FIELDS])
+        for name in overrides:
+            if name not in known:
+                raise InputError(f"platform: {unknown('field', name, known)}")
+        return {**(socs.platform_of(soc) if soc else {}), **overrides}
 
     def workloads(self, texts: Mapping[str, str], soc: str | None) -> list[Workload]:
         """One from `field=text` pairs. The space with the op's name supplies what is not given."""
@@ -65,8 +72,4 @@ class Planner:
 
     def _load_variant(self, constants: tuple[tuple[str, int], ...]) -> Variant:
         file = self._op.tiling_file
-        return self._op.variant({Site(file, name): value for name, value in constants})
-
-
-def platform_from(soc: str | None, overrides: Mapping[str, Any]) -> Fields:
-    return {**(socs.platform_of(soc) if soc else {}), **overrides}
+        return self._op.variant({Site(file, name): int(value) for name, value in constants})

@@ -7,7 +7,7 @@ from typing import Any
 from tuner.backends.protocol import Backend
 from tuner.backends.registry import create_backend
 from tuner.errors import InputError
-from tuner.pool.worker import Worker
+from tuner.pool.worker import checked_plans
 from tuner.records import Candidate, Failure
 from tuner.run.settings import Settings
 from tuner.search.study import Search
@@ -30,7 +30,7 @@ def prepare(file: Path, settings: Settings) -> Prepared:
     space = load_space(file, settings.socs)
     backend = create_backend(space, settings.backend)
     if space.op:
-        [plans] = Worker(space, backend, None).plan([space.current])
+        plans = checked_plans(space, space.current)
         if isinstance(plans, Failure) and plans.kind != "unsafe":
             raise InputError(f"{file}: workloads: {plans.cause}")
 

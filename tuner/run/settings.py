@@ -8,6 +8,8 @@ from typing import cast, get_args
 
 from tuner.errors import InputError, unknown
 from tuner.search.study import Sampler
+from tuner.socs import platform_of
+from tuner.space.workspace import RESULTS
 
 _DEFAULT_TRIALS = 100
 _MOST_SEARCHED_WHOLE = 20_000
@@ -26,7 +28,7 @@ class Settings:
     seed: int = 0
     sampler: str = "auto"
     workers: int | None = None
-    results: Path = Path("results")
+    results: Path = RESULTS
     apply: bool = False
 
     def __post_init__(self) -> None:
@@ -34,6 +36,8 @@ class Settings:
             value = getattr(self, name)
             if value is not None and not (isinstance(value, int) and value >= least):
                 raise InputError(f"{name} must be an integer of {least} or more, not {value!r}")
+        for soc in self.socs:
+            platform_of(soc)  # so that no space's file is blamed for it
         if self.seed >= 2**32:
             raise InputError(f"seed must be below 2^32, not {self.seed}")
         if self.time is not None and not 0 < self.time < math.inf:

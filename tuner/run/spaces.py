@@ -21,7 +21,7 @@ Progress = Callable[[str, int, int], None]
 
 # Of a space's time, what is kept for confirmation, the run's files and its curve.
 _RESERVED_SHARE = 0.1
-_RESERVED_SECONDS = 1.5
+_RESERVED_SECONDS = 0.5
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from tuner.source import files
 from tuner.space.candidates import Candidates
 from tuner.space.load import load_space
 from tuner.space.space import Space
-from tuner.space.workspace import space_file, space_files
+from tuner.space.workspace import OPS, space_file, space_files
 from tuner.store.accepted import read_accepted
 
 _PACKAGE = Path(__file__).resolve().parents[1]
@@ -28,12 +28,11 @@ def init(folder: Path) -> tuple[list[Path], list[Path]]:
         raise InputError(f"{folder}: not a folder")
     # A wheel carries the workspace as data. In a checkout it is the checkout itself.
     origin = _PACKAGE / "workspace" if (_PACKAGE / "workspace").is_dir() else _PACKAGE.parent
-    shipped = sorted(
-        file
-        for pattern in ("ops/*/*", "search_spaces/*.toml", "results/.gitignore")
-        for file in origin.glob(pattern)
-        if file.is_file()
-    )
+    patterns = ["ops/*/*", "search_spaces/*.toml", "results/.gitignore"]
+    if not (folder / OPS).exists():
+        # Ops that were tuned come with their records, or the guard would lose the first values.
+        patterns.append("results/*/accepted.json")
+    shipped = sorted(file for each in patterns for file in origin.glob(each) if file.is_file())
     targets = {folder / file.relative_to(origin): file for file in shipped}
     missing = {
         target: file.read_bytes() for target, file in targets.items() if not target.exists()

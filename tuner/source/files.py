@@ -5,7 +5,6 @@ import glob
 import os
 import secrets
 import stat
-import sysconfig
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -33,12 +32,11 @@ def replace(contents: Mapping[Path, bytes]) -> None:
 
 
 def _refuse_installed(target: Path) -> None:
-    for kind in ("purelib", "platlib"):
-        if target.is_relative_to(Path(sysconfig.get_path(kind)).resolve()):
-            raise InputError(
-                f"{target}: it belongs to an installed package; "
-                "`tuner init DIR` makes a workspace that is yours to edit"
-            )
+    if {"site-packages", "dist-packages"} & set(target.parts):
+        raise InputError(
+            f"{target}: it belongs to an installed package; "
+            "`tuner init DIR` makes a workspace that is yours to edit"
+        )
 
 
 def _stage(draft: Path, data: bytes, target: Path) -> None:

@@ -20,6 +20,7 @@ _ARITHMETIC: dict[type[ast.operator], Callable[[int, int], int]] = {
     ast.Mult: operator.mul,
     ast.FloorDiv: operator.floordiv,
     ast.LShift: operator.lshift,
+    ast.RShift: operator.rshift,
     ast.Pow: operator.pow,
 }
 _MOST_BITS = 256
@@ -102,7 +103,7 @@ def _evaluate(node: ast.expr) -> int | None:
             left, right = _evaluate(node.left), _evaluate(node.right)
             if left is None or right is None or left.bit_length() > _MOST_BITS:
                 return None
-            if isinstance(op, ast.Pow | ast.LShift) and not 0 <= right <= _MOST_BITS:
+            if isinstance(op, ast.Pow | ast.LShift | ast.RShift) and not 0 <= right <= _MOST_BITS:
                 return None
             if isinstance(op, ast.FloorDiv) and right == 0:
                 return None

@@ -16,10 +16,10 @@ def read_constants(
     reading: Reading, tables: Mapping[str, ConstantTable], op: Op | None
 ) -> tuple[Constant, ...]:
     constants = tuple(_constant(reading, key, table, op) for key, table in tables.items())
-    claimed: set[tuple[Path, str, int]] = set()
+    claimed: set[Site] = set()
     for constant in constants:
         for site in constant.writable_sites:
-            place = site.file.resolve(), site.name, site.occurrence or 1
+            place = site.canonical()
             if place in claimed:
                 where = reading.where(f"constants.{constant.key}")
                 raise InputError(f"{where}: the space names {site.name} in {site.file} twice")

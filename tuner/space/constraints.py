@@ -87,6 +87,8 @@ def parse(text: str) -> tuple[Evaluate, list[str]]:
         raise InputError(f"{text!r} is not an expression{hint}") from None
     except (RecursionError, MemoryError):
         raise InputError("it is nested too deeply") from None
+    if isinstance(tree.body, ast.BinOp):
+        raise InputError(f"{text!r} is a number, not a condition; compare it with something")
     names = (node.id for node in ast.walk(tree) if isinstance(node, ast.Name))
     return evaluate, list(dict.fromkeys(names))
 

@@ -45,6 +45,10 @@ def load_space(file: Path, socs: Sequence[str] = ()) -> Space:
             reading.warn(key, f"the current constants break {constraint_text!r}")
         checked.append(constraint)
 
+    for key, limit in table.verdict:
+        if limit >= 1:
+            reading.warn(f"verdict.{key}", f"{limit:g} means {limit:.0%}; for 3%, write 0.03")
+
     return Space(
         name=name,
         file=file,

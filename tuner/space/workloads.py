@@ -1,5 +1,6 @@
 """Read a space's workloads, and put each on each of its platforms."""
 
+import re
 from collections.abc import Iterable, Sequence
 from math import prod
 from typing import Any
@@ -29,7 +30,7 @@ def read_workloads(
         fields: Fields = {name: extra[name] for name in extra if not name.startswith("_")}
         if signature:
             with reading.at(key):
-                unread = _unread(fields, ["weight", "holdout", *signature.types])
+                unread = _unread(fields, ["weight", "holdout", *signature.types], space)
                 fields = signature.check(fields)
             if unread:
                 reading.warn(key, f"the op does not read {', '.join(unread)}")
@@ -64,7 +65,12 @@ def _platforms(
     with reading.at("soc"):
         bases: dict[str | None, Fields] = {n.lower(): socs.platform_of(n) for n in soc_names}
     with reading.at("platform"):
-        _unread(space.platform, [*socs.FIELDS, *(signature.types if signature else ())])
+        known = [*socs.FIELDS, *(signature.types if signature else ())]
+        unread = _unread(space.platform, known, space)
+    if unread:
+        reading.warn(
+            "platform", f"nothing reads {', '.join(unread)}; known: {', '.join(socs.FIELDS)}"
+        )
 
     platforms = {}
     for soc, base in (bases or {None: {}}).items():
@@ -74,9 +80,10 @@ def _platforms(
     return platforms
 
 
-def _unread(names: Iterable[str], known: Sequence[str]) -> list[str]:
-    """Any field is allowed, but one that is nearly a known one is a slip."""
-    unread = [name for name in names if name not in known]
+def _unread(names: Iterable[str], known: Sequence[str], space: SpaceFile) -> list[str]:
+    """Any field is allowed, but one that nothing reads and is nearly a known one is a slip."""
+    constrained = re.findall(r"\w+", " ".join(space.constraints))
+    unread = [name for name in names if name not in known and name not in constrained]
     for name in unread:
         if nearest(name, known, cutoff=0.8):
             raise InputError(unknown("key", name, known))

@@ -8,6 +8,7 @@ from tuner.space.reading import shortened
 
 SPACES = Path("search_spaces")
 OPS = Path("ops")
+RESULTS = Path("results")
 
 _NO_WORKSPACE = "work from the top of a workspace, or make one with `tuner init DIR`"
 
@@ -32,6 +33,8 @@ def op_folder(name: str | Path) -> Path:
 def space_file(name: str | Path) -> Path:
     """A name under `search_spaces/`, or a path."""
     files = {file.stem: file for file in _all_space_files()}
+    if _is_path(name) and Path(name).is_dir():
+        raise InputError(f"{name}: it is a folder, and a space is a TOML file")
     if _is_path(name) or Path(name).is_file():
         return Path(name)
     if (stem := str(name).removesuffix(".toml")) in files:

@@ -12,6 +12,8 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from tuner.errors import InputError
 from tuner.records import Evidence, Failure, Measurement, Stage, Trial, Verdict
 from tuner.source import files
@@ -87,8 +89,6 @@ class RunFolder:
 
     def finish(self, verdict: Verdict, trials: Sequence[Trial]) -> None:
         """The verdict comes last and whole: a folder that has one is complete."""
-        import pandas as pd  # slow to import, and only a run that ends needs it
-
         rows = [
             (number, *trial.candidate, *_cells(trial), verdict.evidence)
             for number, trial in enumerate(trials)

@@ -42,8 +42,8 @@ def score(base: Baseline, times: Sequence[float]) -> Score:
     )
 
 
-def is_gain(result: Score, min_gain: float) -> bool:
-    return result.speedup > 1 and result.speedup >= round(1 + min_gain, 12)
+def reaches(speedup: float, min_gain: float) -> bool:
+    return speedup > 1 and speedup >= round(1 + min_gain, 12)
 
 
 def total_ratio(base: Baseline, times: Sequence[float]) -> float:
