@@ -139,3 +139,8 @@ def test_ctrl_c_stops_cleanly(workspace):
     assert "interrupted" in err and "Traceback" not in err
     assert Path("ops/apply_ftrl/tiling.py").read_bytes() == before
     assert_all_end(family)
+
+
+def test_a_ray_that_cannot_start_gets_a_message(workspace, monkeypatch):
+    monkeypatch.setenv("RAY_OVERRIDE_RESOURCES", "not json")
+    assert "Ray did not start" in cli("tune", "sdot", "--workers=1", status=1).stderr

@@ -63,5 +63,5 @@ class ActorWorkers:
 def _reported() -> Iterator[None]:
     try:
         yield
-    except ray.exceptions.RayActorError:
+    except (ray.exceptions.RayActorError, ray.exceptions.OutOfMemoryError):
         raise TunerError("a Ray worker died; `--workers 0` runs without them") from None

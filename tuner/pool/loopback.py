@@ -46,20 +46,29 @@ def local_ray(workers: int) -> Iterator[None]:
             if ray.is_initialized():
                 raise TunerError("this program is already running Ray; pass workers=0")
             try:
-                # Under that HOME, workers must still find what `pip install --user` installed.
-                with _environment({"HOME": folder, "PYTHONUSERBASE": site.getuserbase()}):
-                    ray.init(
-                        address="local",
-                        include_dashboard=False,
-                        num_cpus=workers,  # Ray starts a process for each core that it counts
-                        num_gpus=0,
-                        object_store_memory=_OBJECT_STORE_BYTES,
-                        logging_level=logging.ERROR,
-                        log_to_driver=False,
-                    )
+                _start(folder, workers)
                 yield
             finally:
                 ray.shutdown()
+
+
+def _start(home: str, workers: int) -> None:
+    import ray
+
+    # Under another HOME, workers must still find what `pip install --user` installed.
+    with _environment({"HOME": home, "PYTHONUSERBASE": site.getuserbase()}):
+        try:
+            ray.init(
+                address="local",
+                include_dashboard=False,
+                num_cpus=workers,  # Ray starts a process for each core that it counts
+                num_gpus=0,
+                object_store_memory=_OBJECT_STORE_BYTES,
+                logging_level=logging.CRITICAL,  # it logs tracebacks of the errors that it raises
+                log_to_driver=False,
+            )
+        except Exception as error:  # Ray has no one class for these
+            raise TunerError(f"Ray did not start: {error}; `--workers 0` needs no Ray") from None
 
 
 def _short_folder() -> tempfile.TemporaryDirectory[str]:

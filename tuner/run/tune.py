@@ -45,7 +45,7 @@ def tune_space(
     base, original = measure_baseline(searching, run.original)
     trials = explore(run.search, searching, base, run.most_trials, deadline, progress)
     ranked = better_than_current(trials, space.current)
-    _warn_of_faults(space, trials)
+    _warn_of_failures(space, trials)
 
     confirming = measurer("confirmation", range(len(space.workloads)))
     base, _ = measure_baseline(confirming, original)
@@ -95,7 +95,7 @@ def _conclude(
     return "kept", "no candidate tried scores better"
 
 
-def _warn_of_faults(space: Space, trials: Sequence[Trial]) -> None:
+def _warn_of_failures(space: Space, trials: Sequence[Trial]) -> None:
     """A search that lost candidates says so, or `kept` could hide a broken op."""
     failures = [each.outcome for each in trials if isinstance(each.outcome, Failure)]
     for kind, count in Counter(failure.kind for failure in failures).items():

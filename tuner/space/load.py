@@ -69,8 +69,7 @@ def _read(file: Path) -> tuple[str, SpaceFile]:
     try:
         text = edit.read(file).decode("utf-8-sig")
         document = tomllib.loads(text)
-        if document.get("format", FORMAT) != FORMAT:
-            found = document["format"]
+        if isinstance(found := document.get("format"), int) and found != FORMAT:
             raise InputError(f"{file}: format: it is {found!r}, and this version reads {FORMAT}")
         return text, SpaceFile.model_validate(document)
     except UnicodeDecodeError as error:
