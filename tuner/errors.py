@@ -1,7 +1,7 @@
 """The errors that a user is meant to read, and the wording that they share."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ class InputError(TunerError):
     exit_status = 2
 
 
-def nearest(word: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:
+def _nearest(word: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:
     by_lower_case = {each.lower(): each for each in known}
     matches = difflib.get_close_matches(word.lower(), by_lower_case, n=1, cutoff=cutoff)
     return by_lower_case[matches[0]] if matches else None
@@ -29,10 +29,17 @@ def nearest(word: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:
 def unknown(kind: str, word: str, known: Iterable[str]) -> str:
     """Say that `word` is unknown, and offer the nearest known word or else the first few."""
     names = list(known)
-    if match := nearest(word, names):
+    if match := _nearest(word, names):
         return f"unknown {kind} {word!r}; did you mean {match!r}?"
     listed = ", ".join(names[:12]) + (", ..." if len(names) > 12 else "")
     return f"unknown {kind} {word!r}; known: {listed or 'none'}"
+
+
+def refuse_slips(keys: Iterable[str], known: Sequence[str]) -> None:
+    """Where any key is allowed, one that is nearly a known one is still a slip."""
+    for key in keys:
+        if key not in known and _nearest(key, known, cutoff=0.8):
+            raise InputError(unknown("key", key, known))
 
 
 def explain(error: "ValidationError") -> str:

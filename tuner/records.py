@@ -1,6 +1,6 @@
 """The frozen records that pass between the stages of a run."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -36,6 +36,10 @@ class Workload:
     weight: float = 1.0
     holdout: bool = False
     size: float | None = None
+
+
+def socs_of(workloads: Iterable[Workload]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(each.soc for each in workloads if each.soc))
 
 
 class Work(NamedTuple):
@@ -171,8 +175,7 @@ class Verdict:
 
     @property
     def socs(self) -> tuple[str, ...]:
-        socs = (each.workload.soc for each in self.comparisons)
-        return tuple(dict.fromkeys(soc for soc in socs if soc))
+        return socs_of(each.workload for each in self.comparisons)
 
     @property
     def basis(self) -> str:

@@ -5,6 +5,7 @@ import json
 import sys
 from collections.abc import Mapping
 from io import TextIOWrapper
+from pathlib import Path
 from typing import TextIO
 
 from tuner.errors import TunerError
@@ -17,6 +18,16 @@ def add_spaces(parser: argparse.ArgumentParser) -> None:
         default=[],
         metavar="SPACE",
         help="a name under search_spaces/, or a path (default: all)",
+    )
+
+
+def add_results(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--results",
+        type=Path,
+        default=Path("results"),
+        metavar="DIR",
+        help="the folder of runs and accepted records (default: results)",
     )
 
 
@@ -46,9 +57,8 @@ class Output:
 
     def __init__(self, stream: TextIO) -> None:
         if isinstance(stream, TextIOWrapper):
-            stream.reconfigure(
-                errors="backslashreplace"
-            )  # a path is no reason to fail, in any locale
+            # A path is no reason to fail, in any locale.
+            stream.reconfigure(errors="backslashreplace")
         self._stream = stream
 
     def text(self, *lines: str) -> None:

@@ -2,11 +2,11 @@
 
 import argparse
 from collections.abc import Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from tuner.cli.common import Output, add_spaces, complain
+from tuner.cli.common import Output, add_results, add_spaces, complain
 from tuner.errors import InputError
+from tuner.records import socs_of
 
 if TYPE_CHECKING:
     from tuner.run.workspace import Listed
@@ -14,13 +14,7 @@ if TYPE_CHECKING:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_spaces(parser)
-    parser.add_argument(
-        "--results",
-        type=Path,
-        default=Path("results"),
-        metavar="DIR",
-        help="where the accepted records are (default: results)",
-    )
+    add_results(parser)
 
 
 def run(options: argparse.Namespace, out: Output) -> int:
@@ -45,7 +39,7 @@ def _fields(listed: "Listed") -> dict[str, Any]:
         "space": space.name,
         "file": str(space.file),
         "backend": space.backend,
-        "socs": list(dict.fromkeys(each.soc for each in space.workloads if each.soc)),
+        "socs": socs_of(space.workloads),
         "current": space.named(space.current),
         "accepted": listed.accepted,
         "candidates": listed.candidates,

@@ -10,7 +10,7 @@ import sys
 from typing import TYPE_CHECKING, Any
 
 from tuner.cli.common import Output, assignment, complain, integer_assignment
-from tuner.errors import InputError, nearest, unknown
+from tuner.errors import InputError, refuse_slips
 from tuner.records import Plan
 
 if TYPE_CHECKING:
@@ -116,10 +116,7 @@ def _request(line: bytes) -> dict[str, Any]:
         raise InputError(f"not valid JSON: {error}") from None
     if not isinstance(request, dict) or "input" not in request:
         raise InputError('it should be an object with an "input"')
-    for key in request:
-        # Lines may carry more, such as the plan expected, but a slip must not pass unseen.
-        if key not in _PARTS and nearest(key, _PARTS, cutoff=0.8):
-            raise InputError(unknown("key", key, _PARTS))
+    refuse_slips(request, _PARTS)  # a line may carry more, such as the plan expected
     for part in _PARTS:
         if not isinstance(request.setdefault(part, {}), dict):
             raise InputError(f"{part}: should be an object")

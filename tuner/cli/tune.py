@@ -4,10 +4,9 @@ import argparse
 import shlex
 import time
 from contextlib import closing
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tuner.cli.common import Output, add_spaces, complain
+from tuner.cli.common import Output, add_results, add_spaces, complain
 
 if TYPE_CHECKING:
     from tuner.run.spaces import Outcome
@@ -47,13 +46,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="auto|0|N",
         help="Ray actors; 0 runs in this process, without Ray (default: auto, one a core)",
     )
-    add(
-        "--results",
-        type=Path,
-        default=Path("results"),
-        metavar="DIR",
-        help="where runs and accepted records go (default: results)",
-    )
+    add_results(parser)
 
 
 def _workers(text: str) -> int | None:

@@ -58,10 +58,10 @@ class Package:
         """An absolute import would get the file's values, and so hide the candidate's."""
         for dotted in (name, *(f"{name}.{each}" for each in fromlist)):
             *parents, stem = dotted.split(".")
-            if stem in self._sources and parents[-1:] in (
-                [],
-                [self._sources[stem][0].parent.name],
-            ):
+            if stem not in self._sources:
+                continue
+            file, _ = self._sources[stem]
+            if not parents or parents[-1] == file.parent.name:
                 raise ImportError(f"import the op's own files relatively: `from .{stem} import`")
 
 

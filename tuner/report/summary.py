@@ -16,9 +16,9 @@ def verdict_text(verdict: Verdict) -> str:
     lines = [f"{verdict.space}: {verdict.verdict} ({verdict.basis})", *columns(rows), ""]
 
     held_out = sum(each.workload.holdout for each in verdict.comparisons)
-    over = counted(len(verdict.comparisons), "workload") + (
-        f", {held_out} held out" if held_out else ""
-    )
+    over = counted(len(verdict.comparisons), "workload")
+    if held_out:
+        over += f", {held_out} held out"
     best = min(verdict.comparisons, key=lambda each: each.ratio)
     rows = [("speedup", f"{verdict.speedup:.3f}x {evidence}, over {over}")]
     if improved:
@@ -85,10 +85,10 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def columns(rows: Iterable[Sequence[str]], indent: str = "  ") -> list[str]:
+def columns(rows: Iterable[Sequence[str]]) -> list[str]:
     table = list(rows)
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    return [indent + "  ".join(map(str.ljust, row, widths)).rstrip() for row in table]
+    return ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in table]
 
 
 def _change(ratio: float) -> str:

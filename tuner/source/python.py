@@ -4,7 +4,7 @@ import ast
 import codecs
 import operator
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import accumulate
 from pathlib import Path
 
@@ -81,14 +81,17 @@ def _unpack(target: ast.expr, value: ast.expr | str) -> Iterator[tuple[ast.Name,
             yield name, inner
         case ast.Name() as name, _:
             yield name, value
-        case ((ast.Tuple(names) | ast.List(names)), (ast.Tuple(values) | ast.List(values))) if len(
-            names
-        ) == len(values) and not any(isinstance(each, ast.Starred) for each in (*names, *values)):
-            for each_name, each_value in zip(names, values, strict=True):
+        case ast.Tuple(names) | ast.List(names), _:
+            for each_name, each_value in zip(names, _values_for(names, value), strict=True):
                 yield from _unpack(each_name, each_value)
-        case ((ast.Tuple(names) | ast.List(names)), _):
-            for each_name in names:
-                yield from _unpack(each_name, "is unpacked from another value")
+
+
+def _values_for(names: list[ast.expr], value: ast.expr | str) -> Sequence[ast.expr | str]:
+    values = value.elts if isinstance(value, ast.Tuple | ast.List) else []
+    starred = any(isinstance(each, ast.Starred) for each in (*names, *values))
+    if len(values) == len(names) and not starred:
+        return values
+    return ["is unpacked from another value"] * len(names)
 
 
 def _evaluate(node: ast.expr) -> int | None:

@@ -19,7 +19,7 @@ class Candidates:
         if space.combinations <= _MOST_LISTED:
             every = product(*(constant.values for constant in space.constants))
             self._listed = list(filter(space.allows, every))
-        if next(self.in_random_order(0), None) is None:
+        if not self._listed and next(self.in_random_order(0), None) is None:
             raise InputError(self._why_empty())
 
     @property

@@ -6,7 +6,7 @@ from math import prod
 from typing import Any
 
 from tuner import socs
-from tuner.errors import InputError, nearest, unknown
+from tuner.errors import InputError, refuse_slips
 from tuner.op.fields import Signature
 from tuner.op.op import Inputs
 from tuner.records import Fields, Workload
@@ -81,12 +81,10 @@ def _platforms(
 
 
 def _unread(names: Iterable[str], known: Sequence[str], space: SpaceFile) -> list[str]:
-    """Any field is allowed, but one that nothing reads and is nearly a known one is a slip."""
+    """The fields that are neither known nor named by a constraint."""
     constrained = re.findall(r"\w+", " ".join(space.constraints))
     unread = [name for name in names if name not in known and name not in constrained]
-    for name in unread:
-        if nearest(name, known, cutoff=0.8):
-            raise InputError(unknown("key", name, known))
+    refuse_slips(unread, known)
     return unread
 
 
