@@ -1,0 +1,200 @@
+"""The one reader of delimited tables, as programs write them and as spreadsheets save them."""
+
+import csv
+import gzip
+import io
+import math
+import re
+import zlib
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import TypeVar
+
+from tuner.errors import InputError
+
+T = TypeVar("T")
+
+_DELIMITERS = ",;\t|"
+_MOST_TITLE_LINES = 1000
+_EMPTY = frozenset(["", "-", "na", "n/a", "#n/a", "nan", "null", "none"])
+# A number as it is written with each decimal mark, with or without marks between the thousands.
+_WRITTEN = {
+    mark: re.compile(
+        rf"[+-]?([1-9]\d{{0,2}}([{other}'\u2019\s]\d{{3}})+|\d*)([{mark}]\d*)?([eE][+-]?\d+)?"
+    )
+    for mark, other in (".,", ",.")
+}
+
+
+@dataclass(frozen=True)
+class Table:
+    """Cells as text, by column. Rows and columns count from 0."""
+
+    file: Path
+    names: Sequence[str]
+    columns: Sequence[Sequence[str]]
+    places: Sequence[int] | Sequence[str]  # each row's line, or its name in a file without lines
+    decimal_mark: str | None = "."  # None where the table does not show which it uses
+
+    def where(self, row: int) -> str:
+        place = self.places[row]
+        return f"{self.file}:{place}" if isinstance(place, int) else f"{self.file}: {place}"
+
+    def find(self, wanted: Iterable[str]) -> dict[str, int]:
+        """The column of each name that has one. Only between two names does spelling count."""
+        names, found = list(dict.fromkeys(wanted)), dict[str, int]()
+        for column, spelt in enumerate(self.names):
+            like = (
+                [spelt] if spelt in names else [n for n in names if fold(n) == fold(spelt) != ""]
+            )
+            if len(like) > 1:
+                raise InputError(f"{self.file}: the column {spelt!r} could be {' or '.join(like)}")
+            if like and found.setdefault(like[0], column) != column:
+                both = f"{found[like[0]] + 1} and {column + 1}"
+                raise InputError(f"{self.file}: the columns {both} are both named {like[0]}")
+        return found
+
+    def number(self, cell: str) -> float | None:
+        """None if it is no number. Raises `ValueError` if it could be two."""
+        readings = _readings(cell)
+        if len(set(readings.values())) < 2:
+            return next(iter(readings.values()), None)
+        if self.decimal_mark is None:
+            either = " or ".join(f"{each:.15g}" for each in sorted(readings.values()))
+            raise ValueError(f"{cell!r} could be {either}; write no marks between thousands")
+        return readings[self.decimal_mark]
+
+    def numbers(self, column: int) -> list[float]:
+        """An empty cell is NaN."""
+        cells, mark = self.columns[column], self.decimal_mark
+        if mark == "." or (mark == "," and not any("." in cell for cell in cells)):
+            try:  # the quick way, for the usual column
+                return [float(cell.replace(mark, ".") or "nan") for cell in cells]
+            except ValueError:
+                pass
+        return self.parsed(column, self._sure_number)
+
+    def parsed(self, column: int, parse: Callable[[str], T]) -> list[T]:
+        """Each distinct cell is parsed once. A `ValueError` is reported with the cell's place."""
+        cells, values = self.columns[column], {}
+        for cell in dict.fromkeys(cells):
+            try:
+                values[cell] = parse(cell)
+            except ValueError as error:
+                where = self.where(cells.index(cell))
+                raise InputError(f"{where}: {self.names[column]}: {error}") from None
+        return [values[cell] for cell in cells]
+
+    def _sure_number(self, cell: str) -> float:
+        if (number := math.nan if cell.lower() in _EMPTY else self.number(cell)) is None:
+            raise ValueError(f"{cell!r:.60} is not a number")
+        return number
+
+
+def fold(name: str) -> str:
+    """The same for `time_us`, `Time us` and `Time (µs)`."""
+    return re.sub(r"[\W_]", "", name.casefold().replace("\u03bc", "u"))
+
+
+def decode(file: Path, data: bytes) -> str:
+    """The text of a file's bytes, which may be gzipped."""
+    try:
+        text = (gzip.decompress(data) if data[:2] == b"\x1f\x8b" else data).decode("utf-8-sig")
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"{file}: not a whole gzip file: {error}") from None
+    except UnicodeDecodeError as error:
+        line = error.object[: error.start].count(b"\n") + 1
+        raise InputError(f"{file}:{line}: not UTF-8 text; save it as UTF-8") from None
+    if "\0" in text:
+        raise InputError(f"{file}: not UTF-8 text; save it as UTF-8")
+    return text
+
+
+def parse_table(file: Path, text: str, numeric: str, described: str) -> Table:
+    """`numeric` matches the folded names of columns of numbers, `described` in words.
+
+    The header is the first line with such a name, and those columns show the decimal mark.
+    """
+    stream, pattern = io.StringIO(text, newline=""), re.compile(numeric)
+    for line, content in enumerate(islice(stream, _MOST_TITLE_LINES), start=1):  # noqa: B007
+        splits = {mark: _split(content, mark) for mark in _DELIMITERS}
+        if fits := [m for m in splits if any(pattern.fullmatch(fold(n)) for n in splits[m])]:
+            break
+    else:
+        raise InputError(f"{file}: no header: no line names {described}")
+    delimiter = max(fits, key=lambda mark: len(splits[mark]))
+    names = splits[delimiter]
+    columns, lines = _body(file, stream, delimiter, names, line)
+    if not lines:
+        raise InputError(f"{file}:{line}: there is no row under the header")
+    numbers = [c for name, c in zip(names, columns, strict=True) if pattern.fullmatch(fold(name))]
+    return Table(file, names, columns, lines, _decimal_mark(numbers, delimiter))
+
+
+def _split(line: str, delimiter: str) -> list[str]:
+    try:
+        cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+    except csv.Error:
+        return []
+    return [cell.strip() for cell in cells]
+
+
+def _body(
+    file: Path, stream: Iterable[str], delimiter: str, names: list[str], above: int
+) -> tuple[list[list[str]], list[int]]:
+    reader = csv.reader(stream, delimiter=delimiter, skipinitialspace=True, strict=True)
+    width, line = len(names), above + 1
+    cells: list[str] = []  # flat, as a list for each row would keep the collector busy
+    lines = []
+    try:
+        for raw in reader:
+            row = [cell.strip() for cell in raw]
+            if any(row) and row != names:  # tables that were joined repeat their header
+                if len(row) != width:
+                    row = _fitted(row, width, f"{file}:{line}", delimiter)
+                cells += row
+                lines.append(line)
+            line = above + reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(f"{file}:{line}: a quoted cell is malformed: {error}") from None
+    return [cells[column::width] for column in range(width)], lines
+
+
+def _fitted(row: list[str], width: int, where: str, delimiter: str) -> list[str]:
+    """Some writers leave out a row's last cells if they are empty, and some add empty ones."""
+    if any(row[width:]):
+        raise InputError(
+            f"{where}: it has {len(row)} cells, and the header has {width}; "
+            f"put quotes around a cell that holds {delimiter!r}"
+        )
+    return row[:width] + [""] * (width - len(row))
+
+
+def _decimal_mark(columns: Sequence[Sequence[str]], delimiter: str) -> str | None:
+    texts = ["\n".join(column) for column in columns]
+    commas = any("," in text for text in texts)
+    if delimiter != ";" and not commas:
+        return "."
+    # A mark is surely decimal unless it stands as it would between thousands, as in 1,234.
+    sure = r"(?m)[{0}](?!\d{{3}}(?!\d))|(^[+-]?0?|\d{{4}}|[.,\s']\d{{3}}(?<![{0}]...))[{0}]"
+    shown = [m for m in ".," if any(m in t and re.search(sure.format(m), t) for t in texts)]
+    if shown or delimiter != ";":
+        return shown[0] if len(shown) == 1 else None
+    points = any("." in text for text in texts)
+    whole = any(cell.isdecimal() for column in columns for cell in column)
+    if points:  # beside 987, 1.234 may well be thousands
+        return None if commas or whole else "."
+    return ","
+
+
+def _readings(cell: str) -> dict[str, float]:
+    """The number that `cell` is under each decimal mark that can read it."""
+    readings = {}
+    for mark, written in _WRITTEN.items():
+        if written.fullmatch(cell) or cell.lower() == "inf":
+            with suppress(ValueError):
+                readings[mark] = float(re.sub(rf"[^\w{mark}+-]", "", cell).replace(mark, "."))
+    return readings
