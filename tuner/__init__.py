@@ -42,6 +42,7 @@ def tune(
     *spaces: str | Path,
     apply: bool = False,
     backend: str | None = None,
+    replay: str | Path | None = None,
     soc: str | Sequence[str] = (),
     trials: int | None = None,
     measurements: int | None = None,
@@ -61,6 +62,7 @@ def tune(
 
     settings = Settings(
         backend=backend,
+        replay=None if replay is None else Path(replay),
         socs=(soc,) if isinstance(soc, str) else tuple(soc or ()),
         trials=trials,
         measurements=measurements,

@@ -11,6 +11,10 @@ Candidate = tuple[int, ...]
 Fields = Mapping[str, Any]
 Evidence = Literal["measured", "replayed", "modelled"]
 Stage = Literal["search", "confirmation"]
+FailureKind = Literal[
+    "refused", "unsafe", "build", "crash", "timeout", "bad_time", "wrong", "spent"
+]
+"""`spent` is no fault of the candidate: a replay table has no more samples of it."""
 
 
 class Site(NamedTuple):
@@ -78,7 +82,7 @@ class Plan:
 class Failure:
     """Why a candidate has no time. It is data: it costs that candidate, never the run."""
 
-    kind: Literal["refused", "unsafe", "build", "crash", "timeout", "bad_time", "wrong"]
+    kind: FailureKind
     cause: str
 
     def __str__(self) -> str:

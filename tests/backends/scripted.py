@@ -12,12 +12,18 @@ class ScriptedBackend:
     name = "scripted"
     evidence = "measured"
 
-    def __init__(self, space, exact=True):
+    def __init__(self, space, options, exact=True):
         self.exact, self._space, self._builds = exact, space, Path("builds").resolve()
         self._builds.mkdir(exist_ok=True)
 
     def devices(self):
         return ("npu0", "npu1")
+
+    def covers(self, candidate):
+        return True
+
+    def listed(self):
+        return None
 
     def build(self, candidate):
         values = {"SPARE": 5} | self._space.named(candidate)

@@ -1,6 +1,7 @@
 """What every back end must do, and what the layers above do with any back end."""
 
 import logging
+import pickle
 from functools import partial
 from pathlib import Path
 from typing import get_args
@@ -24,13 +25,18 @@ def plugged_in(table, monkeypatch):
 
 @pytest.mark.parametrize("name", NAMES)
 def test_a_build_serves_every_workload_and_outlives_another(name):
-    space = load_space(table_space([100, 50], [10, 30]))
+    rows = '0,"100,50",100\n1,"100,50",50\n0,"10,30",10\n1,"10,30",30\n'
+    Path("times.csv").write_text(f"CHOICE,costs,time_us\n{rows}")
+    space = load_space(table_space([100, 50], [10, 30], top='replay = "../times.csv"'))
     backend = create_backend(space, name)
     device = next(iter(backend.devices()), None)
     builds = [backend.build((0,)), backend.build((1,))]
     old, new = ([backend.measure(b, w, device) for w in space.workloads] for b in builds)
     ratios = [b.samples_us[0] / a.samples_us[0] for a, b in zip(old, new, strict=True)]
     assert ratios == pytest.approx([0.5, 3])
+    assert backend.covers((0,)) and backend.covers((1,))
+    assert backend.listed() is None or sorted(backend.listed()) == [(0,), (1,)]
+    assert pickle.loads(pickle.dumps(backend)).devices() == backend.devices()
     assert backend.name == name
     assert backend.evidence in get_args(Evidence)
     if backend.exact:

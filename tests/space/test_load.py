@@ -65,7 +65,7 @@ def test_the_defaults():
         (".MIN_ELEM_PER_CORE", ".MIN_ELEM_CORE", "did you mean 'MIN_ELEM_PER_CORE'?"),
         (f"[constants.MIN_ELEM_PER_CORE]\n{VALUES}", "", "constants: missing"),
         ("ops/apply_ftrl", "ops/none", "op: ops/none: no such folder"),
-        ('op = "../ops/apply_ftrl"', "", "it needs a `file`, as the space has no `op`"),
+        ("values = [", "current = 1\nvalues = [", "so it takes no `current`"),
         ("910b4", "910b44", "soc: unknown SoC 'ascend910b44'; did you mean 'ascend910b4'?"),
         ('soc = "ascend910b4"', "", "platform (no `soc` is set): vector_cores: missing"),
         ("ascend910b4", "host", "platform of host: vector_cores: missing"),

@@ -1,5 +1,6 @@
 """The cost model as a back end. Its build is the op's source, run with the candidate."""
 
+from tuner.backends.protocol import Options
 from tuner.cost.model import terms_for, time_us
 from tuner.errors import InputError
 from tuner.op.variant import Variant, as_failure
@@ -12,7 +13,7 @@ class ModelBackend:
     evidence: Evidence = "modelled"
     exact = True
 
-    def __init__(self, space: Space) -> None:
+    def __init__(self, space: Space, options: Options) -> None:
         if space.op is None:
             raise InputError(f"{space.file}: op: missing, and the cost model needs one")
         for constant in space.constants:
@@ -29,6 +30,12 @@ class ModelBackend:
 
     def devices(self) -> tuple[str, ...]:
         return ()
+
+    def covers(self, candidate: Candidate) -> bool:
+        return True
+
+    def listed(self) -> None:
+        return None
 
     def build(self, candidate: Candidate) -> Variant | Failure:
         try:

@@ -1,7 +1,6 @@
 """Show the spaces, with their constants and sizes."""
 
 import argparse
-from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from tuner.cli.common import Output, add_results, add_spaces, complain
@@ -40,7 +39,7 @@ def _fields(listed: "Listed") -> dict[str, Any]:
         "file": str(space.file),
         "backend": space.backend,
         "socs": socs_of(space.workloads),
-        "current": space.named(space.current),
+        "current": {c.key: c.current if c.current_given else None for c in space.constants},
         "accepted": listed.accepted,
         "candidates": listed.candidates,
         "combinations": space.combinations,
@@ -61,14 +60,10 @@ def _text(listed: "Listed") -> str:
     rows = [
         (
             each.key,
-            str(each.current),
-            _span(each.values),
+            str(each.current) if each.current_given else "unset",
+            each.span,
             f"accepted: {accepted[each.key]}" if each.key in accepted else "",
         )
         for each in listed.space.constants
     ]
     return "\n".join([heading, *columns(rows)])
-
-
-def _span(values: Sequence[int]) -> str:
-    return f"{len(values):,} values from {values[0]} to {values[-1]}"

@@ -4,6 +4,7 @@ import argparse
 import shlex
 import time
 from contextlib import closing
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tuner.cli.common import Output, add_results, add_spaces, complain
@@ -16,7 +17,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_spaces(parser)
     add = parser.add_argument
     add("--apply", action="store_true", help="write each verdict back, and record it")
-    add("--backend", metavar="NAME", help="this version has: model (default: the space's)")
+    add("--backend", metavar="NAME", help="model or replay (default: the space's)")
+    add(
+        "--replay",
+        type=Path,
+        metavar="FILE",
+        help="take the times from this CSV, Kernel Tuner cache or T4 file",
+    )
     add(
         "--soc",
         action="append",
@@ -63,6 +70,7 @@ def run(options: argparse.Namespace, out: Output) -> int:
 
     settings = Settings(
         backend=options.backend,
+        replay=options.replay,
         socs=tuple(options.soc),
         trials=options.trials,
         measurements=options.measurements,
@@ -91,7 +99,7 @@ def _print_text(outcome: "Outcome", out: Output) -> None:
         out.text(verdict_text(verdict))
         if outcome.applied:
             out.text("\n" + applied_text(outcome.applied))
-        elif verdict.verdict == "improved" and not outcome.error:
+        elif verdict.verdict == "improved" and outcome.writable and not outcome.error:
             out.text(f"\n  to write it back: tuner apply --run {shlex.quote(str(verdict.run))}")
         out.text()
 

@@ -34,7 +34,10 @@ def regenerate(names: Sequence[str | Path], results: Path, dry_run: bool) -> lis
     wanted: list[tuple[Space, Mapping[str, int]]] = []
     for file in dict.fromkeys(map(space_file, names or space_files())):
         space = load_space(file)
-        if record := read_accepted(results, space.name):
+        record = read_accepted(results, space.name)
+        if record or names:
+            refuse_sourceless(space)
+        if record:
             _warn_if_outdated(space, record)
             wanted.append((space, record.chosen))
         elif names:
@@ -62,6 +65,7 @@ def accept(
     home = shortened(run / origin.space_file)
     file = file or (home if home.exists() else space_file(verdict.space))
     space = load_space(file, verdict.socs)
+    refuse_sourceless(space)
     in_place = home.exists() and home.samefile(file) and run.resolve().parent.name == space.name
     results = results or (shortened(run.resolve().parent.parent) if in_place else RESULTS)
     record = read_accepted(results, space.name)
@@ -78,6 +82,14 @@ def accept(
     if not dry_run:
         files.replace(contents)
     return applied
+
+
+def refuse_sourceless(space: Space) -> None:
+    if keys := space.sourceless:
+        raise InputError(
+            f"{space.file}: nothing can be written back, as there is no source for "
+            f"{', '.join(keys)}; give each a `file`, or the space an `op`"
+        )
 
 
 def _warn_if_outdated(space: Space, record: Accepted) -> None:

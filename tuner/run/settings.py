@@ -21,6 +21,7 @@ _LEAST_SECONDS_FOR_RAY = 30  # it takes several seconds to start
 @dataclass(frozen=True)
 class Settings:
     backend: str | None = None
+    replay: Path | None = None
     socs: tuple[str, ...] = ()
     trials: int | None = None
     measurements: int | None = None
@@ -36,6 +37,8 @@ class Settings:
             value = getattr(self, name)
             if value is not None and not (isinstance(value, int) and value >= least):
                 raise InputError(f"{name} must be an integer of {least} or more, not {value!r}")
+        if self.replay and self.backend not in (None, "replay"):
+            raise InputError(f"a replay table is for the replay back end, not {self.backend!r}")
         for soc in self.socs:
             platform_of(soc)  # so that no space's file is blamed for it
         if self.seed >= 2**32:
@@ -45,10 +48,11 @@ class Settings:
         if self.sampler not in (samplers := ("auto", *get_args(Sampler))):
             raise InputError(unknown("sampler", self.sampler, samplers))
 
-    def worker_count(self) -> int:
+    def worker_count(self, shareable: bool = True) -> int:
+        """`shareable` says whether any space could use more than one worker."""
         if self.workers is not None:
             return self.workers
-        if self.time is not None and self.time < _LEAST_SECONDS_FOR_RAY:
+        if not shareable or (self.time is not None and self.time < _LEAST_SECONDS_FOR_RAY):
             return 0
         usable = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else None
         return min(len(usable) if usable else os.cpu_count() or 1, _MOST_AUTO_WORKERS)

@@ -11,7 +11,7 @@ from tuner.errors import InputError, TunerError
 from tuner.pool.pool import Pool, open_pool
 from tuner.records import Applied, Verdict
 from tuner.run.apply import accept
-from tuner.run.prepare import prepare
+from tuner.run.prepare import Prepared, prepare
 from tuner.run.settings import Settings
 from tuner.run.tune import tune_space
 from tuner.space.workspace import space_file, space_files
@@ -32,51 +32,56 @@ class Outcome:
     verdict: Verdict | None = None
     applied: Applied | None = None
     error: TunerError | None = None
+    writable: bool = True  # whether every constant has a source
 
 
 def tune_spaces(
     names: Sequence[str | Path], settings: Settings, progress: Progress, started: float
 ) -> Generator[Outcome, None, None]:
     """If any space does not load, none is tuned. `settings.time` counts from `started`."""
-    files, errors = _check(names or space_files(), settings)
+    runs, errors = _check(names or space_files(), settings)
     if errors:
         yield from errors
         return
     end = started + (settings.time or math.inf)
-    with open_pool(settings.worker_count()) as pool:
-        for done, (name, file) in enumerate(files.items()):
-            share = (end - time.monotonic()) / (len(files) - done)
+    shareable = any(len(run.backend.devices()) != 1 for run in runs)
+    with open_pool(settings.worker_count(shareable)) as pool:
+        for done, run in enumerate(runs):
+            share = (end - time.monotonic()) / (len(runs) - done)
             deadline = time.monotonic() + share * (1 - _RESERVED_SHARE) - _RESERVED_SECONDS
-            yield _tune(name, file, settings, pool, deadline, progress)
+            yield _tune(run, done > 0, settings, pool, deadline, progress)
 
 
 def _check(
     names: Sequence[str | Path], settings: Settings
-) -> tuple[dict[str, Path], list[Outcome]]:
-    files: dict[str, Path] = {}
+) -> tuple[list[Prepared], list[Outcome]]:
+    runs: dict[str, Prepared] = {}
     errors = []
     for name in names:
         try:
             file = space_file(name)
-            space = prepare(file, settings).space.name
-            if not files.setdefault(space, file).samefile(file):
-                raise InputError(f"{file}: name: {files[space]} is also named {space!r}")
+            run = prepare(file, settings)
+            first = runs.setdefault(run.space.name, run).space
+            if not first.file.samefile(file):
+                raise InputError(f"{file}: name: {first.file} is also named {first.name!r}")
         except InputError as error:
             errors.append(Outcome(Path(name).name.removesuffix(".toml"), error=error))
-    return files, errors
+    return list(runs.values()), errors
 
 
 def _tune(
-    name: str, file: Path, settings: Settings, pool: Pool, deadline: float, progress: Progress
+    run: Prepared, again: bool, settings: Settings, pool: Pool, deadline: float, progress: Progress
 ) -> Outcome:
-    verdict = None
+    name, verdict = run.space.name, None
     try:
-        run = prepare(file, settings)  # again: an earlier space may have rewritten a shared op
+        if again:  # an earlier space may have rewritten a shared op
+            run = prepare(run.space.file, settings)
         verdict = tune_space(
             run, settings, pool, deadline, partial(progress, name, run.most_trials)
         )
         wanted = settings.apply and verdict.verdict != "inconclusive"
-        return Outcome(name, verdict, accept(verdict.run) if wanted else None)
+        applied = accept(verdict.run) if wanted else None
+        return Outcome(name, verdict, applied, writable=not run.space.sourceless)
     except TunerError as error:
         return Outcome(name, verdict, error=error)
     except OSError as error:

@@ -35,7 +35,7 @@ def _changes(space: Space, verdict: Verdict, origin: Origin) -> Iterator[str]:
         had = ", ".join(verdict.current)
         yield f"{space.file}: the run was of the space {verdict.space}, with {had}"
     for each in space.constants:
-        if each.current != (then := verdict.current[each.key]):
+        if each.site and each.current != (then := verdict.current[each.key]):
             yield f"{each.site.file}: {each.site.name} changed from {then} to {each.current}"
     for label, now in space.twin_values.items():
         if now != (then := origin.twins.get(label, now)):
@@ -57,7 +57,8 @@ def _changes(space: Space, verdict: Verdict, origin: Origin) -> Iterator[str]:
     for plan, scored in zip(space.plans(chosen), verdict.comparisons, strict=True):
         if plan != scored.plan:
             yield f"{place}: the plan for {scored.workload.label} has changed"
-    if verdict.evidence == "modelled":  # asking the model again costs no device time
+    # Asking the model again costs no device time. A table of modelled times is not the model.
+    if verdict.backend == "model":
         for label in _retimed(space, verdict, chosen):
             yield (
                 f"{place}: the modelled time for {label} has changed, "

@@ -28,14 +28,24 @@ def read_constants(
 
 
 def _constant(reading: Reading, key: str, table: ConstantTable, op: Op | None) -> Constant:
+    values, name = _values(table), table.name or key
+    if table.high not in (None, values[-1]):
+        reading.warn(f"constants.{key}", f"the steps miss `high`, and end at {values[-1]}")
+
     with reading.at(f"constants.{key}"):
         if table.file:
             file = reading.path(table.file)
         elif op:
             file = op.tiling_file
+        elif table.twins or table.occurrence:
+            raise InputError("`twins` and `occurrence` need a `file`, as the space has no `op`")
+        elif table.current is None:
+            return Constant(key, values, values[0], name, None, current_given=False)
         else:
-            raise InputError("it needs a `file`, as the space has no `op`")
-        site = Site(file, table.name or key, table.occurrence)
+            return Constant(key, values, table.current, name, None)
+        if table.current is not None:
+            raise InputError(f"its current value is the one in {file}, so it takes no `current`")
+        site = Site(file, name, table.occurrence)
         current = edit.value_of(site)
 
     twins = []
@@ -46,11 +56,7 @@ def _constant(reading: Reading, key: str, table: ConstantTable, op: Op | None) -
         if twin.value not in (None, current):
             reading.warn(twin_key, f"{twin.label} is {twin.value}, but {key} is {current}")
         twins.append(twin)
-
-    values = _values(table)
-    if table.high not in (None, values[-1]):
-        reading.warn(f"constants.{key}", f"the steps miss `high`, and end at {values[-1]}")
-    return Constant(key, values, current, site, tuple(twins))
+    return Constant(key, values, current, name, site, tuple(twins))
 
 
 def _twin(reading: Reading, table: TwinTable, default_name: str) -> Twin:

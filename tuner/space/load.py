@@ -41,7 +41,7 @@ def load_space(file: Path, socs: Sequence[str] = ()) -> Space:
             constraint = _constraint(
                 constraint_text, reading.where(key), constants, workloads, inputs
             )
-        if not constraint.holds(current):
+        if all(c.current_given for c in constants) and not constraint.holds(current):
             reading.warn(key, f"the current constants break {constraint_text!r}")
         checked.append(constraint)
 
@@ -54,15 +54,23 @@ def load_space(file: Path, socs: Sequence[str] = ()) -> Space:
         file=file,
         text=text,
         op=op,
-        backend=table.backend or ("command" if table.command else "model"),
+        backend=table.backend or _default_backend(table),
+        replay=table.replay,
         memo=table.memo,
         constants=constants,
         constraints=tuple(checked),
         workloads=workloads,
+        defaults=inputs.workload.defaults if inputs else {},
         min_gain=table.verdict.min_gain,
         max_slowdown=table.verdict.max_slowdown,
         warnings=tuple(reading.warnings),
     )
+
+
+def _default_backend(table: SpaceFile) -> str:
+    if table.command:
+        return "command"
+    return "replay" if table.replay else "model"
 
 
 def _read(file: Path) -> tuple[str, SpaceFile]:

@@ -42,6 +42,7 @@ class ConstantTable(Table):
     low: Value | None = None
     high: Value | None = None
     step: Count = 1
+    current: Value | None = None
     file: Text | None = None
     name: Text | None = None
     occurrence: Count | None = None
@@ -98,6 +99,7 @@ class SpaceFile(Table):
     op: Text | None = None
     soc: list[Text] = []
     backend: Literal["model", "replay", "command", "cpu", "npu"] | None = None
+    replay: Text | None = None
     memo: bool = True
     constraints: list[str] = []
     constants: Annotated[dict[str, ConstantTable], Field(min_length=1)]

@@ -24,12 +24,19 @@ class Constant:
     key: str
     values: Sequence[int]  # rising; a range stays one, however long
     current: int
-    site: Site
-    twins: tuple[Twin, ...]
+    name: str
+    site: Site | None  # None if it has no source
+    twins: tuple[Twin, ...] = ()
+    current_given: bool = True  # if not, `current` holds a place until a replay table gives it
 
     @property
     def writable_sites(self) -> list[Site]:
-        return [self.site, *(t.site for t in self.twins if t.value is not None)]
+        twins = (twin.site for twin in self.twins if twin.value is not None)
+        return [self.site, *twins] if self.site else []
+
+    @property
+    def span(self) -> str:
+        return f"{len(self.values):,} values from {self.values[0]} to {self.values[-1]}"
 
 
 @dataclass(frozen=True)
@@ -39,10 +46,12 @@ class Space:
     text: str
     op: Op | None
     backend: str
+    replay: str | None  # as the file spells it, since only that back end needs its variable
     memo: bool
     constants: tuple[Constant, ...]
     constraints: tuple[Constraint, ...]
     workloads: tuple[Workload, ...]  # each of the file's, on each SoC
+    defaults: Fields  # the op's, for the fields that a workload leaves out
     min_gain: float
     max_slowdown: float
     warnings: tuple[str, ...]
@@ -60,6 +69,16 @@ class Space:
         """The number of candidates before the constraints."""
         return prod(len(constant.values) for constant in self.constants)
 
+    @property
+    def ranges(self) -> str:
+        """For a message."""
+        return ", ".join(f"{each.key} in {each.span}" for each in self.constants)
+
+    @property
+    def sourceless(self) -> list[str]:
+        """The constants that no write-back can reach."""
+        return [each.key for each in self.constants if each.site is None]
+
     @cached_property
     def op_sites(self) -> dict[Site, str]:
         """The literals in the op that a candidate replaces, each with its constant's key."""
@@ -76,7 +95,7 @@ class Space:
         return dict(zip(self.keys, candidate, strict=True))
 
     def allows(self, candidate: Candidate) -> bool:
-        values = self.named(candidate)
+        values = self.named(candidate) if self.constraints else {}
         return all(constraint.holds(values) for constraint in self.constraints)
 
     def variant(self, candidate: Candidate) -> Variant:

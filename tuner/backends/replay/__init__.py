@@ -1,0 +1,1 @@
+"""Recorded times as a back end."""

@@ -1,0 +1,92 @@
+"""Read results in the T4 format."""
+
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from tuner.backends.replay.recording import Entry, Outcome, Recording, outcome_of, recording_of
+from tuner.errors import InputError, unknown
+from tuner.records import Failure, FailureKind
+from tuner.tables import fold
+
+_KINDS: dict[str, FailureKind] = {
+    "compile": "build",
+    "runtime": "crash",
+    "timeout": "timeout",
+    "correctness": "wrong",
+}
+_MICROSECONDS = {
+    **dict.fromkeys(["s", "seconds"], 1e6),
+    **dict.fromkeys(["ms", "milliseconds", "miliseconds"], 1e3),  # as published files spell it
+    **dict.fromkeys(["us", "microseconds"], 1.0),
+    **dict.fromkeys(["ns", "nanoseconds"], 1e-3),
+}
+
+
+class _Measurement(BaseModel):
+    name: str = ""
+    value: Any = None
+    unit: str | None = None
+
+
+class _Times(BaseModel):
+    model_config = ConfigDict(strict=True)
+
+    runtimes: list[float] | None = None
+
+
+class _Result(BaseModel):
+    configuration: dict[str, Any]
+    times: _Times = _Times()
+    invalidity: Literal["correct", "constraints", "compile", "runtime", "timeout", "correctness"]
+    correctness: float = 1
+    measurements: list[_Measurement] = []
+
+
+class _Metadata(BaseModel):
+    timeunit: str | None = None
+    evidence: Any = None
+
+
+class _Results(BaseModel):
+    metadata: _Metadata = _Metadata()
+    results: list[_Result]
+
+
+def read_t4(file: Path, document: Any) -> Recording:
+    t4, entries = _Results.model_validate(document), []
+    for number, result in enumerate(t4.results, start=1):
+        if result.invalidity != "constraints":
+            place = f"results[#{number}]"
+            outcome = _outcome(result, t4.metadata.timeunit, f"{file}: {place}")
+            entries.append(Entry(place, result.configuration, outcome))
+    modelled = t4.metadata.evidence == "modelled"
+    return recording_of(file, entries, "modelled" if modelled else "replayed")
+
+
+def _outcome(result: _Result, file_unit: str | None, where: str) -> Outcome:
+    if result.invalidity != "correct":
+        return Failure(
+            _KINDS[result.invalidity], f"{where}: its invalidity is {result.invalidity}"
+        )
+    if result.correctness == 0:
+        return Failure("wrong", f"{where}: its correctness is 0")
+    time = next((each for each in result.measurements if fold(each.name) == "time"), None)
+    own_unit = time.unit if time else None
+    if result.times.runtimes:
+        samples, unit = result.times.runtimes, file_unit or own_unit
+    elif time is None:
+        raise InputError(f"{where}: it has neither times.runtimes nor a measurement named time")
+    elif isinstance(time.value, str) and time.value.endswith("Config"):
+        return Failure("crash", f"{where}: its time is {time.value}")
+    else:
+        samples = time.value if isinstance(time.value, list) else [time.value]
+        unit = own_unit or file_unit
+        if not all(type(each) in (int, float) for each in samples):
+            raise InputError(f"{where}: time: should be a number, not {time.value!r:.60}")
+    if not unit:
+        raise InputError(f"{where}: its times have no unit; set metadata.timeunit")
+    if (scale := _MICROSECONDS.get(fold(unit))) is None:
+        raise InputError(f"{where}: {unknown('unit of time', unit, _MICROSECONDS)}")
+    return outcome_of([scale * each for each in samples], where)

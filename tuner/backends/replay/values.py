@@ -1,0 +1,49 @@
+"""One form for a value, however a space, a plan or a table's cell spells it."""
+
+import json
+import re
+from collections.abc import Hashable
+from contextlib import suppress
+from typing import Any
+
+from tuner.tables import Table
+
+_WORDS: dict[str, Hashable] = {"true": 1, "false": 0, "yes": 1, "no": 0, "null": (), "none": ()}
+
+
+def canonical(value: Any) -> Hashable:
+    if isinstance(value, list | tuple):
+        return tuple(map(canonical, value))
+    if isinstance(value, dict):
+        return tuple(sorted((str(key), canonical(each)) for key, each in value.items()))
+    if isinstance(value, str):
+        for number in (int, float):
+            with suppress(ValueError):
+                return canonical(number(value))
+        return _WORDS.get(word := value.strip().casefold(), word or ())
+    if isinstance(value, float) and not value.is_integer():
+        return value if value == value else "nan"
+    return () if value is None else int(value)
+
+
+def field_of(cell: str, table: Table, listed: bool) -> Hashable:
+    """`listed` says that the field holds lists, so that `64,64` is not a decimal."""
+    if not listed:
+        number = None if cell.isdecimal() else table.number(cell)
+        return canonical(cell if number is None else number)
+    with suppress(ValueError, RecursionError):
+        if cell.startswith(("[", "{")):
+            return canonical(json.loads(cell))
+    inner = cell.strip("[]() ")
+    between = r"[,;\s]+" if re.search(r"[^\W\dxX]", inner) else r"[,;\sxX*\u00d7]+"
+    return tuple(canonical(each.strip("'\"")) for each in re.split(between, inner) if each)
+
+
+def integer_of(cell: str, table: Table) -> int:
+    """A constant's value. Raises `ValueError`."""
+    with suppress(ValueError):
+        return int(cell, 0)
+    number = table.number(cell)
+    if not isinstance(value := canonical(cell if number is None else number), int):
+        raise ValueError(f"{cell!r:.60} is not an integer" if cell else "it is empty")
+    return value
