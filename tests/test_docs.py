@@ -40,13 +40,23 @@ def test_the_example_space(workspace):
     assert tune("example").trials == 11
 
 
-def test_the_example_commands(workspace):
+def run_examples(page):
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    script = "".join(blocks("docs/commands.md", "sh"))
+    script = "".join(blocks(page, "sh"))
     done = subprocess.run(
         ["sh", "-ec", script], env=os.environ | {"PATH": path}, capture_output=True, text=True
     )
     assert done.returncode == 0, done.stderr
+    return done
+
+
+def test_the_example_replay(folder):
+    out = run_examples("docs/replay.md").stdout
+    assert out.count("tile: improved (replayed)") == out.count("64 -> 128") == 2
+
+
+def test_the_example_commands(workspace):
+    done = run_examples("docs/commands.md")
     assert done.stdout.count("UNSAFE") == 1
     assert "SIMD_SIMT_DCACHE_SIZE 32768 -> 65536" in done.stdout
 

@@ -8,13 +8,21 @@ import sys
 from collections.abc import Sequence
 from contextlib import redirect_stdout
 
-from tuner.cli import apply, init, plan, tune
+from tuner.cli import apply, export, init, plan, tune
 from tuner.cli import list as list_
 from tuner.cli import set as set_
 from tuner.cli.common import Output, complain
 from tuner.errors import TunerError
 
-_COMMANDS = {"init": init, "list": list_, "tune": tune, "plan": plan, "apply": apply, "set": set_}
+_COMMANDS = {
+    "init": init,
+    "list": list_,
+    "tune": tune,
+    "plan": plan,
+    "apply": apply,
+    "set": set_,
+    "export": export,
+}
 
 
 class _Warnings(logging.Handler):

@@ -16,8 +16,9 @@ from tuner.run.explore import explore
 from tuner.run.measure import Measurer
 from tuner.run.prepare import Prepared
 from tuner.run.settings import Settings
+from tuner.space.digest import plan_digest
 from tuner.space.space import Space
-from tuner.store.runs import RunFolder
+from tuner.store.runs import RunFolder, Subject
 from tuner.verdict.ranking import better_than_current
 from tuner.verdict.score import score, total_ratio
 
@@ -33,7 +34,12 @@ def tune_space(
         _log.warning("%s", warning)
     workers = pool.assign(space, backend)
     folder = RunFolder.create(
-        settings.results / space.name, space.file, space.text, asdict(settings), space.twin_values
+        settings.results / space.name,
+        space.file,
+        space.text,
+        asdict(settings),
+        space.twin_values,
+        Subject(space.name, backend.name, backend.exact, space.workloads, plan_digest(space)),
     )
 
     def measurer(stage: Stage, workloads: Sequence[int], budget: int | None = None) -> Measurer:

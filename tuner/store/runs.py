@@ -15,9 +15,20 @@ from typing import Any
 import pandas as pd
 
 from tuner.errors import InputError
-from tuner.records import Evidence, Failure, Measurement, Stage, Trial, Verdict
+from tuner.records import Evidence, Failure, Measurement, Stage, Trial, Verdict, Workload
 from tuner.source import files
 from tuner.store import documents
+
+
+@dataclass(frozen=True)
+class Subject:
+    """What it takes to read a run's samples, even if it reaches no verdict."""
+
+    space: str
+    backend: str
+    exact: bool
+    workloads: tuple[Workload, ...]
+    plan_digest: str | None
 
 
 @dataclass(frozen=True)
@@ -30,6 +41,7 @@ class Origin:
     machine: Mapping[str, Any]
     settings: Mapping[str, Any]
     twins: Mapping[str, int]
+    subject: Subject | None = None
 
 
 class RunFolder:
@@ -44,6 +56,7 @@ class RunFolder:
         space_text: str,
         settings: Mapping[str, Any],
         twins: Mapping[str, int],
+        subject: Subject,
     ) -> "RunFolder":
         now = datetime.now(UTC)
         path = parent / f"{now:%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
@@ -62,6 +75,7 @@ class RunFolder:
             },
             settings=settings,
             twins=twins,
+            subject=subject,
         )
         (path / "space.toml").write_bytes(space_text.encode())
         (path / "run.json").write_bytes(documents.encode(origin))

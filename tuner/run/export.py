@@ -1,0 +1,108 @@
+"""Gather what a run measured, for other tools and for replay."""
+
+import logging
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from tuner.errors import InputError
+from tuner.pool.worker import checked_plans
+from tuner.records import Candidate, Failure, socs_of
+from tuner.report.t4 import Result, Results, t4_document
+from tuner.space.digest import plan_digest
+from tuner.space.load import load_space
+from tuner.space.reading import shortened
+from tuner.space.space import Space
+from tuner.store.runs import RunFolder, Subject
+from tuner.store.samples import Logged, read_samples, read_scored
+
+_log = logging.getLogger(__name__)
+
+
+def export(run: Path) -> dict[str, Any]:
+    """The run as a T4 document."""
+    if not (run / "run.json").exists():
+        raise InputError(f"{run}: not a run's folder")
+    folder = RunFolder(run)
+    origin = folder.origin()
+    subject = origin.subject or _subject_from_verdict(folder)
+    logged = read_samples(run, len(subject.workloads))
+    keys = list(logged[0].candidate)
+    results = _measured(logged, keys, subject)
+    if space := _as_it_was(run, shortened(run / origin.space_file), subject, keys):
+        results = _with_shared(space, results, read_scored(run, keys))
+    facts = {
+        "evidence": logged[0].evidence,
+        "space": subject.space,
+        "backend": subject.backend,
+        "run": run.resolve().name,
+        "started": origin.started,
+        "commit": origin.commit,
+        "complete": (run / "verdict.json").exists(),
+    }
+    return t4_document(keys, subject.workloads, results, facts)
+
+
+def _subject_from_verdict(folder: RunFolder) -> Subject:
+    """For a folder whose `run.json` has no subject."""
+    verdict = folder.verdict()
+    workloads = tuple(each.workload for each in verdict.comparisons)
+    return Subject(verdict.space, verdict.backend, verdict.backend == "model", workloads, None)
+
+
+def _measured(logged: Sequence[Logged], keys: Sequence[str], subject: Subject) -> Results:
+    results: dict[tuple[Candidate, int], Result] = {}
+    checks: dict[int, str | None] = {}  # the current candidate's, as it is measured first
+    for line in logged:
+        candidate, failure = tuple(line.candidate[key] for key in keys), line.failure
+        if failure and failure.kind == "spent":
+            continue
+        if not failure and line.check != (
+            expected := checks.setdefault(line.workload, line.check)
+        ):
+            failure = Failure("wrong", f"its check is {line.check!r}, not {expected!r}")
+        # A build serves every workload, and its failure is logged under one.
+        whole = failure and failure.kind == "build"
+        for index in range(len(subject.workloads)) if whole else [line.workload]:
+            old = results.get((candidate, index), Result())
+            # What an exact back end repeats is no new sample, and would replay as noise.
+            new = () if subject.exact and old.samples_us else line.samples_us
+            failures = (*old.failures, failure) if failure else old.failures
+            results[candidate, index] = Result(old.samples_us + new, failures)
+    return results
+
+
+def _as_it_was(run: Path, file: Path, subject: Subject, keys: Sequence[str]) -> Space | None:
+    """The run's space, if its candidates shared plans and it still gives the same ones."""
+    if subject.plan_digest is None:
+        return None
+    try:
+        space = load_space(file, socs_of(subject.workloads))
+        if plan_digest(space) == subject.plan_digest and list(space.keys) == list(keys):
+            return space
+        cause = f"{file} or its op has changed"
+    except InputError as error:
+        cause = str(error)
+    _log.warning("%s: times shared by candidates with one plan are left out: %s", run, cause)
+    return None
+
+
+def _with_shared(space: Space, measured: Results, scored: Sequence[Candidate]) -> Results:
+    """Give each candidate the times that the memo gave it, or could have."""
+    candidates = dict.fromkeys([*(candidate for candidate, _ in measured), *scored])
+    every = ((candidate, checked_plans(space, candidate)) for candidate in candidates)
+    plans = {candidate: each for candidate, each in every if not isinstance(each, Failure)}
+    by_plan: dict[Hashable, Result] = {}
+    for (candidate, index), result in measured.items():
+        if candidate in plans and not result.failures:
+            shared = replace(result, same_plan_as=candidate)
+            by_plan.setdefault((index, plans[candidate][index]), shared)
+
+    results = {}
+    for candidate in candidates:
+        for index in range(len(space.workloads)):
+            plan = plans[candidate][index] if candidate in plans else None
+            if found := measured.get((candidate, index)) or by_plan.get((index, plan)):
+                results[candidate, index] = found
+    return results
