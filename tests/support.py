@@ -2,7 +2,9 @@
 
 import csv
 import json
+import math
 import os
+import random
 import subprocess
 import sys
 from pathlib import Path
@@ -92,3 +94,28 @@ def trials_of(verdict):
 
 def samples_of(verdict):
     return json_lines((verdict.run / "samples.jsonl").read_text())
+
+
+def replay_space(times, noise=0.0, samples=1, seed=0, held_out=(), text="", digits=5):
+    """Write a space and its table. `times[x][n]` is the true time of X = x on workload n."""
+    rng, count = random.Random(seed), len(times[0])
+    lines = [",".join(["X", "n", *(f"us_{k}" for k in range(samples))])]
+    for x, row in enumerate(times):
+        for n, time in enumerate(row):
+            drawn = (time * math.exp(noise * heavy_tailed(rng)) for _ in range(samples))
+            lines.append(",".join(map(str, [x, n, *(round(each, digits) for each in drawn)])))
+    Path("times.csv").write_text("\n".join(lines))
+    Path("x.py").write_text("X = 0\n")
+    rows = ", ".join(
+        f"{{ n = {n}, holdout = {str(n in held_out).lower()} }}" for n in range(count)
+    )
+    Path("x.toml").write_text(
+        f'replay = "times.csv"\nworkloads = [{rows}]\n{text}\n'
+        f'[constants.X]\nlow = 0\nhigh = {len(times) - 1}\nfile = "x.py"\n'
+    )
+    return Path("x.toml")
+
+
+def heavy_tailed(rng):
+    """Normal, but one in twenty is slowed by a hiccup."""
+    return rng.gauss(0, 1) + (rng.expovariate(1 / 6) if rng.random() < 0.05 else 0)

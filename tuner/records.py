@@ -11,6 +11,11 @@ Candidate = tuple[int, ...]
 Fields = Mapping[str, Any]
 Evidence = Literal["measured", "replayed", "modelled"]
 Stage = Literal["search", "confirmation"]
+Interval = tuple[float | None, float | None]
+"""The bounds of a speedup. One is None while there are too few measurements to give it."""
+
+Plans = tuple[tuple[Any, ...], ...]
+"""A candidate's plan for each workload, as plain tuples that compare across processes."""
 FailureKind = Literal[
     "refused", "unsafe", "build", "crash", "timeout", "bad_time", "wrong", "spent"
 ]
@@ -97,12 +102,20 @@ class Timing:
     check: str | None = None
 
 
-@dataclass(frozen=True)
-class Job:
-    """One build of a candidate, to be measured on some workloads, given by their index."""
-
+class Planned(NamedTuple):
     candidate: Candidate
-    workloads: tuple[int, ...]
+    plans: Plans | None  # None where the space has no op
+
+
+class Request(NamedTuple):
+    """A measurement to be taken. The workload is given by its index."""
+
+    planned: Planned
+    workload: int
+
+
+Job = tuple[tuple[Candidate, int], ...]
+"""Candidates and workloads to be measured in this order on one device, up to the first failure."""
 
 
 @dataclass(frozen=True)
@@ -127,9 +140,18 @@ class Score:
 
 
 @dataclass(frozen=True)
+class Dropped:
+    """A candidate that the search left without a time for every workload, and so a score."""
+
+    measured: int
+    worst_ratio: float | None
+    outside_guard: bool
+
+
+@dataclass(frozen=True)
 class Trial:
     candidate: Candidate
-    outcome: Score | Failure
+    outcome: Score | Dropped | Failure
 
 
 @dataclass(frozen=True)
@@ -140,10 +162,26 @@ class Comparison:
     current_us: float
     chosen_us: float
     plan: Fields | None
+    interval: Interval = (None, None)
+    pairs: int = 0
 
     @property
     def ratio(self) -> float:
         return self.chosen_us / self.current_us
+
+
+@dataclass(frozen=True)
+class Finalist:
+    """How a candidate fared in confirmation. `unsettled` holds workloads' labels."""
+
+    values: Mapping[str, int]
+    outcome: Literal["passed", "failed", "unsettled"]
+    reason: str
+    speedup: float | None = None
+    interval: Interval = (None, None)
+    unsettled: tuple[str, ...] = ()
+    runs_to_settle: int | None = None
+    pairs_to_settle: int | None = None
 
 
 @dataclass(frozen=True)
@@ -164,6 +202,9 @@ class Verdict:
     whole_space: bool
     comparisons: tuple[Comparison, ...]
     run: Path
+    interval: Interval = (None, None)
+    finalists: tuple[Finalist, ...] = ()
+    confirmation_measurements: int = 0
 
     @property
     def curve(self) -> Path:

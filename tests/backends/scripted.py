@@ -1,4 +1,4 @@
-"""A back end with what real ones have and the model lacks: devices, noise and failures."""
+"""A back end with what real ones have and the model lacks: devices, builds and failures."""
 
 import os
 from pathlib import Path
@@ -11,9 +11,10 @@ class ScriptedBackend:
 
     name = "scripted"
     evidence = "measured"
+    exact = True
 
-    def __init__(self, space, options, exact=True):
-        self.exact, self._space, self._builds = exact, space, Path("builds").resolve()
+    def __init__(self, space, options):
+        self._space, self._builds = space, Path("builds").resolve()
         self._builds.mkdir(exist_ok=True)
 
     def devices(self):

@@ -2,7 +2,6 @@
 
 import logging
 import pickle
-from functools import partial
 from pathlib import Path
 from typing import get_args
 
@@ -91,15 +90,3 @@ def test_a_finalist_is_built_afresh_even_if_the_memo_spared_its_build():
     verdict = tune(backend="scripted", sampler="grid")
     assert verdict.best == {"CHOICE": 1, "SPARE": 0}
     assert verdict.chosen == {"CHOICE": 1, "SPARE": -99}
-
-
-def test_noisy_times_never_change_a_constant(monkeypatch):
-    monkeypatch.setitem(BACKENDS, "scripted", partial(ScriptedBackend, exact=False))
-    table_space([100, 50])
-    verdict = tune(backend="scripted", apply=True)
-    assert (verdict.verdict, verdict.best, verdict.chosen) == (
-        "inconclusive",
-        {"CHOICE": 1},
-        {"CHOICE": 0},
-    )
-    assert not Path("results/table/accepted.json").exists()

@@ -42,7 +42,7 @@ def test_a_failure_costs_a_trial_and_a_missing_row_none():
 def test_a_sparse_table_serves_a_huge_space():
     text = "\n".join(f"constants.{key} = {{ low = 0, high = 9999, current = 1 }}" for key in "AB")
     run = prepared(write("B,A,time_us\n1,1,5\n7,9000,2\n8,3,4", text))
-    assert run.search.ask(9).count((9000, 7)) == 1 and run.most_trials == 3
+    assert (9000, 7) in run.candidates.listed and run.most_trials == 3
 
 
 @pytest.mark.parametrize("shape", ['"64,64"', '"[64, 64]"', "64x64", '"(64, 64)"', "64 64"])

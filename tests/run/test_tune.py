@@ -31,12 +31,7 @@ def test_the_best_inside_the_guard_wins_over_a_faster_one_outside_it():
     [
         ([[1000, 1000, 1200]], [], 0, "no candidate tried scores better"),
         ([[1000, 991]], [], 1, "gains 0.91%, and min_gain is 1%"),
-        (
-            [[1000, 500], [1000, 1100]],
-            [],
-            0,
-            "every candidate that scores better breaks the guard",
-        ),
+        ([[1000, 500], [1000, 1100]], [], 0, "no candidate tried scores better inside the guard"),
         ([[1000, 500]], [[1000, 1040]], 1, "breaks the guard on costs=1000,1040 (+4.0% time)"),
     ],
 )
@@ -162,15 +157,16 @@ def test_with_no_time_to_search_the_verdict_is_not_kept():
     assert (verdict.verdict, verdict.trials) == ("inconclusive", 1)
 
 
-def test_a_large_space_gets_a_hundred_trials():
-    table_space([100, 50], tables="[constants.SPARE]\nlow = 1\nhigh = 1_000_000_000_000")
-    verdict = tune()
-    assert (verdict.trials, verdict.chosen["CHOICE"]) == (100, 1)
-
-
 @pytest.mark.parametrize(
     "settings",
-    [{"trials": 0}, {"time": float("nan")}, {"seed": -1}, {"sampler": "gp"}, {"backend": "x"}],
+    [
+        {"trials": 0},
+        {"time": float("nan")},
+        {"seed": -1},
+        {"sampler": "gq"},
+        {"pairs": 2},
+        {"backend": "x"},
+    ],
 )
 def test_bad_settings_are_refused(settings):
     table_space([100, 50])

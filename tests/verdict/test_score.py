@@ -40,4 +40,5 @@ def test_the_best_comes_first_and_of_equals_the_closest():
         trial((1, 1), 9, excess=1.001),
         Trial((2, 2), Failure("unsafe", "")),
     ]
-    assert better_than_current(trials, (10, 10)) == [(90, 90), (10, 20), (10, 30), (11, 11)]
+    ranked = [candidate for candidate, _ in better_than_current(trials, (10, 10))]
+    assert ranked == [(90, 90), (10, 20), (10, 30), (11, 11)]

@@ -1,5 +1,6 @@
 """The progress bar, on standard error. In a log it leaves one line for each space."""
 
+from collections.abc import Sequence
 from typing import Self
 
 from rich.console import Console
@@ -26,7 +27,7 @@ class ProgressBar:
     def __exit__(self, *exception: object) -> None:
         self.hide()
 
-    def show(self, name: str, total: int | None, done: int) -> None:
+    def show(self, name: str, total: int | None, done: int, leader: Sequence[int] = ()) -> None:
         if self._bar is None or name != self._shown:
             self.hide()
             self._shown = name
@@ -35,13 +36,15 @@ class ProgressBar:
                 BarColumn(),
                 *([MofNCompleteColumn(), TextColumn("trials")] if total else []),
                 TimeElapsedColumn(),
+                TextColumn("{task.fields[leader]}"),
                 console=self._console,
                 transient=self._console.is_terminal,
                 redirect_stdout=False,
             )
-            self._bar.add_task(name, total=total)
+            self._bar.add_task(name, total=total, leader="")
             self._bar.start()
-        self._bar.update(self._bar.task_ids[0], completed=done)
+        text = f"best so far: {', '.join(map(str, leader))}" if leader else ""
+        self._bar.update(self._bar.task_ids[0], completed=done, leader=text)
 
     def hide(self) -> None:
         if self._bar is not None:

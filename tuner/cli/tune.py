@@ -40,12 +40,25 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--measurements", type=int, metavar="N", help="the most measurements in a space's search")
     add("--time", type=float, metavar="SECONDS", help="for the whole command")
-    add("--seed", type=int, default=0, metavar="N", help="of the search (default: 0)")
+    add(
+        "--pairs",
+        type=int,
+        default=200,
+        metavar="N",
+        help="the most pairs of runs for a finalist on a workload, if times are noisy "
+        "(default: 200)",
+    )
+    add("--seed", type=int, default=0, metavar="N", help="of the whole run (default: 0)")
+    add(
+        "--warm-start",
+        action=argparse.BooleanOptionalAction,
+        help="first try what earlier runs found (default: only where times are measured)",
+    )
     add(
         "--sampler",
         default="auto",
-        metavar="auto|tpe|random|grid",
-        help="auto is tpe for part of a space, and random for all of it",
+        metavar="auto|gp|tpe|random|grid",
+        help="auto is gp, a Gaussian process, for part of a space, and random for all of it",
     )
     add(
         "--workers",
@@ -75,7 +88,9 @@ def run(options: argparse.Namespace, out: Output) -> int:
         trials=options.trials,
         measurements=options.measurements,
         time=options.time,
+        pairs=options.pairs,
         seed=options.seed,
+        warm_start=options.warm_start,
         sampler=options.sampler,
         workers=options.workers,
         results=options.results,

@@ -11,8 +11,8 @@ import ray.util
 
 from tuner.backends.protocol import Backend
 from tuner.errors import TunerError
-from tuner.pool.worker import Plans, Worker
-from tuner.records import Candidate, Failure, Job, Measurement
+from tuner.pool.worker import Worker
+from tuner.records import Candidate, Failure, Job, Measurement, Plans
 from tuner.space.space import Space
 
 _CHUNKS_PER_ACTOR = 2  # few enough to make a call worth its cost, and more than one to even out
@@ -22,8 +22,8 @@ class _Actor:
     def assign(self, space: Space, backend: Backend[Any], device: str | None) -> None:
         self._worker = Worker(space, backend, device)
 
-    def call(self, method: str, items: Sequence[Any]) -> Any:
-        return getattr(self._worker, method)(items)
+    def call(self, method: str, *arguments: object) -> Any:
+        return getattr(self._worker, method)(*arguments)
 
 
 class ActorPool:
@@ -42,13 +42,22 @@ class ActorPool:
 
 class ActorWorkers:
     def __init__(self, actors: list[Any]) -> None:
-        self._actors = actors
+        self._actors, self.lanes = actors, len(actors)
 
     def plan(self, candidates: Sequence[Candidate]) -> list[Plans | Failure]:
         return self._map("plan", candidates)
 
     def measure(self, jobs: Sequence[Job]) -> list[list[Measurement]]:
-        return self._map("measure", jobs)
+        if len(jobs) > self.lanes:
+            return self._map("measure", jobs)
+        lanes = zip(self._actors, jobs, strict=False)
+        with _reported():
+            replies = ray.get([actor.call.remote("measure", [job]) for actor, job in lanes])
+        return [reply for [reply] in replies]
+
+    def discard(self) -> None:
+        with _reported():
+            ray.get([actor.call.remote("discard") for actor in self._actors])
 
     def _map(self, method: str, items: Sequence[Any]) -> list[Any]:
         size = max(ceil(len(items) / (_CHUNKS_PER_ACTOR * len(self._actors))), 1)

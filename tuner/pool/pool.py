@@ -5,17 +5,21 @@ from contextlib import contextmanager
 from typing import Any, Protocol
 
 from tuner.backends.protocol import Backend
-from tuner.pool.worker import Plans, Worker
-from tuner.records import Candidate, Failure, Job, Measurement
+from tuner.pool.worker import Worker
+from tuner.records import Candidate, Failure, Job, Measurement, Plans
 from tuner.space.space import Space
 
 
 class Workers(Protocol):
     """One worker, or many that answer as one: always in the order asked."""
 
+    lanes: int  # with this many jobs or fewer, each place in the list is always the same worker
+
     def plan(self, candidates: Sequence[Candidate]) -> list[Plans | Failure]: ...
 
     def measure(self, jobs: Sequence[Job]) -> list[list[Measurement]]: ...
+
+    def discard(self) -> None: ...
 
 
 class Pool(Protocol):

@@ -7,21 +7,22 @@ from typing import Any
 from tuner.backends.protocol import Backend
 from tuner.errors import InputError
 from tuner.op.variant import as_failure
-from tuner.records import Candidate, Failure, Job, Measurement, Timing
+from tuner.records import Candidate, Failure, Job, Measurement, Plans, Timing
 from tuner.space.space import Space
 
-PlanKey = tuple[Any, ...]
-Plans = tuple[PlanKey, ...]
-"""A candidate's plan for each workload, as plain tuples that compare across processes."""
+_MOST_BUILDS = 8  # a search comes back to its best few candidates
 
 
 class Worker:
+    lanes = 1
+
     def __init__(self, space: Space, backend: Backend[Any], device: str | None) -> None:
         self._space, self._backend, self._device = space, backend, device
+        self._builds: dict[Candidate, Any] = {}  # the last used is last
 
     def plan(self, candidates: Sequence[Candidate]) -> list[Plans | Failure]:
         # Most plans repeat. Sharing one object for each makes the reply small to send.
-        shared: dict[PlanKey, PlanKey] = {}
+        shared: dict[tuple[Any, ...], tuple[Any, ...]] = {}
         every = (checked_plans(self._space, candidate) for candidate in candidates)
         return [
             plans if isinstance(plans, Failure) else tuple(map(shared.setdefault, plans, plans))
@@ -32,21 +33,31 @@ class Worker:
         """Each job's measurements, which end at its first failure."""
         return [self._run(job) for job in jobs]
 
+    def discard(self) -> None:
+        """Free every build, so that whatever is measured next is built afresh."""
+        while self._builds:
+            self._backend.discard(self._builds.popitem()[1])
+
     def _run(self, job: Job) -> list[Measurement]:
-        build = self._backend.build(job.candidate)
-        if isinstance(build, Failure):
-            return [Measurement(job.candidate, job.workloads[0], None, build)]
-        measurements = []
-        try:
-            for index in job.workloads:
-                workload = self._space.workloads[index]
-                outcome = _checked(self._backend.measure(build, workload, self._device))
-                measurements.append(Measurement(job.candidate, index, self._device, outcome))
-                if isinstance(outcome, Failure):
-                    break
-        finally:
-            self._backend.discard(build)
+        measurements: list[Measurement] = []
+        for candidate, index in job:
+            build, device = self._build(candidate), self._device
+            if isinstance(build, Failure):
+                return [*measurements, Measurement(candidate, index, None, build)]
+            outcome = _checked(self._backend.measure(build, self._space.workloads[index], device))
+            measurements.append(Measurement(candidate, index, device, outcome))
+            if isinstance(outcome, Failure):
+                break
         return measurements
+
+    def _build(self, candidate: Candidate) -> Any:
+        builds = self._builds
+        build = builds.pop(candidate) if candidate in builds else self._backend.build(candidate)
+        if not isinstance(build, Failure):
+            builds[candidate] = build
+            if len(builds) > _MOST_BUILDS:
+                self._backend.discard(builds.pop(next(iter(builds))))
+        return build
 
 
 def checked_plans(space: Space, candidate: Candidate) -> Plans | Failure:

@@ -1,10 +1,12 @@
 """A verdict and its write-back, for a person and for a script."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from tuner.records import Applied, Change, Verdict
+from tuner.records import Applied, Change, Comparison, Finalist, Interval, Verdict
+
+_MOST_LISTED = 24
 
 
 def verdict_text(verdict: Verdict) -> str:
@@ -20,7 +22,7 @@ def verdict_text(verdict: Verdict) -> str:
     if held_out:
         over += f", {held_out} held out"
     best = min(verdict.comparisons, key=lambda each: each.ratio)
-    rows = [("speedup", f"{verdict.speedup:.3f}x {evidence}, over {over}")]
+    rows = [("speedup", f"{_speedup(verdict.speedup, verdict.interval)} {evidence}, over {over}")]
     if improved:
         rows += [
             ("best workload", f"{_change(best.ratio)}: {best.workload.label}"),
@@ -29,24 +31,84 @@ def verdict_text(verdict: Verdict) -> str:
     else:
         rows += [("worst workload", "none is slower, as nothing changes"), ("why", verdict.reason)]
         if verdict.best != verdict.current:
-            rows += [("best candidate", " ".join(f"{k}={v}" for k, v in verdict.best.items()))]
+            rows += [("best candidate", _values(verdict.best))]
+    for number, finalist in enumerate(verdict.finalists, start=1):
+        # The rows above tell all of a first finalist that was settled.
+        if finalist.outcome == "unsettled" or (
+            finalist.outcome == "failed" and (improved or number > 1)
+        ):
+            rows += _finalist_rows(number, finalist)
     measurements = counted(verdict.measurements, "measurement")
     whole = " (the whole space)" if verdict.whole_space else ""
     rows += [
         ("search", f"{counted(verdict.trials, 'trial')}{whole}, {measurements}"),
+        ("confirmation", counted(verdict.confirmation_measurements, "measurement")),
         ("run", str(verdict.run)),
         ("curve", str(verdict.curve)),
     ]
-    return "\n".join(lines + columns(rows))
+    return "\n".join(lines + columns(rows) + _paired_lines(verdict.comparisons))
+
+
+def _finalist_rows(number: int, finalist: Finalist) -> list[tuple[str, str]]:
+    rows = [(f"finalist {number}", f"{_values(finalist.values)} {finalist.reason}")]
+    if finalist.outcome != "unsettled":
+        return rows
+    if finalist.speedup:
+        rows += [
+            ("  its speedup", _speedup(finalist.speedup, finalist.interval) + ", unconfirmed")
+        ]
+    if labels := finalist.unsettled:
+        more = f"; and {len(labels) - 3} more" if len(labels) > 3 else ""
+        rows += [("  unsettled", "; ".join(labels[:3]) + more)]
+    if runs := finalist.runs_to_settle:
+        pairs = f"up to {finalist.pairs_to_settle:,} pairs a workload"
+        rows += [("  to settle it", f"about {runs:,} more runs, {pairs}")]
+    return rows
+
+
+def _paired_lines(comparisons: Sequence[Comparison]) -> list[str]:
+    """The workloads that were measured in pairs, the worst first."""
+    paired = sorted((each for each in comparisons if each.pairs), key=lambda each: -each.ratio)
+    rows = [(_speedup(1 / c.ratio, c.interval), str(c.pairs), c.workload.label) for c in paired]
+    lines = columns([("speedup", "pairs", "workload"), *rows[:_MOST_LISTED]])
+    if len(rows) > _MOST_LISTED:
+        lines.append(f"  and {len(rows) - _MOST_LISTED:,} that gain more")
+    return ["", *lines] if rows else []
+
+
+def _speedup(speedup: float, interval: Interval) -> str:
+    low, high = interval
+    if low == high:
+        return f"{speedup:.3f}x"
+    return f"{speedup:.3f}x ({f'{low:.3f}' if low else '?'} to {f'{high:.3f}' if high else '?'})"
+
+
+def _values(values: Mapping[str, int]) -> str:
+    return " ".join(f"{key}={value}" for key, value in values.items())
 
 
 def verdict_json(verdict: Verdict) -> dict[str, Any]:
     names = (
         "space verdict evidence current best chosen speedup worst_ratio worst_workload trials "
-        "measurements whole_space reason backend socs"
+        "measurements whole_space reason backend socs interval confirmation_measurements"
     )
-    paths = {"run": str(verdict.run), "curve": str(verdict.curve)}
-    return {name: getattr(verdict, name) for name in names.split()} | paths
+    return {name: getattr(verdict, name) for name in names.split()} | {
+        "run": str(verdict.run),
+        "curve": str(verdict.curve),
+        "finalists": [*map(asdict, verdict.finalists)],
+        "workloads": [*map(_workload_json, verdict.comparisons)],
+    }
+
+
+def _workload_json(each: Comparison) -> dict[str, Any]:
+    return {
+        "workload": each.workload.label,
+        "current_us": each.current_us,
+        "chosen_us": each.chosen_us,
+        "speedup": 1 / each.ratio,
+        "interval": each.interval,
+        "pairs": each.pairs,
+    }
 
 
 def applied_text(applied: Applied) -> str:

@@ -2,9 +2,9 @@
 
 import logging
 
-from tuner.errors import InputError, TunerError
+from tuner.errors import InputError
 from tuner.records import Candidate, Failure
-from tuner.run.measure import Measurer
+from tuner.run.measure import Measurer, current_fails
 from tuner.verdict.score import Baseline, baseline
 
 _log = logging.getLogger(__name__)
@@ -18,7 +18,7 @@ def measure_baseline(measurer: Measurer, original: Candidate) -> tuple[Baseline,
     space = measurer.space
     results = measurer.times(measurer.plan([space.current, original]))
     if results and isinstance(results[0], Failure):
-        raise TunerError(f"{space.file}: the current constants fail: {results[0]}")
+        raise current_fails(space, results[0])
     if len(results) < 2:
         raise InputError(
             f"{space.file}: the budget of measurements does not cover the current constants; "

@@ -1,59 +1,112 @@
 """Measure the finalists afresh on every workload. Only these numbers decide."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
+from math import log1p
+from typing import Protocol
 
-from tuner.records import Candidate, Failure
-from tuner.run.measure import Measurer, Planned, Times
+from tuner.records import Candidate, Failure, Finalist, Interval, Planned
+from tuner.run.measure import Measurer, Times
+from tuner.verdict.contest import MOST_FINALISTS
 from tuner.verdict.score import Baseline, reaches, score
 
-_MOST_FINALISTS = 3
 _PLANNED_AT_ONCE = 64
 
 
 @dataclass(frozen=True)
-class Confirmation:
-    winner: Candidate | None
-    times: Times  # the winner's, or else the current ones
-    objection: str = ""  # why the first finalist did not pass
+class Judged:
+    """The times are each workload's. They count only if the finalist passed."""
+
+    finalist: Finalist
+    before: Times = ()
+    after: Times = ()
+    intervals: Sequence[Interval] = ()
+    pairs: Sequence[int] = ()
+    broken: Sequence[int] = ()  # the workloads where its plan breaks the guard
+    warnings: Sequence[str] = ()
+    last: bool = False  # whether there is no point in another finalist
 
 
-def confirm(ranked: Sequence[Candidate], measurer: Measurer, base: Baseline) -> Confirmation:
-    """The first of `ranked` that gains enough and stays inside the guard."""
-    objections: list[str] = []
-    for planned in _finalists(ranked, measurer, base):
-        [times] = measurer.times([planned])
-        if isinstance(times, Failure):
-            objections.append(f"failed when it was measured again ({times})")
-        elif objection := _objection(times, measurer, base):
-            objections.append(objection)
-        else:
-            return Confirmation(planned.candidate, times)
-        if len(objections) == _MOST_FINALISTS:
+class Judge(Protocol):
+    before: Times  # the current candidate's
+    exact: bool
+
+    def judge(self, planned: Planned) -> Judged: ...
+
+
+def confirm(
+    ranked: Sequence[tuple[Candidate, float]], measurer: Measurer, judge: Judge
+) -> list[Judged]:
+    """Judge the finalists in turn, up to the first that passes."""
+    results: list[Judged] = []
+    every = range(len(measurer.space.workloads))
+    judged, broken = set[Hashable](), set[Hashable]()
+    for planned, gain in _planned(ranked, measurer):
+        # Neighbours share plans, so one that an earlier finalist has settled takes no place.
+        keys = tuple(measurer.memo.key(planned, index) for index in every)
+        if keys in judged or broken.intersection(keys):
+            continue
+        if results and not judge.exact and gain < log1p(measurer.space.min_gain):
+            continue  # the search flatters, and even it saw too little
+        results.append(result := judge.judge(planned))
+        if result.finalist.outcome == "passed" or result.last or len(results) == MOST_FINALISTS:
             break
-    return Confirmation(None, base.times, next(iter(objections), ""))
+        broken.update(keys[index] for index in result.broken)
+        if result.finalist.speedup is not None:  # a failed build or run says nothing of its plans
+            judged.add(keys)
+    return results
 
 
-def _finalists(
-    ranked: Sequence[Candidate], measurer: Measurer, base: Baseline
-) -> Iterator[Planned]:
-    """Neighbours share plans, so one that an earlier finalist has settled takes no place."""
+def _planned(
+    ranked: Sequence[tuple[Candidate, float]], measurer: Measurer
+) -> Iterator[tuple[Planned, float]]:
     for start in range(0, len(ranked), _PLANNED_AT_ONCE):
-        for planned in measurer.plan(ranked[start : start + _PLANNED_AT_ONCE]):
-            if isinstance(planned, Failure):
-                continue
-            known = measurer.known(planned)
-            too_slow = any(t and t > limit for t, limit in zip(known, base.limits, strict=True))
-            if planned.candidate == ranked[0] or (None in known and not too_slow):
-                yield planned
+        candidates, gains = zip(*ranked[start : start + _PLANNED_AT_ONCE], strict=True)
+        for planned, gain in zip(measurer.plan(candidates), gains, strict=True):
+            if isinstance(planned, Planned):
+                yield planned, gain
 
 
-def _objection(times: Times, measurer: Measurer, base: Baseline) -> str:
-    space, result = measurer.space, score(base, times)
-    if not result.guarded:
-        worst = max(range(len(times)), key=lambda n: times[n] / base.limits[n])
-        label = space.workloads[measurer.workloads[worst]].label
-        return f"breaks the guard on {label} ({times[worst] / base.times[worst] - 1:+.1%} time)"
-    if not reaches(result.speedup, space.min_gain):
-        return f"gains {result.speedup - 1:.2%}, and min_gain is {space.min_gain * 100:g}%"
-    return ""
+class ExactJudge:
+    """One measurement of each workload is the whole truth."""
+
+    exact = True
+
+    def __init__(self, measurer: Measurer, base: Baseline) -> None:
+        self._measurer, self._base, self.before = measurer, base, base.times
+
+    def judge(self, planned: Planned) -> Judged:
+        space, base = self._measurer.space, self._base
+        values = space.named(planned.candidate)
+        [times] = self._measurer.times([planned])
+        if isinstance(times, Failure):
+            return Judged(Finalist(values, "failed", failed_again(times)))
+        speedup = score(base, times).speedup
+        broken = [n for n, time in enumerate(times) if time > base.limits[n]]
+        if broken:
+            worst = max(broken, key=lambda n: times[n] / base.limits[n])
+            reason = breaks_guard(space.workloads[worst].label, times[worst] / base.times[worst])
+        elif not reaches(speedup, space.min_gain):
+            reason = gains_too_little(speedup, space.min_gain)
+        else:
+            finalist = Finalist(values, "passed", PASSES, speedup, (speedup, speedup))
+            intervals = [(now / time,) * 2 for now, time in zip(base.times, times, strict=True)]
+            return Judged(finalist, base.times, times, intervals, [0] * len(times))
+        return Judged(
+            Finalist(values, "failed", reason, speedup, (speedup, speedup)), broken=broken
+        )
+
+
+PASSES = "gains enough, and no workload breaks the guard"
+
+
+def failed_again(failure: Failure) -> str:
+    return f"failed when it was measured again ({failure})"
+
+
+def breaks_guard(label: str, ratio: float) -> str:
+    return f"breaks the guard on {label} ({ratio - 1:+.1%} time)"
+
+
+def gains_too_little(speedup: float, min_gain: float) -> str:
+    return f"gains {speedup - 1:.2%}, and min_gain is {min_gain * 100:g}%"

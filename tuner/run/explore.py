@@ -1,33 +1,146 @@
-"""The search loop: ask a batch, measure it, and tell the results in order."""
+"""The search: choose its sampler, and run it until its budget or its space is used up."""
 
-import time
 from collections.abc import Callable
+from dataclasses import dataclass
+from math import log
 
-from tuner.records import Failure, Trial
+from threadpoolctl import threadpool_limits
+
+from tuner.records import Candidate, Failure, Planned, Plans, Request, Trial
+from tuner.run.clock import Clock
 from tuner.run.measure import Measurer
+from tuner.run.prepare import Prepared
+from tuner.search.cells import Cells
+from tuner.search.forecast import Forecast
+from tuner.search.guided import Guide, GuidedSampler
+from tuner.search.probes import Probes
+from tuner.search.prospects import Prospects
+from tuner.search.race import Race
+from tuner.search.ranks import RankGuide
+from tuner.search.sampler import ValidSampler, ValidTpeSampler
+from tuner.search.standings import Standings
 from tuner.search.study import Search
+from tuner.verdict.ranking import better_than_current
 from tuner.verdict.score import Baseline, score
+
+Progress = Callable[[int, Candidate], None]
+"""Takes the number of trials so far, and the candidate that leads."""
+
+_MOST_AT_ONCE = 256
+_TRIALS_FOR_EACH_AT_ONCE = 150  # a sampler that learns asks for few at once until it knows much
+_NOISE_PROBES = 3
+_PAIRS_EXPECTED = 30  # for each workload, over all finalists
+
+
+@dataclass(frozen=True)
+class Explored:
+    trials: list[Trial]
+    finalists: list[tuple[Candidate, float]]  # the best first, each with its expected log score
+    whole_space: bool
+    noise: float = 0
 
 
 def explore(
-    search: Search,
+    run: Prepared,
     measurer: Measurer,
     base: Baseline,
-    most_trials: int,
-    deadline: float,
-    progress: Callable[[int], None],
-) -> list[Trial]:
+    clock: Clock,
+    progress: Progress,
+) -> Explored:
+    space, backend = run.space, run.backend
+    # Where a measurement costs no device time, or one decides a trial, there is none to save.
+    simple = backend.exact and len(measurer.workloads) == 1 and space.op is None
+    # The surrogate's matrices are small: more threads only fight the workers for the cores.
+    with threadpool_limits(1):
+        if simple or not backend.devices():
+            return _by_trials(run, measurer, base, clock, progress)
+        return _by_measurements(run, measurer, base, clock, progress)
+
+
+def _by_trials(
+    run: Prepared,
+    measurer: Measurer,
+    base: Baseline,
+    clock: Clock,
+    progress: Progress,
+) -> Explored:
+    space = run.space
+    search = Search(_sampler(run, measurer, RankGuide(space.constants)))
     trials: list[Trial] = []
     size = 1
-    while batch := search.ask(min(size, most_trials - len(trials))):
+    while batch := search.ask(min(size, run.most_trials - len(trials))):
         results = measurer.times(measurer.plan(batch))
         for candidate, times in zip(batch, results, strict=False):
             outcome = times if isinstance(times, Failure) else score(base, times)
             trials.append(Trial(candidate, outcome))
             search.tell(trials[-1])
-        progress(len(trials))
-        if len(results) < len(batch) or time.monotonic() >= deadline:
+        leader = next(iter(better_than_current(trials, space.current)), [space.current])[0]
+        progress(len(trials), leader)
+        if len(results) < len(batch) or clock.search_is_over(0):
             break
-        # Batches start small, so that none can run far past a near deadline.
-        size = min(2 * size, search.batch_size)
-    return trials
+        # The size never depends on the workers, so a seed gives one search. It starts small, so
+        # that no batch can run far past a near deadline.
+        learning = run.sampler in ("gp", "tpe")
+        size = min(1 + len(trials) // (_TRIALS_FOR_EACH_AT_ONCE if learning else 1), _MOST_AT_ONCE)
+    ranked = better_than_current(trials, space.current)
+    finalists = [(candidate, log(speedup)) for candidate, speedup in ranked]
+    return Explored(trials, finalists, len(trials) == run.whole_trials)
+
+
+def _by_measurements(
+    run: Prepared,
+    measurer: Measurer,
+    base: Baseline,
+    clock: Clock,
+    progress: Progress,
+) -> Explored:
+    space, noisy = run.space, not run.backend.exact
+    [current] = measurer.plan([space.current])
+    assert isinstance(current, Planned)
+    forecast = Forecast(Cells(space, measurer.memo, measurer.workloads, current))
+    prospects = Prospects(forecast, base)
+    standings = Standings(prospects, base, measurer.plan)
+    by_score = len(measurer.workloads) == 1 and space.op is None
+    search = Search(_sampler(run, measurer, RankGuide(space.constants) if by_score else standings))
+    race = Race(search, standings, Probes(prospects, noisy), measurer.lanes, run.most_trials)
+    confirmation = 2 * len(space.workloads) * _PAIRS_EXPECTED if noisy else 0
+    if noisy and run.most_trials > 1:
+        _probe_noise(measurer, current)
+
+    while not clock.search_is_over(confirmation * measurer.pace) and measurer.room:
+        if (requests := race.requests()) is None:
+            break
+        jobs: list[list[Request]] = []
+        for request in requests:
+            jobs.append([request] if request and sum(map(len, jobs)) < measurer.room else [])
+        for lane, outcomes in enumerate(measurer.take(jobs)):
+            if outcomes and isinstance(outcomes[0], Failure):
+                race.failed(lane, jobs[lane][0], outcomes[0])
+        progress(len(standings.trials), standings.leaders()[0])
+    trials = race.finish()
+    finalists = [(each.candidate, gain) for each, gain in standings.ranking() if gain is not None]
+    return Explored(trials, finalists, race.swept, forecast.noise)
+
+
+def _probe_noise(measurer: Measurer, current: Planned) -> None:
+    """Without a few repeats, noise could not be told from a broken guard."""
+    workloads = measurer.workloads
+    count = int(min(_NOISE_PROBES, measurer.room // 4))
+    measurer.take(
+        [[Request(current, workloads[n * len(workloads) // count])] for n in range(count)]
+    )
+
+
+def _sampler(run: Prepared, measurer: Measurer, guide: Guide) -> ValidSampler:
+    space, valid = run.space, run.candidates
+
+    def plans(candidate: Candidate) -> Plans | None:
+        [planned] = measurer.plan([candidate])
+        return planned.plans if space.memo and isinstance(planned, Planned) else None
+
+    if run.sampler == "gp":
+        return GuidedSampler(space, valid, run.seed, run.starts, guide, plans)
+    if run.sampler == "tpe":
+        return ValidTpeSampler(space, valid, run.seed, run.starts)
+    order = valid.in_grid_order() if run.sampler == "grid" else valid.in_random_order(run.seed)
+    return ValidSampler(space, valid, order, run.starts)

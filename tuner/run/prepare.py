@@ -1,5 +1,6 @@
 """Everything that can be checked about a run before any worker starts."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,20 +12,24 @@ from tuner.errors import InputError
 from tuner.pool.worker import checked_plans
 from tuner.records import Candidate, Failure
 from tuner.run.apply import refuse_sourceless
-from tuner.run.settings import Settings
-from tuner.search.study import Search
+from tuner.run.settings import Sampler, Settings
 from tuner.space.candidates import Candidates
 from tuner.space.load import load_space
 from tuner.space.space import Space
 from tuner.store.accepted import original_values, read_accepted
+from tuner.store.history import earlier_finds
 
 
 @dataclass(frozen=True)
 class Prepared:
     space: Space
     backend: Backend[Any]
-    search: Search
+    candidates: Candidates
+    sampler: Sampler
+    seed: int
+    starts: Sequence[Candidate]
     most_trials: int
+    whole_trials: int | None  # those of the whole space, if it could be counted
     original: Candidate
 
 
@@ -49,10 +54,26 @@ def prepare(file: Path, settings: Settings) -> Prepared:
     candidates = Candidates(space, backend.covers, backend.listed(), coverer)
     size = candidates.count
     trials = settings.trial_limit(size, modelled=backend.evidence == "modelled")
-    search = Search(space, candidates, settings.sampler_for(size, trials), settings.seed)
-    if size is not None:
-        trials = min(trials, size + (space.current not in candidates))
+    whole = None if size is None else size + (space.current not in candidates)
+    sampler = settings.sampler_for(whole, trials, costly=bool(backend.devices()))
+    if sampler == "grid":
+        candidates.in_grid_order()  # refused now, if it is too large
+    # Elsewhere a seed must give one verdict, whatever the results folder holds.
+    warm = backend.evidence == "measured" if settings.warm_start is None else settings.warm_start
+    starts = (
+        earlier_finds(settings.results / space.name, space.keys, space.current) if warm else []
+    )
 
     record = read_accepted(settings.results, space.name)
     original = original_values(record, space.named(space.current))
-    return Prepared(space, backend, search, trials, tuple(original.values()))
+    return Prepared(
+        space=space,
+        backend=backend,
+        candidates=candidates,
+        sampler=sampler,
+        seed=settings.seed,
+        starts=starts,
+        most_trials=min(trials, whole or trials),
+        whole_trials=whole,
+        original=tuple(original.values()),
+    )

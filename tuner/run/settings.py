@@ -4,16 +4,17 @@ import math
 import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import cast, get_args
+from typing import Literal, cast, get_args
 
 from tuner.errors import InputError, unknown
-from tuner.search.study import Sampler
 from tuner.socs import platform_of
 from tuner.space.workspace import RESULTS
 
+Sampler = Literal["gp", "tpe", "random", "grid"]
+
 _DEFAULT_TRIALS = 100
 _MOST_SEARCHED_WHOLE = 20_000
-_MOST_TPE_TRIALS = 1000  # each of its proposals reads every trial before it
+_LEAST_PAIRS = 12  # fewer could confirm next to nothing
 _MOST_AUTO_WORKERS = 8  # on the model, the driver's ask and tell cannot feed more
 _LEAST_SECONDS_FOR_RAY = 30  # it takes several seconds to start
 
@@ -26,14 +27,17 @@ class Settings:
     trials: int | None = None
     measurements: int | None = None
     time: float | None = None
+    pairs: int = 200
     seed: int = 0
+    warm_start: bool | None = None  # by default, only where times are measured
     sampler: str = "auto"
     workers: int | None = None
     results: Path = RESULTS
     apply: bool = False
 
     def __post_init__(self) -> None:
-        for name, least in (("trials", 1), ("measurements", 1), ("workers", 0), ("seed", 0)):
+        floors = {"trials": 1, "measurements": 1, "pairs": _LEAST_PAIRS, "workers": 0, "seed": 0}
+        for name, least in floors.items():
             value = getattr(self, name)
             if value is not None and not (isinstance(value, int) and value >= least):
                 raise InputError(f"{name} must be an integer of {least} or more, not {value!r}")
@@ -67,9 +71,12 @@ class Settings:
             return _MOST_SEARCHED_WHOLE + 1  # the current candidate may lie outside the ranges
         return _DEFAULT_TRIALS
 
-    def sampler_for(self, size: int | None, trials: int) -> Sampler:
-        """Where every candidate will be tried, the order hardly matters and TPE only costs."""
+    def sampler_for(self, size: int | None, trials: int, costly: bool) -> Sampler:
+        """Where every candidate will be tried, their order hardly matters.
+
+        `costly` says that measurements take device time, so another budget may end the search.
+        """
         if self.sampler != "auto":
             return cast(Sampler, self.sampler)
         whole = size is not None and size <= trials
-        return "random" if whole or trials > _MOST_TPE_TRIALS else "tpe"
+        return "random" if whole and not (self.measurements or (costly and self.time)) else "gp"

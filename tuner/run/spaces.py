@@ -9,19 +9,16 @@ from pathlib import Path
 
 from tuner.errors import InputError, TunerError
 from tuner.pool.pool import Pool, open_pool
-from tuner.records import Applied, Verdict
+from tuner.records import Applied, Candidate, Verdict
 from tuner.run.apply import accept
+from tuner.run.clock import Clock
 from tuner.run.prepare import Prepared, prepare
 from tuner.run.settings import Settings
 from tuner.run.tune import tune_space
 from tuner.space.workspace import space_file, space_files
 
-Progress = Callable[[str, int, int], None]
-"""Takes a space's name, the most trials that it can have, and those done."""
-
-# Of a space's time, what is kept for confirmation, the run's files and its curve.
-_RESERVED_SHARE = 0.1
-_RESERVED_SECONDS = 0.5
+Progress = Callable[[str, int, int, Candidate], None]
+"""Takes a space's name, the most trials that it can have, those done, and their leader."""
 
 
 @dataclass(frozen=True)
@@ -47,9 +44,8 @@ def tune_spaces(
     shareable = any(len(run.backend.devices()) != 1 for run in runs)
     with open_pool(settings.worker_count(shareable)) as pool:
         for done, run in enumerate(runs):
-            share = (end - time.monotonic()) / (len(runs) - done)
-            deadline = time.monotonic() + share * (1 - _RESERVED_SHARE) - _RESERVED_SECONDS
-            yield _tune(run, done > 0, settings, pool, deadline, progress)
+            clock = Clock((end - time.monotonic()) / (len(runs) - done))
+            yield _tune(run, done > 0, settings, pool, clock, progress)
 
 
 def _check(
@@ -70,15 +66,13 @@ def _check(
 
 
 def _tune(
-    run: Prepared, again: bool, settings: Settings, pool: Pool, deadline: float, progress: Progress
+    run: Prepared, again: bool, settings: Settings, pool: Pool, clock: Clock, progress: Progress
 ) -> Outcome:
     name, verdict = run.space.name, None
     try:
         if again:  # an earlier space may have rewritten a shared op
             run = prepare(run.space.file, settings)
-        verdict = tune_space(
-            run, settings, pool, deadline, partial(progress, name, run.most_trials)
-        )
+        verdict = tune_space(run, settings, pool, clock, partial(progress, name, run.most_trials))
         wanted = settings.apply and verdict.verdict != "inconclusive"
         applied = accept(verdict.run) if wanted else None
         return Outcome(name, verdict, applied, writable=not run.space.sourceless)

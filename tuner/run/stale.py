@@ -2,12 +2,13 @@
 
 import json
 from collections.abc import Iterable, Iterator
+from itertools import product
 from math import isclose
 
 from tuner.backends.registry import create_backend
 from tuner.errors import InputError
 from tuner.pool.worker import Worker, checked_plans
-from tuner.records import Candidate, Failure, Job, Verdict, Workload
+from tuner.records import Candidate, Failure, Verdict, Workload
 from tuner.space.space import Space
 from tuner.store.runs import Origin
 from tuner.verdict.score import reaches
@@ -46,10 +47,9 @@ def _changes(space: Space, verdict: Verdict, origin: Origin) -> Iterator[str]:
     chosen = tuple(verdict.chosen[key] for key in space.keys)
     if _inputs(space.workloads) != _inputs(each.workload for each in verdict.comparisons):
         yield f"{space.file}: its workloads or its platform have changed"
-    slower = any(
-        c.chosen_us > c.current_us * (1 + space.max_slowdown) for c in verdict.comparisons
-    )
-    if slower or not reaches(verdict.speedup, space.min_gain):
+    worst = max(1 / (each.interval[0] or 1 / each.ratio) for each in verdict.comparisons)
+    slower = round(worst - 1, 9) > space.max_slowdown
+    if slower or not reaches(round(verdict.interval[0] or verdict.speedup, 12), space.min_gain):
         yield f"{space.file}: verdict: its limits are now too strict for the chosen values"
     if cause := objection(space, chosen):
         yield f"{space.file}: the chosen values now {cause}"
@@ -73,8 +73,8 @@ def _inputs(workloads: Iterable[Workload]) -> list[str]:
 
 def _retimed(space: Space, verdict: Verdict, chosen: Candidate) -> Iterator[str]:
     worker = Worker(space, create_backend(space, verdict.backend), None)
-    every = tuple(range(len(space.workloads)))
-    before, after = worker.measure([Job(space.current, every), Job(chosen, every)])
+    every = range(len(space.workloads))
+    before, after = worker.measure([tuple(product([c], every)) for c in (space.current, chosen)])
     for scored, old, new in zip(verdict.comparisons, before, after, strict=False):
         for again, time in ((old, scored.current_us), (new, scored.chosen_us)):
             if isinstance(again.outcome, Failure) or not isclose(

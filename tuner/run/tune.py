@@ -1,34 +1,32 @@
-"""One run: space, search, confirmation, verdict."""
+"""One run, from its folder to its verdict."""
 
 import logging
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict
 from functools import partial
 from typing import Literal
 
 from tuner.pool.pool import Pool
-from tuner.records import Candidate, Comparison, Failure, Score, Stage, Trial, Verdict
+from tuner.records import Comparison, Dropped, Failure, Score, Trial, Verdict
 from tuner.report.curve import draw_curve
-from tuner.run.baseline import measure_baseline
-from tuner.run.confirm import Confirmation, confirm
-from tuner.run.explore import explore
-from tuner.run.measure import Measurer
+from tuner.run.clock import Clock
+from tuner.run.confirm import Judged
+from tuner.run.decide import decide
+from tuner.run.explore import Explored, Progress
 from tuner.run.prepare import Prepared
 from tuner.run.settings import Settings
 from tuner.space.digest import plan_digest
 from tuner.space.space import Space
 from tuner.store.runs import RunFolder, Subject
-from tuner.verdict.ranking import better_than_current
-from tuner.verdict.score import score, total_ratio
+from tuner.verdict.score import total_ratio
 
 _log = logging.getLogger(__name__)
 
 
 def tune_space(
-    run: Prepared, settings: Settings, pool: Pool, deadline: float, progress: Callable[[int], None]
+    run: Prepared, settings: Settings, pool: Pool, clock: Clock, progress: Progress
 ) -> Verdict:
-    """`deadline` is the search's, on the monotonic clock."""
     space, backend = run.space, run.backend
     for warning in space.warnings:
         _log.warning("%s", warning)
@@ -41,27 +39,11 @@ def tune_space(
         space.twin_values,
         Subject(space.name, backend.name, backend.exact, space.workloads, plan_digest(space)),
     )
-
-    def measurer(stage: Stage, workloads: Sequence[int], budget: int | None = None) -> Measurer:
-        log = partial(folder.log, space.keys, backend.evidence, stage)
-        return Measurer(space, workers, workloads, log, budget)
-
-    searched = [index for index, each in enumerate(space.workloads) if not each.holdout]
-    searching = measurer("search", searched, settings.measurements)
-    base, original = measure_baseline(searching, run.original)
-    trials = explore(run.search, searching, base, run.most_trials, deadline, progress)
-    ranked = better_than_current(trials, space.current)
-    _warn_of_failures(space, trials)
-
-    confirming = measurer("confirmation", range(len(space.workloads)))
-    base, _ = measure_baseline(confirming, original)
-    # One measurement of a noisy back end bounds nothing, so it can confirm nothing.
-    confirmation = confirm(ranked if backend.exact else [], confirming, base)
-    if (total := total_ratio(base, confirmation.times)) > 1:
-        _log.warning("%s: the weighted total time rises by %.2f%%", space.name, 100 * (total - 1))
-
-    chosen = confirmation.winner or space.current
-    word, reason = _conclude(run, trials, ranked, confirmation)
+    log = partial(folder.log, space.keys, backend.evidence)
+    decision = decide(run, settings, workers, log, clock, progress)
+    explored, judged, winner = decision.explored, decision.judged, decision.winner
+    _warn_of_failures(space, explored.trials)
+    word, reason = _conclude(run, explored, judged)
     verdict = Verdict(
         space=space.name,
         verdict=word,
@@ -69,36 +51,67 @@ def tune_space(
         evidence=backend.evidence,
         backend=backend.name,
         current=space.named(space.current),
-        best=space.named(ranked[0] if ranked else space.current),
-        chosen=space.named(chosen),
-        speedup=score(base, confirmation.times).speedup,
-        trials=len(trials),
-        measurements=searching.count,
-        whole_space=run.search.exhausted,
-        comparisons=tuple(
-            map(Comparison, space.workloads, base.times, confirmation.times, space.plans(chosen))
-        ),
+        best=space.named(explored.finalists[0][0] if explored.finalists else space.current),
+        chosen=winner.finalist.values if winner else space.named(space.current),
+        speedup=(winner and winner.finalist.speedup) or 1.0,
+        trials=len(explored.trials),
+        measurements=decision.searched,
+        whole_space=explored.whole_space,
+        comparisons=_compare(space, winner, decision.before),
         run=folder.path,
+        interval=winner.finalist.interval if winner else (1.0, 1.0),
+        finalists=tuple(each.finalist for each in judged),
+        confirmation_measurements=decision.confirmed,
     )
-    folder.finish(verdict, trials)
+    if winner:
+        _warn_of_losses(space, winner)
+    folder.finish(verdict, explored.trials)
     draw_curve(verdict)
     return verdict
 
 
+def _compare(
+    space: Space, winner: Judged | None, before: Sequence[float]
+) -> tuple[Comparison, ...]:
+    if winner is None:
+        same = zip(space.workloads, before, space.plans(space.current), strict=True)
+        return tuple(Comparison(each, time, time, plan, (1.0, 1.0)) for each, time, plan in same)
+    plans = space.plans(tuple(winner.finalist.values.values()))
+    columns = winner.before, winner.after, plans, winner.intervals, winner.pairs
+    return tuple(map(Comparison, space.workloads, *columns))
+
+
 def _conclude(
-    run: Prepared, trials: Sequence[Trial], ranked: Sequence[Candidate], confirmation: Confirmation
+    run: Prepared, explored: Explored, judged: Sequence[Judged]
 ) -> tuple[Literal["improved", "kept", "inconclusive"], str]:
-    if confirmation.winner:
-        return "improved", "it gains enough, and no workload breaks the guard"
-    if ranked and not run.backend.exact:
-        return "inconclusive", "the times are noisy, and this version has no test for noisy times"
-    if ranked:
-        return "kept", f"the best candidate {confirmation.objection}"
-    if len(trials) == 1 < run.most_trials:
+    finalists = [each.finalist for each in judged]
+    if finalists and finalists[-1].outcome == "passed":
+        return "improved", f"it {finalists[-1].reason}"
+    for number, each in enumerate(finalists):
+        if each.outcome == "unsettled":
+            return (
+                "inconclusive",
+                f"{'a finalist' if number else 'the best candidate'} {each.reason}",
+            )
+    if finalists:
+        return "kept", f"the best candidate {finalists[0].reason}"
+    outcomes = [each.outcome for each in explored.trials]
+    if len(outcomes) == 1 < run.most_trials:
         return "inconclusive", "the budget ran out before any other candidate was tried"
-    if any(isinstance(each.outcome, Score) and each.outcome.speedup > 1 for each in trials):
-        return "kept", "every candidate that scores better breaks the guard on some workload"
+    if any(
+        each.speedup > 1 if isinstance(each, Score) else isinstance(each, Dropped)
+        for each in outcomes
+    ):
+        return "kept", "no candidate tried scores better inside the guard"
     return "kept", "no candidate tried scores better"
+
+
+def _warn_of_losses(space: Space, winner: Judged) -> None:
+    weights = [each.weight for each in space.workloads]
+    if (total := total_ratio(weights, winner.before, winner.after)) > 1:
+        _log.warning("%s: the weighted total time rises by %.2f%%", space.name, 100 * (total - 1))
+    for warning in winner.warnings:
+        _log.warning("%s: %s, though its typical time is inside the guard", space.name, warning)
 
 
 def _warn_of_failures(space: Space, trials: Sequence[Trial]) -> None:

@@ -1,13 +1,15 @@
-"""An Optuna sampler that proposes only valid candidates, and none twice."""
+"""Optuna samplers that propose only valid candidates, and none twice."""
 
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from threading import RLock
 from typing import Any
 
-from optuna import Study
+from optuna import Study, TrialPruned
 from optuna.distributions import BaseDistribution, IntDistribution
-from optuna.samplers import BaseSampler
-from optuna.trial import FrozenTrial
+from optuna.samplers import BaseSampler, TPESampler
+from optuna.trial import FrozenTrial, TrialState
 
 from tuner.records import Candidate
 from tuner.space.candidates import Candidates
@@ -15,25 +17,29 @@ from tuner.space.space import Constant, Space
 
 
 class ValidSampler(BaseSampler):
-    """Takes the adviser's proposal if it is valid and new, and otherwise the next in `order`."""
+    """Proposes the current candidate, then `starts`, and then the others in `order`."""
 
     def __init__(
         self,
         space: Space,
         valid: Candidates,
         order: Iterator[Candidate],
-        adviser: BaseSampler | None = None,
+        starts: Sequence[Candidate],
     ) -> None:
-        self._space, self._valid, self._order, self._adviser = space, valid, order, adviser
-        self._seen = {space.current}
+        self._space, self._valid, self._order = space, valid, order
+        self._starts = list(dict.fromkeys([space.current, *filter(valid.__contains__, starts)]))
+        self._proposed: set[Candidate] = set()
         self._next: Candidate | None = space.current
+        self._lock = RLock()  # Optuna's own workers are threads
         self.distributions = {each.key: _distribution(each) for each in space.constants}
 
-    def upcoming(self) -> Candidate | None:
-        """The next unseen candidate in order; None once the space is used up."""
-        while self._next in self._seen:
-            self._next = next(self._order, None)
-        return self._next
+    @property
+    def starting(self) -> bool:
+        return len(self._proposed) < len(self._starts)
+
+    def used_up(self) -> bool:
+        with self._lock:
+            return self._in_order() is None
 
     def infer_relative_search_space(
         self, study: Study, trial: FrozenTrial
@@ -43,11 +49,14 @@ class ValidSampler(BaseSampler):
     def sample_relative(
         self, study: Study, trial: FrozenTrial, search_space: dict[str, BaseDistribution]
     ) -> dict[str, Any]:
-        candidate = self._advice(study, trial)
-        if candidate is None or candidate in self._seen or candidate not in self._valid:
-            candidate = self.upcoming()
-        assert candidate is not None, "asked after the space was used up"
-        self._seen.add(candidate)
+        with self._lock:
+            if self.starting:
+                candidate: Candidate | None = self._starts[len(self._proposed)]
+            else:
+                candidate = self._advice(study, trial) or self._in_order()
+            if candidate is None:
+                raise TrialPruned("the space is used up")
+            self._proposed.add(candidate)
         return self._space.named(candidate)
 
     def sample_independent(
@@ -59,21 +68,46 @@ class ValidSampler(BaseSampler):
     ) -> Any:
         raise KeyError(f"{param_name} is not a constant of this space")
 
+    def after_trial(
+        self, study: Study, trial: FrozenTrial, state: TrialState, values: Sequence[float] | None
+    ) -> None:
+        if self.used_up():
+            with suppress(RuntimeError):  # with ask and tell there is no loop to stop
+                study.stop()
+
     def _advice(self, study: Study, trial: FrozenTrial) -> Candidate | None:
-        if self._adviser is None:
-            return None
-        free = {key: each for key, each in self.distributions.items() if not each.single()}
-        proposal = self._adviser.sample_relative(study, trial, free)
+        """A valid and new candidate that should come before the next in order."""
+        return None
+
+    def _in_order(self) -> Candidate | None:
+        while self._next in self._proposed:
+            self._next = next(self._order, None)
+        return self._next
+
+
+class ValidTpeSampler(ValidSampler):
+    """Takes TPE's proposal where it is valid and new, and otherwise one at random."""
+
+    def __init__(
+        self, space: Space, valid: Candidates, seed: int, starts: Sequence[Candidate]
+    ) -> None:
+        super().__init__(space, valid, valid.in_random_order(seed), starts)
+        self._tpe = TPESampler(seed=seed, multivariate=True)
+
+    def _advice(self, study: Study, trial: FrozenTrial) -> Candidate | None:
+        proposal = self._tpe.sample_relative(study, trial, self.distributions)
         if not proposal:  # it has too few trials to learn from
             return None
         constants = self._space.constants
-        return tuple(_nearest(c.values, proposal.get(c.key, c.current)) for c in constants)
+        candidate = tuple(_nearest(c.values, proposal[c.key]) for c in constants)
+        return candidate if candidate not in self._proposed and candidate in self._valid else None
 
 
 def _distribution(constant: Constant) -> BaseDistribution:
     """It spans the current value too, which is a trial even when it lies outside the range."""
     values = constant.values
-    low, high = min(values[0], constant.current), max(values[-1], constant.current)
+    low = min(values[0], constant.current)
+    high = max(values[-1], constant.current, low + 1)  # for one value, Optuna asks no sampler
     # A list such as 128, 256, ... 8192 is spread evenly on a log scale.
     geometric = low > 0 and values[len(values) // 2] < (low + high) / 4
     return IntDistribution(low, high, log=geometric)

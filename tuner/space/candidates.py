@@ -60,7 +60,7 @@ class Candidates:
         drawn: set[Candidate] = set()
         misses = 0
         while misses < _MOST_MISSES:
-            candidate = self._draw(rng)
+            candidate = self.draw(rng)
             misses += 1
             if (
                 candidate not in drawn
@@ -74,12 +74,13 @@ class Candidates:
     def _in_space(self, candidate: Candidate) -> bool:
         return all(map(contains, self._values, candidate)) and self._space.allows(candidate)
 
-    def _draw(self, rng: random.Random) -> Candidate:
+    def draw(self, rng: random.Random) -> Candidate:
+        """Any combination of the values, valid or not."""
         return tuple(rng.choice(constant.values) for constant in self._space.constants)
 
     def _why_empty(self) -> str:
         space, rng = self._space, random.Random(0)
-        drawn = [self._draw(rng) for _ in range(10_000)]
+        drawn = [self.draw(rng) for _ in range(10_000)]
         which = "no candidate" if self.listed is not None else f"none of {_MOST_MISSES:,} drawn"
         if any(space.allows(each) and not self._covers(each) for each in drawn):
             within = ", within the constraints" if space.constraints else ""

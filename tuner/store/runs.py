@@ -15,7 +15,7 @@ from typing import Any
 import pandas as pd
 
 from tuner.errors import InputError
-from tuner.records import Evidence, Failure, Measurement, Stage, Trial, Verdict, Workload
+from tuner.records import Dropped, Evidence, Failure, Measurement, Stage, Trial, Verdict, Workload
 from tuner.source import files
 from tuner.store import documents
 
@@ -128,6 +128,14 @@ def _cells(trial: Trial) -> tuple[str, float | None, float | None, str]:
     if isinstance(outcome, Failure):
         # A cause starts with our own word, so a spreadsheet never takes it for a formula.
         return "failed", None, None, str(outcome)
+    if isinstance(outcome, Dropped):
+        status = "outside_guard" if outcome.outside_guard else "dropped"
+        return (
+            status,
+            None,
+            outcome.worst_ratio,
+            f"measured on {outcome.measured} of the workloads",
+        )
     status = "ok" if outcome.guarded else "outside_guard"
     return status, outcome.speedup, outcome.worst_ratio, ""
 

@@ -31,6 +31,12 @@ def baseline(
     return Baseline(tuple(weights), tuple(current), tuple(limits))
 
 
+def rebased(base: Baseline, current: Sequence[float]) -> Baseline:
+    """The same guard, about better estimates of the current times."""
+    rows = zip(base.limits, current, base.times, strict=True)
+    return Baseline(base.weights, tuple(current), tuple(a * (now / was) for a, now, was in rows))
+
+
 def score(base: Baseline, times: Sequence[float]) -> Score:
     ratios = [time / now for time, now in zip(times, base.times, strict=True)]
     loss = fsum(weight * log(ratio) for weight, ratio in zip(base.weights, ratios, strict=True))
@@ -46,10 +52,12 @@ def reaches(speedup: float, min_gain: float) -> bool:
     return speedup > 1 and speedup >= round(1 + min_gain, 12)
 
 
-def total_ratio(base: Baseline, times: Sequence[float]) -> float:
+def total_ratio(
+    weights: Sequence[float], before: Sequence[float], after: Sequence[float]
+) -> float:
     """Weighted total time against the current one. It can rise although the score improves."""
     now, then = (
-        fsum(weight * time for weight, time in zip(base.weights, each, strict=True))
-        for each in (base.times, times)
+        fsum(weight * time for weight, time in zip(weights, each, strict=True))
+        for each in (before, after)
     )
     return then / now

@@ -1,0 +1,40 @@
+"""How well and how cheaply the search finds constants, and how far its verdict can be trusted."""
+
+import argparse
+from pathlib import Path
+
+from matplotlib.figure import Figure
+
+from benchmarks import recorded, savings, verdicts
+
+PARTS = ["recorded", "savings", "verdicts", "choice"]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", choices=PARTS, action="append", help="default: all")
+    parser.add_argument("--seeds", type=int, default=10, help="the runs are a multiple of this")
+    parser.add_argument("--out", type=Path, default=Path("docs/search.png"), help="the picture")
+    options = parser.parse_args()
+    parts = options.only or PARTS
+
+    figure = Figure(figsize=(11, 4.2), layout="constrained")
+    left, right = figure.subplots(1, 2)
+    if "recorded" in parts:
+        recorded.report(options.seeds, left)
+    if "savings" in parts:
+        savings.report(4 * options.seeds, right)
+    if "verdicts" in parts:
+        verdicts.report(20 * options.seeds)
+    if "choice" in parts:
+        recorded.report_choice()
+    if left.lines and right.lines:
+        for axes in (left, right):
+            axes.legend()
+            axes.grid(alpha=0.25)
+        figure.savefig(options.out, dpi=100)
+        print(f"Best so far against measurements: {options.out}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,86 @@
+import math
+import random
+
+import pytest
+
+from tests.support import heavy_tailed
+from tuner.verdict.contest import Contest, Duel, Terms
+
+
+def play(ratios, noise, seed, weights=None, originals=None, min_gain=0.01):
+    """`ratios` are true times over current's, and `originals` the first values' likewise."""
+    rng, originals = random.Random(seed), originals or {}
+    terms = Terms(weights or [1] * len(ratios), min_gain, 0.03, 200)
+    contest = Contest(terms, [n for n, ratio in enumerate(ratios) if ratio], originals)
+    while duels := contest.wanted():
+        true = {d: (originals[d.workload] if d.original else 1, ratios[d.workload]) for d in duels}
+        pairs = {
+            duel: tuple(time * math.exp(noise * heavy_tailed(rng)) for time in times)
+            for duel, times in true.items()
+        }
+        contest.add(pairs, 0)
+    return contest
+
+
+def passes(*arguments, runs=20, **options):
+    return sum(play(*arguments, seed, **options).passed() for seed in range(runs))
+
+
+@pytest.mark.parametrize(
+    ("ratios", "noise"), [([0.96] * 6, 0.02), ([0.85] * 6, 0.1), ([0.8, 0.8, 1, 1], 0.02)]
+)
+def test_a_true_gain_passes(ratios, noise):
+    assert passes(ratios, noise) >= 19
+
+
+@pytest.mark.parametrize(
+    ("ratios", "noise"),
+    [([1] * 6, 0.12), ([1], 0.02), ([0.8] * 5 + [1.25], 0.1), ([0.9] * 5 + [1.08], 0.02)],
+)
+def test_no_gain_or_a_slower_workload_does_not(ratios, noise):
+    assert passes(ratios, noise, runs=40) == 0
+
+
+def test_gains_and_losses_are_weighed_not_counted():
+    ratios = [0.98] * 5 + [1.02]
+    assert passes(ratios, 0.002, runs=3) == 3
+    assert passes(ratios, 0.002, runs=3, weights=[1] * 5 + [3]) == 0
+    assert passes([0.98, None, None], 0.002, runs=3) == 0  # the others keep their plans
+
+
+def test_the_intervals_hold_the_truth():
+    contests = [play([0.9, 0.97], 0.03, seed) for seed in range(30)]
+    overall = [each.gain().interval() for each in contests]
+    second = [each.guard(Duel(1)).interval() for each in contests]
+    assert sum(low <= (0.9 * 0.97) ** -0.5 <= high for low, high in overall) >= 29
+    assert sum(low <= 1 / 0.97 <= high for low, high in second) >= 27
+    assert min(low for low, _ in overall) >= 1.01 and min(low for low, _ in second) >= 1 / 1.03
+
+
+def test_a_close_workload_is_measured_more_and_a_passed_one_no_longer():
+    contest = play([0.5, 1.015], 0.02, seed=0)
+    clear, close = (len(contest.pairs[Duel(n)]) for n in (0, 1))
+    assert contest.passed() and clear == len(contest.gain().bets) <= 12 and close > 2 * clear
+
+
+def test_a_suspect_is_measured_alone_until_it_is_shown_to_break_the_guard():
+    contest = play([0.9] * 11 + [1.2], 0.02, seed=0)
+    assert contest.broken() == Duel(11)
+    assert len(contest.pairs[Duel(0)]) <= 3 < len(contest.pairs[Duel(11)])
+
+
+@pytest.mark.parametrize(
+    ("ratio", "original", "passed"),
+    [(1.02, 1.0, True), (1.02, 0.98, False), (0.98, 0.8, True)],
+    ids=["inside both limits", "losses add up", "no slower than now"],
+)
+def test_the_guard_also_holds_against_the_first_values(ratio, original, passed):
+    contest = play([0.5, ratio], 0.002, seed=0, originals={1: original})
+    assert (contest.passed(), contest.broken() is None) == (passed, passed)
+
+
+def test_hopeless_noise_is_given_up_early_with_the_runs_that_it_would_take():
+    contest = play([0.98] * 8, 0.3, seed=1)
+    runs, pairs = contest.runs_to_settle()
+    assert not contest.passed() and contest.unsettled()
+    assert len(contest.pairs[Duel(0)]) < 100 and pairs > 200 and runs > 400

@@ -1,0 +1,26 @@
+"""A space's share of `--time`, and when its search has to leave the rest to confirmation."""
+
+import time
+
+_CLOSING_SECONDS = 0.5  # for the run's files and its curve
+# Of the whole time, what confirmation is left.
+_LEAST_SHARE = 0.1
+_MOST_SHARE = 0.6
+
+
+class Clock:
+    def __init__(self, seconds: float) -> None:
+        """`seconds` may be infinite."""
+        self._start, self._seconds = time.monotonic(), seconds
+
+    def search_is_over(self, confirmation_seconds: float) -> bool:
+        share = min(
+            max(confirmation_seconds / max(self._seconds, 1e-9), _LEAST_SHARE), _MOST_SHARE
+        )
+        return self._elapsed() >= self._seconds * (1 - share) - _CLOSING_SECONDS
+
+    def has_time_for(self, seconds: float) -> bool:
+        return self._elapsed() + seconds < self._seconds - _CLOSING_SECONDS
+
+    def _elapsed(self) -> float:
+        return time.monotonic() - self._start

@@ -1,0 +1,120 @@
+"""Judge a finalist on noisy times: in pairs with its reference, in random order on one device."""
+
+import random
+from collections.abc import Sequence
+from math import exp
+from statistics import fmean, median
+
+from tuner.records import Failure, Finalist, Interval, Planned, Request
+from tuner.run.clock import Clock
+from tuner.run.confirm import PASSES, Judged, breaks_guard, failed_again, gains_too_little
+from tuner.run.measure import Measurer, Times
+from tuner.verdict.contest import Contest, Duel, Terms
+
+
+class PairedJudge:
+    exact = False
+
+    def __init__(
+        self,
+        measurer: Measurer,
+        references: Sequence[Planned],
+        before: Times,
+        terms: Terms,
+        clock: Clock,
+        seed: int,
+    ) -> None:
+        """`references` are the current candidate and the one from before the first tuning."""
+        self._measurer, self._references, self.before = measurer, references, before
+        self._terms, self._clock, self._coin = terms, clock, random.Random(f"pairs {seed}")
+
+    def judge(self, planned: Planned) -> Judged:
+        measurer, (current, original) = self._measurer, self._references
+        key, every = measurer.memo.key, range(len(self.before))
+        changed = [n for n in every if key(planned, n) != key(current, n)]
+        retuned = [
+            n for n in changed if key(original, n) not in (key(current, n), key(planned, n))
+        ]
+        contest = Contest(self._terms, changed, retuned)
+        while duels := contest.wanted():
+            if not self._clock.has_time_for(2 * len(duels) * measurer.pace):
+                return self._unsettled(planned, contest, "the time ran out", last=True)
+            pairs, failure = self._pairs(planned, duels)
+            if failure and failure.kind != "spent":
+                values = measurer.space.named(planned.candidate)
+                return Judged(Finalist(values, "failed", failed_again(failure)))
+            contest.add(pairs, measurer.timer.tick_us)
+            if failure and contest.wanted():
+                return self._unsettled(planned, contest, "the table has no more samples")
+        return self._ended(planned, contest)
+
+    def _pairs(
+        self, planned: Planned, duels: Sequence[Duel]
+    ) -> tuple[dict[Duel, tuple[float, float]], Failure | None]:
+        # By the coin, neither a drift nor the luck of going second can favour one side.
+        swaps = [self._coin.random() < 0.5 for _ in duels]
+        jobs = []
+        for duel, swap in zip(duels, swaps, strict=True):
+            sides = self._references[duel.original], planned
+            jobs.append([Request(side, duel.workload) for side in sides[:: -1 if swap else 1]])
+        pairs, failures = {}, []
+        for duel, swap, outcomes in zip(duels, swaps, self._measurer.take(jobs), strict=True):
+            match outcomes[:: -1 if swap else 1]:
+                case [int() | float() as reference, int() | float() as own]:
+                    pairs[duel] = reference, own
+                case _:
+                    failures += [each for each in outcomes if isinstance(each, Failure)]
+        return pairs, min(failures, key=lambda each: each.kind == "spent", default=None)
+
+    def _ended(self, planned: Planned, contest: Contest) -> Judged:
+        space, gain = self._measurer.space, contest.gain()
+        values, speedup = space.named(planned.candidate), exp(gain.centre)
+        if contest.passed():
+            return self._passed(
+                Finalist(values, "passed", PASSES, speedup, gain.interval()), contest
+            )
+        if (duel := contest.broken()) is not None:
+            ratio = exp(-contest.guard(duel).centre)
+            reason = breaks_guard(space.workloads[duel.workload].label, ratio)
+            reason += " against the values from before the first tuning" * duel.original
+        elif contest.gains_too_little():
+            reason = gains_too_little(speedup, space.min_gain)
+        elif contest.too_coarse():
+            cause = f"the timer's tick of {self._measurer.timer.tick_us:g} us is too coarse"
+            return self._unsettled(planned, contest, cause)
+        else:
+            cause = f"the times are too noisy for {self._terms.most_pairs} pairs a workload"
+            return self._unsettled(planned, contest, cause)
+        finalist = Finalist(values, "failed", reason, speedup, gain.interval())
+        return Judged(finalist, broken=[duel.workload] if duel else [])
+
+    def _passed(self, finalist: Finalist, contest: Contest) -> Judged:
+        before, after, counts, warnings = [], [], [], []
+        intervals: list[Interval] = []
+        for index, workload in enumerate(self._measurer.space.workloads):
+            pairs, guard = contest.pairs[Duel(index)], contest.guard(Duel(index))
+            now, then = zip(*pairs, strict=True) if pairs else ((self.before[index],),) * 2
+            before.append(median(now))
+            after.append(before[-1] * exp(-guard.centre))
+            intervals.append(guard.interval() if pairs else (1, 1))
+            counts.append(len(pairs))
+            if (ratio := fmean(then) / fmean(now)) > 1 + self._terms.max_slowdown:
+                warnings.append(f"the mean time of {workload.label} rises by {ratio - 1:.1%}")
+        return Judged(finalist, tuple(before), tuple(after), intervals, counts, warnings=warnings)
+
+    def _unsettled(
+        self, planned: Planned, contest: Contest, cause: str, last: bool = False
+    ) -> Judged:
+        space, gain = self._measurer.space, contest.gain()
+        runs, pairs = (gain.bets and contest.runs_to_settle()) or (None, None)
+        finalist = Finalist(
+            space.named(planned.candidate),
+            "unsettled",
+            f"is not settled: {cause}",
+            exp(gain.centre) if gain.bets else None,
+            gain.interval(),
+            tuple(space.workloads[index].label for index in contest.unsettled()),
+            runs,
+            pairs,
+        )
+        return Judged(finalist, last=last)

@@ -1,0 +1,104 @@
+"""Which measurement would say most about a candidate."""
+
+from collections.abc import Hashable
+from math import log, sqrt
+
+import numpy as np
+
+from tuner.records import Planned, Request
+from tuner.search.prospects import RULED_OUT, Assessed, Prospects
+from tuner.search.surrogate import Floats
+
+_SURPRISE = 4  # standard deviations
+_MOST_TIMES = 6  # of one cell
+
+
+class Probes:
+    def __init__(self, prospects: Prospects, noisy: bool) -> None:
+        self.noisy = noisy
+        self._prospects, self._cells = prospects, prospects.forecast.cells
+        self._memo = self._cells.memo
+        self._claimed: set[Hashable] = set()  # by another lane, in this step
+        self._spent: set[Hashable] = set()
+        self._expected: dict[Hashable, tuple[float, float]] = {}  # a log ratio, and its variance
+
+    def new_step(self) -> None:
+        self._claimed.clear()
+
+    def claim(self, request: Request) -> None:
+        self._claimed.add(self._memo.key(*request))
+
+    def spent(self, request: Request) -> bool:
+        """The back end has no more samples for this. Returns whether it gave any."""
+        self._spent.add(self._memo.key(*request))
+        return bool(self._memo.times(*request))
+
+    def missing(self, planned: Planned) -> Request | None:
+        """A workload that has no time yet, unless one that has rules the candidate out."""
+        requests = self._requests(planned)
+        keys = (self._memo.key(*each) for each in requests)
+        lacking = [key not in self._memo and key not in self._claimed for key in keys]
+        if not any(lacking):
+            return None
+        assessed = self._prospects.assess([planned])
+        if broken := _broken(assessed):
+            # One noisy time could be a hiccup, of this candidate or of the current one.
+            return self._again(requests[broken[0]]) if self.noisy and len(broken) == 1 else None
+        worth = np.where(lacking, self._prospects.worth(assessed), -1)
+        return self._worthiest(requests, assessed, worth)
+
+    def most_telling(self, planned: Planned) -> Request | None:
+        """It may be one more time of a workload, or of the current candidate there."""
+        requests, assessed = self._requests(planned), self._prospects.assess([planned])
+        worth = self._prospects.worth(assessed) * [self._open(r, _MOST_TIMES) for r in requests]
+        if not worth.any() or _broken(assessed):
+            return None
+        request = self._worthiest(requests, assessed, worth)
+        current = Request(self._cells.current, request.workload)
+        return current if self._open(current, len(self._memo.times(*request))) else request
+
+    def check(self, planned: Planned) -> Request | None:
+        """Repeat a first time that was far from its forecast, before it misleads the search."""
+        for request in self._requests(planned) if self.noisy else ():
+            key, times = self._memo.key(*request), self._memo.times(*request)
+            if times and key in self._expected:
+                mean, variance = self._expected[key]
+                ratio = times[0] / self._memo.times(self._cells.current, request.workload)[0]
+                deviation = sqrt(variance + 2 * self._prospects.forecast.noise**2)
+                if abs(log(ratio) - mean) > _SURPRISE * deviation and (
+                    again := self._again(request)
+                ):
+                    return again
+                del self._expected[key]
+        return None
+
+    def _requests(self, planned: Planned) -> list[Request]:
+        return [Request(planned, index) for index in self._cells.workloads]
+
+    def _worthiest(self, requests: list[Request], assessed: Assessed, worth: Floats) -> Request:
+        place = int(worth.argmax())
+        means, variances, counts = (each[0, place] for each in assessed.outlook)
+        if self.noisy and not counts:
+            self._expected[self._memo.key(*requests[place])] = means, variances
+        return requests[place]
+
+    def _again(self, request: Request) -> Request | None:
+        """Of the candidate or of the current one, until another time bears the typical one out."""
+        alike = _SURPRISE * self._prospects.forecast.noise
+        for each in (request, Request(self._cells.current, request.workload)):
+            typical = self._memo.time(*each) or 1
+            near = sum(abs(log(time / typical)) <= alike for time in self._memo.times(*each))
+            if near < 2 and self._open(each, _MOST_TIMES):
+                return each
+        return None
+
+    def _open(self, request: Request, most_times: int) -> bool:
+        key = self._memo.key(*request)
+        free = key not in self._claimed and key not in self._spent
+        return free and len(self._memo.times(*request)) < most_times
+
+
+def _broken(assessed: Assessed) -> list[int]:
+    """The places of the workloads whose own times are outside the guard."""
+    measured = assessed.outlook.counts[0] > 0
+    return list(map(int, np.flatnonzero(measured & (assessed.chances[0] < RULED_OUT))))

@@ -1,0 +1,70 @@
+"""The untried candidates worth predicting: some near the leaders, and some from anywhere."""
+
+import random
+from bisect import bisect_left
+from collections.abc import Container, Sequence
+
+import numpy as np
+
+from tuner.records import Candidate
+from tuner.search.features import positions
+from tuner.space.candidates import Candidates
+from tuner.space.space import Constant
+
+_DRAWS = 400  # for each shortlist, from a space that is not listed
+
+
+class Shortlist:
+    """`stock` bounds how many of those from anywhere are in use, for when each costs a plan."""
+
+    def __init__(
+        self, constants: Sequence[Constant], valid: Candidates, seed: int, stock: int
+    ) -> None:
+        self._constants, self._valid, self._most = constants, valid, stock
+        self._rng, self._noise = random.Random(seed), np.random.default_rng(seed)
+        self._listed = self._rng.sample(valid.listed or [], len(valid.listed or []))
+        self._stock = self._listed[:stock]
+        if self._listed:
+            self._values = np.array(self._listed).T.copy()
+            self._positions = self._places(self._values)
+
+    def draw(
+        self, leaders: Sequence[Candidate], near: int, anywhere: int, tried: Container[Candidate]
+    ) -> list[Candidate]:
+        if not self._listed:
+            drawn = (self._valid.draw(self._rng) for _ in range(_DRAWS))
+            if len(self._stock) < self._most:
+                self._stock += filter(self._valid.__contains__, drawn)
+        count = len(self._stock)
+        picks = self._noise.choice(count, min(anywhere, count), replace=False)
+        some = [self._stock[index] for index in picks.tolist()]
+        for leader in leaders:
+            some += self._near(leader, near // len(leaders))
+        return [candidate for candidate in dict.fromkeys(some) if candidate not in tried]
+
+    def _near(self, leader: Candidate, count: int) -> list[Candidate]:
+        if not self._listed:
+            moved = {self._moved(leader): None for _ in range(count)}
+            return list(filter(self._valid.__contains__, moved))
+        if count >= len(self._listed):
+            return self._listed
+        # The fewest constants changed; among those, a random few that favour short steps.
+        own = np.array(leader)[:, None]
+        steps = np.abs(self._positions - self._places(own)).mean(axis=0)
+        distance = (self._values != own).sum(axis=0) + steps * self._noise.random(len(steps))
+        return [self._listed[index] for index in np.argpartition(distance, count)[:count]]
+
+    def _places(self, values: np.ndarray) -> np.ndarray:
+        rows = zip(self._constants, values, strict=True)
+        return np.array([positions(each.values, row) for each, row in rows], dtype=np.float32)
+
+    def _moved(self, leader: Candidate) -> Candidate:
+        """One or two constants moved by a step of any size, at times onto an aligned value."""
+        rng, moved = self._rng, list(leader)
+        for place in rng.choices(range(len(moved)), k=rng.randint(1, 2)):
+            values = self._constants[place].values
+            step = rng.choice((-1, 1)) * int(len(values) ** rng.random())
+            value = values[min(max(bisect_left(values, moved[place]) + step, 0), len(values) - 1)]
+            aligned = value & -(1 << rng.randrange(max(value.bit_length(), 1)))
+            moved[place] = aligned if rng.random() < 0.3 and aligned in values else value
+        return tuple(moved)

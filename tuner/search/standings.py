@@ -1,0 +1,106 @@
+"""The trials of a race, and how each one stands."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from tuner.records import Candidate, Dropped, Failure, Planned, Trial
+from tuner.search.prospects import RULED_OUT, Prospects
+from tuner.search.surrogate import Floats
+from tuner.verdict.ranking import distance
+from tuner.verdict.score import Baseline, rebased, score
+
+Planner = Callable[[Sequence[Candidate]], list[Planned | Failure]]
+
+_MOST_CONTENDERS = 48
+_CELLS_AT_ONCE = 6000
+
+
+class Contender(NamedTuple):
+    planned: Planned
+    bold_promise: float
+    sober_promise: float
+
+
+class Standings:
+    """It is also the guide of a greedy race's sampler."""
+
+    def __init__(self, prospects: Prospects, base: Baseline, plan: Planner) -> None:
+        self.trials: dict[Candidate, Planned | Failure] = {}
+        self.contenders: list[Contender] = []  # as of the last review
+        self._prospects, self._base, self._plan = prospects, base, plan
+        self._cells = prospects.forecast.cells
+        self._watched: list[Planned] = []
+        self._at_once = max(_CELLS_AT_ONCE // len(base.times), 24)
+        self.near, self.anywhere = min(self._at_once // 4, 100), min(self._at_once * 3 // 4, 400)
+        self.stock = 4 * self.anywhere
+
+    def enter(self, candidate: Candidate) -> Planned | Failure:
+        [planned] = self._plan([candidate])
+        self.trials[candidate] = planned
+        if isinstance(planned, Planned):
+            self._watched.append(planned)
+        return planned
+
+    def review(self, present: Sequence[Planned]) -> None:
+        """Take in the latest times. Only the best and the most promising trials stay watched."""
+        every = {each.candidate: each for each in (self._cells.current, *present, *self._watched)}
+        batch = [each for each in every.values() if not self.failed(each)]
+        assessed = self._prospects.assess(batch)
+        self._prospects.crown(batch, assessed)
+        bold, sober = (self._prospects.promise(batch, assessed, how) for how in (True, False))
+        self.contenders = list(map(Contender, batch, bold.tolist(), sober.tolist()))
+        third = min(_MOST_CONTENDERS, self._at_once) // 3
+        if len(batch) > 3 * third:
+            rows = {*np.argsort(-assessed.merits)[:third], *np.argsort(-bold)[: 2 * third]}
+            batch = [batch[row] for row in sorted(rows)]
+        self._watched = batch
+
+    def failed(self, planned: Planned) -> bool:
+        return isinstance(self.trials.get(planned.candidate), Failure)
+
+    def told(self, candidate: Candidate, merit: float) -> None:
+        """The memo has said it all."""
+
+    def leaders(self) -> Sequence[Candidate]:
+        return [(self._prospects.leader or self._cells.current).candidate]
+
+    def promise(self, candidates: Sequence[Candidate]) -> Floats:
+        every = self._plan(candidates)
+        promises = np.zeros(len(every))
+        if batch := [each for each in every if isinstance(each, Planned)]:
+            safe = [isinstance(each, Planned) for each in every]
+            promises[safe] = self._prospects.promise(batch, self._prospects.assess(batch), True)
+        return promises
+
+    def trial(self, candidate: Candidate) -> Trial:
+        """From measured times alone."""
+        planned, memo, workloads = self.trials[candidate], self._cells.memo, self._cells.workloads
+        if isinstance(planned, Failure):
+            return Trial(candidate, planned)
+        base = rebased(self._base, [memo.time(self._cells.current, n) or 0 for n in workloads])
+        times = {place: t for place, n in enumerate(workloads) if (t := memo.time(planned, n))}
+        if len(times) == len(workloads):
+            return Trial(candidate, score(base, list(times.values())))
+        worst = max((time / base.times[place] for place, time in times.items()), default=None)
+        outside = any(time > base.limits[place] for place, time in times.items())
+        return Trial(candidate, Dropped(len(times), worst, outside))
+
+    def ranking(self) -> list[tuple[Planned, float | None]]:
+        """The trials that did not fail: the best first, and of equals the closest.
+
+        Each has its expected log score, or None if it cannot be expected to gain inside the guard.
+        """
+        alive = [each for each in self.trials.values() if isinstance(each, Planned)]
+        rows = []
+        for start in range(0, len(alive), self._at_once):
+            batch = alive[start : start + self._at_once]
+            outlook, gains, chances, merits = self._prospects.assess(batch)
+            hopes = gains + self._prospects.spread(outlook.variances) / 2
+            fit = (hopes.round(12) > 0) & (chances.min(axis=1) > RULED_OUT)
+            for row, planned in enumerate(batch):
+                moved = distance(planned.candidate, self._cells.current.candidate)
+                order = -round(merits[row], 12), moved, planned.candidate
+                rows.append((order, planned, float(gains[row]) if fit[row] else None))
+        return [(planned, gain) for _, planned, gain in sorted(rows, key=lambda row: row[0])]

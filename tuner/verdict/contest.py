@@ -1,0 +1,181 @@
+"""One finalist against the current constants, on noisy times: what to measure, and when to stop.
+
+Only `Hurdle.cleared` lets a finalist pass. Every other rule here saves measurements, and at worst
+loses a true gain.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from math import ceil, inf, log, log1p, sqrt
+from statistics import median
+from typing import NamedTuple
+
+from scipy.special import stdtrit
+
+from tuner.verdict import betting
+from tuner.verdict.betting import Bet
+from tuner.verdict.hurdle import Hurdle
+from tuner.verdict.noise import noise_of, typical
+
+MOST_FINALISTS = 3
+GAIN_ODDS = 100 * MOST_FINALISTS  # a false gain in at most one run of 100, over all finalists
+GUARD_ODDS = 40
+
+_USUAL_NOISE = 0.03  # of a pair's gain, until pairs have shown it
+_BORROWED_STEPS = 8  # a workload's noise leans this much on the others'
+_LEAST_STEPS = 10  # before the noise is known well enough to give up on
+_SURE_OF_NO_GAIN = 0.93
+_SUSPECT_ERRORS = 1.5
+_HOPELESS_ERRORS = 2.5
+
+
+class Duel(NamedTuple):
+    workload: int
+    original: bool = False  # against the values from before the first tuning, not the current
+
+
+@dataclass(frozen=True)
+class Terms:
+    weights: Sequence[float]
+    min_gain: float
+    max_slowdown: float
+    most_pairs: int
+    noise: float = 0  # of one log time, if the search has seen it
+
+
+class Contest:
+    def __init__(self, terms: Terms, changed: Sequence[int], retuned: Collection[int]) -> None:
+        """Workloads outside `changed` keep their plan. `retuned` ones also face the original."""
+        self._terms, self._retuned = terms, retuned
+        self._shares = {index: terms.weights[index] / sum(terms.weights) for index in changed}
+        self.pairs: dict[Duel, list[tuple[float, float]]] = defaultdict(list)
+        self._bets: dict[Duel, list[Bet]] = defaultdict(list)
+        self._rounds: list[Bet] = []
+        self._centres: dict[Duel, float] = defaultdict(float)
+        self._noises: dict[Duel, tuple[float, int]] = defaultdict(lambda: (0.0, 0))
+        self._noise, self._steps = terms.noise * sqrt(2) or _USUAL_NOISE, 0
+        self._tick_us, self._in_round = 0.0, False
+
+    def wanted(self) -> list[Duel]:
+        """A pair is wanted for each of these. With none, the contest is over."""
+        self._in_round = False
+        if self.broken() is not None or self.gains_too_little():
+            return []
+        guards, gain = dict(self._open_guards()), self.gain()
+        suspects = [d for d, h in guards.items() if h.margin < -_SUSPECT_ERRORS * h.error]
+        if suspects and self._steps >= _LEAST_STEPS:
+            duels = [min(suspects, key=lambda duel: guards[duel].margin)]
+        elif self._too_noisy(gain, guards):
+            return []
+        elif gain.cleared:
+            duels = list(guards)
+        else:
+            duels, self._in_round = [Duel(index) for index in self._shares], True
+        return duels if all(len(self._bets[d]) < self._terms.most_pairs for d in duels) else []
+
+    def add(self, pairs: Mapping[Duel, tuple[float, float]], tick_us: float) -> None:
+        """The reference's time and the finalist's, for those last wanted or for some of them."""
+        gains = {duel: log(reference / own) for duel, (reference, own) in pairs.items()}
+        if self._in_round and len(pairs) == len(self._shares):
+            # A sum of gains that each fall evenly around their centre does so too.
+            total = sum(self._shares[duel.workload] * gain for duel, gain in gains.items())
+            self._rounds.append(Bet(total, self._round_noise()))
+        for duel, gain in gains.items():
+            self.pairs[duel].append(pairs[duel])
+            self._bets[duel].append(Bet(gain, self._noise_of(duel)))
+            series = [bet.gain for bet in self._bets[duel]]
+            self._centres[duel], self._noises[duel] = typical(series), noise_of([series])
+        self._tick_us, self._steps = tick_us, sum(steps for _, steps in self._noises.values())
+        if self._steps >= _LEAST_STEPS:
+            self._noise = noise_of([bet.gain for bet in each] for each in self._bets.values())[0]
+
+    def gain(self) -> Hurdle:
+        """A round is one pair for every changed workload, and its score is one gain."""
+        shares = [(Duel(index), share) for index, share in self._shares.items()]
+        return Hurdle(
+            self._rounds,
+            log1p(self._terms.min_gain),
+            GAIN_ODDS,
+            centre=sum(share * self._centres[duel] for duel, share in shares),
+            noise=self._round_noise(),
+            tick=sum(share * self._tick(duel) for duel, share in shares),
+        )
+
+    def guard(self, duel: Duel, slowdown: float | None = None) -> Hurdle:
+        limit = self._terms.max_slowdown if slowdown is None else slowdown
+        centre, noise, tick = self._centres[duel], self._noise_of(duel), self._tick(duel)
+        return Hurdle(self._bets[duel], -log1p(limit), GUARD_ODDS, centre, noise, tick)
+
+    def passed(self) -> bool:
+        return self.gain().cleared and not self.unsettled()
+
+    def broken(self) -> Duel | None:
+        return next((duel for duel, hurdle in self._open_guards() if hurdle.missed), None)
+
+    def gains_too_little(self) -> bool:
+        gain = self.gain()
+        return gain.margin + gain.tick + self._slack(gain) < 0
+
+    def too_coarse(self) -> bool:
+        """Whether the timer stands in the way more than the noise."""
+        hurdles = [self.gain(), *(hurdle for _, hurdle in self._open_guards())]
+        return any(h.tick > max(abs(h.margin), h.error) for h in hurdles if not h.cleared)
+
+    def unsettled(self) -> list[int]:
+        return [duel.workload for duel, _ in self._open_guards()]
+
+    def runs_to_settle(self) -> tuple[int, int] | None:
+        """How many more runs, and the most pairs of a workload. None if no number would do."""
+        gain = self.gain()
+        rounds = 0 if gain.cleared else max(gain.bets_needed() - len(gain.bets), 1)
+        more = {Duel(index): rounds for index in self._shares}
+        for duel, hurdle in self._open_guards():
+            more[duel] = max(more.get(duel, 0), hurdle.bets_needed() - len(hurdle.bets), 1)
+        if inf in more.values():
+            return None
+        pairs = max(len(self._bets[duel]) + ceil(count) for duel, count in more.items())
+        return 2 * sum(map(ceil, more.values())), pairs
+
+    def _open_guards(self) -> Iterator[tuple[Duel, Hurdle]]:
+        for index in self._shares:
+            now, then = Duel(index), Duel(index, original=True)
+            if not (hurdle := self.guard(now)).cleared:
+                yield now, hurdle
+            elif index in self._retuned:
+                # Either will do: no slower than now, or within the limit of the first values.
+                ways = {now: self.guard(now, slowdown=0), then: self.guard(then)}
+                if not any(way.cleared for way in ways.values()):
+                    hope = {duel: way.margin + way.error for duel, way in ways.items()}
+                    best = max(hope, key=hope.__getitem__)
+                    yield best, ways[best]
+
+    def _too_noisy(self, gain: Hurdle, guards: Mapping[Duel, Hurdle]) -> bool:
+        """Whether some hurdle is out of reach of the pairs allowed, even with luck."""
+        most = self._terms.most_pairs
+        if self._steps < _LEAST_STEPS:
+            return False
+        if any(h.bets_needed(_HOPELESS_ERRORS * h.error) > most for h in guards.values()):
+            return True
+        hope = gain.margin + self._slack(gain)
+        if gain.cleared or abs(hope) < gain.tick:
+            return not gain.cleared
+        # Where the noise is slight, a few more rounds may yet show that there is no gain.
+        return betting.bets_needed(max(hope, gain.value), gain.noise, GAIN_ODDS) > most
+
+    def _slack(self, gain: Hurdle) -> float:
+        if self._steps < _LEAST_STEPS:
+            return inf
+        return float(stdtrit(self._steps, _SURE_OF_NO_GAIN)) * gain.error
+
+    def _noise_of(self, duel: Duel) -> float:
+        own, steps = self._noises[duel]
+        return (steps * own + _BORROWED_STEPS * self._noise) / (steps + _BORROWED_STEPS)
+
+    def _round_noise(self) -> float:
+        parts = (share * self._noise_of(Duel(index)) for index, share in self._shares.items())
+        return sqrt(sum(part**2 for part in parts))
+
+    def _tick(self, duel: Duel) -> float:
+        pairs = self.pairs[duel]
+        return log1p(self._tick_us / median(map(min, pairs))) if pairs else 0.0
