@@ -19,7 +19,9 @@ lint: $(VENV)/.linters
 	$(BIN)/lint-imports --no-logo
 
 bench: install
-	$(BIN)/python benchmarks/speed.py
+	$(BIN)/pip install --quiet --editable ".[bench]"
+	$(BIN)/python -m benchmarks.speed
+	$(BIN)/python -m benchmarks.quality
 
 $(VENV)/.installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)

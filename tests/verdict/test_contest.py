@@ -7,15 +7,19 @@ from tests.support import heavy_tailed
 from tuner.verdict.contest import Contest, Duel, Terms
 
 
-def play(ratios, noise, seed, weights=None, originals=None, min_gain=0.01):
+def play(ratios, noise, seed, weights=None, originals=None, wild=0):
     """`ratios` are true times over current's, and `originals` the first values' likewise."""
     rng, originals = random.Random(seed), originals or {}
-    terms = Terms(weights or [1] * len(ratios), min_gain, 0.03, 200)
+    terms = Terms(weights or [1] * len(ratios), 0.01, 0.03, 200)
     contest = Contest(terms, [n for n, ratio in enumerate(ratios) if ratio], originals)
+
+    def luck():
+        return math.exp(noise * heavy_tailed(rng)) * (5 if wild and rng.random() < wild else 1)
+
     while duels := contest.wanted():
         true = {d: (originals[d.workload] if d.original else 1, ratios[d.workload]) for d in duels}
         pairs = {
-            duel: tuple(time * math.exp(noise * heavy_tailed(rng)) for time in times)
+            duel: tuple(time * luck() for time in times)
             for duel, times in true.items()
         }
         contest.add(pairs, 0)
@@ -39,6 +43,12 @@ def test_a_true_gain_passes(ratios, noise):
 )
 def test_no_gain_or_a_slower_workload_does_not(ratios, noise):
     assert passes(ratios, noise, runs=40) == 0
+
+
+def test_wild_hiccups_neither_hide_a_gain_nor_make_one():
+    contests = [play([0.9] * 14, 0.01, seed, wild=0.1) for seed in range(8)]
+    assert all(each.passed() and len(each.gain().bets) < 40 for each in contests)
+    assert passes([0.995] * 6, 0.01, runs=10, wild=0.1) == 0
 
 
 def test_gains_and_losses_are_weighed_not_counted():

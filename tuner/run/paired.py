@@ -106,12 +106,13 @@ class PairedJudge:
         self, planned: Planned, contest: Contest, cause: str, last: bool = False
     ) -> Judged:
         space, gain = self._measurer.space, contest.gain()
-        runs, pairs = (gain.bets and contest.runs_to_settle()) or (None, None)
+        measured = any(contest.pairs.values())
+        runs, pairs = (measured and contest.runs_to_settle()) or (None, None)
         finalist = Finalist(
             space.named(planned.candidate),
             "unsettled",
             f"is not settled: {cause}",
-            exp(gain.centre) if gain.bets else None,
+            exp(gain.centre) if measured else None,
             gain.interval(),
             tuple(space.workloads[index].label for index in contest.unsettled()),
             runs,

@@ -17,6 +17,7 @@ from tuner.verdict import betting
 from tuner.verdict.betting import Bet
 from tuner.verdict.hurdle import Hurdle
 from tuner.verdict.noise import noise_of, typical
+from tuner.verdict.rounds import Rounds
 
 MOST_FINALISTS = 3
 GAIN_ODDS = 100 * MOST_FINALISTS  # a false gain in at most one run of 100, over all finalists
@@ -51,15 +52,14 @@ class Contest:
         self._shares = {index: terms.weights[index] / sum(terms.weights) for index in changed}
         self.pairs: dict[Duel, list[tuple[float, float]]] = defaultdict(list)
         self._bets: dict[Duel, list[Bet]] = defaultdict(list)
-        self._rounds: list[Bet] = []
+        self._rounds = Rounds(self._shares)
         self._centres: dict[Duel, float] = defaultdict(float)
         self._noises: dict[Duel, tuple[float, int]] = defaultdict(lambda: (0.0, 0))
         self._noise, self._steps = terms.noise * sqrt(2) or _USUAL_NOISE, 0
-        self._tick_us, self._in_round = 0.0, False
+        self._tick_us = 0.0
 
     def wanted(self) -> list[Duel]:
         """A pair is wanted for each of these. With none, the contest is over."""
-        self._in_round = False
         if self.broken() is not None or self.gains_too_little():
             return []
         guards, gain = dict(self._open_guards()), self.gain()
@@ -71,19 +71,18 @@ class Contest:
         elif gain.cleared:
             duels = list(guards)
         else:
-            duels, self._in_round = [Duel(index) for index in self._shares], True
+            duels = [Duel(index) for index in self._rounds.lacking()]
         return duels if all(len(self._bets[d]) < self._terms.most_pairs for d in duels) else []
 
     def add(self, pairs: Mapping[Duel, tuple[float, float]], tick_us: float) -> None:
         """The reference's time and the finalist's, for those last wanted or for some of them."""
-        gains = {duel: log(reference / own) for duel, (reference, own) in pairs.items()}
-        if self._in_round and len(pairs) == len(self._shares):
-            # A sum of gains that each fall evenly around their centre does so too.
-            total = sum(self._shares[duel.workload] * gain for duel, gain in gains.items())
-            self._rounds.append(Bet(total, self._round_noise()))
-        for duel, gain in gains.items():
-            self.pairs[duel].append(pairs[duel])
-            self._bets[duel].append(Bet(gain, self._noise_of(duel)))
+        round_noise = self._round_noise()
+        for duel, pair in pairs.items():
+            noise = self._noise_of(duel)
+            if not duel.original:
+                self._rounds.add(duel.workload, pair, noise, round_noise)
+            self.pairs[duel].append(pair)
+            self._bets[duel].append(Bet(log(pair[0] / pair[1]), noise))
             series = [bet.gain for bet in self._bets[duel]]
             self._centres[duel], self._noises[duel] = typical(series), noise_of([series])
         self._tick_us, self._steps = tick_us, sum(steps for _, steps in self._noises.values())
@@ -91,10 +90,9 @@ class Contest:
             self._noise = noise_of([bet.gain for bet in each] for each in self._bets.values())[0]
 
     def gain(self) -> Hurdle:
-        """A round is one pair for every changed workload, and its score is one gain."""
         shares = [(Duel(index), share) for index, share in self._shares.items()]
         return Hurdle(
-            self._rounds,
+            self._rounds.bets,
             log1p(self._terms.min_gain),
             GAIN_ODDS,
             centre=sum(share * self._centres[duel] for duel, share in shares),
