@@ -25,7 +25,7 @@ def main() -> None:
     if "savings" in parts:
         savings.report(4 * options.seeds, right)
     if "verdicts" in parts:
-        verdicts.report(20 * options.seeds)
+        verdicts.report(10 * options.seeds)
     if "choice" in parts:
         recorded.report_choice()
     if left.lines and right.lines:

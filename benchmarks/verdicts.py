@@ -116,7 +116,8 @@ def _row(file: Path, case: Case, runs: int) -> list[str]:
     chosen = [each for each in results if (each.right if wanted else each.changed)]
     forced = ""
     if set(case.ratios) == {1}:  # rare errors need many runs, and confirmation alone is quick
-        many = on_all_cores(_run, [(file, case, runs + n, False) for n in range(10 * runs)])
+        seeds = range(runs, runs + runs * (30 if case.noise < 0.05 else 5))
+        many = on_all_cores(_run, [(file, case, seed, False) for seed in seeds])
         forced = f"{sum(each.changed for each in many)} of {len(many):,}"
     return [
         case.truth,

@@ -18,10 +18,7 @@ def play(ratios, noise, seed, weights=None, originals=None, wild=0):
 
     while duels := contest.wanted():
         true = {d: (originals[d.workload] if d.original else 1, ratios[d.workload]) for d in duels}
-        pairs = {
-            duel: tuple(time * luck() for time in times)
-            for duel, times in true.items()
-        }
+        pairs = {duel: tuple(time * luck() for time in times) for duel, times in true.items()}
         contest.add(pairs, 0)
     return contest
 

@@ -96,6 +96,10 @@ class Race:
         return request
 
     def _last_revisit(self, lane: int) -> Request | None:
+        """No trial is left to begin. The leader gets all its times, and rivals a last chance."""
+        if (leader := self._standings.leader) and (request := self._probes.missing(leader)):
+            self._move(lane, leader)
+            return request
         request = self._revisit(lane, 0) if self._last_revisits else None
         self._last_revisits -= request is not None
         return request
@@ -110,7 +114,9 @@ class Race:
         for each in sorted(self._standings.contenders, key=promise, reverse=True):
             if promise(each) <= new_promise:
                 break
-            worthy = each.sober_promise > _LEAST_PROMISE and each.planned not in others
+            # An exact time is measured once, so there the bold view cannot run up a long bill.
+            hope = each.sober_promise if self._probes.noisy else each.bold_promise
+            worthy = hope > _LEAST_PROMISE and each.planned not in others
             if worthy and (request := self._probes.most_telling(each.planned)):
                 self._move(lane, each.planned)
                 return request

@@ -57,6 +57,10 @@ class Standings:
             batch = [batch[row] for row in sorted(rows)]
         self._watched = batch
 
+    @property
+    def leader(self) -> Planned | None:
+        return self._prospects.leader
+
     def failed(self, planned: Planned) -> bool:
         return isinstance(self.trials.get(planned.candidate), Failure)
 
@@ -64,7 +68,7 @@ class Standings:
         """The memo has said it all."""
 
     def leaders(self) -> Sequence[Candidate]:
-        return [(self._prospects.leader or self._cells.current).candidate]
+        return [(self.leader or self._cells.current).candidate]
 
     def promise(self, candidates: Sequence[Candidate]) -> Floats:
         every = self._plan(candidates)
