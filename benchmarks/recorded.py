@@ -101,6 +101,10 @@ def _kernel_tuner(strategy: str, recorded: Recorded, seed: int, folder: Path) ->
     }
     params = {"tune_params_keys": names, "tune_params": recorded.values}
     cache_file.write_text(json.dumps(header | params | {"cache": entries}, indent=0))
+
+    def is_recorded(values: dict[str, int]) -> bool:
+        return tuple(values[name] for name in names) in recorded.times
+
     random.seed(seed)
     np.random.seed(seed)
     with redirect_stdout(StringIO()), warnings.catch_warnings(action="ignore"):
@@ -110,7 +114,7 @@ def _kernel_tuner(strategy: str, recorded: Recorded, seed: int, folder: Path) ->
             1,
             [],
             recorded.values,
-            restrictions=lambda values: tuple(values[name] for name in names) in recorded.times,
+            restrictions=is_recorded,
             cache=str(cache_file),
             simulation_mode=True,
             strategy=strategy,

@@ -71,6 +71,13 @@ def test_a_finalist_that_slows_a_held_out_workload_gives_way_to_the_next():
     assert "breaks the guard on n=1" in verdict.finalists[0].reason
 
 
+def test_when_the_best_crowd_at_the_guards_edge_a_safer_one_is_confirmed():
+    times = [[100, 100], *([50 + x, 102.9] for x in range(4)), [70, 99]]
+    files = (replay_space(times, noise=0.01, samples=400, seed=seed) for seed in range(4))
+    verdicts = [tune(file, pairs=60) for file in files]
+    assert sum(each.chosen == {"X": 5} != each.best for each in verdicts) >= 3
+
+
 def test_a_workload_that_keeps_its_plan_is_not_timed_and_has_a_ratio_of_exactly_one(monkeypatch):
     rng = random.Random(0)
     scripted(monkeypatch, lambda cost, _: cost * rng.uniform(0.99, 1.01))

@@ -22,7 +22,7 @@ class Judged:
     after: Times = ()
     intervals: Sequence[Interval] = ()
     pairs: Sequence[int] = ()
-    broken: Sequence[int] = ()  # the workloads where its plan breaks the guard
+    barred: Sequence[int] = ()  # the workloads where its plan cannot pass the guard
     warnings: Sequence[str] = ()
     last: bool = False  # whether there is no point in another finalist
 
@@ -40,18 +40,18 @@ def confirm(
     """Judge the finalists in turn, up to the first that passes."""
     results: list[Judged] = []
     every = range(len(measurer.space.workloads))
-    judged, broken = set[Hashable](), set[Hashable]()
+    judged, barred = set[Hashable](), set[Hashable]()
     for planned, gain in _planned(ranked, measurer):
         # Neighbours share plans, so one that an earlier finalist has settled takes no place.
         keys = tuple(measurer.memo.key(planned, index) for index in every)
-        if keys in judged or broken.intersection(keys):
+        if keys in judged or barred.intersection(keys):
             continue
         if results and not judge.exact and gain < log1p(measurer.space.min_gain):
             continue  # the search flatters, and even it saw too little
         results.append(result := judge.judge(planned))
         if result.finalist.outcome == "passed" or result.last or len(results) == MOST_FINALISTS:
             break
-        broken.update(keys[index] for index in result.broken)
+        barred.update(keys[index] for index in result.barred)
         if result.finalist.speedup is not None:  # a failed build or run says nothing of its plans
             judged.add(keys)
     return results
@@ -93,7 +93,7 @@ class ExactJudge:
             intervals = [(now / time,) * 2 for now, time in zip(base.times, times, strict=True)]
             return Judged(finalist, base.times, times, intervals, [0] * len(times))
         return Judged(
-            Finalist(values, "failed", reason, speedup, (speedup, speedup)), broken=broken
+            Finalist(values, "failed", reason, speedup, (speedup, speedup)), barred=broken
         )
 
 

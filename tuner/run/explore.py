@@ -6,7 +6,7 @@ from math import log
 
 from threadpoolctl import threadpool_limits
 
-from tuner.records import Candidate, Failure, Planned, Plans, Request, Score, Trial
+from tuner.records import Candidate, Failure, Planned, Plans, Request, Trial
 from tuner.run.clock import Clock
 from tuner.run.measure import Measurer
 from tuner.run.prepare import Prepared
@@ -20,7 +20,6 @@ from tuner.search.ranks import RankGuide
 from tuner.search.sampler import ValidSampler, ValidTpeSampler
 from tuner.search.standings import Standings
 from tuner.search.study import Search
-from tuner.verdict.contest import MOST_FINALISTS
 from tuner.verdict.ranking import better_than_current
 from tuner.verdict.score import Baseline, score
 
@@ -119,13 +118,7 @@ def _by_measurements(
                 race.failed(lane, jobs[lane][0], outcomes[0])
         progress(len(standings.trials), standings.leaders()[0])
     trials = race.finish()
-    finalists = [(each.candidate, gain) for each, gain in standings.ranking() if gain is not None]
-    # Forecasts can be wrong, so the best trial that has all its times is sure of a place.
-    scored = {trial.candidate for trial in trials if isinstance(trial.outcome, Score)}
-    first = next((n for n, (candidate, _) in enumerate(finalists) if candidate in scored), 0)
-    if first >= MOST_FINALISTS:
-        finalists.insert(MOST_FINALISTS - 1, finalists.pop(first))
-    return Explored(trials, finalists, race.swept, forecast.noise)
+    return Explored(trials, standings.finalists(space.min_gain), race.swept, forecast.noise)
 
 
 def _probe_noise(measurer: Measurer, current: Planned) -> None:

@@ -86,7 +86,7 @@ class PairedJudge:
             cause = f"the times are too noisy for {self._terms.most_pairs} pairs a workload"
             return self._unsettled(planned, contest, cause)
         finalist = Finalist(values, "failed", reason, speedup, gain.interval())
-        return Judged(finalist, broken=[duel.workload] if duel else [])
+        return Judged(finalist, barred=[duel.workload] if duel else [])
 
     def _passed(self, finalist: Finalist, contest: Contest) -> Judged:
         before, after, counts, warnings = [], [], [], []
@@ -118,4 +118,4 @@ class PairedJudge:
             runs,
             pairs,
         )
-        return Judged(finalist, last=last)
+        return Judged(finalist, barred=contest.out_of_reach(), last=last)

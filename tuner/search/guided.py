@@ -25,7 +25,8 @@ class Guide(Protocol):
     anywhere: int
     stock: int
 
-    def told(self, candidate: Candidate, merit: float) -> None: ...
+    def told(self, candidate: Candidate, merit: float) -> bool:
+        """Returns whether it has learnt from this."""
 
     def leaders(self) -> Sequence[Candidate]:
         """None while it has too little to go by."""
@@ -64,9 +65,9 @@ class GuidedSampler(ValidSampler):
         if trial.params.keys() == self.distributions.keys():
             with self._lock:
                 candidate = tuple(trial.params[key] for key in self._space.keys)
-                complete = values and state == TrialState.COMPLETE
-                self.guide.told(candidate, values[0] if values and complete else -inf)
-                self.reconsider()
+                complete = state == TrialState.COMPLETE
+                if self.guide.told(candidate, values[0] if values and complete else -inf):
+                    self.reconsider()
         super().after_trial(study, trial, state, values)
 
     def _advice(self, study: Study, trial: FrozenTrial) -> Candidate | None:

@@ -10,6 +10,7 @@ from tuner.search.prospects import RULED_OUT, Assessed, Prospects
 from tuner.search.surrogate import Floats
 
 _SURPRISE = 4  # standard deviations
+_LEAST_WORTH = 0.3  # of the workload that matters most, where that can be measured no more
 _MOST_TIMES = 6  # of one cell
 
 
@@ -50,8 +51,9 @@ class Probes:
     def most_telling(self, planned: Planned) -> Request | None:
         """It may be one more time of a workload, or of the current candidate there."""
         requests, assessed = self._requests(planned), self._prospects.assess([planned])
-        worth = self._prospects.worth(assessed) * [self._open(r, _MOST_TIMES) for r in requests]
-        if not worth.any() or _broken(assessed):
+        every = self._prospects.worth(assessed)
+        worth = every * [self._open(request, _MOST_TIMES) for request in requests]
+        if worth.max() <= _LEAST_WORTH * every.max() or _broken(assessed):
             return None
         request = self._worthiest(requests, assessed, worth)
         current = Request(self._cells.current, request.workload)

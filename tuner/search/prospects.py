@@ -60,12 +60,12 @@ class Prospects:
         if self.leader:  # what a candidate shares with the leader cannot set it apart
             cells = self.forecast.cells
             variances = variances * (np.array([*map(cells.of, batch)]) != cells.of(self.leader))
-        if bold:
-            margins, spread = assessed.gains - self._bar, _BOLDNESS * self.spread(variances)
-        else:
-            margins, spread = assessed.gains - self._bar - self._caution, self.spread(variances)
-        chances = self._chances(assessed.outlook, _GUARD_BOLDNESS if bold else 1).min(axis=1)
-        return np.asarray(expected_gain(margins, spread) * chances**_GUARD_WEIGHT)
+        margins, spread = assessed.gains - self._bar, self.spread(variances)
+        if not bold:
+            gains = expected_gain(margins - self._caution, spread)
+            return np.asarray(gains * assessed.chances.min(axis=1))
+        chances = self._chances(assessed.outlook, _GUARD_BOLDNESS).min(axis=1)
+        return np.asarray(expected_gain(margins, _BOLDNESS * spread) * chances**_GUARD_WEIGHT)
 
     def worth(self, assessed: Assessed) -> Floats:
         """Of measuring one candidate on each workload: for its score, and for ruling it out."""

@@ -12,7 +12,7 @@ from tuner.search.standings import Contender, Standings
 from tuner.search.study import Search
 
 _LOYALTY = 0.6  # a change of candidate may cost a build, so it has to promise clearly more
-_LEAST_PROMISE = 3e-4  # of an earlier trial, to be worth coming back to
+_LEAST_PROMISE = 5e-4  # of an earlier trial, to be worth coming back to
 _REVISIT_SHARE = 0.2  # of a thorough race's steps
 _LAST_REVISITS = 40
 _MOST_FREE_TRIALS = 64  # in one step, so that the caller can look at its clock
@@ -127,7 +127,7 @@ class Race:
         if not self._search.sampler.used_up():
             return None
         if self._unswept is None:
-            self._unswept = [planned for planned, _ in reversed(self._standings.ranking())]
+            self._unswept = [each.planned for each in reversed(self._standings.ranking())]
         planned = self._present[lane]
         while not (planned and (request := self._probes.missing(planned))):
             if not self._unswept:

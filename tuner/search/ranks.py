@@ -21,8 +21,9 @@ class RankGuide:
         self._surrogate = Surrogate(self._features.columns)
         self._merits: dict[Candidate, float] = {}
 
-    def told(self, candidate: Candidate, merit: float) -> None:
+    def told(self, candidate: Candidate, merit: float) -> bool:
         self._merits[candidate] = merit
+        return True
 
     def leaders(self) -> Sequence[Candidate]:
         if len(self._merits) < _FIRST_AT_RANDOM:

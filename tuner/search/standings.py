@@ -1,6 +1,7 @@
 """The trials of a race, and how each one stands."""
 
 from collections.abc import Callable, Sequence
+from math import log1p
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from tuner.records import Candidate, Dropped, Failure, Planned, Trial
 from tuner.search.prospects import RULED_OUT, Prospects
 from tuner.search.surrogate import Floats
+from tuner.verdict.contest import MOST_FINALISTS
 from tuner.verdict.ranking import distance
 from tuner.verdict.score import Baseline, rebased, score
 
@@ -15,12 +17,20 @@ Planner = Callable[[Sequence[Candidate]], list[Planned | Failure]]
 
 _MOST_CONTENDERS = 48
 _CELLS_AT_ONCE = 6000
+_SURE = (0.5, 0.85, 0.99)  # chances of being inside the guard
 
 
 class Contender(NamedTuple):
     planned: Planned
     bold_promise: float
     sober_promise: float
+
+
+class Ranked(NamedTuple):
+    planned: Planned
+    gain: float
+    hopeful: bool  # it may gain inside the guard
+    sureness: int  # it has every time, and is inside the guard by this many steps of doubt
 
 
 class Standings:
@@ -64,8 +74,8 @@ class Standings:
     def failed(self, planned: Planned) -> bool:
         return isinstance(self.trials.get(planned.candidate), Failure)
 
-    def told(self, candidate: Candidate, merit: float) -> None:
-        """The memo has said it all."""
+    def told(self, candidate: Candidate, merit: float) -> bool:
+        return False  # the memo has said it all
 
     def leaders(self) -> Sequence[Candidate]:
         return [(self.leader or self._cells.current).candidate]
@@ -91,20 +101,33 @@ class Standings:
         outside = any(time > base.limits[place] for place, time in times.items())
         return Trial(candidate, Dropped(len(times), worst, outside))
 
-    def ranking(self) -> list[tuple[Planned, float | None]]:
-        """The trials that did not fail: the best first, and of equals the closest.
-
-        Each has its expected log score, or None if it cannot be expected to gain inside the guard.
-        """
+    def ranking(self) -> list[Ranked]:
+        """The trials that did not fail: the best first, and of equals the closest."""
         alive = [each for each in self.trials.values() if isinstance(each, Planned)]
-        rows = []
+        prospects, rows = self._prospects, []
         for start in range(0, len(alive), self._at_once):
             batch = alive[start : start + self._at_once]
-            outlook, gains, chances, merits = self._prospects.assess(batch)
-            hopes = gains + self._prospects.spread(outlook.variances) / 2
-            fit = (hopes.round(12) > 0) & (chances.min(axis=1) > RULED_OUT)
+            outlook, gains, chances, merits = prospects.assess(batch)
+            hopes = gains + prospects.spread(outlook.variances) / 2
+            hopeful = (hopes.round(12) > 0) & (chances.min(axis=1) > RULED_OUT)
+            steps = np.searchsorted(_SURE, chances.min(axis=1))
+            sureness = (outlook.counts.min(axis=1) > 0) * steps
             for row, planned in enumerate(batch):
                 moved = distance(planned.candidate, self._cells.current.candidate)
                 order = -round(merits[row], 12), moved, planned.candidate
-                rows.append((order, planned, float(gains[row]) if fit[row] else None))
-        return [(planned, gain) for _, planned, gain in sorted(rows, key=lambda row: row[0])]
+                ranked = Ranked(planned, float(gains[row]), hopeful[row], sureness[row])
+                rows.append((order, ranked))
+        return [ranked for _, ranked in sorted(rows, key=lambda row: row[0])]
+
+    def finalists(self, min_gain: float) -> list[tuple[Candidate, float]]:
+        """Each with its expected log score.
+
+        The best tend to crowd at the guard's edge or to rest on a forecast, and may all fail
+        alike. So the last place at the latest goes to the surest that gains enough.
+        """
+        ranked = [each for each in self.ranking() if each.hopeful]
+        sureness = [each.sureness * (each.gain >= log1p(min_gain)) for each in ranked]
+        first = int(np.argmax(sureness)) if ranked else 0
+        if first >= MOST_FINALISTS:
+            ranked.insert(MOST_FINALISTS - 1, ranked.pop(first))
+        return [(each.planned.candidate, each.gain) for each in ranked]

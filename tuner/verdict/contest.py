@@ -123,6 +123,13 @@ class Contest:
     def unsettled(self) -> list[int]:
         return [duel.workload for duel, _ in self._open_guards()]
 
+    def out_of_reach(self) -> list[int]:
+        """The workloads that lie too near the guard for the pairs allowed."""
+        most, guards = self._terms.most_pairs, self._open_guards()
+        return [
+            d.workload for d, h in guards if h.bets and max(h.bets_needed(), len(h.bets)) >= most
+        ]
+
     def runs_to_settle(self) -> tuple[int, int] | None:
         """How many more runs, and the most pairs of a workload. None if no number would do."""
         gain = self.gain()
