@@ -89,7 +89,7 @@ def _run(file: Path, case: Case, seed: int, search: bool) -> Result:
     else:
         measurer = Measurer(run.space, Worker(run.space, run.backend, None), lambda *_: None, None)
         measure_baseline(measurer, run.original)
-        judge = start_judging(run, settings, measurer, run.original, 0, Clock(math.inf))
+        judge = start_judging(run, settings, measurer, [], 0, Clock(math.inf))
         judged = confirm([((value,), 1) for value in (1, 2, 3)], measurer, judge)
         searched, confirmed = 0, measurer.count
     if not judged or (last := judged[-1].finalist).outcome != "passed":

@@ -18,6 +18,7 @@ from tests.support import (
     samples_of,
     shared,
     table_space,
+    trials_of,
     tune,
 )
 from tuner.backends.registry import BACKENDS
@@ -78,12 +79,13 @@ def test_when_the_best_crowd_at_the_guards_edge_a_safer_one_is_confirmed():
     assert sum(each.chosen == {"X": 5} != each.best for each in verdicts) >= 3
 
 
-def test_a_workload_that_keeps_its_plan_is_not_timed_and_has_a_ratio_of_exactly_one(monkeypatch):
+def test_a_workload_that_keeps_its_plan_runs_once_and_has_a_ratio_of_exactly_one(monkeypatch):
     rng = random.Random(0)
     scripted(monkeypatch, lambda cost, _: cost * rng.uniform(0.99, 1.01))
     table_space([100, 50], [70, 70])
     verdict = tune(backend="scripted")
-    assert verdict.verdict == "improved" and {s["workload"] for s in confirmed(verdict)} == {0}
+    assert verdict.verdict == "improved"
+    assert [s["candidate"] for s in confirmed(verdict) if s["workload"] == 1] == [{"CHOICE": 1}]
     assert (verdict.comparisons[1].ratio, verdict.comparisons[1].interval) == (1, (1, 1))
     assert not list(Path("builds").iterdir())
 
@@ -127,7 +129,7 @@ def test_a_worse_mean_is_flagged(monkeypatch, caplog):
     )
     table_space([100, 80])
     assert tune(backend="scripted").verdict == "improved"
-    assert "the mean time of costs=100,80 rises" in caplog.text
+    assert "the mean time of costs=100,80 rose" in caplog.text
 
 
 @pytest.mark.parametrize("fault", [Failure("crash", "late"), Timing((1,), "other")])
@@ -173,6 +175,34 @@ def test_losses_cannot_add_up_over_nights():
     assert tune(file).chosen == {"X": 1}
     replace_text(file, "{ n = 1, holdout = false }", "{ n = 1, holdout = true }")
     assert "before the first tuning" in tune(file).reason
+
+
+@pytest.mark.parametrize("samples", [1, 60])
+def test_first_values_that_fail_on_one_workload_still_limit_the_others(samples):
+    times = [[100, 100, 100], [80, 102, 100], [60, 104.5, 100]]
+    file = replay_space(times, noise=0.001, samples=samples, held_out=[1])
+    replace_text(file, "high = 2", "high = 1")
+    assert tune(file, apply=True).chosen == {"X": 1}
+    replace_text(file, "high = 1", "high = 2")
+    rows = Path("times.csv").read_text().splitlines()
+    Path("times.csv").write_text("\n".join(row for row in rows if not row.startswith("0,0,")))
+    assert tune(file).verdict == "kept"
+
+
+@pytest.mark.parametrize("samples", [1, 40])
+def test_a_finalist_that_fails_where_it_keeps_its_plan_never_wins(samples):
+    table_space([100, 50], [70, 70])
+    times = {'0,"100,50"': "100", '1,"100,50"': "50", '0,"70,70"': "70", '1,"70,70"': ""}
+    header = ["CHOICE", "costs", *(f"us_{n}" for n in range(samples))]
+    rows = [header, *([key, *[time] * samples] for key, time in times.items())]
+    Path("t.csv").write_text("\n".join(map(",".join, rows)))
+    verdict = tune(replay="t.csv")
+    assert verdict.verdict == "kept" and "crash: costs=70,70" in verdict.reason
+
+
+def test_an_absurd_time_is_a_failure():
+    verdict = tune(replay_space([[100], [1e-200], [1e307]], digits=400))
+    assert [row["status"] for row in trials_of(verdict)] == ["ok", "failed", "failed"]
 
 
 def test_a_stored_verdict_is_refused_once_its_bound_is_below_the_limit():

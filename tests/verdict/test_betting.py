@@ -66,5 +66,12 @@ def test_an_outlier_moves_neither_the_centre_nor_much_the_noise():
 def test_the_tick(subjects, tick):
     timer = Timer()
     for subject, samples in enumerate(subjects):
-        timer.see(subject, samples)
-    assert timer.tick_us == tick
+        timer.see(0, subject, samples)
+    assert timer.tick_us(0) == tick
+
+
+def test_a_workload_printed_with_few_digits_has_a_tick_of_its_own():
+    timer = Timer()
+    timer.see(0, "small", [2.5, 2.6])
+    timer.see(1, "large", [1000, 1100])
+    assert (timer.tick_us(0), timer.tick_us(1)) == (0.1, 100)

@@ -1,5 +1,6 @@
 import math
 import random
+from statistics import median
 
 import pytest
 
@@ -19,7 +20,7 @@ def play(ratios, noise, seed, weights=None, originals=None, wild=0):
     while duels := contest.wanted():
         true = {d: (originals[d.workload] if d.original else 1, ratios[d.workload]) for d in duels}
         pairs = {duel: tuple(time * luck() for time in times) for duel, times in true.items()}
-        contest.add(pairs, 0)
+        contest.add(pairs, lambda _: 0)
     return contest
 
 
@@ -45,6 +46,7 @@ def test_no_gain_or_a_slower_workload_does_not(ratios, noise):
 def test_wild_hiccups_neither_hide_a_gain_nor_make_one():
     contests = [play([0.9] * 14, 0.01, seed, wild=0.1) for seed in range(8)]
     assert all(each.passed() and len(each.gain().bets) < 40 for each in contests)
+    assert passes([0.9] * 3, 0.01, runs=30, wild=0.1) >= 29
     assert passes([0.995] * 6, 0.01, runs=10, wild=0.1) == 0
 
 
@@ -87,7 +89,7 @@ def test_the_guard_also_holds_against_the_first_values(ratio, original, passed):
 
 
 def test_hopeless_noise_is_given_up_early_with_the_runs_that_it_would_take():
-    contest = play([0.98] * 8, 0.3, seed=1)
-    runs, pairs = contest.runs_to_settle()
-    assert not contest.passed() and contest.unsettled()
-    assert len(contest.pairs[Duel(0)]) < 100 and pairs > 200 and runs > 400
+    contests = [play([1] * 8, 0.3, seed) for seed in range(9)]
+    assert median(len(each.pairs[Duel(0)]) for each in contests) < 70
+    assert median(each.runs_to_settle()[1] for each in contests) > 200
+    assert all(each.unsettled() for each in contests)

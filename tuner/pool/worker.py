@@ -10,6 +10,7 @@ from tuner.op.variant import as_failure
 from tuner.records import Candidate, Failure, Job, Measurement, Plans, Timing
 from tuner.space.space import Space
 
+_FARTHEST_US = 1e30  # ratios of times beyond it could overflow
 _MOST_BUILDS = 8  # a search comes back to its best few candidates
 
 
@@ -83,4 +84,6 @@ def _checked(outcome: Timing | Failure) -> Timing | Failure:
         for sample in outcome.samples_us:
             if not 0 < sample < math.inf:
                 return Failure("bad_time", f"{sample} is not a positive, finite time")
+            if not 1 / _FARTHEST_US < sample < _FARTHEST_US:
+                return Failure("bad_time", f"{sample:g} us is no possible time")
     return outcome

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from math import log1p
 from typing import Protocol
 
-from tuner.records import Candidate, Failure, Finalist, Interval, Planned
+from tuner.records import Candidate, Failure, Finalist, Interval, Planned, Request
 from tuner.run.measure import Measurer, Times
 from tuner.verdict.contest import MOST_FINALISTS
 from tuner.verdict.score import Baseline, reaches, score
@@ -48,13 +48,26 @@ def confirm(
             continue
         if results and not judge.exact and gain < log1p(measurer.space.min_gain):
             continue  # the search flatters, and even it saw too little
-        results.append(result := judge.judge(planned))
+        result = judge.judge(planned)
+        if result.finalist.outcome == "passed" and (
+            failure := _untried_failure(planned, measurer)
+        ):
+            result = Judged(Finalist(result.finalist.values, "failed", failed_again(failure)))
+        results.append(result)
         if result.finalist.outcome == "passed" or result.last or len(results) == MOST_FINALISTS:
             break
         barred.update(keys[index] for index in result.barred)
         if result.finalist.speedup is not None:  # a failed build or run says nothing of its plans
             judged.add(keys)
     return results
+
+
+def _untried_failure(planned: Planned, measurer: Measurer) -> Failure | None:
+    """A shared plan vouches for a time, but not that this build runs and is right."""
+    tried = {n for each, n in measurer.memo.history if each.candidate == planned.candidate}
+    rest = [[Request(planned, n)] for n in range(len(measurer.space.workloads)) if n not in tried]
+    failures = (each for [each] in measurer.take(rest, keep=False) if isinstance(each, Failure))
+    return next((each for each in failures if each.kind != "spent"), None)
 
 
 def _planned(

@@ -65,10 +65,13 @@ class Measurer:
         """The times that the memo already holds for this candidate."""
         return [self.memo.time(planned, index) for index in self.workloads]
 
-    def take(self, jobs: Sequence[Sequence[Request]]) -> list[list[float | Failure]]:
+    def take(
+        self, jobs: Sequence[Sequence[Request]], keep: bool = True
+    ) -> list[list[float | Failure]]:
         """Each job runs in order on one device, and ends at its first failure.
 
         The current candidate must meet each workload first, as the others are checked against it.
+        Without `keep`, the times stay out of the memo.
         """
         started = time.monotonic()
         plain: list[Job] = [tuple((p.candidate, index) for p, index in job) for job in jobs]
@@ -77,9 +80,14 @@ class Measurer:
         taken = [each for reply in replies for each in reply if not _spent(each.outcome)]
         self.count, self._taken = self.count + len(taken), self._taken + len(taken)
         self._log(self._stage, taken)
-        return [
-            [*map(self._remember, job, reply)] for job, reply in zip(jobs, replies, strict=True)
+        results = [
+            [*map(self._read, job, reply)] for job, reply in zip(jobs, replies, strict=True)
         ]
+        for job, outcomes in zip(jobs, results, strict=True):
+            for request, outcome in zip(job, outcomes, strict=False):
+                if keep and not isinstance(outcome, Failure):
+                    self.memo.add(request, outcome)
+        return results
 
     def times(self, batch: Sequence[Planned | Failure]) -> list[Times | Failure]:
         """Typical times, in order. The list ends before the first that the budget cannot cover."""
@@ -117,7 +125,7 @@ class Measurer:
                 jobs.append([Request(planned, index) for index in needed.values()])
         return jobs
 
-    def _remember(self, request: Request, measurement: Measurement) -> float | Failure:
+    def _read(self, request: Request, measurement: Measurement) -> float | Failure:
         index, outcome = request.workload, measurement.outcome
         label = self.space.workloads[index].label
         if isinstance(outcome, Failure):
@@ -128,9 +136,8 @@ class Measurer:
                 "wrong", f"{label}: its check is {outcome.check!r}, not {expected!r}"
             )
         else:
-            self.timer.see(self.memo.key(*request), outcome.samples_us)
-            self.memo.add(request, typical := median(outcome.samples_us))
-            return typical
+            self.timer.see(index, self.memo.key(*request), outcome.samples_us)
+            return median(outcome.samples_us)
         if request.planned.candidate == self.space.current and not _spent(failure):
             raise current_fails(self.space, failure)
         return failure

@@ -1,7 +1,7 @@
 """Judge a finalist on noisy times: in pairs with its reference, in random order on one device."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from math import exp
 from statistics import fmean, median
 
@@ -19,12 +19,17 @@ class PairedJudge:
         self,
         measurer: Measurer,
         references: Sequence[Planned],
+        limited: Collection[int],
         before: Times,
         terms: Terms,
         clock: Clock,
         seed: int,
     ) -> None:
-        """`references` are the current candidate and the one from before the first tuning."""
+        """`references` are the current candidate and the one from before the first tuning.
+
+        The latter works on the `limited` workloads.
+        """
+        self._limited = limited
         self._measurer, self._references, self.before = measurer, references, before
         self._terms, self._clock, self._coin = terms, clock, random.Random(f"pairs {seed}")
 
@@ -32,8 +37,9 @@ class PairedJudge:
         measurer, (current, original) = self._measurer, self._references
         key, every = measurer.memo.key, range(len(self.before))
         changed = [n for n in every if key(planned, n) != key(current, n)]
+        limited = (n for n in changed if n in self._limited)
         retuned = [
-            n for n in changed if key(original, n) not in (key(current, n), key(planned, n))
+            n for n in limited if key(original, n) not in (key(current, n), key(planned, n))
         ]
         contest = Contest(self._terms, changed, retuned)
         while duels := contest.wanted():
@@ -80,7 +86,8 @@ class PairedJudge:
         elif contest.gains_too_little():
             reason = gains_too_little(speedup, space.min_gain)
         elif contest.too_coarse():
-            cause = f"the timer's tick of {self._measurer.timer.tick_us:g} us is too coarse"
+            tick = max(self._measurer.timer.tick_us(each.workload) for each in contest.pairs)
+            cause = f"the timer's tick of {tick:g} us is too coarse"
             return self._unsettled(planned, contest, cause)
         else:
             cause = f"the times are too noisy for {self._terms.most_pairs} pairs a workload"
@@ -99,14 +106,16 @@ class PairedJudge:
             intervals.append(guard.interval() if pairs else (1, 1))
             counts.append(len(pairs))
             if (ratio := fmean(then) / fmean(now)) > 1 + self._terms.max_slowdown:
-                warnings.append(f"the mean time of {workload.label} rises by {ratio - 1:.1%}")
+                warnings.append(
+                    f"in its pairs the mean time of {workload.label} rose by {ratio - 1:.1%}"
+                )
         return Judged(finalist, tuple(before), tuple(after), intervals, counts, warnings=warnings)
 
     def _unsettled(
         self, planned: Planned, contest: Contest, cause: str, last: bool = False
     ) -> Judged:
         space, gain = self._measurer.space, contest.gain()
-        measured = any(contest.pairs.values())
+        measured = contest.has_every_workload()
         runs, pairs = (measured and contest.runs_to_settle()) or (None, None)
         finalist = Finalist(
             space.named(planned.candidate),

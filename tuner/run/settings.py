@@ -9,12 +9,12 @@ from typing import Literal, cast, get_args
 from tuner.errors import InputError, unknown
 from tuner.socs import platform_of
 from tuner.space.workspace import RESULTS
+from tuner.verdict.contest import LEAST_PAIRS
 
 Sampler = Literal["gp", "tpe", "random", "grid"]
 
 _DEFAULT_TRIALS = 100
 _MOST_SEARCHED_WHOLE = 20_000
-_LEAST_PAIRS = 12  # fewer could confirm next to nothing
 _MOST_AUTO_WORKERS = 8  # on the model, the driver's ask and tell cannot feed more
 _LEAST_SECONDS_FOR_RAY = 30  # it takes several seconds to start
 
@@ -36,7 +36,7 @@ class Settings:
     apply: bool = False
 
     def __post_init__(self) -> None:
-        floors = {"trials": 1, "measurements": 1, "pairs": _LEAST_PAIRS, "workers": 0, "seed": 0}
+        floors = {"trials": 1, "measurements": 1, "pairs": LEAST_PAIRS, "workers": 0, "seed": 0}
         for name, least in floors.items():
             value = getattr(self, name)
             if value is not None and not (isinstance(value, int) and value >= least):

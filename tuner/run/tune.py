@@ -19,6 +19,7 @@ from tuner.run.settings import Settings
 from tuner.space.digest import plan_digest
 from tuner.space.space import Space
 from tuner.store.runs import RunFolder, Subject
+from tuner.verdict.contest import MOST_FINALISTS
 from tuner.verdict.score import total_ratio
 
 _log = logging.getLogger(__name__)
@@ -94,7 +95,9 @@ def _conclude(
                 f"{'a finalist' if number else 'the best candidate'} {each.reason}",
             )
     if finalists:
-        return "kept", f"the best candidate {finalists[0].reason}"
+        left = len(finalists) == MOST_FINALISTS < len(explored.finalists)
+        others = f"; after {MOST_FINALISTS} finalists failed, the others were not judged" * left
+        return "kept", f"the best candidate {finalists[0].reason}{others}"
     outcomes = [each.outcome for each in explored.trials]
     if len(outcomes) == 1 < run.most_trials:
         return "inconclusive", "the budget ran out before any other candidate was tried"

@@ -5,7 +5,7 @@ loses a true gain.
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from math import ceil, inf, log, log1p, sqrt
 from statistics import median
@@ -16,12 +16,13 @@ from scipy.special import stdtrit
 from tuner.verdict import betting
 from tuner.verdict.betting import Bet
 from tuner.verdict.hurdle import Hurdle
-from tuner.verdict.noise import noise_of, typical
+from tuner.verdict.noise import noise_of, typical, untamed_noise_of
 from tuner.verdict.rounds import Rounds
 
 MOST_FINALISTS = 3
 GAIN_ODDS = 100 * MOST_FINALISTS  # a false gain in at most one run of 100, over all finalists
 GUARD_ODDS = 40
+LEAST_PAIRS = 12  # fewer could confirm next to nothing
 
 _USUAL_NOISE = 0.03  # of a pair's gain, until pairs have shown it
 _BORROWED_STEPS = 8  # a workload's noise leans this much on the others'
@@ -56,7 +57,7 @@ class Contest:
         self._centres: dict[Duel, float] = defaultdict(float)
         self._noises: dict[Duel, tuple[float, int]] = defaultdict(lambda: (0.0, 0))
         self._noise, self._steps = terms.noise * sqrt(2) or _USUAL_NOISE, 0
-        self._tick_us = 0.0
+        self._wildness, self._ticks_us = 1.0, dict[int, float]()
 
     def wanted(self) -> list[Duel]:
         """A pair is wanted for each of these. With none, the contest is over."""
@@ -74,7 +75,9 @@ class Contest:
             duels = [Duel(index) for index in self._rounds.lacking()]
         return duels if all(len(self._bets[d]) < self._terms.most_pairs for d in duels) else []
 
-    def add(self, pairs: Mapping[Duel, tuple[float, float]], tick_us: float) -> None:
+    def add(
+        self, pairs: Mapping[Duel, tuple[float, float]], tick_us: Callable[[int], float]
+    ) -> None:
         """The reference's time and the finalist's, for those last wanted or for some of them."""
         round_noise = self._round_noise()
         for duel, pair in pairs.items():
@@ -85,9 +88,13 @@ class Contest:
             self._bets[duel].append(Bet(log(pair[0] / pair[1]), noise))
             series = [bet.gain for bet in self._bets[duel]]
             self._centres[duel], self._noises[duel] = typical(series), noise_of([series])
-        self._tick_us, self._steps = tick_us, sum(steps for _, steps in self._noises.values())
+            self._ticks_us[duel.workload] = tick_us(duel.workload)
+        self._steps = sum(steps for _, steps in self._noises.values())
         if self._steps >= _LEAST_STEPS:
-            self._noise = noise_of([bet.gain for bet in each] for each in self._bets.values())[0]
+            every = [[bet.gain for bet in each] for each in self._bets.values()]
+            self._noise = noise_of(every)[0]
+            # A few hiccups on one side can move a centre far, so giving up has to allow for them.
+            self._wildness = max(untamed_noise_of(every) / (self._noise or inf), 1)
 
     def gain(self) -> Hurdle:
         shares = [(Duel(index), share) for index, share in self._shares.items()]
@@ -100,10 +107,13 @@ class Contest:
             tick=sum(share * self._tick(duel) for duel, share in shares),
         )
 
-    def guard(self, duel: Duel, slowdown: float | None = None) -> Hurdle:
+    def guard(self, duel: Duel, slowdown: float | None = None, ways: int = 1) -> Hurdle:
         limit = self._terms.max_slowdown if slowdown is None else slowdown
         centre, noise, tick = self._centres[duel], self._noise_of(duel), self._tick(duel)
-        return Hurdle(self._bets[duel], -log1p(limit), GUARD_ODDS, centre, noise, tick)
+        return Hurdle(self._bets[duel], -log1p(limit), ways * GUARD_ODDS, centre, noise, tick)
+
+    def has_every_workload(self) -> bool:
+        return all(self.pairs[Duel(index)] for index in self._shares)
 
     def passed(self) -> bool:
         return self.gain().cleared and not self.unsettled()
@@ -133,14 +143,14 @@ class Contest:
     def runs_to_settle(self) -> tuple[int, int] | None:
         """How many more runs, and the most pairs of a workload. None if no number would do."""
         gain = self.gain()
-        rounds = 0 if gain.cleared else max(gain.bets_needed() - len(gain.bets), 1)
+        rounds = 0 if gain.cleared else gain.bets_to_go()
         more = {Duel(index): rounds for index in self._shares}
         for duel, hurdle in self._open_guards():
-            more[duel] = max(more.get(duel, 0), hurdle.bets_needed() - len(hurdle.bets), 1)
+            more[duel] = max(more.get(duel, 0), hurdle.bets_to_go())
         if inf in more.values():
             return None
         pairs = max(len(self._bets[duel]) + ceil(count) for duel, count in more.items())
-        return 2 * sum(map(ceil, more.values())), pairs
+        return 2 * sum(map(ceil, more.values())), max(pairs, LEAST_PAIRS)
 
     def _open_guards(self) -> Iterator[tuple[Duel, Hurdle]]:
         for index in self._shares:
@@ -149,7 +159,7 @@ class Contest:
                 yield now, hurdle
             elif index in self._retuned:
                 # Either will do: no slower than now, or within the limit of the first values.
-                ways = {now: self.guard(now, slowdown=0), then: self.guard(then)}
+                ways = {now: self.guard(now, slowdown=0, ways=2), then: self.guard(then, ways=2)}
                 if not any(way.cleared for way in ways.values()):
                     hope = {duel: way.margin + way.error for duel, way in ways.items()}
                     best = max(hope, key=hope.__getitem__)
@@ -171,7 +181,7 @@ class Contest:
     def _slack(self, gain: Hurdle) -> float:
         if self._steps < _LEAST_STEPS:
             return inf
-        return float(stdtrit(self._steps, _SURE_OF_NO_GAIN)) * gain.error
+        return float(stdtrit(self._steps, _SURE_OF_NO_GAIN)) * gain.error * self._wildness
 
     def _noise_of(self, duel: Duel) -> float:
         own, steps = self._noises[duel]
@@ -183,4 +193,4 @@ class Contest:
 
     def _tick(self, duel: Duel) -> float:
         pairs = self.pairs[duel]
-        return log1p(self._tick_us / median(map(min, pairs))) if pairs else 0.0
+        return log1p(self._ticks_us[duel.workload] / median(map(min, pairs))) if pairs else 0.0

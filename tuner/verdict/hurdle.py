@@ -40,6 +40,11 @@ class Hurdle:
         width = abs(self.margin) + slack
         return betting.bets_needed(width, self.noise, self.odds) if width >= self.tick else inf
 
+    def bets_to_go(self) -> float:
+        """A margin within its own error is taken to be that error, as it is seldom truly nil."""
+        slack = max(self.error - abs(self.margin), 0) if self.bets else 0
+        return max(self.bets_needed(slack) - len(self.bets), 1)
+
     def interval(self) -> Interval:
         """Of the speedup. No bound is nearer to the estimate than a tick."""
         low = min(betting.lower_bound(self.bets, self.odds), self.centre - self.tick)

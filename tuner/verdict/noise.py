@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from itertools import pairwise
 from math import gcd, pi, sqrt
+from statistics import fmean
 
 import numpy as np
 
@@ -30,25 +31,35 @@ def noise_of(series: Iterable[Sequence[float]]) -> tuple[float, int]:
     return float(tamed.mean()) * sqrt(pi) / 2, len(steps)
 
 
+def untamed_noise_of(series: Iterable[Sequence[float]]) -> float:
+    """Likewise, with every step counted in full."""
+    return sqrt(fmean((b - a) ** 2 for each in series for a, b in pairwise(each)) / 2)
+
+
 class Timer:
     """Finds the timer's tick from its samples."""
 
     def __init__(self) -> None:
         self._seen: dict[Hashable, set[int]] = defaultdict(set)
-        self._step, self._gap = 0, 0
+        # For each workload, and under None for all: the samples' common divisor, and the last such
+        # divisor by which two samples of one subject were seen to differ.
+        self._steps: dict[int | None, int] = defaultdict(int)
+        self._shown: dict[int | None, int] = defaultdict(int)
 
-    def see(self, subject: Hashable, samples_us: Iterable[float]) -> None:
+    def see(self, workload: int, subject: Hashable, samples_us: Iterable[float]) -> None:
         for sample in samples_us:
-            units, seen = round(min(sample, 1e15) * _UNITS_PER_US), self._seen[subject]
-            self._step = gcd(self._step, units)
-            if units - self._step in seen or units + self._step in seen:
-                self._gap = self._step
+            units, seen = round(sample * _UNITS_PER_US), self._seen[subject]
+            for scope in (workload, None):
+                step = self._steps[scope] = gcd(self._steps[scope], units)
+                if units - step in seen or units + step in seen:
+                    self._shown[scope] = step
             seen.add(units)
 
-    @property
-    def tick_us(self) -> float:
-        """Times of 80 and 100 do not show a tick of 20, unless one subject took both."""
-        if self._gap == self._step:
-            return self._step / _UNITS_PER_US
-        last_digit = max(10**n for n in range(7) if self._step % 10**n == 0)
-        return float(last_digit / _UNITS_PER_US)
+    def tick_us(self, workload: int) -> float:
+        """Times of 80 and 100 do not show a tick of 20, unless one subject took both.
+
+        A workload can have a coarser one of its own, as where few digits are printed.
+        """
+        last_digit = max(10**n for n in range(7) if self._steps[None] % 10**n == 0)
+        shown = (self._shown[s] for s in (workload, None) if self._shown[s] == self._steps[s])
+        return float(max([last_digit, *shown]) / _UNITS_PER_US)

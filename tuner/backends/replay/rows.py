@@ -31,7 +31,9 @@ def index_rows(recording: Recording, keys: Keys, workloads: Collection[Key]) -> 
     exact = all(isinstance(each, Failure) or len(each) == 1 for each in single) and all(
         isinstance(each, Failure) or len(set(each)) == 1 for each in pooled.values()
     )
-    return Rows(by_key | pooled, exact, _warnings(recording, keys, list(repeated.values())))
+    warnings = _warnings(recording, keys, list(repeated.values()))
+    noisy = "" if exact else "; the table counts as noisy"
+    return Rows(by_key | pooled, exact, tuple(each + noisy for each in warnings))
 
 
 def _pool(outcomes: Sequence[Outcome]) -> Outcome:
