@@ -33,11 +33,13 @@ def verdict_text(verdict: Verdict) -> str:
         if verdict.best != verdict.current:
             rows += [("best candidate", _values(verdict.best))]
     for number, finalist in enumerate(verdict.finalists, start=1):
-        # The rows above tell all of a first finalist that was settled.
-        if finalist.outcome == "unsettled" or (
-            finalist.outcome == "failed" and (improved or number > 1)
-        ):
-            rows += _finalist_rows(number, finalist)
+        told = finalist.outcome == "passed" or (
+            number == 1 and verdict.reason.endswith(finalist.reason)
+        )
+        if not told:
+            rows += [(f"finalist {number}", f"{_values(finalist.values)} {finalist.reason}")]
+        if finalist.outcome == "unsettled":
+            rows += _unsettled_rows(finalist)
     measurements = counted(verdict.measurements, "measurement")
     whole = " (the whole space)" if verdict.whole_space else ""
     rows += [
@@ -49,10 +51,8 @@ def verdict_text(verdict: Verdict) -> str:
     return "\n".join(lines + columns(rows) + _paired_lines(verdict.comparisons))
 
 
-def _finalist_rows(number: int, finalist: Finalist) -> list[tuple[str, str]]:
-    rows = [(f"finalist {number}", f"{_values(finalist.values)} {finalist.reason}")]
-    if finalist.outcome != "unsettled":
-        return rows
+def _unsettled_rows(finalist: Finalist) -> list[tuple[str, str]]:
+    rows = []
     if finalist.speedup:
         rows += [
             ("  its speedup", _speedup(finalist.speedup, finalist.interval) + ", unconfirmed")

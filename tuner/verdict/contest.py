@@ -143,7 +143,8 @@ class Contest:
     def runs_to_settle(self) -> tuple[int, int] | None:
         """How many more runs, and the most pairs of a workload. None if no number would do."""
         gain = self.gain()
-        rounds = 0 if gain.cleared else gain.bets_to_go()
+        hoped_for = self._rounds_with_luck(gain) - len(gain.bets)
+        rounds = 0 if gain.cleared else max(gain.bets_to_go(), hoped_for)
         more = {Duel(index): rounds for index in self._shares}
         for duel, hurdle in self._open_guards():
             more[duel] = max(more.get(duel, 0), hurdle.bets_to_go())
@@ -175,8 +176,12 @@ class Contest:
         hope = gain.margin + self._slack(gain)
         if gain.cleared or abs(hope) < gain.tick:
             return not gain.cleared
+        return self._rounds_with_luck(gain) > most
+
+    def _rounds_with_luck(self, gain: Hurdle) -> float:
         # Where the noise is slight, a few more rounds may yet show that there is no gain.
-        return betting.bets_needed(max(hope, gain.value), gain.noise, GAIN_ODDS) > most
+        hope = max(gain.margin + self._slack(gain), gain.value)
+        return betting.bets_needed(hope, gain.noise, GAIN_ODDS)
 
     def _slack(self, gain: Hurdle) -> float:
         if self._steps < _LEAST_STEPS:
