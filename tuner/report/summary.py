@@ -33,9 +33,7 @@ def verdict_text(verdict: Verdict) -> str:
         if verdict.best != verdict.current:
             rows += [("best candidate", _values(verdict.best))]
     for number, finalist in enumerate(verdict.finalists, start=1):
-        told = finalist.outcome == "passed" or (
-            number == 1 and verdict.reason.endswith(finalist.reason)
-        )
+        told = finalist.outcome == "passed" or (number == 1 and finalist.reason in verdict.reason)
         if not told:
             rows += [(f"finalist {number}", f"{_values(finalist.values)} {finalist.reason}")]
         if finalist.outcome == "unsettled":

@@ -41,11 +41,7 @@ class Explored:
 
 
 def explore(
-    run: Prepared,
-    measurer: Measurer,
-    base: Baseline,
-    clock: Clock,
-    progress: Progress,
+    run: Prepared, measurer: Measurer, base: Baseline, clock: Clock, progress: Progress
 ) -> Explored:
     space, backend = run.space, run.backend
     # Where a measurement costs no device time, or one decides a trial, there is none to save.
@@ -58,11 +54,7 @@ def explore(
 
 
 def _by_trials(
-    run: Prepared,
-    measurer: Measurer,
-    base: Baseline,
-    clock: Clock,
-    progress: Progress,
+    run: Prepared, measurer: Measurer, base: Baseline, clock: Clock, progress: Progress
 ) -> Explored:
     space = run.space
     search = Search(_sampler(run, measurer, RankGuide(space.constants)))
@@ -88,11 +80,7 @@ def _by_trials(
 
 
 def _by_measurements(
-    run: Prepared,
-    measurer: Measurer,
-    base: Baseline,
-    clock: Clock,
-    progress: Progress,
+    run: Prepared, measurer: Measurer, base: Baseline, clock: Clock, progress: Progress
 ) -> Explored:
     space, noisy = run.space, not run.backend.exact
     [current] = measurer.plan([space.current])
