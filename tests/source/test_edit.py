@@ -22,25 +22,24 @@ def rewritten(source, new, **options):
     return FILE.read_bytes() if isinstance(source, bytes) else FILE.read_bytes().decode()
 
 
-@pytest.mark.parametrize(
-    "case", [case for case in CASES if case["filename"].endswith(".py")], ids=lambda c: c["id"]
-)
-def test_the_recorded_python_cases(case):
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case["id"])
+def test_the_recorded_cases(case):
     file, source = Path(case["filename"]), base64.b64decode(case["source_b64"])
     file.write_bytes(source)
     if case["expect"] == "rewrite":
-        cli("set", file, f"{case['name']}={case['new']}", "--expect", case["old"])
+        tuner.set_constants(file, {case["name"]: case["new"]}, expect=case["old"])
         assert file.read_bytes() == base64.b64decode(case["expected_b64"])
     else:
-        assert case["name"] in cli("set", file, f"{case['name']}={case['new']}", status=2).stderr
+        with pytest.raises(tuner.InputError, match=case["name"]):
+            tuner.set_constants(file, {case["name"]: case["new"]})
         assert file.read_bytes() == source
 
 
-def test_cpp_is_refused_and_left_alone():
-    Path("a.cpp").write_text("constexpr int A = 1;\n")
-    with pytest.raises(tuner.InputError, match="Python files only"):
-        tuner.set_constants("a.cpp", {"A": 2})
-    assert Path("a.cpp").read_text() == "constexpr int A = 1;\n"
+def test_another_language_is_refused_and_left_alone():
+    Path("a.java").write_text("final int A = 1;\n")
+    with pytest.raises(tuner.InputError, match="not an extension of C"):
+        tuner.set_constants("a.java", {"A": 2})
+    assert Path("a.java").read_text() == "final int A = 1;\n"
 
 
 @pytest.mark.parametrize(

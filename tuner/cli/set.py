@@ -8,7 +8,7 @@ from tuner.cli.common import Output, integer, integer_assignment
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("file", type=Path, metavar="FILE", help="a Python file")
+    add("file", type=Path, metavar="FILE", help="a C++ or Python file")
     add(
         "values",
         nargs="+",

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from tuner.errors import InputError, unknown
 from tuner.records import Change, Site
-from tuner.source import python
-from tuner.source.literals import Definition, Number, respell
+from tuner.source import languages
+from tuner.source.comments import stating_old_value
+from tuner.source.literals import Definition, Number
 
 
 @dataclass(frozen=True)
@@ -19,10 +20,7 @@ class Edit:
     before: bytes
     after: bytes
     changes: tuple[Change, ...]
-
-
-def is_python(file: Path) -> bool:
-    return file.suffix.lower() in (".py", ".pyi")
+    warnings: tuple[str, ...]
 
 
 def read(file: Path) -> bytes:
@@ -33,19 +31,20 @@ def read(file: Path) -> bytes:
 
 
 @lru_cache(maxsize=64)
-def _definitions(file: Path, data: bytes) -> list[Definition]:
-    if not is_python(file):
-        raise InputError(f"{file}: this version reads and writes constants in Python files only")
-    return python.definitions(file, data)
+def definitions(file: Path, data: bytes) -> list[Definition]:
+    return languages.definitions(file, data)
 
 
 def locate(site: Site, data: bytes) -> tuple[Definition, Number]:
     """The one definition that `site` means in its file's `data`, and its literal."""
-    every = _definitions(site.file, data)
+    every = definitions(site.file, data)
     found = [each for each in every if each.name == site.name]
     if not found:
         writable = dict.fromkeys(each.name for each in every if each.literal)
-        raise InputError(f"{site.file}: {unknown('constant', site.name, writable)}")
+        cause = unknown("constant", site.name, writable)
+        if languages.is_cpp(site.file) and "did you mean" not in cause:
+            cause += f". If it is a bare literal there, {name_it_first(site.name)}"
+        raise InputError(f"{site.file}: {cause}")
     listed = ", ".join(f"{n} on line {each.line}" for n, each in enumerate(found, start=1))
     if site.occurrence is None and len(found) > 1:
         raise InputError(
@@ -60,6 +59,10 @@ def locate(site: Site, data: bytes) -> tuple[Definition, Number]:
     if definition.literal is None:
         raise InputError(f"{site.file}:{definition.line}: {site.name} {definition.obstacle}")
     return definition, definition.literal
+
+
+def name_it_first(name: str) -> str:
+    return f"give it a name first, as in `constexpr int64_t {name} = ...;`"
 
 
 def value_of(site: Site) -> int:
@@ -85,7 +88,7 @@ def _prepare_file(values: list[tuple[Site, int]], expect: int | None) -> Edit:
     file = values[0][0].file
     before = read(file)
     wanted: dict[Definition, int] = {}
-    pieces, changes = set(), {}
+    pieces, changes, warnings = set(), {}, []
     for site, new in values:
         definition, old = locate(site, before)
         where = f"{file}:{definition.line}: {site.name}"
@@ -93,10 +96,17 @@ def _prepare_file(values: list[tuple[Site, int]], expect: int | None) -> Edit:
             raise InputError(f"{where} is {old.value}, not the expected {expect}")
         if wanted.setdefault(definition, new) != new:
             raise InputError(f"{where} is given two values, {wanted[definition]} and {new}")
-        if new != old.value:
-            pieces.add(respell(before, old, definition.factors, new))
-            changes[definition] = Change(file, definition.line, site.name, old.value, new)
-    return Edit(file, before, splice(before, pieces), tuple(changes.values()))
+        if new == old.value or definition in changes:
+            continue
+        if cause := definition.misfit(new):
+            raise InputError(f"{where}: {cause}")
+        pieces.add(definition.respell(before, new))
+        changes[definition] = Change(file, definition.line, site.name, old.value, new)
+        warnings += [
+            f"{file}:{line}: a comment still states {old.value}, and {site.name} becomes {new}"
+            for line in stating_old_value(file, before, definition)
+        ]
+    return Edit(file, before, splice(before, pieces), tuple(changes.values()), tuple(warnings))
 
 
 def contents(edits: Iterable[Edit]) -> Mapping[Path, bytes]:

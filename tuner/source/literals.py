@@ -1,10 +1,13 @@
-"""A constant's definition, and how a new value is spelt in the style of the old one."""
+"""What a reader finds in a file, and how a new value is spelt in the style of the old one."""
 
+from collections import Counter
 from dataclasses import dataclass
 from math import prod
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 _UNITS = {1000, 1000**2, 1000**3, 1024, 1024**2, 1024**3}
+
+Kind = Literal["const", "variable", "macro", "enumerator", "assignment"]
 
 
 class Number(NamedTuple):
@@ -22,20 +25,52 @@ class Definition:
     literal: Number | None
     factors: tuple[Number, ...] = ()  # of a plain number, itself; of other arithmetic, none
     obstacle: str = ""  # why there is no literal to write
+    kind: Kind = "assignment"
+    value: int | None = None  # also of a derived one, where its file tells
+    integer: bool = False  # whether it is an integer constant at all
+
+    def misfit(self, value: int) -> str | None:
+        """Why it cannot hold `value`."""
+        return None
+
+    def respell(self, data: bytes, new: int) -> tuple[Number, str]:
+        """The smallest piece to replace so that it means `new`, and the text to put there."""
+        assert self.literal is not None
+        if counted := count_for(self.factors, new):
+            count, value = counted
+            return count, in_style(data[count.start : count.end].decode(), value)
+        return self.literal, str(new)
 
 
-def respell(data: bytes, old: Number, factors: tuple[Number, ...], new: int) -> tuple[Number, str]:
-    """The smallest piece of `old` to replace so that it means `new`, and the text to put there."""
-    if factors:
-        # In `32 * 1024` and `1024 * 32` alike, 32 is the count and the rest is the unit.
-        count = next((each for each in factors if each.value not in _UNITS), factors[0])
-        unit = prod(each.value for each in factors if each is not count)
-        if unit and new % unit == 0:
-            return count, _in_style(data[count.start : count.end].decode(), new // unit)
-    return old, str(new)
+class Pin(NamedTuple):
+    """A `static_assert` that `name` equals a value, another name, or something else."""
+
+    name: str
+    line: int
+    value: int | None
+    other: str | None
 
 
-def _in_style(old: str, value: int) -> str:
+class Uses(NamedTuple):
+    """The counts include a name's definitions, but not a `static_assert`."""
+
+    mentions: Counter[str]
+    assigned: Counter[str]
+    pins: tuple[Pin, ...] = ()
+    includes: frozenset[str] = frozenset()  # by the last part of their paths
+
+
+def count_for(factors: tuple[Number, ...], new: int) -> tuple[Number, int] | None:
+    """The factor to change, and its value, if the product can keep its unit."""
+    if not factors:
+        return None
+    # In `32 * 1024` and `1024 * 32` alike, 32 is the count and the rest is the unit.
+    count = next((each for each in factors if each.value not in _UNITS), factors[0])
+    unit = prod(each.value for each in factors if each is not count)
+    return (count, new // unit) if unit and new % unit == 0 else None
+
+
+def in_style(old: str, value: int) -> str:
     sign, old = "-" if value < 0 else "", old.lstrip("+-")
     base = old[1].lower() if old[:2].lower() in ("0x", "0o", "0b") else "d"
     if base == "d":

@@ -3,13 +3,15 @@
 import ast
 import codecs
 import operator
+import re
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import accumulate
 from pathlib import Path
 
 from tuner.errors import InputError
-from tuner.source.literals import Definition, Number
+from tuner.source.literals import Definition, Number, Uses
 
 # Parsing a copy with one ASCII character for each byte makes ast's columns byte offsets,
 # whatever the file's encoding.
@@ -24,6 +26,11 @@ _ARITHMETIC: dict[type[ast.operator], Callable[[int, int], int]] = {
     ast.Pow: operator.pow,
 }
 _MOST_BITS = 256
+_COMMENT_OR_STRING = re.compile(
+    rb"#[^\r\n]*|(\"\"\"|'''|\"|')(?:[^\\\"']++|\\.|(?!\1)[\"'])*+\1", re.DOTALL
+)
+_NAME = re.compile(r"[^\W\d]\w*")
+_UPDATED = re.compile(r"\b(\w+) *(?:[-+*/%&|^]|//|<<|>>)=")
 
 
 def definitions(file: Path, data: bytes) -> list[Definition]:
@@ -40,23 +47,55 @@ def definitions(file: Path, data: bytes) -> list[Definition]:
         name = data[slice(*span(target))].decode(errors="replace")
         if isinstance(value, str):
             return Definition(name, target.lineno, None, obstacle=value)
-        if (number := _evaluate(value)) is None:
-            return Definition(name, target.lineno, None, obstacle=_why_not_literal(value))
+        if (number := _evaluate(value, {})) is None:
+            number, why = _evaluate(value, known), _why_not_literal(value)
+            integer = number is not None and not target.col_offset
+            return Definition(name, target.lineno, None, (), why, value=number, integer=integer)
         literal = Number(*span(value), number)
         if b"#" in data[literal.start : literal.end]:
-            return Definition(name, target.lineno, None, obstacle="has a comment inside its value")
+            why = "has a comment inside its value"
+            return Definition(name, target.lineno, None, (), why, value=number, integer=True)
         factors = tuple(Number(*span(node), each) for node, each in _factors(value))
-        return Definition(name, target.lineno, literal, factors)
+        return Definition(name, target.lineno, literal, factors, value=number, integer=True)
 
+    known: dict[str, int | None] = {}
     try:
         with warnings.catch_warnings(action="ignore"):
             tree = ast.parse(body.translate(_ASCII).decode())
-        found = [pair for node in ast.walk(tree) for pair in _assignments(node)]
-        return [define(*pair) for pair in sorted(found, key=lambda pair: span(pair[0]))]
+        nodes = ast.walk(tree) if b":=" in body else _statements(tree)
+        pairs = [pair for node in nodes for pair in _assignments(node)]
+        counts = Counter(target.id for target, _ in pairs)
+        found = []
+        for target, value in sorted(pairs, key=lambda pair: span(pair[0])):
+            found.append(define(target, value))
+            if counts[target.id] == 1:
+                known[target.id] = found[-1].value
+        return found
     except SyntaxError as error:
         raise InputError(f"{file}:{error.lineno or 1}: not valid Python: {error.msg}") from None
     except (ValueError, RecursionError, MemoryError) as error:
         raise InputError(f"{file}: cannot be read as Python: {error}") from None
+
+
+def comments(data: bytes) -> list[tuple[int, int]]:
+    return [each.span() for each in _COMMENT_OR_STRING.finditer(data) if not each[1]]
+
+
+def uses(data: bytes) -> Uses:
+    def kept(found: re.Match[bytes]) -> bytes:
+        formatted = found[1] and b"f" in data[max(found.start() - 2, 0) : found.start()].lower()
+        return b" " + found[0] if formatted else b" "
+
+    code = _COMMENT_OR_STRING.sub(kept, data).decode(errors="replace")
+    return Uses(Counter(_NAME.findall(code)), Counter(_UPDATED.findall(code)))
+
+
+def _statements(node: ast.AST) -> Iterator[ast.AST]:
+    """Much quicker than `ast.walk`, which visits every expression too."""
+    yield node
+    for block in ("body", "orelse", "finalbody", "handlers", "cases"):
+        for child in getattr(node, block, ()):
+            yield from _statements(child)
 
 
 def _assignments(node: ast.AST) -> Iterator[tuple[ast.Name, ast.expr | str]]:
@@ -94,16 +133,18 @@ def _values_for(names: list[ast.expr], value: ast.expr | str) -> Sequence[ast.ex
     return ["is unpacked from another value"] * len(names)
 
 
-def _evaluate(node: ast.expr) -> int | None:
-    """The value of arithmetic on integer literals."""
+def _evaluate(node: ast.expr, known: Mapping[str, int | None]) -> int | None:
+    """The value of arithmetic on integer literals and `known` names."""
     match node:
+        case ast.Name(id=name):
+            return known.get(name)
         case ast.Constant(value=int(value)) if not isinstance(value, bool):
             return value
         case ast.UnaryOp(op=ast.USub() | ast.UAdd() as sign, operand=operand):
-            inner = _evaluate(operand)
+            inner = _evaluate(operand, known)
             return -inner if inner is not None and isinstance(sign, ast.USub) else inner
         case ast.BinOp(op=op) if type(op) in _ARITHMETIC:
-            left, right = _evaluate(node.left), _evaluate(node.right)
+            left, right = _evaluate(node.left, known), _evaluate(node.right, known)
             if left is None or right is None or left.bit_length() > _MOST_BITS:
                 return None
             if isinstance(op, ast.Pow | ast.LShift | ast.RShift) and not 0 <= right <= _MOST_BITS:

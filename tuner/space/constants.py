@@ -6,7 +6,7 @@ from pathlib import Path
 from tuner.errors import InputError
 from tuner.op.op import Op
 from tuner.records import Site
-from tuner.source import edit
+from tuner.source import edit, languages
 from tuner.space.reading import Reading
 from tuner.space.schema import ConstantTable, TwinTable
 from tuner.space.space import Constant, Twin
@@ -67,7 +67,7 @@ def _twin(reading: Reading, table: TwinTable, default_name: str) -> Twin:
     site = Site(reading.path(table.file), name, table.occurrence)
     if not site.file.is_file():
         raise InputError(f"{site.file}: no such file")
-    return Twin(label, site, edit.value_of(site) if edit.is_python(site.file) else None)
+    return Twin(label, site, edit.value_of(site) if languages.is_python(site.file) else None)
 
 
 def _values(table: ConstantTable) -> Sequence[int]:

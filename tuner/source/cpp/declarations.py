@@ -1,0 +1,183 @@
+"""Find variables with an initialiser, enumerators and macros, by the shape of their tokens."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tuner.source.cpp.tokens import CLOSERS, Tokens, is_name
+from tuner.source.literals import Kind
+
+# A macro needs no semicolon, so a statement may also follow a bracket.
+_BEFORE_STATEMENT = frozenset(";{}:)")
+_WITH_INITIALISER = frozenset(["for", "if", "switch"])
+_ATTRIBUTES = frozenset(["__attribute__", "__declspec", "alignas", "_Alignas", "__align__"])
+_CONSTANT = frozenset(["const", "constexpr", "constinit", "__constant__"])
+_QUALIFIERS = _CONSTANT | {"static", "inline", "extern", "volatile", "mutable", "thread_local"}
+_TAGS = frozenset(["struct", "class", "union", "enum"])
+_NO_DECLARATION = frozenset(
+    """return else do case goto new delete throw using typedef namespace operator concept
+    public private protected virtual override noexcept requires try co_return co_yield
+    if while for switch sizeof and or not""".split()  # noqa: SIM905
+)
+
+
+class Declaration(NamedTuple):
+    """`name`, `first` and `stop` index `tokens`; the last two bound the value."""
+
+    tokens: Tokens
+    name: int
+    first: int
+    stop: int
+    kind: Kind
+    type: tuple[str, ...] = ()  # with `*` if it is a pointer or an array, `<` if a template's
+
+
+def declarations(tokens: Tokens) -> Iterator[Declaration]:
+    """In no order. One may come twice, and then the first knows more of its type."""
+    words = tokens.words
+    starts = [0]
+    for at, word in enumerate(words[: tokens.count]):
+        if word in _BEFORE_STATEMENT:
+            starts.append(at + 1)
+        elif word in _WITH_INITIALISER:
+            starts.append(at + 2)
+        elif word == "enum":
+            yield from _enumerators(tokens, at)
+        elif word[0] == "#" and len(word) > 1:
+            starts.append(at + 1)
+            if "define" in word:
+                yield from _macro(tokens.directive(at))
+    for at in starts:
+        word = words[at]
+        if word in ("[", "::") or (is_name(word) and words[at + 1] not in ("=", ".", "->", ";")):
+            yield from _variables(tokens, at)
+
+
+def _macro(line: Tokens) -> Iterator[Declaration]:
+    if line.words[1] != "define" or not is_name(line.words[2]):
+        return
+    takes_arguments = line.words[3] == "(" and line.start(3) == line.end(2)
+    if not takes_arguments:
+        yield Declaration(line, 2, 3, line.count, "macro")
+    if "=" in line.words:
+        if not takes_arguments:
+            yield from _variables(line, 3)
+        yield from declarations(line)
+
+
+def _enumerators(tokens: Tokens, at: int) -> Iterator[Declaration]:
+    words, head = tokens.words, at
+    while is_name(words[at]) or words[at] in (":", "::", "["):
+        at = max(_after_attributes(tokens, at), at + 1)
+    if words[at] != "{":
+        return
+    heading = words[head:at]
+    scoped = ("int",) if heading[1:2] in (["class"], ["struct"]) else ()
+    base = tuple(heading[heading.index(":") + 1 :]) if ":" in heading else scoped
+    at += 1
+    while words[at] not in ("}", ";"):
+        if not is_name(words[at]):
+            at += 1
+            continue
+        name, at = at, _after_attributes(tokens, at + 1)
+        if words[at] == "(":  # a macro that makes enumerators
+            at = tokens.after_brackets(at)
+            continue
+        while is_name(words[at]):  # a macro for an attribute
+            at = tokens.after_brackets(at + 1) if words[at + 1] == "(" else at + 1
+        first = at + (words[at] == "=")
+        at = _after_value(tokens, first, listed=True) if first > at else at
+        yield Declaration(tokens, name, first, at, "enumerator", base)
+
+
+def _variables(tokens: Tokens, at: int) -> list[Declaration]:
+    words = tokens.words
+    names, marks, at = _heading(tokens, at)
+    if len(names) < 2 or words[at] not in ("=", "{", "(", ",", "["):
+        return []
+    name, spelt = names[-1], [words[each] for each in names[:-1]]
+    if spelt[-1] in _TAGS or (words[at] == "{" and _TAGS.intersection(spelt)):
+        return []
+    base = tuple(word for word in spelt if word not in _QUALIFIERS)
+    if not base or words[name] in _QUALIFIERS:
+        return []
+    kind: Kind = "const" if _CONSTANT.intersection(spelt) else "variable"
+    found = []
+    while True:
+        while words[at] == "[":
+            marks, at = ("*",), tokens.after_brackets(at)
+        # In round brackets, anything but a number could be a function's parameters.
+        if words[at] == "(" and not (words[at + 1][0].isdigit() or words[at + 1] in "-("):
+            at = tokens.after_brackets(at)
+        elif words[at] in ("=", "{", "("):
+            first = at + (words[at] == "=")
+            at = _after_value(tokens, first) if first > at else tokens.after_brackets(at)
+            found.append(Declaration(tokens, name, first, at, kind, base + marks))
+        if words[at] != ",":
+            # A parameter's default ends otherwise, and is no definition.
+            return found if words[at] == ";" else []
+        names, marks, at = _heading(tokens, at + 1)
+        if len(names) != 1:
+            return []
+        name = names[0]
+
+
+def _heading(tokens: Tokens, at: int) -> tuple[list[int], tuple[str, ...], int]:
+    """The names up to a declarator's, each without its scope; the type's marks; and the end."""
+    words = tokens.words
+    names: list[int] = []
+    marks: tuple[str, ...] = ()
+    while True:
+        word = words[at]
+        if word in _ATTRIBUTES or (word == "[" == words[at + 1]):
+            at = max(_after_attributes(tokens, at), at + 1)
+        elif is_name(word):
+            if word in _NO_DECLARATION:
+                return [], (), at
+            name, at = at, at + 1
+            if word == "decltype" and words[at] == "(":
+                at = tokens.after_brackets(at)
+            elif words[at] == "<":
+                if (after := tokens.after_angles(at)) is None:
+                    return [], (), at
+                at = after
+                if word != "template" and is_name(words[at]):
+                    marks += ("<",)
+            if word != "template" and (words[at] != "::" or word in _QUALIFIERS):
+                names.append(name)
+        elif word in ("::", "*", "&", "&&", '"'):
+            marks += ("*",) if word == "*" else ()
+            at += 1
+        else:
+            return names, marks, at
+
+
+def _after_attributes(tokens: Tokens, at: int) -> int:
+    words = tokens.words
+    while True:
+        if words[at] in _ATTRIBUTES and words[at + 1] == "(":
+            at = tokens.after_brackets(at + 1)
+        elif words[at] == "[" == words[at + 1]:
+            at = tokens.after_brackets(at)
+        else:
+            return at
+
+
+def _after_value(tokens: Tokens, at: int, listed: bool = False) -> int:
+    """The last enumerator of an `#if` branch needs no comma, so a directive may end it."""
+    words, first = tokens.words, at
+    while (word := words[at]) not in (",", ";", ")", "}"):
+        if word in CLOSERS:
+            at = tokens.after_brackets(at)
+        elif word == "<" and is_name(words[at - 1]):
+            at = tokens.after_angles(at) or at + 1
+        elif listed and word[0] == "#" and at > first and _ends_list_item(words, at):
+            break
+        else:
+            at += 1
+    return at
+
+
+def _ends_list_item(words: list[str], at: int) -> bool:
+    while words[at][0] == "#":
+        at += 1
+    return words[at] in (",", "}") or words[at + 1] == "="

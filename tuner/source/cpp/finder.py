@@ -1,0 +1,144 @@
+"""Find the definitions in a C++ file."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping
+
+from tuner.source.cpp import integers
+from tuner.source.cpp.declarations import Declaration, declarations
+from tuner.source.cpp.expressions import Expression, evaluate
+from tuner.source.cpp.integers import Aliases
+from tuner.source.cpp.spelling import CppDefinition
+from tuner.source.cpp.tokens import Tokens, decoded, is_name, tokenize
+from tuner.source.literals import Definition, Number
+
+_COMMENT = re.compile(rb"/[/*]")
+_NOT_SOURCES = frozenset(["static_cast", "sizeof", "std", "true", "false", "nullptr"])
+
+
+def definitions(data: bytes) -> list[Definition]:
+    """Every variable with an initialiser, macro and enumerator, in the order of the file."""
+    tokens = tokenize(data)
+    by_offset: dict[int, Declaration] = {}
+    for each in declarations(tokens):
+        by_offset.setdefault(each.tokens.start(each.name), each)
+    aliases = _aliases(tokens)
+    newline = b"\n" if b"\n" in data else b"\r"
+    counts = Counter(each.tokens.words[each.name] for each in by_offset.values())
+    known: dict[str, int | None] = {}
+    found: list[Definition] = []
+    line, counted = 1, 0
+    for offset, each in sorted(by_offset.items()):
+        line, counted = line + data.count(newline, counted, offset), offset
+        found.append(_define(data, each, line, known, aliases, found[-1] if found else None))
+        name = each.tokens.words[each.name]
+        if each.kind != "variable" and counts[name] == 1:
+            known[name] = found[-1].value
+    return found
+
+
+def _define(
+    data: bytes,
+    declaration: Declaration,
+    line: int,
+    known: Mapping[str, int | None],
+    aliases: Aliases,
+    previous: Definition | None,
+) -> Definition:
+    tokens, at, first, stop, kind, spelt = declaration
+    name, words = decoded(tokens.words[at]), tokens.words[first:stop]
+    declared = integers.integer_type(spelt, aliases)
+
+    def refused(obstacle: str, integer: bool, value: int | None = None) -> Definition:
+        return Definition(name, line, None, (), obstacle, kind, value, integer)
+
+    if kind == "enumerator" and not words:
+        before, value = tokens.words[at - 1], None
+        if before == "{":
+            value = 0
+        elif before == "," and previous and previous.value is not None:
+            follows = previous.kind == "enumerator" and tokens.words[at - 2][0] != "#"
+            value = previous.value + 1 if follows else None
+        return refused("is an enumerator with no literal of its own", True, value)
+    if "*" in spelt or integers.NOT_INTEGERS.intersection(integers.unaliased(spelt, aliases)):
+        return refused("is not declared as an integer", False)
+    constructed = kind in ("const", "variable") and tokens.words[first - 1] != "="
+    doubtful = "<" in spelt or (kind == "variable" and spelt != ("auto",))
+    if constructed and not declared and doubtful:
+        return refused("is not declared as an integer", False)
+
+    expression = evaluate(tokens, first, stop, known, aliases)
+    if expression is None or expression.derived:
+        value = expression.value if expression else None
+        value = declared.wrap(value) if declared and value is not None else value
+        integer = kind != "variable" and bool(expression or declared or kind == "enumerator")
+        return refused(_why_not_literal(words), integer, value)
+    value = declared.wrap(expression.value) if declared else expression.value
+    if _COMMENT.search(data, *expression.core):
+        return refused("has a comment inside its value", True, value)
+    literals = [each for word in words if (each := integers.literal(word))]
+    return CppDefinition(
+        name,
+        line,
+        Number(*expression.core, value),
+        expression.factors,
+        kind=kind,
+        value=value,
+        integer=True,
+        types=_types(declared, spelt, expression),
+        arithmetic=integers.common(*(each.type for each in literals[:2])),
+        suffix=max(literals, key=lambda each: (bool(each.suffix), each.type.high)).suffix,
+        cast=_inner_cast(data, expression),
+    )
+
+
+def _types(
+    declared: integers.IntegerType | None, spelt: tuple[str, ...], expression: Expression
+) -> tuple[integers.IntegerType, ...]:
+    if declared is None and "auto" in spelt:
+        declared = expression.type  # a larger value would change the variable's type
+    return (*([declared] if declared else []), *expression.casts, integers.ANY_LITERAL)
+
+
+def _inner_cast(data: bytes, expression: Expression) -> tuple[str, str]:
+    """The text around an operand, such as that of `size_t(4) * 1024`."""
+    if expression.cast is None or expression.casts:
+        return "", ""
+    start, inside, past, end = expression.cast
+    return data[start:inside].decode(errors="replace"), data[past:end].decode(errors="replace")
+
+
+def _why_not_literal(words: list[str]) -> str:
+    if any(word[0] == "#" and len(word) > 1 for word in words):
+        return "has a preprocessor line inside its value"
+    names = [
+        decoded(word)
+        for word, following in zip(words, [*words[1:], ""], strict=False)
+        if is_name(word)
+        and following not in ("(", "::", "<", '"', "'")
+        and word not in _NOT_SOURCES
+        and not integers.integer_type([word], {})
+        and word not in integers.NOT_INTEGERS
+    ]
+    if names:
+        return f"is derived from {', '.join(list(dict.fromkeys(names))[:4])}"
+    return "is not an integer literal"
+
+
+def _aliases(tokens: Tokens) -> Aliases:
+    """The file's own plain names for types. One with two meanings is left unknown."""
+    words = tokens.words
+    found: dict[str, tuple[str, ...]] = {}
+    for at in [at for at, word in enumerate(words) if word in ("using", "typedef")]:
+        stop = words.index(";", at)
+        if words[at] == "typedef":
+            name, meaning = words[stop - 1], words[at + 1 : stop - 1]
+        elif words[at + 2] == "=":
+            name, meaning = words[at + 1], words[at + 3 : stop]
+        else:
+            continue
+        plain = all(is_name(word) or word in ("::", "*") for word in meaning)
+        spelt = integers.unaliased(meaning, found) if plain and len(meaning) < 8 else (name,)
+        if found.setdefault(name, spelt[:16]) != spelt:
+            found[name] = (name,)
+    return {name: spelt for name, spelt in found.items() if not integers.integer_type([name], {})}

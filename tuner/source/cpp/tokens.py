@@ -1,0 +1,138 @@
+"""Split C++ bytes into tokens, each with its offset in the file."""
+
+import codecs
+import re
+from collections.abc import Iterator
+from functools import cached_property, lru_cache
+from itertools import accumulate
+
+_OPENING = re.compile(rb"""[/"'\\]""")
+_SPLICE = rb"\\[ \t]*\r?\n"
+_SKIPPED = re.compile(
+    rb"//(?:[^\\\n]++|" + _SPLICE + rb"|\\)*+|/\*.*?(?:\*/|\Z)"
+    rb"""|"(?:[^"\\\n]++|\\\r?.)*+"|'(?:[^'\\\n]++|\\\r?.)++'|""" + _SPLICE,
+    re.DOTALL,
+)
+_RAW = re.compile(rb'(?:(?<=\bR)|(?<=\b[uUL]R)|(?<=\bu8R))"([^\s()\\]{0,16})\(.*?\)\1"', re.DOTALL)
+_IN_NUMBER = re.compile(rb"(?<![\w'])\d[\w'.]*\Z")
+_DOUBLE_BYTE = re.compile(rb"[\x81-\xfe][\x40-\xfe]")
+_PIECES = (
+    r"[A-Za-z_$\x80-\xff][\w$\x80-\xff]*|[(){};,]|\d(?:[\w.]|'\w)*"
+    r"|::|->|\+\+|--|&&|\|\||<<=?|[-+*/%&|^!=<>]=|\S"
+)
+_TOKEN = re.compile(rf"(#[^\n]*|{_PIECES})", re.ASCII)
+_DIRECTIVE_TOKEN = re.compile(f"({_PIECES})", re.ASCII)
+_NAME_STARTS = frozenset(
+    each for each in map(chr, range(256)) if each.isalpha() or each in "_$" or each >= "\x80"
+)
+CLOSERS = {"(": ")", "[": "]", "{": "}"}
+END = ";"
+
+
+def is_name(token: str) -> bool:
+    return token[0] in _NAME_STARTS
+
+
+def decoded(token: str) -> str:
+    return token if token.isascii() else token.encode("latin-1").decode(errors="replace")
+
+
+class Tokens:
+    """A directive is one token. Semicolons pad the end, so looking ahead needs no check."""
+
+    def __init__(self, text: str, offset: int = 0, *, in_directive: bool = False) -> None:
+        self._parts = (_DIRECTIVE_TOKEN if in_directive else _TOKEN).split(text)
+        self._offset = offset
+        self.count = len(self._parts) // 2
+        self.words: list[str] = [*self._parts[1::2], END, END, END]
+
+    @cached_property
+    def _offsets(self) -> list[int]:
+        return list(accumulate(map(len, self._parts), initial=self._offset))
+
+    def start(self, index: int) -> int:
+        return self._offsets[2 * index + 1]
+
+    def end(self, index: int) -> int:
+        return self._offsets[2 * index + 2]
+
+    def directive(self, index: int) -> "Tokens":
+        return Tokens(self.words[index], self.start(index), in_directive=True)
+
+    def after_brackets(self, index: int) -> int:
+        """Past the bracket that closes the one at `index`, or else the end."""
+        words, opener, depth = self.words, self.words[index], 0
+        closer = CLOSERS[opener]
+        for at in range(index, self.count):
+            if words[at] == opener:
+                depth += 1
+            elif words[at] == closer and not (depth := depth - 1):
+                return at + 1
+        return self.count
+
+    def after_angles(self, index: int) -> int | None:
+        """Past the template arguments that open at `index`; None if that `<` only compares."""
+        words, depth = self.words, 0
+        defaults = words[index - 1] == "template"
+        while True:
+            word = words[index]
+            if word in ("(", "["):
+                index = self.after_brackets(index)
+                continue
+            if word in (";", "{", "}", ")") or (word == "=" and not defaults):
+                return None
+            depth += (word == "<") - (word == ">")
+            index += 1
+            if not depth:
+                return index
+
+
+@lru_cache(maxsize=8)
+def tokenize(data: bytes) -> Tokens:
+    return Tokens(code(data))
+
+
+def code(data: bytes) -> str:
+    """One character a byte, with comments blank and each string cut down to its first quote."""
+    plain = _plain(data)
+    text = bytearray(plain)
+    for start, end in _skipped(plain):
+        start += plain[start] in b"\"'"
+        text[start:end] = b" " * (end - start)
+    return text.decode("latin-1")
+
+
+def comments(data: bytes) -> list[tuple[int, int]]:
+    return [span for span in _skipped(_plain(data)) if data.startswith(b"/", span[0])]
+
+
+def _plain(data: bytes) -> bytes:
+    """The same length, without what only looks like code."""
+    if data.startswith(codecs.BOM_UTF8):
+        data = b"   " + data[3:]
+    if b"\n" not in data:
+        data = data.replace(b"\r", b"\n")
+    if not data.isascii() and not _is_in(data, "utf-8") and _is_in(data, "gb18030"):
+        data = _DOUBLE_BYTE.sub(b"\x80\x80", data)  # a second byte may equal a backslash
+    return data
+
+
+def _is_in(data: bytes, encoding: str) -> bool:
+    try:
+        data.decode(encoding)
+    except UnicodeDecodeError:
+        return False
+    return True
+
+
+def _skipped(data: bytes) -> Iterator[tuple[int, int]]:
+    """Comments, strings, characters and line continuations."""
+    at = 0
+    while opening := _OPENING.search(data, at):
+        start, at = opening.span()
+        if opening[0] == b"'" and _IN_NUMBER.search(data, max(start - 80, 0), start):
+            continue
+        raw = _RAW.match(data, start) if opening[0] == b'"' else None
+        if found := raw or _SKIPPED.match(data, start):
+            at = found.end()
+            yield start, at

@@ -1,0 +1,86 @@
+"""What a C++ file does with names: reads them, assigns them, or pins them."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from tuner.source.cpp import integers
+from tuner.source.cpp.expressions import evaluate
+from tuner.source.cpp.tokens import CLOSERS, Tokens, decoded, is_name, tokenize
+from tuner.source.literals import Pin, Uses
+
+_ASSERTS = ("static_assert", "_Static_assert")
+_ASSIGNING = frozenset(["=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", "++", "--"])
+_WORD = re.compile(r"[A-Za-z_]\w*")
+_NO_READ = re.compile(r"#\s*(?:ifndef|undef|include)\b")
+_INCLUDE = re.compile(rb'#[ \t]*include[ \t]*["<](?:[^">\n]*/)?([^">\n]+)')
+
+
+def uses(data: bytes) -> Uses:
+    tokens = tokenize(data)
+    words = tokens.words
+    mentions = Counter(words)
+    for directive in [word for word in mentions if word[0] == "#"]:
+        times = mentions.pop(directive)
+        if not _NO_READ.match(directive):
+            mentions.update(_WORD.findall(directive) * times)
+    pins: list[Pin] = []
+    if any(each in mentions for each in _ASSERTS):
+        for at in [at for at, word in enumerate(words) if word in _ASSERTS]:
+            if words[at + 1] == "(":
+                stop = tokens.after_brackets(at + 1) - 1
+                mentions.subtract(words[at:stop])
+                line = data.count(b"\n", 0, tokens.start(at)) + 1
+                condition = _split(tokens, at + 2, stop, (",",))[0]
+                pins += _pins(tokens, *condition, line)
+    if not data.isascii():
+        mentions = Counter({decoded(word): times for word, times in mentions.items()})
+    signs = [at for at, word in enumerate(words) if word in _ASSIGNING]
+    # A member of the same name is another variable.
+    assigned = Counter(words[at - 1] for at in signs if words[at - 2] not in (".", "->"))
+    assigned.update(words[at + 1] for at in signs if words[at] in ("++", "--"))
+    includes = frozenset(each.decode(errors="replace") for each in _INCLUDE.findall(data))
+    return Uses(mentions, assigned, tuple(pins), includes)
+
+
+def literal_offsets(data: bytes, value: int) -> list[int]:
+    tokens = tokenize(data)
+    found = ((at, integers.literal(word)) for at, word in enumerate(tokens.words))
+    return [tokens.start(at) for at, literal in found if literal and literal.value == value]
+
+
+def _pins(tokens: Tokens, first: int, stop: int, line: int) -> Iterator[Pin]:
+    """Each `NAME == …` that has to hold. `NAME % 32 == 0` leaves a choice, and is no pin."""
+    first, stop = _unbracketed(tokens, first, stop)
+    if len(_split(tokens, first, stop, ("||", "or", "?"))) > 1:
+        return
+    if len(parts := _split(tokens, first, stop, ("&&", "and"))) > 1:
+        for part in parts:
+            yield from _pins(tokens, *part, line)
+    elif len(sides := _split(tokens, first, stop, ("==",))) == 2:
+        for one, other in (sides, sides[::-1]):
+            if name := _name(tokens, *one):
+                value = evaluate(tokens, *other, {}, {})
+                yield Pin(name, line, value.value if value else None, _name(tokens, *other))
+
+
+def _name(tokens: Tokens, first: int, stop: int) -> str | None:
+    words = tokens.words[slice(*_unbracketed(tokens, first, stop))]
+    plain = words and all(is_name(word) or word == "::" for word in words)
+    return decoded(words[-1]) if plain else None
+
+
+def _unbracketed(tokens: Tokens, first: int, stop: int) -> tuple[int, int]:
+    while first < stop and tokens.words[first] == "(" and tokens.after_brackets(first) == stop:
+        first, stop = first + 1, stop - 1
+    return first, stop
+
+
+def _split(tokens: Tokens, at: int, stop: int, signs: tuple[str, ...]) -> list[tuple[int, int]]:
+    parts, first = [], at
+    while at < stop:
+        if tokens.words[at] in signs:
+            parts.append((first, at))
+            first = at + 1
+        at = tokens.after_brackets(at) if tokens.words[at] in CLOSERS else at + 1
+    return [*parts, (first, stop)]
