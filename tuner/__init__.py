@@ -41,6 +41,7 @@ def init(folder: str | Path) -> list[Path]:
 def tune(
     *spaces: str | Path,
     apply: bool = False,
+    allow_modelled: bool = False,
     backend: str | None = None,
     replay: str | Path | None = None,
     soc: str | Sequence[str] = (),
@@ -76,6 +77,7 @@ def tune(
         workers=workers,
         results=Path(results),
         apply=apply,
+        allow_modelled=allow_modelled,
     )
     verdicts = []
     with closing(tune_spaces(spaces, settings, lambda *_: None, started)) as outcomes:
@@ -111,12 +113,14 @@ def apply(
     run: str | Path | None = None,
     results: str | Path | None = None,
     dry_run: bool = False,
+    allow_modelled: bool = False,
 ) -> list[Change]:
     """Regenerate constants from the accepted records, or accept the verdict of `run`."""
     from tuner.run import apply as job
 
     run, results = (None if each is None else Path(each) for each in (run, results))
-    return [change for each in job.apply(spaces, run, results, dry_run) for change in each.changes]
+    applied = job.apply(spaces, run, results, dry_run, allow_modelled)
+    return [change for each in applied for change in each.changes]
 
 
 def set_constants(

@@ -241,11 +241,12 @@ class Change:
 
 @dataclass(frozen=True)
 class LeftBehind:
-    """A twin that a write-back did not write, and the value that it should have."""
+    """A place that a write-back did not write, the value that it should have, and why."""
 
     file: str
     name: str
     value: int
+    why: str
 
 
 @dataclass(frozen=True)

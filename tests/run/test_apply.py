@@ -85,8 +85,8 @@ def test_python_twins_change_too_and_the_rest_are_listed():
     [answer] = json_lines(cli("tune", "--workers=0", "--apply", "--json").stdout)
     assert Path("twin.py").read_text() == "PICK = 1\n"
     assert Path("a.h").read_text() == "constexpr int CHOICE = 0;\n"
-    assert answer["left_behind"] == [
-        {"file": file, "name": "CHOICE", "value": 1} for file in ("a.h", "${NO}/b.py")
+    assert [(each["file"], each["name"], each["value"]) for each in answer["left_behind"]] == [
+        (file, "CHOICE", 1) for file in ("a.h", "${NO}/b.py")
     ]
 
 

@@ -4,7 +4,7 @@ import argparse
 import logging
 from pathlib import Path
 
-from tuner.cli.common import Output, add_spaces
+from tuner.cli.common import Output, add_allow_modelled, add_spaces
 
 _log = logging.getLogger(__name__)
 
@@ -19,6 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="DIR",
         help="accept this run's verdict; refused if the values have changed since",
     )
+    add_allow_modelled(parser)
     add("--dry-run", action="store_true", help="change nothing, and print a diff for `git apply`")
     add(
         "--results",
@@ -32,7 +33,8 @@ def run(options: argparse.Namespace, out: Output) -> int:
     from tuner.report.summary import applied_json, applied_text, left_behind_text
     from tuner.run.apply import apply
 
-    for applied in apply(options.spaces, options.run_folder, options.results, options.dry_run):
+    flags = options.dry_run, options.allow_modelled
+    for applied in apply(options.spaces, options.run_folder, options.results, *flags):
         if options.json:
             diff = {"diff": applied.diff.decode(errors="replace")} if options.dry_run else {}
             out.json({"space": applied.space, **applied_json(applied), **diff})

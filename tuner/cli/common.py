@@ -31,6 +31,12 @@ def add_results(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_allow_modelled(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--allow-modelled", action="store_true", help="let a modelled verdict write C++ too"
+    )
+
+
 def assignment(text: str) -> tuple[str, str]:
     name, equals, value = text.partition("=")
     if not (name.strip() and equals):

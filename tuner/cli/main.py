@@ -8,7 +8,7 @@ import sys
 from collections.abc import Sequence
 from contextlib import redirect_stdout
 
-from tuner.cli import apply, export, init, plan, tune
+from tuner.cli import apply, export, init, plan, scan, tune
 from tuner.cli import list as list_
 from tuner.cli import set as set_
 from tuner.cli.common import Output, complain
@@ -21,6 +21,7 @@ _COMMANDS = {
     "plan": plan,
     "apply": apply,
     "set": set_,
+    "scan": scan,
     "export": export,
 }
 
@@ -33,9 +34,12 @@ class _Warnings(logging.Handler):
 
 def main(arguments: Sequence[str] | None = None) -> int:
     options = _parse(sys.argv[1:] if arguments is None else arguments)
+    from tuner.source import journal
+
     log, handler = logging.getLogger("tuner"), _Warnings()
     log.addHandler(handler)
     try:
+        journal.recover()
         out = Output(sys.stdout)
         # Whatever else prints, such as Ray or an op being debugged, must not spoil the results.
         with redirect_stdout(sys.stderr):

@@ -7,7 +7,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tuner.cli.common import Output, add_results, add_spaces, complain
+from tuner.cli.common import Output, add_allow_modelled, add_results, add_spaces, complain
 
 if TYPE_CHECKING:
     from tuner.run.spaces import Outcome
@@ -17,6 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_spaces(parser)
     add = parser.add_argument
     add("--apply", action="store_true", help="write each verdict back, and record it")
+    add_allow_modelled(parser)
     add("--backend", metavar="NAME", help="model or replay (default: the space's)")
     add(
         "--replay",
@@ -95,6 +96,7 @@ def run(options: argparse.Namespace, out: Output) -> int:
         workers=options.workers,
         results=options.results,
         apply=options.apply,
+        allow_modelled=options.allow_modelled,
     )
     status = 0
     bar = ProgressBar()

@@ -120,11 +120,11 @@ def applied_text(applied: Applied) -> str:
 
 
 def left_behind_text(applied: Applied) -> str:
-    by_file: dict[str, list[str]] = {}
-    for twin in applied.left_behind:
-        by_file.setdefault(twin.file, []).append(f"{twin.name}={twin.value}")
-    lines = [f"    {file}: {' '.join(values)}" for file, values in by_file.items()]
-    return "\n".join(["twins left behind, not written:", *lines])
+    groups: dict[tuple[str, str], list[str]] = {}
+    for each in applied.left_behind:
+        groups.setdefault((each.file, each.why), []).append(f"{each.name}={each.value}")
+    lines = [f"    {file}: {' '.join(values)} ({why})" for (file, why), values in groups.items()]
+    return "\n".join(["left behind, not written:", *lines])
 
 
 def applied_json(applied: Applied) -> dict[str, Any]:

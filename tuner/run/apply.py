@@ -1,13 +1,14 @@
 """Write constants back: from a run's verdict, or from an accepted record."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from tuner.errors import InputError
-from tuner.records import Applied, LeftBehind, Site, Verdict
-from tuner.run.stale import objection, refuse_if_stale
-from tuner.source import diff, edit, files
+from tuner.records import Applied, Site, Verdict
+from tuner.run.reach import Reach, reach
+from tuner.run.stale import objection, refuse_if_stale, refuse_if_twins_moved
+from tuner.source import diff, edit, journal
 from tuner.space.load import load_space
 from tuner.space.reading import shortened
 from tuner.space.space import Space
@@ -20,18 +21,26 @@ _log = logging.getLogger(__name__)
 
 
 def apply(
-    names: Sequence[str | Path], run: Path | None, results: Path | None, dry_run: bool
+    names: Sequence[str | Path],
+    run: Path | None,
+    results: Path | None,
+    dry_run: bool,
+    allow_modelled: bool,
 ) -> list[Applied]:
+    journal.recover()
     if run is None:
-        return regenerate(names, results or RESULTS, dry_run)
+        return regenerate(names, results or RESULTS, dry_run, allow_modelled)
     if len(names) > 1:
         raise InputError(f"{run}: a run belongs to one space, and {len(names)} are named")
-    return [accept(run, space_file(names[0]) if names else None, results, dry_run)]
+    file = space_file(names[0]) if names else None
+    return [accept(run, file, results, dry_run, allow_modelled)]
 
 
-def regenerate(names: Sequence[str | Path], results: Path, dry_run: bool) -> list[Applied]:
+def regenerate(
+    names: Sequence[str | Path], results: Path, dry_run: bool, allow_modelled: bool
+) -> list[Applied]:
     """Give every constant its accepted value. One refusal leaves all spaces as they are."""
-    wanted: list[tuple[Space, Mapping[str, int]]] = []
+    wanted: list[tuple[Space, Reach]] = []
     for file in dict.fromkeys(map(space_file, names or space_files())):
         space = load_space(file)
         record = read_accepted(results, space.name)
@@ -39,22 +48,26 @@ def regenerate(names: Sequence[str | Path], results: Path, dry_run: bool) -> lis
             refuse_sourceless(space)
         if record:
             _warn_if_outdated(space, record)
-            wanted.append((space, record.chosen))
+            wanted.append((space, reach(space, record.chosen, record.evidence, allow_modelled)))
         elif names:
             raise InputError(_no_record(accepted_file(results, space.name)))
     if not wanted:
         raise InputError(_no_record(accepted_file(results, "*")))
 
     _refuse_if_at_odds(wanted)
-    together = edit.prepare(pair for each in wanted for pair in _site_values(*each))
-    applied = [_describe(space, values, results)[0] for space, values in wanted]
+    together = edit.prepare(pair for _, each in wanted for pair in each.values)
+    applied = [_describe(space, each, results)[0] for space, each in wanted]
     if not dry_run:
-        files.replace(edit.contents(together))
+        journal.replace_together(edit.contents(together))
     return applied
 
 
 def accept(
-    run: Path, file: Path | None = None, results: Path | None = None, dry_run: bool = False
+    run: Path,
+    file: Path | None = None,
+    results: Path | None = None,
+    dry_run: bool = False,
+    allow_modelled: bool = False,
 ) -> Applied:
     """Apply a run's verdict and record it, by default beside the run."""
     folder = RunFolder(run)
@@ -72,15 +85,28 @@ def accept(
 
     # The record stands if it has these values already: it says who chose them.
     stands = record is not None and record.chosen == verdict.chosen == space.named(space.current)
-    if not (stands and record and record.run == run.resolve().name):
+    again = record and record.run == run.resolve().name and record.chosen == verdict.chosen
+    # A modelled verdict may have left the constants themselves behind, in C++.
+    behind = reach(space, verdict.chosen, verdict.evidence, False).left_behind if again else ()
+    files = {each.file for each in behind}
+    waiting = all(
+        each.current == verdict.chosen.get(each.key)
+        or (each.site and str(each.site.file) in files)
+        for each in space.constants
+    )
+    if again and waiting and set(space.keys) == set(verdict.chosen):
+        refuse_if_twins_moved(space, verdict, origin)
+    else:
         refuse_if_stale(space, verdict, origin)
     moved = {key: new for key, new in verdict.chosen.items() if new != verdict.current[key]}
-    applied, edits = _describe(space, moved, results)
+    applied, edits = _describe(
+        space, reach(space, moved, verdict.evidence, allow_modelled), results
+    )
     contents = dict(edit.contents(edits))
     if not stands:
         contents[applied.record] = documents.encode(_record(verdict, origin, record))
     if not dry_run:
-        files.replace(contents)
+        journal.replace_together(contents)
     return applied
 
 
@@ -100,10 +126,10 @@ def _warn_if_outdated(space: Space, record: Accepted) -> None:
         _log.warning("%s: the accepted values %s", space.file, cause)
 
 
-def _refuse_if_at_odds(wanted: Sequence[tuple[Space, Mapping[str, int]]]) -> None:
+def _refuse_if_at_odds(wanted: Sequence[tuple[Space, Reach]]) -> None:
     claims: dict[Site, tuple[str, int]] = {}
-    for space, values in wanted:
-        for site, value in _site_values(space, values):
+    for space, each in wanted:
+        for site, value in each.values:
             other, theirs = claims.setdefault(site.canonical(), (space.name, value))
             if theirs != value:
                 raise InputError(
@@ -112,25 +138,14 @@ def _refuse_if_at_odds(wanted: Sequence[tuple[Space, Mapping[str, int]]]) -> Non
                 )
 
 
-def _site_values(space: Space, values: Mapping[str, int]) -> list[tuple[Site, int]]:
-    constants = (each for each in space.constants if each.key in values)
-    return [(site, values[each.key]) for each in constants for site in each.writable_sites]
-
-
-def _describe(
-    space: Space, values: Mapping[str, int], results: Path
-) -> tuple[Applied, list[edit.Edit]]:
-    edits = edit.prepare(_site_values(space, values))
-    moved = [c for c in space.constants if values.get(c.key, c.current) != c.current]
+def _describe(space: Space, reached: Reach, results: Path) -> tuple[Applied, list[edit.Edit]]:
+    edits = edit.prepare(reached.values)
+    for warning in (*reached.warnings, *(text for each in edits for text in each.warnings)):
+        _log.warning("%s", warning)
     applied = Applied(
         space=space.name,
         changes=tuple(change for each in edits for change in each.changes),
-        left_behind=tuple(
-            LeftBehind(str(twin.site.file), twin.site.name, values[each.key])
-            for each in moved
-            for twin in each.twins
-            if twin.value is None
-        ),
+        left_behind=reached.left_behind,
         diff=diff.unified(edits),
         record=accepted_file(results, space.name),
     )

@@ -34,6 +34,7 @@ class Settings:
     workers: int | None = None
     results: Path = RESULTS
     apply: bool = False
+    allow_modelled: bool = False
 
     def __post_init__(self) -> None:
         floors = {"trials": 1, "measurements": 1, "pairs": _LEAST_PAIRS, "workers": 0, "seed": 0}

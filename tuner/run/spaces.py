@@ -15,6 +15,7 @@ from tuner.run.clock import Clock
 from tuner.run.prepare import Prepared, prepare
 from tuner.run.settings import Settings
 from tuner.run.tune import tune_space
+from tuner.source import journal
 from tuner.space.workspace import space_file, space_files
 
 Progress = Callable[[str, int, int, Candidate], None]
@@ -36,6 +37,7 @@ def tune_spaces(
     names: Sequence[str | Path], settings: Settings, progress: Progress, started: float
 ) -> Generator[Outcome, None, None]:
     """If any space does not load, none is tuned. `settings.time` counts from `started`."""
+    journal.recover()
     runs, errors = _check(names or space_files(), settings)
     if errors:
         yield from errors
@@ -74,7 +76,7 @@ def _tune(
             run = prepare(run.space.file, settings)
         verdict = tune_space(run, settings, pool, clock, partial(progress, name, run.most_trials))
         wanted = settings.apply and verdict.verdict != "inconclusive"
-        applied = accept(verdict.run) if wanted else None
+        applied = accept(verdict.run, allow_modelled=settings.allow_modelled) if wanted else None
         return Outcome(name, verdict, applied, writable=not run.space.sourceless)
     except TunerError as error:
         return Outcome(name, verdict, error=error)

@@ -19,6 +19,19 @@ def refuse_if_stale(space: Space, verdict: Verdict, origin: Origin) -> None:
         raise InputError(f"{cause}; the verdict of {verdict.run} is refused, so tune again")
 
 
+def refuse_if_twins_moved(space: Space, verdict: Verdict, origin: Origin) -> None:
+    """For a verdict that was applied in part: each place has its old value or its new one."""
+    for each in space.constants:
+        old, new = verdict.current[each.key], verdict.chosen[each.key]
+        places = [(t.label, origin.twins.get(t.label, old), t.value) for t in each.twins]
+        for label, then, now in [(each.key, old, each.current), *places]:
+            if old != new and now not in (None, then, new):
+                raise InputError(
+                    f"{space.file}: {label} changed from {then} to {now}; "
+                    f"the verdict of {verdict.run} is refused, so tune again"
+                )
+
+
 def objection(space: Space, candidate: Candidate) -> str | None:
     """Why a search of the space as it is now could not pick `candidate`, whatever its times."""
     values = space.named(candidate)

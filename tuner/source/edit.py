@@ -42,7 +42,9 @@ def locate(site: Site, data: bytes) -> tuple[Definition, Number]:
     if not found:
         writable = dict.fromkeys(each.name for each in every if each.literal)
         cause = unknown("constant", site.name, writable)
-        if languages.is_cpp(site.file) and "did you mean" not in cause:
+        if languages.is_cpp(site.file) and languages.uses(site.file, data).mentions[site.name]:
+            cause = f"{site.name} is used here but not defined; name the header that defines it"
+        elif languages.is_cpp(site.file) and "did you mean" not in cause:
             cause += f". If it is a bare literal there, {name_it_first(site.name)}"
         raise InputError(f"{site.file}: {cause}")
     listed = ", ".join(f"{n} on line {each.line}" for n, each in enumerate(found, start=1))

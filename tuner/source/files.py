@@ -5,7 +5,7 @@ import glob
 import os
 import secrets
 import stat
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from tuner.errors import InputError
@@ -13,22 +13,42 @@ from tuner.errors import InputError
 
 def replace(contents: Mapping[Path, bytes]) -> None:
     """Write every file beside its target first, so that a full disk changes none of them."""
-    staged: dict[Path, Path] = {}
+    drafts = stage(contents)
+    try:
+        for file, draft in drafts.items():
+            put_in_place(draft, file)
+    except OSError as error:
+        raise InputError(f"{file}: cannot be written: {error.strerror}") from None
+    finally:
+        discard(drafts.values())
+
+
+def stage(contents: Mapping[Path, bytes]) -> dict[Path, Path]:
+    """Each target with its draft, which is on the disk. A failure leaves no draft."""
+    drafts: dict[Path, Path] = {}
     try:
         for file, data in contents.items():
             target = file.resolve()  # a symbolic link stays one
             _refuse_installed(target)
-            staged[target] = target.with_name(f".tuner-{secrets.token_hex(8)}")
-            _stage(staged[target], data, target)
-        for file, draft in staged.items():
-            draft.replace(file)
-            _drop_bytecode(file)
-    except OSError as error:
-        raise InputError(f"{file}: cannot be written: {error.strerror}") from None
-    finally:
-        for draft in staged.values():
-            with contextlib.suppress(OSError):
-                draft.unlink()
+            drafts[target] = target.with_name(f".tuner-{secrets.token_hex(8)}")
+            _stage(drafts[target], data, target)
+    except BaseException as error:
+        discard(drafts.values())
+        if isinstance(error, OSError):
+            raise InputError(f"{file}: cannot be written: {error.strerror}") from None
+        raise
+    return drafts
+
+
+def put_in_place(draft: Path, file: Path) -> None:
+    draft.replace(file)
+    _drop_bytecode(file)
+
+
+def discard(drafts: Iterable[Path]) -> None:
+    for draft in drafts:
+        with contextlib.suppress(OSError):
+            draft.unlink()
 
 
 def _refuse_installed(target: Path) -> None:

@@ -50,6 +50,10 @@ class Pin(NamedTuple):
     value: int | None
     other: str | None
 
+    def holds(self, definition: Definition) -> bool:
+        """With another value, it is about something else of that name."""
+        return self.name == definition.name and self.value in (None, definition.value)
+
 
 class Uses(NamedTuple):
     """The counts include a name's definitions, but not a `static_assert`."""

@@ -8,6 +8,7 @@ from tuner.op.op import Op
 from tuner.records import Site
 from tuner.source import edit, languages
 from tuner.space.reading import Reading
+from tuner.space.review import review
 from tuner.space.schema import ConstantTable, TwinTable
 from tuner.space.space import Constant, Twin
 
@@ -24,7 +25,7 @@ def read_constants(
                 where = reading.where(f"constants.{constant.key}")
                 raise InputError(f"{where}: the space names {site.name} in {site.file} twice")
             claimed.add(place)
-    return constants
+    return review(reading, constants, tables, op)
 
 
 def _constant(reading: Reading, key: str, table: ConstantTable, op: Op | None) -> Constant:
@@ -67,7 +68,8 @@ def _twin(reading: Reading, table: TwinTable, default_name: str) -> Twin:
     site = Site(reading.path(table.file), name, table.occurrence)
     if not site.file.is_file():
         raise InputError(f"{site.file}: no such file")
-    return Twin(label, site, edit.value_of(site) if languages.is_python(site.file) else None)
+    known = languages.is_python(site.file) or languages.is_cpp(site.file)
+    return Twin(label, site, edit.value_of(site) if known else None)
 
 
 def _values(table: ConstantTable) -> Sequence[int]:

@@ -16,7 +16,7 @@ from tuner.space.constraints import Constraint
 class Twin:
     label: str  # as the space spells it, so it is the same on every machine
     site: Site  # while its variable is unset, the path still starts with that
-    value: int | None  # None if it is skipped, or not in Python
+    value: int | None  # None if it is skipped, or in neither C++ nor Python
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,7 @@ class Constant:
     site: Site | None  # None if it has no source
     twins: tuple[Twin, ...] = ()
     current_given: bool = True  # if not, `current` holds a place until a replay table gives it
+    unwritable: str | None = None  # why its C++ has to stay as it is: a pin, or a bare literal
 
     @property
     def writable_sites(self) -> list[Site]:

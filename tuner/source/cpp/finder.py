@@ -64,7 +64,8 @@ def _define(
         return refused("is not declared as an integer", False)
     constructed = kind in ("const", "variable") and tokens.words[first - 1] != "="
     doubtful = "<" in spelt or (kind == "variable" and spelt != ("auto",))
-    if constructed and not declared and doubtful:
+    listed = kind != "macro" and not constructed and words[:1] == ["{"]
+    if not declared and (listed or (constructed and doubtful)):
         return refused("is not declared as an integer", False)
 
     expression = evaluate(tokens, first, stop, known, aliases)

@@ -1,0 +1,112 @@
+import shutil
+from pathlib import Path
+
+import pytest
+
+import tuner
+from tests.support import json_lines, replace_text, shared, table_space, tune, upstream_constants
+from tuner.cli.main import main
+from tuner.run.scan import scan
+from tuner.space.load import load_space
+
+HOST, KERNEL = Path("op/op_host/t.cpp"), Path("op/op_kernel/k.h")
+
+
+def write(file, text):
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_text(text)
+
+
+@pytest.fixture
+def library(table):
+    write(HOST, "const int CHOICE = 0, IDLE = 8, TWICE = 2 * IDLE;\nint f() { return CHOICE; }")
+    write(KERNEL, "const int CHOICE = 0;\n#define ROWS 4\nstatic_assert(ROWS == 4 && CHOICE < 9);")
+    write(Path("other/op_host/t.cpp"), "void f() { for (int i = 0; i < 2; i++); }")
+
+
+def twinned(*files):
+    twins = ", ".join(f'{{ file = "../{file}" }}' for file in files)
+    return table_space([100, 50], tables=f"twins = [{twins}]")
+
+
+def test_a_scan_tells_twins_pins_and_what_nothing_reads(library, capsys):
+    assert main(["scan", "op", "other", "--json"]) == 0
+    rows = json_lines(capsys.readouterr().out)
+    assert [(r["name"], r["value"], r["writable"], r["read"], len(r["twins"])) for r in rows] == [
+        ("CHOICE", 0, True, True, 1),
+        ("IDLE", 8, True, True, 0),
+        ("TWICE", 16, False, False, 0),
+        ("CHOICE", 0, True, False, 1),
+        ("ROWS", 4, False, False, 0),
+    ]
+    assert rows[-1]["pinned"] == f"{KERNEL}:3"
+
+
+def test_a_draft_loads_with_its_twins_and_overwrites_nothing(library):
+    command = ["scan", "op", "--draft", "CHOICE,IDLE", "--out", "search_spaces/new.toml"]
+    assert (main(command), main(command)) == (0, 2)
+    space = load_space(Path(command[-1]))
+    assert (space.current, space.constants[0].twins[0].site.file) == ((0, 8), KERNEL)
+
+
+def test_a_namesake_in_the_kernel_needs_a_word_on_twins(library):
+    text = f'[constants.CHOICE]\nvalues = [1]\nfile = "{HOST}"\n'
+    write(space := Path("s.toml"), text)
+    with pytest.raises(tuner.InputError, match=f"namesake of equal value at {KERNEL}:1"):
+        load_space(space)
+    write(space, text + "twins = []")
+    assert load_space(space).warnings == ()
+    replace_text(HOST, "return CHOICE", "return 0")
+    assert "nothing reads CHOICE" in load_space(space).warnings[0]
+
+
+def test_a_modelled_verdict_writes_cpp_only_if_allowed(library):
+    twinned(HOST, KERNEL)
+    verdict = tune(apply=True)
+    assert tuner.apply() == [] and "CHOICE = 0" in HOST.read_text()
+    replace_text(HOST, "CHOICE = 0", "CHOICE = 5")
+    with pytest.raises(tuner.InputError, match="changed from 0 to 5"):
+        tuner.apply(run=verdict.run, allow_modelled=True)
+    replace_text(HOST, "CHOICE = 5", "CHOICE = 0")
+    changes = tuner.apply(run=verdict.run, allow_modelled=True)
+    assert [(each.file, each.new) for each in changes] == [(HOST, 1), (KERNEL, 1)]
+
+
+def test_a_pin_holds_all_the_cpp_of_its_constant(library, caplog):
+    replace_text(KERNEL, "CHOICE < 9", "CHOICE == 0")
+    assert "pinned by the static_assert" in load_space(twinned(HOST, KERNEL)).warnings[0]
+    tune(apply=True, allow_modelled=True)
+    assert "CHOICE = 0" in HOST.read_text() and "CHOICE = 0" in KERNEL.read_text()
+    assert "CHOICE is not set to 1 in C++" in caplog.text
+
+
+def test_the_five_reference_files_are_scanned():
+    every = scan([shared("tilings/reference")])
+    found = {each.site.name: each.definition.value for each in every if not each.obstacle}
+    for op in ("apply_ftrl", "embedding_shard", "sdot"):
+        assert upstream_constants(op).items() <= found.items()
+    assert found["bufferCoeffPerRow"] == 6
+    assert not {"MAX_ROWS_PER_TILE", "GM_ATOMIC_ADD_FACTOR"} & set(found)
+
+
+def test_bare_literals_are_told_to_get_names(workspace, monkeypatch):
+    monkeypatch.setenv("MINDIE_SD", str(workspace))
+    write(copy := Path("csrc/ops/mul_add/op_host/mul_add_tiling.cpp"), "")
+    shutil.copyfile(shared("tilings/reference") / copy.name, copy)
+    warnings = load_space(Path("search_spaces/mul_add.toml")).warnings
+    assert ["give it a name first" in each for each in warnings] == [True] * 3
+
+
+def test_one_verdict_regenerates_the_cpp_and_the_python(workspace, monkeypatch):
+    monkeypatch.setenv("OPS_NN", str(workspace))
+    op = Path("experimental/optim/apply_ftrl")
+    write(host := op / "op_host/apply_ftrl_tiling.cpp", "")
+    shutil.copyfile(shared("tilings/reference") / host.name, host)
+    write(op / "op_kernel/apply_ftrl_kernel.h", "const int kUbFp32Slots = 24;")
+    tests = "const int kMinElemPerCore = 512, kTileTarget = 2048, kUbFp32Slots = 24;"
+    write(op / "tests/ut/op_host/test_apply_ftrl_tiling.cpp", tests)
+    verdict = tune("apply_ftrl", trials=150, sampler="random", apply=True, allow_modelled=True)
+    assert verdict.verdict == "improved"
+    for file in (host, Path("ops/apply_ftrl/tiling.py")):
+        values = {each.site.name: each.definition.value for each in scan([file])}
+        assert verdict.chosen.items() <= values.items()

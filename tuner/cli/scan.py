@@ -1,0 +1,78 @@
+"""List the integer constants in C++ and Python, or draft a space for some."""
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tuner.cli.common import Output
+from tuner.errors import InputError
+
+if TYPE_CHECKING:
+    from tuner.source.survey import Found
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("paths", nargs="+", type=Path, metavar="PATH", help="a file, or a folder and all under it")
+    add(
+        "--draft",
+        action="extend",
+        type=lambda text: text.split(","),
+        metavar="NAME[,NAME...]",
+        help="print a space for these constants, in place of the list",
+    )
+    add("--out", type=Path, metavar="FILE", help="write the draft to this new file")
+
+
+def run(options: argparse.Namespace, out: Output) -> int:
+    from tuner.run.scan import draft_space, scan
+
+    if options.draft:
+        text = draft_space(options.paths, options.draft, options.out)
+        if options.json:
+            out.json({"draft": text, "file": options.out and str(options.out)})
+        else:
+            out.text(f"wrote {options.out}" if options.out else text.rstrip())
+        return 0
+    if options.out:
+        raise InputError("--out takes a draft, so it needs --draft NAME")
+    every = scan(options.paths)
+    for found in every:
+        if options.json:
+            out.json(_fields(found))
+        else:
+            out.text(_text(found))
+    if not (every or options.json):
+        out.text("no integer constants")
+    return 0
+
+
+def _place(found: "Found") -> dict[str, object]:
+    file, name, occurrence = found.site
+    return {
+        "file": str(file),
+        "line": found.definition.line,
+        "name": name,
+        "occurrence": occurrence,
+    }
+
+
+def _fields(found: "Found") -> dict[str, object]:
+    return _place(found) | {
+        "value": found.definition.value,
+        "writable": not found.obstacle,
+        "why_not": found.obstacle,
+        "kind": found.definition.kind,
+        "read": found.read,
+        "pinned": found.pinned,
+        "twins": [*map(_place, found.twins)],
+    }
+
+
+def _text(found: "Found") -> str:
+    value = "?" if found.definition.value is None else found.definition.value
+    notes = [f"not writable: it {found.obstacle}" if found.obstacle else "writable"]
+    notes += [f"occurrence {found.site.occurrence}"] if found.site.occurrence else []
+    notes += [] if found.read else ["nothing scanned reads it"]
+    notes += [f"twin {each.site.name} at {each.place}" for each in found.twins]
+    return f"{found.place}: {found.site.name} = {value}  ({'; '.join(notes)})"

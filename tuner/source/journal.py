@@ -1,0 +1,120 @@
+"""Change several files together: a journal lets the next command finish what a crash cut short."""
+
+import fcntl
+import hashlib
+import json
+import logging
+import os
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from tuner.errors import InputError, TunerError
+from tuner.source import files
+
+FORMAT = 1
+JOURNAL = Path(".tuner-journal.json")
+
+_log = logging.getLogger(__name__)
+
+
+class _Entry(NamedTuple):
+    file: str
+    draft: str  # the name of its new bytes, beside it
+    before: str | None
+    after: str | None
+
+
+def replace_together(contents: Mapping[Path, bytes]) -> None:
+    if len(contents) < 2:
+        files.replace(contents)
+        return
+    with _alone():
+        _finish_earlier()
+        drafts = files.stage(contents)
+        try:
+            # Relative paths, so that a copy of the workspace never reaches the original.
+            entries = [
+                _Entry(_from_here(file), draft.name, _digest(file), _digest(draft))
+                for file, draft in drafts.items()
+            ]
+            document = {"format": FORMAT, "files": [each._asdict() for each in entries]}
+            files.replace({JOURNAL: json.dumps(document, indent=2).encode()})
+        except (InputError, OSError):
+            files.discard(drafts.values())
+            raise
+        _finish(entries)
+
+
+def recover() -> None:
+    if os.path.lexists(JOURNAL):
+        with _alone():
+            _finish_earlier()
+
+
+@contextmanager
+def _alone() -> Iterator[None]:
+    """The journal of a command that still runs is not for another to finish."""
+    folder = os.open(".", os.O_RDONLY)
+    try:
+        fcntl.flock(folder, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(folder)
+
+
+def _finish_earlier() -> None:
+    if JOURNAL.exists() and (written := _finish(_read())):
+        _log.warning("completed an edit that was cut short: %s", ", ".join(written))
+
+
+def _finish(entries: list[_Entry]) -> list[str]:
+    written = []
+    for entry in entries:
+        file = Path(entry.file)
+        draft = file.with_name(entry.draft)
+        try:
+            now = _digest(file)
+            if now == entry.before and draft.exists() and _digest(draft) == entry.after:
+                files.put_in_place(draft, file)
+                written.append(entry.file)
+            elif now != entry.after:
+                _log.warning(
+                    "%s: it or its draft has changed since an edit was cut short, so it stays as "
+                    "it is; `tuner apply` gives it the accepted values",
+                    file,
+                )
+        except OSError as error:
+            raise TunerError(
+                f"{file}: cannot be written: {error.strerror}; the next command will complete "
+                f"this edit, unless you delete {JOURNAL}"
+            ) from None
+        files.discard([draft])
+    JOURNAL.unlink()
+    return written
+
+
+def _read() -> list[_Entry]:
+    advice = "delete it, and run `tuner apply`"
+    try:
+        document = json.loads(JOURNAL.read_bytes())
+        if (found := document["format"]) != FORMAT:
+            raise InputError(
+                f"{JOURNAL}: its format is {found}, and this version reads {FORMAT}; {advice}"
+            )
+        entries = [_Entry(**each) for each in document["files"]]
+        if all(Path(e.file).name and re.fullmatch(r"\.tuner-[0-9a-f]+", e.draft) for e in entries):
+            return entries
+    except (OSError, ValueError, KeyError, TypeError):
+        pass
+    raise InputError(f"{JOURNAL}: not a journal that can be read; {advice}")
+
+
+def _from_here(file: Path) -> str:
+    return str(file.relative_to(Path.cwd()) if file.is_relative_to(Path.cwd()) else file)
+
+
+def _digest(file: Path) -> str | None:
+    return hashlib.sha256(file.read_bytes()).hexdigest() if file.exists() else None

@@ -1,0 +1,119 @@
+"""List the integer constants of many files, with what the files say of each other's."""
+
+import os
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+
+from tuner.errors import InputError
+from tuner.records import Site
+from tuner.source import edit, languages, tree
+from tuner.source.literals import Definition, Pin
+
+_MOST_TWINS = 6  # outside an operator's folder, more than this is only a common name
+
+
+@dataclass
+class Found:
+    site: Site
+    definition: Definition
+    read: bool
+    pinned: str | None = None  # the static_assert's file and line
+    twins: list["Found"] = field(default_factory=list, repr=False, compare=False)
+
+    @property
+    def place(self) -> str:
+        return f"{self.site.file}:{self.definition.line}"
+
+    @property
+    def obstacle(self) -> str | None:
+        pinned = self.pinned and f"is pinned by the static_assert at {self.pinned}"
+        return self.definition.obstacle or pinned
+
+
+def survey(files: Iterable[Path]) -> tuple[list[Found], list[InputError]]:
+    """The constants, and why any file was passed over."""
+    every: list[Found] = []
+    errors = []
+    borrowed: set[str] = set()  # names that some file reads and does not define
+    shared: set[str] = set()  # those that a header reads
+    included: set[str] = set()
+    pins: list[tuple[Path, frozenset[str], Pin]] = []
+    for file in files:
+        try:
+            data = edit.read(file)
+            definitions = languages.definitions(file, data)
+        except InputError as error:
+            errors.append(error)
+            continue
+        uses = languages.uses(file, data)
+        counts, seen = Counter(each.name for each in definitions), Counter[str]()
+        for each in definitions:
+            name = each.name
+            seen[name] += 1
+            allowed = counts[name] if each.kind == "variable" else 0
+            varies = each.kind in ("variable", "assignment") and uses.assigned[name] > allowed
+            if each.integer and not varies:
+                site = Site(file, name, seen[name] if counts[name] > 1 else None)
+                every.append(found := Found(site, each, uses.mentions[name] > counts[name]))
+                if pin := next((pin for pin in uses.pins if pin.holds(each)), None):
+                    found.pinned = f"{file}:{pin.line}"
+        # A macro may be a default that another file's definition overrides.
+        own = {each.name for each in definitions if each.kind != "macro"}
+        names = {n for n, times in uses.mentions.items() if times > counts.get(n, 0)} - own
+        (shared if languages.is_header(file) else borrowed).update(names)
+        included |= uses.includes
+        pins += [(file, uses.includes, pin) for pin in uses.pins if pin.name not in counts]
+
+    by_name = defaultdict(list)
+    for found in every:
+        file, name, _ = found.site
+        by_name[name].append(found)
+        if not found.read:
+            visible = languages.is_header(file) or languages.is_python(file)
+            found.read = name in shared or (
+                name in borrowed and (visible or file.name in included)
+            )
+    for file, includes, pin in pins:
+        _pin_included(file, pin, [f for f in by_name[pin.name] if f.site.file.name in includes])
+    _pair_twins(every)
+    return every, errors
+
+
+def _pin_included(file: Path, pin: Pin, candidates: list[Found]) -> None:
+    """Of several headers with one name, the nearest is taken to be the one included."""
+    here = file.absolute()
+    nearness = [len(os.path.commonpath([here, f.site.file.absolute()])) for f in candidates]
+    for found, near in zip(candidates, nearness, strict=True):
+        if near == max(nearness) and pin.holds(found.definition):
+            found.pinned = found.pinned or f"{file}:{pin.line}"
+
+
+def _pair_twins(every: list[Found]) -> None:
+    groups = defaultdict(list)
+    for found in every:
+        if found.definition.literal:
+            groups[_stem(found.site.name), found.definition.value].append(found)
+    operator_of = cache(tree.operator_folder)
+    for group in (each for each in groups.values() if len(each) > 1):
+        by_operator = defaultdict(list)
+        for found in group:
+            by_operator[operator_of(found.site.file)].append(found)
+        few = len(group) <= _MOST_TWINS
+        for operator, members in by_operator.items():
+            loose = by_operator.get(None, []) if few else []
+            others = members + loose if operator else (group if few else [])
+            for found in members:
+                found.twins = [each for each in others if _may_pair(found, each)]
+
+
+def _may_pair(one: Found, other: Found) -> bool:
+    both_local = one.definition.kind == other.definition.kind == "variable"
+    return one.site.file != other.site.file and not both_local
+
+
+def _stem(name: str) -> str:
+    """The same for `kTileRows` and `TILE_ROWS`."""
+    return (name[1:] if name[0] == "k" and name[1:2].isupper() else name).replace("_", "").lower()
