@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tuner.source.cpp.tokens import CLOSERS, Tokens, is_name
+from tuner.source.cpp.tokens import ATTRIBUTES, CLOSERS, Tokens, is_name
 from tuner.source.literals import Kind
 
 # A macro needs no semicolon, so a statement may also follow a bracket.
-_BEFORE_STATEMENT = frozenset(";{}:)")
-_WITH_INITIALISER = frozenset(["for", "if", "switch"])
-_ATTRIBUTES = frozenset(["__attribute__", "__declspec", "alignas", "_Alignas", "__align__"])
+_BEFORE_STATEMENT = r"(?:[;{}:)#]|f\()"
+# Passes over assignments, calls, functions and variables with no initialiser.
+_MAY_DECLARE = r"(?=[ades\[])(?!a[=.u]|[as&*<>,]*+(?:;|\([a)][^;{}=]*+[;{]))"
 _CONSTANT = frozenset(["const", "constexpr", "constinit", "__constant__"])
 _QUALIFIERS = _CONSTANT | {"static", "inline", "extern", "volatile", "mutable", "thread_local"}
 _TAGS = frozenset(["struct", "class", "union", "enum"])
@@ -33,23 +33,14 @@ class Declaration(NamedTuple):
 
 def declarations(tokens: Tokens) -> Iterator[Declaration]:
     """In no order. One may come twice, and then the first knows more of its type."""
-    words = tokens.words
-    starts = [0]
-    for at, word in enumerate(words[: tokens.count]):
-        if word in _BEFORE_STATEMENT:
-            starts.append(at + 1)
-        elif word in _WITH_INITIALISER:
-            starts.append(at + 2)
-        elif word == "enum":
+    for at in tokens.matching("[e#]"):
+        if tokens.words[at] == "enum":
             yield from _enumerators(tokens, at)
-        elif word[0] == "#" and len(word) > 1:
-            starts.append(at + 1)
-            if "define" in word:
-                yield from _macro(tokens.directive(at))
-    for at in starts:
-        word = words[at]
-        if word in ("[", "::") or (is_name(word) and words[at + 1] not in ("=", ".", "->", ";")):
-            yield from _variables(tokens, at)
+        elif "define" in tokens.words[at]:
+            yield from _macro(tokens.directive(at))
+    yield from _variables(tokens, 0)
+    for before in tokens.matching(_BEFORE_STATEMENT + _MAY_DECLARE):
+        yield from _variables(tokens, before + 1)
 
 
 def _macro(line: Tokens) -> Iterator[Declaration]:
@@ -128,7 +119,7 @@ def _heading(tokens: Tokens, at: int) -> tuple[list[int], tuple[str, ...], int]:
     marks: tuple[str, ...] = ()
     while True:
         word = words[at]
-        if word in _ATTRIBUTES or (word == "[" == words[at + 1]):
+        if word in ATTRIBUTES or (word == "[" == words[at + 1]):
             at = max(_after_attributes(tokens, at), at + 1)
         elif is_name(word):
             if word in _NO_DECLARATION:
@@ -154,7 +145,7 @@ def _heading(tokens: Tokens, at: int) -> tuple[list[int], tuple[str, ...], int]:
 def _after_attributes(tokens: Tokens, at: int) -> int:
     words = tokens.words
     while True:
-        if words[at] in _ATTRIBUTES and words[at + 1] == "(":
+        if words[at] in ATTRIBUTES and words[at + 1] == "(":
             at = tokens.after_brackets(at + 1)
         elif words[at] == "[" == words[at + 1]:
             at = tokens.after_brackets(at)

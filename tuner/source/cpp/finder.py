@@ -118,7 +118,7 @@ def _why_not_literal(words: list[str]) -> str:
         if is_name(word)
         and following not in ("(", "::", "<", '"', "'")
         and word not in _NOT_SOURCES
-        and not integers.integer_type([word], {})
+        and not integers.built_in((word,))
         and word not in integers.NOT_INTEGERS
     ]
     if names:
@@ -130,7 +130,7 @@ def _aliases(tokens: Tokens) -> Aliases:
     """The file's own plain names for types. One with two meanings is left unknown."""
     words = tokens.words
     found: dict[str, tuple[str, ...]] = {}
-    for at in [at for at, word in enumerate(words) if word in ("using", "typedef")]:
+    for at in tokens.matching("t(?=[as*=]{2,8};)"):
         stop = words.index(";", at)
         if words[at] == "typedef":
             name, meaning = words[stop - 1], words[at + 1 : stop - 1]
@@ -138,8 +138,7 @@ def _aliases(tokens: Tokens) -> Aliases:
             name, meaning = words[at + 1], words[at + 3 : stop]
         else:
             continue
-        plain = all(is_name(word) or word in ("::", "*") for word in meaning)
-        spelt = integers.unaliased(meaning, found) if plain and len(meaning) < 8 else (name,)
+        spelt = integers.unaliased(meaning, found)
         if found.setdefault(name, spelt[:16]) != spelt:
             found[name] = (name,)
     return {name: spelt for name, spelt in found.items() if not integers.integer_type([name], {})}

@@ -46,15 +46,17 @@ Aliases = Mapping[str, tuple[str, ...]]
 
 def integer_type(words: Sequence[str], aliases: Aliases) -> IntegerType | None:
     """The type that a declaration's words name, if it is known to be an integer type."""
-    return _built_in(unaliased(words, aliases))
+    return built_in(unaliased(words, aliases))
 
 
 def unaliased(words: Sequence[str], aliases: Aliases) -> tuple[str, ...]:
+    if aliases.keys().isdisjoint(words):
+        return tuple(words)
     return tuple(each for word in words for each in aliases.get(word, (word,)))
 
 
 @lru_cache(maxsize=4096)
-def _built_in(words: tuple[str, ...]) -> IntegerType | None:
+def built_in(words: tuple[str, ...]) -> IntegerType | None:
     if NOT_INTEGERS.intersection(words):
         return None
     for word in words:

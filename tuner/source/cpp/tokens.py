@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
 from itertools import accumulate
+from operator import itemgetter
 
 _OPENING = re.compile(rb"""[/"'\\]""")
 _SPLICE = rb"\\[ \t]*\r?\n"
@@ -18,15 +19,30 @@ _IN_NUMBER = re.compile(rb"(?<![\w'])\d[\w'.]*\Z")
 _DOUBLE_BYTE = re.compile(rb"[\x81-\xfe][\x40-\xfe]")
 _PIECES = (
     r"[A-Za-z_$\x80-\xff][\w$\x80-\xff]*|[(){};,]|\d(?:[\w.]|'\w)*"
-    r"|::|->|\+\+|--|&&|\|\||<<=?|[-+*/%&|^!=<>]=|\S"
+    r"|::|->|\+\+|--|&&|\|\||<<=?|[-+*/%&|^!=<>]="
 )
-_TOKEN = re.compile(rf"(#[^\n]*|{_PIECES})", re.ASCII)
-_DIRECTIVE_TOKEN = re.compile(f"({_PIECES})", re.ASCII)
+_TOKEN = re.compile(rf"\s*+(?a:{_PIECES}|#[^\n]*|.)")
+_DIRECTIVE_TOKEN = re.compile(rf"\s*+(?a:{_PIECES}|.)")
 _NAME_STARTS = frozenset(
     each for each in map(chr, range(256)) if each.isalpha() or each in "_$" or each >= "\x80"
 )
 CLOSERS = {"(": ")", "[": "]", "{": "}"}
 END = ";"
+ATTRIBUTES = frozenset(["__attribute__", "__declspec", "alignas", "_Alignas", "__align__"])
+_SHAPES = {
+    **dict.fromkeys(["+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", "++", "--"], "\1"),
+    **dict.fromkeys(["for", "if", "switch"], "\2"),
+    **dict.fromkeys(["using", "typedef"], "\3"),
+    **dict.fromkeys([*ATTRIBUTES, "decltype"], "\4"),
+    "enum": "\5",
+    "::": "\6",
+    **dict.fromkeys(["==", "->", "return"], "."),
+}
+_LETTERS = str.maketrans(
+    dict.fromkeys(_NAME_STARTS, "a")
+    | dict.fromkeys("0123456789", "0")
+    | dict(zip("\1\2\3\4\5\6", "uftdes", strict=True))
+)
 
 
 def is_name(token: str) -> bool:
@@ -41,20 +57,34 @@ class Tokens:
     """A directive is one token. Semicolons pad the end, so looking ahead needs no check."""
 
     def __init__(self, text: str, offset: int = 0, *, in_directive: bool = False) -> None:
-        self._parts = (_DIRECTIVE_TOKEN if in_directive else _TOKEN).split(text)
+        self._spaced = (_DIRECTIVE_TOKEN if in_directive else _TOKEN).findall(text.rstrip())
         self._offset = offset
-        self.count = len(self._parts) // 2
-        self.words: list[str] = [*self._parts[1::2], END, END, END]
+        self.count = len(self._spaced)
+        self.words: list[str] = [*map(str.lstrip, self._spaced), END, END, END]
 
     @cached_property
-    def _offsets(self) -> list[int]:
-        return list(accumulate(map(len, self._parts), initial=self._offset))
+    def _ends(self) -> list[int]:
+        return list(accumulate(map(len, self._spaced), initial=self._offset))
+
+    @cached_property
+    def _shape(self) -> str:
+        firsts = map(itemgetter(0), self.words)
+        return "".join(map(_SHAPES.get, self.words, firsts)).translate(_LETTERS)
+
+    def matching(self, pattern: str) -> list[int]:
+        """The last token of each match. This is several times quicker than a loop in Python.
+
+        A token is its first character, except: `a` a name, `0` a number, `u` an update such as
+        `+=`, `f` a keyword such as `for`, `t` a type's alias, `d` an attribute, `e` enum,
+        `s` `::`, and `.` for some that no declaration starts with.
+        """
+        return [each.end() - 1 for each in re.finditer(pattern, self._shape)]
 
     def start(self, index: int) -> int:
-        return self._offsets[2 * index + 1]
+        return self._ends[index + 1] - len(self.words[index])
 
     def end(self, index: int) -> int:
-        return self._offsets[2 * index + 2]
+        return self._ends[index + 1]
 
     def directive(self, index: int) -> "Tokens":
         return Tokens(self.words[index], self.start(index), in_directive=True)

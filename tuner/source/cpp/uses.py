@@ -10,7 +10,6 @@ from tuner.source.cpp.tokens import CLOSERS, Tokens, decoded, is_name, tokenize
 from tuner.source.literals import Pin, Uses
 
 _ASSERTS = ("static_assert", "_Static_assert")
-_ASSIGNING = frozenset(["=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", "++", "--"])
 _WORD = re.compile(r"[A-Za-z_]\w*")
 _NO_READ = re.compile(r"#\s*(?:ifndef|undef|include)\b")
 _INCLUDE = re.compile(rb'#[ \t]*include[ \t]*["<](?:[^">\n]*/)?([^">\n]+)')
@@ -35,7 +34,7 @@ def uses(data: bytes) -> Uses:
                 pins += _pins(tokens, *condition, line)
     if not data.isascii():
         mentions = Counter({decoded(word): times for word, times in mentions.items()})
-    signs = [at for at, word in enumerate(words) if word in _ASSIGNING]
+    signs = tokens.matching("[=u]")
     # A member of the same name is another variable.
     assigned = Counter(words[at - 1] for at in signs if words[at - 2] not in (".", "->"))
     assigned.update(words[at + 1] for at in signs if words[at] in ("++", "--"))
