@@ -108,7 +108,15 @@ def _prepare_file(values: list[tuple[Site, int]], expect: int | None) -> Edit:
             f"{file}:{line}: a comment still states {old.value}, and {site.name} becomes {new}"
             for line in stating_old_value(file, before, definition)
         ]
-    return Edit(file, before, splice(before, pieces), tuple(changes.values()), tuple(warnings))
+    after = splice(before, pieces)
+    for site, new in values if changes and languages.is_cpp(file) else ():
+        definition, written = locate(site, after)
+        if written.value != new:  # C++ converts silently
+            raise InputError(
+                f"{file}:{definition.line}: {site.name} would be {written.value}, not {new}; "
+                "write it as one plain literal first"
+            )
+    return Edit(file, before, after, tuple(changes.values()), tuple(warnings))
 
 
 def contents(edits: Iterable[Edit]) -> Mapping[Path, bytes]:

@@ -30,13 +30,19 @@ _UNARY: dict[str, Callable[[int], int]] = {"-": operator.neg, "+": int, "~": ope
 _MOST_TOKENS = 200  # which also bounds the recursion
 
 
+class Cast(NamedTuple):
+    type: IntegerType
+    whole: tuple[int, int]
+    core: tuple[int, int]
+
+
 class Expression(NamedTuple):
     value: int
     type: IntegerType
     core: tuple[int, int]  # the bytes inside any brackets and casts around the whole
     factors: tuple[Number, ...] = ()
     casts: tuple[IntegerType, ...] = ()  # around the whole
-    cast: tuple[int, int, int, int] | None = None  # the first one's bytes, around its core's
+    cast: Cast | None = None  # the first, also if it is around one operand only
     derived: bool = False
 
 
@@ -156,12 +162,11 @@ class _Parser:
         return target
 
     def cast(self, first: int, target: IntegerType, inner: Expression) -> Expression:
-        start, end = self.span(first)
         return inner._replace(
             value=target.wrap(inner.value),
             type=inner.type if target is integers.ANY_LITERAL else target,
             casts=(*inner.casts, target),
-            cast=(start, *inner.core, end),
+            cast=Cast(target, self.span(first), inner.core),
         )
 
     def span(self, first: int) -> tuple[int, int]:

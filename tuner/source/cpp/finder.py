@@ -89,7 +89,7 @@ def _define(
         types=_types(declared, spelt, expression),
         arithmetic=integers.common(*(each.type for each in literals[:2])),
         suffix=max(literals, key=lambda each: (bool(each.suffix), each.type.high)).suffix,
-        cast=_inner_cast(data, expression),
+        cast=None if expression.casts else expression.cast,
     )
 
 
@@ -99,14 +99,6 @@ def _types(
     if declared is None and "auto" in spelt:
         declared = expression.type  # a larger value would change the variable's type
     return (*([declared] if declared else []), *expression.casts, integers.ANY_LITERAL)
-
-
-def _inner_cast(data: bytes, expression: Expression) -> tuple[str, str]:
-    """The text around an operand, such as that of `size_t(4) * 1024`."""
-    if expression.cast is None or expression.casts:
-        return "", ""
-    start, inside, past, end = expression.cast
-    return data[start:inside].decode(errors="replace"), data[past:end].decode(errors="replace")
 
 
 def _why_not_literal(words: list[str]) -> str:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from tuner.source.cpp import integers
+from tuner.source.cpp.expressions import Cast
 from tuner.source.cpp.integers import IntegerType
 from tuner.source.literals import Definition, Number, count_for, in_style
 
@@ -12,7 +13,7 @@ class CppDefinition(Definition):
     types: tuple[IntegerType, ...] = ()  # declared or cast to: a value must fit them all
     arithmetic: IntegerType = integers.INT  # in which a product starts to be worked out
     suffix: str = ""
-    cast: tuple[str, str] = ("", "")
+    cast: Cast | None = None  # around an operand, as in `size_t(4) * 1024`
 
     def misfit(self, value: int) -> str | None:
         for each in self.types:
@@ -24,26 +25,23 @@ class CppDefinition(Definition):
 
     def respell(self, data: bytes, new: int) -> tuple[Number, str]:
         assert self.literal is not None
-        alone = len(self.factors) == 1
+        cast = self.cast if self.cast and self.cast.type.holds(new) else None
         # `4096 * 1024 * 1024` overflows int, whatever the variable's type.
-        exact = alone or (self.arithmetic.holds(new) and not any(self.cast))
-        exact = exact or (new >= 0 and self._fits_cast(new))
-        if exact and (counted := count_for(self.factors, new)):
+        exact = self.arithmetic.holds(new) or len(self.factors) == (2 if cast else 1)
+        if exact and cast is self.cast and (counted := count_for(self.factors, new)):
             count, value = counted
-            if text := _in_style(data[count.start : count.end].decode(), value):
+            if text := _in_style(data[count.start : count.end].decode("latin-1"), value):
                 return count, text
-        suffix = self.suffix or ("U" if new > integers.LONG.high else "")
-        return self.literal, f"{self.cast[0]}{new}{suffix}{self.cast[1]}"
-
-    def _fits_cast(self, new: int) -> bool:
-        words = "".join(each if each.isalnum() or each == "_" else " " for each in self.cast[0])
-        target = integers.integer_type(words.split(), {})
-        return bool(target and target.holds(new) and (len(self.factors) == 2 or new < 2**31))
+        text = f"{new}{self.suffix or ('U' if new > integers.LONG.high else '')}"
+        if cast:
+            before, after = data[cast.whole[0] : cast.core[0]], data[cast.core[1] : cast.whole[1]]
+            text = before.decode(errors="replace") + text + after.decode(errors="replace")
+        return self.literal, text
 
 
 def _in_style(old: str, value: int) -> str | None:
     """None where the old style would mean another number, as `-0x80000000` does."""
-    literal = integers.literal(old.lstrip("+-\\ \t\r\n"))
+    literal = integers.literal(old.replace("\\", " ").lstrip("+-").lstrip())
     assert literal is not None
     digits = literal.digits.replace("'", "_")
     if integers.is_octal(literal.digits):
