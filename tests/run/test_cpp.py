@@ -110,3 +110,12 @@ def test_one_verdict_regenerates_the_cpp_and_the_python(workspace, monkeypatch):
     for file in (host, Path("ops/apply_ftrl/tiling.py")):
         values = {each.site.name: each.definition.value for each in scan([file])}
         assert verdict.chosen.items() <= values.items()
+
+
+def test_a_constant_that_is_itself_in_cpp_waits_for_the_flag(library):
+    twins = f'twins = [{{ file = "../{KERNEL}" }}, {{ file = "../ops/table/tiling.py" }}]'
+    table_space([100, 50], tables=f'file = "../{HOST}"\n{twins}')
+    verdict = tune(apply=True)
+    assert "CHOICE = 0" in HOST.read_text()
+    changes = tuner.apply(run=verdict.run, allow_modelled=True)
+    assert [each.file for each in changes] == [HOST, KERNEL]
