@@ -75,6 +75,6 @@ def test_every_public_name_is_documented():
 
 def test_every_link_leads_somewhere():
     pages = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
-    links = [p.parent / to for p in pages for to in re.findall(r"\]\((.+?)\)", p.read_text())]
+    links = [p.parent / to for p in pages for to in re.findall(r"\]\(([^#)]+)", p.read_text())]
     assert links
     assert not [link for link in links if not link.exists()]
