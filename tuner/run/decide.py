@@ -56,8 +56,7 @@ def start_judging(
         return ExactJudge(measurer, measure_baseline(measurer, run.original, warn)[0])
 
     # These times are only shown, for workloads that keep their plan. The pairs decide.
-    [current] = measurer.plan([space.current])
-    assert isinstance(current, Planned)
+    current = measurer.current
     shown = dict(zip(measurer.workloads, measurer.known(current), strict=True))
     measurer.start_confirmation([index for index in every if index not in shown])
     held_out, also_limited = measure_baseline(measurer, run.original, warn)

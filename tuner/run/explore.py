@@ -82,9 +82,7 @@ def _by_trials(
 def _by_measurements(
     run: Prepared, measurer: Measurer, base: Baseline, clock: Clock, progress: Progress
 ) -> Explored:
-    space, noisy = run.space, not run.backend.exact
-    [current] = measurer.plan([space.current])
-    assert isinstance(current, Planned)
+    space, noisy, current = run.space, not run.backend.exact, measurer.current
     forecast = Forecast(Cells(space, measurer.memo, measurer.workloads, current))
     prospects = Prospects(forecast, base)
     standings = Standings(prospects, base, measurer.plan)

@@ -53,6 +53,13 @@ class Measurer:
         """The seconds that a measurement has taken so far, builds included."""
         return self._seconds / max(self._taken, 1)
 
+    @property
+    def current(self) -> Planned:
+        [planned] = self.plan([self.space.current])
+        if isinstance(planned, Failure):
+            raise current_fails(self.space, planned)
+        return planned
+
     def plan(self, candidates: Sequence[Candidate]) -> list[Planned | Failure]:
         if self.space.op is None:
             return [Planned(candidate, None) for candidate in candidates]
