@@ -10,7 +10,7 @@ run: install
 	$(BIN)/tuner tune --apply
 
 test: install
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal
 
 lint: $(VENV)/.linters
 	$(BIN)/ruff check .

@@ -8,9 +8,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
+from tuner.backends.protocol import Backend, Order, Place
 from tuner.backends.registry import BACKENDS
-from tuner.pool.worker import Worker
-from tuner.records import Candidate, Evidence, Timing, Workload
+from tuner.pool.pool import in_process
+from tuner.pool.workers import Workers
+from tuner.records import Candidate, Evidence, Failure, Measurement, Stage, Timing, Workload
 from tuner.run.clock import Clock
 from tuner.run.decide import Decision, decide
 from tuner.run.prepare import Prepared, prepare
@@ -22,32 +24,41 @@ Times = Callable[[Candidate, int], float]
 """One sample of a candidate, on the workload with this index."""
 
 
-class SimulatedBackend:
+class SimulatedBackend(Backend[Candidate]):
     name = "simulated"
     evidence: Evidence = "replayed"  # so that it gets a device's budget, not the model's
     exact = False
 
     def __init__(self, space: Space, times: Times) -> None:
-        self._times = times
+        self.space, self._times = space, times
         self._indices = {each.label: index for index, each in enumerate(space.workloads)}
 
     def devices(self) -> tuple[str, ...]:
         return ("simulated",)
 
-    def covers(self, candidate: Candidate) -> bool:
-        return True
+    def build(self, order: Order) -> Candidate:
+        return order.candidate
 
-    def listed(self) -> None:
-        return None
-
-    def build(self, candidate: Candidate) -> Candidate:
-        return candidate
-
-    def measure(self, build: Candidate, workload: Workload, device: str | None) -> Timing:
+    def measure(
+        self, build: Candidate, order: Order, workload: Workload, device: str | None
+    ) -> Timing:
         return Timing((self._times(build, self._indices[workload.label]),))
 
-    def discard(self, build: Candidate) -> None:
-        """A candidate holds nothing."""
+
+class Counter:
+    """A log that only counts."""
+
+    taken = 0
+
+    def add(self, stage: Stage, measurements: Sequence[Measurement]) -> None:
+        self.taken += len(measurements)
+
+    def filed(self, failure: Failure, candidate: Candidate, workload: int | None) -> Failure:
+        return failure
+
+
+def workers_of(run: Prepared) -> Workers:
+    return in_process(run.backend, Place(Path(), {}))
 
 
 def prepared(file: Path, settings: Settings, times: Times | None = None) -> Prepared:
@@ -59,16 +70,12 @@ def prepared(file: Path, settings: Settings, times: Times | None = None) -> Prep
 
 def decided(run: Prepared, settings: Settings) -> tuple[Decision, list[tuple[int, Candidate]]]:
     """Also the search's leader after each step, with the measurements taken by then."""
-    taken, leaders = [0], []
-
-    def log(_: str, measurements: Sequence[object]) -> None:
-        taken[0] += len(measurements)
+    log, leaders = Counter(), []
 
     def progress(_: int, leader: Candidate) -> None:
-        leaders.append((taken[0], leader))
+        leaders.append((log.taken, leader))
 
-    worker = Worker(run.space, run.backend, run.backend.devices()[0])
-    return decide(run, settings, worker, log, Clock(math.inf), progress), leaders
+    return decide(run, settings, workers_of(run), log, Clock(math.inf), progress), leaders
 
 
 def shared(path: str) -> Path:

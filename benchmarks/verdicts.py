@@ -12,8 +12,16 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from benchmarks.simulation import Times, decided, on_all_cores, prepared, print_table, shared
-from tuner.pool.worker import Worker
+from benchmarks.simulation import (
+    Counter,
+    Times,
+    decided,
+    on_all_cores,
+    prepared,
+    print_table,
+    shared,
+    workers_of,
+)
 from tuner.records import Candidate
 from tuner.run.baseline import measure_baseline
 from tuner.run.clock import Clock
@@ -87,10 +95,10 @@ def _run(file: Path, case: Case, seed: int, search: bool) -> Result:
         decision, _ = decided(run, settings)
         judged, searched, confirmed = decision.judged, decision.searched, decision.confirmed
     else:
-        measurer = Measurer(run.space, Worker(run.space, run.backend, None), lambda *_: None, None)
+        measurer = Measurer(run.space, workers_of(run), Counter(), None)
         measure_baseline(measurer, run.original)
         judge = start_judging(run, settings, measurer, [], 0, Clock(math.inf))
-        judged = confirm([((value,), 1) for value in (1, 2, 3)], measurer, judge)
+        judged = confirm([((value,), 1) for value in (1, 2, 3)], measurer, judge, measurer.memo)
         searched, confirmed = 0, measurer.count
     if not judged or (last := judged[-1].finalist).outcome != "passed":
         return Result(False, False, False, searched, confirmed)

@@ -114,12 +114,13 @@ def apply(
     results: str | Path | None = None,
     dry_run: bool = False,
     allow_modelled: bool = False,
+    allow_failed_test: bool = False,
 ) -> list[Change]:
     """Regenerate constants from the accepted records, or accept the verdict of `run`."""
     from tuner.run import apply as job
 
     run, results = (None if each is None else Path(each) for each in (run, results))
-    applied = job.apply(spaces, run, results, dry_run, allow_modelled)
+    applied = job.apply(spaces, run, results, dry_run, allow_modelled, allow_failed_test)
     return [change for each in applied for change in each.changes]
 
 

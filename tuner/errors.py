@@ -35,11 +35,11 @@ def unknown(kind: str, word: str, known: Iterable[str]) -> str:
     return f"unknown {kind} {word!r}; known: {listed or 'none'}"
 
 
-def refuse_slips(keys: Iterable[str], known: Sequence[str]) -> None:
+def refuse_slips(keys: Iterable[str], known: Sequence[str], kind: str = "key") -> None:
     """Where any key is allowed, one that is nearly a known one is still a slip."""
     for key in keys:
         if key not in known and _nearest(key, known, cutoff=0.8):
-            raise InputError(unknown("key", key, known))
+            raise InputError(unknown(kind, key, known))
 
 
 def explain(error: "ValidationError") -> str:

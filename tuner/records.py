@@ -1,7 +1,7 @@
 """The frozen records that pass between the stages of a run."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -17,9 +17,9 @@ Interval = tuple[float | None, float | None]
 Plans = tuple[tuple[Any, ...], ...]
 """A candidate's plan for each workload, as plain tuples that compare across processes."""
 FailureKind = Literal[
-    "refused", "unsafe", "build", "crash", "timeout", "bad_time", "wrong", "spent"
+    "refused", "unsafe", "build", "crash", "timeout", "flood", "bad_time", "wrong", "spent", "cut"
 ]
-"""`spent` is no fault of the candidate: a replay table has no more samples of it."""
+"""The last two are no fault of the candidate: a table has no more samples, or `--time` is up."""
 
 
 class Site(NamedTuple):
@@ -45,6 +45,7 @@ class Workload:
     weight: float = 1.0
     holdout: bool = False
     size: float | None = None
+    backends: tuple[str, ...] | None = None  # those that can measure it, if not all
 
 
 def socs_of(workloads: Iterable[Workload]) -> tuple[str, ...]:
@@ -89,17 +90,25 @@ class Failure:
 
     kind: FailureKind
     cause: str
+    log: str | None = None
+    output: str = field(default="", repr=False, compare=False)  # on its way to the log
+
+    @property
+    def is_fault(self) -> bool:
+        return self.kind not in ("spent", "cut")
 
     def __str__(self) -> str:
-        return f"{self.kind}: {self.cause}"
+        return f"{self.kind}: {self.cause}" + (f" (see {self.log})" if self.log else "")
 
 
 @dataclass(frozen=True)
 class Timing:
-    """A back end's samples of one candidate on one workload, and its result's check text."""
+    """A back end's samples of one candidate on one workload, and what the run printed."""
 
     samples_us: tuple[float, ...]
     check: str | None = None
+    plan: str | None = None
+    output: str = field(default="", repr=False, compare=False)
 
 
 class Planned(NamedTuple):
@@ -124,6 +133,9 @@ class Measurement:
     workload: int
     device: str | None
     outcome: Timing | Failure
+    seconds: float = 0  # for which it held the device
+    scale: float = 1  # makes its time comparable with those of other devices
+    control: bool = False  # of the current candidate, unasked, to learn about the device
 
 
 @dataclass(frozen=True)
@@ -185,6 +197,17 @@ class Finalist:
 
 
 @dataclass(frozen=True)
+class FailureGroup:
+    """The trials that failed alike. `cause` and `values` are the first one's."""
+
+    kind: FailureKind
+    cause: str
+    values: Mapping[str, int]
+    trials: int
+    logs: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class Verdict:
     """How a run ended. `chosen` differs from `current` only if `verdict` is `improved`."""
 
@@ -205,6 +228,9 @@ class Verdict:
     interval: Interval = (None, None)
     finalists: tuple[Finalist, ...] = ()
     confirmation_measurements: int = 0
+    failures: tuple[FailureGroup, ...] = ()
+    test: Literal["passed", "failed"] | None = None  # the space's, if it ran
+    test_failure: Failure | None = None
 
     @property
     def curve(self) -> Path:
@@ -212,11 +238,12 @@ class Verdict:
 
     @property
     def worst_ratio(self) -> float:
-        return max(each.ratio for each in self.comparisons)
+        return max((each.ratio for each in self.comparisons), default=1.0)
 
     @property
     def worst_workload(self) -> str:
-        return max(self.comparisons, key=lambda each: each.ratio).workload.label
+        worst = max(self.comparisons, key=lambda each: each.ratio, default=None)
+        return worst.workload.label if worst else ""
 
     @property
     def socs(self) -> tuple[str, ...]:
@@ -225,6 +252,9 @@ class Verdict:
     @property
     def basis(self) -> str:
         """The evidence and where it is from, such as `modelled on ascend910b4`."""
+        # A space's SoC only feeds the plans there: nothing says that the command ran on one.
+        if self.backend in ("command", "cpu"):
+            return f"{self.evidence} " + ("on the host" if self.backend == "cpu" else "by command")
         return self.evidence + (f" on {', '.join(self.socs)}" if self.socs else "")
 
 

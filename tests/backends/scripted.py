@@ -3,10 +3,11 @@
 import os
 from pathlib import Path
 
+from tuner.backends.protocol import Backend
 from tuner.records import Failure, Timing
 
 
-class ScriptedBackend:
+class ScriptedBackend(Backend):
     """It takes the table op's costs as times. SPARE picks what goes wrong."""
 
     name = "scripted"
@@ -14,27 +15,21 @@ class ScriptedBackend:
     exact = True
 
     def __init__(self, space, options):
-        self._space, self._builds = space, Path("builds").resolve()
+        self.space, self._builds = space, Path("builds").resolve()
         self._builds.mkdir(exist_ok=True)
 
     def devices(self):
         return ("npu0", "npu1")
 
-    def covers(self, candidate):
-        return True
-
-    def listed(self):
-        return None
-
-    def build(self, candidate):
-        values = {"SPARE": 5} | self._space.named(candidate)
+    def build(self, order):
+        values = {"SPARE": 5} | self.space.named(order.candidate)
         if values["SPARE"] == 0:
             return Failure("build", "it does not compile")
-        file = self._builds / f"{os.getpid()}-{candidate}"
+        file = self._builds / f"{os.getpid()}-{order.candidate}"
         file.touch()
         return values, file
 
-    def measure(self, build, workload, device):
+    def measure(self, build, order, workload, device):
         values, file = build
         assert file.exists() and device in self.devices()
         cost = workload.fields["costs"][values["CHOICE"]]

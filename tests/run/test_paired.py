@@ -38,7 +38,7 @@ def scripted(monkeypatch, measure):
     class Noisy(ScriptedBackend):
         exact = False
 
-        def measure(self, build, workload, device):
+        def measure(self, build, order, workload, device):
             outcome = measure(workload.fields["costs"][build[0]["CHOICE"]], taken)
             taken.append(outcome)
             return outcome if isinstance(outcome, Failure | Timing) else Timing((outcome,))

@@ -82,9 +82,9 @@ def test_one_wild_time_does_not_lose_the_winner(monkeypatch, who):
     class Hiccups(ScriptedBackend):
         exact = False
 
-        def measure(self, build, workload, device):
+        def measure(self, build, order, workload, device):
             timing, key = (
-                super().measure(build, workload, device),
+                super().measure(build, order, workload, device),
                 (build[0]["CHOICE"], workload.label),
             )
             seen[key] += 1

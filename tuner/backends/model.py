@@ -1,14 +1,14 @@
 """The cost model as a back end. Its build is the op's source, run with the candidate."""
 
-from tuner.backends.protocol import Options
+from tuner.backends.protocol import Backend, Options, Order
 from tuner.cost.model import terms_for, time_us
 from tuner.errors import InputError
 from tuner.op.variant import Variant, as_failure
-from tuner.records import Candidate, Evidence, Failure, Timing, Workload
+from tuner.records import Evidence, Failure, Timing, Workload
 from tuner.space.space import Space
 
 
-class ModelBackend:
+class ModelBackend(Backend[Variant]):
     name = "model"
     evidence: Evidence = "modelled"
     exact = True
@@ -22,33 +22,23 @@ class ModelBackend:
                     f"{space.file}: constants.{constant.key}: the cost model cannot vary it, "
                     f"as neither its file nor a twin is in {space.op.folder}"
                 )
-        self._space = space
+        self.space = space
         try:
             self._terms = {each.soc: terms_for(each.platform) for each in space.workloads}
         except InputError as error:
             raise InputError(f"{space.file}: platform: {error}") from None
 
-    def devices(self) -> tuple[str, ...]:
-        return ()
-
-    def covers(self, candidate: Candidate) -> bool:
-        return True
-
-    def listed(self) -> None:
-        return None
-
-    def build(self, candidate: Candidate) -> Variant | Failure:
+    def build(self, order: Order) -> Variant | Failure:
         try:
-            return self._space.variant(candidate)
+            return self.space.variant(order.candidate)
         except InputError as error:
             return Failure("build", str(error))
 
-    def measure(self, build: Variant, workload: Workload, device: str | None) -> Timing | Failure:
+    def measure(
+        self, build: Variant, order: Order, workload: Workload, device: str | None
+    ) -> Timing | Failure:
         try:
             work = build.work(build.tile(workload.fields, workload.platform))
         except InputError as error:
             return as_failure(error)
         return Timing((time_us(work, self._terms[workload.soc]),))
-
-    def discard(self, build: Variant) -> None:
-        """A variant holds nothing but memory."""

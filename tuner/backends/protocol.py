@@ -1,11 +1,14 @@
 """What every back end provides. `tests/backends/test_contract.py` holds each one to it."""
 
-from collections.abc import Sequence
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 from tuner.records import Candidate, Evidence, Failure, Timing, Workload
+from tuner.space.space import Space
 
 Build = TypeVar("Build")
 
@@ -16,29 +19,76 @@ class Options:
 
     seed: int = 0
     replay: Path | None = None
+    results: Path | None = None
 
 
-class Backend(Protocol[Build]):
-    """It is pickled once for each worker. A candidate's trouble is returned, never raised."""
+class Order(NamedTuple):
+    """A candidate to build or to measure."""
+
+    candidate: Candidate
+    loose: tuple[str, ...] = ()  # the constants that its build reads at start-up
+    afresh: bool = False  # whether its build must owe nothing to an earlier one
+    seconds: float = math.inf  # after which the work is cut
+
+
+class Place(NamedTuple):
+    """Where a worker is."""
+
+    folder: Path  # it holds what `pack` left, and is removed after the run
+    environment: Mapping[str, str]  # the user's, without Ray's settings
+
+
+class Backend(ABC, Generic[Build]):
+    """It is pickled once for each worker. A candidate's trouble is returned, never raised.
+
+    With devices, one worker of a machine builds, on several threads, and the others measure.
+    """
 
     name: str
+    space: Space  # the one to tune
     evidence: Evidence
     exact: bool  # whether a second measurement always gives the same samples
+    spare_builds = 0  # how many may be made while every device is measuring
+    loose: tuple[str, ...] = ()  # the constants that a build could read at start-up
 
     def devices(self) -> tuple[str, ...]:
         """One worker owns each. A back end that needs none can have any number of workers."""
+        return ()
 
     def covers(self, candidate: Candidate) -> bool:
         """Whether it can measure the candidate. One that it cannot is invalid, and no trial."""
+        return True
 
     def listed(self) -> Sequence[Candidate] | None:
         """The candidates that it covers, if it can list them without walking the space."""
+        return None
 
-    def build(self, candidate: Candidate) -> Build | Failure:
+    def pack(self, folder: Path) -> None:
+        """Put the files that workers need into an empty folder, once a run."""
+        return
+
+    def settle(self, place: Place) -> None:
+        """Called in each worker, before its first build or measurement."""
+        return
+
+    @abstractmethod
+    def build(self, order: Order) -> Build | Failure:
         """Make what `measure` needs, once for all of a candidate's workloads, with no device."""
 
-    def measure(self, build: Build, workload: Workload, device: str | None) -> Timing | Failure:
-        """Take one or more samples."""
+    @abstractmethod
+    def measure(
+        self, build: Build, order: Order, workload: Workload, device: str | None
+    ) -> Timing | Failure:
+        """Take one or more samples. The build may be of a candidate with other loose values."""
+
+    def test(self, build: Build, order: Order, device: str | None) -> Failure | None:
+        """Run the space's own test, on a build of confirmation."""
+        return None
+
+    def is_scarce(self, build: Build) -> bool:
+        """Whether the build holds something that the next one could use."""
+        return False
 
     def discard(self, build: Build) -> None:
         """Free what `build` made."""
+        return

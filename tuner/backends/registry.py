@@ -3,15 +3,19 @@
 from collections.abc import Callable
 from typing import Any
 
+from tuner.backends.command.backend import CommandBackend, CpuBackend
 from tuner.backends.model import ModelBackend
 from tuner.backends.protocol import Backend, Options
 from tuner.backends.replay.backend import ReplayBackend
-from tuner.errors import InputError
+from tuner.errors import InputError, unknown
+from tuner.space.fit import fit
 from tuner.space.space import Space
 
 BACKENDS: dict[str, Callable[[Space, Options], Backend[Any]]] = {
     "model": ModelBackend,
     "replay": ReplayBackend,
+    "command": CommandBackend,
+    "cpu": CpuBackend,
 }
 
 
@@ -19,7 +23,5 @@ def create_backend(space: Space, name: str | None, options: Options | None = Non
     """`name`, if given, takes the place of the space's own choice."""
     wanted = name or space.backend
     if wanted not in BACKENDS:
-        where = "" if name else f"{space.file}: backend: "
-        known = ", ".join(BACKENDS)
-        raise InputError(f"{where}this version has no {wanted!r} back end, only: {known}")
-    return BACKENDS[wanted](space, options or Options())
+        raise InputError(unknown("back end", wanted, BACKENDS))
+    return BACKENDS[wanted](fit(space, wanted), options or Options())

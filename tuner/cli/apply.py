@@ -20,6 +20,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="accept this run's verdict; refused if the values have changed since",
     )
     add_allow_modelled(parser)
+    add(
+        "--allow-failed-test",
+        action="store_true",
+        help="with --run, accept a winner on which the space's test failed",
+    )
     add("--dry-run", action="store_true", help="change nothing, and print a diff for `git apply`")
     add(
         "--results",
@@ -33,7 +38,7 @@ def run(options: argparse.Namespace, out: Output) -> int:
     from tuner.report.summary import applied_json, applied_text, left_behind_text
     from tuner.run.apply import apply
 
-    flags = options.dry_run, options.allow_modelled
+    flags = options.dry_run, options.allow_modelled, options.allow_failed_test
     for applied in apply(options.spaces, options.run_folder, options.results, *flags):
         if options.json:
             diff = {"diff": applied.diff.decode(errors="replace")} if options.dry_run else {}

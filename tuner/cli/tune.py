@@ -18,7 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--apply", action="store_true", help="write each verdict back, and record it")
     add_allow_modelled(parser)
-    add("--backend", metavar="NAME", help="model or replay (default: the space's)")
+    add("--backend", metavar="NAME", help="model, replay, command or cpu (default: the space's)")
     add(
         "--replay",
         type=Path,
@@ -65,7 +65,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--workers",
         type=_workers,
         metavar="auto|0|N",
-        help="Ray actors; 0 runs in this process, without Ray (default: auto, one a core)",
+        help="Ray actors; 0 runs in this process, without Ray "
+        "(default: auto, one a device or a core)",
     )
     add_results(parser)
 
@@ -117,7 +118,11 @@ def _print_text(outcome: "Outcome", out: Output) -> None:
         if outcome.applied:
             out.text("\n" + applied_text(outcome.applied))
         elif verdict.verdict == "improved" and outcome.writable and not outcome.error:
-            out.text(f"\n  to write it back: tuner apply --run {shlex.quote(str(verdict.run))}")
+            command = f"tuner apply --run {shlex.quote(str(verdict.run))}"
+            if verdict.test == "failed":
+                out.text(f"\n  to write it back all the same: {command} --allow-failed-test")
+            else:
+                out.text(f"\n  to write it back: {command}")
         out.text()
 
 

@@ -1,76 +1,93 @@
 """Long-lived Ray actors, each holding one worker."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
-from math import ceil
+from threading import Lock
 from typing import Any
 
 import ray
 import ray.exceptions
-import ray.util
 
-from tuner.backends.protocol import Backend
+from tuner.backends.protocol import Backend, Place
 from tuner.errors import TunerError
+from tuner.pool.seats import Lost, Machine
 from tuner.pool.worker import Worker
-from tuner.records import Candidate, Failure, Job, Measurement, Plans
-from tuner.space.space import Space
 
-_CHUNKS_PER_ACTOR = 2  # few enough to make a call worth its cost, and more than one to even out
+DEATHS = (ray.exceptions.RayActorError, ray.exceptions.OutOfMemoryError)
 
 
 class _Actor:
-    def assign(self, space: Space, backend: Backend[Any], device: str | None) -> None:
-        self._worker = Worker(space, backend, device)
+    def assign(
+        self, backend: Backend[Any], device: str | None, place: Place | None = None
+    ) -> None:
+        self._worker = Worker(backend, device)
+        if place:
+            self._worker.settle(place)
 
     def call(self, method: str, *arguments: object) -> Any:
         return getattr(self._worker, method)(*arguments)
 
 
-class ActorPool:
-    def __init__(self, workers: int) -> None:
-        # Devices limit the actors and cores do not, so none asks for a core.
-        actor: Any = ray.remote(num_cpus=0)(_Actor)
-        self._actors = [actor.remote() for _ in range(workers)]
-
-    def assign(self, space: Space, backend: Backend[Any]) -> "ActorWorkers":
-        devices = backend.devices() or [None] * len(self._actors)
-        owners = list(zip(self._actors, devices, strict=False))
-        with _reported():
-            ray.get([actor.assign.remote(space, backend, device) for actor, device in owners])
-        return ActorWorkers([actor for actor, _ in owners])
+def new_actor(**options: Any) -> Any:
+    # Devices limit the actors and cores do not, so none asks for a core.
+    actor: Any = ray.remote(num_cpus=0)(_Actor)
+    return actor.options(**options).remote()
 
 
-class ActorWorkers:
-    def __init__(self, actors: list[Any]) -> None:
-        self._actors, self.lanes = actors, len(actors)
+class ActorSeat:
+    def __init__(
+        self, name: str, backend: Backend[Any], device: str | None, place: Place, **options: Any
+    ) -> None:
+        self.name, self._assignment, self._options = name, (backend, device, place), options
+        self._lock, self._closed = Lock(), False
+        self._hire()
 
-    def plan(self, candidates: Sequence[Candidate]) -> list[Plans | Failure]:
-        return self._map("plan", candidates)
+    def call(self, method: str, *arguments: object) -> Any:
+        with self._lock:
+            actor, assigned = self._actor, self._assigned
+        try:
+            _result(assigned)  # an actor with threads keeps no order
+            return _result(actor.call.remote(method, *arguments))
+        except Lost:
+            self._dead = actor
+            raise
 
-    def measure(self, jobs: Sequence[Job]) -> list[list[Measurement]]:
-        if len(jobs) > self.lanes:
-            return self._map("measure", jobs)
-        lanes = zip(self._actors, jobs, strict=False)
-        with _reported():
-            replies = ray.get([actor.call.remote("measure", [job]) for actor, job in lanes])
-        return [reply for [reply] in replies]
+    def revive(self) -> bool:
+        with self._lock:
+            if self._dead is self._actor and not self._closed:  # other threads saw it die too
+                ray.kill(self._actor)
+                self._hire()
+            return not self._closed
 
-    def discard(self) -> None:
-        with _reported():
-            ray.get([actor.call.remote("discard") for actor in self._actors])
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            ray.kill(self._actor)
 
-    def _map(self, method: str, items: Sequence[Any]) -> list[Any]:
-        size = max(ceil(len(items) / (_CHUNKS_PER_ACTOR * len(self._actors))), 1)
-        chunks = [items[start : start + size] for start in range(0, len(items), size)]
-        pool = ray.util.ActorPool(self._actors)
-        with _reported():
-            replies = pool.map(lambda actor, chunk: actor.call.remote(method, chunk), chunks)
-            return [each for reply in replies for each in reply]
+    def _hire(self) -> None:
+        self._actor, self._dead = new_actor(**self._options), None
+        self._assigned: Any = self._actor.assign.remote(*self._assignment)
 
 
 @contextmanager
-def _reported() -> Iterator[None]:
+def local_machine(backend: Backend[Any], place: Place, count: int) -> Iterator[Machine]:
+    names = backend.devices()[:count]
+    # Beside its builds, it has to be able to discard one.
+    builder = ActorSeat("the builds", backend, None, place, max_concurrency=len(names) + 1)
+    seats = [ActorSeat(name, backend, name, place) for name in names]
     try:
-        yield
-    except (ray.exceptions.RayActorError, ray.exceptions.OutOfMemoryError):
-        raise TunerError("a Ray worker died; `--workers 0` runs without them") from None
+        yield Machine(builder, [*seats])
+    finally:
+        for seat in (builder, *seats):
+            seat.close()
+
+
+def _result(reference: Any) -> Any:
+    try:
+        return ray.get(reference)
+    except DEATHS:
+        raise Lost from None
+    except ray.exceptions.RayTaskError as error:
+        if isinstance(error.cause, TunerError | OSError):
+            raise error.cause from None
+        raise

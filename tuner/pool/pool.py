@@ -1,46 +1,96 @@
-"""The pool's protocol, its in-process form, and the choice between that and Ray."""
+"""Give each space its workers: in this process, or on a Ray that starts when it is needed."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from typing import Any, Protocol
+import os
+import tempfile
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
 
-from tuner.backends.protocol import Backend
+from tuner.backends.protocol import Backend, Place
+from tuner.pool.dispatch import Dispatcher
+from tuner.pool.seats import LocalSeat, Machine
 from tuner.pool.worker import Worker
-from tuner.records import Candidate, Failure, Job, Measurement, Plans
-from tuner.space.space import Space
+from tuner.pool.workers import InProcess, Workers
+
+if TYPE_CHECKING:
+    from tuner.pool.batches import Batches
+
+_MOST_THREADS = 4096  # they start only as they are needed
 
 
-class Workers(Protocol):
-    """One worker, or many that answer as one: always in the order asked."""
+class Pool:
+    def __init__(self) -> None:
+        self._environment = dict(os.environ)  # before Ray has changed it
+        self._ray: ExitStack | None = None
+        self._batches: Batches | None = None
 
-    lanes: int  # with this many jobs or fewer, each place in the list is always the same worker
+    def __enter__(self) -> Self:
+        return self
 
-    def plan(self, candidates: Sequence[Candidate]) -> list[Plans | Failure]: ...
+    def __exit__(self, *_: object) -> None:
+        self._stop_ray()
 
-    def measure(self, jobs: Sequence[Job]) -> list[list[Measurement]]: ...
+    @contextmanager
+    def workers(self, backend: Backend[Any], count: int) -> Iterator[Workers]:
+        if not backend.devices():
+            yield self._without_devices(backend, count)
+            return
+        with tempfile.TemporaryDirectory(prefix="tuner-", ignore_cleanup_errors=True) as folder:
+            place = Place(Path(folder).resolve(), self._environment)
+            backend.pack(place.folder)
+            if count:
+                with self._on_ray(backend, place, count) as workers:
+                    yield workers
+            else:
+                if backend.evidence == "measured":
+                    self._stop_ray()  # its processes are never quite idle
+                yield in_process(backend, place)
 
-    def discard(self) -> None: ...
+    def _without_devices(self, backend: Backend[Any], count: int) -> Workers:
+        if not count:
+            return InProcess(Worker(backend))
+        self._start_ray(count)
+        from tuner.pool.batches import Batches
+
+        self._batches = self._batches or Batches(count)
+        self._batches.assign(backend)
+        return self._batches
+
+    @contextmanager
+    def _on_ray(self, backend: Backend[Any], place: Place, count: int) -> Iterator[Workers]:
+        self._start_ray(count)
+        from tuner.pool.actors import local_machine
+
+        # The actors end first, and with them every call that a thread is waiting for.
+        with (
+            ThreadPoolExecutor(_MOST_THREADS) as threads,
+            local_machine(backend, place, count) as machine,
+        ):
+            dispatcher = Dispatcher(backend, [machine], threads)
+            try:
+                yield dispatcher
+            finally:
+                dispatcher.close()
+
+    def _start_ray(self, count: int) -> None:
+        """Ray must not be imported before this has made its settings."""
+        from tuner.pool.loopback import local_ray
+
+        if self._ray is None:
+            with ExitStack() as stack:
+                stack.enter_context(local_ray(count))
+                self._ray = stack.pop_all()
+
+    def _stop_ray(self) -> None:
+        ray, self._ray, self._batches = self._ray, None, None
+        if ray:
+            ray.close()
 
 
-class Pool(Protocol):
-    def assign(self, space: Space, backend: Backend[Any]) -> Workers:
-        """Put the pool to work on a space. That ends its work on the one before."""
-
-
-class InProcessPool:
-    def assign(self, space: Space, backend: Backend[Any]) -> Workers:
-        return Worker(space, backend, next(iter(backend.devices()), None))
-
-
-@contextmanager
-def open_pool(workers: int) -> Iterator[Pool]:
-    if workers == 0:
-        yield InProcessPool()
-        return
-
-    from tuner.pool.loopback import local_ray
-
-    with local_ray(workers):
-        from tuner.pool.actors import ActorPool  # Ray must not be imported before its settings
-
-        yield ActorPool(workers)
+def in_process(backend: Backend[Any], place: Place) -> Workers:
+    """On the back end's first device."""
+    backend.settle(place)
+    seat = LocalSeat(Worker(backend, device := backend.devices()[0]), device)
+    return Dispatcher(backend, [Machine(seat, [seat])])

@@ -1,25 +1,36 @@
 """What one worker does, wherever it runs."""
 
 import math
+import time
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import replace
+from functools import cache
+from typing import Any, NamedTuple
 
-from tuner.backends.protocol import Backend
+from tuner.backends.protocol import Backend, Order, Place
 from tuner.errors import InputError
 from tuner.op.variant import as_failure
 from tuner.records import Candidate, Failure, Job, Measurement, Plans, Timing
 from tuner.space.space import Space
 
 _FARTHEST_US = 1e30  # ratios of times beyond it could overflow
-_MOST_BUILDS = 8  # a search comes back to its best few candidates
+
+
+class Made(NamedTuple):
+    build: Any
+    scarce: bool
+
+
+class Step(NamedTuple):
+    build: Any
+    order: Order
+    workload: int
+    control: bool = False
 
 
 class Worker:
-    lanes = 1
-
-    def __init__(self, space: Space, backend: Backend[Any], device: str | None) -> None:
-        self._space, self._backend, self._device = space, backend, device
-        self._builds: dict[Candidate, Any] = {}  # the last used is last
+    def __init__(self, backend: Backend[Any], device: str | None = None) -> None:
+        self._space, self._backend, self._device = backend.space, backend, device
 
     def plan(self, candidates: Sequence[Candidate]) -> list[Plans | Failure]:
         # Most plans repeat. Sharing one object for each makes the reply small to send.
@@ -31,34 +42,40 @@ class Worker:
         ]
 
     def measure(self, jobs: Sequence[Job]) -> list[list[Measurement]]:
-        """Each job's measurements, which end at its first failure."""
-        return [self._run(job) for job in jobs]
+        """For a back end with no device, whose builds hold nothing but memory."""
+        built = cache(lambda candidate: self._backend.build(Order(candidate)))
+        return [self.run([Step(built(each), Order(each), n) for each, n in job]) for job in jobs]
 
-    def discard(self) -> None:
-        """Free every build, so that whatever is measured next is built afresh."""
-        while self._builds:
-            self._backend.discard(self._builds.popitem()[1])
+    def settle(self, place: Place) -> None:
+        self._backend.settle(place)
 
-    def _run(self, job: Job) -> list[Measurement]:
-        measurements: list[Measurement] = []
-        for candidate, index in job:
-            build, device = self._build(candidate), self._device
+    def build(self, order: Order) -> Made | Failure:
+        build = self._backend.build(order)
+        return build if isinstance(build, Failure) else Made(build, self._backend.is_scarce(build))
+
+    def run(self, steps: Sequence[Step]) -> list[Measurement]:
+        """The measurements end at the first failure."""
+        measurements, first = list[Measurement](), time.monotonic()
+        for build, order, index, control in steps:
             if isinstance(build, Failure):
-                return [*measurements, Measurement(candidate, index, None, build)]
-            outcome = _checked(self._backend.measure(build, self._space.workloads[index], device))
-            measurements.append(Measurement(candidate, index, device, outcome))
+                return [*measurements, Measurement(order.candidate, index, None, build)]
+            started, workload = time.monotonic(), self._space.workloads[index]
+            if order.seconds < math.inf:
+                order = order._replace(seconds=order.seconds - (started - first))
+            outcome = _checked(self._backend.measure(build, order, workload, self._device))
+            seconds = time.monotonic() - started
+            measurements.append(
+                Measurement(order.candidate, index, self._device, outcome, seconds, 1, control)
+            )
             if isinstance(outcome, Failure):
                 break
         return measurements
 
-    def _build(self, candidate: Candidate) -> Any:
-        builds = self._builds
-        build = builds.pop(candidate) if candidate in builds else self._backend.build(candidate)
-        if not isinstance(build, Failure):
-            builds[candidate] = build
-            if len(builds) > _MOST_BUILDS:
-                self._backend.discard(builds.pop(next(iter(builds))))
-        return build
+    def test(self, build: Any, order: Order) -> Failure | None:
+        return self._backend.test(build, order, self._device)
+
+    def discard(self, build: Any) -> None:
+        self._backend.discard(build)
 
 
 def checked_plans(space: Space, candidate: Candidate) -> Plans | Failure:
@@ -78,12 +95,12 @@ def checked_plans(space: Space, candidate: Candidate) -> Plans | Failure:
 
 
 def _checked(outcome: Timing | Failure) -> Timing | Failure:
-    if isinstance(outcome, Timing):
-        if not outcome.samples_us:
-            return Failure("bad_time", "there is no sample")
-        for sample in outcome.samples_us:
-            if not 0 < sample < math.inf:
-                return Failure("bad_time", f"{sample} is not a positive, finite time")
-            if not 1 / _FARTHEST_US < sample < _FARTHEST_US:
-                return Failure("bad_time", f"{sample:g} us is no possible time")
-    return outcome
+    if isinstance(outcome, Failure):
+        return outcome
+    impossible = Failure("bad_time", "there is no sample", output=outcome.output)
+    for sample in outcome.samples_us:
+        if not 0 < sample < math.inf:
+            return replace(impossible, cause=f"{sample} is not a positive, finite time")
+        if not 1 / _FARTHEST_US < sample < _FARTHEST_US:
+            return replace(impossible, cause=f"{sample:g} us is no possible time")
+    return outcome if outcome.samples_us else impossible

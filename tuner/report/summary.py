@@ -4,9 +4,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from tuner.records import Applied, Change, Comparison, Finalist, Interval, Verdict
+from tuner.records import Applied, Change, Comparison, FailureGroup, Finalist, Interval, Verdict
 
 _MOST_LISTED = 24
+_MOST_CAUSES = 8
 
 
 def verdict_text(verdict: Verdict) -> str:
@@ -16,14 +17,16 @@ def verdict_text(verdict: Verdict) -> str:
         for key, old in verdict.current.items()
     ]
     lines = [f"{verdict.space}: {verdict.verdict} ({verdict.basis})", *columns(rows), ""]
+    if failure := verdict.test_failure:
+        lines.insert(0, f"{verdict.space}: the winner FAILS the space's test: {failure}")
 
     held_out = sum(each.workload.holdout for each in verdict.comparisons)
     over = counted(len(verdict.comparisons), "workload")
     if held_out:
         over += f", {held_out} held out"
-    best = min(verdict.comparisons, key=lambda each: each.ratio)
     rows = [("speedup", f"{_speedup(verdict.speedup, verdict.interval)} {evidence}, over {over}")]
     if improved:
+        best = min(verdict.comparisons, key=lambda each: each.ratio)
         rows += [
             ("best workload", f"{_change(best.ratio)}: {best.workload.label}"),
             ("worst workload", f"{_change(verdict.worst_ratio)}: {verdict.worst_workload}"),
@@ -43,10 +46,24 @@ def verdict_text(verdict: Verdict) -> str:
     rows += [
         ("search", f"{counted(verdict.trials, 'trial')}{whole}, {measurements}"),
         ("confirmation", counted(verdict.confirmation_measurements, "measurement")),
+        *([("test", verdict.test)] if verdict.test else []),
         ("run", str(verdict.run)),
         ("curve", str(verdict.curve)),
     ]
-    return "\n".join(lines + columns(rows) + _paired_lines(verdict.comparisons))
+    lines += columns(rows) + _paired_lines(verdict.comparisons)
+    return "\n".join(lines + _failure_lines(verdict.failures, verdict.trials))
+
+
+def _failure_lines(groups: Sequence[FailureGroup], trials: int) -> list[str]:
+    """A search that lost candidates says so, or `kept` could hide a broken build."""
+    lines = ["", f"  {sum(each.trials for each in groups):,} of {counted(trials, 'trial')} failed"]
+    for each in groups[:_MOST_CAUSES]:
+        lines.append(f"  {each.trials:>5,}  {each.kind}: {each.cause}")
+        see = f"; see {each.logs[0]}" if each.logs else ""
+        lines.append(f"         {'such as ' * (each.trials > 1)}{_values(each.values)}{see}")
+    if more := groups[_MOST_CAUSES:]:
+        lines.append(f"  and {counted(len(more), 'other cause')}, in trials.csv")
+    return lines if groups else []
 
 
 def _unsettled_rows(finalist: Finalist) -> list[tuple[str, str]]:
@@ -88,12 +105,14 @@ def _values(values: Mapping[str, int]) -> str:
 def verdict_json(verdict: Verdict) -> dict[str, Any]:
     names = (
         "space verdict evidence current best chosen speedup worst_ratio worst_workload trials "
-        "measurements whole_space reason backend socs interval confirmation_measurements"
+        "measurements whole_space reason backend socs interval confirmation_measurements test"
     )
     return {name: getattr(verdict, name) for name in names.split()} | {
         "run": str(verdict.run),
         "curve": str(verdict.curve),
         "finalists": [*map(asdict, verdict.finalists)],
+        "failures": [*map(asdict, verdict.failures)],
+        "test_failure": verdict.test_failure and str(verdict.test_failure),
         "workloads": [*map(_workload_json, verdict.comparisons)],
     }
 

@@ -9,6 +9,7 @@ from tuner.records import Applied, Site, Verdict
 from tuner.run.reach import Reach, reach
 from tuner.run.stale import objection, refuse_if_stale, refuse_if_twins_moved
 from tuner.source import diff, edit, journal
+from tuner.space.fit import fit
 from tuner.space.load import load_space
 from tuner.space.reading import shortened
 from tuner.space.space import Space
@@ -26,6 +27,7 @@ def apply(
     results: Path | None,
     dry_run: bool,
     allow_modelled: bool,
+    allow_failed_test: bool = False,
 ) -> list[Applied]:
     journal.recover()
     if run is None:
@@ -33,7 +35,7 @@ def apply(
     if len(names) > 1:
         raise InputError(f"{run}: a run belongs to one space, and {len(names)} are named")
     file = space_file(names[0]) if names else None
-    return [accept(run, file, results, dry_run, allow_modelled)]
+    return [accept(run, file, results, dry_run, allow_modelled, allow_failed_test)]
 
 
 def regenerate(
@@ -68,16 +70,22 @@ def accept(
     results: Path | None = None,
     dry_run: bool = False,
     allow_modelled: bool = False,
+    allow_failed_test: bool = False,
 ) -> Applied:
     """Apply a run's verdict and record it, by default beside the run."""
     folder = RunFolder(run)
     verdict, origin = folder.verdict(), folder.origin()
     if verdict.verdict == "inconclusive":
         raise InputError(f"{run}: its verdict is inconclusive, so there is nothing to accept")
+    if verdict.test == "failed" and not (allow_failed_test or dry_run):
+        raise InputError(
+            f"{run}: the space's test fails on its winner: {verdict.test_failure}; "
+            "--allow-failed-test applies it all the same"
+        )
     # A run that was copied away from its workspace is applied to this one.
     home = shortened(run / origin.space_file)
     file = file or (home if home.exists() else space_file(verdict.space))
-    space = load_space(file, verdict.socs)
+    space = fit(load_space(file, verdict.socs), verdict.backend)
     refuse_sourceless(space)
     in_place = home.exists() and home.samefile(file) and run.resolve().parent.name == space.name
     results = results or (shortened(run.resolve().parent.parent) if in_place else RESULTS)
@@ -99,6 +107,8 @@ def accept(
     else:
         refuse_if_stale(space, verdict, origin)
     moved = {key: new for key, new in verdict.chosen.items() if new != verdict.current[key]}
+    if moved:  # a port that differed from what was built follows too
+        moved |= {each.key: verdict.chosen[each.key] for each in space.constants if each.lagging}
     applied, edits = _describe(
         space, reach(space, moved, verdict.evidence, allow_modelled), results
     )

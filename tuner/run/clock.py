@@ -8,19 +8,26 @@ _LEAST_SHARE = 0.1
 _MOST_SHARE = 0.6
 
 
+class OutOfTime(Exception):
+    """A command was cut by `--time`."""
+
+
 class Clock:
+    """Its moments are on the monotonic clock."""
+
     def __init__(self, seconds: float) -> None:
         """`seconds` may be infinite."""
         self._start, self._seconds = time.monotonic(), seconds
+        self.end = self._start + seconds - _CLOSING_SECONDS
 
-    def search_is_over(self, confirmation_seconds: float) -> bool:
+    def search_end(self, confirmation_seconds: float) -> float:
         share = min(
             max(confirmation_seconds / max(self._seconds, 1e-9), _LEAST_SHARE), _MOST_SHARE
         )
-        return self._elapsed() >= self._seconds * (1 - share) - _CLOSING_SECONDS
+        return self._start + self._seconds * (1 - share) - _CLOSING_SECONDS
+
+    def search_is_over(self, confirmation_seconds: float) -> bool:
+        return time.monotonic() >= self.search_end(confirmation_seconds)
 
     def has_time_for(self, seconds: float) -> bool:
-        return self._elapsed() + seconds < self._seconds - _CLOSING_SECONDS
-
-    def _elapsed(self) -> float:
-        return time.monotonic() - self._start
+        return time.monotonic() + seconds < self.end

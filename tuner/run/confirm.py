@@ -1,12 +1,14 @@
 """Measure the finalists afresh on every workload. Only these numbers decide."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from math import log1p
 from typing import Protocol
 
 from tuner.records import Candidate, Failure, Finalist, Interval, Planned, Request
+from tuner.run.clock import OutOfTime
 from tuner.run.measure import Measurer, Times
+from tuner.search.memo import Memo
 from tuner.verdict.contest import MOST_FINALISTS
 from tuner.verdict.score import Baseline, reaches, score
 
@@ -35,25 +37,23 @@ class Judge(Protocol):
 
 
 def confirm(
-    ranked: Sequence[tuple[Candidate, float]], measurer: Measurer, judge: Judge
+    ranked: Sequence[tuple[Candidate, float]], measurer: Measurer, judge: Judge, search: Memo
 ) -> list[Judged]:
-    """Judge the finalists in turn, up to the first that passes."""
+    """Judge the finalists in turn, up to the first that passes.
+
+    The plans that the `search` saw only spare some a turn, and prove nothing.
+    """
     results: list[Judged] = []
     every = range(len(measurer.space.workloads))
     judged, barred = set[Hashable](), set[Hashable]()
     for planned, gain in _planned(ranked, measurer):
         # Neighbours share plans, so one that an earlier finalist has settled takes no place.
-        keys = tuple(measurer.memo.key(planned, index) for index in every)
+        keys = tuple(search.owner(planned, index) for index in every)
         if keys in judged or barred.intersection(keys):
             continue
         if results and not judge.exact and gain < log1p(measurer.space.min_gain):
             continue  # the search flatters, and even it saw too little
-        result = judge.judge(planned)
-        if result.finalist.outcome == "passed" and (
-            failure := _untried_failure(planned, measurer)
-        ):
-            result = Judged(Finalist(result.finalist.values, "failed", failed_again(failure)))
-        results.append(result)
+        results.append(result := _judged(planned, measurer, judge))
         if result.finalist.outcome == "passed" or result.last or len(results) == MOST_FINALISTS:
             break
         barred.update(keys[index] for index in result.barred)
@@ -62,11 +62,22 @@ def confirm(
     return results
 
 
-def _untried_failure(planned: Planned, measurer: Measurer) -> Failure | None:
-    """A shared plan vouches for a time, but not that this build runs and is right."""
+def _judged(planned: Planned, measurer: Measurer, judge: Judge) -> Judged:
+    values = measurer.space.named(planned.candidate)
+    try:
+        result = judge.judge(planned)
+        # A shared plan vouches for a time, but not that this build runs and is right.
+        failure = result.finalist.outcome == "passed" and run_untried(planned, measurer, False)
+    except OutOfTime:
+        return out_of_time(values)
+    return Judged(Finalist(values, "failed", failed_again(failure))) if failure else result
+
+
+def run_untried(planned: Planned, measurer: Measurer, keep: bool) -> Failure | None:
+    """Run it once on each workload that it has not met in confirmation."""
     tried = {n for each, n in measurer.memo.history if each.candidate == planned.candidate}
     rest = [[Request(planned, n)] for n in range(len(measurer.space.workloads)) if n not in tried]
-    failures = (each for [each] in measurer.take(rest, keep=False) if isinstance(each, Failure))
+    failures = (each for [each] in measurer.take(rest, keep) if isinstance(each, Failure))
     return next((each for each in failures if each.kind != "spent"), None)
 
 
@@ -111,6 +122,10 @@ class ExactJudge:
 
 
 PASSES = "gains enough, and no workload breaks the guard"
+
+
+def out_of_time(values: Mapping[str, int]) -> Judged:
+    return Judged(Finalist(values, "unsettled", "is not settled: the time ran out"), last=True)
 
 
 def failed_again(failure: Failure) -> str:

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from tuner.pool.pool import Workers
-from tuner.records import Planned
+from tuner.pool.workers import Workers
+from tuner.records import Failure, Planned
 from tuner.run.baseline import measure_baseline
-from tuner.run.clock import Clock
-from tuner.run.confirm import ExactJudge, Judge, Judged, confirm
+from tuner.run.clock import Clock, OutOfTime
+from tuner.run.confirm import ExactJudge, Judge, Judged, confirm, out_of_time
 from tuner.run.explore import Explored, Progress, explore
-from tuner.run.measure import Log, Measurer, Times
+from tuner.run.loosen import loosen
+from tuner.run.measure import Log, Measurer
 from tuner.run.paired import PairedJudge
 from tuner.run.prepare import Prepared
 from tuner.run.settings import Settings
@@ -20,25 +21,42 @@ from tuner.verdict.contest import Terms
 class Decision:
     explored: Explored
     judged: list[Judged]
-    before: Times  # the current candidate's, on every workload
+    before: Sequence[float | None]  # the current candidate's, where there was time for one
     searched: int  # measurements
-    confirmed: int
+    confirmed: int = 0
+    tested: bool = False
+    test_failure: Failure | None = None
 
     @property
     def winner(self) -> Judged | None:
-        return next((each for each in self.judged if each.finalist.outcome == "passed"), None)
+        return _winner(self.judged)
 
 
 def decide(
     run: Prepared, settings: Settings, workers: Workers, log: Log, clock: Clock, progress: Progress
 ) -> Decision:
-    with Measurer(run.space, workers, log, settings.measurements) as measurer:
+    space, measurer = run.space, Measurer(run.space, workers, log, settings.measurements)
+    measurer.handling = measurer.handling._replace(deadline=clock.end)
+    try:
+        loosen(measurer, run.backend.loose)
         base, limited = measure_baseline(measurer, run.original)
-        explored = explore(run, measurer, base, clock, progress)
-        searched = measurer.count
+    except OutOfTime:
+        return Decision(Explored([], [], False), [], _current_times(measurer), measurer.count)
+    explored = explore(run, measurer, base, clock, progress)
+    searched, before, search = measurer.count, _current_times(measurer), measurer.memo
+    try:
         judge = start_judging(run, settings, measurer, limited, explored.noise, clock)
-        judged = confirm(explored.finalists, measurer, judge)
-    return Decision(explored, judged, judge.before, searched, measurer.count)
+    except OutOfTime:
+        judged = [out_of_time(space.named(each)) for each, _ in explored.finalists[:1]]
+        return Decision(explored, judged, before, searched, measurer.count)
+
+    judged = confirm(explored.finalists, measurer, judge, search)
+    winner = _winner(judged) if space.tree and space.command and space.command.test else None
+    failure = measurer.test(tuple(winner.finalist.values.values())) if winner else None
+    workers.discard()
+    return Decision(
+        explored, judged, judge.before, searched, measurer.count, bool(winner), failure
+    )
 
 
 def start_judging(
@@ -52,20 +70,28 @@ def start_judging(
     space, every = run.space, range(len(run.space.workloads))
     warn = len(limited) == len(measurer.workloads)  # or else the search has warned
     if run.backend.exact:
-        measurer.start_confirmation(every)
+        measurer.start_confirmation(every, clock.end)
         return ExactJudge(measurer, measure_baseline(measurer, run.original, warn)[0])
 
     # These times are only shown, for workloads that keep their plan. The pairs decide.
-    current = measurer.current
-    shown = dict(zip(measurer.workloads, measurer.known(current), strict=True))
-    measurer.start_confirmation([index for index in every if index not in shown])
-    held_out, also_limited = measure_baseline(measurer, run.original, warn)
-    shown.update(zip(measurer.workloads, held_out.times, strict=True))
-    [first] = measurer.plan([run.original])
+    shown, prints_plans = _current_times(measurer), measurer.memo.has_printed_plans
+    measurer.start_confirmation([index for index in every if shown[index] is None], clock.end)
+    _, also_limited = measure_baseline(measurer, run.original, warn)
+    before = tuple(a or b or 0 for a, b in zip(shown, _current_times(measurer), strict=True))
+    current, [first] = measurer.current, measurer.plan([run.original])
     references = current, first if isinstance(first, Planned) else current
     weights = [each.weight for each in space.workloads]
     terms = Terms(weights, space.min_gain, space.max_slowdown, settings.pairs, noise)
-    before = tuple(shown[index] or 0 for index in every)
+    limited = [*limited, *also_limited]
     return PairedJudge(
-        measurer, references, {*limited, *also_limited}, before, terms, clock, settings.seed
+        measurer, references, set(limited), before, terms, clock, settings.seed, prints_plans
     )
+
+
+def _current_times(measurer: Measurer) -> list[float | None]:
+    current, every = measurer.current, range(len(measurer.space.workloads))
+    return [measurer.memo.time(current, index) for index in every]
+
+
+def _winner(judged: Sequence[Judged]) -> Judged | None:
+    return next((each for each in judged if each.finalist.outcome == "passed"), None)

@@ -1,13 +1,15 @@
 """The search: choose its sampler, and run it until its budget or its space is used up."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from math import log
 
 from threadpoolctl import threadpool_limits
 
 from tuner.records import Candidate, Failure, Planned, Plans, Request, Trial
-from tuner.run.clock import Clock
+from tuner.run.clock import Clock, OutOfTime
+from tuner.run.drive import drive
 from tuner.run.measure import Measurer
 from tuner.run.prepare import Prepared
 from tuner.search.cells import Cells
@@ -88,21 +90,17 @@ def _by_measurements(
     standings = Standings(prospects, base, measurer.plan)
     by_score = len(measurer.workloads) == 1 and space.op is None
     search = Search(_sampler(run, measurer, RankGuide(space.constants) if by_score else standings))
-    race = Race(search, standings, Probes(prospects, noisy), measurer.lanes, run.most_trials)
-    confirmation = 2 * len(space.workloads) * _PAIRS_EXPECTED if noisy else 0
-    if noisy and run.most_trials > 1:
-        _probe_noise(measurer, current)
-
-    while not clock.search_is_over(confirmation * measurer.pace) and measurer.room:
-        if (requests := race.requests()) is None:
-            break
-        jobs: list[list[Request]] = []
-        for request in requests:
-            jobs.append([request] if request and sum(map(len, jobs)) < measurer.room else [])
-        for lane, outcomes in enumerate(measurer.take(jobs)):
-            if outcomes and isinstance(outcomes[0], Failure):
-                race.failed(lane, jobs[lane][0], outcomes[0])
-        progress(len(standings.trials), standings.leaders()[0])
+    builds = space.command and space.command.build and space.tree
+    fixed = all(c.key in measurer.handling.loose or len(c.values) == 1 for c in space.constants)
+    at_hand = measurer.is_at_hand if builds and not fixed else None
+    lanes = measurer.workers.lanes
+    race = Race(search, standings, Probes(prospects, noisy), lanes, run.most_trials, at_hand)
+    with suppress(OutOfTime):
+        if noisy and run.most_trials > 1:
+            _probe_noise(measurer, current)
+        pairs = len(space.workloads) * _PAIRS_EXPECTED if noisy else 0
+        for _ in drive(race, measurer, clock, 2 * pairs):
+            progress(len(standings.trials), standings.leaders()[0])
     trials = race.finish()
     return Explored(trials, standings.finalists(space.min_gain), race.swept, forecast.noise)
 

@@ -11,6 +11,7 @@ from tuner.pool.worker import checked_plans
 from tuner.records import Candidate, Failure, socs_of
 from tuner.report.t4 import Result, Results, t4_document
 from tuner.space.digest import plan_digest
+from tuner.space.fit import fit
 from tuner.space.load import load_space
 from tuner.space.reading import shortened
 from tuner.space.space import Space
@@ -53,15 +54,8 @@ def _subject_from_verdict(folder: RunFolder) -> Subject:
 
 def _measured(logged: Sequence[Logged], keys: Sequence[str], subject: Subject) -> Results:
     results: dict[tuple[Candidate, int], Result] = {}
-    checks: dict[int, str | None] = {}  # the current candidate's, as it is measured first
     for line in logged:
         candidate, failure = tuple(line.candidate[key] for key in keys), line.failure
-        if failure and failure.kind == "spent":
-            continue
-        if not failure and line.check != (
-            expected := checks.setdefault(line.workload, line.check)
-        ):
-            failure = Failure("wrong", f"its check is {line.check!r}, not {expected!r}")
         # A build serves every workload, and its failure is logged under one.
         whole = failure and failure.kind == "build"
         for index in range(len(subject.workloads)) if whole else [line.workload]:
@@ -78,7 +72,7 @@ def _as_it_was(run: Path, file: Path, subject: Subject, keys: Sequence[str]) -> 
     if subject.plan_digest is None:
         return None
     try:
-        space = load_space(file, socs_of(subject.workloads))
+        space = fit(load_space(file, socs_of(subject.workloads)), subject.backend)
         if plan_digest(space) == subject.plan_digest and list(space.keys) == list(keys):
             return space
         cause = f"{file} or its op has changed"

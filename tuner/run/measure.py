@@ -1,57 +1,60 @@
 """Take one stage's measurements: each plan once unless asked, within a budget, and all logged."""
 
 import math
-import time
-from collections.abc import Callable, Hashable, Sequence
-from contextlib import suppress
+from collections.abc import Collection, Hashable, Sequence
+from concurrent.futures import Future
+from dataclasses import replace
 from statistics import median
-from typing import Self
+from typing import Protocol
 
-from tuner.errors import TunerError
-from tuner.pool.pool import Workers
+from tuner.pool.workers import Handling, Workers
 from tuner.records import Candidate, Failure, Job, Measurement, Planned, Request, Stage
+from tuner.run.clock import OutOfTime
+from tuner.run.readings import Checker, current_fails, decisive, located
 from tuner.search.memo import Memo
 from tuner.space.space import Space
 from tuner.verdict.noise import Timer
 
 Times = tuple[float, ...]
-Log = Callable[[Stage, Sequence[Measurement]], None]
+Outcomes = list[float | Failure]
+
+
+class Log(Protocol):
+    def add(self, stage: Stage, measurements: Sequence[Measurement]) -> None: ...
+
+    def filed(self, failure: Failure, candidate: Candidate, workload: int | None) -> Failure:
+        """With the path of a log in place of its output."""
 
 
 class Measurer:
     """It starts with the search, on the workloads that are not held out."""
 
     def __init__(self, space: Space, workers: Workers, log: Log, budget: int | None) -> None:
-        self.space, self.lanes, self._workers, self._log = space, workers.lanes, workers, log
+        self.space, self.workers, self._log = space, workers, log
         self.workloads = [index for index, each in enumerate(space.workloads) if not each.holdout]
-        self.memo, self.count, self._budget = Memo(space.memo), 0, budget or math.inf
-        self.timer = Timer()
-        self._stage: Stage = "search"
+        self.memo, self.count, self._budget = Memo(space.memo, space.memo), 0, budget or math.inf
+        self.timer, self.handling = Timer(), Handling()
+        self.longest_run = 0.0
         self._planned: dict[Candidate, Planned | Failure] = {}
-        self._checks: dict[int, str | None] = {}
-        self._seconds, self._taken = 0.0, 0
+        self._checker = Checker(space)
+        self._seconds, self._timed = 0.0, 0
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        with suppress(TunerError):  # a dead worker has no builds left
-            self._workers.discard()
-
-    def start_confirmation(self, workloads: Sequence[int]) -> None:
+    def start_confirmation(self, workloads: Sequence[int], deadline: float) -> None:
         """Forget the search's times and builds."""
-        self._workers.discard()
-        self._stage, self.workloads = "confirmation", list(workloads)
-        self.memo, self.count, self._budget = Memo(self.space.memo), 0, math.inf
+        self.workers.discard()
+        self.handling, self.workloads = Handling(False, (), deadline), list(workloads)
+        # A Python port can drift from the C++ that is built, so there its plans prove nothing.
+        self.memo = Memo(self.space.memo and self.space.tree is None, self.space.memo)
+        self.count, self._budget = 0, math.inf
 
     @property
     def room(self) -> float:
         return self._budget - self.count
 
-    @property
-    def pace(self) -> float:
-        """The seconds that a measurement has taken so far, builds included."""
-        return self._seconds / max(self._taken, 1)
+    def seconds_for(self, runs: int, builds: int = 0) -> float:
+        """At the pace so far."""
+        pace, workers = self._seconds / max(self._timed, 1), self.workers
+        return math.ceil(runs / workers.devices) * pace + builds * workers.build_seconds
 
     @property
     def current(self) -> Planned:
@@ -64,7 +67,7 @@ class Measurer:
         if self.space.op is None:
             return [Planned(candidate, None) for candidate in candidates]
         if new := [each for each in dict.fromkeys(candidates) if each not in self._planned]:
-            for each, plans in zip(new, self._workers.plan(new), strict=True):
+            for each, plans in zip(new, self.workers.plan(new), strict=True):
                 self._planned[each] = plans if isinstance(plans, Failure) else Planned(each, plans)
         return [self._planned[candidate] for candidate in candidates]
 
@@ -72,28 +75,47 @@ class Measurer:
         """The times that the memo already holds for this candidate."""
         return [self.memo.time(planned, index) for index in self.workloads]
 
-    def take(
-        self, jobs: Sequence[Sequence[Request]], keep: bool = True
-    ) -> list[list[float | Failure]]:
-        """Each job runs in order on one device, and ends at its first failure.
+    def build(self, candidate: Candidate) -> Failure | None:
+        failure = self.workers.build(candidate, self.handling)
+        if failure and failure.kind == "cut":
+            raise OutOfTime
+        return failure and self._log.filed(failure, candidate, None)
 
-        The current candidate must meet each workload first, as the others are checked against it.
-        Without `keep`, the times stay out of the memo.
-        """
-        started = time.monotonic()
-        plain: list[Job] = [tuple((p.candidate, index) for p, index in job) for job in jobs]
-        replies = self._workers.measure(plain)
-        self._seconds += time.monotonic() - started
-        taken = [each for reply in replies for each in reply if not _spent(each.outcome)]
-        self.count, self._taken = self.count + len(taken), self._taken + len(taken)
-        self._log(self._stage, taken)
+    def test(self, candidate: Candidate) -> Failure | None:
+        failure = self.workers.test(candidate, self.handling)
+        return failure and self._log.filed(failure, candidate, None)
+
+    def keep(self, candidates: Collection[Candidate]) -> None:
+        self.workers.keep({self.space.current, *candidates}, self.handling)
+
+    def is_at_hand(self, planned: Planned) -> bool:
+        return self.workers.is_at_hand(planned.candidate, self.handling)
+
+    def start(self, job: Sequence[Request]) -> Future[list[Measurement]]:
+        """Its reply goes to `read`."""
+        return self.workers.start(_plain(job), self.handling)
+
+    def take(self, jobs: Sequence[Sequence[Request]], keep: bool = True) -> list[Outcomes]:
+        """Each job runs in order on one device, and ends at its first failure."""
+        return self.read(jobs, self.workers.measure([*map(_plain, jobs)], self.handling), keep)
+
+    def read(
+        self,
+        jobs: Sequence[Sequence[Request]],
+        replies: Sequence[Sequence[Measurement]],
+        keep: bool = True,
+    ) -> list[Outcomes]:
+        """Without `keep`, the times stay out of the memo."""
+        replies = [[*map(self._filed, map(self._checker.checked, reply))] for reply in replies]
+        taken = [each for reply in replies for each in reply if _was_taken(each)]
+        self.count += len(taken)
+        self._log.add("search" if self.handling.searching else "confirmation", taken)
         results = [
-            [*map(self._read, job, reply)] for job, reply in zip(jobs, replies, strict=True)
+            [self._outcome(*pair, keep) for pair in zip(job, decisive(reply), strict=False)]
+            for job, reply in zip(jobs, replies, strict=True)
         ]
-        for job, outcomes in zip(jobs, results, strict=True):
-            for request, outcome in zip(job, outcomes, strict=False):
-                if keep and not isinstance(outcome, Failure):
-                    self.memo.add(request, outcome)
+        if any(isinstance(last, Failure) and last.kind == "cut" for *_, last in results):
+            raise OutOfTime
         return results
 
     def times(self, batch: Sequence[Planned | Failure]) -> list[Times | Failure]:
@@ -103,8 +125,8 @@ class Measurer:
         # A failure belongs to its candidate, so others that share the plan need another round.
         while jobs := self._jobs([each for each in planned if each.candidate not in failures]):
             for job, outcomes in zip(jobs, self.take(jobs), strict=True):
-                if failure := next((each for each in outcomes if isinstance(each, Failure)), None):
-                    failures[job[0].planned.candidate] = failure
+                if isinstance(failure := outcomes[-1], Failure):
+                    failures.setdefault(job[0].planned.candidate, failure)
 
         results: list[Times | Failure] = []
         for entry in batch:
@@ -127,32 +149,37 @@ class Measurer:
             needed = {key: i for key, i in keys if key not in self.memo and key not in claimed}
             if len(claimed) + len(needed) > self.room:
                 break
-            if needed:
-                claimed.update(needed)
-                jobs.append([Request(planned, index) for index in needed.values()])
+            claimed.update(needed)
+            if requests := [Request(planned, index) for index in needed.values()]:
+                jobs += [[each] for each in requests] if self.workers.devices > 1 else [requests]
         return jobs
 
-    def _read(self, request: Request, measurement: Measurement) -> float | Failure:
-        index, outcome = request.workload, measurement.outcome
-        label = self.space.workloads[index].label
+    def _filed(self, measurement: Measurement) -> Measurement:
+        outcome = measurement.outcome
+        if not (isinstance(outcome, Failure) and outcome.output and outcome.is_fault):
+            return measurement
+        index = None if outcome.kind == "build" else measurement.workload
+        return replace(measurement, outcome=self._log.filed(outcome, measurement.candidate, index))
+
+    def _outcome(self, request: Request, measurement: Measurement, keep: bool) -> float | Failure:
+        outcome = measurement.outcome
         if isinstance(outcome, Failure):
-            where = "" if outcome.kind == "build" else f"{label}: "
-            failure = Failure(outcome.kind, where + outcome.cause)
-        elif outcome.check != (expected := self._checks.setdefault(index, outcome.check)):
-            failure = Failure(
-                "wrong", f"{label}: its check is {outcome.check!r}, not {expected!r}"
-            )
-        else:
-            self.timer.see(index, self.memo.key(*request), outcome.samples_us)
-            return median(outcome.samples_us)
-        if request.planned.candidate == self.space.current and not _spent(failure):
-            raise current_fails(self.space, failure)
-        return failure
+            failure = located(self.space, measurement, outcome)
+            if measurement.candidate == self.space.current and failure.is_fault:
+                raise current_fails(self.space, failure)
+            return failure
+        self._seconds, self._timed = self._seconds + measurement.seconds, self._timed + 1
+        self.longest_run = max(self.longest_run, measurement.seconds)
+        self.timer.see(request.workload, self.memo.key(*request), outcome.samples_us)
+        time = median(outcome.samples_us) * measurement.scale
+        if keep:
+            self.memo.add(request, time, outcome.plan)
+        return time
 
 
-def current_fails(space: Space, failure: Failure) -> TunerError:
-    return TunerError(f"{space.file}: the current constants fail: {failure}")
+def _plain(job: Sequence[Request]) -> Job:
+    return tuple((planned.candidate, index) for planned, index in job)
 
 
-def _spent(outcome: object) -> bool:
-    return isinstance(outcome, Failure) and outcome.kind == "spent"
+def _was_taken(measurement: Measurement) -> bool:
+    return not isinstance(measurement.outcome, Failure) or measurement.outcome.is_fault

@@ -6,8 +6,15 @@ from math import exp
 from statistics import fmean, median
 
 from tuner.records import Failure, Finalist, Interval, Planned, Request
-from tuner.run.clock import Clock
-from tuner.run.confirm import PASSES, Judged, breaks_guard, failed_again, gains_too_little
+from tuner.run.clock import Clock, OutOfTime
+from tuner.run.confirm import (
+    PASSES,
+    Judged,
+    breaks_guard,
+    failed_again,
+    gains_too_little,
+    run_untried,
+)
 from tuner.run.measure import Measurer, Times
 from tuner.verdict.contest import Contest, Duel, Terms
 
@@ -24,53 +31,77 @@ class PairedJudge:
         terms: Terms,
         clock: Clock,
         seed: int,
+        prints_plans: bool,
     ) -> None:
         """`references` are the current candidate and the one from before the first tuning.
 
         The latter works on the `limited` workloads.
         """
-        self._limited = limited
+        self._limited, self._prints_plans = limited, prints_plans
         self._measurer, self._references, self.before = measurer, references, before
         self._terms, self._clock, self._coin = terms, clock, random.Random(f"pairs {seed}")
 
     def judge(self, planned: Planned) -> Judged:
         measurer, (current, original) = self._measurer, self._references
-        key, every = measurer.memo.key, range(len(self.before))
-        changed = [n for n in every if key(planned, n) != key(current, n)]
+        values = measurer.space.named(planned.candidate)
+        measurer.keep([original.candidate, planned.candidate])
+        if self._prints_plans:
+            run_untried(current, measurer, keep=True)
+            run_untried(original, measurer, keep=True)  # where it fails, it is no limit
+            if failure := run_untried(planned, measurer, keep=True):
+                return Judged(Finalist(values, "failed", failed_again(failure)))
+        key, every = measurer.memo.owner, range(len(self.before))
+        if not (changed := [n for n in every if key(planned, n) != key(current, n)]):
+            reason = "has the current plan on every workload"
+            return Judged(Finalist(values, "failed", reason, 1.0, (1.0, 1.0)))
         limited = (n for n in changed if n in self._limited)
         retuned = [
             n for n in limited if key(original, n) not in (key(current, n), key(planned, n))
         ]
         contest = Contest(self._terms, changed, retuned)
+        try:
+            return self._held(planned, contest)
+        except OutOfTime:
+            return self._unsettled(planned, contest, "the time ran out", last=True)
+
+    def _held(self, planned: Planned, contest: Contest) -> Judged:
+        measurer = self._measurer
         while duels := contest.wanted():
-            if not self._clock.has_time_for(2 * len(duels) * measurer.pace):
-                return self._unsettled(planned, contest, "the time ran out", last=True)
-            pairs, failure = self._pairs(planned, duels)
-            if failure and failure.kind != "spent":
+            # With devices to spare, several rounds run at once. They count in the order begun.
+            room = self._terms.most_pairs - max(len(contest.pairs[duel]) for duel in duels)
+            rounds = min(max(measurer.workers.devices // len(duels), 1), room)
+            if not self._clock.has_time_for(2 * measurer.seconds_for(rounds * len(duels))):
+                raise OutOfTime
+            pairs, failure = self._pairs(planned, duels * rounds)
+            if failure and failure.is_fault:
                 values = measurer.space.named(planned.candidate)
                 return Judged(Finalist(values, "failed", failed_again(failure)))
-            contest.add(pairs, measurer.timer.tick_us)
+            for start in range(0, len(pairs), len(duels)):
+                taken = zip(duels, pairs[start:], strict=False)
+                contest.add({duel: pair for duel, pair in taken if pair}, measurer.timer.tick_us)
             if failure and contest.wanted():
                 return self._unsettled(planned, contest, "the table has no more samples")
         return self._ended(planned, contest)
 
     def _pairs(
         self, planned: Planned, duels: Sequence[Duel]
-    ) -> tuple[dict[Duel, tuple[float, float]], Failure | None]:
+    ) -> tuple[list[tuple[float, float] | None], Failure | None]:
         # By the coin, neither a drift nor the luck of going second can favour one side.
         swaps = [self._coin.random() < 0.5 for _ in duels]
         jobs = []
         for duel, swap in zip(duels, swaps, strict=True):
             sides = self._references[duel.original], planned
             jobs.append([Request(side, duel.workload) for side in sides[:: -1 if swap else 1]])
-        pairs, failures = {}, []
-        for duel, swap, outcomes in zip(duels, swaps, self._measurer.take(jobs), strict=True):
+        pairs: list[tuple[float, float] | None] = []
+        failures = []
+        for swap, outcomes in zip(swaps, self._measurer.take(jobs), strict=True):
             match outcomes[:: -1 if swap else 1]:
                 case [int() | float() as reference, int() | float() as own]:
-                    pairs[duel] = reference, own
+                    pairs.append((reference, own))
                 case _:
+                    pairs.append(None)
                     failures += [each for each in outcomes if isinstance(each, Failure)]
-        return pairs, min(failures, key=lambda each: each.kind == "spent", default=None)
+        return pairs, max(failures, key=lambda each: each.is_fault, default=None)
 
     def _ended(self, planned: Planned, contest: Contest) -> Judged:
         space, gain = self._measurer.space, contest.gain()

@@ -10,9 +10,10 @@ from tuner.backends.registry import create_backend
 from tuner.backends.replay.backend import ReplayBackend
 from tuner.errors import InputError
 from tuner.pool.worker import checked_plans
-from tuner.records import Candidate, Failure
+from tuner.records import Candidate, Failure, socs_of
 from tuner.run.apply import refuse_sourceless
 from tuner.run.settings import Sampler, Settings
+from tuner.socs import is_host
 from tuner.space.candidates import Candidates
 from tuner.space.load import load_space
 from tuner.space.space import Space
@@ -35,18 +36,20 @@ class Prepared:
 
 def prepare(file: Path, settings: Settings) -> Prepared:
     space = load_space(file, settings.socs)
+    name = "replay" if settings.replay else settings.backend or space.backend
+    if name == "cpu" and not settings.socs and any(map(is_host, socs_of(space.workloads))):
+        space = load_space(file, ["host"])  # it is this machine that is measured
     if settings.apply:
         refuse_sourceless(space)
+    options = Options(settings.seed, settings.replay, settings.results)
+    backend = create_backend(space, name, options)
+    space = backend.space
     if space.op:
         plans = checked_plans(space, space.current)
         if isinstance(plans, Failure) and plans.kind != "unsafe":
             raise InputError(f"{file}: workloads: {plans.cause}")
 
-    name = "replay" if settings.replay else settings.backend
-    backend = create_backend(space, name, Options(settings.seed, settings.replay))
-    coverer = f"the {backend.name} back end"
-    if isinstance(backend, ReplayBackend):
-        space, coverer = backend.space, str(backend.file)
+    coverer = str(backend.file) if isinstance(backend, ReplayBackend) else f"the {name} back end"
     for constant in space.constants:
         if not constant.current_given:
             raise InputError(f"{file}: constants.{constant.key}: it needs a `file` or `current`")
@@ -66,6 +69,8 @@ def prepare(file: Path, settings: Settings) -> Prepared:
 
     record = read_accepted(settings.results, space.name)
     original = original_values(record, space.named(space.current))
+    if space.tree:
+        original |= {each.key: each.current for each in space.constants if each.unwritable}
     return Prepared(
         space=space,
         backend=backend,

@@ -4,8 +4,9 @@ import math
 import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, cast, get_args
+from typing import Any, Literal, cast, get_args
 
+from tuner.backends.protocol import Backend
 from tuner.errors import InputError, unknown
 from tuner.socs import platform_of
 from tuner.space.workspace import RESULTS
@@ -53,12 +54,15 @@ class Settings:
         if self.sampler not in (samplers := ("auto", *get_args(Sampler))):
             raise InputError(unknown("sampler", self.sampler, samplers))
 
-    def worker_count(self, shareable: bool = True) -> int:
-        """`shareable` says whether any space could use more than one worker."""
+    def worker_count(self, backend: Backend[Any]) -> int:
+        if backend.name == "cpu":
+            return 0  # Ray's own processes would run while the host is timed
         if self.workers is not None:
             return self.workers
-        if not shareable or (self.time is not None and self.time < _LEAST_SECONDS_FOR_RAY):
+        if self.time is not None and self.time < _LEAST_SECONDS_FOR_RAY:
             return 0
+        if devices := len(backend.devices()):
+            return devices if devices > 1 or backend.spare_builds else 0
         usable = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else None
         return min(len(usable) if usable else os.cpu_count() or 1, _MOST_AUTO_WORKERS)
 

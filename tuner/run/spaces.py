@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from tuner.errors import InputError, TunerError
-from tuner.pool.pool import Pool, open_pool
+from tuner.pool.pool import Pool
 from tuner.records import Applied, Candidate, Verdict
 from tuner.run.apply import accept
 from tuner.run.clock import Clock
@@ -43,8 +43,7 @@ def tune_spaces(
         yield from errors
         return
     end = started + (settings.time or math.inf)
-    shareable = any(len(run.backend.devices()) != 1 for run in runs)
-    with open_pool(settings.worker_count(shareable)) as pool:
+    with Pool() as pool:
         for done, run in enumerate(runs):
             clock = Clock((end - time.monotonic()) / (len(runs) - done))
             yield _tune(run, done > 0, settings, pool, clock, progress)
@@ -75,7 +74,7 @@ def _tune(
         if again:  # an earlier space may have rewritten a shared op
             run = prepare(run.space.file, settings)
         verdict = tune_space(run, settings, pool, clock, partial(progress, name, run.most_trials))
-        wanted = settings.apply and verdict.verdict != "inconclusive"
+        wanted = settings.apply and verdict.verdict != "inconclusive" and verdict.test != "failed"
         applied = accept(verdict.run, allow_modelled=settings.allow_modelled) if wanted else None
         return Outcome(name, verdict, applied, writable=not run.space.sourceless)
     except TunerError as error:

@@ -50,7 +50,8 @@ def _changes(space: Space, verdict: Verdict, origin: Origin) -> Iterator[str]:
         yield f"{space.file}: the run was of the space {verdict.space}, with {had}"
     for each in space.constants:
         if each.site and each.current != (then := verdict.current[each.key]):
-            yield f"{each.site.file}: {each.site.name} changed from {then} to {each.current}"
+            place = space.tree.root if space.tree and each.lagging else each.site.file
+            yield f"{place}: {each.site.name} changed from {then} to {each.current}"
     for label, now in space.twin_values.items():
         if now != (then := origin.twins.get(label, now)):
             yield f"{space.file}: the twin {label} changed from {then} to {now}"
@@ -85,7 +86,7 @@ def _inputs(workloads: Iterable[Workload]) -> list[str]:
 
 
 def _retimed(space: Space, verdict: Verdict, chosen: Candidate) -> Iterator[str]:
-    worker = Worker(space, create_backend(space, verdict.backend), None)
+    worker = Worker(create_backend(space, verdict.backend))
     every = range(len(space.workloads))
     before, after = worker.measure([tuple(product([c], every)) for c in (space.current, chosen)])
     for scored, old, new in zip(verdict.comparisons, before, after, strict=False):

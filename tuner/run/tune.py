@@ -1,14 +1,12 @@
 """One run, from its folder to its verdict."""
 
 import logging
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict
-from functools import partial
 from typing import Literal
 
 from tuner.pool.pool import Pool
-from tuner.records import Comparison, Dropped, Failure, Score, Trial, Verdict
+from tuner.records import Comparison, Dropped, Failure, Score, Verdict
 from tuner.report.curve import draw_curve
 from tuner.run.clock import Clock
 from tuner.run.confirm import Judged
@@ -18,8 +16,10 @@ from tuner.run.prepare import Prepared
 from tuner.run.settings import Settings
 from tuner.space.digest import plan_digest
 from tuner.space.space import Space
+from tuner.store.log import RunLog
 from tuner.store.runs import RunFolder, Subject
 from tuner.verdict.contest import MOST_FINALISTS
+from tuner.verdict.failures import grouped
 from tuner.verdict.score import total_ratio
 
 _log = logging.getLogger(__name__)
@@ -31,7 +31,6 @@ def tune_space(
     space, backend = run.space, run.backend
     for warning in space.warnings:
         _log.warning("%s", warning)
-    workers = pool.assign(space, backend)
     folder = RunFolder.create(
         settings.results / space.name,
         space.file,
@@ -40,10 +39,11 @@ def tune_space(
         space.twin_values,
         Subject(space.name, backend.name, backend.exact, space.workloads, plan_digest(space)),
     )
-    log = partial(folder.log, space.keys, backend.evidence)
-    decision = decide(run, settings, workers, log, clock, progress)
+    labels = [each.label for each in space.workloads]
+    log = RunLog(folder.path, space.keys, labels, backend.evidence)
+    with pool.workers(backend, settings.worker_count(backend)) as workers:
+        decision = decide(run, settings, workers, log, clock, progress)
     explored, judged, winner = decision.explored, decision.judged, decision.winner
-    _warn_of_failures(space, explored.trials)
     word, reason = _conclude(run, explored, judged)
     verdict = Verdict(
         space=space.name,
@@ -63,6 +63,9 @@ def tune_space(
         interval=winner.finalist.interval if winner else (1.0, 1.0),
         finalists=tuple(each.finalist for each in judged),
         confirmation_measurements=decision.confirmed,
+        failures=grouped(explored.trials, labels, space.named),
+        test=("failed" if decision.test_failure else "passed") if decision.tested else None,
+        test_failure=decision.test_failure,
     )
     if winner:
         _warn_of_losses(space, winner)
@@ -72,11 +75,11 @@ def tune_space(
 
 
 def _compare(
-    space: Space, winner: Judged | None, before: Sequence[float]
+    space: Space, winner: Judged | None, before: Sequence[float | None]
 ) -> tuple[Comparison, ...]:
     if winner is None:
         same = zip(space.workloads, before, space.plans(space.current), strict=True)
-        return tuple(Comparison(each, time, time, plan, (1.0, 1.0)) for each, time, plan in same)
+        return tuple(Comparison(w, time, time, plan, (1.0, 1.0)) for w, time, plan in same if time)
     plans = space.plans(tuple(winner.finalist.values.values()))
     columns = winner.before, winner.after, plans, winner.intervals, winner.pairs
     return tuple(map(Comparison, space.workloads, *columns))
@@ -99,8 +102,12 @@ def _conclude(
         others = f"; after {MOST_FINALISTS} finalists failed, the others were not judged" * left
         return "kept", f"the best candidate {finalists[0].reason}{others}"
     outcomes = [each.outcome for each in explored.trials]
+    if not outcomes:
+        return "inconclusive", "the time ran out before the current constants were measured"
     if len(outcomes) == 1 < run.most_trials:
         return "inconclusive", "the budget ran out before any other candidate was tried"
+    if len(outcomes) > 1 and all(isinstance(each, Failure) for each in outcomes[1:]):
+        return "kept", "every other candidate tried failed"
     if any(
         each.speedup > 1 if isinstance(each, Score) else isinstance(each, Dropped)
         for each in outcomes
@@ -115,13 +122,3 @@ def _warn_of_losses(space: Space, winner: Judged) -> None:
         _log.warning("%s: the weighted total time rises by %.2f%%", space.name, 100 * (total - 1))
     for warning in winner.warnings:
         _log.warning("%s: %s, though its typical time is inside the guard", space.name, warning)
-
-
-def _warn_of_failures(space: Space, trials: Sequence[Trial]) -> None:
-    """A search that lost candidates says so, or `kept` could hide a broken op."""
-    failures = [each.outcome for each in trials if isinstance(each.outcome, Failure)]
-    for kind, count in Counter(failure.kind for failure in failures).items():
-        first = next(failure for failure in failures if failure.kind == kind)
-        _log.warning(
-            "%s: %d of %d trials failed like this: %s", space.name, count, len(trials), first
-        )

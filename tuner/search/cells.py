@@ -72,6 +72,10 @@ class Cells:
             cells = self._of[planned.candidate] = np.array([self._numbers[key] for key in keys])
         return cells
 
+    def owner(self, planned: Planned, workload: int) -> int:
+        """The cell that stands for a measured one: the first that printed its plan."""
+        return self._numbers[self.memo.owner(planned, workload)]
+
     def described(self, cells: Indices) -> tuple[Floats, Floats, Floats, Indices]:
         """Their points; the values expected there; their trends; and their workloads' places.
 

@@ -30,12 +30,14 @@ class Forecast:
         self.noise = 0.0  # the standard deviation of one log time
         self._measured: dict[int, tuple[float, int]] = {}  # the log time, and how many
         self._repeats: dict[int, list[float]] = {}
+        self._owners: dict[int, int] = {}  # of the cells that printed another's plan
         self._read = self._learnt = 0
 
     def of(self, batch: Sequence[Planned]) -> Outlook:
         table = np.array([self.cells.of(planned) for planned in batch])
         self._catch_up()
         cells, back = np.unique(table, return_inverse=True)
+        cells = self._owned(cells)
         points, expected, trends, places = self.cells.described(cells)
         means, variances, counts = self._as_measured(cells, places)
         # A time stands as it is, unless it is noisy and the surrogate has seen it.
@@ -49,7 +51,13 @@ class Forecast:
         back = back.reshape(table.shape)
         return Outlook(means[back], variances[back], counts[back])
 
+    def _owned(self, cells: Indices) -> Indices:
+        if not self._owners:
+            return cells
+        return np.array([self._owners.get(cell, cell) for cell in cells.tolist()], dtype=int)
+
     def _as_measured(self, cells: Indices, places: Indices) -> tuple[Floats, Floats, Indices]:
+        cells = self._owned(cells)
         found = [self._measured.get(cell, (0, 0)) for cell in cells.tolist()]
         logs, counts = np.array(found).reshape(-1, 2).T
         shares = 1 / np.maximum(counts, 1) + 1 / self._current_counts[places]
@@ -61,7 +69,9 @@ class Forecast:
         if len(history) == self._read:
             return
         for planned, index in history[self._read :]:
-            cell = int(self.cells.of(planned)[self._places[index]])
+            own = int(self.cells.of(planned)[self._places[index]])
+            if (cell := self.cells.owner(planned, index)) != own:
+                self._owners[own] = cell
             times = self._memo.times(planned, index)
             self._measured[cell] = log(self._memo.time(planned, index) or 1), len(times)
             if len(times) > 1:
@@ -88,7 +98,8 @@ class Forecast:
 
     def _telling(self) -> Indices:
         """All measured cells, or else the latest, each workload's fastest and a spread of all."""
-        cells = np.array([cell for cell in self._measured if cell >= len(self._places)], dtype=int)
+        every = (*self._measured, *self._owners)
+        cells = np.array([cell for cell in every if cell >= len(self._places)], dtype=int)
         if len(cells) <= MOST_OBSERVED:
             return cells
         places = self.cells.described(cells)[3]

@@ -19,15 +19,15 @@ class Probes:
         self.noisy = noisy
         self._prospects, self._cells = prospects, prospects.forecast.cells
         self._memo = self._cells.memo
-        self._claimed: set[Hashable] = set()  # by another lane, in this step
+        self._claimed: set[Hashable] = set()  # by a lane that is measuring it
         self._spent: set[Hashable] = set()
         self._expected: dict[Hashable, tuple[float, float]] = {}  # a log ratio, and its variance
 
-    def new_step(self) -> None:
-        self._claimed.clear()
-
     def claim(self, request: Request) -> None:
         self._claimed.add(self._memo.key(*request))
+
+    def release(self, request: Request) -> None:
+        self._claimed.discard(self._memo.key(*request))
 
     def spent(self, request: Request) -> bool:
         """The back end has no more samples for this. Returns whether it gave any."""
@@ -97,7 +97,10 @@ class Probes:
     def _open(self, request: Request, most_times: int) -> bool:
         key = self._memo.key(*request)
         free = key not in self._claimed and key not in self._spent
-        return free and len(self._memo.times(*request)) < most_times
+        own = key == self._memo.owner(
+            *request
+        )  # a plan that was printed before is not timed again
+        return free and own and len(self._memo.times(*request)) < most_times
 
 
 def _broken(assessed: Assessed) -> list[int]:

@@ -2,8 +2,10 @@
 
 A greedy race always measures whichever candidate promises most, new or old. A thorough one stays
 with each candidate until it has every time, or a measured workload rules it out; so does a greedy
-one once there is no new candidate left.
+one once there is no new candidate left, or where each candidate costs a build.
 """
+
+from collections.abc import Callable, Iterable
 
 from tuner.records import Failure, Planned, Request, Trial
 from tuner.search.guided import GuidedSampler
@@ -19,43 +21,58 @@ _MOST_FREE_TRIALS = 64  # in one step, so that the caller can look at its clock
 
 
 class Race:
-    """Each lane is a device. It is greedy if the standings guide its sampler."""
+    """Each lane has one measurement in flight. It is greedy if the standings guide its sampler."""
 
     def __init__(
-        self, search: Search, standings: Standings, probes: Probes, lanes: int, most_trials: int
+        self,
+        search: Search,
+        standings: Standings,
+        probes: Probes,
+        lanes: int,
+        most_trials: int,
+        at_hand: Callable[[Planned], bool] | None = None,
     ) -> None:
+        """`at_hand` is given where each candidate costs a build, and says whose is still there."""
         self.swept = False  # whether every candidate has every time, or is ruled out
         self._search, self._standings, self._probes = search, standings, probes
         self._greedy: GuidedSampler | None = None
         if isinstance(search.sampler, GuidedSampler) and search.sampler.guide is standings:
             self._greedy = search.sampler
-        self._most_trials = most_trials
+        self._most_trials, self._builds = most_trials, at_hand is not None
+        self._at_hand = at_hand or (lambda _: True)
         self._present: list[Planned | None] = [None] * lanes
         self._unswept: list[Planned] | None = None
         self._steps, self._revisits, self._last_revisits = 0, 0, _LAST_REVISITS
         self._begin(0)  # the current candidate
 
-    def requests(self) -> list[Request | None] | None:
-        """What each lane should measure next. None once the race is over."""
-        self._steps += 1
-        self._standings.review([planned for planned in self._present if planned])
-        self._probes.new_step()
+    @property
+    def present(self) -> list[Planned]:
+        return [planned for planned in self._present if planned]
+
+    def requests(self, lanes: Iterable[int]) -> dict[int, Request] | None:
+        """What these free lanes should measure next. None if that has to wait for the others."""
+        self._standings.review(self.present)
         if self._greedy:
             self._greedy.reconsider()
-        requests, trials = [], len(self._standings.trials)
-        for lane in range(len(self._present)):
-            requests.append(request := self._next(lane))
-            if request:
+        requests, trials = {}, len(self._standings.trials)
+        for lane in lanes:
+            self._steps += 1
+            if request := self._next(lane):
                 self._probes.claim(request)
-        if any(requests) or len(self._standings.trials) > trials:
-            return requests
-        self.swept = self._search.sampler.used_up()
-        return None
+                requests[lane] = request
+        going = bool(requests) or len(self._standings.trials) > trials
+        self.swept = not going and self._search.sampler.used_up()
+        return requests if going else None
 
-    def failed(self, lane: int, request: Request, failure: Failure) -> None:
-        if not (failure.kind == "spent" and self._probes.spent(request)):
-            self._standings.trials[request.planned.candidate] = failure
-            self._move(lane, None)
+    def ended(self, request: Request, outcome: float | Failure) -> None:
+        self._probes.release(request)
+        if not isinstance(outcome, Failure):
+            return
+        if not (outcome.kind == "spent" and self._probes.spent(request)):
+            self._standings.trials[request.planned.candidate] = outcome
+            for lane, planned in enumerate(self._present):
+                if planned and planned.candidate == request.planned.candidate:
+                    self._move(lane, None)
             self._unswept = None  # another candidate may have been waiting for that plan
 
     def finish(self) -> list[Trial]:
@@ -67,16 +84,25 @@ class Race:
         probes, present = self._probes, self._present[lane]
         if present and (request := probes.check(present)):
             return request
-        if present and not self._greedy and (request := probes.missing(present)):
+        if present and self._thorough and (request := probes.missing(present)):
             return request
         for _ in range(_MOST_FREE_TRIALS):
             if len(self._standings.trials) >= self._most_trials or self._search.sampler.used_up():
-                return self._sweep(lane) or self._last_revisit(lane)
+                return self._sweep(lane) or self._help() or self._last_revisit(lane)
             if request := self._rather_revisit(lane):
                 return request
             if (planned := self._begin(lane)) and (request := probes.missing(planned)):
                 return request
         return None
+
+    @property
+    def _thorough(self) -> bool:
+        return self._builds or not self._greedy
+
+    def _help(self) -> Request | None:
+        """A lane with no candidate left of its own measures another's."""
+        lacking = map(self._probes.missing, self.present if self._thorough else ())
+        return next(filter(None, lacking), None)
 
     def _begin(self, lane: int) -> Planned | None:
         self._move(lane, None)
@@ -90,14 +116,16 @@ class Race:
     def _rather_revisit(self, lane: int) -> Request | None:
         if self._greedy:
             return self._revisit(lane, self._greedy.most_promise())
-        allowed = self._probes.noisy and self._revisits < _REVISIT_SHARE * self._steps
+        spare = self._builds or self._revisits < _REVISIT_SHARE * self._steps
+        allowed = self._probes.noisy and spare
         request = self._revisit(lane, 0) if allowed else None
         self._revisits += request is not None
         return request
 
     def _last_revisit(self, lane: int) -> Request | None:
         """No trial is left to begin. The leader gets all its times, and rivals a last chance."""
-        if (leader := self._standings.leader) and (request := self._probes.missing(leader)):
+        leader = self._standings.leader
+        if leader and self._at_hand(leader) and (request := self._probes.missing(leader)):
             self._move(lane, leader)
             return request
         request = self._revisit(lane, 0) if self._last_revisits else None
@@ -117,6 +145,7 @@ class Race:
             # An exact time is measured once, so there the bold view cannot run up a long bill.
             hope = each.sober_promise if self._probes.noisy else each.bold_promise
             worthy = hope > _LEAST_PROMISE and each.planned not in others
+            worthy = worthy and self._at_hand(each.planned)
             if worthy and (request := self._probes.most_telling(each.planned)):
                 self._move(lane, each.planned)
                 return request
@@ -133,7 +162,7 @@ class Race:
             if not self._unswept:
                 return None
             planned = self._unswept.pop()
-            planned = None if planned in self._present else planned
+            planned = planned if planned not in self._present and self._at_hand(planned) else None
         self._move(lane, planned)
         return request
 

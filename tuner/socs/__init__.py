@@ -24,6 +24,10 @@ def platform_of(soc: str) -> Fields:
     raise InputError(unknown("SoC", soc, ["host", *_chips()]))
 
 
+def is_host(soc: str) -> bool:
+    return "cpus" in platform_of(soc)
+
+
 @cache
 def _chips() -> dict[str, Fields]:
     table = tomllib.loads(files(__name__).joinpath("socs.toml").read_text(encoding="utf-8"))

@@ -57,7 +57,7 @@ def _constant(reading: Reading, key: str, table: ConstantTable, op: Op | None) -
         if twin.value not in (None, current):
             reading.warn(twin_key, f"{twin.label} is {twin.value}, but {key} is {current}")
         twins.append(twin)
-    return Constant(key, values, current, name, site, tuple(twins))
+    return Constant(key, values, current, name, site, tuple(twins), rebuild=table.rebuild)
 
 
 def _twin(reading: Reading, table: TwinTable, default_name: str) -> Twin:

@@ -64,6 +64,8 @@ def load_space(file: Path, socs: Sequence[str] = ()) -> Space:
         min_gain=table.verdict.min_gain,
         max_slowdown=table.verdict.max_slowdown,
         warnings=tuple(reading.warnings),
+        command=table.command,
+        npu=table.npu,
     )
 
 

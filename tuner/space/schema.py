@@ -9,6 +9,8 @@ from tuner.errors import unknown
 
 FORMAT = 1
 
+BackendName = Literal["model", "replay", "command", "cpu", "npu"]
+
 # Optuna holds values as doubles.
 Value = Annotated[int, Field(ge=-(2**53), le=2**53)]
 Count = Annotated[int, Field(ge=1)]
@@ -69,6 +71,7 @@ class WorkloadTable(Table):
     holdout: bool = False
     label: Text | None = Field(default=None, alias="_name")
     curve_size: Positive | None = Field(default=None, alias="_size")
+    backends: list[BackendName] | None = Field(default=None, alias="_backends")
 
 
 class VerdictTable(Table):
@@ -84,7 +87,8 @@ class CommandTable(Table):
     build_timeout: Positive = 3600
     test: Text | None = None
     timeout: Positive = 600
-    devices: Count = 1
+    devices: Annotated[int, Field(ge=1, le=1024)] = 1
+    builds: Annotated[int, Field(ge=1, le=64)] = 4
     tolerance: Share = 0
 
 
@@ -98,7 +102,7 @@ class SpaceFile(Table):
     name: Text | None = None
     op: Text | None = None
     soc: list[Text] = []
-    backend: Literal["model", "replay", "command", "cpu", "npu"] | None = None
+    backend: BackendName | None = None
     replay: Text | None = None
     memo: bool = True
     constraints: list[str] = []

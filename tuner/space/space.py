@@ -10,6 +10,8 @@ from tuner.op.op import Op
 from tuner.op.variant import Variant
 from tuner.records import Candidate, Fields, Site, Workload
 from tuner.space.constraints import Constraint
+from tuner.space.schema import CommandTable, NpuTable
+from tuner.space.tree import Tree
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,8 @@ class Constant:
     twins: tuple[Twin, ...] = ()
     current_given: bool = True  # if not, `current` holds a place until a replay table gives it
     unwritable: str | None = None  # why its C++ has to stay as it is: a pin, or a bare literal
+    rebuild: bool = True
+    lagging: bool = False  # whether its own file differs from all its places in the built tree
 
     @property
     def writable_sites(self) -> list[Site]:
@@ -56,6 +60,9 @@ class Space:
     min_gain: float
     max_slowdown: float
     warnings: tuple[str, ...]
+    command: CommandTable | None = None
+    npu: NpuTable | None = None
+    tree: Tree | None = None  # once it is fitted to a back end that builds one
 
     @cached_property
     def keys(self) -> tuple[str, ...]:

@@ -44,6 +44,7 @@ def read_workloads(
                 weight=table.weight,
                 holdout=table.holdout,
                 size=table.curve_size or _size(fields),
+                backends=None if table.backends is None else tuple(table.backends),
             )
             for soc, platform in platforms.items()
         ]
@@ -51,12 +52,13 @@ def read_workloads(
 
 
 def describe(fields: Fields) -> str:
-    def spelt(value: Any) -> str:
-        if isinstance(value, list | tuple):
-            return ",".join(map(spelt, value)) or "[]"
-        return str(value).lower() if isinstance(value, bool) else str(value)
+    return " ".join(f"{name}={spelt(value, empty='[]')}" for name, value in fields.items())
 
-    return " ".join(f"{name}={spelt(value)}" for name, value in fields.items())
+
+def spelt(value: Any, empty: str = "") -> str:
+    if isinstance(value, list | tuple):
+        return ",".join(spelt(each, empty) for each in value) or empty
+    return str(value).lower() if isinstance(value, bool) else str(value)
 
 
 def _platforms(
@@ -81,9 +83,10 @@ def _platforms(
 
 
 def _unread(names: Iterable[str], known: Sequence[str], space: SpaceFile) -> list[str]:
-    """The fields that are neither known nor named by a constraint."""
-    constrained = re.findall(r"\w+", " ".join(space.constraints))
-    unread = [name for name in names if name not in known and name not in constrained]
+    """The fields that are neither known, nor named by a constraint or the command."""
+    named = re.findall(r"\w+", " ".join(space.constraints))
+    named += re.findall(r"\{([\w-]+)\}", space.command.run if space.command else "")
+    unread = [name for name in names if name not in known and name not in named]
     refuse_slips(unread, known)
     return unread
 

@@ -1,12 +1,11 @@
 """A run's folder. One process writes it."""
 
-import json
 import os
 import platform
 import secrets
 import subprocess
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
@@ -15,7 +14,7 @@ from typing import Any
 import pandas as pd
 
 from tuner.errors import InputError
-from tuner.records import Dropped, Evidence, Failure, Measurement, Stage, Trial, Verdict, Workload
+from tuner.records import Dropped, Failure, Trial, Verdict, Workload
 from tuner.source import files
 from tuner.store import documents
 
@@ -80,26 +79,6 @@ class RunFolder:
         (path / "space.toml").write_bytes(space_text.encode())
         (path / "run.json").write_bytes(documents.encode(origin))
         return cls(path)
-
-    def log(
-        self,
-        keys: Sequence[str],
-        evidence: Evidence,
-        stage: Stage,
-        measurements: Iterable[Measurement],
-    ) -> None:
-        with (self.path / "samples.jsonl").open("a", encoding="utf-8") as stream:
-            for each in measurements:
-                outcome = asdict(each.outcome)
-                line = {
-                    "stage": stage,
-                    "candidate": dict(zip(keys, each.candidate, strict=True)),
-                    "workload": each.workload,
-                    "device": each.device,
-                    "evidence": evidence,
-                    **({"failure": outcome} if isinstance(each.outcome, Failure) else outcome),
-                }
-                stream.write(json.dumps(line) + "\n")
 
     def finish(self, verdict: Verdict, trials: Sequence[Trial]) -> None:
         """The verdict comes last and whole: a folder that has one is complete."""

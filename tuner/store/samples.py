@@ -21,7 +21,6 @@ class Logged(BaseModel):
     workload: int
     evidence: Evidence
     samples_us: tuple[float, ...] = ()
-    check: str | None = None
     failure: Failure | None = None
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from tuner.backends.protocol import Options
+from tuner.backends.protocol import Backend, Options, Order
 from tuner.backends.replay.fit import fitted
 from tuner.backends.replay.formats import read_recording
 from tuner.backends.replay.keys import Key
@@ -17,7 +17,7 @@ from tuner.space.reading import Reading
 from tuner.space.space import Space
 
 
-class ReplayBackend:
+class ReplayBackend(Backend[list[Key]]):
     name = "replay"
 
     def __init__(self, space: Space, options: Options) -> None:
@@ -25,7 +25,7 @@ class ReplayBackend:
         recording = read_recording(self.file)
         self._lookup = Lookup(space, recording)
         space = replace(space, warnings=(*space.warnings, *recording.warnings))
-        self.space = fitted(space, self._lookup)  # the one to tune
+        self.space = fitted(space, self._lookup)
         self.evidence, self.exact = recording.evidence, self._lookup.rows.exact
         self._seed = options.seed
         self._undrawn: dict[Key, list[float]] = {}
@@ -40,14 +40,14 @@ class ReplayBackend:
     def listed(self) -> Sequence[Candidate] | None:
         return self._lookup.listed()
 
-    def build(self, candidate: Candidate) -> list[Key] | Failure:
+    def build(self, order: Order) -> list[Key] | Failure:
         try:
-            return list(self._lookup.keys_of(candidate))
+            return list(self._lookup.keys_of(order.candidate))
         except InputError as error:
             return as_failure(error)
 
     def measure(
-        self, build: list[Key], workload: Workload, device: str | None
+        self, build: list[Key], order: Order, workload: Workload, device: str | None
     ) -> Timing | Failure:
         key = build[self.space.workloads.index(workload)]
         row = self._lookup.rows.by_key.get(key)
@@ -64,9 +64,6 @@ class ReplayBackend:
             values = self._lookup.keys.describe(key)
             return Failure("spent", f"{self.file}: the row with {values} has no sample left")
         return Timing((self._undrawn[key].pop(),))
-
-    def discard(self, build: list[Key]) -> None:
-        """Keys hold nothing but memory."""
 
 
 def _own_table(space: Space) -> Path:

@@ -1,0 +1,1 @@
+"""Real builds and real runs, by the commands of a space."""

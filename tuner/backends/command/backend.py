@@ -1,0 +1,167 @@
+"""A space's commands as a back end, on devices that only those commands know, or on the host."""
+
+import os
+import sys
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from tuner.backends.command import copies
+from tuner.backends.command.lines import read_lines
+from tuner.backends.command.patches import Patches, sites_in_tree, variable_of
+from tuner.backends.command.process import Limits, run_command
+from tuner.backends.command.snapshot import not_copied, take_snapshot
+from tuner.backends.command.words import Filled, check_fields, fields_of, fill
+from tuner.backends.protocol import Backend, Options, Order, Place
+from tuner.errors import InputError, TunerError
+from tuner.records import Evidence, Failure, Timing, Workload
+from tuner.source import edit
+from tuner.space.reading import Reading
+from tuner.space.space import Space
+
+RUN_BYTES, _BUILD_BYTES = 64 * 2**20, 512 * 2**20
+
+
+@dataclass(frozen=True)
+class Built:
+    tree: Path
+    prefix: Path
+    holds_tree: bool  # it does not if it was installed into its prefix
+    afresh: bool
+
+
+class CommandBackend(Backend[Built]):
+    name = "command"
+    evidence: Evidence = "measured"
+    exact = False
+
+    def __init__(self, space: Space, options: Options) -> None:
+        assert space.command is not None and space.tree is not None
+        self.space, self._command, self._tree = space, space.command, space.tree
+        self._results, self._sites = options.results, sites_in_tree(space)
+        self._op = space.op and (self._tree.place_of(space.op.folder) or space.op.folder.resolve())
+        with Reading(space.file).at("command.run"):
+            check_fields(self._command.run, space.workloads, space.defaults)
+        if self._command.build:
+            varying = (each for each in space.constants if not each.unwritable)
+            self.loose = tuple(each.key for each in varying if not each.rebuild)
+        # A single device may well be the host, which a build would disturb.
+        self.spare_builds = self._command.builds if len(self.devices()) > 1 else 0
+
+    def devices(self) -> tuple[str, ...]:
+        return tuple(map(str, range(self._command.devices)))
+
+    def pack(self, folder: Path) -> None:
+        snapshot = self._snapshot_in(folder)
+        patched = {site.file for sites in self._sites.values() for site in sites}
+        ours = [folder, *([self._results] if self._results else [])]
+        take_snapshot(self._tree, snapshot, patched, ours)
+        for each in self.space.constants:
+            for site in self._sites[each.key][:1]:
+                if edit.value_of(site._replace(file=snapshot / site.file)) != each.current:
+                    raise TunerError(
+                        f"{self._tree.root / site.file}: {site.name} has just changed"
+                    )
+
+    def settle(self, place: Place) -> None:
+        self._place, self._snapshot = place, self._snapshot_in(place.folder)
+        self._copies = copies.Copies(self._snapshot, place.folder)
+        self._patches = Patches(self.space, self._sites, self._snapshot)
+
+    def build(self, order: Order) -> Built | Failure:
+        try:
+            contents = self._patches.contents(order)
+        except InputError as error:
+            return Failure("build", str(error).replace(str(self._snapshot), str(self._tree.root)))
+        try:
+            tree = self._copies.take(order.afresh)
+            copies.patch(tree, contents, self._patches.includers if self._command.build else {})
+            built = Built(
+                tree, copies.new_folder(self._place.folder, "prefix"), True, order.afresh
+            )
+        except OSError as error:
+            raise TunerError(not_copied(self._tree.root, error)) from None
+
+        if failure := self._step(self._command.build, built, order, None):
+            # A compiler that was killed may have left half a file, which would pass for a new one.
+            self.discard(replace(built, afresh=built.afresh or failure.kind != "crash"))
+            return replace(failure, kind="build") if failure.is_fault else failure
+        if order.afresh or not _stands_alone(built):
+            return built
+        self._copies.give_back(tree)
+        return replace(built, holds_tree=False)
+
+    def measure(
+        self, build: Built, order: Order, workload: Workload, device: str | None
+    ) -> Timing | Failure:
+        filled = self._run_of(build, order, workload, device)
+        limits = Limits(self._command.timeout, order.seconds, RUN_BYTES)
+        ran = run_command(filled.command, build.tree, filled.variables, limits, read=True)
+        return self._at_home(ran.failure, build) or read_lines(ran.stdout, ran.output)
+
+    def test(self, build: Built, order: Order, device: str | None) -> Failure | None:
+        return self._step(self._command.test, build, order, device)
+
+    def is_scarce(self, build: Built) -> bool:
+        return build.holds_tree
+
+    def discard(self, build: Built) -> None:
+        copies.remove(build.prefix)
+        if build.afresh:
+            copies.remove(build.tree.parent)
+        elif build.holds_tree:
+            self._copies.give_back(build.tree)
+
+    def _run_of(
+        self, build: Built, order: Order, workload: Workload, device: str | None
+    ) -> Filled:
+        """The command, and its whole environment."""
+        command, fields = fill(self._command.run, fields_of(workload, self.space.defaults))
+        values = self.space.named(order.candidate)
+        # A build gets none of these. One that needs a value cannot serve other values, and fails.
+        loose = {variable_of(self.space, key): str(values[key]) for key in order.loose}
+        return Filled(command, self._environment(build, device) | fields | loose)
+
+    def _step(
+        self, command: str | None, build: Built, order: Order, device: str | None
+    ) -> Failure | None:
+        if command is None:
+            return None
+        limits = Limits(self._command.build_timeout, order.seconds, _BUILD_BYTES)
+        ran = run_command(command, build.tree, self._environment(build, device), limits)
+        return self._at_home(ran.failure, build)
+
+    def _environment(self, build: Built, device: str | None) -> dict[str, str]:
+        ours = {
+            "TUNER_PREFIX": build.prefix,
+            "TUNER_SCRATCH": copies.scratch_of(build.tree),
+            "TUNER_PYTHON": sys.executable,
+            "TUNER_OP": self._op and build.tree / self._op,  # the copy's, if it lies in the tree
+            "TUNER_DEVICE": device,
+        }
+        users = {k: text for k, text in self._place.environment.items() if k not in ours}
+        return users | {name: str(value) for name, value in ours.items() if value is not None}
+
+    def _at_home(self, failure: Failure | None, build: Built) -> Failure | None:
+        """A compiler's message should name the user's file, and not a copy that will be gone."""
+        if failure is None:
+            return None
+        copy, home = f"{build.tree}/", f"{self._tree.root}/"
+        cause = failure.cause.replace(copy, home).replace(str(build.prefix), "$TUNER_PREFIX")
+        return replace(failure, cause=cause, output=failure.output.replace(copy, home))
+
+    def _snapshot_in(self, folder: Path) -> Path:
+        return folder / "snapshot" / (self._tree.root.name or "tree")
+
+
+class CpuBackend(CommandBackend):
+    name = "cpu"
+
+    def devices(self) -> tuple[str, ...]:
+        return ("0",)
+
+
+def _stands_alone(build: Built) -> bool:
+    installed = [each for each in build.prefix.rglob("*") if each.is_symlink() or each.is_file()]
+    return bool(installed) and not any(
+        Path(os.path.realpath(each)).is_relative_to(build.tree) for each in installed
+    )

@@ -1,0 +1,81 @@
+"""The private copies of one machine. They are used again, so that builds are incremental."""
+
+import os
+import shutil
+import stat
+import tempfile
+import time
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+from pathlib import Path
+from threading import Lock
+
+from tuner.source import files
+
+
+class Copies:
+    """A copy is a folder with the tree, and a scratch folder beside that."""
+
+    def __init__(self, snapshot: Path, parent: Path) -> None:
+        self._snapshot, self._parent = snapshot, parent
+        self._free: list[Path] = []
+        self._lock = Lock()
+
+    def take(self, afresh: bool) -> Path:
+        """The tree of a copy, for the caller alone."""
+        with self._lock:
+            if self._free and not afresh:
+                return self._free.pop()
+        tree = new_folder(self._parent, "copy") / self._snapshot.name
+        shutil.copytree(self._snapshot, tree, symlinks=True)
+        scratch_of(tree).mkdir()
+        return tree
+
+    def give_back(self, tree: Path) -> None:
+        with self._lock:
+            self._free.append(tree)
+
+
+def new_folder(parent: Path, kind: str) -> Path:
+    """All of a kind have names of one length, which could otherwise shift a program's stack."""
+    return Path(tempfile.mkdtemp(prefix=f"{kind}-", dir=parent))
+
+
+def scratch_of(tree: Path) -> Path:
+    return tree.with_name(f"{tree.name}.scratch")
+
+
+def remove(folder: Path) -> None:
+    for parent, folders, _ in os.walk(folder):  # installers leave folders read-only
+        for each in (Path(parent, name) for name in folders):
+            with suppress(OSError):
+                if not each.is_symlink():
+                    each.chmod(stat.S_IRWXU)
+    shutil.rmtree(folder, ignore_errors=True)
+
+
+def patch(
+    tree: Path, contents: Mapping[Path, bytes], includers: Mapping[Path, Collection[Path]]
+) -> None:
+    """Files that include a changed one are touched, as many a Makefile does not know of them."""
+    stamp = tree.with_name(f"{tree.name}.patched")
+    # The first time all count as changed, or a build left in the user's tree might be taken up.
+    changed = {
+        place: data
+        for place, data in contents.items()
+        if not (stamp.exists() and (tree / place).exists() and (tree / place).read_bytes() == data)
+    }
+    _wait_for_tick(stamp)
+    files.replace({tree / place: data for place, data in changed.items()})
+    for includer in {each for place in changed for each in includers.get(place, ())}:
+        if (tree / includer).exists():
+            os.utime(tree / includer)
+
+
+def _wait_for_tick(stamp: Path) -> None:
+    """To `make`, a source as old as what was built from it has not changed."""
+    stamp.touch()
+    start = stamp.stat().st_mtime_ns
+    while stamp.stat().st_mtime_ns == start:
+        time.sleep(0.001)
+        stamp.touch()

@@ -1,0 +1,147 @@
+"""Run one of a space's commands, so that none of its processes outlives it, or us."""
+
+import os
+import re
+import selectors
+import signal
+import subprocess
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from tuner.records import Failure
+
+# It leads the command's process group, and ends the group if our end of its pipe closes with no
+# word. The subshell lives on where Ray kills a worker's own children.
+_WATCHDOG = "trap '' HUP INT TERM; (read -r _ || kill -s KILL 0); :"
+_LOOK_SECONDS = 0.2  # for a command that has ended while a child of it holds its output open
+_HEAD_BYTES, _TAIL_BYTES = 2**16, 2**17
+_ERROR = re.compile(r"\b(error|fatal)\b.*[:\]]|error:", re.IGNORECASE)
+_UNPRINTABLE = re.compile(r"\x1b\[[\d;]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f]")
+
+
+class Limits(NamedTuple):
+    timeout: float
+    seconds: float  # what is left of `--time`
+    output_bytes: int
+
+
+class Ran(NamedTuple):
+    stdout: bytes  # empty unless it was asked for
+    output: str  # the command, and the start and the end of all that it printed
+    failure: Failure | None
+
+
+class _Capture:
+    def __init__(self) -> None:
+        self.stdout, self.size = bytearray(), 0
+        self._head, self._tail = bytearray(), bytearray()
+
+    def add(self, chunk: bytes) -> None:
+        self.size += len(chunk)
+        (self._head if len(self._head) < _HEAD_BYTES else self._tail).extend(chunk)
+        del self._tail[:-_TAIL_BYTES]
+
+    def text(self) -> str:
+        lost = self.size - len(self._head) - len(self._tail)
+        gap = f"\n[{lost:,} bytes left out]\n".encode() if lost else b""
+        return _UNPRINTABLE.sub("", (self._head + gap + self._tail).decode(errors="replace"))
+
+
+def run_command(
+    command: str, folder: Path, environment: Mapping[str, str], limits: Limits, read: bool = False
+) -> Ran:
+    capture = _Capture()
+    try:
+        with _process(command, folder, environment) as process:
+            failure = _follow(process, capture, limits, read)
+    except OSError as error:
+        failure = Failure("crash", f"it did not start: {error}")
+    printed = capture.text()
+    if not failure and process.returncode:
+        failure = Failure("crash", explain_status(process.returncode, printed))
+    output = f"$ {command}\n{printed}"
+    failure = failure and Failure(failure.kind, failure.cause, output=output)
+    return Ran(bytes(capture.stdout), output, failure)
+
+
+def explain_status(status: int, printed: str) -> str:
+    """With the line that most likely says why."""
+    # A shell reports a child's signal as 128 and its number.
+    names = {s: each.name for each in signal.Signals for s in (-each.value, 128 + each.value)}
+    ended = f"killed by {names[status]}" if status in names else f"exit status {status}"
+    lines = [line.strip() for line in printed.splitlines() if line.strip()]
+    own = [line for line in lines if not re.match(r"g?make(\[\d+\])?: |ninja: |time_us=", line)]
+    telling = next(filter(_ERROR.search, own), None) or (own or lines or [""])[-1]
+    return f"{ended}: {telling:.300}" if telling else ended
+
+
+@contextmanager
+def _process(
+    command: str, folder: Path, environment: Mapping[str, str]
+) -> Iterator[subprocess.Popen[bytes]]:
+    pipe, null = subprocess.PIPE, subprocess.DEVNULL
+    with (
+        subprocess.Popen(
+            ["/bin/sh", "-c", _WATCHDOG], stdin=pipe, stdout=null, stderr=null, process_group=0
+        ) as watchdog,
+        subprocess.Popen(
+            ["/bin/sh", "-c", command],
+            cwd=folder,
+            env={**environment, "PWD": str(folder)},
+            stdin=null,
+            stdout=pipe,
+            stderr=pipe,
+            process_group=watchdog.pid,
+        ) as process,
+    ):
+        try:
+            yield process
+        finally:
+            _end_group(watchdog)
+            # A command such as `timeout` or `setsid` may have moved to a group of its own.
+            with suppress(OSError):
+                os.killpg(process.pid, signal.SIGKILL)
+            process.kill()
+
+
+def _end_group(watchdog: subprocess.Popen[bytes]) -> None:
+    assert watchdog.stdin is not None
+    with suppress(OSError):
+        # Dismissed, it reaps its subshell. Left unreaped, it keeps the group's number ours.
+        os.write(watchdog.stdin.fileno(), b"\n")
+        os.kill(watchdog.pid, signal.SIGCONT)
+        os.waitid(os.P_PID, watchdog.pid, os.WEXITED | os.WSTOPPED | os.WNOWAIT)
+    with suppress(OSError):
+        os.killpg(watchdog.pid, signal.SIGKILL)
+
+
+def _follow(
+    process: subprocess.Popen[bytes], capture: _Capture, limits: Limits, read: bool
+) -> Failure | None:
+    end = time.monotonic() + min(limits.timeout, limits.seconds)
+    with selectors.DefaultSelector() as selector:
+        for stream in filter(None, (process.stdout, process.stderr)):
+            selector.register(stream, selectors.EVENT_READ)
+        while selector.get_map() and (left := end - time.monotonic()) > 0:
+            ended = process.poll() is not None
+            ready = selector.select(0 if ended else min(left, _LOOK_SECONDS))
+            if ended and not ready:
+                break
+            for key, _ in ready:
+                if not (chunk := os.read(key.fd, 2**16)):
+                    selector.unregister(key.fileobj)
+                capture.add(chunk)
+                if read and key.fileobj is process.stdout:
+                    capture.stdout += chunk
+            if capture.size > limits.output_bytes:
+                return Failure("flood", f"it printed over {limits.output_bytes >> 20} MiB")
+    try:
+        process.wait(max(end - time.monotonic(), 0))
+    except subprocess.TimeoutExpired:
+        if limits.seconds < limits.timeout:
+            return Failure("cut", "the time ran out")
+        return Failure("timeout", f"it took over {limits.timeout:g} s")
+    return None

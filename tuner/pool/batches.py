@@ -1,0 +1,49 @@
+"""Ray actors for a back end with no device. They take their cheap work in batches."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from math import ceil
+from typing import Any
+
+import ray
+import ray.util
+
+from tuner.backends.protocol import Backend
+from tuner.errors import TunerError
+from tuner.pool.actors import DEATHS, new_actor
+from tuner.pool.workers import Handling, Workers
+from tuner.records import Candidate, Failure, Job, Measurement, Plans
+
+_CHUNKS_PER_ACTOR = 2  # few enough to make a call worth its cost, and more than one to even out
+
+
+class Batches(Workers):
+    def __init__(self, count: int) -> None:
+        self._actors = [new_actor() for _ in range(count)]
+
+    def assign(self, backend: Backend[Any]) -> None:
+        """That ends their work on the space before."""
+        with _reported():
+            ray.get([actor.assign.remote(backend, None) for actor in self._actors])
+
+    def plan(self, candidates: Sequence[Candidate]) -> list[Plans | Failure]:
+        return self._map("plan", candidates)
+
+    def measure(self, jobs: Sequence[Job], handling: Handling) -> list[list[Measurement]]:
+        return self._map("measure", jobs)
+
+    def _map(self, method: str, items: Sequence[Any]) -> list[Any]:
+        size = max(ceil(len(items) / (_CHUNKS_PER_ACTOR * len(self._actors))), 1)
+        chunks = [items[start : start + size] for start in range(0, len(items), size)]
+        pool = ray.util.ActorPool(self._actors)
+        with _reported():
+            replies = pool.map(lambda actor, chunk: actor.call.remote(method, chunk), chunks)
+            return [each for reply in replies for each in reply]
+
+
+@contextmanager
+def _reported() -> Iterator[None]:
+    try:
+        yield
+    except DEATHS:
+        raise TunerError("a Ray worker died; `--workers 0` runs without them") from None

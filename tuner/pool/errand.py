@@ -1,0 +1,60 @@
+"""One job on one device, with the runs of the current candidate that it takes to trust it."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from statistics import median
+from typing import Any, NamedTuple
+
+from tuner.backends.protocol import Order
+from tuner.pool.levels import Levels
+from tuner.pool.seats import Seat
+from tuner.pool.worker import Step
+from tuner.records import Candidate, Failure, Job, Measurement, Timing
+
+
+class Errand(NamedTuple):
+    job: Job
+    builds: Mapping[Candidate, Any]
+    order: Callable[[Candidate], Order]
+    current: Candidate
+
+    def alone(self, seat: Seat) -> list[Measurement]:
+        return self._run(seat, [self._step(*each) for each in self.job])
+
+    def among_others(self, seat: Seat, levels: Levels | None) -> list[Measurement]:
+        """If the last is a failure of the current candidate, the device may be at fault.
+
+        Pairs bring their own reference, and need no `levels`.
+        """
+        steps = []
+        for candidate, index in self.job:
+            first = candidate == self.current and levels is not None and index not in levels
+            if levels is not None and not first and not levels.knows(seat.name, index):
+                steps.append(self._step(self.current, index, control=True))
+            steps.append(self._step(candidate, index))
+        taken = self._run(seat, steps)
+        last = taken[-1]
+        if is_fault(last) and last.candidate != self.current:
+            taken += self._run(seat, [self._step(self.current, last.workload, control=True)])
+        return taken if levels is None else self._scaled(seat, taken, levels)
+
+    def _step(self, candidate: Candidate, index: int, control: bool = False) -> Step:
+        return Step(self.builds[candidate], self.order(candidate), index, control)
+
+    def _run(self, seat: Seat, steps: list[Step]) -> list[Measurement]:
+        return [replace(each, device=seat.name) for each in seat.call("run", steps)]
+
+    def _scaled(self, seat: Seat, taken: list[Measurement], levels: Levels) -> list[Measurement]:
+        for each in taken:
+            if each.candidate == self.current and isinstance(each.outcome, Timing):
+                levels.add(seat.name, each.workload, median(each.outcome.samples_us))
+        return [
+            replace(each, scale=levels.scale(seat.name, each.workload))
+            if isinstance(each.outcome, Timing)
+            else each
+            for each in taken
+        ]
+
+
+def is_fault(measurement: Measurement) -> bool:
+    return isinstance(measurement.outcome, Failure) and measurement.outcome.is_fault

@@ -1,0 +1,33 @@
+"""The current candidate's time on each device. A search's times count only against that."""
+
+from collections import defaultdict
+from math import log
+from statistics import median_low
+
+_ALIKE = 0.05  # of log time
+_MOST_CONTROLS = 3
+
+
+class Levels:
+    def __init__(self) -> None:
+        self._times: dict[int, dict[str, list[float]]] = defaultdict(dict)  # the first is home
+
+    def __contains__(self, workload: int) -> bool:
+        return bool(self._times[workload])
+
+    def add(self, device: str, workload: int, time: float) -> None:
+        self._times[workload].setdefault(device, []).append(time)
+
+    def knows(self, device: str, workload: int) -> bool:
+        """A time that no other bears out may be a hiccup, which would flatter all candidates."""
+        levels = self._times[workload]
+        if not (times := levels.get(device)):
+            return False
+        level = median_low(times)
+        near = sum(abs(log(t / level)) < _ALIKE for each in levels.values() for t in each)
+        return near > 1 or len(times) >= _MOST_CONTROLS
+
+    def scale(self, device: str, workload: int) -> float:
+        """What makes a time there comparable with those on the workload's first device."""
+        levels = self._times[workload]
+        return median_low(next(iter(levels.values()))) / median_low(levels[device])

@@ -1,0 +1,67 @@
+"""What a run sees of its workers. The defaults suit a back end with no device."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Sequence
+from concurrent.futures import Future
+from typing import NamedTuple
+
+from tuner.pool.worker import Worker
+from tuner.records import Candidate, Failure, Job, Measurement, Plans
+
+
+class Handling(NamedTuple):
+    """How jobs are to be built and run."""
+
+    searching: bool = True
+    loose: tuple[str, ...] = ()
+    deadline: float = math.inf  # on the monotonic clock
+
+
+class Workers(ABC):
+    """One worker, or many that answer as one: always in the order asked."""
+
+    lanes = 1  # how many jobs it can work on at once
+    devices = 1
+    build_seconds = 0.0  # of the slowest build
+
+    @abstractmethod
+    def plan(self, candidates: Sequence[Candidate]) -> list[Plans | Failure]: ...
+
+    @abstractmethod
+    def measure(self, jobs: Sequence[Job], handling: Handling) -> list[list[Measurement]]: ...
+
+    def start(self, job: Job, handling: Handling) -> Future[list[Measurement]]:
+        future: Future[list[Measurement]] = Future()
+        future.set_result(self.measure([job], handling)[0])
+        return future
+
+    def build(self, candidate: Candidate, handling: Handling) -> Failure | None:
+        """Build ahead of any measurement."""
+        return None
+
+    def keep(self, candidates: Collection[Candidate], handling: Handling) -> None:
+        """These will be measured again. The builds of others may go."""
+        return
+
+    def is_at_hand(self, candidate: Candidate, handling: Handling) -> bool:
+        """Whether it can be measured without being built a second time."""
+        return True
+
+    def test(self, candidate: Candidate, handling: Handling) -> Failure | None:
+        return None
+
+    def discard(self) -> None:
+        """Free every build, so that whatever is measured next is built afresh."""
+        return
+
+
+class InProcess(Workers):
+    def __init__(self, worker: Worker) -> None:
+        self._worker = worker
+
+    def plan(self, candidates: Sequence[Candidate]) -> list[Plans | Failure]:
+        return self._worker.plan(candidates)
+
+    def measure(self, jobs: Sequence[Job], handling: Handling) -> list[list[Measurement]]:
+        return self._worker.measure(jobs)

@@ -1,0 +1,45 @@
+"""Keep every lane of a race busy, until the race, the budget or the search's time ends."""
+
+from collections.abc import Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+
+from tuner.records import Measurement, Request
+from tuner.run.clock import Clock, OutOfTime
+from tuner.run.measure import Measurer
+from tuner.search.race import Race
+
+_BUILDS_EXPECTED = 3  # in confirmation
+_PATIENCE = 2  # work in flight at the search's end gets this many times the longest so far
+
+
+def drive(race: Race, measurer: Measurer, clock: Clock, confirmation_runs: int) -> Iterator[None]:
+    """Yields whenever times have come in."""
+    workers = measurer.workers
+    cost = 2 if workers.devices > 1 else 1  # a job may bring a control with it
+    flying: dict[Future[list[Measurement]], tuple[int, Request]] = {}
+    cut = False
+    while True:
+        needed = measurer.seconds_for(confirmation_runs, _BUILDS_EXPECTED)
+        busy = {lane for lane, _ in flying.values()}
+        room = 0 if cut or clock.search_is_over(needed) else measurer.room / cost - len(busy)
+        free = [lane for lane in range(workers.lanes) if lane not in busy]
+        requests = race.requests(free[: int(min(room, len(free)))]) if room >= 1 else None
+        if requests is None and not flying:
+            return
+        measurer.keep([each.candidate for each in race.present])
+        grace = _PATIENCE * (measurer.longest_run + workers.build_seconds)
+        deadline = min(clock.search_end(needed) + grace, clock.end)
+        measurer.handling = measurer.handling._replace(deadline=deadline)
+        for lane, request in (requests or {}).items():
+            flying[measurer.start([request])] = lane, request
+
+        done, _ = wait(flying, 0 if requests == {} else None, FIRST_COMPLETED)
+        for future in [each for each in flying if each in done]:
+            _, request = flying.pop(future)
+            try:
+                [[outcome]] = measurer.read([[request]], [future.result()])
+            except OutOfTime:
+                cut = True
+            else:
+                race.ended(request, outcome)
+        yield

@@ -1,0 +1,43 @@
+"""Make constants loose: read from the environment at start-up. It is only for a private copy."""
+
+import codecs
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from tuner.errors import InputError
+from tuner.records import Site
+from tuner.source import edit, languages
+from tuner.source.cpp import dynamic
+from tuner.source.literals import Number
+
+
+class Loose(NamedTuple):
+    site: Site
+    variable: str
+    largest: int
+
+
+def loosen(contents: Mapping[Path, bytes], loose: Sequence[Loose]) -> dict[Path, bytes]:
+    """The files that change. `contents` also holds those that may derive constants from them."""
+    pieces: dict[Path, list[tuple[Number, str]]] = defaultdict(list)
+    readers: dict[Path, str] = defaultdict(str)
+    for site, variable, largest in loose:
+        definition, literal = edit.locate(site, data := contents[site.file])
+        if languages.is_python(site.file):
+            value = f"int(__import__('os').environ['{variable}'])"
+        elif definition.kind == "enumerator":
+            raise InputError(f"{site.file}:{definition.line}: {site.name} is an enumerator")
+        else:
+            value = dynamic.value(data, site.name, literal, variable, largest)
+            readers[site.file] += dynamic.reader(variable)
+        pieces[site.file].append((literal, value))
+
+    cpp = {file: data for file, data in contents.items() if languages.is_cpp(file)}
+    for file, piece in dynamic.requalified(cpp, {each.site.name for each in loose}):
+        pieces[file].append(piece)
+    for file, text in readers.items():
+        start = len(codecs.BOM_UTF8) * contents[file].startswith(codecs.BOM_UTF8)
+        pieces[file].append((Number(start, start, 0), f"{text}#line 1\n"))
+    return {file: edit.splice(contents[file], set(each)) for file, each in pieces.items()}

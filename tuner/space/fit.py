@@ -1,0 +1,62 @@
+"""Fit a space to its back end: the workloads that it can measure, and the tree that it builds."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+
+from tuner.errors import InputError
+from tuner.source import edit
+from tuner.space.reading import Reading, shortened
+from tuner.space.space import Constant, Space
+from tuner.space.tree import Tree
+
+_BUILDERS = ("command", "cpu", "npu")
+
+
+def fit(space: Space, backend: str) -> Space:
+    workloads = tuple(w for w in space.workloads if w.backends is None or backend in w.backends)
+    if all(each.holdout for each in workloads):
+        raise InputError(f"{space.file}: workloads: none is for the {backend} back end to search")
+    space = replace(space, backend=backend, workloads=workloads)
+    return _as_built(space) if backend in _BUILDERS else space
+
+
+def _as_built(space: Space) -> Space:
+    if space.command is None:
+        raise InputError(f"{space.file}: the {space.backend} back end needs a [command] table")
+    reading = Reading(space.file, list(space.warnings))
+    with reading.at("command.source"):
+        root = reading.path(space.command.source) if space.command.source else _around(space)
+        if not root.is_dir():
+            raise InputError(f"{root}: no such folder")
+    tree = Tree(root.resolve(), tuple(space.command.exclude))
+    constants = tuple(_in_tree(reading, tree, each) for each in space.constants)
+    if all(each.unwritable for each in constants):
+        first = constants[0]
+        raise InputError(
+            f"{reading.where(f'constants.{first.key}')}: {first.unwritable}; "
+            "so no constant can change in a real build"
+        )
+    return replace(space, tree=tree, constants=constants, warnings=tuple(reading.warnings))
+
+
+def _around(space: Space) -> Path:
+    """The space's own folder if every constant is in it, or else the folder of the constants."""
+    here = space.file.parent.resolve()
+    folders = [each.site.file.parent.resolve() for each in space.constants if each.site]
+    inside = all(folder.is_relative_to(here) for folder in folders)
+    return here if inside else Path(os.path.commonpath(folders))
+
+
+def _in_tree(reading: Reading, tree: Tree, constant: Constant) -> Constant:
+    built = [edit.value_of(site) for site in constant.writable_sites if tree.place_of(site.file)]
+    if built:
+        lagging = constant.current != built[0] and len(set(built)) == 1
+        constant = replace(constant, current=built[0], lagging=lagging)
+    if built and not constant.unwritable:
+        return constant
+    absent = f"neither its file nor a twin is in {shortened(tree.root)}, or they are excluded"
+    cause = constant.unwritable or absent
+    why = "it cannot be written there" if constant.unwritable else absent
+    reading.warn(f"constants.{constant.key}", f"it stays {constant.current} in builds, as {why}")
+    return replace(constant, values=(constant.current,), unwritable=cause)
