@@ -88,6 +88,8 @@ def workloads(seed):
         unit = rng.choice([1, fits, fits + 1, total, int(total * rng.uniform(0.05, 2))])
         fields = {"total": total, "per_unit_size": max(unit, 1), "env_core_number": threads}
         yield SHARDED | fields | {"cpus": 16}
+    for total in (1000, 2000, 5000):  # only in a large pool is one shard within 1% of efficiency
+        yield SHARDED | {"total": total, "cpus": 64, "env_core_number": 48}
     for total in (1, 2, 3):
         yield SHARDED | {"total": total}
     for cpus in (0, 1, 2, 7, 16, 150):
