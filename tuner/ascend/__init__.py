@@ -1,0 +1,1 @@
+"""Read what Huawei's tools print: npu-smi's devices, and the profilers' launches."""

@@ -1,0 +1,77 @@
+"""Read what a profiler printed. Neither its exit status nor `All task success` is proof."""
+
+import os
+import re
+from pathlib import Path
+
+from tuner.ascend.launch import Launch
+from tuner.ascend.launch_table import launches_of
+from tuner.ascend.names import listed
+from tuner.records import Failure
+from tuner.tables import Table
+
+_CHILD = r"Child process (exited with return value|exited with status|killed by signal):? (-?\d+)"
+_UNMATCHED = r"No profiling data matched --kernel-name=\S*"
+# An [ERROR] line alone is no failure: an optional metric can log one beside a good time.
+_NO_TIME = (
+    r"Get profiling data failed|Profiling data parse failed|Analyzing kernel data failed"
+    r"|Profiling results are empty|Profiling kernels result is: \d+ success, [1-9]\d* failed"
+)
+_REPORT = r"Operator Basic Information:\s*\n((?:[ \t]*[A-Z][\w ()]*:.*\n?)+)"
+
+
+def is_console(text: str) -> bool:
+    marks = f"Op profiling|Operator Basic Information|{_CHILD}|{_NO_TIME}"
+    return re.search(r"\[(INFO|WARN|ERROR)\]", text) is not None and bool(re.search(marks, text))
+
+
+def failure_in(text: str) -> Failure | None:
+    """Why the run has no time, if it says so. It may have written tables all the same."""
+    for how, number in re.findall(_CHILD, text):
+        if int(number):
+            return Failure("crash", f"the program {_ending(how, int(number))}{_first_error(text)}")
+    passed_over = skipped(text) and not started(text)
+    if re.search(_UNMATCHED, text) or (passed_over and re.search(_NO_TIME, text)):
+        return Failure("wrong", f"no kernel had the name asked for; seen: {listed(skipped(text))}")
+    if "Running task failed" in text:
+        return Failure("crash", f"the profiler could not run the program{_first_error(text)}")
+    if said := re.search(_NO_TIME, text):
+        first = _first_error(text[: said.start()])
+        return Failure("bad_time", f"the profiler says: {said[0]}{first}")
+    return None
+
+
+def started(text: str) -> bool:
+    """Whether `msprof op` began to record any kernel."""
+    return "Start profiling on device" in text
+
+
+def skipped(text: str) -> list[str]:
+    """The kernels that `msprof op` saw and did not record."""
+    return re.findall(r"Kernel (\S+) skipped", text)
+
+
+def reported(file: Path, text: str) -> list[Launch]:
+    """The launches whose figures `msprof op` printed."""
+    launches = []
+    for report in re.finditer(_REPORT, text):
+        lines = (line.partition(":") for line in report[1].splitlines())
+        cells = {name.strip(): [cell.strip()] for name, _, cell in lines}
+        if "Task Duration(us)" in cells:
+            line = text.count("\n", 0, report.start(1)) + 1
+            launches += launches_of(Table(file, [*cells], [*cells.values()], [line]))
+    return launches
+
+
+def _ending(how: str, number: int) -> str:
+    if how.endswith("status") and 0 < number < 2**16:  # older builds print a raw wait status
+        if os.WIFSIGNALED(number):
+            return f"was killed by signal {os.WTERMSIG(number)}"
+        number = os.WEXITSTATUS(number)
+    return f"was {how} {number}" if how.endswith("signal") else f"exited with status {number}"
+
+
+def _first_error(text: str) -> str:
+    errors = re.findall(r"\[ERROR\][ \t]*(?:<\w+>[ \t]*)?(\S.*)", text)
+    first = next((each for each in errors if not re.search(_CHILD, each)), None)
+    return f"; first error: {first.strip():.200}" if first else ""

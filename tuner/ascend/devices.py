@@ -1,0 +1,157 @@
+"""Find this machine's NPUs, and say which of them may be used."""
+
+import logging
+import os
+import shutil
+import subprocess
+from collections.abc import Collection, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from typing import Protocol
+
+from tuner.ascend import smi
+from tuner.ascend.smi import Address, Chip
+from tuner.errors import InputError, TunerError
+
+VISIBLE = "ASCEND_RT_VISIBLE_DEVICES"
+
+_log = logging.getLogger(__name__)
+_MOST_IDLE_MB = 8192  # an idle chip shows 2 to 5 GB in use
+
+
+@dataclass(frozen=True)
+class Device:
+    id: int  # the logical one, which `aclrtSetDevice` takes while VISIBLE is unset
+    soc: str | None
+    skipped: str | None
+    address: Address
+
+
+class _Ask(Protocol):
+    def __call__(self, *arguments: str) -> str: ...
+
+
+def survey(environment: Mapping[str, str], timeout: float = 30) -> list[Device]:
+    """Every chip, by rising id. `timeout` is the seconds that one call of npu-smi may take."""
+    visible = visible_ids(environment.get(VISIBLE))
+    program = shutil.which("npu-smi", path=environment.get("PATH", os.defpath))
+    if program is None:
+        raise TunerError(
+            "npu-smi is not on PATH. It comes with the Ascend driver, usually in /usr/local/bin "
+            "or /usr/local/sbin; in a container, mount it and the driver from the host"
+        )
+    ask = partial(_ask, program, environment, timeout)
+    try:
+        chips = smi.parse_info(text := ask("info"))
+        if not chips:
+            raise TunerError(f"`npu-smi info` lists no device: {_gist(text)}")
+    except TunerError as error:
+        raise TunerError(
+            f"{error}. Check that the driver is loaded, and that this user may open /dev/davinci*"
+        ) from None
+
+    ids = _logical_ids(chips, ask)
+    chips = sorted((chip for chip in chips if chip.address in ids), key=lambda c: ids[c.address])
+    socs = _socs(chips, ask)
+    return [
+        Device(id_ := ids[c.address], socs[c.address.npu], why_skipped(c, id_, visible), c.address)
+        for c in chips
+    ]
+
+
+def visible_ids(setting: str | None) -> frozenset[int] | None:
+    """None where nothing limits them. An empty setting hides every device."""
+    if setting is None:
+        return None
+    words = setting.replace(",", " ").split()
+    if not all(word.isdecimal() for word in words) and words != ["-1"]:
+        raise InputError(f"{VISIBLE}={setting!r:.60}: it should list logical ids, as in 0,1,3")
+    return frozenset(map(int, words))
+
+
+def why_skipped(chip: Chip, id_: int, visible: Collection[int] | None) -> str | None:
+    if visible is not None and id_ not in visible:
+        return f"it is not in {VISIBLE}"
+    if chip.health.upper() != "OK":
+        return f"it is unhealthy: npu-smi says {chip.health or 'nothing of its health'}"
+    if chip.processes:
+        users = ", ".join(
+            f"{each.name or 'a process'} (pid {each.pid})" for each in chip.processes
+        )
+        return f"it is in use by {users}"
+    if (chip.used_mb or 0) > _MOST_IDLE_MB:
+        return (
+            f"it is in use: {chip.used_mb} of {chip.total_mb} MB are held by a process that "
+            "npu-smi does not list, such as one in another container"
+        )
+    return None
+
+
+def presumed_ids(chips: Sequence[Chip]) -> dict[Address, int]:
+    """Without a mapping: the runtime counts the chips that it can open, from 0."""
+    ordered = sorted(chips, key=lambda chip: (chip.number or 0, chip.address))
+    return {
+        chip.address: chip.address.npu if "950" in chip.name else rank
+        for rank, chip in enumerate(ordered)
+    }
+
+
+def _logical_ids(chips: Sequence[Chip], ask: _Ask) -> Mapping[Address, int]:
+    try:
+        mapping = smi.parse_mapping(ask("info", "-m"))
+        if not any(chip.address in mapping for chip in chips):
+            raise TunerError("`npu-smi info -m` maps none of the chips")
+    except TunerError as error:
+        _log.warning("%s; logical ids are taken to follow the order of `npu-smi info`", error)
+        return presumed_ids(chips)
+    for chip in chips:
+        if chip.address not in mapping:
+            _log.warning("NPU %d chip %d has no logical id, so it cannot be used", *chip.address)
+    return mapping
+
+
+def _socs(chips: Sequence[Chip], ask: _Ask) -> dict[int, str | None]:
+    """By NPU, since the chips of one card are alike. A call can take seconds, so they overlap."""
+    cards = {chip.address.npu: chip for chip in reversed(chips)}
+    with ThreadPoolExecutor(max_workers=8) as threads:
+        return dict(zip(cards, threads.map(partial(_soc, ask), cards.values()), strict=True))
+
+
+def _soc(ask: _Ask, chip: Chip) -> str | None:
+    if soc := smi.soc_of_name(chip.name):
+        return soc
+    card = ("info", "-t", "board", "-i", str(chip.address.npu))
+    for arguments in ((*card, "-c", str(chip.address.chip)), card):  # 950 refuses -c
+        with suppress(TunerError):
+            if soc := smi.parse_board(ask(*arguments)):
+                return soc
+    return None
+
+
+def _ask(program: str, environment: Mapping[str, str], timeout: float, *arguments: str) -> str:
+    called = f"`npu-smi {' '.join(arguments)}`"
+    try:
+        done = subprocess.run(
+            [program, *arguments],
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            timeout=timeout,
+        )
+    except subprocess.TimeoutExpired:
+        raise TunerError(f"{called} gave no answer in {timeout:g} s") from None
+    except OSError as error:
+        raise TunerError(f"{program} cannot be run: {error.strerror}") from None
+    if done.returncode:
+        said = _gist(f"{done.stderr}\n{done.stdout}")
+        raise TunerError(f"{called} failed with status {done.returncode}: {said}")
+    return done.stdout
+
+
+def _gist(text: str) -> str:
+    lines = (line for line in text.splitlines() if not line.lstrip().startswith(("+", "|")))
+    return " ".join(" ".join(lines).split())[:200].rstrip(".") or "it gave no cause"

@@ -1,0 +1,56 @@
+"""Read PipeUtilization.csv: how one launch kept each pipe of each core busy."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import fmean
+
+from tuner.errors import InputError
+from tuner.tables import fold, parse_table
+
+
+@dataclass(frozen=True)
+class Core:
+    block: str
+    sub_block: str  # such as `vector0`
+    time_us: float | None
+    busy: Mapping[str, float]  # the share of that time, by pipe, such as `aiv_mte2`
+
+
+def is_pipe_table(text: str) -> bool:
+    return re.search(r"(?i)sub.?block.?id.*ai[cv].?scalar.?ratio", text[:10_000]) is not None
+
+
+def parse_pipes(file: Path, text: str) -> list[Core]:
+    table = parse_table(file, text, r"ai[cv](timeus|\w+ratio)", "aiv_time(us) or aic_time(us)")
+    found = table.find(["block_id", "sub_block_id", "aic_time(us)", "aiv_time(us)"])
+    if not {"block_id", "sub_block_id"} <= found.keys():
+        raise InputError(f"{file}: it lacks the column block_id or sub_block_id")
+    times = [table.numbers(column) for name, column in found.items() if "time" in name]
+    ratios = {
+        "_".join(pipe.groups()): table.numbers(column)
+        for column, name in enumerate(table.names)
+        if (pipe := re.fullmatch(r"(ai[cv])(\w+)ratio", fold(name)))
+    }
+    return [
+        Core(
+            block=block,
+            sub_block=table.columns[found["sub_block_id"]][row],
+            time_us=max((each[row] for each in times if math.isfinite(each[row])), default=None),
+            busy={pipe: each[row] for pipe, each in ratios.items() if math.isfinite(each[row])},
+        )
+        for row, block in enumerate(table.columns[found["block_id"]])
+    ]
+
+
+def busiest(cores: Iterable[Core]) -> dict[str, float]:
+    """Each pipe's mean share over the cores that have it, the largest first."""
+    shares = defaultdict(list)
+    for core in cores:
+        for pipe, share in core.busy.items():
+            shares[pipe].append(share)
+    means = {pipe: fmean(each) for pipe, each in shares.items()}
+    return dict(sorted(means.items(), key=lambda item: -item[1]))

@@ -1,0 +1,66 @@
+"""Find the tables in a profiler's folder, and put their launches in order."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import groupby
+from pathlib import Path
+
+from tuner import tables
+from tuner.ascend.launch import Launch
+from tuner.ascend.launch_table import parse_launches
+from tuner.source import edit
+
+_TABLE = re.compile(r"(OpBasicInfo|op_summary(?!_no_op_name)|kernel_details).*\.csv(\.gz)?")
+
+
+def find_tables(folder: Path) -> list[Path]:
+    """Where they lie follows what was recorded, not what was asked, so the tree is searched."""
+    found = (file for file in folder.rglob("*.csv*") if _TABLE.fullmatch(file.name))
+    return sorted(filter(Path.is_file, found), key=_by_number)
+
+
+def read_text(file: Path) -> str:
+    return tables.decode(file, edit.read(file))
+
+
+def read_folder(folder: Path) -> list[Launch]:
+    return in_order({file: parse_launches(file, read_text(file)) for file in find_tables(folder)})
+
+
+def in_order(by_file: Mapping[Path, Sequence[Launch]]) -> list[Launch]:
+    """Folder after folder, and by start time within one, as its tables may be slices of one.
+
+    A launch that several tables hold counts once: torch_npu keeps the op_summary that it made
+    kernel_details from, and each export of a profile adds another.
+    """
+    ordered: list[Launch] = []
+    seen: dict[tuple[str, float, float], set[int | None]] = {}
+    for _, files in groupby(sorted(by_file, key=_by_number), key=lambda file: file.parent):
+        launches = [each for file in files for each in _unseen(by_file[file], seen)]
+        if all(each.start_us is not None for each in launches):
+            launches.sort(key=lambda each: each.start_us or 0)
+        ordered += launches
+    return ordered
+
+
+def _unseen(
+    launches: Iterable[Launch], seen: dict[tuple[str, float, float], set[int | None]]
+) -> list[Launch]:
+    def repeated(each: Launch) -> bool:
+        devices = each.start_us and seen.get((each.name, each.start_us, each.duration_us))
+        # Older tables name no device.
+        return bool(devices and (each.device is None or devices & {None, each.device}))
+
+    fresh = [each for each in launches if not repeated(each)] if seen else list(launches)
+    for each in fresh:
+        if each.start_us:
+            seen.setdefault((each.name, each.start_us, each.duration_us), set()).add(each.device)
+    return fresh
+
+
+def _by_number(file: Path) -> list[list[str | int]]:
+    """Launch 5 comes before launch 13, whatever the time stamps in their files' names say."""
+    return [
+        [int(piece) if n % 2 else piece for n, piece in enumerate(re.split(r"(\d+)", part))]
+        for part in file.parts
+    ]

@@ -1,0 +1,100 @@
+"""Time a program's kernel with a profiler: its command line, and what a run of it gave."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from tuner.ascend import console, names, profiles
+from tuner.ascend.launch import Launch, distinct
+from tuner.errors import InputError
+from tuner.records import Failure
+
+Timer = Literal["msprof-op", "msprof"]
+
+# It records every launch in one pass, where `msprof op` replays each for some five seconds.
+DEFAULT_TIMER: Timer = "msprof"
+
+_REPLAYED_LAUNCHES = 3  # the first is cold in spite of the warm-up
+_MOST_COLD_LAUNCHES = 5
+
+
+@dataclass(frozen=True)
+class Profiled:
+    """One run's warm times. The other tuples hold the distinct values seen, and may be empty."""
+
+    samples_us: tuple[float, ...]
+    blocks: tuple[int, ...]
+    mix_blocks: tuple[int, ...]
+    devices: tuple[int, ...]
+    on_ai_cpu: bool  # as a built-in operator may, with no block count to give it away
+    throttled: str | None
+
+
+def arguments(timer: Timer, kernel: str, output_folder: Path, program: Path) -> list[str]:
+    """Run it with ASCEND_RT_VISIBLE_DEVICES unset, on an empty folder of mode 0700."""
+    for path in (output_folder, program):
+        if re.search(r"\s", str(path)):
+            raise InputError(
+                f"{path}: msprof splits its arguments on spaces, so it takes no such path"
+            )
+    output, run = f"--output={output_folder.absolute()}", str(program.absolute())
+    if timer == "msprof":
+        return ["msprof", output, "--task-time=l1", run]  # l0 would drop the block counts
+    if not re.fullmatch(r"[\w*]+(\|[\w*]+)*", kernel, re.ASCII) or len(kernel) >= 1023:
+        raise InputError(
+            f"kernel {kernel!r:.60}: `msprof op` takes letters, digits, _ and *, with | between "
+            "names, and under 1023 characters in all"
+        )
+    # No --kill: the program must live to check its result.
+    recorded = [f"--kernel-name={kernel}", f"--launch-count={_REPLAYED_LAUNCHES}"]
+    return ["msprof", "op", output, *recorded, "--aic-metrics=BasicInfo", run]
+
+
+def read_run(timer: Timer, kernel: str, log_text: str, output_folder: Path) -> Profiled | Failure:
+    """`log_text` is the profiler's standard output and error together."""
+    if failure := console.failure_in(log_text):
+        return failure
+    try:
+        launches = profiles.read_folder(output_folder)
+        own = names.pick(kernel, launches)
+    except InputError as error:
+        return Failure("bad_time", f"the profiler's table cannot be read: {error}")
+    except names.Ambiguous as error:
+        return Failure("wrong", str(error))
+
+    # A launch that the profiler lost has no name either.
+    for each in own or [each for each in launches if not each.name]:
+        if not each.timed:
+            return Failure("bad_time", f"the profiler gave {kernel} {each.duration_us:g} us")
+    if not own:
+        return _absent(timer, kernel, log_text, launches)
+    warm = _warm(own)
+    return Profiled(
+        samples_us=tuple(each.duration_us for each in warm),
+        blocks=distinct(each.blocks for each in own),
+        mix_blocks=distinct(each.mix_blocks for each in own),
+        devices=distinct(each.device for each in own),
+        on_ai_cpu=any(each.core == "AI_CPU" or "AiCpu_" in each.name for each in own),
+        throttled=next((each.throttled for each in warm if each.throttled), None),
+    )
+
+
+def _absent(timer: Timer, kernel: str, log_text: str, launches: Sequence[Launch]) -> Failure:
+    seen = [*(each.name for each in launches), *console.skipped(log_text)]
+    if launches or (seen and not console.started(log_text)):
+        longer = any(name.startswith(kernel) for name in seen)
+        hint = f"; {kernel}* would take a longer name" if longer else ""
+        return Failure("wrong", f"no kernel is named {kernel}; seen: {names.listed(seen)}{hint}")
+    table = "op_summary" if timer == "msprof" else "OpBasicInfo"
+    lines = [line.strip() for line in log_text.splitlines() if line.strip()]
+    telling = next((line for line in lines if "[ERROR]" in line), lines[-1] if lines else None)
+    said = f"it said: {telling:.200}" if telling else "it said nothing"
+    return Failure("bad_time", f"the profiler wrote no {table} table; {said}")
+
+
+def _warm(launches: Sequence[Launch]) -> Sequence[Launch]:
+    """The first fifth is left out, and at least one launch if there are several."""
+    cold = min(max(len(launches) // 5, 1), _MOST_COLD_LAUNCHES)
+    return launches[cold:] or launches
