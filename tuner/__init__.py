@@ -13,12 +13,14 @@ from pathlib import Path
 from time import monotonic
 from typing import Any
 
+from tuner.ascend.launch import Launch
 from tuner.errors import InputError, TunerError
 from tuner.records import Change, Plan, Verdict, Work
 
 __all__ = [
     "Change",
     "InputError",
+    "Launch",
     "Plan",
     "TunerError",
     "Verdict",

@@ -1,10 +1,11 @@
 """What the ApplyFtrl kernel does with a plan."""
 
-from tuner import Work
+from tuner import Launch, Work
 
 from .tiling import Plan, Platform, Workload, ceil_div
 
 INTERFACE = 1
+KERNEL_NAME = "ApplyFtrl"
 
 # The kernel's own figures. They do not follow the tiling's constants, which only budget for them.
 _SELECT_BYTES = 8192
@@ -52,3 +53,9 @@ def work(plan: Plan, workload: Workload, platform: Platform) -> Work:
         scalar_reads=_SCALARS - staged,
         barriers=2 * staged,
     )
+
+
+def workload_of(launch: Launch) -> Workload:
+    var, *others = launch.inputs[:4]  # then accum, linear and grad; the rest are scalars
+    shapes = (None if each.shape == var.shape else each.shape for each in others)
+    return Workload(var.shape, var.dtype or "unknown", *shapes)

@@ -1,8 +1,8 @@
 """What the Bincount kernel does with a plan."""
 
-from math import ceil
+from math import ceil, prod
 
-from tuner import Work
+from tuner import Launch, Work
 
 from .tiling import (
     BIN_BYTES,
@@ -16,6 +16,7 @@ from .tiling import (
 )
 
 INTERFACE = 1
+KERNEL_NAME = "Bincount"
 
 _THREADS = 1024
 
@@ -89,4 +90,22 @@ def work(plan: Plan, workload: Workload, platform: Platform) -> Work:
         simt_elements=passes * plan.former_length,
         ub_atomics=plan.former_length,
         syncs=1,
+    )
+
+
+def workload_of(launch: Launch) -> Workload:
+    if launch.core == "AI_CPU":
+        raise ValueError("it ran on the AI CPU, which has no tiling")
+    if len(launch.inputs) != 3:
+        raise ValueError("the inputs must be array, size and weights")
+    if not launch.outputs:
+        raise ValueError("only the output's shape shows the number of bins, and the row has none")
+    (array, _, weights), bins = launch.inputs, launch.outputs[0]
+    dtype = bins.dtype if weights.dtype == "undefined" else weights.dtype
+    return Workload(
+        array_shape=array.shape,
+        size=prod(bins.shape),
+        dtype=dtype or "unknown",
+        weights_shape=weights.shape or (0,),
+        array_dtype=array.dtype or "unknown",
     )

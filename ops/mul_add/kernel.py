@@ -2,11 +2,12 @@
 
 from math import ceil
 
-from tuner import Work
+from tuner import Launch, Work
 
 from .tiling import Plan, Platform, Workload, round_up
 
 INTERFACE = 1
+KERNEL_NAME = "MulAdd"
 
 _COPY_ELEMENTS = 16  # a copy pads each row to 32 bytes
 _MOST_COPY_ROWS = 4095
@@ -45,3 +46,10 @@ def work(plan: Plan, workload: Workload, platform: Platform) -> Work:
         light_elements=calls * round_up(hidden, 64),
         barriers=3 * batches,
     )
+
+
+def workload_of(launch: Launch) -> Workload:
+    if len(launch.inputs) != 3:
+        raise ValueError("the inputs must be a, b and c")
+    a = launch.inputs[0]
+    return Workload(a.shape, a.dtype or "unknown")

@@ -1,12 +1,13 @@
 """What the Sdot kernel does with a plan."""
 
-from math import ceil
+from math import ceil, prod
 
-from tuner import Work
+from tuner import Launch, Work
 
 from .tiling import Plan, Platform, Workload
 
 INTERFACE = 1
+KERNEL_NAME = "Sdot"
 
 _CHUNK_FLOATS = 11776
 
@@ -42,3 +43,12 @@ def work(plan: Plan, workload: Workload, platform: Platform) -> Work:
         scalar_reads=2,
         syncs=2,
     )
+
+
+def workload_of(launch: Launch) -> Workload:
+    x = launch.inputs[0]
+    if x.dtype not in ("float32", None):
+        raise ValueError(f"x must be float32, not {x.dtype}")
+    if any(length < 0 for length in x.shape):
+        raise ValueError("a dimension is negative")
+    return Workload(n=prod(x.shape))

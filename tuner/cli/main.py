@@ -8,7 +8,7 @@ import sys
 from collections.abc import Sequence
 from contextlib import redirect_stdout
 
-from tuner.cli import apply, export, init, plan, scan, tune
+from tuner.cli import apply, export, import_, init, plan, scan, tune
 from tuner.cli import list as list_
 from tuner.cli import set as set_
 from tuner.cli.common import Output, complain
@@ -22,6 +22,7 @@ _COMMANDS = {
     "apply": apply,
     "set": set_,
     "scan": scan,
+    "import": import_,
     "export": export,
 }
 

@@ -72,6 +72,30 @@ class Variant:
             raise InputError(f"{file}: work must return a tuner.Work of counts, not {work!r:.300}")
         return work
 
+    @property
+    def kernel_name(self) -> str | None:
+        """The operator's name in a profile, if the op gives it."""
+        name = getattr(self.kernel_module, "KERNEL_NAME", None)
+        if not (name is None or (isinstance(name, str) and name)):
+            file = self.kernel_module.__file__
+            raise InputError(f"{file}: KERNEL_NAME must be a name, not {name!r:.60}")
+        return name
+
+    def workload_of(self, launch: object) -> Fields | None:
+        """The fields of a profiled launch. None if the op has no function for that."""
+        if not hasattr(self.kernel_module, "workload_of"):
+            return None
+        try:
+            workload = self.kernel_module.workload_of(launch)
+        except ValueError as error:
+            raise Refusal(str(error)) from None
+        except Exception as error:
+            raise self._fault(error) from None
+        if not isinstance(workload, self.tiling_module.Workload):
+            file = self.kernel_module.__file__
+            raise InputError(f"{file}: workload_of must return a Workload, not {workload!r:.80}")
+        return dict(workload._asdict())
+
     def _guarded(self, function: Callable[..., T], *arguments: object) -> T:
         try:
             return function(*arguments)

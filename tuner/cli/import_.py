@@ -1,0 +1,139 @@
+"""Read profiler output as a list of operators, an op's workloads, or timings."""
+
+import argparse
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tuner.cli.common import Output, assignment, integer, integer_assignment
+from tuner.errors import InputError
+from tuner.records import Fields
+
+if TYPE_CHECKING:
+    from tuner.run.importing.profile import Profile
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "paths",
+        nargs="+",
+        type=Path,
+        metavar="FILE",
+        help="an op_summary, kernel_details or OpBasicInfo table, or a profiler's folder",
+    )
+    add("--op", metavar="OP", help="print this op's workloads, weighted by the time spent in them")
+    add("--kernel", metavar="NAME", help="the operator to take (default: the op's)")
+    add("--timings", action="store_true", help="print a table for `tune --replay` instead")
+    add(
+        "--set",
+        action="append",
+        default=[],
+        type=integer_assignment,
+        metavar="NAME=VALUE",
+        help="with --timings, a constant's value in the profiled build (default: the current one)",
+    )
+    add(
+        "--field",
+        action="append",
+        default=[],
+        type=assignment,
+        metavar="NAME=VALUE",
+        help="a workload's field that the profile does not show, such as shape=64,64",
+    )
+    add("--soc", metavar="NAME", help="the SoC that was profiled")
+    add("--top", type=_count, metavar="N", help="only the N that took the most time")
+    add("--out", type=Path, metavar="FILE", help="default: standard output")
+
+
+def run(options: argparse.Namespace, out: Output) -> int:
+    from tuner.run.importing.profile import read_profile
+
+    if options.set and not options.timings:
+        raise InputError("--set gives the constants of timings, so it needs --timings")
+    listing = options.op is None and options.kernel is None and not options.timings
+    if listing and (options.field or options.soc):
+        raise InputError("--field and --soc need --op, --kernel or --timings")
+    profile = read_profile(options.paths)
+    if listing:
+        noun, (records, text) = "operator", _listing(profile, options)
+    else:
+        noun, (records, text) = (
+            "timing" if options.timings else "workload",
+            _sorted(profile, options),
+        )
+
+    if options.out is None:
+        out.raw(_encoded("".join(f"{json.dumps(r)}\n" for r in records) if options.json else text))
+        return 0
+    from tuner.report.summary import counted
+
+    _write(options.out, _encoded(text), profile.files)
+    if options.json:
+        out.json({"file": str(options.out), f"{noun}s": len(records)})
+    else:
+        out.text(f"wrote {options.out}: {counted(len(records), noun)}")
+    return 0
+
+
+def _listing(profile: "Profile", options: argparse.Namespace) -> tuple[Sequence[Fields], str]:
+    from tuner.run.importing.listing import operators_text, pipes_text
+    from tuner.run.importing.operators import list_operators
+
+    operators = list_operators(profile.launches)
+    if not (operators or profile.cores):
+        raise InputError("the profile has no timed launch of a kernel")
+    lines = pipes_text(profile.cores)
+    lines += operators_text(operators, options.paths, options.top) if operators else []
+    cores = [{"file": str(f), **asdict(c)} for f, each in profile.cores.items() for c in each]
+    return [*cores, *map(asdict, operators[: options.top])], "\n".join([*lines, ""])
+
+
+def _sorted(profile: "Profile", options: argparse.Namespace) -> tuple[Sequence[Fields], str]:
+    from tuner import socs
+    from tuner.run.importing import written
+    from tuner.run.importing.target import KernelTarget, OpTarget
+    from tuner.run.importing.workloads import own_launches, sort_launches
+
+    if options.soc:
+        socs.platform_of(options.soc)
+    texts = dict(options.field)
+    target = OpTarget(options.op, texts, options.soc) if options.op else KernelTarget(texts)
+    kernel = target.kernel if options.kernel is None else options.kernel
+    if options.op and kernel is None:
+        raise InputError(f"the op {options.op} has no KERNEL_NAME, so give --kernel NAME")
+    launches = own_launches(profile.launches, kernel)
+    constants = target.constants(dict(options.set)) if options.timings else {}
+    workloads = sort_launches(launches, target, options.timings, options.top)
+    if options.timings:
+        records = written.timing_records(workloads, constants, target.defaults, options.soc)
+        return records, written.timings_csv(records)
+    records = written.workload_records(workloads)
+    return records, written.workloads_toml(records)
+
+
+def _write(file: Path, data: bytes, read: Sequence[Path]) -> None:
+    from tuner.source import edit, files
+
+    if file.is_char_device() or file.is_fifo():  # such as /dev/null, which must not be replaced
+        file.write_bytes(data)
+        return
+    if file.is_file() and any(map(file.samefile, read)):
+        raise InputError(f"{file}: it is the profile itself; give --out another file")
+    if file.is_file() and re.search(rb"(?m)^\s*\[?constants\s*[.=\]]", edit.read(file)):
+        raise InputError(f"{file}: it is a space, which --out would replace; give another file")
+    files.replace({file: data})
+
+
+def _encoded(text: str) -> bytes:
+    """TOML and replay tables are UTF-8, whatever the locale."""
+    return text.encode(errors="backslashreplace")
+
+
+def _count(text: str) -> int:
+    if (count := integer(text)) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} should be 1 or more")
+    return count

@@ -1,0 +1,1 @@
+"""Turn profiler output into a list of operators, an op's workloads, or timings."""

@@ -1,0 +1,143 @@
+"""What an import is for: an op, or else only a kernel's name. It turns a launch into fields."""
+
+import json
+import logging
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import cached_property
+from typing import Any
+
+from tuner import socs
+from tuner.ascend.launch import Launch
+from tuner.errors import InputError, unknown
+from tuner.op.op import load_op
+from tuner.op.variant import Refusal
+from tuner.records import Fields, Site
+from tuner.source import edit
+from tuner.space.load import load_space
+from tuner.space.space import Space
+from tuner.space.workspace import SPACES, op_folder
+
+_log = logging.getLogger(__name__)
+
+
+class KernelTarget:
+    """With no op, a workload is the shapes and dtypes of the inputs."""
+
+    def __init__(self, texts: Mapping[str, str]) -> None:
+        self.given: Fields = {name: _value(text) for name, text in texts.items()}
+        self.kernel: str | None = None
+        self.defaults: Fields = {}
+
+    def fields_of(self, launch: Launch) -> Fields:
+        return {**self.given, **_generic_fields(launch)}
+
+    def constants(self, chosen: Mapping[str, int]) -> Mapping[str, int]:
+        if not chosen:
+            _log.warning("replay needs the values of constants; give --set NAME=VALUE, or --op")
+        return chosen
+
+
+class OpTarget:
+    """The space with the op's name, if there is one, supplies the platforms and the constants."""
+
+    def __init__(self, name: str, texts: Mapping[str, str], soc: str | None) -> None:
+        self._op, inputs = load_op(op_folder(name))
+        self._signature, self._platform_signature = inputs.workload, inputs.platform
+        self._variant, self._soc = self._op.variant({}), soc
+        for field in texts:
+            if field not in self._signature.types:
+                raise InputError(f"--field: {unknown('field', field, self._signature.types)}")
+        self.given = {field: self._signature.parse(field, text) for field, text in texts.items()}
+        self.kernel, self.defaults = self._variant.kernel_name, self._signature.defaults
+        self._unmet: set[str] = set()
+
+    def fields_of(self, launch: Launch) -> Fields:
+        """Without those at their defaults. Raises `Refusal` if a space could not hold it."""
+        own = self._variant.workload_of(launch) if launch.inputs else {}
+        fields: Fields = {
+            **self.given,
+            **self._told(_generic_fields(launch) if own is None else own),
+        }
+        if missing := self._signature.types.keys() - fields.keys() - self.defaults.keys():
+            return self._unfinished(launch, sorted(missing))
+        fields = self._signature.check(fields)
+        for platform in self._platforms:
+            if cause := self._variant.unsafe(self._variant.tile(fields, platform)):
+                raise Refusal(f"its plan is unsafe: {cause}")
+        return self._told(fields)
+
+    def constants(self, chosen: Mapping[str, int]) -> Mapping[str, int]:
+        file = self._op.tiling_file
+        data = self._op.sources[file]
+        own = {
+            each.name: each.literal.value for each in edit.definitions(file, data) if each.literal
+        }
+        current = self._space.named(self._space.current) if self._space else own
+        for name in chosen:
+            if name not in own and name not in current:
+                raise InputError(f"--set: {unknown('constant', name, current | own)}")
+        # The profiled build had these values, so they decide what it could plan.
+        values = {Site(file, name): value for name, value in chosen.items() if name in own}
+        self._variant = self._op.variant(values)
+        return {**current, **chosen}
+
+    def _told(self, fields: Fields) -> Fields:
+        return {
+            name: fields[name]
+            for name in self._signature.types
+            if name in fields
+            and (name not in self.defaults or fields[name] != self.defaults[name])
+        }
+
+    def _unfinished(self, launch: Launch, missing: list[str]) -> Fields:
+        if not launch.inputs:
+            raise Refusal(f"the row has no shapes, and --field does not give {', '.join(missing)}")
+        if not self._unmet.issuperset(missing):
+            self._unmet.update(missing)
+            _log.warning(
+                "%s has no workload_of, so these are the inputs' shapes and dtypes, and its "
+                "workloads still need %s",
+                self._op.folder / "kernel.py",
+                ", ".join(missing),
+            )
+        return {**self.given, **_generic_fields(launch)}
+
+    @cached_property
+    def _space(self) -> Space | None:
+        file = SPACES / f"{self._op.folder.resolve().name}.toml"
+        try:
+            return load_space(file) if file.is_file() else None
+        except InputError as error:  # it may be waiting for the very workloads asked for
+            _log.warning("going on without the op's space: %s", error)
+            return None
+
+    @cached_property
+    def _platforms(self) -> list[Fields]:
+        if self._soc:
+            return [self._platform_signature.check(socs.platform_of(self._soc))]
+        if self._space:
+            return list({each.soc: each.platform for each in self._space.workloads}.values())
+        _log.warning("with no space and no --soc, nothing checks that the op can plan these")
+        return []
+
+
+def _generic_fields(launch: Launch) -> Fields:
+    """`shape` and `dtype` for the first input, then `shape_2`, `dtype_2` and so on."""
+    fields: dict[str, Any] = {}
+    for number, (shape, dtype) in enumerate(launch.inputs, start=1):
+        suffix = f"_{number}" if number > 1 else ""
+        if shape or dtype != "undefined":
+            fields |= {f"shape{suffix}": shape} | ({f"dtype{suffix}": dtype} if dtype else {})
+    return fields
+
+
+def _value(text: str) -> Any:
+    """As `tuner plan` takes a field, though no op is here to give its type."""
+    if re.fullmatch(r"\[[\d, ]*\]|[\d ]+,[\d, ]*", text):
+        return tuple(map(int, re.findall(r"\d+", text)))
+    if re.fullmatch(r"true|false|-?[\d.]+", text):
+        with suppress(ValueError):
+            return json.loads(text)
+    return text
