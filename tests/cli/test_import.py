@@ -69,11 +69,13 @@ def test_the_list_says_what_to_type_next_and_that_works(workspace, run):
         ["Big", 60, "8", "FLOAT"],
         ftrl(30, "128"),
         ["hcom_allReduce_1", 900],
+        ["Total", 1000],
         file="my profile.csv",
     )
     done = run(file)
     assert re.search(r"Big +60.0%.*\n +ApplyFtrl +40.0% .* apply_ftrl\n", done.out)
     assert "1 row (900.00 us), first at my profile.csv:5: communication" in done.err
+    assert "my profile.csv:6: it names no kernel" in done.err
     first, second = (shlex.split(c, comments=True) for c in re.findall("tuner .*", done.out))
     assert len(workloads(run(*first[2:]))) == len(rows(run(*second[2:]))) == 2
     [top] = json_lines(run(file, "--json", "--top=1").out)

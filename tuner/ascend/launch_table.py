@@ -32,7 +32,6 @@ _COLUMNS = {
     "output_shapes": ["Output Shapes"],
     "output_dtypes": ["Output Data Types"],
 }
-_CORES = ("vector", "cube", "mix")  # what OpBasicInfo calls an Op Type
 _DESCRIBED = "Task Duration(us) or Duration(us), as in op_summary, kernel_details or OpBasicInfo"
 
 
@@ -49,6 +48,8 @@ def launches_of(table: Table) -> list[Launch]:
         raise InputError(f"{table.file}: it lists no launches; give kernel_details.csv")
     scale = _DURATIONS[cells.spelt["duration"]]
     names, kinds, cores = cells.text("name"), cells.words("op_type"), cells.words("core")
+    if "rated_mhz" in cells.spelt or {*kinds} <= {"vector", "cube", "mix"}:
+        kinds, cores = cores, kinds  # OpBasicInfo's Op Type is the kind of core
     durations, starts = cells.numbers("duration"), cells.numbers("start")
     blocks, mix_blocks = cells.counts("blocks"), cells.counts("mix_blocks")
     devices, pids = cells.counts("device"), cells.counts("pid")
@@ -58,8 +59,8 @@ def launches_of(table: Table) -> list[Launch]:
         Launch(
             name=names[row],
             duration_us=(durations[row] or 0.0) * scale,
-            op_type=None if kinds[row] in _CORES else kinds[row],
-            core=kinds[row] if kinds[row] in _CORES else cores[row],
+            op_type=kinds[row],
+            core=cores[row],
             blocks=blocks[row] or None,  # 0 stands for unknown
             mix_blocks=mix_blocks[row] or None,
             device=devices[row],

@@ -18,7 +18,7 @@ _STYLES = (
     r"(.+?)_[0-9a-f]{32}(?:_.*)?",
     r"(?:.*/)?(.+?)(?:-op\d+|(?:_\d+)?_mix_ai[cv]|_\d+)?",  # a graph's node, or a direct launch
 )
-# What a kernel's own name may add to its operator's, as in `SdotF32Kernel`.
+# What a kernel's own name may add to its operator's, as in `MulF32Kernel`.
 _TRIMMINGS = r"(?:(?:f|fp|bf)(?:16|32)|kernel)*"
 _MOST_LISTED = 12
 
@@ -80,7 +80,7 @@ def _trimmed(kernel: str, name: str, operator: str) -> bool:
 
 
 def _starts(kernel: str, name: str, operator: str) -> bool:
-    """Up to an underscore, since `ApplyFtrlV2` is another operator than `ApplyFtrl`."""
+    """Up to an underscore, since `MulV2` is another operator than `Mul`."""
     kernel, name, operator = kernel.lower(), name.lower(), operator.lower()
     if "*" in kernel:
         return fnmatchcase(name, f"{kernel}*") or fnmatchcase(operator, f"{kernel}*")

@@ -10,8 +10,10 @@ from tuner.ascend.launch import Launch
 from tuner.ascend.launch_table import parse_launches
 from tuner.errors import InputError
 from tuner.report.summary import counted
+from tuner.run.importing.left_out import LeftOut
 
 _log = logging.getLogger(__name__)
+_NO_KERNEL = ("", "total")  # a launch that the profiler lost, or a sum added in a spreadsheet
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,11 @@ def read_profile(paths: Sequence[Path]) -> Profile:
     ordered = profiles.in_order(launches)
     if repeats := sum(map(len, launches.values())) - len(ordered):
         _log.warning("left out %s: another table has the same launch", counted(repeats, "row"))
-    return Profile(tuple(files.values()), ordered, cores)
+    left_out = LeftOut()
+    left_out.add("it names no kernel", [e for e in ordered if e.name.lower() in _NO_KERNEL])
+    left_out.warn()
+    named = [each for each in ordered if each.name.lower() not in _NO_KERNEL]
+    return Profile(tuple(files.values()), named, cores)
 
 
 def _files(path: Path) -> list[Path]:
