@@ -30,7 +30,7 @@ def test_an_op_can_be_added_as_the_manual_says(workspace):
         Path(file).write_text(text)
     done = cli("tune", "scale", "--apply", "--workers=0")
     assert "scale: improved" in done.stdout
-    assert "unsafe: n=4000000: a tile overflows the UB" in done.stderr
+    assert "unsafe: n=4000000: a tile overflows the UB" in done.stdout
     assert "TILE_BLOCKS = 128\n" in Path(files[0]).read_text()
 
 

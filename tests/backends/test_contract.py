@@ -1,6 +1,6 @@
 """What every back end must do, and what the layers above do with any back end."""
 
-import logging
+import os
 import pickle
 from pathlib import Path
 from typing import get_args
@@ -10,11 +10,16 @@ import pytest
 import tuner
 from tests.backends.scripted import ScriptedBackend
 from tests.support import TABLE_TILING, samples_of, table_space, trials_of, tune
+from tuner.backends.protocol import Order, Place
 from tuner.backends.registry import BACKENDS, create_backend
 from tuner.records import Evidence, Failure
 from tuner.space.load import load_space
 
 NAMES = [*BACKENDS, "scripted"]
+COMMAND = r"""[command]
+build = "sed -n 's/^CHOICE = //p' tiling.py > choice"
+run = "echo time_us=$(echo {costs} | cut -d, -f$(($(cat choice) + 1)))"
+"""
 
 
 @pytest.fixture(autouse=True)
@@ -23,24 +28,30 @@ def plugged_in(table, monkeypatch):
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_a_build_serves_every_workload_and_outlives_another(name):
+def test_a_build_serves_every_workload_and_outlives_another(name, tmp_path_factory):
     rows = '0,"100,50",100\n1,"100,50",50\n0,"10,30",10\n1,"10,30",30\n'
     Path("times.csv").write_text(f"CHOICE,costs,time_us\n{rows}")
-    space = load_space(table_space([100, 50], [10, 30], top='replay = "../times.csv"'))
-    backend = create_backend(space, name)
+    file = table_space([100, 50], [10, 30], top='replay = "../times.csv"', tables=COMMAND)
+    backend = create_backend(space := load_space(file), name)
+    backend.pack(packed := tmp_path_factory.mktemp("packed"))
+    assert pickle.loads(pickle.dumps(backend)).devices() == backend.devices()
+    backend.settle(Place(packed, os.environ))
     device = next(iter(backend.devices()), None)
-    builds = [backend.build((0,)), backend.build((1,))]
-    old, new = ([backend.measure(b, w, device) for w in space.workloads] for b in builds)
+    builds = {order: backend.build(order) for order in (Order((0,)), Order((1,)))}
+    old, new = (
+        [backend.measure(build, order, w, device) for w in space.workloads]
+        for order, build in builds.items()
+    )
     ratios = [b.samples_us[0] / a.samples_us[0] for a, b in zip(old, new, strict=True)]
     assert ratios == pytest.approx([0.5, 3])
     assert backend.covers((0,)) and backend.covers((1,))
     assert backend.listed() is None or sorted(backend.listed()) == [(0,), (1,)]
-    assert pickle.loads(pickle.dumps(backend)).devices() == backend.devices()
     assert backend.name == name
     assert backend.evidence in get_args(Evidence)
     if backend.exact:
-        assert backend.measure(builds[0], space.workloads[0], device) == old[0]
-    for build in builds:
+        order = Order((0,))
+        assert backend.measure(builds[order], order, space.workloads[0], device) == old[0]
+    for build in builds.values():
         backend.discard(build)
 
 
@@ -49,9 +60,9 @@ def test_the_model_returns_a_candidates_trouble():
         stream.write("SHARE = 6 // (CHOICE - 2)\n")
     space = load_space(table_space([100, 0, 1]))
     backend = create_backend(space, "model")
-    refused = backend.measure(backend.build((1,)), space.workloads[0], None)
+    refused = backend.measure(backend.build(Order((1,))), Order((1,)), space.workloads[0], None)
     assert refused == Failure("refused", "no such choice")
-    assert "tiling.py:25: ZeroDivisionError" in backend.build((2,)).cause
+    assert "tiling.py:25: ZeroDivisionError" in backend.build(Order((2,))).cause
 
 
 def test_the_model_refuses_a_constant_that_it_cannot_vary():
@@ -61,10 +72,9 @@ def test_the_model_refuses_a_constant_that_it_cannot_vary():
         tune()
 
 
-def test_each_kind_of_failure_costs_its_candidate_alone(caplog):
+def test_each_kind_of_failure_costs_its_candidate_alone():
     table_space([100, 50], [10, 10], top="memo = false", tables="[constants.SPARE]\nlow=0\nhigh=5")
-    with caplog.at_level(logging.WARNING):
-        verdict = tune(backend="scripted")
+    verdict = tune(backend="scripted")
     assert (verdict.verdict, verdict.evidence) == ("improved", "measured")
     assert verdict.chosen == {"CHOICE": 1, "SPARE": 5}
     assert verdict.comparisons[0].chosen_us == 50  # the median, which the outlier does not move
@@ -72,7 +82,7 @@ def test_each_kind_of_failure_costs_its_candidate_alone(caplog):
     assert kinds == dict(
         zip("012345", ["build", "timeout", "bad_time", "bad_time", "wrong", ""], strict=True)
     )
-    assert "2 of 12 trials failed like this: build: it does not compile" in caplog.text
+    assert ("it does not compile", 2) in [(each.cause, each.trials) for each in verdict.failures]
     assert {"kind": "timeout", "cause": "it hangs"} in [
         s.get("failure") for s in samples_of(verdict)
     ]

@@ -5,6 +5,7 @@ import pytest
 
 import tuner
 from tests.support import TABLE_TILING, cli, python, shared, table_space, trials_of, tune
+from tuner.backends.protocol import Order
 from tuner.backends.replay import formats
 from tuner.run.prepare import prepare
 from tuner.run.settings import Settings
@@ -25,7 +26,8 @@ def prepared(file, **settings):
 
 def measured(run, candidate, workload=0):
     backend = run.backend
-    return backend.measure(backend.build(candidate), run.space.workloads[workload], "table")
+    order = Order(candidate)
+    return backend.measure(backend.build(order), order, run.space.workloads[workload], "table")
 
 
 def test_a_failure_costs_a_trial_and_a_missing_row_none():
