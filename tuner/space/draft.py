@@ -12,7 +12,7 @@ from tuner.space.schema import FORMAT
 
 def draft(every: Sequence[Found], names: Sequence[str], folder: Path | None) -> str:
     """Paths are relative to `folder`, or else absolute."""
-    lines = ["# A draft: check the values and the twins, then add workloads and a back end."]
+    lines = ["# A draft: check the values and the twins, then add [command] and [[workloads]]."]
     lines.append(f"format = {FORMAT}")
     for name in dict.fromkeys(names):
         found = _chosen(every, name)

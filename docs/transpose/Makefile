@@ -1,0 +1,2 @@
+bench: bench.cpp transpose.h
+	$(CXX) -O2 -o $@ $<
