@@ -12,7 +12,16 @@ from tuner.backends.protocol import Backend, Order, Place
 from tuner.backends.registry import BACKENDS
 from tuner.pool.pool import in_process
 from tuner.pool.workers import Workers
-from tuner.records import Candidate, Evidence, Failure, Measurement, Stage, Timing, Workload
+from tuner.records import (
+    Candidate,
+    Device,
+    Evidence,
+    Failure,
+    Measurement,
+    Stage,
+    Timing,
+    Workload,
+)
 from tuner.run.clock import Clock
 from tuner.run.decide import Decision, decide
 from tuner.run.prepare import Prepared, prepare
@@ -33,8 +42,8 @@ class SimulatedBackend(Backend[Candidate]):
         self.space, self._times = space, times
         self._indices = {each.label: index for index, each in enumerate(space.workloads)}
 
-    def devices(self) -> tuple[str, ...]:
-        return ("simulated",)
+    def devices(self) -> tuple[Device, ...]:
+        return (Device("simulated"),)
 
     def build(self, order: Order) -> Candidate:
         return order.candidate

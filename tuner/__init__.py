@@ -55,6 +55,7 @@ def tune(
     warm_start: bool | None = None,
     sampler: str = "auto",
     workers: int | None = None,
+    address: str | None = None,
     results: str | Path = "results",
 ) -> list[Verdict]:
     """Tune the spaces, or all if none is named, as `tuner tune` does. `workers=None` is auto.
@@ -77,6 +78,7 @@ def tune(
         warm_start=warm_start,
         sampler=sampler,
         workers=workers,
+        address=address,
         results=Path(results),
         apply=apply,
         allow_modelled=allow_modelled,

@@ -52,6 +52,25 @@ def socs_of(workloads: Iterable[Workload]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(each.soc for each in workloads if each.soc))
 
 
+class Node(NamedTuple):
+    """One machine of a cluster."""
+
+    id: str
+    name: str
+
+
+class Device(NamedTuple):
+    """What one measurement at a time runs on."""
+
+    id: str  # as a command gets it
+    soc: str | None = None
+    node: Node | None = None
+
+    @property
+    def name(self) -> str:
+        return f"{self.node.name}:{self.id}" if self.node else self.id
+
+
 class Work(NamedTuple):
     """What a kernel does with one plan: all that the cost model is told.
 
@@ -109,6 +128,7 @@ class Timing:
     check: str | None = None
     plan: str | None = None
     output: str = field(default="", repr=False, compare=False)
+    warning: str | None = None
 
 
 class Planned(NamedTuple):

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from tuner.backends.protocol import Backend
-from tuner.records import Failure, Timing
+from tuner.records import Device, Failure, Timing
 
 
 class ScriptedBackend(Backend):
@@ -19,7 +19,7 @@ class ScriptedBackend(Backend):
         self._builds.mkdir(exist_ok=True)
 
     def devices(self):
-        return ("npu0", "npu1")
+        return (Device("npu0"), Device("npu1"))
 
     def build(self, order):
         values = {"SPARE": 5} | self.space.named(order.candidate)
@@ -31,7 +31,7 @@ class ScriptedBackend(Backend):
 
     def measure(self, build, order, workload, device):
         values, file = build
-        assert file.exists() and device in self.devices()
+        assert file.exists() and Device(device) in self.devices()
         cost = workload.fields["costs"][values["CHOICE"]]
         return {
             1: Failure("timeout", "it hangs"),

@@ -10,15 +10,17 @@ import pytest
 import tuner
 from tests.backends.scripted import ScriptedBackend
 from tests.support import TABLE_TILING, samples_of, table_space, trials_of, tune
-from tuner.backends.protocol import Order, Place
+from tuner.backends.protocol import Options, Order, Place
 from tuner.backends.registry import BACKENDS, create_backend
-from tuner.records import Evidence, Failure
+from tuner.records import Device, Evidence, Failure
 from tuner.space.load import load_space
 
 NAMES = [*BACKENDS, "scripted"]
 COMMAND = r"""[command]
 build = "sed -n 's/^CHOICE = //p' tiling.py > choice"
 run = "echo time_us=$(echo {costs} | cut -d, -f$(($(cat choice) + 1)))"
+[npu]
+timer = "program"
 """
 
 
@@ -32,11 +34,11 @@ def test_a_build_serves_every_workload_and_outlives_another(name, tmp_path_facto
     rows = '0,"100,50",100\n1,"100,50",50\n0,"10,30",10\n1,"10,30",30\n'
     Path("times.csv").write_text(f"CHOICE,costs,time_us\n{rows}")
     file = table_space([100, 50], [10, 30], top='replay = "../times.csv"', tables=COMMAND)
-    backend = create_backend(space := load_space(file), name)
+    backend = create_backend(space := load_space(file), name, Options(devices=(Device("0"),)))
     backend.pack(packed := tmp_path_factory.mktemp("packed"))
     assert pickle.loads(pickle.dumps(backend)).devices() == backend.devices()
     backend.settle(Place(packed, os.environ))
-    device = next(iter(backend.devices()), None)
+    device = next((each.id for each in backend.devices()), None)
     builds = {order: backend.build(order) for order in (Order((0,)), Order((1,)))}
     old, new = (
         [backend.measure(build, order, w, device) for w in space.workloads]

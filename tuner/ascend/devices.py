@@ -22,7 +22,7 @@ _MOST_IDLE_MB = 8192  # an idle chip shows 2 to 5 GB in use
 
 
 @dataclass(frozen=True)
-class Device:
+class Npu:
     id: int  # the logical one, which `aclrtSetDevice` takes while VISIBLE is unset
     soc: str | None
     skipped: str | None
@@ -33,7 +33,7 @@ class _Ask(Protocol):
     def __call__(self, *arguments: str) -> str: ...
 
 
-def survey(environment: Mapping[str, str], timeout: float = 30) -> list[Device]:
+def survey(environment: Mapping[str, str], timeout: float = 30) -> list[Npu]:
     """Every chip, by rising id. `timeout` is the seconds that one call of npu-smi may take."""
     visible = visible_ids(environment.get(VISIBLE))
     program = shutil.which("npu-smi", path=environment.get("PATH", os.defpath))
@@ -56,7 +56,7 @@ def survey(environment: Mapping[str, str], timeout: float = 30) -> list[Device]:
     chips = sorted((chip for chip in chips if chip.address in ids), key=lambda c: ids[c.address])
     socs = _socs(chips, ask)
     return [
-        Device(id_ := ids[c.address], socs[c.address.npu], why_skipped(c, id_, visible), c.address)
+        Npu(id_ := ids[c.address], socs[c.address.npu], why_skipped(c, id_, visible), c.address)
         for c in chips
     ]
 

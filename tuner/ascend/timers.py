@@ -1,7 +1,9 @@
 """Time a program's kernel with a profiler: its command line, and what a run of it gave."""
 
+import os
 import re
-from collections.abc import Sequence
+import shutil
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -15,6 +17,8 @@ Timer = Literal["msprof-op", "msprof"]
 
 # It records every launch in one pass, where `msprof op` replays each for some five seconds.
 DEFAULT_TIMER: Timer = "msprof"
+
+SET_UP = "source CANN's set_env.sh, usually in /usr/local/Ascend/cann"
 
 _REPLAYED_LAUNCHES = 3  # the first is cold in spite of the warm-up
 _MOST_COLD_LAUNCHES = 5
@@ -30,6 +34,13 @@ class Profiled:
     devices: tuple[int, ...]
     on_ai_cpu: bool  # as a built-in operator may, with no block count to give it away
     throttled: str | None
+
+
+def missing(environment: Mapping[str, str]) -> str | None:
+    """Why the profiler cannot run, if it cannot."""
+    if shutil.which("msprof", path=environment.get("PATH", os.defpath)):
+        return None
+    return f"msprof is not on PATH; {SET_UP}"
 
 
 def arguments(timer: Timer, kernel: str, output_folder: Path, program: Path) -> list[str]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Generic, NamedTuple, TypeVar
 
-from tuner.records import Candidate, Evidence, Failure, Timing, Workload
+from tuner.records import Candidate, Device, Evidence, Failure, Timing, Workload
 from tuner.space.space import Space
 
 Build = TypeVar("Build")
@@ -20,6 +20,7 @@ class Options:
     seed: int = 0
     replay: Path | None = None
     results: Path | None = None
+    devices: tuple[Device, ...] = ()  # those that were found for it, if any were looked for
 
 
 class Order(NamedTuple):
@@ -36,6 +37,7 @@ class Place(NamedTuple):
 
     folder: Path  # it holds what `pack` left, and is removed after the run
     environment: Mapping[str, str]  # the user's, without Ray's settings
+    soc: str | None = None  # of the devices there
 
 
 class Backend(ABC, Generic[Build]):
@@ -51,7 +53,7 @@ class Backend(ABC, Generic[Build]):
     spare_builds = 0  # how many may be made while every device is measuring
     loose: tuple[str, ...] = ()  # the constants that a build could read at start-up
 
-    def devices(self) -> tuple[str, ...]:
+    def devices(self) -> tuple[Device, ...]:
         """One worker owns each. A back end that needs none can have any number of workers."""
         return ()
 
@@ -67,8 +69,12 @@ class Backend(ABC, Generic[Build]):
         """Put the files that workers need into an empty folder, once a run."""
         return
 
+    def variables(self) -> Mapping[str, str]:
+        """Those of this process that workers on other machines need."""
+        return {}
+
     def settle(self, place: Place) -> None:
-        """Called in each worker, before its first build or measurement."""
+        """Called in each worker first. Raises `TunerError` if its machine cannot serve."""
         return
 
     @abstractmethod

@@ -5,6 +5,7 @@ from typing import Any
 
 from tuner.backends.command.backend import CommandBackend, CpuBackend
 from tuner.backends.model import ModelBackend
+from tuner.backends.npu.backend import NpuBackend
 from tuner.backends.protocol import Backend, Options
 from tuner.backends.replay.backend import ReplayBackend
 from tuner.errors import InputError, unknown
@@ -16,6 +17,7 @@ BACKENDS: dict[str, Callable[[Space, Options], Backend[Any]]] = {
     "replay": ReplayBackend,
     "command": CommandBackend,
     "cpu": CpuBackend,
+    "npu": NpuBackend,
 }
 
 

@@ -31,6 +31,12 @@ def add_results(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_address(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--address", metavar="HOST:PORT", help="join this Ray cluster, and use its NPU resources"
+    )
+
+
 def add_allow_modelled(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--allow-modelled", action="store_true", help="let a modelled verdict write C++ too"

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Sequence
 from contextlib import redirect_stdout
 
-from tuner.cli import apply, export, import_, init, plan, scan, tune
+from tuner.cli import apply, doctor, export, import_, init, plan, scan, tune
 from tuner.cli import list as list_
 from tuner.cli import set as set_
 from tuner.cli.common import Output, complain
@@ -17,6 +17,7 @@ from tuner.errors import TunerError
 _COMMANDS = {
     "init": init,
     "list": list_,
+    "doctor": doctor,
     "tune": tune,
     "plan": plan,
     "apply": apply,

@@ -7,7 +7,14 @@ from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tuner.cli.common import Output, add_allow_modelled, add_results, add_spaces, complain
+from tuner.cli.common import (
+    Output,
+    add_address,
+    add_allow_modelled,
+    add_results,
+    add_spaces,
+    complain,
+)
 
 if TYPE_CHECKING:
     from tuner.run.spaces import Outcome
@@ -18,7 +25,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--apply", action="store_true", help="write each verdict back, and record it")
     add_allow_modelled(parser)
-    add("--backend", metavar="NAME", help="model, replay, command or cpu (default: the space's)")
+    add(
+        "--backend",
+        metavar="NAME",
+        help="model, replay, command, cpu or npu (default: the space's)",
+    )
     add(
         "--replay",
         type=Path,
@@ -68,6 +79,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="Ray actors; 0 runs in this process, without Ray "
         "(default: auto, one a device or a core)",
     )
+    add_address(parser)
     add_results(parser)
 
 
@@ -95,6 +107,7 @@ def run(options: argparse.Namespace, out: Output) -> int:
         warm_start=options.warm_start,
         sampler=options.sampler,
         workers=options.workers,
+        address=options.address,
         results=options.results,
         apply=options.apply,
         allow_modelled=options.allow_modelled,

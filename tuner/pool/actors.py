@@ -1,19 +1,19 @@
 """Long-lived Ray actors, each holding one worker."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from threading import Lock
 from typing import Any
 
 import ray
-import ray.exceptions
 
 from tuner.backends.protocol import Backend, Place
-from tuner.errors import TunerError
+from tuner.pool.remote import is_alive, pinned_to, result_of
 from tuner.pool.seats import Lost, Machine
 from tuner.pool.worker import Worker
+from tuner.records import Device, Node
 
-DEATHS = (ray.exceptions.RayActorError, ray.exceptions.OutOfMemoryError)
+_MOST_HIRES = 3  # in a row, of which none comes to life
 
 
 class _Actor:
@@ -36,58 +36,73 @@ def new_actor(**options: Any) -> Any:
 
 class ActorSeat:
     def __init__(
-        self, name: str, backend: Backend[Any], device: str | None, place: Place, **options: Any
+        self, name: str, node: Node | None, assignment: tuple[object, ...], **options: Any
     ) -> None:
-        self.name, self._assignment, self._options = name, (backend, device, place), options
+        self.name, self._node, self._assignment, self._options = name, node, assignment, options
         self._lock, self._closed = Lock(), False
+        self._assigned: Any = None
         self._hire()
+
+    def wait(self) -> None:
+        """Until it has settled in, since an actor with threads keeps no order."""
+        if (assigned := self._assigned) is not None:
+            result_of(assigned, self._node)
+            if self._assigned is assigned:
+                self._assigned = None
 
     def call(self, method: str, *arguments: object) -> Any:
         with self._lock:
-            actor, assigned = self._actor, self._assigned
+            actor = self._actor
         try:
-            _result(assigned)  # an actor with threads keeps no order
-            return _result(actor.call.remote(method, *arguments))
+            self.wait()
+            return result_of(actor.call.remote(method, *arguments), self._node)
         except Lost:
             self._dead = actor
             raise
 
     def revive(self) -> bool:
         with self._lock:
-            if self._dead is self._actor and not self._closed:  # other threads saw it die too
+            if self._dead is not self._actor:  # another thread saw it die first
+                return not self._closed
+            for _ in range(_MOST_HIRES):
+                if self._closed or not is_alive(self._node):
+                    break
                 ray.kill(self._actor)
                 self._hire()
-            return not self._closed
+                with suppress(Lost):
+                    self.wait()
+                    return not self._closed
+            self._closed = True
+            return False
 
     def close(self) -> None:
-        with self._lock:
-            self._closed = True
-            ray.kill(self._actor)
+        self._closed = True
+        ray.kill(self._actor)
 
     def _hire(self) -> None:
         self._actor, self._dead = new_actor(**self._options), None
-        self._assigned: Any = self._actor.assign.remote(*self._assignment)
+        self._assigned = self._actor.assign.remote(*self._assignment)
 
 
 @contextmanager
-def local_machine(backend: Backend[Any], place: Place, count: int) -> Iterator[Machine]:
-    names = backend.devices()[:count]
+def staffed(
+    backend: Backend[Any],
+    place: Place,
+    devices: Sequence[Device],
+    options: Callable[[Device], dict[str, Any]] = lambda _: {},
+) -> Iterator[Machine]:
+    """The devices are of one node and one SoC. `options` are Ray's, for a device's actor."""
+    _, soc, node = devices[0]
+    place = place._replace(soc=soc)
+    name = f"the builds on {node.name}" if node else "the builds"
     # Beside its builds, it has to be able to discard one.
-    builder = ActorSeat("the builds", backend, None, place, max_concurrency=len(names) + 1)
-    seats = [ActorSeat(name, backend, name, place) for name in names]
+    threads = len(devices) + 1
+    builder = ActorSeat(
+        name, node, (backend, None, place), max_concurrency=threads, **pinned_to(node)
+    )
+    seats = [ActorSeat(d.name, node, (backend, d.id, place), **options(d)) for d in devices]
     try:
-        yield Machine(builder, [*seats])
+        yield Machine(builder, [*seats], soc)
     finally:
         for seat in (builder, *seats):
             seat.close()
-
-
-def _result(reference: Any) -> Any:
-    try:
-        return ray.get(reference)
-    except DEATHS:
-        raise Lost from None
-    except ray.exceptions.RayTaskError as error:
-        if isinstance(error.cause, TunerError | OSError):
-            raise error.cause from None
-        raise

@@ -10,7 +10,8 @@ import ray.util
 
 from tuner.backends.protocol import Backend
 from tuner.errors import TunerError
-from tuner.pool.actors import DEATHS, new_actor
+from tuner.pool.actors import new_actor
+from tuner.pool.remote import DEATHS
 from tuner.pool.workers import Handling, Workers
 from tuner.records import Candidate, Failure, Job, Measurement, Plans
 
@@ -25,6 +26,11 @@ class Batches(Workers):
         """That ends their work on the space before."""
         with _reported():
             ray.get([actor.assign.remote(backend, None) for actor in self._actors])
+
+    def ray_version(self) -> str:
+        with _reported():
+            ray.get([actor.__ray_ready__.remote() for actor in self._actors])
+        return ray.__version__
 
     def plan(self, candidates: Sequence[Candidate]) -> list[Plans | Failure]:
         return self._map("plan", candidates)
@@ -46,4 +52,5 @@ def _reported() -> Iterator[None]:
     try:
         yield
     except DEATHS:
-        raise TunerError("a Ray worker died; `--workers 0` runs without them") from None
+        cause = "a Ray worker died, or its node lacks tuner"
+        raise TunerError(f"{cause}; `--workers 0` runs without them") from None

@@ -20,7 +20,7 @@ from tuner.pool.seats import Lost, Machine, Seat
 from tuner.pool.shelf import Shelf
 from tuner.pool.worker import Worker
 from tuner.pool.workers import Handling, Workers
-from tuner.records import Candidate, Failure, Job, Measurement, Plans
+from tuner.records import Candidate, Failure, Job, Measurement, Plans, Timing
 
 _MOST_DEATHS = 4  # under one job, which is then taken to be what kills them
 
@@ -60,10 +60,16 @@ class Dispatcher(Workers):
         return future
 
     def build(self, candidate: Candidate, handling: Handling) -> Failure | None:
+        tried: list[Seat] = []  # one machine's toolchain may be at fault
         while True:
-            with self._visit([candidate], handling) as (_, builds):
-                if builds:
-                    return build if isinstance(build := builds[candidate], Failure) else None
+            with self._visit([candidate], handling, but=tried) as (machine, builds):
+                if not builds:
+                    continue
+                if not isinstance(build := builds[candidate], Failure):
+                    return None
+                tried += machine.devices
+                if not (build.is_fault and self._has_device(but=tried)):
+                    return build
 
     def test(self, candidate: Candidate, handling: Handling) -> Failure | None:
         for _ in range(_MOST_DEATHS):
@@ -101,36 +107,51 @@ class Dispatcher(Workers):
         own = [candidate for candidate, _ in job]
         # In the search a candidate stays where it was built. Pairs are spread over all machines.
         sticky = handling.searching and self._key(own[0], handling) != self._key(current, handling)
-        failed: dict[Seat, Measurement] = {}
+        index, failed = job[0][1], dict[Seat, Measurement]()
+        soc = self._space.workloads[index].soc
+        foreign = [s for m in self._shelves if m.soc not in (None, soc) for s in m.devices]
         for _ in range(_MOST_DEATHS + self.devices):
-            wanted = [*own, current] if several else own
-            with self._visit(wanted, handling, sticky, failed) as (machine, builds):
-                for candidate, build in builds.items():
-                    if isinstance(build, Failure):
-                        return [Measurement(candidate, job[0][1], None, build)]
+            wanted, but = [*own, current] if several else own, [*foreign, *failed]
+            with self._visit(wanted, handling, sticky, but) as (machine, builds):
+                if unbuilt := _unbuilt(builds, current, index):
+                    if self._is_settled(machine.devices, unbuilt, failed, foreign):
+                        return [unbuilt]
+                    continue
                 errand = Errand(job, builds, partial(self._order, handling), current)
-                with self._device(machine, failed, job[0][1]) as seat:
+                with self._device(machine, but, index) as seat:
                     if not (seat and builds):
                         continue
                     if not several:
                         return errand.alone(seat)
                     taken = errand.among_others(seat, self._levels if handling.searching else None)
-                    if self._is_settled(seat, taken[-1], failed):
-                        return [*(replace(f, control=True) for f in failed.values()), *taken]
+                    if self._is_settled([seat], taken[-1], failed, foreign):
+                        controls = {id(each): each for each in failed.values()}.values()
+                        return [*(replace(each, control=True) for each in controls), *taken]
         lost = Failure("crash", "its workers kept dying")
-        return [Measurement(own[0], job[0][1], None, lost)]
+        return [Measurement(own[0], index, None, lost)]
 
-    def _is_settled(self, seat: Seat, last: Measurement, failed: dict[Seat, Measurement]) -> bool:
+    def _is_settled(
+        self,
+        seats: Sequence[Seat],
+        last: Measurement,
+        failed: dict[Seat, Measurement],
+        foreign: Collection[Seat],
+    ) -> bool:
         """Where the current candidate fails, another device has to show whose fault that is."""
         if last.candidate == self._space.current and is_fault(last):
-            if not any(self._devices.on(m, but=[*failed, seat]) for m in self._shelves):
+            if not self._has_device(but=[*foreign, *failed, *seats]):
                 return True
-            failed[seat] = last
+            failed.update(dict.fromkeys(seats, last))
             return False
-        self._devices.worked(seat)
+        if last.device is None or (not isinstance(last.outcome, Timing) and not is_fault(last)):
+            return True  # nothing ran to its end
+        self._devices.worked(seats[0])
         for other, measurement in failed.items():
             self._devices.failed(other, str(measurement.outcome))
         return True
+
+    def _has_device(self, but: Collection[Seat]) -> bool:
+        return any(self._devices.on(machine, but) for machine in self._shelves)
 
     @contextmanager
     def _visit(
@@ -206,3 +227,11 @@ class Dispatcher(Workers):
         """Candidates with one key share a build."""
         values = zip(self._space.keys, candidate, strict=True)
         return tuple(None if key in handling.loose else value for key, value in values)
+
+
+def _unbuilt(builds: dict[Candidate, Any], current: Candidate, index: int) -> Measurement | None:
+    """The current candidate's failure comes first, as it says that the machine may be at fault."""
+    for candidate in sorted(builds, key=lambda each: each != current):
+        if isinstance(build := builds[candidate], Failure):
+            return Measurement(candidate, index, None, build)
+    return None

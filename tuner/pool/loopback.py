@@ -16,23 +16,27 @@ from pathlib import Path
 
 from tuner.errors import TunerError
 
-_SETTINGS = {
-    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # binds to loopback, on Linux too
+QUIET = {
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_USAGE_STATS_REPORT_URL": "disabled:",
+    "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
+}
+SETTINGS = {
+    **QUIET,
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # binds to loopback, on Linux too
     "RAY_AUTH_MODE": "token",
     "RAY_AUTH_TOKEN": secrets.token_hex(32),  # one for each process, as Ray caches the first
-    "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
     "RAY_ADDRESS": None,
 }
 _LONGEST_TMPDIR = 39  # beyond it, the paths of Ray's sockets are too long
 _OBJECT_STORE_BYTES = 100 * 2**20
-_ray_came_first = "ray" in sys.modules
+_imported_here = False
 
 
 @contextmanager
 def local_ray(workers: int) -> Iterator[None]:
-    if _ray_came_first:
+    global _imported_here
+    if "ray" in sys.modules and not _imported_here:
         raise TunerError(
             "this program imported Ray before tuner could keep it on loopback; "
             "import it after tuning, or pass workers=0"
@@ -40,9 +44,10 @@ def local_ray(workers: int) -> Iterator[None]:
     with _short_folder() as folder:
         # With this file in its HOME, Ray does not look for a cloud.
         (Path(folder) / "ray_bootstrap_config.yaml").write_text("{}\n")
-        with _environment({**_SETTINGS, "RAY_TMPDIR": folder}):
+        with environment({**SETTINGS, "RAY_TMPDIR": folder}):
             import ray
 
+            _imported_here = True
             if ray.is_initialized():
                 raise TunerError("this program is already running Ray; pass workers=0")
             try:
@@ -56,7 +61,7 @@ def _start(home: str, workers: int) -> None:
     import ray
 
     # Under another HOME, workers must still find what `pip install --user` installed.
-    with _environment({"HOME": home, "PYTHONUSERBASE": site.getuserbase()}):
+    with environment({"HOME": home, "PYTHONUSERBASE": site.getuserbase()}):
         try:
             ray.init(
                 address="local",
@@ -79,7 +84,7 @@ def _short_folder() -> tempfile.TemporaryDirectory[str]:
 
 
 @contextmanager
-def _environment(settings: Mapping[str, str | None]) -> Iterator[None]:
+def environment(settings: Mapping[str, str | None]) -> Iterator[None]:
     def put(values: Mapping[str, str | None]) -> None:
         for name, value in values.items():
             if value is None:

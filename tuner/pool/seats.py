@@ -1,9 +1,11 @@
 """A seat is a worker that can be called and, if it dies, be replaced."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Protocol
 
 from tuner.pool.worker import Worker
+from tuner.records import Device
 
 
 class Lost(Exception):
@@ -37,3 +39,12 @@ class Machine:
 
     builder: Seat
     devices: list[Seat]
+    soc: str | None = None  # it then takes only the workloads on that SoC
+
+
+def by_machine(devices: Iterable[Device]) -> list[list[Device]]:
+    """A build may be for one SoC alone, so a node with two is two machines."""
+    groups: dict[object, list[Device]] = {}
+    for each in devices:
+        groups.setdefault((each.node, each.soc), []).append(each)
+    return list(groups.values())

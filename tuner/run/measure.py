@@ -1,5 +1,6 @@
 """Take one stage's measurements: each plan once unless asked, within a budget, and all logged."""
 
+import logging
 import math
 from collections.abc import Collection, Hashable, Sequence
 from concurrent.futures import Future
@@ -17,6 +18,8 @@ from tuner.verdict.noise import Timer
 
 Times = tuple[float, ...]
 Outcomes = list[float | Failure]
+
+_log = logging.getLogger(__name__)
 
 
 class Log(Protocol):
@@ -38,6 +41,7 @@ class Measurer:
         self._planned: dict[Candidate, Planned | Failure] = {}
         self._checker = Checker(space)
         self._seconds, self._timed = 0.0, 0
+        self._warned: set[str] = set()
 
     def start_confirmation(self, workloads: Sequence[int], deadline: float) -> None:
         """Forget the search's times and builds."""
@@ -168,6 +172,9 @@ class Measurer:
             if measurement.candidate == self.space.current and failure.is_fault:
                 raise current_fails(self.space, failure)
             return failure
+        if outcome.warning and outcome.warning not in self._warned:
+            self._warned.add(outcome.warning)
+            _log.warning("%s: %s", self.space.name, outcome.warning)
         self._seconds, self._timed = self._seconds + measurement.seconds, self._timed + 1
         self.longest_run = max(self.longest_run, measurement.seconds)
         self.timer.see(request.workload, self.memo.key(*request), outcome.samples_us)

@@ -50,8 +50,9 @@ class Planner:
     def workloads(self, texts: Mapping[str, str], soc: str | None) -> list[Workload]:
         """One from `field=text` pairs. The space with the op's name supplies what is not given."""
         file = SPACES / f"{self._op.folder.resolve().name}.toml"
+        platform = socs.platform_of(soc) if soc else {}
         if texts and soc:
-            usual = [Workload("", {}, soc.lower(), socs.platform_of(soc))]
+            usual = [Workload("", {}, soc.lower(), platform)]
         elif file.exists():
             usual = list(load_space(file, [soc] if soc else ()).workloads)
         else:

@@ -9,11 +9,12 @@ from tuner.backends.protocol import Backend, Options
 from tuner.backends.registry import create_backend
 from tuner.backends.replay.backend import ReplayBackend
 from tuner.errors import InputError
+from tuner.pool.pool import Pool
 from tuner.pool.worker import checked_plans
-from tuner.records import Candidate, Failure, socs_of
+from tuner.records import Candidate, Failure
 from tuner.run.apply import refuse_sourceless
+from tuner.run.placement import on_devices
 from tuner.run.settings import Sampler, Settings
-from tuner.socs import is_host
 from tuner.space.candidates import Candidates
 from tuner.space.load import load_space
 from tuner.space.space import Space
@@ -34,14 +35,14 @@ class Prepared:
     original: Candidate
 
 
-def prepare(file: Path, settings: Settings) -> Prepared:
+def prepare(file: Path, settings: Settings, pool: Pool | None = None) -> Prepared:
+    """Without a `pool`, devices are looked for on this machine."""
     space = load_space(file, settings.socs)
     name = "replay" if settings.replay else settings.backend or space.backend
-    if name == "cpu" and not settings.socs and any(map(is_host, socs_of(space.workloads))):
-        space = load_space(file, ["host"])  # it is this machine that is measured
     if settings.apply:
         refuse_sourceless(space)
-    options = Options(settings.seed, settings.replay, settings.results)
+    space, devices = on_devices(space, name, settings, pool or Pool())
+    options = Options(settings.seed, settings.replay, settings.results, devices)
     backend = create_backend(space, name, options)
     space = backend.space
     if space.op:

@@ -54,6 +54,9 @@ def located(space: Space, measurement: Measurement, failure: Failure) -> Failure
 
 
 def current_fails(space: Space, failure: Failure) -> TunerError:
-    lines = Path(failure.log).read_text(encoding="utf-8").splitlines() if failure.log else []
-    shown = "".join(f"\n  | {line:.200}" for line in lines[-_LINES_SHOWN:])
+    shown = last_lines(Path(failure.log).read_text(encoding="utf-8")) if failure.log else ""
     return TunerError(f"{space.file}: the current constants fail: {failure}{shown}")
+
+
+def last_lines(output: str) -> str:
+    return "".join(f"\n  | {line:.200}" for line in output.splitlines()[-_LINES_SHOWN:])

@@ -33,6 +33,7 @@ class Settings:
     warm_start: bool | None = None  # by default, only where times are measured
     sampler: str = "auto"
     workers: int | None = None
+    address: str | None = None
     results: Path = RESULTS
     apply: bool = False
     allow_modelled: bool = False
@@ -45,6 +46,8 @@ class Settings:
                 raise InputError(f"{name} must be an integer of {least} or more, not {value!r}")
         if self.replay and self.backend not in (None, "replay"):
             raise InputError(f"a replay table is for the replay back end, not {self.backend!r}")
+        if self.address is not None and self.workers == 0:
+            raise InputError("a cluster's work is done by workers, so workers cannot be 0")
         for soc in self.socs:
             platform_of(soc)  # so that no space's file is blamed for it
         if self.seed >= 2**32:
@@ -59,10 +62,13 @@ class Settings:
             return 0  # Ray's own processes would run while the host is timed
         if self.workers is not None:
             return self.workers
+        devices = backend.devices()
+        if self.address is not None or len({each.soc for each in devices}) > 1:
+            return len(devices) or _MOST_AUTO_WORKERS
         if self.time is not None and self.time < _LEAST_SECONDS_FOR_RAY:
             return 0
-        if devices := len(backend.devices()):
-            return devices if devices > 1 or backend.spare_builds else 0
+        if devices:
+            return len(devices) if len(devices) > 1 or backend.spare_builds else 0
         usable = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else None
         return min(len(usable) if usable else os.cpu_count() or 1, _MOST_AUTO_WORKERS)
 

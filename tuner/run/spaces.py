@@ -38,30 +38,30 @@ def tune_spaces(
 ) -> Generator[Outcome, None, None]:
     """If any space does not load, none is tuned. `settings.time` counts from `started`."""
     journal.recover()
-    runs, errors = _check(names or space_files(), settings)
-    if errors:
-        yield from errors
-        return
     end = started + (settings.time or math.inf)
-    with Pool() as pool:
+    with Pool(settings.address) as pool:
+        runs, errors = _check(names or space_files(), settings, pool)
+        yield from errors
+        if any(isinstance(each.error, InputError) for each in errors):
+            return
         for done, run in enumerate(runs):
             clock = Clock((end - time.monotonic()) / (len(runs) - done))
             yield _tune(run, done > 0, settings, pool, clock, progress)
 
 
 def _check(
-    names: Sequence[str | Path], settings: Settings
+    names: Sequence[str | Path], settings: Settings, pool: Pool
 ) -> tuple[list[Prepared], list[Outcome]]:
     runs: dict[str, Prepared] = {}
     errors = []
     for name in names:
         try:
             file = space_file(name)
-            run = prepare(file, settings)
+            run = prepare(file, settings, pool)
             first = runs.setdefault(run.space.name, run).space
             if not first.file.samefile(file):
                 raise InputError(f"{file}: name: {first.file} is also named {first.name!r}")
-        except InputError as error:
+        except TunerError as error:
             errors.append(Outcome(Path(name).name.removesuffix(".toml"), error=error))
     return list(runs.values()), errors
 
@@ -71,8 +71,8 @@ def _tune(
 ) -> Outcome:
     name, verdict = run.space.name, None
     try:
-        if again:  # an earlier space may have rewritten a shared op
-            run = prepare(run.space.file, settings)
+        if again:  # an earlier space may have rewritten a shared op, or a device be taken by now
+            run = prepare(run.space.file, settings, pool)
         verdict = tune_space(run, settings, pool, clock, partial(progress, name, run.most_trials))
         wanted = settings.apply and verdict.verdict != "inconclusive" and verdict.test != "failed"
         applied = accept(verdict.run, allow_modelled=settings.allow_modelled) if wanted else None

@@ -24,8 +24,16 @@ def platform_of(soc: str) -> Fields:
     raise InputError(unknown("SoC", soc, ["host", *_chips()]))
 
 
+def platform_if_known(soc: str) -> Fields:
+    """A device may be newer than the table, and then its space gives the fields."""
+    try:
+        return platform_of(soc)
+    except InputError:
+        return {}
+
+
 def is_host(soc: str) -> bool:
-    return "cpus" in platform_of(soc)
+    return "cpus" in platform_if_known(soc)
 
 
 @cache

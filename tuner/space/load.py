@@ -21,7 +21,7 @@ from tuner.space.workloads import read_workloads
 
 
 def load_space(file: Path, socs: Sequence[str] = ()) -> Space:
-    """`socs`, if any, take the place of the file's own."""
+    """`socs`, if any, take the place of the file's own. They need not be in the table of SoCs."""
     reading = Reading(file)
     text, table = _read(file)
     name = table.name or file.stem
@@ -31,7 +31,7 @@ def load_space(file: Path, socs: Sequence[str] = ()) -> Space:
     with reading.at("op"):
         op, inputs = load_op(reading.path(table.op)) if table.op else (None, None)
     constants = read_constants(reading, table.constants, op)
-    workloads = read_workloads(reading, table, socs or table.soc, inputs)
+    workloads = read_workloads(reading, table, socs, inputs)
 
     current = {constant.key: constant.current for constant in constants}
     checked = []

@@ -95,6 +95,7 @@ class CommandTable(Table):
 class NpuTable(Table):
     kernel: Text | None = None
     timer: Literal["msprof-op", "msprof", "program"] | None = None
+    check_blocks: bool = True
 
 
 class SpaceFile(Table):

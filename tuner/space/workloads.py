@@ -64,8 +64,9 @@ def spelt(value: Any, empty: str = "") -> str:
 def _platforms(
     reading: Reading, space: SpaceFile, soc_names: Sequence[str], signature: Signature | None
 ) -> dict[str | None, Fields]:
+    lookup = socs.platform_if_known if soc_names else socs.platform_of
     with reading.at("soc"):
-        bases: dict[str | None, Fields] = {n.lower(): socs.platform_of(n) for n in soc_names}
+        bases: dict[str | None, Fields] = {n.lower(): lookup(n) for n in soc_names or space.soc}
     with reading.at("platform"):
         known = [*socs.FIELDS, *(signature.types if signature else ())]
         unread = _unread(space.platform, known, space)

@@ -14,7 +14,7 @@ _NO_WORKSPACE = "work from the top of a workspace, or make one with `tuner init 
 
 
 def space_files() -> list[Path]:
-    if not (files := _all_space_files()):
+    if not (files := any_space_files()):
         raise InputError(f"there is no {SPACES}/*.toml here; {_NO_WORKSPACE}")
     return files
 
@@ -32,7 +32,7 @@ def op_folder(name: str | Path) -> Path:
 
 def space_file(name: str | Path) -> Path:
     """A name under `search_spaces/`, or a path."""
-    files = {file.stem: file for file in _all_space_files()}
+    files = {file.stem: file for file in any_space_files()}
     if _is_path(name) and Path(name).is_dir():
         raise InputError(f"{name}: it is a folder, and a space is a TOML file")
     if _is_path(name) or Path(name).is_file():
@@ -44,7 +44,7 @@ def space_file(name: str | Path) -> Path:
     )
 
 
-def _all_space_files() -> list[Path]:
+def any_space_files() -> list[Path]:
     # Editors and archivers leave hidden files such as `._a.toml` beside the real ones.
     return sorted(SPACES.glob("[!.]*.toml"))
 

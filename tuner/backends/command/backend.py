@@ -2,10 +2,11 @@
 
 import os
 import sys
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from tuner.backends.command import copies
+from tuner.backends.command import copies, needs
 from tuner.backends.command.lines import read_lines
 from tuner.backends.command.patches import Patches, sites_in_tree, variable_of
 from tuner.backends.command.process import Limits, run_command
@@ -13,10 +14,11 @@ from tuner.backends.command.snapshot import not_copied, take_snapshot
 from tuner.backends.command.words import Filled, check_fields, fields_of, fill
 from tuner.backends.protocol import Backend, Options, Order, Place
 from tuner.errors import InputError, TunerError
-from tuner.records import Evidence, Failure, Timing, Workload
+from tuner.records import Device, Evidence, Failure, Timing, Workload
 from tuner.source import edit
 from tuner.space.reading import Reading
 from tuner.space.space import Space
+from tuner.space.tree import Tree
 
 RUN_BYTES, _BUILD_BYTES = 64 * 2**20, 512 * 2**20
 
@@ -38,7 +40,11 @@ class CommandBackend(Backend[Built]):
         assert space.command is not None and space.tree is not None
         self.space, self._command, self._tree = space, space.command, space.tree
         self._results, self._sites = options.results, sites_in_tree(space)
+        self._found = options.devices
+        self._remote = any(each.node for each in self._found)
         self._op = space.op and (self._tree.place_of(space.op.folder) or space.op.folder.resolve())
+        if not self._remote:  # a node may have its own
+            needs.refuse_unset(space, os.environ)
         with Reading(space.file).at("command.run"):
             check_fields(self._command.run, space.workloads, space.defaults)
         if self._command.build:
@@ -47,8 +53,11 @@ class CommandBackend(Backend[Built]):
         # A single device may well be the host, which a build would disturb.
         self.spare_builds = self._command.builds if len(self.devices()) > 1 else 0
 
-    def devices(self) -> tuple[str, ...]:
-        return tuple(map(str, range(self._command.devices)))
+    def devices(self) -> tuple[Device, ...]:
+        return self._found or tuple(Device(str(n)) for n in range(self._command.devices))
+
+    def variables(self) -> Mapping[str, str]:
+        return needs.variables_named(self._command, os.environ)
 
     def pack(self, folder: Path) -> None:
         snapshot = self._snapshot_in(folder)
@@ -61,6 +70,10 @@ class CommandBackend(Backend[Built]):
                     raise TunerError(
                         f"{self._tree.root / site.file}: {site.name} has just changed"
                     )
+        if self._remote and self._op and self._op.is_absolute():
+            for name in (self._op.name, *needs.siblings_named(self._command)):
+                if (origin := self._op.with_name(name)).is_dir():
+                    take_snapshot(Tree(origin.resolve(), ()), folder / "ops" / name, (), ours)
 
     def settle(self, place: Place) -> None:
         self._place, self._snapshot = place, self._snapshot_in(place.folder)
@@ -135,11 +148,20 @@ class CommandBackend(Backend[Built]):
             "TUNER_PREFIX": build.prefix,
             "TUNER_SCRATCH": copies.scratch_of(build.tree),
             "TUNER_PYTHON": sys.executable,
-            "TUNER_OP": self._op and build.tree / self._op,  # the copy's, if it lies in the tree
+            "TUNER_OP": self._op_for(build),
             "TUNER_DEVICE": device,
+            "TUNER_SOC": self._place.soc,
         }
         users = {k: text for k, text in self._place.environment.items() if k not in ours}
         return users | {name: str(value) for name, value in ours.items() if value is not None}
+
+    def _op_for(self, build: Built) -> Path | None:
+        """The copy's, if the op lies in the tree."""
+        if not self._op:
+            return None
+        if self._op.is_absolute() and self._remote:
+            return self._place.folder / "ops" / self._op.name
+        return build.tree / self._op
 
     def _at_home(self, failure: Failure | None, build: Built) -> Failure | None:
         """A compiler's message should name the user's file, and not a copy that will be gone."""
@@ -156,8 +178,8 @@ class CommandBackend(Backend[Built]):
 class CpuBackend(CommandBackend):
     name = "cpu"
 
-    def devices(self) -> tuple[str, ...]:
-        return ("0",)
+    def devices(self) -> tuple[Device, ...]:
+        return (Device("0"),)
 
 
 def _stands_alone(build: Built) -> bool:

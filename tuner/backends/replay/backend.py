@@ -12,7 +12,7 @@ from tuner.backends.replay.keys import Key
 from tuner.backends.replay.lookup import Lookup
 from tuner.errors import InputError
 from tuner.op.variant import as_failure
-from tuner.records import Candidate, Failure, Timing, Workload
+from tuner.records import Candidate, Device, Failure, Timing, Workload
 from tuner.space.reading import Reading
 from tuner.space.space import Space
 
@@ -30,9 +30,9 @@ class ReplayBackend(Backend[list[Key]]):
         self._seed = options.seed
         self._undrawn: dict[Key, list[float]] = {}
 
-    def devices(self) -> tuple[str, ...]:
+    def devices(self) -> tuple[Device, ...]:
         """One, so that one worker knows which samples have been drawn."""
-        return ("table",)
+        return (Device("table"),)
 
     def covers(self, candidate: Candidate) -> bool:
         return self._lookup.covers(candidate)

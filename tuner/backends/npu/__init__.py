@@ -1,0 +1,1 @@
+"""The command back end on Ascend NPUs, timed by a profiler or by the program."""

@@ -1,0 +1,75 @@
+"""Run a command once under a profiler."""
+
+import re
+import shlex
+import tempfile
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from tuner.ascend import timers
+from tuner.ascend.timers import Profiled, Timer
+from tuner.backends.command.lines import read_lines
+from tuner.backends.command.process import Limits, explain_status, run_command
+from tuner.records import Failure, Timing
+
+# The profiler splits its arguments on spaces, hides the program's exit status, and mixes its own
+# lines with the program's. So it gets this script, which keeps the status and the lines apart.
+_SCRIPT = """#!/bin/sh
+cd {tree} || exit
+{{ /bin/sh -c {command}; echo $? >{folder}/status; }} | head -c {most} | tee {folder}/stdout
+exit "$(cat {folder}/status)"
+"""
+
+
+def run_profiled(
+    timer: Timer,
+    kernel: str,
+    command: str,
+    tree: Path,
+    environment: Mapping[str, str],
+    limits: Limits,
+) -> tuple[Timing, Profiled] | Failure:
+    """The timing has the profiler's samples, and the program's check and plan."""
+    with _private_folder(tree.parent) as name:
+        folder = Path(name).resolve()  # older profilers refuse a link
+        script, tables = folder / "run.sh", folder / "tables"
+        tables.mkdir(mode=0o700)
+        words = {"tree": str(tree), "command": command, "folder": str(folder)}
+        quoted = {key: shlex.quote(text) for key, text in words.items()}
+        text = _SCRIPT.format(**quoted, most=limits.output_bytes + 1)
+        script.write_text(text, encoding="utf-8", errors="surrogateescape")
+        script.chmod(0o700)
+
+        called = shlex.join(timers.arguments(timer, kernel, tables, script))
+        ran = run_command(called, tree, environment, limits)
+        printed = ran.output.partition("\n")[2]
+        output = f"# run.sh runs: {command}\n{ran.output}"
+        stopped = ran.failure if ran.failure and ran.failure.kind != "crash" else None
+        failure = stopped or _own_failure(folder, printed, limits) or ran.failure
+        profiled = failure or timers.read_run(timer, kernel, printed, tables)
+        if isinstance(profiled, Failure):
+            return replace(profiled, output=output)
+        if not (folder / "status").exists():
+            return Failure("crash", "the profiler did not let the program end", output=output)
+        lines = read_lines((folder / "stdout").read_bytes(), output, timed=False)
+    if isinstance(lines, Failure):
+        return lines
+    return replace(lines, samples_us=profiled.samples_us), profiled
+
+
+def _own_failure(folder: Path, printed: str, limits: Limits) -> Failure | None:
+    if not (folder / "status").exists():
+        return None
+    if (folder / "stdout").stat().st_size > limits.output_bytes:
+        return Failure("flood", f"it printed over {limits.output_bytes >> 20} MiB")
+    status = int((folder / "status").read_bytes() or 1)
+    own = re.sub(r"(?m)^.*\[(INFO|WARN)\].*$", "", printed)
+    return Failure("crash", explain_status(status, own)) if status else None
+
+
+def _private_folder(parent: Path) -> tempfile.TemporaryDirectory[str]:
+    spaced = re.search(r"\s", str(parent.resolve()))
+    return tempfile.TemporaryDirectory(
+        prefix="tuner-", dir="/tmp" if spaced else parent, ignore_cleanup_errors=True
+    )

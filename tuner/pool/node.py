@@ -1,0 +1,69 @@
+"""What runs on a node of a cluster before its workers do. Nodes share no file with the driver."""
+
+import hashlib
+import os
+import shutil
+import tarfile
+import tempfile
+import time
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+
+from tuner.ascend.devices import VISIBLE
+from tuner.backends.command import copies
+from tuner.backends.protocol import Place
+from tuner.errors import TunerError
+from tuner.pool.found import Found, find_npus
+from tuner.records import Node
+
+_ARCHIVE = "packed.tar"
+
+
+@cache
+def code_digest() -> str:
+    package = Path(__file__).parents[1]
+    files = (file for file in package.rglob("*.py") if package / "workspace" not in file.parents)
+    return hashlib.sha256(b"".join(file.read_bytes() for file in sorted(files))).hexdigest()
+
+
+def look(node: Node, digest: str, surveyed: bool) -> list[Found] | None:
+    """None if it has no npu-smi, and need not have one."""
+    if digest != code_digest():
+        raise TunerError("it has another version of tuner; install this one there")
+    return find_npus(_environment(), node) if surveyed or shutil.which("npu-smi") else None
+
+
+def new_place(variables: Mapping[str, str]) -> Place:
+    return Place(Path(tempfile.mkdtemp(prefix="tuner-")).resolve(), _environment() | {**variables})
+
+
+def receive(folder: Path, offset: int, chunk: bytes) -> None:
+    (folder / _ARCHIVE).touch()
+    with (folder / _ARCHIVE).open("r+b") as stream:
+        stream.seek(offset)
+        stream.write(chunk)
+
+
+def unpack(folder: Path, drivers_time: float) -> None:
+    # To `make`, a file from the future is newer than any patch.
+    lag = max(drivers_time - time.time(), 0)
+
+    def dated(member: tarfile.TarInfo) -> tarfile.TarInfo:
+        member.mtime -= lag
+        member.uid, member.gid, member.uname, member.gname = os.getuid(), os.getgid(), "", ""
+        return member
+
+    with tarfile.open(folder / _ARCHIVE) as archive:
+        archive.extraction_filter = lambda member, _: member  # it is ours, links and all
+        archive.extractall(folder, map(dated, archive))
+    (folder / _ARCHIVE).unlink()
+
+
+def remove(folder: Path) -> None:
+    copies.remove(folder)
+
+
+def _environment() -> dict[str, str]:
+    """As `ray start` had it. Ray rewrites VISIBLE, and its NPU resources already obey it."""
+    return {name: text for name, text in os.environ.items() if name != VISIBLE}
