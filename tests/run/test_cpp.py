@@ -49,6 +49,36 @@ def test_a_draft_loads_with_its_twins_and_overwrites_nothing(library):
     assert (space.current, space.constants[0].twins[0].site.file) == ((0, 8), KERNEL)
 
 
+def test_a_draft_reaches_far_down_and_shows_the_command_to_fill_in(folder):
+    write(Path("repo/src/a.h"), "const unsigned char kRows = 48;\nconst int kBack = -2;")
+    Path("repo/.git").mkdir()
+    assert main(["scan", "repo", "--draft", "kRows,kBack", "--out", "s.toml"]) == 0
+    head, tail = Path("s.toml").read_text().split("# [command]")
+    Path("s.toml").write_text(f"{head}[command]" + tail.replace("\n# ", "\n"))
+    space = load_space(Path("s.toml"))
+    rows, back = (list(each.values) for each in space.constants)
+    assert (rows, back) == ([1, 3, 6, 12, 24, 48, 96, 192], [-16, -8, -4, -2, -1])
+    assert (space.command.source, space.workloads[0].label) == ("repo", "n=1024")
+
+
+def test_a_scan_leaves_out_run_time_values_but_no_derived_constant(folder):
+    text = """
+        const int kOuter = kElsewhere * 2;
+        template <int N> void f(const Shape& shape, int n) {
+            const int rows = shape.rows(), kLocal = kElsewhere + 1, kPlain = 4;
+            const int half = rows / 2;
+            const int kTwice = 2 * N + Traits::n;
+            constexpr int kBytes = sizeof(n);
+            while (half * kElsewhere) { const int kInner = kElsewhere; }
+            for (int top = 0; top < 9; ++top) { const int bottom = min(kOuter, top); }
+        }
+        void g() { const int half = kOuter / 2; }
+    """
+    write(file := Path("a.cpp"), text)
+    names = " ".join(each.site.name for each in scan([file]))
+    assert names == "kOuter kLocal kPlain kTwice kBytes kInner half"
+
+
 def test_a_namesake_in_the_kernel_needs_a_word_on_twins(library):
     text = f'[constants.CHOICE]\nvalues = [1]\nfile = "{HOST}"\n'
     write(space := Path("s.toml"), text)

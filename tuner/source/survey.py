@@ -10,6 +10,7 @@ from pathlib import Path
 from tuner.errors import InputError
 from tuner.records import Site
 from tuner.source import edit, languages, tree
+from tuner.source.cpp.run_time import run_time_values
 from tuner.source.literals import Definition, Pin
 
 _MOST_TWINS = 6  # outside an operator's folder, more than this is only a common name
@@ -49,13 +50,14 @@ def survey(files: Iterable[Path]) -> tuple[list[Found], list[InputError]]:
             errors.append(error)
             continue
         uses = languages.uses(file, data)
+        run_time = run_time_values(data, definitions)
         counts, seen = Counter(each.name for each in definitions), Counter[str]()
         for each in definitions:
             name = each.name
             seen[name] += 1
             allowed = counts[name] if each.kind == "variable" else 0
             varies = each.kind in ("variable", "assignment") and uses.assigned[name] > allowed
-            if each.integer and not varies:
+            if each.integer and not varies and (each.literal or (name, each.line) not in run_time):
                 site = Site(file, name, seen[name] if counts[name] > 1 else None)
                 every.append(found := Found(site, each, uses.mentions[name] > counts[name]))
                 if pin := next((pin for pin in uses.pins if pin.holds(each)), None):

@@ -9,19 +9,31 @@ from tuner.errors import InputError, unknown
 from tuner.source.survey import Found
 from tuner.space.schema import FORMAT
 
+# It is left as comments, so that the draft loads as it is.
+_TO_FILL_IN = """
+# [command]
+# source = {source}  # it is copied, and the commands start in the copy
+# exclude = [".git"]
+# build = "make"
+# run = "./bench {{n}}"  # prints time_us=<number>, and check=<text> to have its result compared
+
+# [[workloads]]  # one for each input that matters, with the fields that `run` names
+# n = 1024"""
+
 
 def draft(every: Sequence[Found], names: Sequence[str], folder: Path | None) -> str:
     """Paths are relative to `folder`, or else absolute."""
-    lines = ["# A draft: check the values and the twins, then add [command] and [[workloads]]."]
+    lines = ["# A draft: check the values and the twins, then fill in what is at the end."]
     lines.append(f"format = {FORMAT}")
-    for name in dict.fromkeys(names):
-        found = _chosen(every, name)
+    chosen = {name: _chosen(every, name) for name in names}
+    for name, found in chosen.items():
         lines += ["", f"[constants.{name if name.isascii() else _quoted(name)}]"]
         lines += [f"values = {_values(found)}  # now {found.definition.value}"]
         lines += _keys(found, name, folder)
         if found.twins:
             twins = (f"    {{ {', '.join(_keys(each, name, folder))} }}," for each in found.twins)
             lines += ["twins = [", *twins, "]"]
+    lines.append(_TO_FILL_IN.format(source=_path(_source([*chosen.values()]), folder)))
     return "\n".join(lines) + "\n"
 
 
@@ -40,18 +52,31 @@ def _chosen(every: Sequence[Found], name: str) -> Found:
 
 
 def _values(found: Found) -> list[int]:
+    """A value that was never tuned can be far too large, so the halves go all the way down."""
     now = found.definition.value or 0
-    values = {now, *((now or 8) * 2**step // 8 for step in range(7))} - ({0} if now else set())
+    most, sign = 8 * abs(now or 8), -1 if now < 0 else 1
+    values = {now, *(sign * (most >> step) for step in range(most.bit_length()))}
     places = [found, *found.twins]
     return sorted(v for v in values if not any(each.definition.misfit(v) for each in places))
 
 
+def _source(chosen: Sequence[Found]) -> Path:
+    """The git repository of the constants and their twins, or else their folder."""
+    places = [each for found in chosen for each in (found, *found.twins)]
+    shared = Path(os.path.commonpath([each.site.file.resolve().parent for each in places]))
+    return next((each for each in (shared, *shared.parents) if (each / ".git").exists()), shared)
+
+
 def _keys(found: Found, key: str, folder: Path | None) -> list[str]:
     file, name, occurrence = found.site
-    path = os.path.relpath(file.resolve(), folder.resolve()) if folder else str(file.resolve())
-    keys = [f"file = {_quoted(path)}"]
+    keys = [f"file = {_path(file, folder)}"]
     keys += [f"name = {_quoted(name)}"] if name != key else []
     return keys + ([f"occurrence = {occurrence}"] if occurrence else [])
+
+
+def _path(path: Path, folder: Path | None) -> str:
+    whole = path.resolve()
+    return _quoted(os.path.relpath(whole, folder.resolve()) if folder else str(whole))
 
 
 def _quoted(text: str) -> str:
