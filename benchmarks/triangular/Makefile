@@ -1,0 +1,2 @@
+bench: bench.cpp
+	$(CXX) -O2 -DNDEBUG -I. -o $@ $<
