@@ -137,7 +137,7 @@ def cause(done):
 def test_a_right_answer_passes_and_each_time_is_one_launch(bench, op, fields):
     times, launches = bench.launches(op, fields)
     [(name, duration, _, device)] = set(map(tuple, launches))
-    assert name.startswith(bench.space(op)["npu"]["kernel"]) and device == "5"
+    assert name.startswith((*bench.space(op)["npu"]["kernel"].split("|"),)) and device == "5"
     assert times == pytest.approx([float(duration)] * 25, abs=0.002)
     assert len(launches) == 1 + 5 + 25
 

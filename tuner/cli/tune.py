@@ -135,7 +135,7 @@ def _print_text(outcome: "Outcome", out: Output) -> None:
             if verdict.test == "failed":
                 out.text(f"\n  to write it back all the same: {command} --allow-failed-test")
             else:
-                out.text(f"\n  to write it back: {command}")
+                out.text(f"\n  to write it back: {command}\n  for a patch, add --dry-run")
         out.text()
 
 

@@ -46,6 +46,9 @@ def load_op(folder: Path) -> tuple[Op, Inputs]:
     if not folder.is_dir():
         raise InputError(f"{folder}: no such folder")
     files = sorted(file for file in folder.glob("*.py") if file.stem.isidentifier())
+    for name in ("tiling.py", "kernel.py"):
+        if folder / name not in files:
+            raise InputError(f"{folder}: this is no op, as it has no {name}")
     op = Op(folder, {file: edit.read(file) for file in files})
     variant = op.variant({})
     tiling, kernel = variant.tiling_module, variant.kernel_module

@@ -1,7 +1,7 @@
 """The measuring part of a run: the current constants, the search, and confirmation."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tuner.pool.workers import Workers
 from tuner.records import Failure, Planned
@@ -54,6 +54,8 @@ def decide(
     winner = _winner(judged) if space.tree and space.command and space.command.test else None
     failure = measurer.test(tuple(winner.finalist.values.values())) if winner else None
     workers.discard()
+    if winner and failure and not failure.is_fault:
+        judged[-1], winner, failure = _untested(winner), None, None
     return Decision(
         explored, judged, judge.before, searched, measurer.count, bool(winner), failure
     )
@@ -86,6 +88,11 @@ def start_judging(
     return PairedJudge(
         measurer, references, set(limited), before, terms, clock, settings.seed, prints_plans
     )
+
+
+def _untested(winner: Judged) -> Judged:
+    reason = "is not settled: the time ran out in the space's test"
+    return Judged(replace(winner.finalist, outcome="unsettled", reason=reason))
 
 
 def _current_times(measurer: Measurer) -> list[float | None]:

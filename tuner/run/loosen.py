@@ -5,13 +5,33 @@ from collections.abc import Sequence
 
 from tuner.records import Failure
 from tuner.run.measure import Measurer
-from tuner.run.readings import current_fails
+from tuner.run.readings import CurrentFails, current_fails
 
 _log = logging.getLogger(__name__)
 
 
 def loosen(measurer: Measurer, wanted: Sequence[str]) -> None:
-    """The search then takes as many of them for loose as will compile."""
+    """The search then takes as many of them for loose as will compile, if that build runs."""
+    _build_loose(measurer, wanted)
+    if not (keys := measurer.handling.loose):
+        return
+    try:
+        measurer.times([measurer.current])
+    except CurrentFails as error:
+        # Another file's start-up code may have come first, or `run` cleared the environment.
+        measurer.workers.discard()
+        measurer.handling = measurer.handling._replace(loose=())
+        measurer.times([measurer.current])
+        _log.warning(
+            "%s: the current constants fail with %s read at start-up, so each candidate is "
+            "built in spite of `rebuild = false`: %s",
+            measurer.space.name,
+            ", ".join(keys),
+            error.failure,
+        )
+
+
+def _build_loose(measurer: Measurer, wanted: Sequence[str]) -> None:
     space = measurer.space
 
     def attempt(*keys: str) -> Failure | None:

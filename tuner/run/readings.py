@@ -12,12 +12,21 @@ from tuner.verdict.checks import checks_agree
 _LINES_SHOWN = 12
 
 
+class CurrentFails(TunerError):
+    """Without the current candidate's times, no other can be judged."""
+
+    def __init__(self, message: str, failure: Failure | None = None) -> None:
+        super().__init__(message)
+        self.failure = failure
+
+
 class Checker:
     """The current candidate must meet each workload first, as the others are held to its check."""
 
     def __init__(self, space: Space) -> None:
         self._current, self._expected = space.current, dict[int, str | None]()
         self._tolerance = space.command.tolerance if space.command else 0
+        self._loose = any(not each.rebuild for each in space.constants)
 
     def checked(self, measurement: Measurement) -> Measurement:
         timing = measurement.outcome
@@ -29,6 +38,7 @@ class Checker:
         cause = f"its check is {timing.check!r:.120}, not {expected!r:.120}"
         if measurement.candidate == self._current:
             cause += " as before; `tolerance` lets numbers differ"
+            cause += "; or else `rebuild = false` changes the result" * self._loose
         return replace(measurement, outcome=Failure("wrong", cause, output=timing.output))
 
 
@@ -53,9 +63,9 @@ def located(space: Space, measurement: Measurement, failure: Failure) -> Failure
     )
 
 
-def current_fails(space: Space, failure: Failure) -> TunerError:
+def current_fails(space: Space, failure: Failure) -> CurrentFails:
     shown = last_lines(Path(failure.log).read_text(encoding="utf-8")) if failure.log else ""
-    return TunerError(f"{space.file}: the current constants fail: {failure}{shown}")
+    return CurrentFails(f"{space.file}: the current constants fail: {failure}{shown}", failure)
 
 
 def last_lines(output: str) -> str:

@@ -101,7 +101,8 @@ def _conclude(
         left = len(finalists) == MOST_FINALISTS < len(explored.finalists)
         others = f"; after {MOST_FINALISTS} finalists failed, the others were not judged" * left
         return "kept", f"the best candidate {finalists[0].reason}{others}"
-    outcomes = [each.outcome for each in explored.trials]
+    cut_short = Dropped(0, None, False)
+    outcomes = [each.outcome for each in explored.trials if each.outcome != cut_short]
     if not outcomes:
         return "inconclusive", "the time ran out before the current constants were measured"
     if len(outcomes) == 1 < run.most_trials:

@@ -110,6 +110,7 @@ class Standings:
             outlook, gains, chances, merits = prospects.assess(batch)
             hopes = gains + prospects.spread(outlook.variances) / 2
             hopeful = (hopes.round(12) > 0) & (chances.min(axis=1) > RULED_OUT)
+            hopeful &= outlook.counts.any(axis=1)  # the time may have run out before its first
             steps = np.searchsorted(_SURE, chances.min(axis=1))
             sureness = (outlook.counts.min(axis=1) > 0) * steps
             for row, planned in enumerate(batch):

@@ -10,27 +10,31 @@ from tuner.errors import InputError
 from tuner.records import Site
 from tuner.source import edit, languages
 from tuner.source.cpp import dynamic
-from tuner.source.literals import Number
+from tuner.source.literals import Definition, Number
 
 
 class Loose(NamedTuple):
     site: Site
     variable: str
-    largest: int
+    ends: tuple[int, int]  # its least value and its greatest
 
 
 def loosen(contents: Mapping[Path, bytes], loose: Sequence[Loose]) -> dict[Path, bytes]:
     """The files that change. `contents` also holds those that may derive constants from them."""
     pieces: dict[Path, list[tuple[Number, str]]] = defaultdict(list)
     readers: dict[Path, str] = defaultdict(str)
-    for site, variable, largest in loose:
+    for site, variable, ends in loose:
         definition, literal = edit.locate(site, data := contents[site.file])
+        where = f"{site.file}:{definition.line}: {site.name}"
         if languages.is_python(site.file):
             value = f"int(__import__('os').environ['{variable}'])"
         elif definition.kind == "enumerator":
-            raise InputError(f"{site.file}:{definition.line}: {site.name} is an enumerator")
+            raise InputError(f"{where} is an enumerator")
+        elif misfit := next(filter(None, map(definition.misfit, ends)), None):
+            raise InputError(f"{where}: {misfit}")  # read at start-up, it would wrap silently
         else:
-            value = dynamic.value(data, site.name, literal, variable, largest)
+            spelt = [_spelt(data, definition, literal, each) for each in ends]
+            value = dynamic.value(data, site.name, literal, variable, spelt)
             readers[site.file] += dynamic.reader(variable)
         pieces[site.file].append((literal, value))
 
@@ -41,3 +45,10 @@ def loosen(contents: Mapping[Path, bytes], loose: Sequence[Loose]) -> dict[Path,
         start = len(codecs.BOM_UTF8) * contents[file].startswith(codecs.BOM_UTF8)
         pieces[file].append((Number(start, start, 0), f"{text}#line 1\n"))
     return {file: edit.splice(contents[file], set(each)) for file, each in pieces.items()}
+
+
+def _spelt(data: bytes, definition: Definition, literal: Number, value: int) -> str:
+    """The literal as a real build would have it."""
+    piece, text = definition.respell(data, value)
+    before, after = data[literal.start : piece.start], data[piece.end : literal.end]
+    return before.decode(errors="replace") + text + after.decode(errors="replace")

@@ -14,7 +14,7 @@ def grouped(
     groups: dict[tuple[str, str], list[tuple[Candidate, Failure]]] = {}
     for trial in trials:
         if isinstance(failure := trial.outcome, Failure):
-            cause = re.sub(r"\d+", "0", label.sub("", failure.cause))
+            cause = re.sub(r"0x[\da-fA-F]+|\d+", "0", label.sub("", failure.cause))
             key = failure.kind, "" if failure.kind == "wrong" else cause
             groups.setdefault(key, []).append((trial.candidate, failure))
     return tuple(

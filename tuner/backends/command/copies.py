@@ -26,6 +26,10 @@ class Copies:
         with self._lock:
             if self._free and not afresh:
                 return self._free.pop()
+            # Only confirmation asks for a fresh one, and it has no use for those of the search.
+            idle, self._free = self._free, []
+        for each in idle:
+            remove(each.parent)
         tree = new_folder(self._parent, "copy") / self._snapshot.name
         shutil.copytree(self._snapshot, tree, symlinks=True)
         scratch_of(tree).mkdir()

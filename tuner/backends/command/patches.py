@@ -9,7 +9,7 @@ from tuner.records import Site
 from tuner.source import edit
 from tuner.source.includes import includers_of
 from tuner.source.loose import Loose, loosen
-from tuner.space.space import Space
+from tuner.space.space import Constant, Space
 
 
 def variable_of(space: Space, key: str) -> str:
@@ -54,7 +54,7 @@ class Patches:
             return contents
 
         loose = [
-            Loose(site, variable_of(self._space, each.key), max(*each.values[-1:], each.current))
+            Loose(site, variable_of(self._space, each.key), _ends(each))
             for each in self._space.constants
             if each.key in order.loose
             for site in self._sites[each.key]
@@ -63,3 +63,7 @@ class Patches:
         changed = loosen({place: edit.read(top / place) for place in readers} | contents, loose)
         self._loosened = self._loosened | changed.keys()
         return contents | changed
+
+
+def _ends(constant: Constant) -> tuple[int, int]:
+    return min(constant.values[0], constant.current), max(constant.values[-1], constant.current)

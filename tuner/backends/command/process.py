@@ -2,6 +2,7 @@
 
 import os
 import re
+import secrets
 import selectors
 import signal
 import subprocess
@@ -13,9 +14,18 @@ from typing import NamedTuple
 
 from tuner.records import Failure
 
-# It leads the command's process group, and ends the group if our end of its pipe closes with no
+# `timeout`, `ninja` and `mpirun` move their children to other groups. Those still carry the
+# command's mark, $1, in their environment. It looks again for any that they started meanwhile.
+_SWEEP = """for _ in 1 2 3; do
+    marked=$(grep -lsF "$1" /proc/[0-9]*/environ | cut -d/ -f3)
+    [ "$marked" ] || break
+    kill -s KILL $marked
+done"""
+# It leads the command's process group, and ends the command if our end of its pipe closes with no
 # word. The subshell lives on where Ray kills a worker's own children.
-_WATCHDOG = "trap '' HUP INT TERM; (read -r _ || kill -s KILL 0); :"
+_WATCHDOG = f"trap '' HUP INT TERM; (read -r _ || {{ {_SWEEP}; kill -s KILL 0; }}); :"
+_MARK = "TUNER_COMMAND"
+_CUT = Failure("cut", "the time ran out")
 _LOOK_SECONDS = 0.2  # for a command that has ended while a child of it holds its output open
 _HEAD_BYTES, _TAIL_BYTES = 2**16, 2**17
 _ERROR = re.compile(r"\b(error|fatal)\b.*[:\]]|error:", re.IGNORECASE)
@@ -53,6 +63,8 @@ class _Capture:
 def run_command(
     command: str, folder: Path, environment: Mapping[str, str], limits: Limits, read: bool = False
 ) -> Ran:
+    if limits.seconds <= 0:
+        return Ran(b"", "", _CUT)
     capture = _Capture()
     try:
         with _process(command, folder, environment) as process:
@@ -83,14 +95,20 @@ def _process(
     command: str, folder: Path, environment: Mapping[str, str]
 ) -> Iterator[subprocess.Popen[bytes]]:
     pipe, null = subprocess.PIPE, subprocess.DEVNULL
+    mark = secrets.token_hex(16)
+
+    def script(text: str) -> subprocess.Popen[bytes]:
+        arguments = ["/bin/sh", "-c", text, "sh", f"{_MARK}={mark}"]
+        return subprocess.Popen(
+            arguments, stdin=pipe, stdout=null, stderr=null, process_group=0, env={}
+        )
+
     with (
-        subprocess.Popen(
-            ["/bin/sh", "-c", _WATCHDOG], stdin=pipe, stdout=null, stderr=null, process_group=0
-        ) as watchdog,
+        script(_WATCHDOG) as watchdog,
         subprocess.Popen(
             ["/bin/sh", "-c", command],
             cwd=folder,
-            env={**environment, "PWD": str(folder)},
+            env={**environment, "PWD": str(folder), _MARK: mark},
             stdin=null,
             stdout=pipe,
             stderr=pipe,
@@ -100,8 +118,11 @@ def _process(
         try:
             yield process
         finally:
+            # A server that a sound build left in a group of its own, as Bazel does, may stay.
+            if process.poll() != 0:
+                script(_SWEEP).communicate()
             _end_group(watchdog)
-            # A command such as `timeout` or `setsid` may have moved to a group of its own.
+            # The command itself may have moved to a group of its own.
             with suppress(OSError):
                 os.killpg(process.pid, signal.SIGKILL)
             process.kill()
@@ -142,6 +163,6 @@ def _follow(
         process.wait(max(end - time.monotonic(), 0))
     except subprocess.TimeoutExpired:
         if limits.seconds < limits.timeout:
-            return Failure("cut", "the time ran out")
+            return _CUT
         return Failure("timeout", f"it took over {limits.timeout:g} s")
     return None

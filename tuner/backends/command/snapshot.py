@@ -2,8 +2,10 @@
 
 import logging
 import os
+import re
 import shutil
 import stat
+import time
 from collections.abc import Collection
 from pathlib import Path
 
@@ -11,35 +13,26 @@ from tuner.errors import TunerError
 from tuner.space.reading import shortened
 from tuner.space.tree import Tree
 
+_SCRIPT = re.compile(r"(GNUm|M|m)akefile|CMakeLists\.txt|.*\.(mk|ninja|cmake|sh)")
+_OF_CMAKE = ("CMakeCache.txt", "CMakeFiles", "cmake_install.cmake", "CTestTestfile.cmake")
+_MOST_NAMED = 3
+
 _log = logging.getLogger(__name__)
 
 
 def take_snapshot(
     tree: Tree, target: Path, patched: Collection[Path], ours: Collection[Path]
 ) -> None:
-    """Nothing in it leads back into the tree. `ours` are folders to leave out."""
-    skipped = {os.path.realpath(each) for each in ours}
-
-    def copy(place: Path) -> None:
-        (target / place).mkdir(parents=True)
-        for entry in os.scandir(tree.root / place):
-            inner = place / entry.name
-            if tree.excludes(inner) or entry.path in skipped:
-                continue
-            if entry.is_symlink() and inner not in patched:
-                (target / inner).symlink_to(_relinked(tree.root, inner))
-            elif not os.access(entry.path, os.R_OK):
-                _log.warning("%s: it cannot be read, so builds lack it", entry.path)
-            elif entry.is_dir():
-                copy(inner)
-            elif entry.is_file() and not _is_configured(entry):
-                shutil.copy2(entry.path, target / inner)
-        (target / place).chmod(stat.S_IMODE((tree.root / place).stat().st_mode) | stat.S_IRWXU)
-
+    """No link in it leads back into the tree. `ours` are folders to leave out."""
+    snapshot = _Snapshot(tree, target, patched, ours)
     try:
-        copy(Path())
+        snapshot.copy(Path())
     except OSError as error:
         raise TunerError(not_copied(tree.root, error)) from None
+    for cause, files in snapshot.warnings.items():
+        named = ", ".join(str(shortened(f.parent) / f.name) for f in sorted(files)[:_MOST_NAMED])
+        more = f" and {len(files) - _MOST_NAMED:,} more" * (len(files) > _MOST_NAMED)
+        _log.warning("%s%s: %s", named, more, cause)
 
 
 def not_copied(root: Path, error: OSError) -> str:
@@ -49,26 +42,85 @@ def not_copied(root: Path, error: OSError) -> str:
     )
 
 
-def _relinked(root: Path, place: Path) -> str:
-    link = root / place
-    text = os.fspath(link.readlink())
-    meant = Path(os.path.normpath(link.parent / text))
-    inside = next(
-        (p for p in (meant, Path(os.path.realpath(link))) if p.is_relative_to(root)), None
-    )
-    return os.path.relpath(inside, link.parent) if inside else os.path.realpath(link)
-
-
-def _is_configured(entry: os.DirEntry[str]) -> bool:
-    """CMake writes absolute paths, by which a copy would build the user's own files."""
-    folder = Path(entry.path).parent
-    generated = entry.name in ("CMakeCache.txt", "Makefile", "build.ninja")
-    if not (generated and (folder / "CMakeCache.txt").exists()):
-        return False
-    if entry.name == "CMakeCache.txt":
-        _log.warning(
-            "%s: CMake tied it to your tree, so it is not copied; `build` must configure afresh",
-            shortened(Path(entry.path)),
+class _Snapshot:
+    def __init__(
+        self, tree: Tree, target: Path, patched: Collection[Path], ours: Collection[Path]
+    ) -> None:
+        self.warnings: dict[str, list[Path]] = {}
+        self._tree, self._target, self._started = tree, target, time.time_ns()
+        self._skipped = {os.path.realpath(each) for each in ours}
+        self._naming_root = re.compile(
+            rb"(?<![\w./-])" + re.escape(os.fsencode(tree.root)) + rb"(?![\w.-])"
         )
-        return True
-    return b"CMAKE generated file" in Path(entry.path).read_bytes()[:200]
+        # A patch must not go through a link, so what such a link leads to is copied in its place.
+        ways = {way for place in patched for way in (place, *place.parents)}
+        self._followed = sorted(way for way in ways if (tree.root / way).is_symlink())
+        self._homes = [
+            ((tree.root / place).resolve(), place) for place in (Path(), *self._followed)
+        ]
+
+    def copy(self, place: Path) -> None:
+        folder, target = self._tree.root / place, self._target / place
+        target.mkdir(parents=True)
+        for entry in list(os.scandir(folder)):
+            inner = place / entry.name
+            if self._tree.excludes(inner) or entry.path in self._skipped:
+                continue
+            if entry.is_symlink() and inner not in self._followed:
+                (target / entry.name).symlink_to(self._relinked(inner))
+            elif not os.access(entry.path, os.R_OK):
+                self._warn(inner, "it cannot be read, so builds lack it")
+            elif self._is_configured(inner, entry):
+                continue
+            elif entry.is_dir():
+                self.copy(inner)
+            elif entry.is_file():
+                self._copy_file(inner, entry, target / entry.name)
+        target.chmod(stat.S_IMODE(folder.stat().st_mode) | stat.S_IRWXU)
+
+    def _copy_file(self, place: Path, entry: os.DirEntry[str], target: Path) -> None:
+        if _SCRIPT.fullmatch(entry.name):
+            data = Path(entry.path).read_bytes()
+            if data.startswith(b"# CMAKE generated file"):
+                return
+            if self._naming_root.search(data):
+                self._warn(
+                    place,
+                    "it names your tree by its whole path, so a command that uses it works on "
+                    "your own files and not on the patched copy; use a relative path, or "
+                    "`exclude` it",
+                )
+        shutil.copy2(entry.path, target)
+        # To `make`, a file from another machine's clock could be newer than any patch.
+        if entry.stat().st_mtime_ns > self._started:
+            os.utime(target)
+
+    def _relinked(self, place: Path) -> str:
+        link = self._tree.root / place
+        real = Path(os.path.realpath(link))
+        meant = os.path.normpath(link.parent / link.readlink())
+        # A chain of links is kept, as one of them may be the file that is patched.
+        for each in (Path(meant), real) if Path(os.path.realpath(meant)) == real else (real,):
+            for home, its_place in self._homes:
+                if each.is_relative_to(home):
+                    inside = self._tree.root / its_place / each.relative_to(home)
+                    return os.path.relpath(inside, link.parent)
+        if os.path.isdir(real) and os.access(real, os.W_OK):  # noqa: PTH112, it never raises
+            self._warn(
+                place,
+                "it links to a folder outside the tree, which all copies share with you; "
+                "`exclude` it if a command writes there",
+            )
+        return str(real)
+
+    def _is_configured(self, place: Path, entry: os.DirEntry[str]) -> bool:
+        """CMake writes absolute paths, by which a copy would build the user's own files."""
+        if entry.name == "CMakeCache.txt":
+            self._warn(
+                place,
+                "CMake tied it to your tree, so it is not copied; `build` must configure afresh",
+            )
+        return entry.name in _OF_CMAKE
+
+    def _warn(self, place: Path, cause: str) -> None:
+        self.warnings.setdefault(cause, []).append(self._tree.root / place)

@@ -9,10 +9,14 @@ from tuner.records import Fields, Workload
 from tuner.space.workloads import spelt
 
 _FIELD = r"(?<!\$)\{([\w-]+)\}"
-_PIECE = re.compile(rf"""{_FIELD}|\\[^{{]|\$\(|['"()]""", re.DOTALL)
+_PIECE = re.compile(rf"""{_FIELD}|\\[^{{]|\$\(|['"()`\n]|<<|(?<![^\s;&|(])#""", re.DOTALL)
+_DELIMITER = re.compile(r"""-?[ \t]*(['"\\]?)(\w+)(?=.*^\t*\2$)""", re.DOTALL | re.MULTILINE)
+_DOCUMENT, _VERBATIM = "<<", "<<'"
+_CLOSERS = {'"': '"', "`": "`", "(": ")"}
+_OF_AWK = ("print", "next", "exit", "getline")
 _PLAIN = re.compile(r"[\w@%+:,./-]+", re.ASCII)
 # Any other text travels in a variable. A shell never runs what a variable holds.
-_REFERENCES = {'"': "${%s}", "'": "'\"${%s}\"'", "(": '"${%s}"'}
+_REFERENCES = {'"': "${%s}", _DOCUMENT: "${%s}", "'": "'\"${%s}\"'"}
 
 
 class Filled(NamedTuple):
@@ -27,16 +31,23 @@ def fields_of(workload: Workload, defaults: Fields) -> Fields:
 def fill(command: str, fields: Fields) -> Filled:
     """Braces that name no field stay, as `awk '{print}'` needs."""
     variables: dict[str, str] = {}
-    within = ["("]  # the quotes and brackets that are open
+    quoting = _Quoting()
 
     def replaced(piece: re.Match[str]) -> str:
         if piece[1] not in fields:
-            return _track(piece[0], within)
+            quoting.follow(piece)
+            return piece[0]
         word = "" if (value := fields[piece[1]]) is None else spelt(value)
-        if _PLAIN.fullmatch(word):
+        verbatim = quoting.innermost == _VERBATIM
+        if _PLAIN.fullmatch(word) and (verbatim or not _would_merge(piece)):
             return word
+        if verbatim:
+            raise InputError(
+                f"{piece[0]} holds {word!r:.60}, which cannot be put into a quoted "
+                "here-document; pass it as an argument"
+            )
         variables[name := f"TUNER_FIELD_{len(variables) + 1}"] = word
-        return _REFERENCES[within[-1]] % name
+        return _REFERENCES.get(quoting.innermost, '"${%s}"') % name
 
     return Filled(_PIECE.sub(replaced, command), variables)
 
@@ -45,26 +56,58 @@ def check_fields(command: str, workloads: Sequence[Workload], defaults: Fields) 
     every = [fields_of(workload, defaults) for workload in workloads]
     known = list(dict.fromkeys(name for fields in every for name in fields))
     named = re.findall(_FIELD, command)
-    refuse_slips(named, known, "field")
+    refuse_slips((name for name in named if name not in _OF_AWK), known, "field")
     for workload, fields in zip(workloads, every, strict=True):
         for name in filter(known.__contains__, named):
             if name not in fields:
                 raise InputError(f"it takes {{{name}}}, which the workload {workload.label} lacks")
             if "\0" in spelt(fields[name]):
                 raise InputError(f"{{{name}}} holds a NUL character, which no command can take")
+        fill(command, fields)
 
 
-def _track(piece: str, within: list[str]) -> str:
-    if within[-1] == "'":
-        if piece.endswith("'"):  # a backslash means nothing there
-            within.pop()
-    elif piece == "$(":
-        within.append("(")
-    elif within[-1] == '"':
-        if piece == '"':
-            within.pop()
-    elif piece in _REFERENCES:
-        within.append(piece)
-    elif piece == ")" and len(within) > 1:
-        within.pop()
-    return piece
+def _would_merge(field: re.Match[str]) -> bool:
+    """As the end of a variable's name in `$DIR{n}`, or as a file's number in `{n}>out`."""
+    before, after = field.string[: field.start()], field.string[field.end() :]
+    return bool(re.search(r"\$\w+\Z", before)) or after.startswith(("<", ">"))
+
+
+class _Quoting:
+    """Follows a command as the shell reads it, piece by piece."""
+
+    def __init__(self) -> None:
+        self._open = ["("]  # quotes, brackets, a comment or a here-document
+        self._documents: list[tuple[str, str]] = []  # each announced one's kind and last line
+
+    @property
+    def innermost(self) -> str:
+        return self._open[-1]
+
+    def follow(self, piece: re.Match[str]) -> None:
+        text, within = piece[0], self.innermost
+        if within == "'":
+            if text.endswith("'"):  # a backslash means nothing there
+                self._open.pop()
+        elif text == "\n" and within != '"':
+            self._start_line(piece.string[piece.end() :].partition("\n")[0])
+        elif within in ("#", _VERBATIM):
+            return
+        elif text == _CLOSERS.get(within) and len(self._open) > 1:
+            self._open.pop()
+        elif text in ("$(", "`"):
+            self._open.append(text[-1])
+        elif within in ('"', _DOCUMENT):
+            return
+        elif text in ("'", '"', "(", "#"):
+            self._open.append(text)
+        elif found := text == "<<" and _DELIMITER.match(piece.string, piece.end()):
+            self._documents.append((_VERBATIM if found[1] else _DOCUMENT, found[2]))
+
+    def _start_line(self, line: str) -> None:
+        if self.innermost == "#":
+            self._open.pop()
+        if self._documents and {_DOCUMENT, _VERBATIM}.isdisjoint(self._open):
+            self._open.append(self._documents[0][0])
+        if self.innermost in (_DOCUMENT, _VERBATIM) and line.lstrip("\t") == self._documents[0][1]:
+            self._open.pop()
+            self._documents.pop(0)

@@ -1,31 +1,47 @@
 """The C++ that turns a compile-time constant into a value read at start-up."""
 
-from collections.abc import Iterator, Mapping, Set
+from collections.abc import Iterator, Mapping, Sequence, Set
 from pathlib import Path
 
 from tuner.source.cpp.declarations import Declaration, declarations
 from tuner.source.cpp.tokens import Tokens, decoded, tokenize
 from tuner.source.literals import Number
 
-# It is C too. Without its variable it stops, or every candidate would seem to be the same.
+# It is C too, and includes nothing: it comes before the file's own `#define _GNU_SOURCE`.
+# Without its variable it stops, or every candidate would seem to be the same.
 _READER = r"""#ifndef READS_NAME
 #define READS_NAME
-#include <stdio.h>
-#include <stdlib.h>
-static inline long long read_NAME(void) {
-    static long long value_NAME;
+extern char* getenv_NAME(const char*) __asm__("getenv");
+extern unsigned long strtoul_NAME(const char*, char**, int) __asm__("strtoul");
+extern int dprintf_NAME(int, const char*, ...) __asm__("dprintf");
+static __inline__ unsigned long read_NAME(void) {
+    static unsigned long value_NAME;
     static int has_NAME;
     if (!__atomic_load_n(&has_NAME, __ATOMIC_ACQUIRE)) {
-        const char* text_NAME = getenv("NAME");
+        const char* text_NAME = getenv_NAME("NAME");
         if (!text_NAME) {
-            fputs("error: NAME did not arrive, and `rebuild = false` needs it\n", stderr);
-            abort();
+            dprintf_NAME(2, "error: NAME did not arrive, and `rebuild = false` needs it\n");
+            __builtin_abort();
         }
-        __atomic_store_n(&value_NAME, atoll(text_NAME), __ATOMIC_RELAXED);
+        __atomic_store_n(&value_NAME, strtoul_NAME(text_NAME, 0, 10), __ATOMIC_RELAXED);
         __atomic_store_n(&has_NAME, 1, __ATOMIC_RELEASE);
     }
     return __atomic_load_n(&value_NAME, __ATOMIC_RELAXED);
 }
+#ifdef __cplusplus
+#define PLAIN_NAME(V) static_cast<V>(read_NAME())
+#define CONVERTING_NAME(V) Converting_NAME<V>()
+extern "C++" {
+template <class V_NAME> struct Converting_NAME {
+    template <class T_NAME> operator T_NAME() const {
+        return static_cast<T_NAME>(PLAIN_NAME(V_NAME));
+    }
+};
+}
+#else
+#define PLAIN_NAME(V) ((V)read_NAME())
+#define CONVERTING_NAME PLAIN_NAME
+#endif
 #endif
 """
 _COMPILE_TIME = ("constexpr", "constinit")
@@ -35,16 +51,20 @@ def reader(variable: str) -> str:
     return _READER.replace("NAME", variable)
 
 
-def value(data: bytes, name: str, literal: Number, variable: str, largest: int) -> str:
-    """An expression of the constant's own type, or `std::min` and braces would refuse it."""
+def value(data: bytes, name: str, literal: Number, variable: str, ends: Sequence[str]) -> str:
+    """An expression with the type of the literals at the `ends` of the constant's range.
+
+    For a constant with a type of its own it converts itself, as braces refuse to narrow.
+    """
     own = next(
         each
         for each in declarations(tokenize(data))
-        if each.tokens.start(each.name) < literal.start < each.tokens.end(max(each.stop - 1, 0))
+        if decoded(each.tokens.words[each.name]) == name
+        and each.tokens.start(each.name) < literal.start < each.tokens.end(max(each.stop - 1, 0))
     )
-    old = data[literal.start : literal.end].decode(errors="replace")
-    like = name if own.kind != "macro" and "auto" not in own.type else f"({old}) + {largest}"
-    return f"((__typeof__({like}))read_{variable}())"
+    typed = own.kind != "macro" and "auto" not in own.type
+    like = " | ".join(f"({each})" for each in ends)
+    return f"{'CONVERTING' if typed else 'PLAIN'}_{variable}(__typeof__({like}))"
 
 
 def requalified(
