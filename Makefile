@@ -10,6 +10,7 @@ run: install
 	$(BIN)/tuner tune --apply
 
 test: install
+	$(BIN)/python -m compileall -q tuner
 	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal
 
 lint: $(VENV)/.linters

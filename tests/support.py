@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 import tuner
+from tests.forked import run_forked
 
 ROOT = Path(__file__).parents[1]
 DATA = ROOT / "tests" / "data"
@@ -19,14 +20,13 @@ OPS = ["apply_ftrl", "bincount", "embedding_shard", "mul_add", "sdot"]
 TABLE_TILING = Path("ops/table/tiling.py")
 
 
-def cli(*arguments, stdin=None, status=0):
-    """Run the real command. No outcome may show a traceback."""
-    done = subprocess.run(
-        [Path(sys.executable).with_name("tuner"), *map(str, arguments)],
-        input=stdin,
-        capture_output=True,
-        encoding="utf-8",
-    )
+def cli(*arguments, stdin=None, status=0, installed=False):
+    """Run the command in a process of its own. No outcome may show a traceback."""
+    command = [str(Path(sys.executable).with_name("tuner")), *map(str, arguments)]
+    if installed:
+        done = subprocess.run(command, input=stdin, capture_output=True, encoding="utf-8")
+    else:
+        done = run_forked(command, stdin)
     assert "Traceback" not in done.stderr, done.stderr
     assert done.returncode == status, done.stderr
     return done

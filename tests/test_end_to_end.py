@@ -29,7 +29,7 @@ def test_make_run_rewrites_the_ops_and_a_second_changes_nothing(workspace):
             f: f.read_bytes() for f in Path("results").glob("*/accepted.json")
         }
 
-    verdicts = json_lines(cli("tune", "--apply", "--json").stdout)
+    verdicts = json_lines(cli("tune", "--apply", "--json", installed=True).stdout)
     assert [each["space"] for each in verdicts] == OPS
     assert "improved" in [each["verdict"] for each in verdicts]
     for each in verdicts:
@@ -42,7 +42,8 @@ def test_make_run_rewrites_the_ops_and_a_second_changes_nothing(workspace):
 
     first = state()
     assert len(first[1]) == 5
-    assert {v["verdict"] for v in json_lines(cli("tune", "--apply", "--json").stdout)} == {"kept"}
+    again = json_lines(cli("tune", "--apply", "--json", "--workers=0").stdout)
+    assert {each["verdict"] for each in again} == {"kept"}
     assert state() == first
 
 

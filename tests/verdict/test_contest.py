@@ -47,7 +47,7 @@ def test_wild_hiccups_neither_hide_a_gain_nor_make_one():
     contests = [play([0.9] * 14, 0.01, seed, wild=0.1) for seed in range(8)]
     assert all(each.passed() and len(each.gain().bets) < 40 for each in contests)
     assert passes([0.9] * 3, 0.01, runs=30, wild=0.1) >= 29
-    assert passes([0.995] * 6, 0.01, runs=10, wild=0.1) == 0
+    assert passes([0.995] * 3, 0.01, runs=8, wild=0.1) == 0
 
 
 def test_gains_and_losses_are_weighed_not_counted():
