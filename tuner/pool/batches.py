@@ -12,6 +12,7 @@ from tuner.backends.protocol import Backend
 from tuner.errors import TunerError
 from tuner.pool.actors import new_actor
 from tuner.pool.remote import DEATHS
+from tuner.pool.worker import Worker
 from tuner.pool.workers import Handling, Workers
 from tuner.records import Candidate, Failure, Job, Measurement, Plans
 
@@ -24,6 +25,7 @@ class Batches(Workers):
 
     def assign(self, backend: Backend[Any]) -> None:
         """That ends their work on the space before."""
+        self._own = Worker(backend)
         with _reported():
             ray.get([actor.assign.remote(backend, None) for actor in self._actors])
 
@@ -39,7 +41,9 @@ class Batches(Workers):
         return self._map("measure", jobs)
 
     def _map(self, method: str, items: Sequence[Any]) -> list[Any]:
-        size = max(ceil(len(items) / (_CHUNKS_PER_ACTOR * len(self._actors))), 1)
+        if len(items) <= 1:  # there is nothing to share out, and a call takes milliseconds
+            return list(getattr(self._own, method)(items))
+        size = ceil(len(items) / (_CHUNKS_PER_ACTOR * len(self._actors)))
         chunks = [items[start : start + size] for start in range(0, len(items), size)]
         pool = ray.util.ActorPool(self._actors)
         with _reported():

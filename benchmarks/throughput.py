@@ -1,0 +1,95 @@
+"""Empty trials a second, beside Ray Tune's. Both use one Ray, which stays on loopback."""
+
+import io
+import math
+import os
+import tempfile
+import time
+from collections.abc import Mapping
+from contextlib import chdir, redirect_stdout
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+from optuna.samplers import BaseSampler, RandomSampler, TPESampler
+
+from benchmarks.simulation import print_table
+from tuner.pool.pool import Pool
+from tuner.run.clock import Clock
+from tuner.run.prepare import prepare
+from tuner.run.settings import Settings
+from tuner.run.tune import tune_space
+
+_WORKERS = min(len(os.sched_getaffinity(0)), 8)
+_TRIALS, _ROUNDS = 100, 3
+_EMPTY_OP = {
+    "tiling.py": """from typing import NamedTuple
+A = 1
+B = 1
+class Workload(NamedTuple): pass
+class Platform(NamedTuple): pass
+class Plan(NamedTuple):
+    a: int
+    b: int
+def plan(workload, platform): return Plan(A, B)
+""",
+    "kernel.py": """from tuner import Work
+INTERFACE = 1
+def unsafe(plan, workload, platform): return None
+def work(plan, workload, platform): return Work(cores=1, transfers=plan.a + plan.b)
+""",
+    "space.toml": """op = "."
+soc = "ascend910b4"
+constants = { A = { low = 1, high = 100 }, B = { low = 1, high = 100 } }
+""",
+}
+
+
+def ours(pool: Pool, sampler: Any, seed: int) -> float:
+    """From the end of the first trial to the end of the last."""
+    settings = Settings(trials=_TRIALS, workers=_WORKERS, sampler=sampler, seed=seed)
+    ends: list[float] = []
+    run = prepare(Path("space.toml"), settings, pool)
+    verdict = tune_space(run, settings, pool, Clock(math.inf), lambda *_: ends.append(time.time()))
+    return (verdict.trials - 1) / (ends[-1] - ends[0])
+
+
+def ray_tune(sampler: BaseSampler) -> float:
+    """Likewise."""
+    from ray import tune
+    from ray.tune.search.optuna import OptunaSearch
+
+    def trial(values: Mapping[str, int]) -> dict[str, float]:
+        return {"loss": sum(values.values()), "end": time.time()}
+
+    ranges = {key: tune.randint(1, 101) for key in "AB"}
+    search = OptunaSearch(sampler=sampler)
+    config = tune.TuneConfig("min", "loss", search, num_samples=_TRIALS, reuse_actors=True)
+    files = tune.RunConfig(storage_path=str(Path("ray").resolve()), verbose=0)
+    with redirect_stdout(io.StringIO()):
+        job = tune.Tuner(trial, param_space=ranges, tune_config=config, run_config=files)
+        results: Any = job.fit()
+    ends = results.get_dataframe()["end"]
+    return float((len(ends) - 1) / (ends.max() - ends.min()))
+
+
+def main() -> None:
+    rows = []
+    with tempfile.TemporaryDirectory() as folder, chdir(folder), Pool() as pool:
+        for name, text in _EMPTY_OP.items():
+            Path(name).write_text(text)
+        ours(pool, "random", 0)  # it starts Ray and the workers
+        for sampler, theirs in (
+            ("random", RandomSampler),
+            ("tpe", TPESampler),
+            ("gp", TPESampler),
+        ):
+            rates = [(ours(pool, sampler, n), ray_tune(theirs(seed=n))) for n in range(_ROUNDS)]
+            own, other = (f"{median(each):.1f}" for each in zip(*rates, strict=True))
+            ratio = f"{median(a / b for a, b in rates):.1f}"
+            rows.append([f"`{sampler}`", own, theirs.__name__, other, ratio])
+    print_table(["`--sampler`", "trials a second", "Ray Tune with", "its trials", "ratio"], rows)
+
+
+if __name__ == "__main__":
+    main()
