@@ -24,6 +24,9 @@ bench: install
 	$(BIN)/python -m benchmarks.speed
 	$(BIN)/python -m benchmarks.quality
 	$(BIN)/python -m benchmarks.scan
+	$(BIN)/python -m benchmarks.builds
+	$(BIN)/python -m benchmarks.throughput
+	$(BIN)/python -m benchmarks.devices
 
 $(VENV)/.installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
