@@ -40,6 +40,14 @@ def test_each_device_runs_alone_against_its_own_times_and_a_bad_one_is_retired(
     assert set(Counter(each["candidate"]["TILE"] for each in paired).values()) == {len(pairs)}
 
 
+def test_several_devices_use_the_whole_budget_and_no_more(folder, monkeypatch):
+    stand_ins.install(monkeypatch, devices=3)
+    quirk = "[ $((tile % 3)) != 0 ] || exit 1"  # a failure, too, brings a control
+    file = npu_space(quirk, values=range(1, 40), sizes=(1, 2), timer="program")
+    [answer] = json_lines(cli("tune", file, "--json", "--measurements=30").stdout)
+    assert answer["measurements"] == 30 and answer["failures"]
+
+
 def test_a_build_runs_beside_a_measurement_and_holds_no_device(folder, monkeypatch):
     stand_ins.install(monkeypatch)
     # A candidate's first run waits for the start of another candidate's build.

@@ -26,6 +26,9 @@ class Devices:
     def on(self, machine: Machine, but: Collection[Seat] = ()) -> list[Seat]:
         return [seat for seat in self._working[machine] if seat not in but]
 
+    def has_any(self, but: Collection[Seat]) -> bool:
+        return any(self.on(machine, but) for machine in self._working)
+
     @contextmanager
     def taken(
         self, machine: Machine, but: Collection[Seat], liked: Callable[[Seat], bool]
@@ -53,6 +56,16 @@ class Devices:
             self._strikes[seat] += 1
             if self._strikes[seat] >= _MOST_STRIKES and len(self) > 1:
                 self.retire(seat, f"it keeps failing on the current constants ({cause})")
+
+    def replace(self, machine: Machine, seat: Seat) -> None:
+        """Its worker has died."""
+        if not self.on(machine):
+            return
+        if seat.revive():
+            _log.warning("the worker of %s died, and its work is done again", seat.name)
+            return
+        for each in machine.devices:
+            self.retire(each, "its machine is lost, and its work is done again")
 
     def retire(self, seat: Seat, why: str | None) -> None:
         with self._changed:

@@ -21,6 +21,10 @@ class Errand(NamedTuple):
     def alone(self, seat: Seat) -> list[Measurement]:
         return self._run(seat, [self._step(*each) for each in self.job])
 
+    def frugally(self, seat: Seat, levels: Levels) -> list[Measurement]:
+        """With no control, on a device that has timed the current candidate before."""
+        return self._scaled(seat, self.alone(seat), levels)
+
     def among_others(self, seat: Seat, levels: Levels | None) -> list[Measurement]:
         """If the last is a failure of the current candidate, the device may be at fault.
 

@@ -18,6 +18,9 @@ class Levels:
     def add(self, device: str, workload: int, time: float) -> None:
         self._times[workload].setdefault(device, []).append(time)
 
+    def has(self, device: str, workload: int) -> bool:
+        return device in self._times[workload]
+
     def knows(self, device: str, workload: int) -> bool:
         """A time that no other bears out may be a hiccup, which would flatter all candidates."""
         levels = self._times[workload]

@@ -16,6 +16,7 @@ class Handling(NamedTuple):
     searching: bool = True
     loose: tuple[str, ...] = ()
     deadline: float = math.inf  # on the monotonic clock
+    frugal: bool = False  # the budget has no room for a control beside the job
 
 
 class Workers(ABC):

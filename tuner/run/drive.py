@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
+from typing import NamedTuple
 
 from tuner.records import Measurement, Request
 from tuner.run.clock import Clock, OutOfTime
@@ -12,16 +13,25 @@ _BUILDS_EXPECTED = 3  # in confirmation
 _PATIENCE = 2  # work in flight at the search's end gets this many times the longest so far
 
 
+class _Flight(NamedTuple):
+    lane: int
+    request: Request
+    cost: int  # the most measurements that it can take
+
+
 def drive(race: Race, measurer: Measurer, clock: Clock, confirmation_runs: int) -> Iterator[None]:
     """Yields whenever times have come in."""
     workers = measurer.workers
-    cost = 2 if workers.devices > 1 else 1  # a job may bring a control with it
-    flying: dict[Future[list[Measurement]], tuple[int, Request]] = {}
+    flying: dict[Future[list[Measurement]], _Flight] = {}
     cut = False
     while True:
         needed = measurer.seconds_for(confirmation_runs, _BUILDS_EXPECTED)
-        busy = {lane for lane, _ in flying.values()}
-        room = 0 if cut or clock.search_is_over(needed) else measurer.room / cost - len(busy)
+        # A job may bring a control. To reserve one to the end would leave devices idle.
+        frugal = workers.devices > 1 and measurer.room < 2 * workers.lanes
+        cost = 2 if workers.devices > 1 and not frugal else 1
+        unspent = measurer.room - sum(each.cost for each in flying.values())
+        room = 0 if cut or clock.search_is_over(needed) else unspent / cost
+        busy = {each.lane for each in flying.values()}
         free = [lane for lane in range(workers.lanes) if lane not in busy]
         requests = race.requests(free[: int(min(room, len(free)))]) if room >= 1 else None
         if requests is None and not flying:
@@ -29,13 +39,13 @@ def drive(race: Race, measurer: Measurer, clock: Clock, confirmation_runs: int) 
         measurer.keep([each.candidate for each in race.present])
         grace = _PATIENCE * (measurer.longest_run + workers.build_seconds)
         deadline = min(clock.search_end(needed) + grace, clock.end)
-        measurer.handling = measurer.handling._replace(deadline=deadline)
+        measurer.handling = measurer.handling._replace(deadline=deadline, frugal=frugal)
         for lane, request in (requests or {}).items():
-            flying[measurer.start([request])] = lane, request
+            flying[measurer.start([request])] = _Flight(lane, request, cost)
 
         done, _ = wait(flying, 0 if requests == {} else None, FIRST_COMPLETED)
         for future in [each for each in flying if each in done]:
-            _, request = flying.pop(future)
+            request = flying.pop(future).request
             try:
                 [[outcome]] = measurer.read([[request]], [future.result()])
             except OutOfTime:
