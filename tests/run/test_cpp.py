@@ -149,3 +149,9 @@ def test_a_constant_that_is_itself_in_cpp_waits_for_the_flag(library):
     assert "CHOICE = 0" in HOST.read_text()
     changes = tuner.apply(run=verdict.run, allow_modelled=True)
     assert [each.file for each in changes] == [HOST, KERNEL]
+
+
+def test_a_draft_says_when_a_constant_has_several_definitions(folder, capsys):
+    write(Path("a.h"), "#ifdef AVX\n#define N 8\n#else\n#define N 2\n#endif\n")
+    assert main(["scan", "a.h", "--draft", "N"]) == 0
+    assert all("1 is at a.h:2, 2 is at a.h:4" in text for text in capsys.readouterr())

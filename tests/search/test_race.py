@@ -127,3 +127,23 @@ def test_measured_times_start_warm_unasked(monkeypatch):
     settings = {"backend": "scripted", "sampler": "grid"}
     assert tune(**settings).chosen == tune(**settings, trials=2).chosen == {"CHOICE": 99}
     assert tune(**settings, trials=2, warm_start=False).best == {"CHOICE": 1}
+
+
+def test_a_constant_that_does_nothing_seldom_rides_along_with_one_that_gains():
+    def chosen(seed):
+        rng = random.Random(seed)
+        rows = [
+            ",".join(map(str, [x, idle, n, *(time * rng.gauss(1, 0.03) for _ in range(40))]))
+            for x, time in enumerate([100, 80, 50, 70])
+            for idle in range(6)
+            for n in range(2)
+        ]
+        header = ",".join(["X", "IDLE", "n", *(f"us_{k}" for k in range(40))])
+        Path("times.csv").write_text("\n".join([header, *rows]))
+        return tune("x.toml", seed=seed).chosen
+
+    Path("x.toml").write_text(
+        'replay = "times.csv"\nworkloads = [{ n = 0 }, { n = 1 }]\n[constants]\n'
+        "X = { low = 0, high = 3, current = 0 }\nIDLE = { low = 0, high = 5, current = 3 }\n"
+    )
+    assert [*map(chosen, range(6))].count({"X": 2, "IDLE": 3}) >= 5

@@ -33,7 +33,9 @@ def apply(
     if run is None:
         return regenerate(names, results or RESULTS, dry_run, allow_modelled)
     if len(names) > 1:
-        raise InputError(f"{run}: a run belongs to one space, and {len(names)} are named")
+        raise InputError(
+            f"{run}: --run takes one run, of one space, but {len(names)} more names follow it"
+        )
     file = space_file(names[0]) if names else None
     return [accept(run, file, results, dry_run, allow_modelled, allow_failed_test)]
 

@@ -121,7 +121,7 @@ class PairedJudge:
             cause = f"the timer's tick of {tick:g} us is too coarse"
             return self._unsettled(planned, contest, cause)
         else:
-            cause = f"the times are too noisy for {self._terms.most_pairs} pairs a workload"
+            cause = f"at this noise, {self._terms.most_pairs} pairs a workload would be too few"
             return self._unsettled(planned, contest, cause)
         finalist = Finalist(values, "failed", reason, speedup, gain.interval())
         return Judged(finalist, barred=[duel.workload] if duel else [])

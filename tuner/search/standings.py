@@ -1,7 +1,8 @@
 """The trials of a race, and how each one stands."""
 
 from collections.abc import Callable, Sequence
-from math import log1p
+from math import hypot, log1p
+from operator import contains
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ Planner = Callable[[Sequence[Candidate]], list[Planned | Failure]]
 
 _MOST_CONTENDERS = 48
 _CELLS_AT_ONCE = 6000
+_ERRORS_ALIKE = 2
 _SURE = (0.5, 0.85, 0.99)  # chances of being inside the guard
 
 
@@ -29,6 +31,7 @@ class Contender(NamedTuple):
 class Ranked(NamedTuple):
     planned: Planned
     gain: float
+    error: float  # the gain's standard deviation
     hopeful: bool  # it may gain inside the guard
     sureness: int  # it has every time, and is inside the guard by this many steps of doubt
 
@@ -108,7 +111,8 @@ class Standings:
         for start in range(0, len(alive), self._at_once):
             batch = alive[start : start + self._at_once]
             outlook, gains, chances, merits = prospects.assess(batch)
-            hopes = gains + prospects.spread(outlook.variances) / 2
+            errors = prospects.spread(outlook.variances)
+            hopes = gains + errors / 2
             hopeful = (hopes.round(12) > 0) & (chances.min(axis=1) > RULED_OUT)
             hopeful &= outlook.counts.any(axis=1)  # the time may have run out before its first
             steps = np.searchsorted(_SURE, chances.min(axis=1))
@@ -116,7 +120,9 @@ class Standings:
             for row, planned in enumerate(batch):
                 moved = distance(planned.candidate, self._cells.current.candidate)
                 order = -round(merits[row], 12), moved, planned.candidate
-                ranked = Ranked(planned, float(gains[row]), hopeful[row], sureness[row])
+                ranked = Ranked(
+                    planned, float(gains[row]), errors[row], hopeful[row], sureness[row]
+                )
                 rows.append((order, ranked))
         return [ranked for _, ranked in sorted(rows, key=lambda row: row[0])]
 
@@ -127,8 +133,25 @@ class Standings:
         alike. So the last place at the latest goes to the surest that gains enough.
         """
         ranked = [each for each in self.ranking() if each.hopeful]
+        if ranked:
+            ranked.insert(0, ranked.pop(self._simplest(ranked, min_gain)))
         sureness = [each.sureness * (each.gain >= log1p(min_gain)) for each in ranked]
         first = int(np.argmax(sureness)) if ranked else 0
         if first >= MOST_FINALISTS:
             ranked.insert(MOST_FINALISTS - 1, ranked.pop(first))
         return [(each.planned.candidate, each.gain) for each in ranked]
+
+    def _simplest(self, ranked: Sequence[Ranked], min_gain: float) -> int:
+        """The place of the smallest part of the best one's change that gains as much, to within
+        the noise. Otherwise luck would change constants that do nothing."""
+        best, current = ranked[0], self._cells.current.candidate
+        kept = [*zip(best.planned.candidate, current, strict=True)]
+        parts = [
+            (distance(each.planned.candidate, current)[0], place)
+            for place, each in enumerate(ranked)
+            if each.gain >= log1p(min_gain)
+            and best.gain - each.gain <= _ERRORS_ALIKE * hypot(best.error, each.error)
+            and each.sureness >= min(best.sureness, 1)
+            and all(map(contains, kept, each.planned.candidate))
+        ]
+        return min(parts, default=(0, 0))[1]

@@ -67,7 +67,7 @@ def _twin(reading: Reading, table: TwinTable, default_name: str) -> Twin:
         return Twin(label, Site(Path(table.file), name, table.occurrence), None)
     site = Site(reading.path(table.file), name, table.occurrence)
     if not site.file.is_file():
-        raise InputError(f"{site.file}: no such file")
+        raise InputError(f"{site.file}: no such file{reading.origin(table.file)}")
     known = languages.is_python(site.file) or languages.is_cpp(site.file)
     return Twin(label, site, edit.value_of(site) if known else None)
 

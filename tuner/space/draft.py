@@ -1,6 +1,7 @@
 """Draft a space for constants that a scan found."""
 
 import json
+import logging
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -20,6 +21,8 @@ _TO_FILL_IN = """
 # [[workloads]]  # one for each input that matters, with the fields that `run` names
 # n = 1024"""
 
+_log = logging.getLogger(__name__)
+
 
 def draft(every: Sequence[Found], names: Sequence[str], folder: Path | None) -> str:
     """Paths are relative to `folder`, or else absolute."""
@@ -30,6 +33,10 @@ def draft(every: Sequence[Found], names: Sequence[str], folder: Path | None) -> 
         lines += ["", f"[constants.{name if name.isascii() else _quoted(name)}]"]
         lines += [f"values = {_values(found)}  # now {found.definition.value}"]
         lines += _keys(found, name, folder)
+        if others := [f for f in every if f.site[:2] == found.site[:2] and f is not found]:
+            places = ", ".join(f"{f.site.occurrence} is at {f.place}" for f in (found, *others))
+            lines += [f"# Pick the occurrence that your build uses: {places}"]
+            _log.warning("%s has several definitions; check `occurrence`: %s", name, places)
         if found.twins:
             twins = (f"    {{ {', '.join(_keys(each, name, folder))} }}," for each in found.twins)
             lines += ["twins = [", *twins, "]"]

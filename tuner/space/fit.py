@@ -26,9 +26,13 @@ def _as_built(space: Space) -> Space:
         raise InputError(f"{space.file}: the {space.backend} back end needs a [command] table")
     reading = Reading(space.file, list(space.warnings))
     with reading.at("command.source"):
-        root = reading.path(space.command.source) if space.command.source else _around(space)
+        source = space.command.source or ""
+        if unset := reading.unset_variable(source):
+            advice = "set it to your copy of the repository that is to be built"
+            raise InputError(f"it needs the variable {unset}, which is not set; {advice}")
+        root = reading.path(source) if source else _around(space)
         if not root.is_dir():
-            raise InputError(f"{root}: no such folder")
+            raise InputError(f"{root}: no such folder{reading.origin(source)}")
     tree = Tree(root.resolve(), tuple(space.command.exclude))
     constants = tuple(_in_tree(reading, tree, each) for each in space.constants)
     if all(each.unwritable for each in constants):

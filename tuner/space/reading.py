@@ -35,6 +35,11 @@ class Reading:
         variable = _VARIABLE.match(path)
         return variable[1] if variable and not os.environ.get(variable[1]) else None
 
+    def origin(self, path: str) -> str:
+        """For a message about a path that leads nowhere."""
+        variable = _VARIABLE.match(path)
+        return f"; is {variable[1]}={os.environ[variable[1]]} right?" if variable else ""
+
     def path(self, text: str) -> Path:
         if unset := self.unset_variable(text):
             raise InputError(f"it needs the variable {unset}, which is not set")

@@ -1,5 +1,6 @@
 """A space's commands as a back end, on devices that only those commands know, or on the host."""
 
+import logging
 import os
 import sys
 from collections.abc import Mapping
@@ -10,6 +11,7 @@ from tuner.backends.command import copies, needs
 from tuner.backends.command.lines import read_lines
 from tuner.backends.command.patches import Patches, sites_in_tree, variable_of
 from tuner.backends.command.process import Limits, run_command
+from tuner.backends.command.slips import slips
 from tuner.backends.command.snapshot import not_copied, take_snapshot
 from tuner.backends.command.words import Filled, check_fields, fields_of, fill
 from tuner.backends.protocol import Backend, Options, Order, Place
@@ -21,6 +23,8 @@ from tuner.space.space import Space
 from tuner.space.tree import Tree
 
 RUN_BYTES, _BUILD_BYTES = 64 * 2**20, 512 * 2**20
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -60,6 +64,8 @@ class CommandBackend(Backend[Built]):
         return needs.variables_named(self._command, os.environ)
 
     def pack(self, folder: Path) -> None:
+        for slip in slips(self.space, os.environ):
+            _log.warning("%s: %s", self.space.file, slip)
         snapshot = self._snapshot_in(folder)
         patched = {site.file for sites in self._sites.values() for site in sites}
         ours = [folder, *([self._results] if self._results else [])]

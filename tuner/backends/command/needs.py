@@ -18,21 +18,21 @@ _OF_A_MACHINE = re.compile(
 def variables_named(command: CommandTable, environment: Mapping[str, str]) -> dict[str, str]:
     """With those that their values name, since a value may be a command too."""
     named: dict[str, str] = {}
-    texts = [*_texts(command).values()]
-    while texts:
-        for name in _VARIABLE.findall(texts.pop()):
+    waiting = [*texts(command).values()]
+    while waiting:
+        for name in _VARIABLE.findall(waiting.pop()):
             if name in environment and name not in named and not _OF_A_MACHINE.fullmatch(name):
-                texts.append(named.setdefault(name, environment[name]))
+                waiting.append(named.setdefault(name, environment[name]))
     return named
 
 
 def siblings_named(command: CommandTable) -> set[str]:
-    return {name for text in _texts(command).values() for name in _SIBLING.findall(text)}
+    return {name for text in texts(command).values() for name in _SIBLING.findall(text)}
 
 
 def refuse_unset(space: Space, environment: Mapping[str, str]) -> None:
     """The shell would refuse `${NAME:?advice}` too, but only once the tree has been copied."""
-    for key, text in _texts(space.command).items() if space.command else ():
+    for key, text in texts(space.command).items() if space.command else ():
         for name, advice in _DEMANDED.findall(text):
             set_there = name.startswith("TUNER_") or re.search(
                 rf"\b{name}=|(^|\s)(\.|source) ", text
@@ -42,6 +42,6 @@ def refuse_unset(space: Space, environment: Mapping[str, str]) -> None:
                 raise InputError(f"{space.file}: command.{key}: {cause}; {advice}".rstrip("; "))
 
 
-def _texts(command: CommandTable) -> dict[str, str]:
-    texts = {"build": command.build, "run": command.run, "test": command.test}
-    return {key: text for key, text in texts.items() if text}
+def texts(command: CommandTable) -> dict[str, str]:
+    every = {"build": command.build, "run": command.run, "test": command.test}
+    return {key: text for key, text in every.items() if text}

@@ -9,6 +9,7 @@ import time
 from collections.abc import Collection
 from pathlib import Path
 
+from tuner.backends.command.slips import OWN_FILES, naming
 from tuner.errors import TunerError
 from tuner.space.reading import shortened
 from tuner.space.tree import Tree
@@ -49,9 +50,7 @@ class _Snapshot:
         self.warnings: dict[str, list[Path]] = {}
         self._tree, self._target, self._started = tree, target, time.time_ns()
         self._skipped = {os.path.realpath(each) for each in ours}
-        self._naming_root = re.compile(
-            rb"(?<![\w./-])" + re.escape(os.fsencode(tree.root)) + rb"(?![\w.-])"
-        )
+        self._naming_root = naming(tree.root)
         # A patch must not go through a link, so what such a link leads to is copied in its place.
         ways = {way for place in patched for way in (place, *place.parents)}
         self._followed = sorted(way for way in ways if (tree.root / way).is_symlink())
@@ -84,12 +83,7 @@ class _Snapshot:
             if data.startswith(b"# CMAKE generated file"):
                 return
             if self._naming_root.search(data):
-                self._warn(
-                    place,
-                    "it names your tree by its whole path, so a command that uses it works on "
-                    "your own files and not on the patched copy; use a relative path, or "
-                    "`exclude` it",
-                )
+                self._warn(place, f"{OWN_FILES}; use a relative path, or `exclude` it")
         shutil.copy2(entry.path, target)
         # To `make`, a file from another machine's clock could be newer than any patch.
         if entry.stat().st_mtime_ns > self._started:
