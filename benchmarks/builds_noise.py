@@ -77,14 +77,14 @@ def _cells(verdicts: Sequence[tuner.Verdict]) -> list[str]:
 
 
 def _verdicts(case: Case, runs: int) -> list[tuner.Verdict]:
-    return on_all_cores(_run, [(case, seed) for seed in range(runs)])
+    return on_all_cores(run_case, [(case, seed) for seed in range(runs)])
 
 
 def _best(seed: int) -> int:
     return 1 + seed % (_CANDIDATES - 1)
 
 
-def _run(case: Case, seed: int) -> tuner.Verdict:
+def run_case(case: Case, seed: int) -> tuner.Verdict:
     with tempfile.TemporaryDirectory() as name:
         (tree := Path(name, "tree")).mkdir()
         (state := Path(name, "state")).write_text(f"{random.Random(seed).randrange(1, 2**31 - 1)}")

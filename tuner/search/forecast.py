@@ -98,8 +98,10 @@ class Forecast:
 
     def _telling(self) -> Indices:
         """All measured cells, or else the latest, each workload's fastest and a spread of all."""
-        every = (*self._measured, *self._owners)
-        cells = np.array([cell for cell in every if cell >= len(self._places)], dtype=int)
+        # One that printed the current plan has no time of its own. Many such would make every
+        # true difference pass for noise.
+        every, first = (*self._measured, *self._owners), len(self._places)
+        cells = np.array([c for c in every if self._owners.get(c, c) >= first], dtype=int)
         if len(cells) <= MOST_OBSERVED:
             return cells
         places = self.cells.described(cells)[3]

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from benchmarks.builds_noise import Case, run_case
 from tests.backends.command.project import FASTER, HEADER, samples, space, tuned, write
 from tests.support import DATA
 
@@ -66,3 +67,10 @@ def test_a_port_that_lags_is_measured_from_its_cpp_and_catches_up():
     assert "TILE is 1, but CHOICE is 0" in verdict.stderr
     assert "CHOICE = 2" in Path("op/tiling.py").read_text()
     assert "TILE 2" in Path("tree/tile.h").read_text()
+
+
+@pytest.mark.parametrize(("seed", "best"), [(0, 1), (2, 3)])
+def test_many_unchanged_plans_do_not_hide_a_gain_on_the_few_that_change(seed, best):
+    assert run_case(Case(workloads=20, noise=0.3, affected=4, plans=True), seed).chosen == {
+        "X": best
+    }
