@@ -48,6 +48,20 @@ def test_several_devices_use_the_whole_budget_and_no_more(folder, monkeypatch):
     assert answer["measurements"] == 30 and answer["failures"]
 
 
+def test_a_failure_between_two_controls_stays_within_the_budget(folder, monkeypatch):
+    stand_ins.install(monkeypatch, devices=3)
+    # One run that follows a control holds its device until the others have spent all they may.
+    quirk = f"""runs='{folder}/runs'; echo "$device $tile" >>"$runs"
+    before=$(grep "^$device " "$runs" | tail -n 3 | cut -d' ' -f2 | xargs)
+    case $before in [!1]*" 1 $tile") [ $tile != 1 ] && mkdir '{folder}/held' && {{
+        for _ in $(seq 100); do [ $(wc -l <"$runs") -ge 59 ] && break; sleep 0.1; done
+        sleep 1; exit 1
+    }};; esac"""
+    file = npu_space(quirk, values=(1, *range(20, 99)), sizes=(1, 2, 3, 4), timer="program")
+    [answer] = json_lines(cli("tune", file, "--json", "--measurements=60").stdout)
+    assert answer["measurements"] == 60 and answer["failures"]
+
+
 def test_a_build_runs_beside_a_measurement_and_holds_no_device(folder, monkeypatch):
     stand_ins.install(monkeypatch)
     # A candidate's first run waits for the start of another candidate's build.

@@ -11,6 +11,8 @@ from tuner.pool.seats import Seat
 from tuner.pool.worker import Step
 from tuner.records import Candidate, Failure, Job, Measurement, Timing
 
+MOST_RUNS = 3  # for one request: a control, the candidate and, if that fails, another control
+
 
 class Errand(NamedTuple):
     job: Job

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from typing import NamedTuple
 
+from tuner.pool.errand import MOST_RUNS
 from tuner.records import Measurement, Request
 from tuner.run.clock import Clock, OutOfTime
 from tuner.run.measure import Measurer
@@ -26,9 +27,9 @@ def drive(race: Race, measurer: Measurer, clock: Clock, confirmation_runs: int) 
     cut = False
     while True:
         needed = measurer.seconds_for(confirmation_runs, _BUILDS_EXPECTED)
-        # A job may bring a control. To reserve one to the end would leave devices idle.
-        frugal = workers.devices > 1 and measurer.room < 2 * workers.lanes
-        cost = 2 if workers.devices > 1 and not frugal else 1
+        # A job may bring controls. To reserve them to the end would leave devices idle.
+        frugal = workers.devices > 1 and measurer.room < MOST_RUNS * workers.lanes
+        cost = MOST_RUNS if workers.devices > 1 and not frugal else 1
         unspent = measurer.room - sum(each.cost for each in flying.values())
         room = 0 if cut or clock.search_is_over(needed) else unspent / cost
         busy = {each.lane for each in flying.values()}
