@@ -109,7 +109,8 @@ def plan(
     from tuner.run.plan import Planner
 
     planner = Planner(op)
-    return planner.plan(workload, planner.platform(soc, platform or {}), constants or {}, cost)
+    fields = planner.platform(soc, platform or {})
+    return planner.plan(workload, fields, constants or {}, cost, soc)
 
 
 def apply(

@@ -74,8 +74,8 @@ class Device(NamedTuple):
 class Work(NamedTuple):
     """What a kernel does with one plan: all that the cost model is told.
 
-    `cores`, `blocks` and `bytes` are for the whole launch. The rest are for the busiest core,
-    which is how an uneven split shows in the time.
+    `cores`, `blocks`, `bytes` and its parts are for the whole launch. The rest are for the busiest
+    core, which is how an uneven split shows in the time.
     """
 
     cores: int
@@ -92,6 +92,8 @@ class Work(NamedTuple):
     scalar_reads: int = 0
     barriers: int = 0
     syncs: int = 0
+    written_bytes: int = 0  # the part of `bytes` that is written
+    atomic_bytes: int = 0  # the part of that which copies add atomically
 
 
 @dataclass(frozen=True)
@@ -203,6 +205,45 @@ class Comparison:
 
 
 @dataclass(frozen=True)
+class Provenance:
+    """The calibration behind modelled times."""
+
+    file: str
+    own_terms: bool  # whether it has terms for this very kernel
+    cores: tuple[int, ...]  # the counts that its timings were taken on
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """How a modelled change fares over the plausible calibrations."""
+
+    plausible: int
+    worst_ratio: float
+    hangs_on: str | None  # the term that brings it nearest to failing
+    unmeasured: bool  # whether no timing has pinned that term down
+
+    @property
+    def blame(self) -> str:
+        return f"{self.hangs_on}" + ", which no timing has measured" * self.unmeasured
+
+
+@dataclass(frozen=True)
+class OwnBest:
+    """What one SoC of several would choose alone. The speedups are over its own workloads."""
+
+    soc: str
+    values: Mapping[str, int]
+    speedup: float
+    shared_speedup: float  # of the verdict's choice
+    confirmed: bool  # if not, `speedup` is the search's, which flatters
+
+    @property
+    def cost(self) -> float:
+        """The share of time that the shared choice adds."""
+        return self.speedup / self.shared_speedup - 1
+
+
+@dataclass(frozen=True)
 class Finalist:
     """How a candidate fared in confirmation. `unsettled` holds workloads' labels."""
 
@@ -214,6 +255,7 @@ class Finalist:
     unsettled: tuple[str, ...] = ()
     runs_to_settle: int | None = None
     pairs_to_settle: int | None = None
+    doubt: Doubt | None = None
 
 
 @dataclass(frozen=True)
@@ -251,6 +293,21 @@ class Verdict:
     failures: tuple[FailureGroup, ...] = ()
     test: Literal["passed", "failed"] | None = None  # the space's, if it ran
     test_failure: Failure | None = None
+    calibrations: tuple[Provenance, ...] = ()
+    set_aside: Finalist | None = None  # the model's best, where only doubt spoke against it
+    own_bests: tuple[OwnBest, ...] = ()
+
+    @property
+    def doubt(self) -> Doubt | None:
+        """That of the chosen candidate, or else of the first that doubt spoke against."""
+        ranked = sorted(self.finalists, key=lambda each: each.outcome != "passed")
+        return next(
+            (each.doubt for each in (*ranked, self.set_aside) if each and each.doubt), None
+        )
+
+    @property
+    def hangs_on(self) -> str | None:
+        return self.doubt.hangs_on if self.doubt else None
 
     @property
     def curve(self) -> Path:

@@ -19,7 +19,7 @@ T = TypeVar("T")
 
 _DELIMITERS = ",;\t|"
 _MOST_TITLE_LINES = 1000
-_EMPTY = frozenset(["", "-", "na", "n/a", "#n/a", "nan", "null", "none"])
+EMPTY = frozenset(["", "-", "na", "n/a", "#n/a", "nan", "null", "none"])
 # A number as it is written with each decimal mark, with or without marks between the thousands.
 _WRITTEN = {
     mark: re.compile(
@@ -89,7 +89,7 @@ class Table:
         return [values[cell] for cell in cells]
 
     def _sure_number(self, cell: str) -> float:
-        if (number := math.nan if cell.lower() in _EMPTY else self.number(cell)) is None:
+        if (number := math.nan if cell.lower() in EMPTY else self.number(cell)) is None:
             raise ValueError(f"{cell!r:.60} is not a number")
         return number
 
@@ -119,19 +119,28 @@ def parse_table(file: Path, text: str, numeric: str, described: str) -> Table:
     The header is the first line with such a name, and those columns show the decimal mark.
     """
     stream, pattern = io.StringIO(text, newline=""), re.compile(numeric)
-    for line, content in enumerate(islice(stream, _MOST_TITLE_LINES), start=1):  # noqa: B007
-        splits = {mark: _split(content, mark) for mark in _DELIMITERS}
-        if fits := [m for m in splits if any(pattern.fullmatch(fold(n)) for n in splits[m])]:
-            break
-    else:
+    if (header := _header(stream, pattern)) is None:
         raise InputError(f"{file}: no header: no line names {described}")
-    delimiter = max(fits, key=lambda mark: len(splits[mark]))
-    names = splits[delimiter]
+    line, delimiter, names = header
     columns, lines = _body(file, stream, delimiter, names, line)
     if not lines:
         raise InputError(f"{file}:{line}: there is no row under the header")
     numbers = [c for name, c in zip(names, columns, strict=True) if pattern.fullmatch(fold(name))]
     return Table(file, names, columns, lines, _decimal_mark(numbers, delimiter))
+
+
+def has_header(text: str, numeric: str) -> bool:
+    return _header(io.StringIO(text, newline=""), re.compile(numeric)) is not None
+
+
+def _header(stream: Iterable[str], numeric: re.Pattern[str]) -> tuple[int, str, list[str]] | None:
+    """Its line, its delimiter and its names."""
+    for line, content in enumerate(islice(stream, _MOST_TITLE_LINES), start=1):
+        splits = {mark: _split(content, mark) for mark in _DELIMITERS}
+        if fits := [m for m in splits if any(numeric.fullmatch(fold(n)) for n in splits[m])]:
+            delimiter = max(fits, key=lambda mark: len(splits[mark]))
+            return line, delimiter, splits[delimiter]
+    return None
 
 
 def _split(line: str, delimiter: str) -> list[str]:

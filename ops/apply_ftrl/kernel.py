@@ -11,6 +11,7 @@ KERNEL_NAME = "ApplyFtrl"
 _SELECT_BYTES = 8192
 _COMPARE_ELEMENTS = 64
 _TENSORS = 7  # var, accum, linear and grad in; the first three out
+_OUTPUTS = 3
 _SCALARS = 4  # lr, l1, l2 and lr_power
 _LIGHT_CALLS = 23  # with l1 set; 8 fewer where it is 0, which a workload does not say
 _HEAVY_CALLS = 5  # two Ln, two Exp and a Div
@@ -45,6 +46,7 @@ def work(plan: Plan, workload: Workload, platform: Platform) -> Work:
     return Work(
         cores=plan.block_dim,
         bytes=_TENSORS * width * plan.total_elements,
+        written_bytes=_OUTPUTS * width * plan.total_elements,
         core_bytes=_TENSORS * width * share,
         transfers=_TENSORS * tiles + staged,
         vector_calls=(_LIGHT_CALLS + _HEAVY_CALLS + casts) * tiles + fills + staged,

@@ -61,6 +61,7 @@ def work(plan: Plan, workload: Workload, platform: Platform) -> Work:
         return Work(
             cores=plan.block_dim,
             bytes=plan.block_dim * core_bytes,
+            written_bytes=plan.size * bin_bytes,
             core_bytes=core_bytes,
             simt_elements=rounds * _THREADS * plan.array_size,
         )
@@ -70,6 +71,7 @@ def work(plan: Plan, workload: Workload, platform: Platform) -> Work:
         return Work(
             cores=plan.block_dim,
             bytes=all_bins + plan.array_size * (element_bytes + bin_bytes),
+            written_bytes=all_bins + plan.array_size * bin_bytes,
             core_bytes=cleared + plan.former_length * (element_bytes + bin_bytes),
             transfers=1,
             simt_elements=plan.former_length,
@@ -83,6 +85,8 @@ def work(plan: Plan, workload: Workload, platform: Platform) -> Work:
     return Work(
         cores=plan.block_dim,
         bytes=(1 + plan.need_x_core_num) * all_bins + passes * plan.array_size * element_bytes,
+        written_bytes=(1 + plan.need_x_core_num) * all_bins,
+        atomic_bytes=plan.need_x_core_num * all_bins,
         core_bytes=cleared + all_bins + passes * plan.former_length * element_bytes,
         transfers=1 + passes,
         vector_calls=passes,

@@ -25,6 +25,7 @@ def work(plan: Plan, workload: Workload, platform: Platform) -> Work:
         cores=cores,
         blocks=plan.block_count,
         bytes=workload.total * row_bytes,
+        written_bytes=workload.total * row_bytes // 2,
         core_bytes=rows * row_bytes,
         transfers=rows,  # each row starts at a random address
         syncs=int(plan.block_count > 1),  # an inline run wakes no thread and waits for none

@@ -40,6 +40,7 @@ def work(plan: Plan, workload: Workload, platform: Platform) -> Work:
     return Work(
         cores=plan.block_dim,
         bytes=batches * 2 * hidden * (3 * plan.seq_len + plan.block_dim),
+        written_bytes=batches * 2 * hidden * plan.seq_len,
         core_bytes=batches * 2 * hidden * (3 * rows + 1),
         transfers=batches * (1 + 2 * tiles + copies_out),
         vector_calls=calls,

@@ -1,58 +1,99 @@
-import csv
-from statistics import median
+import math
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import tuner
-from tests.support import shared
 from tuner import Work
-from tuner.cost.model import terms_for, time_us
-from tuner.run.plan import Planner
+from tuner.cost.model import stacked, time_us, times_us
+from tuner.cost.terms import Chip, Terms, chip_of, families, priors_of
+from tuner.store.calibrations import shipped_calibration
 
-A2, A950, CPU = (terms_for({"family": family}) for family in ("a2", "950", "cpu"))
+CHIP = Chip(cores=40, mhz=2000, l2_mib=100, gm_gb_s=1000)
+FREE = Terms(core_gb_s=math.inf, gm_share=1)
+SHIPPED = {
+    family: (chip_of({"family": family}), Terms(**shipped_calibration(family).general.terms))
+    for family in families()
+}
+WORKS = st.builds(Work, **dict.fromkeys(Work._fields, st.integers(0, 10**9)))
 
 
-def test_the_fitted_terms_add_up_as_published():
-    assert time_us(Work(cores=40), A2) == pytest.approx(1.43 + 40 * 0.064)
-    assert time_us(Work(cores=64, blocks=1024), A950) == pytest.approx(1.43 + 1.92 + 960 * 0.013)
-    chip, core = 106e6 / 2.46e6 + 94e6 / 1.27e6, 5e6 / 111e3 + 300 * 0.071
-    work = Work(cores=40, bytes=200_000_000, core_bytes=5_000_000, transfers=300)
-    assert time_us(work, A2) == pytest.approx(3.99 + (chip**4 + core**4) ** 0.25)
+def test_the_first_cores_start_within_the_launch():
+    terms = FREE._replace(launch_us=1.2, core_cycles=200, setup_cycles=1000, extra_block_us=0.01)
+    assert time_us(Work(cores=5), CHIP, terms) == pytest.approx(1.3 + 0.5)
+    assert time_us(Work(cores=35, blocks=135), CHIP, terms) == pytest.approx(3.7 + 0.5 + 1)
 
 
-@pytest.mark.parametrize("field", Work._fields)
+def test_the_l2_takes_the_writes_that_it_has_room_for():
+    terms, l2 = FREE._replace(l2_share=1, l2_miss=1), 100 * 2**20
+    small, large = (Work(cores=1, bytes=n, written_bytes=n // 2) for n in (l2, 4 * l2))
+    assert time_us(small, CHIP, terms) == pytest.approx(l2 / 2 / 1e6)
+    assert time_us(large, CHIP, terms) == pytest.approx(3.5 * l2 / 1e6)
+    assert time_us(small, CHIP, terms._replace(l2_miss=0)) == 0
+
+
+def test_limits_meet_in_rounded_maxima():
+    terms = FREE._replace(core_gb_s=100, transfer_cycles=200, vector_factor=2)
+    copies = Work(cores=1, bytes=3_000_000, core_bytes=300_000, transfers=10)
+    assert time_us(copies, CHIP, terms) == pytest.approx(5)
+    both = copies._replace(vector_calls=125, light_elements=64 * 3000, heavy_elements=32 * 1000)
+    assert time_us(both, CHIP, terms) == pytest.approx(5 * 2**0.25)
+
+
+def test_more_cores_than_the_platform_has_take_turns():
+    terms = SHIPPED["a2"][1]
+    queued, honest = Work(cores=120, transfers=100), Work(cores=40, blocks=120, transfers=300)
+    assert time_us(queued, CHIP, terms) == pytest.approx(time_us(honest, CHIP, terms))
+
+
+@pytest.mark.parametrize("field", [each for each in Work._fields if each != "written_bytes"])
 def test_every_field_of_work_costs_something(field):
-    assert time_us(Work(cores=1)._replace(**{field: 1000}), A950) > time_us(Work(cores=1), A950)
+    more = Work(cores=1)._replace(**{field: 1000})
+    assert time_us(more, *SHIPPED["950"]) > time_us(Work(cores=1), *SHIPPED["950"])
 
 
 @given(
-    work=st.builds(Work, **dict.fromkeys(Work._fields, st.integers(0, 10**9))),
-    field=st.sampled_from(Work._fields[2:]),
-    terms=st.sampled_from([A2, A950, CPU]),
+    work=WORKS,
+    field=st.sampled_from([each for each in Work._fields[2:] if each != "written_bytes"]),
+    family=st.sampled_from([*SHIPPED]),
 )
-def test_more_work_on_the_same_cores_is_never_faster(work, field, terms):
+def test_more_work_on_the_same_cores_is_never_faster(work, field, family):
     more = work._replace(**{field: 2 * getattr(work, field)})
-    assert time_us(more, terms) >= time_us(work, terms) * (1 - 1e-12)
+    assert time_us(more, *SHIPPED[family]) >= time_us(work, *SHIPPED[family]) * (1 - 1e-12)
 
 
-def test_a_faster_clock_shortens_compute():
-    work = Work(cores=1, light_elements=64 * 3000)
-    slow, fast = (time_us(work, terms_for({"mhz": mhz})) for mhz in (1500, 3000))
-    assert slow - fast == pytest.approx(1)
+@given(works=st.lists(WORKS, min_size=1, max_size=4), family=st.sampled_from([*SHIPPED]))
+def test_the_fit_and_the_search_use_one_model(works, family):
+    terms = SHIPPED[family][1]
+    one_by_one = [time_us(work, CHIP, terms) for work in works]
+    assert times_us(stacked(works), CHIP, terms).tolist() == pytest.approx(one_by_one, rel=1e-12)
 
 
-def test_a_family_without_timings_is_refused():
-    with pytest.raises(tuner.InputError, match="no terms for the family '310p'"):
-        terms_for({"family": "310p"})
+def test_every_term_has_a_prior():
+    assert {name for family in families() for name in priors_of(family)} == set(Terms._fields)
+
+
+@pytest.mark.parametrize(
+    ("platform", "cause"),
+    [
+        ({"family": "310p"}, "no terms for the family '310p'"),
+        ({"mhz": 0}, "`mhz` should be a positive number, not 0"),
+        ({"gm_gb_s": "fast"}, "`gm_gb_s` should be a positive number, not 'fast'"),
+    ],
+)
+def test_a_platform_that_cannot_be_timed_is_refused(platform, cause):
+    with pytest.raises(tuner.InputError, match=cause):
+        chip_of(platform)
 
 
 @pytest.mark.parametrize(
     ("elements", "spread_us", "floored_us"),
     [(1024, 4.76, 3.48), (4096, 6.02, 3.86), (16384, 5.94, 5.5)],
 )
-def test_apply_ftrls_published_timings(workspace, elements, spread_us, floored_us):
+def test_apply_ftrls_own_terms_fit_its_published_timings(
+    workspace, elements, spread_us, floored_us
+):
     spread, floored = (
         tuner.plan(
             "apply_ftrl",
@@ -63,24 +104,5 @@ def test_apply_ftrls_published_timings(workspace, elements, spread_us, floored_u
         ).modelled_us
         for floor in (0, 512)
     )
-    assert (spread, floored) == pytest.approx((spread_us, floored_us), rel=0.25)
+    assert (spread, floored) == pytest.approx((spread_us, floored_us), rel=0.15)
     assert floored < spread
-
-
-def test_the_cpu_terms_describe_the_timings_that_they_were_fitted_to(workspace):
-    planner, errors = Planner("embedding_shard"), []
-    with shared("replay/embedding_shard_cpu.csv").open() as stream:
-        for row in csv.DictReader(stream):
-            workload = {key: int(row[key]) for key in ("total", "per_unit_size", "row_floats")}
-            factor = {"kMaxOverShardingFactor": int(row["kMaxOverShardingFactor"])}
-            plan = planner.plan(workload | {"env_core_number": "2"}, {"cpus": 2}, factor, True)
-            assert plan.fields["block_size"] == int(row["block_size"])
-            measured = median(float(row[key]) for key in row if key.startswith("us_"))
-            errors.append(abs(plan.modelled_us / measured - 1))
-    assert median(errors) < 0.12
-
-
-def test_more_cores_than_the_platform_has_take_turns():
-    terms = terms_for({"vector_cores": 40})
-    queued, honest = Work(cores=120, transfers=100), Work(cores=40, blocks=120, transfers=300)
-    assert time_us(queued, terms) == pytest.approx(time_us(honest, terms))

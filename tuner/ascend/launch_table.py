@@ -8,7 +8,7 @@ from pathlib import Path
 from tuner.ascend.launch import Launch, Tensor
 from tuner.ascend.tensors import parse_tensors
 from tuner.errors import InputError
-from tuner.tables import Table, parse_table
+from tuner.tables import Table, has_header, parse_table
 
 _DURATIONS = {
     f"{task}Duration({unit})": scale
@@ -32,12 +32,17 @@ _COLUMNS = {
     "output_shapes": ["Output Shapes"],
     "output_dtypes": ["Output Data Types"],
 }
+_DURATION = r"(task)?duration[unm]s"
 _DESCRIBED = "Task Duration(us) or Duration(us), as in op_summary, kernel_details or OpBasicInfo"
+
+
+def is_launch_table(text: str) -> bool:
+    return has_header(text, _DURATION)
 
 
 def parse_launches(file: Path, text: str) -> list[Launch]:
     """In the order of the rows."""
-    return launches_of(parse_table(file, text, r"(task)?duration[unm]s", _DESCRIBED))
+    return launches_of(parse_table(file, text, _DURATION, _DESCRIBED))
 
 
 def launches_of(table: Table) -> list[Launch]:

@@ -1,11 +1,26 @@
 """The cost model as a back end. Its build is the op's source, run with the candidate."""
 
 from tuner.backends.protocol import Backend, Options, Order
-from tuner.cost.model import terms_for, time_us
+from tuner.cost.calibration import Calibrated
+from tuner.cost.model import time_us
+from tuner.cost.terms import chip_of
 from tuner.errors import InputError
 from tuner.op.variant import Variant, as_failure
 from tuner.records import Evidence, Failure, Timing, Workload
 from tuner.space.space import Space
+from tuner.store.calibrations import calibrated
+
+
+def models_of(space: Space) -> dict[str | None, Calibrated]:
+    """By SoC. The space has an op."""
+    assert space.op is not None
+    kernel, platforms = space.op.kernel_key, {w.soc: w.platform for w in space.workloads}
+    for platform in platforms.values():
+        try:
+            chip_of(platform)
+        except InputError as error:
+            raise InputError(f"{space.file}: platform: {error}") from None
+    return {soc: calibrated(soc, platform, kernel) for soc, platform in platforms.items()}
 
 
 class ModelBackend(Backend[Variant]):
@@ -22,11 +37,7 @@ class ModelBackend(Backend[Variant]):
                     f"{space.file}: constants.{constant.key}: the cost model cannot vary it, "
                     f"as neither its file nor a twin is in {space.op.folder}"
                 )
-        self.space = space
-        try:
-            self._terms = {each.soc: terms_for(each.platform) for each in space.workloads}
-        except InputError as error:
-            raise InputError(f"{space.file}: platform: {error}") from None
+        self.space, self.models = space, models_of(space)
 
     def build(self, order: Order) -> Variant | Failure:
         try:
@@ -41,4 +52,5 @@ class ModelBackend(Backend[Variant]):
             work = build.work(build.tile(workload.fields, workload.platform))
         except InputError as error:
             return as_failure(error)
-        return Timing((time_us(work, self._terms[workload.soc]),))
+        model = self.models[workload.soc]
+        return Timing((time_us(work, model.chip, model.terms),))

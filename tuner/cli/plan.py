@@ -68,7 +68,7 @@ def _show(planner: "Planner", options: argparse.Namespace, out: Output) -> int:
     for workload in planner.workloads(dict(options.fields), options.soc):
         try:
             plan = planner.plan(
-                workload.fields, workload.platform, dict(options.set), options.cost
+                workload.fields, workload.platform, dict(options.set), options.cost, workload.soc
             )
         except InputError as error:
             raise InputError(f"{options.op}: {workload.label}: {error}") from None
@@ -95,9 +95,10 @@ def _stream(planner: "Planner", options: argparse.Namespace, out: Output) -> int
             continue
         try:
             request = _request(line)
-            platform = planner.platform(request.get("soc") or options.soc, request["platform"])
+            soc = request.get("soc") or options.soc
+            platform = planner.platform(soc, request["platform"])
             constants = dict(options.set) | request["constants"]
-            plan = planner.plan(request["input"], platform, constants, options.cost)
+            plan = planner.plan(request["input"], platform, constants, options.cost, soc)
         except InputError as error:
             out.json({"error": str(error)})
             if not isinstance(error, Refusal):

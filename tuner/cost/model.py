@@ -1,97 +1,82 @@
 """The analytic model. It sees a kernel's work and its platform, and never a constant or a plan."""
 
-import tomllib
-from dataclasses import dataclass, replace
-from functools import cache
-from importlib.resources import files
-from math import ceil, inf
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
 
-from tuner.errors import InputError
-from tuner.records import Fields, Work
+import numpy as np
+from numpy.typing import NDArray
 
+from tuner.cost.terms import Chip, Terms
+from tuner.records import Work
 
-@dataclass(frozen=True)
-class Terms:
-    core_gb_s: float
-    fast_gb_s: float
-    slow_gb_s: float
-    fast_mb: float = 0
-    mhz: float = 1000
-    cores: float = inf
-    launch_us: float = 0
-    core_us: float = 0
-    extra_block_us: float = 0
-    transfer_us: float = 0
-    vector_call_cycles: float = 0
-    light_element_cycles: float = 0
-    heavy_element_cycles: float = 0
-    simt_element_us: float = 0
-    ub_atomic_us: float = 0
-    gm_atomic_us: float = 0
-    scalar_read_cycles: float = 0
-    barrier_us: float = 0
-    sync_us: float = 0
-    straggle: float = 0
+Floats = NDArray[np.float64]
+Record = TypeVar("Record", Work, Chip, Terms)
+
+# The vendor's rates for float32. `vector_factor` is what real kernels lose against them.
+_CALL_CYCLES = 8
+_LIGHT_A_CYCLE = 64
+_HEAVY_A_CYCLE = 32
 
 
-def terms_for(platform: Fields) -> Terms:
-    family = str(platform.get("family", "cpu" if "cpus" in platform else "a2"))
-    if family not in _families():
-        raise InputError(
-            f"the cost model has no terms for the family {family!r}; to borrow another's, "
-            f"set the platform's `family` to one of {', '.join(_families())}"
-        )
-    terms = _families()[family]
-    mhz = platform.get("mhz", terms.mhz)
-    if not (isinstance(mhz, int | float) and mhz > 0):
-        raise InputError(f"the platform's `mhz` should be a positive number, not {mhz!r}")
-    cores = platform.get("cpus" if family == "cpu" else "vector_cores")
-    return replace(terms, mhz=mhz, cores=max(cores, 1) if isinstance(cores, int) else inf)
+def time_us(work: Work, chip: Chip, terms: Terms) -> float:
+    return float(_time_us(work, chip, terms, min, max))
 
 
-def time_us(work: Work, terms: Terms) -> float:
+def times_us(work: Work, chip: Chip, terms: Terms) -> Floats:
+    """The same for records whose fields are arrays, which broadcast."""
+    return np.asarray(_time_us(work, chip, terms, np.minimum, np.maximum))
+
+
+def stacked(records: Sequence[Record]) -> Record:
+    """One record, with an array for each field."""
+    return type(records[0])(*np.array(records, dtype=float).T)
+
+
+def _time_us(
+    work: Work, chip: Chip, terms: Terms, least: Callable[..., Any], most: Callable[..., Any]
+) -> Any:
     # Work for more cores than the platform has takes turns on those that it does have.
-    cores = min(max(work.cores, 1), terms.cores)
-    turns, blocks = max(ceil(work.cores / cores), 1), max(work.blocks, work.cores, 1)
-    start = terms.launch_us + terms.core_us * cores + terms.extra_block_us * (blocks - cores)
+    wanted = most(work.cores, 1)
+    cores = least(wanted, chip.cores)
+    turns, blocks = -(-wanted // cores), most(work.blocks, wanted)
+
+    # Cores are started one by one while the launch is under way, so the first few are free.
+    start = (
+        (terms.launch_us**2 + (terms.core_cycles * cores / chip.mhz) ** 2) ** 0.5
+        + terms.setup_cycles / chip.mhz
+        + terms.extra_block_us * (blocks - cores)
+    )
     waits = turns * (
-        terms.scalar_read_cycles * work.scalar_reads / terms.mhz
+        terms.scalar_read_cycles * work.scalar_reads / chip.mhz
         + terms.barrier_us * work.barriers
-        + terms.sync_us * work.syncs
+        + (terms.sync_us + terms.sync_core_us * cores) * work.syncs
     )
-    core = work.core_bytes / terms.core_gb_s / 1e3 + terms.transfer_us * work.transfers
-    limits = _chip_us(work, terms), turns * core, turns * _compute_us(work, terms)
-    # The 4-norm is a maximum with a rounded corner: near limits get in each other's way.
-    busy: float = sum(limit**4 for limit in limits) ** 0.25
-    # Cores do not keep pace, so the launch ends with a wait for part of one block.
-    one_block = busy / ceil(blocks / cores) if cores > 1 else 0
-    return start + waits + busy + terms.straggle * one_block
 
-
-def _chip_us(work: Work, terms: Terms) -> float:
-    fast_bytes = min(work.bytes, terms.fast_mb * 1e6)
-    return (fast_bytes / terms.fast_gb_s + (work.bytes - fast_bytes) / terms.slow_gb_s) / 1e3
-
-
-def _compute_us(work: Work, terms: Terms) -> float:
+    # What fits the L2 is written there, and goes out to memory after the kernel has ended.
+    held = least(terms.l2_share * chip.l2_mib * 2**20 / most(work.bytes, 1), 1)
+    read = most(work.bytes - work.written_bytes, 0)
+    reaching = held * terms.l2_miss * read + (1 - held) * work.bytes
+    memory = reaching / (terms.gm_share * chip.gm_gb_s * 1e3)
+    memory = memory + terms.atomic_mb_us * work.atomic_bytes / 1e6
+    core = turns * (
+        work.core_bytes / (terms.core_gb_s * 1e3)
+        + terms.transfer_cycles * work.transfers / chip.mhz
+    )
     cycles = (
-        terms.vector_call_cycles * work.vector_calls
-        + terms.light_element_cycles * work.light_elements
-        + terms.heavy_element_cycles * work.heavy_elements
+        _CALL_CYCLES * work.vector_calls
+        + work.light_elements / _LIGHT_A_CYCLE
+        + work.heavy_elements / _HEAVY_A_CYCLE
     )
-    return (
-        cycles / terms.mhz
+    compute = turns * (
+        terms.vector_factor * cycles / chip.mhz
         + terms.simt_element_us * work.simt_elements
         + terms.ub_atomic_us * work.ub_atomics
         + terms.gm_atomic_us * work.gm_atomics
     )
+    # Maxima with rounded corners. A core's copies queue behind the others', so those two limits
+    # get in each other's way more than copies and compute, which have a pipe each.
+    busy = ((memory**2 + core**2) ** 2 + compute**4) ** 0.25
 
-
-@cache
-def _families() -> dict[str, Terms]:
-    text = files("tuner.cost").joinpath("terms.toml").read_text(encoding="utf-8")
-    families: dict[str, Terms] = {}
-    for name, terms in tomllib.loads(text)["families"].items():
-        like = terms.pop("like", None)
-        families[name] = replace(families[like], **terms) if like else Terms(**terms)
-    return families
+    # Cores do not keep pace, so the launch ends with a wait for part of one block.
+    one_block = (cores > 1) * busy / -(-blocks // cores)
+    return start + waits + busy + terms.straggle * one_block

@@ -24,6 +24,11 @@ class Op:
     def tiling_file(self) -> Path:
         return self.folder / "tiling.py"
 
+    @property
+    def kernel_key(self) -> str:
+        """Its name in a calibration."""
+        return self.variant({}).kernel_name or self.folder.resolve().name
+
     def own(self, site: Site) -> Site | None:
         """`site` under the op's name for its file, if it lies in the op."""
         real = site.file.resolve()

@@ -4,7 +4,18 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from tuner.records import Applied, Change, Comparison, FailureGroup, Finalist, Interval, Verdict
+from tuner.records import (
+    Applied,
+    Change,
+    Comparison,
+    Doubt,
+    FailureGroup,
+    Finalist,
+    Interval,
+    OwnBest,
+    Provenance,
+    Verdict,
+)
 
 _MOST_LISTED = 24
 _MOST_CAUSES = 8
@@ -30,6 +41,7 @@ def verdict_text(verdict: Verdict) -> str:
         rows += [
             ("best workload", f"{_change(best.ratio)}: {best.workload.label}"),
             ("worst workload", f"{_change(verdict.worst_ratio)}: {verdict.worst_workload}"),
+            *_doubt_rows(verdict.doubt),
         ]
     else:
         rows += [("worst workload", "none is slower, as nothing changes"), ("why", verdict.reason)]
@@ -41,6 +53,9 @@ def verdict_text(verdict: Verdict) -> str:
             rows += [(f"finalist {number}", f"{_values(finalist.values)} {finalist.reason}")]
         if finalist.outcome == "unsettled":
             rows += _unsettled_rows(finalist)
+    if bold := verdict.set_aside:
+        rows += [("set aside", f"{_values(bold.values)} {bold.reason}")]
+    rows += [("calibration", _provenance(each)) for each in verdict.calibrations]
     measurements = counted(verdict.measurements, "measurement")
     whole = " (the whole space)" if verdict.whole_space else ""
     rows += [
@@ -50,8 +65,38 @@ def verdict_text(verdict: Verdict) -> str:
         ("run", str(verdict.run)),
         ("curve", str(verdict.curve)),
     ]
-    lines += columns(rows) + _paired_lines(verdict.comparisons)
+    lines += (
+        columns(rows) + _own_best_lines(verdict.own_bests) + _paired_lines(verdict.comparisons)
+    )
     return "\n".join(lines + _failure_lines(verdict.failures, verdict.trials))
+
+
+def _doubt_rows(doubt: Doubt | None) -> list[tuple[str, str]]:
+    if doubt is None:
+        return []
+    over = f"the range is over {counted(doubt.plausible, 'plausible calibration')}"
+    rows = [("doubt", f"{over}; the worst workload on any: {_change(doubt.worst_ratio)}")]
+    return rows + [("hangs on", doubt.blame)] * bool(doubt.hangs_on)
+
+
+def _provenance(each: Provenance) -> str:
+    timed = f", from timings on {spans(each.cores)} cores" if each.cores else ""
+    return each.file + timed + ", with this kernel's own terms" * each.own_terms
+
+
+def _own_best_lines(bests: Sequence[OwnBest]) -> list[str]:
+    rows = [
+        (
+            each.soc,
+            f"{each.shared_speedup:.3f}x",
+            f"{each.speedup:.3f}x" + ", unconfirmed" * (not each.confirmed),
+            _change(1 + each.cost),
+            _values(each.values),
+        )
+        for each in bests
+    ]
+    header = "SoC", "shared choice", "its own best", "sharing costs", "its own values"
+    return ["", *columns([header, *rows])] if rows else []
 
 
 def _failure_lines(groups: Sequence[FailureGroup], trials: int) -> list[str]:
@@ -105,7 +150,8 @@ def _values(values: Mapping[str, int]) -> str:
 def verdict_json(verdict: Verdict) -> dict[str, Any]:
     names = (
         "space verdict evidence current best chosen speedup worst_ratio worst_workload trials "
-        "measurements whole_space reason backend socs interval confirmation_measurements test"
+        "measurements whole_space reason backend socs interval confirmation_measurements test "
+        "hangs_on"
     )
     return {name: getattr(verdict, name) for name in names.split()} | {
         "run": str(verdict.run),
@@ -113,6 +159,10 @@ def verdict_json(verdict: Verdict) -> dict[str, Any]:
         "finalists": [*map(asdict, verdict.finalists)],
         "failures": [*map(asdict, verdict.failures)],
         "test_failure": verdict.test_failure and str(verdict.test_failure),
+        "calibrations": [*map(asdict, verdict.calibrations)],
+        "doubt": verdict.doubt and asdict(verdict.doubt),
+        "set_aside": verdict.set_aside and asdict(verdict.set_aside),
+        "own_bests": [asdict(each) | {"cost": each.cost} for each in verdict.own_bests],
         "workloads": [*map(_workload_json, verdict.comparisons)],
     }
 
@@ -162,6 +212,13 @@ def change_json(change: Change) -> dict[str, Any]:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def spans(counts: Sequence[int]) -> str:
+    """Rising counts, in few words."""
+    if len(counts) > 6:
+        return f"{counts[0]} to {counts[-1]}"
+    return " and ".join(filter(None, [", ".join(map(str, counts[:-1])), str(counts[-1])]))
 
 
 def columns(rows: Iterable[Sequence[str]]) -> list[str]:

@@ -1,6 +1,6 @@
 """Measure the finalists afresh on every workload. Only these numbers decide."""
 
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from math import log1p
 from typing import Protocol
@@ -11,8 +11,6 @@ from tuner.run.measure import Measurer, Times
 from tuner.search.memo import Memo
 from tuner.verdict.contest import MOST_FINALISTS
 from tuner.verdict.score import Baseline, reaches, score
-
-_PLANNED_AT_ONCE = 64
 
 
 @dataclass(frozen=True)
@@ -37,7 +35,7 @@ class Judge(Protocol):
 
 
 def confirm(
-    ranked: Sequence[tuple[Candidate, float]], measurer: Measurer, judge: Judge, search: Memo
+    ranked: Iterable[tuple[Candidate, float]], measurer: Measurer, judge: Judge, search: Memo
 ) -> list[Judged]:
     """Judge the finalists in turn, up to the first that passes.
 
@@ -82,13 +80,12 @@ def run_untried(planned: Planned, measurer: Measurer, keep: bool) -> Failure | N
 
 
 def _planned(
-    ranked: Sequence[tuple[Candidate, float]], measurer: Measurer
+    ranked: Iterable[tuple[Candidate, float]], measurer: Measurer
 ) -> Iterator[tuple[Planned, float]]:
-    for start in range(0, len(ranked), _PLANNED_AT_ONCE):
-        candidates, gains = zip(*ranked[start : start + _PLANNED_AT_ONCE], strict=True)
-        for planned, gain in zip(measurer.plan(candidates), gains, strict=True):
-            if isinstance(planned, Planned):
-                yield planned, gain
+    """The search has planned them all, so one at a time costs nothing."""
+    for candidate, gain in ranked:
+        if isinstance(planned := measurer.plan([candidate])[0], Planned):
+            yield planned, gain
 
 
 class ExactJudge:

@@ -4,13 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from tuner.pool.workers import Workers
-from tuner.records import Failure, Planned
+from tuner.records import Failure, Finalist, OwnBest, Planned
 from tuner.run.baseline import measure_baseline
 from tuner.run.clock import Clock, OutOfTime
 from tuner.run.confirm import ExactJudge, Judge, Judged, confirm, out_of_time
+from tuner.run.doubt import Doubter, DoubtingJudge
 from tuner.run.explore import Explored, Progress, explore
 from tuner.run.loosen import loosen
 from tuner.run.measure import Log, Measurer
+from tuner.run.own_best import own_bests
 from tuner.run.paired import PairedJudge
 from tuner.run.prepare import Prepared
 from tuner.run.settings import Settings
@@ -26,6 +28,8 @@ class Decision:
     confirmed: int = 0
     tested: bool = False
     test_failure: Failure | None = None
+    own_bests: Sequence[OwnBest] = ()
+    set_aside: Finalist | None = None
 
     @property
     def winner(self) -> Judged | None:
@@ -44,20 +48,33 @@ def decide(
         return Decision(Explored([], [], False), [], _current_times(measurer), measurer.count)
     explored = explore(run, measurer, base, clock, progress)
     searched, before, search = measurer.count, _current_times(measurer), measurer.memo
+    doubter = Doubter(run, measurer, clock) if run.backend.name == "model" else None
+    ranked = doubter.sound_first(explored.finalists, measurer.workloads) if doubter else None
+    bests = own_bests(run, measurer, base, explored.trials, doubter)
     try:
         judge = start_judging(run, settings, measurer, limited, explored.noise, clock)
     except OutOfTime:
         judged = [out_of_time(space.named(each)) for each, _ in explored.finalists[:1]]
         return Decision(explored, judged, before, searched, measurer.count)
 
-    judged = confirm(explored.finalists, measurer, judge, search)
+    judge = DoubtingJudge(judge, doubter) if doubter else judge
+    judged = confirm(ranked or explored.finalists, measurer, judge, search)
+    set_aside = doubter.set_aside(explored.finalists[0][0], judged) if doubter and judged else None
     winner = _winner(judged) if space.tree and space.command and space.command.test else None
     failure = measurer.test(tuple(winner.finalist.values.values())) if winner else None
     workers.discard()
     if winner and failure and not failure.is_fault:
         judged[-1], winner, failure = _untested(winner), None, None
     return Decision(
-        explored, judged, judge.before, searched, measurer.count, bool(winner), failure
+        explored,
+        judged,
+        judge.before,
+        searched,
+        measurer.count,
+        bool(winner),
+        failure,
+        bests,
+        set_aside,
     )
 
 

@@ -85,7 +85,7 @@ def _by_measurements(
     run: Prepared, measurer: Measurer, base: Baseline, clock: Clock, progress: Progress
 ) -> Explored:
     space, noisy, current = run.space, not run.backend.exact, measurer.current
-    forecast = Forecast(Cells(space, measurer.memo, measurer.workloads, current))
+    forecast = Forecast(Cells(space, measurer.memo, measurer.workloads, current, run.models))
     prospects = Prospects(forecast, base)
     standings = Standings(prospects, base, measurer.plan)
     by_score = len(measurer.workloads) == 1 and space.op is None

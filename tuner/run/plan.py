@@ -7,7 +7,8 @@ from numbers import Integral
 from pathlib import Path
 
 from tuner import socs
-from tuner.cost.model import terms_for, time_us
+from tuner.cost.calibration import Calibrated
+from tuner.cost.model import time_us
 from tuner.errors import InputError, unknown
 from tuner.op.op import load_op
 from tuner.op.variant import Variant
@@ -15,15 +16,24 @@ from tuner.records import Fields, Plan, Site, Workload
 from tuner.space.load import load_space
 from tuner.space.workloads import describe
 from tuner.space.workspace import SPACES, op_folder
+from tuner.store.calibrations import calibrated
 
 
 class Planner:
     def __init__(self, op: str | Path) -> None:
         self._op, self._inputs = load_op(op_folder(op))
         self._variant = lru_cache(maxsize=16)(self._load_variant)
+        self._models: dict[str, Calibrated] = {}
 
-    def plan(self, workload: Fields, platform: Fields, constants: Fields, cost: bool) -> Plan:
-        """Constants that are left out keep their current values."""
+    def plan(
+        self,
+        workload: Fields,
+        platform: Fields,
+        constants: Fields,
+        cost: bool,
+        soc: str | None = None,
+    ) -> Plan:
+        """Constants that are left out keep their current values. `soc` picks the calibration."""
         for name in workload:
             self._require_field(name)
         for name, value in constants.items():
@@ -37,7 +47,12 @@ class Planner:
 
         variant = self._variant(tuple(constants.items()))
         tiling = variant.tile(workload, platform)
-        modelled = time_us(variant.work(tiling), terms_for(platform)) if cost else None
+        modelled = None
+        if cost:
+            if (key := repr((soc, platform))) not in self._models:
+                self._models[key] = calibrated(soc, platform, self._op.kernel_key)
+            model = self._models[key]
+            modelled = time_us(variant.work(tiling), model.chip, model.terms)
         return Plan(tiling.fields, variant.unsafe(tiling), modelled)
 
     def platform(self, soc: str | None, overrides: Fields) -> Fields:

@@ -1,13 +1,16 @@
 """Everything that can be checked about a run before any worker starts."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from tuner.backends.model import ModelBackend, models_of
 from tuner.backends.protocol import Backend, Options
 from tuner.backends.registry import create_backend
 from tuner.backends.replay.backend import ReplayBackend
+from tuner.cost.calibration import Calibrated
 from tuner.errors import InputError
 from tuner.pool.pool import Pool
 from tuner.pool.worker import checked_plans
@@ -33,6 +36,7 @@ class Prepared:
     most_trials: int
     whole_trials: int | None  # those of the whole space, if it could be counted
     original: Candidate
+    models: Mapping[str | None, Calibrated]  # by SoC; none where the model cannot time the space
 
 
 def prepare(file: Path, settings: Settings, pool: Pool | None = None) -> Prepared:
@@ -82,4 +86,13 @@ def prepare(file: Path, settings: Settings, pool: Pool | None = None) -> Prepare
         most_trials=min(trials, whole or trials),
         whole_trials=whole,
         original=tuple(original.values()),
+        models=_models(backend),
     )
+
+
+def _models(backend: Backend[Any]) -> Mapping[str | None, Calibrated]:
+    if isinstance(backend, ModelBackend):
+        return backend.models
+    with suppress(InputError):  # for any other back end they are only a hint
+        return models_of(backend.space) if backend.space.op else {}
+    return {}

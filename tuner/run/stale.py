@@ -75,8 +75,8 @@ def _changes(space: Space, verdict: Verdict, origin: Origin) -> Iterator[str]:
     if verdict.backend == "model":
         for label in _retimed(space, verdict, chosen):
             yield (
-                f"{place}: the modelled time for {label} has changed, "
-                "or the op's work reads a constant and the space needs `memo = false`"
+                f"{place}: the modelled time for {label} has changed with the op or the "
+                "calibration, or the op's work reads a constant and the space needs `memo = false`"
             )
 
 

@@ -12,6 +12,7 @@ from tuner.run.clock import Clock
 from tuner.run.confirm import Judged
 from tuner.run.decide import decide
 from tuner.run.explore import Explored, Progress
+from tuner.run.own_best import beside_shared
 from tuner.run.prepare import Prepared
 from tuner.run.settings import Settings
 from tuner.space.digest import plan_digest
@@ -45,6 +46,9 @@ def tune_space(
         decision = decide(run, settings, workers, log, clock, progress)
     explored, judged, winner = decision.explored, decision.judged, decision.winner
     word, reason = _conclude(run, explored, judged)
+    chosen = dict(winner.finalist.values if winner else space.named(space.current))
+    comparisons = _compare(space, winner, decision.before)
+    modelled = run.models.values() if backend.name == "model" else ()
     verdict = Verdict(
         space=space.name,
         verdict=word,
@@ -52,13 +56,13 @@ def tune_space(
         evidence=backend.evidence,
         backend=backend.name,
         current=space.named(space.current),
-        best=space.named(explored.finalists[0][0] if explored.finalists else space.current),
-        chosen=winner.finalist.values if winner else space.named(space.current),
+        best=judged[0].finalist.values if judged else space.named(space.current),
+        chosen=chosen,
         speedup=(winner and winner.finalist.speedup) or 1.0,
         trials=len(explored.trials),
         measurements=decision.searched,
         whole_space=explored.whole_space,
-        comparisons=_compare(space, winner, decision.before),
+        comparisons=comparisons,
         run=folder.path,
         interval=winner.finalist.interval if winner else (1.0, 1.0),
         finalists=tuple(each.finalist for each in judged),
@@ -66,6 +70,9 @@ def tune_space(
         failures=grouped(explored.trials, labels, space.named),
         test=("failed" if decision.test_failure else "passed") if decision.tested else None,
         test_failure=decision.test_failure,
+        calibrations=tuple(dict.fromkeys(each.provenance for each in modelled)),
+        set_aside=decision.set_aside,
+        own_bests=beside_shared(decision.own_bests, chosen, comparisons),
     )
     if winner:
         _warn_of_losses(space, winner)

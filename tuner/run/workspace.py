@@ -11,8 +11,7 @@ from tuner.space.load import load_space
 from tuner.space.space import Space
 from tuner.space.workspace import OPS, space_file, space_files
 from tuner.store.accepted import read_accepted
-
-_PACKAGE = Path(__file__).resolve().parents[1]
+from tuner.store.shipped import SHIPPED
 
 
 @dataclass(frozen=True)
@@ -26,14 +25,12 @@ def init(folder: Path) -> tuple[list[Path], list[Path]]:
     """The files written, and those that were there already and stay as they are."""
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder}: not a folder")
-    # A wheel carries the workspace as data. In a checkout it is the checkout itself.
-    origin = _PACKAGE / "workspace" if (_PACKAGE / "workspace").is_dir() else _PACKAGE.parent
     patterns = ["ops/*/*", "search_spaces/*.toml", "results/.gitignore"]
     if not (folder / OPS).exists():
         # Ops that were tuned come with their records, or the guard would lose the first values.
         patterns.append("results/*/accepted.json")
-    shipped = sorted(file for each in patterns for file in origin.glob(each) if file.is_file())
-    targets = {folder / file.relative_to(origin): file for file in shipped}
+    shipped = sorted(file for each in patterns for file in SHIPPED.glob(each) if file.is_file())
+    targets = {folder / file.relative_to(SHIPPED): file for file in shipped}
     missing = {
         target: file.read_bytes() for target, file in targets.items() if not target.exists()
     }

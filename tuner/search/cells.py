@@ -1,13 +1,14 @@
 """Describe cells for the surrogate. A cell is what one measurement tells about: a workload with
 one plan or, where plans are not shared, with one candidate."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from contextlib import suppress
 from math import log1p
 
 import numpy as np
 
-from tuner.cost.model import terms_for, time_us
+from tuner.cost.calibration import Calibrated
+from tuner.cost.model import time_us
 from tuner.errors import InputError
 from tuner.records import Candidate, Planned, Work
 from tuner.search.features import (
@@ -34,8 +35,14 @@ class Cells:
     """The current candidate's come first, in the order of `workloads`. Its times are known."""
 
     def __init__(
-        self, space: Space, memo: Memo, workloads: Sequence[int], current: Planned
+        self,
+        space: Space,
+        memo: Memo,
+        workloads: Sequence[int],
+        current: Planned,
+        models: Mapping[str | None, Calibrated],
     ) -> None:
+        self._models = models
         self._space, self.memo, self.workloads, self.current = space, memo, workloads, current
         self._knee = _SOFT + log1p(space.max_slowdown)
         self._times = np.array([memo.time(current, index) for index in workloads], dtype=float)
@@ -124,7 +131,8 @@ class Cells:
                 row[1 : 1 + work] = done = variant.work(
                     variant.tile(workload.fields, workload.platform)
                 )
-                row[0] = time_us(done, terms_for(workload.platform))
+                if model := self._models.get(workload.soc):
+                    row[0] = time_us(done, model.chip, model.terms)
         return np.nan_to_num(counts, posinf=0, neginf=0)
 
     def _append(self, rows: Floats, keys: Sequence[Hashable]) -> None:

@@ -10,7 +10,7 @@ from importlib.resources import files
 from tuner.errors import InputError, unknown
 from tuner.records import Fields
 
-FIELDS = ("family", "vector_cores", "cube_cores", "ub_bytes", "mhz", "cpus")
+FIELDS = ("family", "vector_cores", "cube_cores", "ub_bytes", "mhz", "l2_mib", "gm_gb_s", "cpus")
 
 
 def platform_of(soc: str) -> Fields:
@@ -32,11 +32,20 @@ def platform_if_known(soc: str) -> Fields:
         return {}
 
 
+def timed_on(label: str) -> tuple[str | None, Fields]:
+    """The SoC and the platform of a timing. `910B4` names a SoC, and `A2A3-40c` only a group."""
+    name = label.lower().replace(" ", "")
+    if group := _chips("groups").get(name.removeprefix("ascend")):
+        return None, group
+    soc = f"ascend{name}" if name[:1].isdigit() else name
+    return soc, platform_of(soc)
+
+
 def is_host(soc: str) -> bool:
     return "cpus" in platform_if_known(soc)
 
 
 @cache
-def _chips() -> dict[str, Fields]:
+def _chips(kind: str = "socs") -> dict[str, Fields]:
     table = tomllib.loads(files(__name__).joinpath("socs.toml").read_text(encoding="utf-8"))
-    return {name: row["platform"] for row in table["socs"] for name in row["names"]}
+    return {name: row["platform"] for row in table[kind] for name in row["names"]}

@@ -24,10 +24,14 @@ def op_folder(name: str | Path) -> Path:
         return OPS / name
     if _is_path(name) or Path(name).is_dir():
         return shortened(Path(name))
-    known = [file.parent.name for file in sorted(OPS.glob("*/tiling.py"))]
+    known = [folder.name for folder in op_folders()]
     raise InputError(
         unknown("op", str(name), known) if known else f"no op {name}; {_NO_WORKSPACE}"
     )
+
+
+def op_folders() -> list[Path]:
+    return [file.parent for file in sorted(OPS.glob("*/tiling.py"))]
 
 
 def space_file(name: str | Path) -> Path:

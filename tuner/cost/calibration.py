@@ -1,0 +1,54 @@
+"""Fitted terms, with the others that the timings leave plausible."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Annotated, NamedTuple
+
+from pydantic import Field
+
+from tuner.cost.terms import Chip, Terms, priors_of
+from tuner.records import Provenance
+
+Positive = Annotated[float, Field(gt=1e-12, lt=1e12)]
+
+
+@dataclass(frozen=True)
+class Fit:
+    terms: Mapping[str, Positive]
+    ranges: Mapping[str, tuple[Positive, Positive]]  # of the terms that may be unmeasured
+    plausible: Mapping[str, Mapping[str, Positive]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Source:
+    project: str
+    timings: int
+    credit: str | None = None
+
+
+@dataclass(frozen=True)
+class Calibration:
+    family: str
+    general: Fit  # for a kernel that has no timings of its own
+    kernels: Mapping[str, Fit] = field(default_factory=dict)
+    sources: tuple[Source, ...] = ()
+    cores: tuple[int, ...] = ()  # the counts that were timed
+
+    def fit_for(self, kernel: str) -> Fit:
+        return self.kernels.get(kernel, self.general)
+
+
+class Calibrated(NamedTuple):
+    """All that the model needs to time one kernel on one platform."""
+
+    chip: Chip
+    terms: Terms
+    fit: Fit
+    provenance: Provenance
+
+
+def uncalibrated(family: str) -> Calibration:
+    priors = priors_of(family)
+    terms = {name: prior.start for name, prior in priors.items()}
+    ranges = {name: prior.range for name, prior in priors.items() if prior.range}
+    return Calibration(family, Fit(terms, ranges))

@@ -1,0 +1,95 @@
+"""The model's terms, and what is known of them before any timing is fitted."""
+
+import tomllib
+from collections.abc import Mapping
+from functools import cache
+from importlib.resources import files
+from math import inf, log
+from typing import Any, NamedTuple
+
+from tuner.errors import InputError
+from tuner.records import Fields
+
+Values = Mapping[str, float]
+"""Terms by name."""
+
+
+class Chip(NamedTuple):
+    """What the model reads of a platform."""
+
+    cores: float
+    mhz: float
+    l2_mib: float
+    gm_gb_s: float
+
+
+class Terms(NamedTuple):
+    """docs/cost-model.md says what each one is the cost of."""
+
+    core_gb_s: float
+    gm_share: float
+    launch_us: float = 0
+    core_cycles: float = 0
+    setup_cycles: float = 0
+    extra_block_us: float = 0
+    transfer_cycles: float = 0
+    l2_share: float = 0
+    l2_miss: float = 0
+    vector_factor: float = 0
+    simt_element_us: float = 0
+    barrier_us: float = 0
+    scalar_read_cycles: float = 0
+    sync_us: float = 0
+    sync_core_us: float = 0
+    ub_atomic_us: float = 0
+    gm_atomic_us: float = 0
+    atomic_mb_us: float = 0
+    straggle: float = 0
+
+
+class Prior(NamedTuple):
+    """One line of terms.toml."""
+
+    start: float
+    spread: float = 0
+    family: float = 0
+    project: float = 0
+    kernel: float = 0
+    range: tuple[float, float] | None = None
+
+
+def family_of(platform: Fields) -> str:
+    family = str(platform.get("family", "cpu" if "cpus" in platform else "a2"))
+    if family not in families():
+        raise InputError(
+            f"the cost model has no terms for the family {family!r}; to borrow another's, "
+            f"set the platform's `family` to one of {', '.join(families())}"
+        )
+    return family
+
+
+def chip_of(platform: Fields) -> Chip:
+    family, facts = family_of(platform), {}
+    for name, usual in families()[family]["chip"].items():
+        facts[name] = value = platform.get(name, usual)
+        if name in platform and not (isinstance(value, int | float) and 0 < value < inf):
+            raise InputError(f"the platform's `{name}` should be a positive number, not {value!r}")
+    cores = platform.get("cpus" if family == "cpu" else "vector_cores")
+    return Chip(max(cores, 1) if isinstance(cores, int) else inf, **facts)
+
+
+@cache
+def priors_of(family: str) -> Mapping[str, Prior]:
+    priors = {}
+    for name, line in families()[family]["terms"].items():
+        if bounds := line.get("range"):  # its ends are two standard deviations out
+            line = line | {"range": tuple(bounds), "spread": log(bounds[1] / bounds[0]) / 4}
+        priors[name] = Prior(**line)
+    return priors
+
+
+@cache
+def families() -> Mapping[str, Any]:
+    text = files("tuner.cost").joinpath("terms.toml").read_text(encoding="utf-8")
+    kinds = (each for each in tomllib.loads(text).values() if isinstance(each, dict))
+    return {family: kind for kind in kinds for family in kind["families"]}

@@ -1,0 +1,1 @@
+"""Read timings from wherever they are, and calibrate the cost model on them."""

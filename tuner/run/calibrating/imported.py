@@ -1,0 +1,89 @@
+"""Read a replay table of an op's candidates, such as `tuner import --timings` writes."""
+
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from tuner import socs
+from tuner.backends.replay.recording import Recording
+from tuner.backends.replay.values import field_of, integer_of
+from tuner.errors import InputError, unknown
+from tuner.op.op import Op
+from tuner.op.variant import Tiling
+from tuner.records import Site
+from tuner.run.calibrating.planned import PlanTimes
+from tuner.run.calibrating.rows import timed_rows
+from tuner.source import edit
+from tuner.space.load import load_space
+from tuner.space.workspace import SPACES
+from tuner.tables import Table
+
+
+def constant_columns(op: Op, table: Table) -> dict[Site, int]:
+    """A column goes by a constant's key in the op's space, or by its name in `tiling.py`."""
+    file = op.tiling_file
+    defined = (each.name for each in edit.definitions(file, op.sources[file]) if each.literal)
+    names = {Site(file, name): name for name in defined}
+    with suppress(InputError):
+        for site, key in load_space(SPACES / f"{op.folder.resolve().name}.toml").op_sites.items():
+            if ((own := op.own(site)) and own.file != file) or own in names:
+                names[own] = key
+    found = table.find(names.values())
+    return {site: found[name] for site, name in names.items() if name in found}
+
+
+def add_table(
+    recording: Recording, times: PlanTimes, soc: str | None, given: Mapping[str, str]
+) -> None:
+    """`soc` and the `given` fields are for a table that has no such column."""
+    table, signature = recording.table, times.inputs.workload
+    for name in given:
+        if name not in signature.types:
+            raise InputError(f"--field: {unknown('field', name, signature.types)}")
+    usual = {name: signature.parse(name, text) for name, text in given.items()}
+    constants = {
+        site: table.parsed(column, partial(integer_of, table=table))
+        for site, column in constant_columns(times.op, table).items()
+    }
+    fields = {name: table.columns[n] for name, n in table.find(signature.types).items()}
+    labels = next(
+        (table.columns[n] for n in table.find(["soc"]).values()), [""] * len(table.places)
+    )
+    checks: dict[str, int] | None = None
+
+    for row, time_us in timed_rows(recording):
+        try:
+            if not (label := labels[row] or soc):
+                raise InputError("it names no SoC; give --soc")
+            own_soc, platform = socs.timed_on(label)
+            cells = {name: cell for name, column in fields.items() if (cell := column[row])}
+            workload = usual | {name: signature.parse(name, cell) for name, cell in cells.items()}
+            values = {site: column[row] for site, column in constants.items()}
+            tiling = times.tiling(values, workload, platform)
+            checks = _plan_columns(table, tiling) if checks is None else checks
+            _check(table, row, tiling, checks)
+            times.add(values, tiling, own_soc, platform, table.file.stem, time_us)
+        except (InputError, ValueError) as error:
+            raise InputError(f"{table.where(row)}: {error}") from None
+
+
+def _plan_columns(table: Table, tiling: Tiling) -> dict[str, int]:
+    """Those that show what plan really ran."""
+    numbers = [name for name, value in tiling.plan._asdict().items() if type(value) is int]
+    found = table.find([*numbers, "profiled_blocks"])
+    if (blocks := found.pop("profiled_blocks", None)) is not None and "block_dim" in numbers:
+        found["block_dim"] = blocks
+    return found
+
+
+def _check(table: Table, row: int, tiling: Tiling, columns: Mapping[str, int]) -> None:
+    for name, column in columns.items():
+        cell = table.columns[column][row]
+        planned: Any = getattr(tiling.plan, name)
+        if cell and field_of(cell, table, listed=False) != planned:
+            raise InputError(
+                f"{table.names[column]} is {cell}, but the op plans {name} {json.dumps(planned)}; "
+                "the row's SoC, constants or fields are not those that were timed"
+            )

@@ -1,0 +1,111 @@
+"""Read a profiler's own output as timings."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from math import prod
+from statistics import median
+
+from tuner import socs
+from tuner.ascend import names
+from tuner.ascend.launch import Launch, Tensor
+from tuner.cost.described import WIDTHS, Calls, Described, work_of
+from tuner.cost.terms import chip_of, family_of
+from tuner.cost.timed import Timed
+from tuner.run.calibrating.planned import PlanTimes
+from tuner.run.calibrating.published import Published
+from tuner.run.importing.left_out import LeftOut
+from tuner.run.importing.target import OpTarget
+from tuner.run.importing.workloads import sort_launches
+
+_PROJECT = "profiles"
+
+
+def profiled_timings(
+    launches: Sequence[Launch],
+    ops: Iterable[PlanTimes],
+    soc: str,
+    given: Mapping[str, str],
+    published: Published,
+) -> list[Timed]:
+    """An op takes its own launches, as built with its current constants. Of the other kernels,
+    the element-wise ones are described from their shapes, and returned.
+    """
+    left_out, taken = LeftOut(), set[Launch]()
+    for times in ops:
+        try:
+            own = names.pick(times.op.kernel_key, launches)
+        except names.Ambiguous:
+            continue
+        if own:
+            taken.update(own)
+            _add_launches(own, times, soc, given, left_out)
+
+    groups = defaultdict(list)
+    for each in left_out.timed([each for each in launches if each not in taken]):
+        calls = published.calls(operator := names.operator_of(each))
+        if calls is None or (described := _described(each, calls)) is None:
+            left_out.add("neither an op nor its shapes describe its work", [each])
+        elif each.throttled:
+            left_out.add(each.throttled, [each])
+        else:
+            groups[operator, described].append(each.duration_us)
+    left_out.warn()
+    return [_timed(*key, median(times_us), soc) for key, times_us in groups.items()]
+
+
+def _add_launches(
+    launches: Sequence[Launch],
+    times: PlanTimes,
+    soc: str,
+    given: Mapping[str, str],
+    left_out: LeftOut,
+) -> None:
+    platform, target = socs.platform_of(soc), OpTarget(str(times.op.folder), given, soc)
+    for workload in sort_launches(launches, target, timings=True, top=None):
+        tiling = times.tiling({}, workload.fields, platform)
+        for each in workload.launches:
+            if each.blocks and each.blocks != getattr(tiling.plan, "block_dim", each.blocks):
+                cause = "its blocks are not those of the op's current constants"
+                left_out.add(f"{cause}; give others to `tuner import --timings --set`", [each])
+            else:
+                times.add({}, tiling, soc, platform, _PROJECT, each.duration_us)
+
+
+def _described(launch: Launch, calls: Calls) -> Described | None:
+    inputs = [each for each in launch.inputs if each.dtype != "undefined"]
+    tensors = [*inputs, *launch.outputs]
+    if launch.core == "AI_CPU" or not (inputs and launch.outputs):
+        return None
+    if any(each.dtype not in WIDTHS or min(each.shape, default=1) < 1 for each in tensors):
+        return None
+    elements = max(prod(each.shape) for each in tensors)
+    return Described(
+        elements=elements,
+        dtype=str(max(inputs, key=_bytes).dtype),
+        bytes=sum(map(_bytes, tensors)),
+        written_bytes=sum(map(_bytes, launch.outputs)),
+        calls=calls,
+        blocks=launch.mix_blocks or launch.blocks,
+        broadcast=any(1 < prod(each.shape) < elements for each in inputs),
+    )
+
+
+def _bytes(tensor: Tensor) -> int:
+    return prod(tensor.shape) * WIDTHS[str(tensor.dtype)]
+
+
+def _timed(operator: str, described: Described, time_us: float, soc: str) -> Timed:
+    platform = socs.platform_of(soc)
+    chip = chip_of(platform)
+    return Timed(
+        work=work_of(described, int(chip.cores)),
+        chip=chip,
+        time_us=time_us,
+        soc=soc,
+        family=family_of(platform),
+        project=_PROJECT,
+        operator=operator,
+        kernel=(_PROJECT, operator, described.broadcast),
+        binary=described.dtype,
+        size=described.elements,
+    )
