@@ -5,6 +5,7 @@ import json
 import math
 import os
 import random
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -80,6 +81,18 @@ def table_space(*workloads, held_out=(), top="", tables=""):
         f"[constants.CHOICE]\nlow = 0\nhigh = {len(workloads[0]) - 1}\n{tables}\n"
     )
     return file
+
+
+def trade_space(*workloads, held_out=(), soc="ascend910b4", top=""):
+    """Write the space `trade` and its op. Each workload is its work under each CHOICE, from 0."""
+    shutil.copytree(DATA / "trade_op", "ops/trade", dirs_exist_ok=True)
+    rows = [f"{{ works = {json.dumps(works)} }}" for works in workloads]
+    rows += [f"{{ works = {json.dumps(works)}, holdout = true }}" for works in held_out]
+    Path("search_spaces").mkdir(exist_ok=True)
+    Path("search_spaces/trade.toml").write_text(
+        f'op = "../ops/trade"\nsoc = {json.dumps(soc)}\n{top}\nworkloads = [{", ".join(rows)}]\n'
+        f"[constants.CHOICE]\nlow = 0\nhigh = {len(workloads[0]) - 1}\n"
+    )
 
 
 def tune(space="table", **settings):

@@ -133,8 +133,10 @@ def test_one_verdict_regenerates_the_cpp_and_the_python(workspace, monkeypatch):
     write(host := op / "op_host/apply_ftrl_tiling.cpp", "")
     shutil.copyfile(shared("tilings/reference") / host.name, host)
     write(op / "op_kernel/apply_ftrl_kernel.h", "const int kUbFp32Slots = 24;")
-    tests = "const int kMinElemPerCore = 512, kTileTarget = 2048, kUbFp32Slots = 24;"
+    tests = "const int kMinElemPerCore = 512, kTileTarget = 128, kUbFp32Slots = 24;"
     write(op / "tests/ut/op_host/test_apply_ftrl_tiling.cpp", tests)
+    for file in (host, Path("ops/apply_ftrl/tiling.py")):  # so that there is a gain to find
+        tuner.set_constants(file, {"TILE_ELEM_NUM_TARGET": 128})
     verdict = tune("apply_ftrl", trials=150, sampler="random", apply=True, allow_modelled=True)
     assert verdict.verdict == "improved"
     for file in (host, Path("ops/apply_ftrl/tiling.py")):

@@ -114,7 +114,7 @@ class Scales:
         limits = np.minimum(now * self._allowed, np.maximum(first * self._allowed, now))
         weights = np.array([each.weight for each in cases], dtype=float)
         speedups = np.exp(-weights @ np.log(new / now) / weights.sum())
-        return _Figures(*(each.round(_DIGITS) for each in (speedups, new / now, new / limits)))
+        return _Figures(speedups.round(_DIGITS), new / now, (new / limits).round(_DIGITS))
 
     def _times(self, cases: Sequence[Case], table: Table) -> Floats:
         """By the three works, case and calibration."""

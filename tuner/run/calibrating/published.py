@@ -28,6 +28,7 @@ _COUNTS = ("elements", "inputs", "outputs", "bytes_moved", "cores", "tile_elemen
 _CALLS = ("light_calls", "heavy_calls")
 _DTYPES = {"fp16": "float16", "half": "float16", "bf16": "bfloat16", "fp32": "float32"}
 _MOST_COUNTED = 10**15
+_SMALL_OPERAND = 0.1  # of a tensor: a broadcast input no larger counts as none
 _USUAL = Calls(light=1)
 
 T = TypeVar("T")
@@ -164,7 +165,7 @@ def _described(row: Fields, calls: Calls) -> Described:
     if "outputs" in row:
         written = min(tensor * row["outputs"], moved)
     else:  # one output, which is what is left after whole inputs: it may be of a narrower type
-        inputs = max(round(moved / max(tensor, 1)) - 1, 0)
+        inputs = max(math.ceil(moved / max(tensor, 1) - _SMALL_OPERAND) - 1, 0)
         written = min(tensor, moved - inputs * tensor, moved if inputs else math.ceil(moved / 2))
     for name in ("cores", "tile_elements"):
         if row.get(name) == 0:
