@@ -29,7 +29,7 @@ _CALLS = ("light_calls", "heavy_calls")
 _DTYPES = {"fp16": "float16", "half": "float16", "bf16": "bfloat16", "fp32": "float32"}
 _MOST_COUNTED = 10**15
 _SMALL_OPERAND = 0.1  # of a tensor: a broadcast input no larger counts as none
-_USUAL = Calls(light=1)
+_USUAL = Calls(light=2)
 
 T = TypeVar("T")
 _log = logging.getLogger(__name__)
@@ -90,7 +90,7 @@ def published_timings(recording: Recording, soc: str | None, published: Publishe
             raise InputError(f"{table.where(number)}: {error}") from None
     if unlisted:
         _log.warning(
-            "%s: with no light_calls or heavy_calls, these take one light call an element: %s",
+            "%s: with no light_calls or heavy_calls, these take two light calls an element: %s",
             table.file,
             ", ".join(sorted(unlisted)),
         )
