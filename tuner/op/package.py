@@ -2,39 +2,58 @@
 
 import builtins
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from pathlib import Path
 from types import CodeType, ModuleType, SimpleNamespace
 from typing import Any
 
+from tuner.op.classes import classes_of
 from tuner.records import Site
 from tuner.source import edit
 
 _VALUES = "__candidate__"
 
 
+@dataclass(frozen=True)
+class _Source:
+    file: Path
+    data: bytes
+    sites: tuple[Site, ...]  # of the whole op, in the order of a candidate's values
+
+    @cached_property
+    def code(self) -> CodeType:
+        """Compiled once for all candidates, with a hole for each literal that write-back sets."""
+        holes = [
+            (edit.locate(site, self.data)[1], f"{_VALUES}[{n}]")
+            for n, site in enumerate(self.sites)
+            if site.file == self.file
+        ]
+        return compile(edit.splice(self.data, holes), self.file, "exec", dont_inherit=True)
+
+
 class Package:
     """The modules of one folder, run on first use. They stay out of `sys.modules`."""
 
     def __init__(self, sources: Mapping[Path, bytes], values: Mapping[Site, int]) -> None:
-        self._sources = {file.stem: (file, data) for file, data in sources.items()}
-        self._values = values
+        self._sources = _layout(tuple(sources.items()), tuple(values))
+        self._values = [*values.values()]
         self._modules: dict[str, ModuleType] = {}
-        self._builtins = vars(builtins) | {"__import__": self._import}
+        build = classes_of(tuple(sources.values())).build
+        self._builtins = vars(builtins) | {"__import__": self._import, "__build_class__": build}
 
     def module(self, name: str) -> ModuleType:
         if name in self._modules:
             return self._modules[name]
         if name not in self._sources:
             raise ModuleNotFoundError(f"the op's folder has no {name}.py")
-        file, data = self._sources[name]
-        values = {site: value for site, value in self._values.items() if site.file == file}
+        source = self._sources[name]
         # Dataclasses look their module up by name, so it borrows one that is always there.
         module = self._modules[name] = ModuleType(__name__)
         vars(module).update(
-            {"__file__": str(file), "__builtins__": self._builtins, _VALUES: [*values.values()]}
+            {"__file__": str(source.file), "__builtins__": self._builtins, _VALUES: self._values}
         )
-        exec(_compile(file, data, tuple(values)), vars(module))
+        exec(source.code, vars(module))
         return module
 
     def _import(
@@ -60,13 +79,10 @@ class Package:
             *parents, stem = dotted.split(".")
             if stem not in self._sources:
                 continue
-            file, _ = self._sources[stem]
-            if not parents or parents[-1] == file.parent.name:
+            if not parents or parents[-1] == self._sources[stem].file.parent.name:
                 raise ImportError(f"import the op's own files relatively: `from .{stem} import`")
 
 
 @lru_cache(maxsize=64)
-def _compile(file: Path, data: bytes, sites: tuple[Site, ...]) -> CodeType:
-    """Compile once for all candidates, with a hole for each literal that write-back would set."""
-    holes = [(edit.locate(site, data)[1], f"{_VALUES}[{n}]") for n, site in enumerate(sites)]
-    return compile(edit.splice(data, holes), file, "exec", dont_inherit=True)
+def _layout(files: tuple[tuple[Path, bytes], ...], sites: tuple[Site, ...]) -> dict[str, _Source]:
+    return {file.stem: _Source(file, data, sites) for file, data in files}
