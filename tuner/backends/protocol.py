@@ -7,10 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Generic, NamedTuple, TypeVar
 
+from tuner.op.variant import Tiling, Variant
 from tuner.records import Candidate, Device, Evidence, Failure, Timing, Workload
 from tuner.space.space import Space
 
 Build = TypeVar("Build")
+FARTHEST_US = 1e30  # ratios of times beyond it could overflow
 
 
 @dataclass(frozen=True)
@@ -86,6 +88,13 @@ class Backend(ABC, Generic[Build]):
         self, build: Build, order: Order, workload: Workload, device: str | None
     ) -> Timing | Failure:
         """Take one or more samples. The build may be of a candidate with other loose values."""
+
+    def time_of(self, variant: Variant, tiling: Tiling, workload: Workload) -> float | None:
+        """The one sample that `measure` would give, if it follows from the op alone.
+
+        A worker then need not plan twice. It may raise the op's `InputError`.
+        """
+        return None
 
     def test(self, build: Build, order: Order, device: str | None) -> Failure | None:
         """Run the space's own test, on a build of confirmation."""
