@@ -3,7 +3,7 @@
 from tuner.backends.protocol import Backend, Options, Order
 from tuner.cost.model import terms_for, time_us
 from tuner.errors import InputError
-from tuner.op.variant import Variant, as_failure
+from tuner.op.variant import Tiling, Variant, as_failure
 from tuner.records import Evidence, Failure, Timing, Workload
 from tuner.space.space import Space
 
@@ -38,7 +38,10 @@ class ModelBackend(Backend[Variant]):
         self, build: Variant, order: Order, workload: Workload, device: str | None
     ) -> Timing | Failure:
         try:
-            work = build.work(build.tile(workload.fields, workload.platform))
+            tiling = build.tile(workload.fields, workload.platform)
+            return Timing((self.time_of(build, tiling, workload),))
         except InputError as error:
             return as_failure(error)
-        return Timing((time_us(work, self._terms[workload.soc]),))
+
+    def time_of(self, variant: Variant, tiling: Tiling, workload: Workload) -> float:
+        return time_us(variant.work(tiling), self._terms[workload.soc])
