@@ -1,9 +1,13 @@
 """One stage's times. Candidates that give a workload the same plan share them."""
 
+from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from statistics import median_low
 
 from tuner.records import Planned, Request
+
+Key = tuple[int, Hashable]
+"""A workload, with a plan or else a candidate."""
 
 
 class Memo:
@@ -11,15 +15,15 @@ class Memo:
         """An op's plan is known before a measurement, and a printed one only after the first."""
         self.by_plan, self._by_printed_plan = by_plan, by_printed_plan
         self.history: list[Request] = []
-        self._times: dict[Hashable, list[float]] = {}
-        self._first_to_print: dict[tuple[int, str], Hashable] = {}
-        self._owners: dict[Hashable, Hashable] = {}
+        self._times: dict[int, dict[Hashable, list[float]]] = defaultdict(dict)  # by a key's parts
+        self._first_to_print: dict[tuple[int, str], Key] = {}
+        self._owners: dict[Key, Key] = {}
 
     @property
     def has_printed_plans(self) -> bool:
         return bool(self._first_to_print)
 
-    def key(self, planned: Planned, workload: int) -> Hashable:
+    def key(self, planned: Planned, workload: int) -> Key:
         """It never changes."""
         if self.by_plan and planned.plans is not None:
             return workload, planned.plans[workload]
@@ -30,22 +34,32 @@ class Memo:
         key = self.key(planned, workload)
         return self._owners.get(key, key)
 
-    def __contains__(self, key: Hashable) -> bool:
-        return key in self._times
+    def __contains__(self, key: Key) -> bool:
+        return key[1] in self._times[key[0]]
 
     def times(self, planned: Planned, workload: int) -> Sequence[float]:
         """One for each measurement."""
-        return self._times.get(self.key(planned, workload), ())
+        return self._times[workload].get(self.key(planned, workload)[1], ())
 
     def time(self, planned: Planned, workload: int) -> float | None:
         """The typical one. Of two it is the lower, as a disturbed run is mostly a slow one."""
-        times = self._times.get(self.key(planned, workload))
-        return None if times is None else times[0] if len(times) == 1 else median_low(times)
+        times = self.times(planned, workload)
+        return None if not times else times[0] if len(times) == 1 else median_low(times)
+
+    def known(self, planned: Planned, workloads: Sequence[int]) -> list[float | None]:
+        """`time` for each workload, without a call for each."""
+        tables, plans = self._times, planned.plans
+        if not self.by_plan or plans is None:
+            found = [tables[index].get(planned.candidate) for index in workloads]
+        else:
+            found = [tables[index].get(plans[index]) for index in workloads]
+        return [None if t is None else t[0] if len(t) == 1 else median_low(t) for t in found]
 
     def add(self, request: Request, time: float, printed_plan: str | None = None) -> None:
-        key = self.key(*request)
-        if key not in self._times and printed_plan and self._by_printed_plan:
-            owner = self._first_to_print.setdefault((request.workload, printed_plan), key)
-            self._owners[key], self._times[key] = owner, self._times.get(owner, [])
-        self._times.setdefault(key, []).append(time)
+        workload, subject = key = self.key(*request)
+        table = self._times[workload]
+        if printed_plan and self._by_printed_plan and subject not in table:
+            owner = self._first_to_print.setdefault((workload, printed_plan), key)
+            self._owners[key], table[subject] = owner, table.get(owner[1], [])
+        table.setdefault(subject, []).append(time)
         self.history.append(request)

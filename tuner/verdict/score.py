@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from math import exp, fsum, log
+from operator import mul, truediv
 
 from tuner.records import Score
 
@@ -38,13 +39,15 @@ def rebased(base: Baseline, current: Sequence[float]) -> Baseline:
 
 
 def score(base: Baseline, times: Sequence[float]) -> Score:
-    ratios = [time / now for time, now in zip(times, base.times, strict=True)]
-    loss = fsum(weight * log(ratio) for weight, ratio in zip(base.weights, ratios, strict=True))
+    if len(times) != len(base.times):
+        raise ValueError(f"{len(times)} times for {len(base.times)} workloads")
+    ratios = [*map(truediv, times, base.times)]
+    loss = fsum(map(mul, base.weights, map(log, ratios)))
     return Score(
         # Rounded, so that the last bits of a sum neither break a tie nor make a gain.
         speedup=round(exp(-loss / fsum(base.weights)), 12),
         worst_ratio=max(ratios),
-        excess=max(time / limit for time, limit in zip(times, base.limits, strict=True)),
+        excess=max(map(truediv, times, base.limits)),
     )
 
 
