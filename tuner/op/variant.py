@@ -1,7 +1,8 @@
 """An op's three functions, for one candidate."""
 
 import traceback
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from numbers import Real
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -13,7 +14,8 @@ from tuner.op.package import Package
 from tuner.records import Failure, Fields, Site, Work
 
 T = TypeVar("T")
-_NUMBERS = (int, Real)  # numpy's too; int is named as the quick case
+Records = tuple[Any, Any]
+"""A workload and a platform, as the op's own records."""
 
 
 class Refusal(InputError):
@@ -42,9 +44,34 @@ class Variant:
         self.tiling_module = self._guarded(package.module, "tiling")
         self.kernel_module = self._guarded(package.module, "kernel")
 
-    def tile(self, workload: Fields, platform: Fields) -> Tiling:
+    @property
+    def record_classes(self) -> tuple[type, type]:
+        return self.tiling_module.Workload, self.tiling_module.Platform
+
+    def records(self, workload: Fields, platform: Fields) -> Records:
         module = self.tiling_module
-        inputs = _record(module.Workload, workload), _record(module.Platform, platform)
+        return _record(module.Workload, workload), _record(module.Platform, platform)
+
+    def safe_plans(self, inputs: Iterable[Records]) -> list[Any]:
+        """Up to the first that `tile` or `unsafe` objects to. This is a search's inner loop."""
+        plans: list[Any] = []
+        with suppress(Exception):
+            tile, unsafe, kind = self.tiling_module.plan, self.kernel_module.unsafe, None
+            for workload, platform in inputs:
+                plan = tile(workload, platform)
+                if type(plan) is kind:
+                    hash(plan)
+                elif _is_frozen(plan):
+                    kind = type(plan)
+                else:
+                    break
+                if unsafe(plan, workload, platform) is not None:
+                    break
+                plans.append(plan)
+        return plans
+
+    def tile(self, workload: Fields, platform: Fields) -> Tiling:
+        module, inputs = self.tiling_module, self.records(workload, platform)
         try:
             plan = module.plan(*inputs)
         except ValueError as error:
@@ -67,7 +94,7 @@ class Variant:
 
     def work(self, tiling: Tiling) -> Work:
         work = self._guarded(self.kernel_module.work, *tiling)
-        if not (isinstance(work, Work) and all(isinstance(n, _NUMBERS) and n >= 0 for n in work)):
+        if not (isinstance(work, Work) and _are_counts(work)):
             file = self.kernel_module.__file__
             raise InputError(f"{file}: work must return a tuner.Work of counts, not {work!r:.300}")
         return work
@@ -125,6 +152,14 @@ def _is_frozen(plan: object) -> bool:
     except TypeError:
         return False
     return isinstance(plan, tuple) and hasattr(plan, "_fields")
+
+
+def _are_counts(work: Work) -> bool:
+    for count in work:  # noqa: SIM110, as `all` takes twice as long
+        # numpy's numbers count too, and int is named as the quick case.
+        if not ((type(count) is int or isinstance(count, Real)) and count >= 0):
+            return False
+    return True
 
 
 def _record(kind: Any, fields: Fields) -> Any:

@@ -1,8 +1,9 @@
 """Ray actors for a back end with no device. They take their cheap work in batches."""
 
-from collections.abc import Iterator, Sequence
+from collections import deque
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from math import ceil
+from math import ceil, inf
 from typing import Any
 
 import ray
@@ -12,11 +13,13 @@ from tuner.backends.protocol import Backend
 from tuner.errors import TunerError
 from tuner.pool.actors import new_actor
 from tuner.pool.remote import DEATHS
+from tuner.pool.sweep import Reader, Swept
 from tuner.pool.worker import Worker
 from tuner.pool.workers import Handling, Workers
 from tuner.records import Candidate, Failure, Job, Measurement, Plans
 
 _CHUNKS_PER_ACTOR = 2  # few enough to make a call worth its cost, and more than one to even out
+_BATCHES_AHEAD = 2  # so that no actor waits for the driver, or for another
 
 
 class Batches(Workers):
@@ -40,15 +43,42 @@ class Batches(Workers):
     def measure(self, jobs: Sequence[Job], handling: Handling) -> list[list[Measurement]]:
         return self._map("measure", jobs)
 
+    def sweep(
+        self, batches: Iterable[Sequence[Candidate]], timed: Collection[int], handling: Handling
+    ) -> Iterator[list[Swept]]:
+        # What is sent cannot be called back, and would take its time from confirmation.
+        ahead = _BATCHES_AHEAD if handling.deadline == inf else 0
+        readers = [Reader() for _ in self._actors]
+        sent: deque[list[Any]] = deque()
+
+        def oldest() -> list[Swept]:
+            replies = zip(readers, ray.get(sent.popleft()), strict=False)
+            return [each for reader, reply in replies for each in reader.read(reply)]
+
+        with _reported():
+            for actor in self._actors:  # an actor takes its calls in order
+                actor.call.remote("start_sweep", timed)
+            for batch in batches:
+                shares = zip(self._actors, _split(batch, len(self._actors)), strict=False)
+                sent.append([actor.call.remote("sweep", share) for actor, share in shares])
+                if len(sent) > ahead:
+                    yield oldest()
+            while sent:
+                yield oldest()
+
     def _map(self, method: str, items: Sequence[Any]) -> list[Any]:
         if len(items) <= 1:  # there is nothing to share out, and a call takes milliseconds
             return list(getattr(self._own, method)(items))
-        size = ceil(len(items) / (_CHUNKS_PER_ACTOR * len(self._actors)))
-        chunks = [items[start : start + size] for start in range(0, len(items), size)]
+        chunks = _split(items, _CHUNKS_PER_ACTOR * len(self._actors))
         pool = ray.util.ActorPool(self._actors)
         with _reported():
             replies = pool.map(lambda actor, chunk: actor.call.remote(method, chunk), chunks)
             return [each for reply in replies for each in reply]
+
+
+def _split(items: Sequence[Any], most_parts: int) -> list[Sequence[Any]]:
+    size = ceil(len(items) / most_parts)
+    return [items[start : start + size] for start in range(0, len(items), size)]
 
 
 @contextmanager

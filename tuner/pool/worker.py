@@ -2,18 +2,16 @@
 
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import cache
 from typing import Any, NamedTuple
 
-from tuner.backends.protocol import Backend, Order, Place
-from tuner.errors import InputError
-from tuner.op.variant import as_failure
+from tuner.backends.protocol import FARTHEST_US, Backend, Order, Place
+from tuner.pool.planner import Checked, Planner
+from tuner.pool.sweep import Reply, Sweeper
 from tuner.records import Candidate, Failure, Job, Measurement, Plans, Timing
 from tuner.space.space import Space
-
-_FARTHEST_US = 1e30  # ratios of times beyond it could overflow
 
 
 class Made(NamedTuple):
@@ -31,15 +29,22 @@ class Step(NamedTuple):
 class Worker:
     def __init__(self, backend: Backend[Any], device: str | None = None) -> None:
         self._space, self._backend, self._device = backend.space, backend, device
+        self._planner = Planner(backend.space)
 
     def plan(self, candidates: Sequence[Candidate]) -> list[Plans | Failure]:
         # Most plans repeat. Sharing one object for each makes the reply small to send.
         shared: dict[tuple[Any, ...], tuple[Any, ...]] = {}
-        every = (checked_plans(self._space, candidate) for candidate in candidates)
+        every = (_plain(self._planner.check(candidate)) for candidate in candidates)
         return [
             plans if isinstance(plans, Failure) else tuple(map(shared.setdefault, plans, plans))
             for plans in every
         ]
+
+    def start_sweep(self, timed: Collection[int]) -> None:
+        self._sweeper = Sweeper(self._backend, timed)
+
+    def sweep(self, candidates: Sequence[Candidate]) -> Reply:
+        return self._sweeper.sweep(candidates)
 
     def measure(self, jobs: Sequence[Job]) -> list[list[Measurement]]:
         """For a back end with no device, whose builds hold nothing but memory."""
@@ -80,18 +85,11 @@ class Worker:
 
 def checked_plans(space: Space, candidate: Candidate) -> Plans | Failure:
     """A candidate fails if it is refused or unsafe on any workload, held out or not."""
-    plans, where = [], ""
-    try:
-        variant = space.variant(candidate)
-        for workload in space.workloads:
-            where = f"{workload.label}: "
-            tiling = variant.tile(workload.fields, workload.platform)
-            if cause := variant.unsafe(tiling):
-                return Failure("unsafe", where + cause)
-            plans.append(tuple(tiling.plan))
-    except InputError as error:
-        return as_failure(error, where)
-    return tuple(plans)
+    return _plain(Planner(space).check(candidate))
+
+
+def _plain(checked: Checked | Failure) -> Plans | Failure:
+    return checked if isinstance(checked, Failure) else checked.plain
 
 
 def _checked(outcome: Timing | Failure) -> Timing | Failure:
@@ -101,6 +99,6 @@ def _checked(outcome: Timing | Failure) -> Timing | Failure:
     for sample in outcome.samples_us:
         if not 0 < sample < math.inf:
             return replace(impossible, cause=f"{sample} is not a positive, finite time")
-        if not 1 / _FARTHEST_US < sample < _FARTHEST_US:
+        if not 1 / FARTHEST_US < sample < FARTHEST_US:
             return replace(impossible, cause=f"{sample:g} us is no possible time")
     return outcome if outcome.samples_us else impossible

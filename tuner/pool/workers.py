@@ -2,10 +2,11 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from concurrent.futures import Future
 from typing import NamedTuple
 
+from tuner.pool.sweep import Reader, Swept
 from tuner.pool.worker import Worker
 from tuner.records import Candidate, Failure, Job, Measurement, Plans
 
@@ -31,6 +32,13 @@ class Workers(ABC):
 
     @abstractmethod
     def measure(self, jobs: Sequence[Job], handling: Handling) -> list[list[Measurement]]: ...
+
+    def sweep(
+        self, batches: Iterable[Sequence[Candidate]], timed: Collection[int], handling: Handling
+    ) -> Iterator[list[Swept]]:
+        """Plan each batch, with such times as come cheaply. It may take batches ahead of need."""
+        for batch in batches:
+            yield [Swept(plans, {}) for plans in self.plan(batch)]
 
     def start(self, job: Job, handling: Handling) -> Future[list[Measurement]]:
         future: Future[list[Measurement]] = Future()
@@ -66,3 +74,9 @@ class InProcess(Workers):
 
     def measure(self, jobs: Sequence[Job], handling: Handling) -> list[list[Measurement]]:
         return self._worker.measure(jobs)
+
+    def sweep(
+        self, batches: Iterable[Sequence[Candidate]], timed: Collection[int], handling: Handling
+    ) -> Iterator[list[Swept]]:
+        self._worker.start_sweep(timed)
+        return map(Reader().read, map(self._worker.sweep, batches))
