@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from pathlib import Path
@@ -61,6 +61,11 @@ class Counter:
 
     def add(self, stage: Stage, measurements: Sequence[Measurement]) -> None:
         self.taken += len(measurements)
+
+    def add_times(
+        self, stage: Stage, rows: Iterable[tuple[Candidate, Mapping[int, float]]]
+    ) -> None:
+        self.taken += sum(len(times) for _, times in rows)
 
     def filed(self, failure: Failure, candidate: Candidate, workload: int | None) -> Failure:
         return failure

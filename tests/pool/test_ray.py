@@ -13,7 +13,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from tests.support import ROOT, cli, json_lines, python, table_space
+from tests.support import ROOT, cli, json_lines, python, replace_text, table_space
 
 TUNE = [sys.executable, "-m", "tuner", "tune"]
 
@@ -32,6 +32,11 @@ def actors_of(driver):
                 return actors, family
         time.sleep(0.1)
     pytest.fail("the run ended before any actor was seen")
+
+
+def lengthen_the_search():
+    """So that it is still going when the test steps in."""
+    replace_text("search_spaces/apply_ftrl.toml", "step = 128", "step = 32")
 
 
 def test_ray_stays_on_loopback_and_leaves_nothing_behind(workspace, monkeypatch):
@@ -58,9 +63,14 @@ def test_ray_stays_on_loopback_and_leaves_nothing_behind(workspace, monkeypatch)
     assert_all_end(family)
 
 
-def test_a_seed_gives_one_run_for_any_number_of_workers(workspace):
+@pytest.mark.parametrize(
+    "budget",
+    [["--trials=40", "--measurements=300"], ["--sampler=random", "--measurements=2000"]],
+    ids=["learning", "fixed order"],
+)
+def test_a_seed_gives_one_run_for_any_number_of_workers(workspace, budget):
     def run(workers):
-        flags = ["--trials=40", "--measurements=300", "--seed=3", "--json"]
+        flags = [*budget, "--seed=3", "--json"]
         answers = json_lines(
             cli("tune", "apply_ftrl", "mul_add", "--workers", workers, *flags).stdout
         )
@@ -110,6 +120,7 @@ except tuner.TunerError as error:
 
 
 def test_a_dead_worker_gets_a_message_and_changes_nothing(workspace):
+    lengthen_the_search()
     command = [*TUNE, "apply_ftrl", "--workers=1", "--apply", "--json"]
     with psutil.Popen(
         command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
@@ -123,6 +134,7 @@ def test_a_dead_worker_gets_a_message_and_changes_nothing(workspace):
 
 
 def test_ctrl_c_stops_cleanly(workspace):
+    lengthen_the_search()
     before = Path("ops/apply_ftrl/tiling.py").read_bytes()
     with psutil.Popen(
         [*TUNE, "apply_ftrl", "--workers=1", "--apply"],

@@ -1,6 +1,6 @@
 """The search: choose its sampler, and run it until its budget or its space is used up."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from math import log
@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 from tuner.records import Candidate, Failure, Planned, Plans, Request, Trial
 from tuner.run.clock import Clock, OutOfTime
 from tuner.run.drive import drive
-from tuner.run.measure import Measurer
+from tuner.run.measure import Measurer, Timed
 from tuner.run.prepare import Prepared
 from tuner.search.cells import Cells
 from tuner.search.forecast import Forecast
@@ -59,26 +59,42 @@ def _by_trials(
     run: Prepared, measurer: Measurer, base: Baseline, clock: Clock, progress: Progress
 ) -> Explored:
     space = run.space
-    search = Search(_sampler(run, measurer, RankGuide(space.constants)))
-    trials: list[Trial] = []
-    size = 1
-    while batch := search.ask(min(size, run.most_trials - len(trials))):
-        results = measurer.times(measurer.plan(batch))
+    sampler = _sampler(run, measurer, RankGuide(space.constants))
+    search = Search(sampler) if run.sampler in ("gp", "tpe") else None
+    if search:
+        batches = _batches(search.ask, run.most_trials, _TRIALS_FOR_EACH_AT_ONCE)
+        timed: Timed = ((batch, measurer.times(measurer.plan(batch))) for batch in batches)
+    else:  # the order is fixed, so a study would learn nothing, and the workers need not wait
+        timed = measurer.sweep(_batches(sampler.take, run.most_trials, 1))
+    trials: dict[Candidate, Trial] = {}
+    leader = space.current
+    for batch, results in timed:
         for candidate, times in zip(batch, results, strict=False):
             outcome = times if isinstance(times, Failure) else score(base, times)
-            trials.append(Trial(candidate, outcome))
-            search.tell(trials[-1])
-        leader = next(iter(better_than_current(trials, space.current)), [space.current])[0]
+            trials[candidate] = Trial(candidate, outcome)
+            if search:
+                search.tell(trials[candidate])
+        rivals = (trials[each] for each in (leader, *batch[: len(results)]))
+        leader = next(iter(better_than_current(rivals, space.current)), [leader])[0]
         progress(len(trials), leader)
         if len(results) < len(batch) or clock.search_is_over(0):
             break
-        # The size never depends on the workers, so a seed gives one search. It starts small, so
-        # that no batch can run far past a near deadline.
-        learning = run.sampler in ("gp", "tpe")
-        size = min(1 + len(trials) // (_TRIALS_FOR_EACH_AT_ONCE if learning else 1), _MOST_AT_ONCE)
-    ranked = better_than_current(trials, space.current)
+    ranked = better_than_current(trials.values(), space.current)
     finalists = [(candidate, log(speedup)) for candidate, speedup in ranked]
-    return Explored(trials, finalists, len(trials) == run.whole_trials)
+    return Explored([*trials.values()], finalists, len(trials) == run.whole_trials)
+
+
+def _batches(
+    ask: Callable[[int], list[Candidate]], most: int, trials_for_each: int
+) -> Iterator[list[Candidate]]:
+    """Their sizes never depend on the workers, so a seed gives one search.
+
+    They start small, so that no batch can run far past a near deadline.
+    """
+    asked = 0
+    while batch := ask(min(1 + asked // trials_for_each, _MOST_AT_ONCE, most - asked)):
+        asked += len(batch)
+        yield batch
 
 
 def _by_measurements(

@@ -2,14 +2,15 @@
 
 import logging
 import math
-from collections.abc import Collection, Hashable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import replace
+from itertools import tee
 from statistics import median
-from typing import Protocol
+from typing import Protocol, cast
 
 from tuner.pool.workers import Handling, Workers
-from tuner.records import Candidate, Failure, Job, Measurement, Planned, Request, Stage
+from tuner.records import Candidate, Failure, Job, Measurement, Planned, Plans, Request, Stage
 from tuner.run.clock import OutOfTime
 from tuner.run.readings import Checker, current_fails, decisive, located
 from tuner.search.memo import Memo
@@ -18,12 +19,18 @@ from tuner.verdict.noise import Timer
 
 Times = tuple[float, ...]
 Outcomes = list[float | Failure]
+Timed = Iterator[tuple[Sequence[Candidate], list[Times | Failure]]]
+"""Batches of candidates, each with its times."""
 
 _log = logging.getLogger(__name__)
 
 
 class Log(Protocol):
     def add(self, stage: Stage, measurements: Sequence[Measurement]) -> None: ...
+
+    def add_times(
+        self, stage: Stage, rows: Iterable[tuple[Candidate, Mapping[int, float]]]
+    ) -> None: ...
 
     def filed(self, failure: Failure, candidate: Candidate, workload: int | None) -> Failure:
         """With the path of a log in place of its output."""
@@ -71,13 +78,12 @@ class Measurer:
         if self.space.op is None:
             return [Planned(candidate, None) for candidate in candidates]
         if new := [each for each in dict.fromkeys(candidates) if each not in self._planned]:
-            for each, plans in zip(new, self.workers.plan(new), strict=True):
-                self._planned[each] = plans if isinstance(plans, Failure) else Planned(each, plans)
+            self._remember(new, self.workers.plan(new))
         return [self._planned[candidate] for candidate in candidates]
 
     def known(self, planned: Planned) -> list[float | None]:
         """The times that the memo already holds for this candidate."""
-        return [self.memo.time(planned, index) for index in self.workloads]
+        return self.memo.known(planned, self.workloads)
 
     def build(self, candidate: Candidate) -> Failure | None:
         failure = self.workers.build(candidate, self.handling)
@@ -113,7 +119,7 @@ class Measurer:
         replies = [[*map(self._filed, map(self._checker.checked, reply))] for reply in replies]
         taken = [each for reply in replies for each in reply if _was_taken(each)]
         self.count += len(taken)
-        self._log.add("search" if self.handling.searching else "confirmation", taken)
+        self._log.add(self._stage, taken)
         results = [
             [self._outcome(*pair, keep) for pair in zip(job, decisive(reply), strict=False)]
             for job, reply in zip(jobs, replies, strict=True)
@@ -143,6 +149,52 @@ class Measurer:
                 if len(times) < len(self.workloads):
                     break
                 results.append(times)
+        return results
+
+    def sweep(self, batches: Iterable[Sequence[Candidate]]) -> Timed:
+        """Each batch with its `times`. The workers run ahead, so none may depend on a result."""
+        if self.space.op is None:
+            yield from ((batch, self.times(self.plan(batch))) for batch in batches)
+            return
+        ours, theirs = tee(batches)
+        replies = self.workers.sweep(theirs, self.workloads, self.handling)
+        for batch, swept in zip(ours, replies, strict=True):
+            self._remember(batch, [each.plans for each in swept])
+            planned = self.plan(batch)
+            results = self._accept(planned, [each.times for each in swept])
+            yield batch, results + self.times(planned[len(results) :])
+
+    @property
+    def _stage(self) -> Stage:
+        return "search" if self.handling.searching else "confirmation"
+
+    def _remember(self, candidates: Sequence[Candidate], every: Sequence[Plans | Failure]) -> None:
+        for each, plans in zip(candidates, every, strict=True):
+            self._planned[each] = plans if isinstance(plans, Failure) else Planned(each, plans)
+
+    def _accept(
+        self, batch: Sequence[Planned | Failure], offers: Sequence[Mapping[int, float]]
+    ) -> list[Times | Failure]:
+        """What `times` would give, count and log, as far as the offers and the budget reach."""
+        results: list[Times | Failure] = []
+        rows, workloads = [], self.workloads
+        for entry, offer in zip(batch, offers, strict=True):
+            if isinstance(entry, Failure):
+                results.append(entry)
+                continue
+            times = self.known(entry)
+            if places := [place for place, time in enumerate(times) if time is None]:
+                needed = [workloads[place] for place in places]
+                if len(needed) > self.room or not all(map(offer.__contains__, needed)):
+                    break
+                taken = {index: offer[index] for index in needed}
+                for place, (index, time) in zip(places, taken.items(), strict=True):
+                    times[place] = time
+                    self.memo.add(Request(entry, index), time)
+                self.count += len(taken)
+                rows.append((entry.candidate, taken))
+            results.append(cast(Times, tuple(times)))
+        self._log.add_times(self._stage, rows)
         return results
 
     def _jobs(self, batch: Sequence[Planned]) -> list[list[Request]]:

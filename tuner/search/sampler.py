@@ -41,6 +41,15 @@ class ValidSampler(BaseSampler):
         with self._lock:
             return self._in_order() is None
 
+    def take(self, count: int) -> list[Candidate]:
+        """Up to `count` candidates with no advice, which needs no study."""
+        taken: list[Candidate] = []
+        with self._lock:
+            while len(taken) < count and (candidate := self._in_order()) is not None:
+                taken.append(self._starts[len(self._proposed)] if self.starting else candidate)
+                self._proposed.add(taken[-1])
+        return taken
+
     def infer_relative_search_space(
         self, study: Study, trial: FrozenTrial
     ) -> dict[str, BaseDistribution]:

@@ -1,10 +1,10 @@
 """A run's log: every measurement as it is taken, and what failed commands printed."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 from tuner.records import Candidate, Evidence, Failure, Measurement, Stage, Timing
 
@@ -17,7 +17,7 @@ class RunLog:
         self._filed = 0
 
     def add(self, stage: Stage, measurements: Iterable[Measurement]) -> None:
-        with (self._run / "samples.jsonl").open("a", encoding="utf-8") as stream:
+        with self._opened() as stream:
             for each in measurements:
                 line = {
                     "stage": stage,
@@ -28,6 +28,18 @@ class RunLog:
                     **_fields(each.outcome),
                 }
                 stream.write(json.dumps(line) + "\n")
+
+    def add_times(
+        self, stage: Stage, rows: Iterable[tuple[Candidate, Mapping[int, float]]]
+    ) -> None:
+        """The lines that `add` writes for one sample with no device, several times as fast."""
+        middle = f', "device": null, "evidence": "{self._evidence}", "samples_us": ['
+        with self._opened() as stream:
+            for candidate, times in rows:
+                values = json.dumps(dict(zip(self._keys, candidate, strict=True)))
+                start = f'{{"stage": "{stage}", "candidate": {values}, "workload": '
+                lines = [f'{start}{n}{middle}{t!r}], "check": null}}\n' for n, t in times.items()]
+                stream.write("".join(lines))
 
     def filed(self, failure: Failure, candidate: Candidate, workload: int | None) -> Failure:
         if not failure.output:
@@ -40,6 +52,9 @@ class RunLog:
         text = f"# {values}{where}\n# {failure}\n{failure.output}"
         file.write_text(text, encoding="utf-8", errors="replace")
         return replace(failure, log=str(file), output="")
+
+    def _opened(self) -> TextIO:
+        return (self._run / "samples.jsonl").open("a", encoding="utf-8")
 
 
 def _fields(outcome: Timing | Failure) -> dict[str, Any]:
