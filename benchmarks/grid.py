@@ -13,7 +13,8 @@ from typing import Any
 
 import tuner
 from benchmarks.simulation import print_table
-from tuner.cost.model import terms_for, time_us
+from tuner.backends.model import ModelBackend
+from tuner.backends.protocol import Options
 from tuner.pool.pool import Pool
 from tuner.records import Candidate
 from tuner.run.clock import Clock
@@ -21,7 +22,6 @@ from tuner.run.prepare import prepare
 from tuner.run.settings import Settings
 from tuner.run.tune import tune_space
 from tuner.space.load import load_space
-from tuner.space.space import Space
 from tuner.verdict.score import baseline, score
 
 _OP = Path(__file__).parents[1] / "ops" / "apply_ftrl"
@@ -64,11 +64,11 @@ def ours(pool: Pool, file: Path, trials: int, seed: int) -> float:
     return seconds
 
 
-def modelled(space: Space, candidate: Candidate) -> list[float]:
-    variant, terms = space.variant(candidate), terms_for(space.workloads[0].platform)
-    tilings = [variant.tile(each.fields, each.platform) for each in space.workloads]
+def modelled(model: ModelBackend, candidate: Candidate) -> list[float]:
+    variant, workloads = model.space.variant(candidate), model.space.workloads
+    tilings = [variant.tile(each.fields, each.platform) for each in workloads]
     assert not any(map(variant.unsafe, tilings))
-    return [time_us(variant.work(each), terms) for each in tilings]
+    return [model.time_of(variant, *pair) for pair in zip(tilings, workloads, strict=True)]
 
 
 def ray_tune(file: Path, seed: int) -> float:
@@ -77,11 +77,12 @@ def ray_tune(file: Path, seed: int) -> float:
     from ray.tune.search import BasicVariantGenerator
 
     space = load_space(file)
-    current = modelled(space, space.current)
+    model = ModelBackend(space, Options())
+    current = modelled(model, space.current)
     base = baseline([1] * len(current), current, current, space.max_slowdown)
 
     def trial(values: Mapping[str, int]) -> dict[str, float]:
-        times = modelled(space, tuple(values[key] for key in space.keys))
+        times = modelled(model, tuple(values[key] for key in space.keys))
         return {"speedup": score(base, times).speedup, "end": time.time()}
 
     ranges = {each.key: tune.choice(list(each.values)) for each in space.constants}
