@@ -5,7 +5,7 @@ from tuner.cost.calibration import Calibrated
 from tuner.cost.model import time_us
 from tuner.cost.terms import chip_of
 from tuner.errors import InputError
-from tuner.op.variant import Variant, as_failure
+from tuner.op.variant import Tiling, Variant, as_failure
 from tuner.records import Evidence, Failure, Timing, Workload
 from tuner.space.space import Space
 from tuner.store.calibrations import calibrated
@@ -49,8 +49,11 @@ class ModelBackend(Backend[Variant]):
         self, build: Variant, order: Order, workload: Workload, device: str | None
     ) -> Timing | Failure:
         try:
-            work = build.work(build.tile(workload.fields, workload.platform))
+            tiling = build.tile(workload.fields, workload.platform)
+            return Timing((self.time_of(build, tiling, workload),))
         except InputError as error:
             return as_failure(error)
+
+    def time_of(self, variant: Variant, tiling: Tiling, workload: Workload) -> float:
         model = self.models[workload.soc]
-        return Timing((time_us(work, model.chip, model.terms),))
+        return time_us(variant.work(tiling), model.chip, model.terms)
