@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: install run test lint bench
+.PHONY: install run test lint bench calibrate
 
 install: $(VENV)/.installed
 
@@ -26,7 +26,15 @@ bench: install
 	$(BIN)/python -m benchmarks.scan
 	$(BIN)/python -m benchmarks.builds
 	$(BIN)/python -m benchmarks.throughput
+	$(BIN)/python -m benchmarks.grid
 	$(BIN)/python -m benchmarks.devices
+
+# The calibrations that ship. Those of NPUs need only published timings; the CPU's times this host.
+calibrate: install
+	$(BIN)/tuner calibrate "$${TUNER_SHARED:?set it to the folder of reference data}/timings"
+	$(BIN)/tuner tune calibrations/sharder.toml --sampler grid --no-warm-start
+	$(BIN)/tuner calibrate results/sharder "$$TUNER_SHARED/replay/embedding_shard_cpu.csv" \
+	    --soc host-2 --field env_core_number=2
 
 $(VENV)/.installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)

@@ -40,7 +40,9 @@ def both_ways(file, budget=None):
         Measurer(space, InProcess(Worker(backend)), log_of(space, name), budget) for name in "ab"
     )
     results = [times for _, times in swept.sweep(batches)]
-    assert results == [plain.times(plain.plan(batch)) for batch in batches]
+    assert results == [plain.times(plain.plan(batch)) for batch in batches[: len(results)]]
+    short = [len(times) < len(batch) for times, batch in zip(results, batches, strict=False)]
+    assert not any(short[:-1]) and (short[-1] or len(results) == len(batches))
     assert (swept.count, swept.memo.history) == (plain.count, plain.memo.history)
     assert Path("a/samples.jsonl").read_text() == Path("b/samples.jsonl").read_text()
     return [each for times in results for each in times]
@@ -84,12 +86,13 @@ def test_a_plan_that_was_safe_for_one_candidate_is_checked_again_for_the_next(ta
 
 def test_a_worker_sends_and_times_each_plan_once(table):
     space = load_space(table_space([9, 8, 8], [5, 5, 4]))
-    sweeper, reader = Sweeper(create_backend(space, "model"), timed=[0]), Reader()
+    sweeper, reader = Sweeper(create_backend(space, "model"), timed=[0]), Reader([0])
     replies = [sweeper.sweep([(0,), (1,)]), sweeper.sweep([(2,)])]
     assert [each.new_plans for each in replies] == [[(9,), (5,), (8,)], [(4,)]]
     swept = [each for reply in replies for each in reader.read(reply)]
     assert [each.plans for each in swept] == [((9,), (5,)), ((8,), (5,)), ((8,), (4,))]
-    assert [list(each.times) for each in swept] == [[0], [0], []]
+    assert [list(each.firsts) for each in swept] == [[0], [0], []]
+    assert swept[0].times > swept[1].times == swept[2].times
 
 
 @pytest.mark.parametrize(

@@ -63,12 +63,14 @@ def test_current_comes_first_and_then_every_valid_candidate_once(sampler, spare)
 
 
 @pytest.mark.parametrize("starts", [[], [(7, 2), (0, 2), (0, 1), (7, 2)]])
-def test_without_a_study_a_fixed_order_is_the_same(starts):
+def test_without_suggested_values_a_fixed_order_is_the_same(starts):
     space = space_of("values = [1, 2, 4, 5, 64]", ODD)
     valid = Candidates(space)
     asked, taken = (ValidSampler(space, valid, valid.in_random_order(4), starts) for _ in "ab")
-    assert [*taken.take(2), *taken.take(200)] == Search(asked).ask(200)
-    assert taken.take(1) == []
+    search = Search(taken)
+    order = [*search.ask_in_order(2), *search.ask_in_order(200)]
+    assert order == Search(asked).ask(200)
+    assert (search.ask_in_order(1), len(search.study.trials)) == ([], len(order))
 
 
 def test_optunas_own_loop_with_many_threads_gets_each_candidate_once_and_stops():

@@ -6,19 +6,14 @@ and gets an earlier class only if that body gave the same and the op has no way 
 
 import ast
 import builtins
-import warnings
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache, partial
 from operator import is_
 from typing import Any, NamedTuple
 
+from tuner.op.syntax import mentions, nodes_of, reflects
+
 _PLAIN = (type(None), bool, int, float, str, bytes)
-# What leads to a class, or into one, without its name. So does any `__special__` attribute.
-_REFLECTION = frozenset(
-    {"type", "getattr", "setattr", "delattr", "vars", "globals", "locals", "eval", "exec"}
-    | {"builtins", "gc", "inspect", "attrgetter", "get_type_hints", "_field_defaults"}
-    | {"__annotations__", "__builtins__", "__import__", "_getframe"}
-)
 
 
 class _Made(NamedTuple):
@@ -64,12 +59,8 @@ class Classes:
 
 @lru_cache(maxsize=64)
 def classes_of(sources: tuple[bytes, ...]) -> Classes:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            nodes = [node for data in sources for node in ast.walk(ast.parse(data))]
-    except (SyntaxError, ValueError, RecursionError):  # running that file will report it
-        return Classes(())
-    return Classes(_untouched(nodes))
+    nodes = nodes_of(sources)
+    return Classes(() if reflects(nodes) else _untouched(nodes))
 
 
 def _untouched(nodes: list[ast.AST]) -> set[str]:
@@ -77,24 +68,11 @@ def _untouched(nodes: list[ast.AST]) -> set[str]:
     harmless = {id(each) for node in nodes for each in _harmless_uses(node)}
     names, touched = set[str](), set[str]()
     for node in nodes:
-        mentioned = _mentions(node)
-        special = isinstance(node, ast.Attribute) and node.attr.startswith("__")
-        if special or not _REFLECTION.isdisjoint(mentioned):
-            return set()
         if isinstance(node, ast.ClassDef):
             (touched if node.decorator_list else names).add(node.name)
         elif id(node) not in harmless:
-            touched.update(mentioned)
+            touched.update(mentions(node))
     return names - touched
-
-
-def _mentions(node: ast.AST) -> list[str]:
-    match node:
-        case ast.Name(id=name) | ast.Attribute(attr=name) | ast.alias(name=name):
-            return [name]
-        case ast.ImportFrom(module=str(name)):
-            return [name]
-    return []
 
 
 def _harmless_uses(node: ast.AST) -> Iterator[ast.AST]:

@@ -9,6 +9,7 @@ from types import CodeType, ModuleType, SimpleNamespace
 from typing import Any
 
 from tuner.op.classes import classes_of
+from tuner.op.lockstep import BUILTINS, Lanes
 from tuner.records import Site
 from tuner.source import edit
 
@@ -41,6 +42,8 @@ class Package:
         self._modules: dict[str, ModuleType] = {}
         build = classes_of(tuple(sources.values())).build
         self._builtins = vars(builtins) | {"__import__": self._import, "__build_class__": build}
+        if Lanes in map(type, self._values):
+            self._builtins |= BUILTINS
 
     def module(self, name: str) -> ModuleType:
         if name in self._modules:

@@ -61,7 +61,7 @@ class Variant:
                 plan = tile(workload, platform)
                 if type(plan) is kind:
                     hash(plan)
-                elif _is_frozen(plan):
+                elif is_plan(plan):
                     kind = type(plan)
                 else:
                     break
@@ -78,7 +78,7 @@ class Variant:
             raise Refusal(str(error)) from None
         except Exception as error:
             raise self._fault(error) from None
-        if not _is_frozen(plan):
+        if not is_plan(plan):
             raise InputError(
                 f"{module.__file__}: plan must return a NamedTuple that holds tuples, not lists; "
                 f"it returned {plan!r:.80}"
@@ -146,7 +146,7 @@ def as_failure(error: InputError, where: str = "") -> Failure:
     return Failure("refused" if isinstance(error, Refusal) else "crash", f"{where}{error}")
 
 
-def _is_frozen(plan: object) -> bool:
+def is_plan(plan: object) -> bool:
     try:
         hash(plan)  # it is a key of the memo
     except TypeError:

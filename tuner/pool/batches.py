@@ -1,7 +1,7 @@
 """Ray actors for a back end with no device. They take their cheap work in batches."""
 
 from collections import deque
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from math import ceil, inf
 from typing import Any
@@ -44,11 +44,11 @@ class Batches(Workers):
         return self._map("measure", jobs)
 
     def sweep(
-        self, batches: Iterable[Sequence[Candidate]], timed: Collection[int], handling: Handling
+        self, batches: Iterable[Sequence[Candidate]], timed: Sequence[int], handling: Handling
     ) -> Iterator[list[Swept]]:
         # What is sent cannot be called back, and would take its time from confirmation.
         ahead = _BATCHES_AHEAD if handling.deadline == inf else 0
-        readers = [Reader() for _ in self._actors]
+        readers = [Reader(timed) for _ in self._actors]
         sent: deque[list[Any]] = deque()
 
         def oldest() -> list[Swept]:

@@ -29,8 +29,7 @@ class Planner:
         """A candidate fails if it is refused or unsafe on any workload, held out or not."""
         where = ""
         try:
-            variant = self._space.variant(candidate)
-            inputs = self._inputs(variant)
+            variant, inputs = self.load(candidate)
             plans = variant.safe_plans(inputs)
             for workload in self._space.workloads[len(plans) :]:  # to learn what stopped it
                 where = f"{workload.label}: "
@@ -42,10 +41,11 @@ class Planner:
             return as_failure(error, where)
         return Checked(variant, plans, inputs)
 
-    def _inputs(self, variant: Variant) -> list[Records]:
+    def load(self, candidate: Candidate) -> tuple[Variant, list[Records]]:
         """Candidates that share the records' classes share the records."""
+        variant = self._space.variant(candidate)
         classes, inputs = self._last
         if classes != variant.record_classes:
             inputs = [variant.records(w.fields, w.platform) for w in self._space.workloads]
             self._last = variant.record_classes, inputs
-        return inputs
+        return variant, inputs

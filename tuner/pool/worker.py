@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 from typing import Any, NamedTuple
@@ -40,7 +40,7 @@ class Worker:
             for plans in every
         ]
 
-    def start_sweep(self, timed: Collection[int]) -> None:
+    def start_sweep(self, timed: Sequence[int]) -> None:
         self._sweeper = Sweeper(self._backend, timed)
 
     def sweep(self, candidates: Sequence[Candidate]) -> Reply:

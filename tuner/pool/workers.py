@@ -34,11 +34,11 @@ class Workers(ABC):
     def measure(self, jobs: Sequence[Job], handling: Handling) -> list[list[Measurement]]: ...
 
     def sweep(
-        self, batches: Iterable[Sequence[Candidate]], timed: Collection[int], handling: Handling
+        self, batches: Iterable[Sequence[Candidate]], timed: Sequence[int], handling: Handling
     ) -> Iterator[list[Swept]]:
         """Plan each batch, with such times as come cheaply. It may take batches ahead of need."""
         for batch in batches:
-            yield [Swept(plans, {}) for plans in self.plan(batch)]
+            yield [Swept(plans) for plans in self.plan(batch)]
 
     def start(self, job: Job, handling: Handling) -> Future[list[Measurement]]:
         future: Future[list[Measurement]] = Future()
@@ -76,7 +76,7 @@ class InProcess(Workers):
         return self._worker.measure(jobs)
 
     def sweep(
-        self, batches: Iterable[Sequence[Candidate]], timed: Collection[int], handling: Handling
+        self, batches: Iterable[Sequence[Candidate]], timed: Sequence[int], handling: Handling
     ) -> Iterator[list[Swept]]:
         self._worker.start_sweep(timed)
-        return map(Reader().read, map(self._worker.sweep, batches))
+        return map(Reader(timed).read, map(self._worker.sweep, batches))

@@ -10,10 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter
 
 from tuner.records import Comparison, Verdict, Workload
-
-# Okabe and Ito's colours, which colour-blind readers can tell apart.
-_COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
-_MARKERS = "osD^vPX"
+from tuner.report.style import COLOURS, MARKERS
 
 Points = list[tuple[float, Comparison]]
 
@@ -34,7 +31,7 @@ def draw_curve(verdict: Verdict) -> None:
             speedups.set_xscale("symlog", linthresh=1)  # so that an empty tensor has a place too
         times.set_yscale("log")
         series = _series(points, several_socs=len(verdict.socs) > 1)
-        for (label, each), colour, marker in zip(series.items(), _COLOURS, _MARKERS, strict=False):
+        for (label, each), colour, marker in zip(series.items(), COLOURS, MARKERS, strict=False):
             _draw(times, speedups, each, label if len(series) > 1 else "", colour, marker)
         _label(times, speedups, verdict, sized)
         figure.savefig(verdict.curve, dpi=110)
@@ -46,7 +43,7 @@ def _series(points: Points, several_socs: bool) -> dict[str, Points]:
     ordered = sorted(points, key=lambda point: point[0])
     for point in ordered:
         series.setdefault(_kind(point[1].workload, several_socs), []).append(point)
-    return dict(sorted(series.items())) if len(series) <= len(_COLOURS) else {"": ordered}
+    return dict(sorted(series.items())) if len(series) <= len(COLOURS) else {"": ordered}
 
 
 def _kind(workload: Workload, several_socs: bool) -> str:

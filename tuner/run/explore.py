@@ -7,6 +7,7 @@ from math import log
 
 from threadpoolctl import threadpool_limits
 
+from tuner.pool.collector import seldom_collected
 from tuner.records import Candidate, Failure, Planned, Plans, Request, Trial
 from tuner.run.clock import Clock, OutOfTime
 from tuner.run.drive import drive
@@ -23,12 +24,12 @@ from tuner.search.sampler import ValidSampler, ValidTpeSampler
 from tuner.search.standings import Standings
 from tuner.search.study import Search
 from tuner.verdict.ranking import better_than_current
-from tuner.verdict.score import Baseline, score
+from tuner.verdict.score import Baseline, scores
 
 Progress = Callable[[int, Candidate], None]
 """Takes the number of trials so far, and the candidate that leads."""
 
-_MOST_AT_ONCE = 256
+_MOST_AT_ONCE = 512
 _TRIALS_FOR_EACH_AT_ONCE = 150  # a sampler that learns asks for few at once until it knows much
 _NOISE_PROBES = 3
 _PAIRS_EXPECTED = 30  # for each workload, over all finalists
@@ -55,25 +56,25 @@ def explore(
         return _by_measurements(run, measurer, base, clock, progress)
 
 
+@seldom_collected()
 def _by_trials(
     run: Prepared, measurer: Measurer, base: Baseline, clock: Clock, progress: Progress
 ) -> Explored:
     space = run.space
-    sampler = _sampler(run, measurer, RankGuide(space.constants))
-    search = Search(sampler) if run.sampler in ("gp", "tpe") else None
-    if search:
+    search = Search(_sampler(run, measurer, RankGuide(space.constants)))
+    if run.sampler in ("gp", "tpe"):
         batches = _batches(search.ask, run.most_trials, _TRIALS_FOR_EACH_AT_ONCE)
         timed: Timed = ((batch, measurer.times(measurer.plan(batch))) for batch in batches)
-    else:  # the order is fixed, so a study would learn nothing, and the workers need not wait
-        timed = measurer.sweep(_batches(sampler.take, run.most_trials, 1))
+    else:  # the order is fixed, so the workers need not wait for a score
+        timed = measurer.sweep(_batches(search.ask_in_order, run.most_trials, 1))
     trials: dict[Candidate, Trial] = {}
     leader = space.current
     for batch, results in timed:
+        scored = iter(scores(base, [each for each in results if not isinstance(each, Failure)]))
         for candidate, times in zip(batch, results, strict=False):
-            outcome = times if isinstance(times, Failure) else score(base, times)
+            outcome = times if isinstance(times, Failure) else next(scored)
             trials[candidate] = Trial(candidate, outcome)
-            if search:
-                search.tell(trials[candidate])
+            search.tell(trials[candidate])
         rivals = (trials[each] for each in (leader, *batch[: len(results)]))
         leader = next(iter(better_than_current(rivals, space.current)), [leader])[0]
         progress(len(trials), leader)

@@ -7,8 +7,9 @@ from concurrent.futures import Future
 from dataclasses import replace
 from itertools import tee
 from statistics import median
-from typing import Protocol, cast
+from typing import Protocol
 
+from tuner.pool.sweep import Swept
 from tuner.pool.workers import Handling, Workers
 from tuner.records import Candidate, Failure, Job, Measurement, Planned, Plans, Request, Stage
 from tuner.run.clock import OutOfTime
@@ -161,8 +162,11 @@ class Measurer:
         for batch, swept in zip(ours, replies, strict=True):
             self._remember(batch, [each.plans for each in swept])
             planned = self.plan(batch)
-            results = self._accept(planned, [each.times for each in swept])
-            yield batch, results + self.times(planned[len(results) :])
+            results = self._accept(planned, swept)
+            results += self.times(planned[len(results) :])
+            yield batch, results
+            if len(results) < len(batch):  # later ones would rest on times that were never taken
+                return
 
     @property
     def _stage(self) -> Stage:
@@ -173,28 +177,27 @@ class Measurer:
             self._planned[each] = plans if isinstance(plans, Failure) else Planned(each, plans)
 
     def _accept(
-        self, batch: Sequence[Planned | Failure], offers: Sequence[Mapping[int, float]]
+        self, batch: Sequence[Planned | Failure], swept: Sequence[Swept]
     ) -> list[Times | Failure]:
         """What `times` would give, count and log, as far as the offers and the budget reach."""
         results: list[Times | Failure] = []
-        rows, workloads = [], self.workloads
-        for entry, offer in zip(batch, offers, strict=True):
+        rows, memo = [], self.memo
+        for entry, (_, times, firsts) in zip(batch, swept, strict=True):
             if isinstance(entry, Failure):
                 results.append(entry)
                 continue
-            times = self.known(entry)
-            if places := [place for place, time in enumerate(times) if time is None]:
-                needed = [workloads[place] for place in places]
-                if len(needed) > self.room or not all(map(offer.__contains__, needed)):
-                    break
-                taken = {index: offer[index] for index in needed}
-                for place, (index, time) in zip(places, taken.items(), strict=True):
-                    times[place] = time
-                    self.memo.add(Request(entry, index), time)
-                self.count += len(taken)
-                rows.append((entry.candidate, taken))
-            results.append(cast(Times, tuple(times)))
-        self._log.add_times(self._stage, rows)
+            if times is None:
+                break
+            offered = ((self.workloads[place], times[place]) for place in firsts)
+            taken = {index: time for index, time in offered if not memo.times(entry, index)}
+            if len(taken) > self.room:
+                break
+            for index, time in taken.items():
+                memo.add(Request(entry, index), time)
+            self.count += len(taken)
+            rows.append((entry.candidate, taken))
+            results.append(times)
+        self._log.add_times(self._stage, [row for row in rows if row[1]])
         return results
 
     def _jobs(self, batch: Sequence[Planned]) -> list[list[Request]]:

@@ -9,7 +9,7 @@ from tuner.run.doubt import Doubter
 from tuner.run.measure import Measurer
 from tuner.run.prepare import Prepared
 from tuner.verdict.ranking import better_than_current
-from tuner.verdict.score import Baseline, baseline, reaches, rebased, score
+from tuner.verdict.score import Baseline, baseline, reaches, rebased, score, scores
 
 
 def own_bests(
@@ -36,14 +36,15 @@ def own_bests(
         searched = [measurer.workloads[n] for n in places]
         columns = base.weights, base.times, base.limits
         own = Baseline(*(tuple(column[n] for n in places) for column in columns))
-        scored = []
+        timed = {}
         for candidate, row in zip(candidates, known, strict=True):
             if row:
                 times = [time for n in places if (time := row[n])]
             else:  # it failed, but maybe only on another SoC
                 times = _modelled(run, doubter, candidate, searched) if doubter else []
             if len(times) == len(places):
-                scored.append(Trial(candidate, score(own, times)))
+                timed[candidate] = times
+        scored = map(Trial, timed, scores(own, [*timed.values()]))
 
         best = OwnBest(soc, space.named(space.current), 1.0, 1.0, confirmed=bool(doubter))
         for candidate, speedup in better_than_current(scored, space.current):

@@ -16,7 +16,7 @@ Sampler = Literal["gp", "tpe", "random", "grid"]
 
 _DEFAULT_TRIALS = 100
 _MOST_SEARCHED_WHOLE = 20_000
-_MOST_AUTO_WORKERS = 8  # on the model, the driver's ask and tell cannot feed more
+_MOST_AUTO_WORKERS = 8  # on the model, the driver cannot keep up with more
 _LEAST_SECONDS_FOR_RAY = 30  # it takes several seconds to start
 
 
@@ -90,4 +90,7 @@ class Settings:
         if self.sampler != "auto":
             return cast(Sampler, self.sampler)
         whole = size is not None and size <= trials
-        return "random" if whole and not (self.measurements or (costly and self.time)) else "gp"
+        if not whole or self.measurements or (costly and self.time):
+            return "gp"
+        # Neighbours on the grid are planned soonest together, but only all of it is a fair sample.
+        return "random" if costly or self.time else "grid"

@@ -42,7 +42,7 @@ class ValidSampler(BaseSampler):
             return self._in_order() is None
 
     def take(self, count: int) -> list[Candidate]:
-        """Up to `count` candidates with no advice, which needs no study."""
+        """Up to `count` candidates with no advice."""
         taken: list[Candidate] = []
         with self._lock:
             while len(taken) < count and (candidate := self._in_order()) is not None:

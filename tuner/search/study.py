@@ -30,6 +30,12 @@ class Search:
             self._asked[batch[-1]] = trial
         return batch
 
+    def ask_in_order(self, count: int) -> list[Candidate]:
+        """For a sampler that learns nothing. Suggesting each value would treble a trial's cost."""
+        batch = self.sampler.take(count)
+        self._asked.update((candidate, self.study.ask()) for candidate in batch)
+        return batch
+
     def tell(self, trial: Trial) -> None:
         """Only a candidate's first outcome is told."""
         if (asked := self._asked.pop(trial.candidate, None)) is None:

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import exp, fsum, log
-from operator import mul, truediv
+from math import exp, fsum
+
+import numpy as np
 
 from tuner.records import Score
 
@@ -39,16 +40,18 @@ def rebased(base: Baseline, current: Sequence[float]) -> Baseline:
 
 
 def score(base: Baseline, times: Sequence[float]) -> Score:
-    if len(times) != len(base.times):
-        raise ValueError(f"{len(times)} times for {len(base.times)} workloads")
-    ratios = [*map(truediv, times, base.times)]
-    loss = fsum(map(mul, base.weights, map(log, ratios)))
-    return Score(
-        # Rounded, so that the last bits of a sum neither break a tie nor make a gain.
-        speedup=round(exp(-loss / fsum(base.weights)), 12),
-        worst_ratio=max(ratios),
-        excess=max(map(truediv, times, base.limits)),
-    )
+    return scores(base, [times])[0]
+
+
+def scores(base: Baseline, rows: Sequence[Sequence[float]]) -> list[Score]:
+    """One for each row of times."""
+    times = np.array(rows, dtype=float).reshape(len(rows), len(base.times))
+    ratios = times / base.times
+    losses = (np.log(ratios) * base.weights).sum(axis=1) / fsum(base.weights)
+    # Rounded, so that the last bits of a sum neither break a tie nor make a gain.
+    speedups = [round(exp(-loss), 12) for loss in losses.tolist()]
+    worst, excess = ratios.max(axis=1), (times / base.limits).max(axis=1)
+    return [*map(Score, speedups, worst.tolist(), excess.tolist())]
 
 
 def reaches(speedup: float, min_gain: float) -> bool:
