@@ -32,7 +32,9 @@ bench: install
 # The calibrations that ship. Those of NPUs need only published timings; the CPU's times this host.
 calibrate: install
 	$(BIN)/tuner calibrate "$${TUNER_SHARED:?set it to the folder of reference data}/timings"
-	$(BIN)/tuner tune calibrations/sharder.toml --sampler grid --no-warm-start
+	for seed in 1 2 3 4 5 6 7; do \
+	    $(BIN)/tuner tune calibrations/sharder.toml --sampler grid --pairs 12 --seed $$seed || exit; \
+	done
 	$(BIN)/tuner calibrate results/sharder "$$TUNER_SHARED/replay/embedding_shard_cpu.csv" \
 	    --soc host-2 --field env_core_number=2
 

@@ -58,7 +58,7 @@ def _time_us(
     reaching = held * terms.l2_miss * read + (1 - held) * work.bytes
     memory = reaching / (terms.gm_share * chip.gm_gb_s * 1e3)
     memory = memory + terms.atomic_mb_us * work.atomic_bytes / 1e6
-    core = turns * (
+    core = (turns * (1 + terms.uncached_loss * (1 - held))) * (
         work.core_bytes / (terms.core_gb_s * 1e3)
         + terms.transfer_cycles * work.transfers / chip.mhz
     )

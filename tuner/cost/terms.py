@@ -35,6 +35,7 @@ class Terms(NamedTuple):
     transfer_cycles: float = 0
     l2_share: float = 0
     l2_miss: float = 0
+    uncached_loss: float = 0
     vector_factor: float = 0
     simt_element_us: float = 0
     barrier_us: float = 0

@@ -91,7 +91,10 @@ def _targets(timings: Sequence[Timed], soc: str | None, family: str | None) -> d
 def _own_timings(
     timings: Sequence[Timed], kernels: set[str], soc: str, family: str
 ) -> dict[str, list[Timed]]:
-    """By kernel: those from this very SoC, or else from its family."""
+    """By kernel: those from this very SoC, or else from one other of its family.
+
+    Those of several are never pooled. They go into the general terms alone.
+    """
     own = {}
     for kernel in sorted(kernels):
         near = [
@@ -99,8 +102,9 @@ def _own_timings(
             for each in timings
             if (each.operator, each.family) == (kernel, family) and each.kind != "in_model"
         ]
-        if near:
-            own[kernel] = [each for each in near if each.soc == soc] or near
+        near = [each for each in near if each.soc == soc] or near
+        if len({each.soc for each in near}) == 1:
+            own[kernel] = near
     return own
 
 
