@@ -71,10 +71,11 @@ def modelled(model: ModelBackend, candidate: Candidate) -> list[float]:
     return [model.time_of(variant, *pair) for pair in zip(tilings, workloads, strict=True)]
 
 
-def ray_tune(file: Path, seed: int) -> float:
+def ray_tune(file: Path, seed: int, optuna: bool) -> float:
     """Seconds for its trials, at their pace from the end of the first to the end of the last."""
     from ray import tune
     from ray.tune.search import BasicVariantGenerator
+    from ray.tune.search.optuna import OptunaSearch
 
     space = load_space(file)
     model = ModelBackend(space, Options())
@@ -86,7 +87,7 @@ def ray_tune(file: Path, seed: int) -> float:
         return {"speedup": score(base, times).speedup, "end": time.time()}
 
     ranges = {each.key: tune.choice(list(each.values)) for each in space.constants}
-    search = BasicVariantGenerator(random_state=seed)
+    search: Any = OptunaSearch(seed=seed) if optuna else BasicVariantGenerator(random_state=seed)
     config = tune.TuneConfig("max", "speedup", search, num_samples=_TRIALS, reuse_actors=True)
     files = tune.RunConfig(storage_path=str(Path("ray").resolve()), verbose=0)
     with redirect_stdout(io.StringIO()):
@@ -107,7 +108,8 @@ def main() -> None:
         rounds = [
             (
                 ours(pool, grid, _CANDIDATES, seed),
-                ray_tune(grid, seed),
+                ray_tune(grid, seed, optuna=True),
+                ray_tune(grid, seed, optuna=False),
                 ours(pool, wide, 10 * _CANDIDATES, seed),
                 ours(pool, long, _CANDIDATES, seed),
             )
@@ -116,7 +118,8 @@ def main() -> None:
     workloads = _SIZES * len(_DTYPES)
     subjects = [
         ("`tuner`", _CANDIDATES, workloads),
-        ("Ray Tune", _TRIALS, workloads),
+        ("Ray Tune with Optuna", _TRIALS, workloads),
+        ("Ray Tune with its own random search", _TRIALS, workloads),
         ("`tuner`", 10 * _CANDIDATES, workloads),
         ("`tuner`", _CANDIDATES, 10 * workloads),
     ]
