@@ -19,7 +19,7 @@ def test_the_readme_shows_what_a_first_run_prints(workspace):
         return re.sub(r"\d{8}-\d{6}-\w+", "", text)
 
     [shown] = blocks("README.md", "text")
-    assert without_run(shown) in without_run(cli("tune", "apply_ftrl", "--workers=0").stdout)
+    assert without_run(shown) in without_run(cli("tune", "sdot", "--workers=0").stdout)
 
 
 def test_an_op_can_be_added_as_the_manual_says(workspace):
@@ -59,6 +59,12 @@ def test_the_example_commands(workspace):
     done = run_examples("docs/commands.md")
     assert done.stdout.count("UNSAFE") == 1
     assert "SIMD_SIMT_DCACHE_SIZE 32768 -> 65536" in done.stdout
+
+
+def test_the_example_calibration(workspace):
+    out = run_examples("docs/calibration.md").stdout
+    assert "wrote calibrations/ascend910b4.json" in out
+    assert "calibrations/ascend910b4.json, from timings on" in out
 
 
 def test_the_example_script(folder):
