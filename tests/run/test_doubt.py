@@ -41,6 +41,15 @@ def test_a_gain_that_rests_on_an_unmeasured_term_changes_nothing(folder):
     assert finalist["interval"][0] < 1 < 1.2 < finalist["speedup"]
 
 
+def test_a_replay_of_the_models_times_is_doubted_too(folder):
+    trade_space([NOW, BOLD, SAFE])
+    modelled = tune("trade")
+    cli("export", modelled.run, "--out", "t4.json")
+    replayed = tune("trade", replay="t4.json")
+    assert replayed.chosen == modelled.chosen == {"CHOICE": 2}
+    assert replayed.interval == modelled.interval
+
+
 def test_the_guard_is_held_under_doubt_even_where_the_gain_is_sure(folder):
     trade_space([NOW, "transfers=100"], held_out=[[NOW, "transfers=1900 barriers=40"]])
     verdict = tune("trade")

@@ -6,7 +6,7 @@ It writes a calibration into the workspace, which `tune` and `plan --cost` then 
 import argparse
 from pathlib import Path
 
-from tuner.cli.common import Output, add_results, assignment
+from tuner.cli.common import Output, add_field, add_results
 from tuner.errors import InputError
 
 
@@ -28,14 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "(default: the timings' one SoC, or else each of their families)",
     )
     add("--op", metavar="OP", help="whose timings a table holds (default: found by its columns)")
-    add(
-        "--field",
-        action="append",
-        default=[],
-        type=assignment,
-        metavar="NAME=VALUE",
-        help="a workload's field that a table or a profile does not show",
-    )
+    add_field(parser)
     add(
         "--out",
         type=Path,

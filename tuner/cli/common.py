@@ -37,6 +37,17 @@ def add_address(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_field(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--field",
+        action="append",
+        default=[],
+        type=assignment,
+        metavar="NAME=VALUE",
+        help="a workload's field that the input does not show, such as shape=64,64",
+    )
+
+
 def add_allow_modelled(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--allow-modelled", action="store_true", help="let a modelled verdict write C++ too"

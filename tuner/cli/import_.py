@@ -8,7 +8,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tuner.cli.common import Output, assignment, integer, integer_assignment
+from tuner.cli.common import Output, add_field, integer, integer_assignment
 from tuner.errors import InputError
 from tuner.records import Fields
 
@@ -36,14 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="NAME=VALUE",
         help="with --timings, a constant's value in the profiled build (default: the current one)",
     )
-    add(
-        "--field",
-        action="append",
-        default=[],
-        type=assignment,
-        metavar="NAME=VALUE",
-        help="a workload's field that the profile does not show, such as shape=64,64",
-    )
+    add_field(parser)
     add("--soc", metavar="NAME", help="the SoC that was profiled")
     add("--top", type=_count, metavar="N", help="only the N that took the most time")
     add("--out", type=Path, metavar="FILE", help="default: standard output")

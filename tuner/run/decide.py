@@ -48,7 +48,7 @@ def decide(
         return Decision(Explored([], [], False), [], _current_times(measurer), measurer.count)
     explored = explore(run, measurer, base, clock, progress)
     searched, before, search = measurer.count, _current_times(measurer), measurer.memo
-    doubter = Doubter(run, measurer, clock) if run.backend.name == "model" else None
+    doubter = Doubter(run, measurer, clock) if run.doubted else None
     ranked = doubter.sound_first(explored.finalists, measurer.workloads) if doubter else None
     bests = own_bests(run, measurer, base, explored.trials, doubter)
     try:

@@ -143,9 +143,8 @@ class DoubtingJudge:
 
     def judge(self, planned: Planned) -> Judged:
         result = self._inner.judge(planned)
-        if result.finalist.outcome == "passed":
-            doubted = self._doubter.judged(planned.candidate)
-            assert doubted is not None  # it has just been timed on every workload
+        passed = result.finalist.outcome == "passed"
+        if passed and (doubted := self._doubter.judged(planned.candidate)):
             finalist = replace(doubted.finalist, speedup=result.finalist.speedup)
             intervals, barred = doubted.intervals, doubted.barred
             result = replace(result, finalist=finalist, intervals=intervals, barred=barred)

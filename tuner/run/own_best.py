@@ -46,15 +46,12 @@ def own_bests(
                 timed[candidate] = times
         scored = map(Trial, timed, scores(own, [*timed.values()]))
 
-        best = OwnBest(soc, space.named(space.current), 1.0, 1.0, confirmed=bool(doubter))
-        for candidate, speedup in better_than_current(scored, space.current):
-            if not reaches(speedup, space.min_gain):
-                break
-            if (weighed := doubter and doubter.holds(candidate, every)) or not doubter:
-                speedup = weighed.speedup if weighed else speedup
-                best = replace(best, values=space.named(candidate), speedup=speedup)
-                break
-        bests.append(best)
+        ranked = better_than_current(scored, space.current)
+        gaining = (each for each in ranked if reaches(each[1], space.min_gain))
+        if doubter:
+            gaining = ((c, w.speedup) for c, _ in gaining if (w := doubter.holds(c, every)))
+        best, speedup = next(gaining, (space.current, 1.0))
+        bests.append(OwnBest(soc, space.named(best), speedup, 1.0, confirmed=bool(doubter)))
     return bests
 
 

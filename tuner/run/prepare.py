@@ -38,6 +38,11 @@ class Prepared:
     original: Candidate
     models: Mapping[str | None, Calibrated]  # by SoC; none where the model cannot time the space
 
+    @property
+    def doubted(self) -> bool:
+        """A replay of the model's times is as much in doubt as the model."""
+        return self.backend.evidence == "modelled" and self.backend.exact and bool(self.models)
+
 
 def prepare(file: Path, settings: Settings, pool: Pool | None = None) -> Prepared:
     """Without a `pool`, devices are looked for on this machine."""

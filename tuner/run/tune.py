@@ -48,7 +48,7 @@ def tune_space(
     word, reason = _conclude(run, explored, judged)
     chosen = dict(winner.finalist.values if winner else space.named(space.current))
     comparisons = _compare(space, winner, decision.before)
-    modelled = run.models.values() if backend.name == "model" else ()
+    modelled = run.models.values() if run.doubted else ()
     verdict = Verdict(
         space=space.name,
         verdict=word,
