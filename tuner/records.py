@@ -224,7 +224,7 @@ class Doubt:
 
     @property
     def blame(self) -> str:
-        return f"{self.hangs_on}" + ", which no timing has measured" * self.unmeasured
+        return f"{self.hangs_on}" + ", which no timing has pinned down" * self.unmeasured
 
 
 @dataclass(frozen=True)

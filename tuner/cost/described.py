@@ -1,9 +1,6 @@
 """Describe an element-wise kernel as work, where there is no op to do it."""
 
-from dataclasses import dataclass
-from typing import Annotated, NamedTuple
-
-from pydantic import Field
+from typing import NamedTuple
 
 from tuner.records import Work
 
@@ -18,16 +15,13 @@ WIDTHS = {
 _CORE_BYTES, _TILE_BYTES = 2048, 16384
 _BROADCAST_CALLS = 12  # spreading an operand goes row by row, far below the vector rate
 
-Count = Annotated[int, Field(ge=0, le=10**6)]
 
-
-@dataclass(frozen=True)
-class Calls:
+class Calls(NamedTuple):
     """Vector calls for each element, and single reads for each core."""
 
-    light: Count = 0
-    heavy: Count = 0
-    scalar_reads: Count = 0
+    light: int = 0
+    heavy: int = 0
+    scalar_reads: int = 0
 
 
 class Described(NamedTuple):

@@ -22,3 +22,4 @@ class Timed(NamedTuple):
     size: Hashable
     sweep: str | None = None  # its points do one job in several ways
     kind: Kind = "isolated"
+    place: str = ""  # for a message

@@ -38,6 +38,8 @@ def read_calibration(file: Path) -> Calibration:
         for name in (*fit.ranges, *(n for e in (fit.terms, *fit.plausible.values()) for n in e)):
             if name not in known:
                 raise InputError(f"{file}: {key}: {unknown('term', name, known)}")
+        if backwards := [name for name, (low, high) in fit.ranges.items() if low > high]:
+            raise InputError(f"{file}: {key}: the range of {backwards[0]} should be low, high")
         for terms in (fit.terms, *fit.plausible.values()):
             if missing := [name for name in known if name not in terms]:
                 raise InputError(f"{file}: {key}: the term {missing[0]} is missing")

@@ -72,6 +72,14 @@ def test_a_replay_table_finds_its_op_by_its_columns(run):
     assert max(errors()) < 0.12
 
 
+def test_a_missing_constant_and_the_unsafe_plans_that_follow_are_named(workspace):
+    Path("t.csv").write_text("DEFAULT_VECTOR_NUM,n,time_us\n40,1000,9\n8,1000,6\n")
+    done = cli("calibrate", "t.csv", "--soc", "ascend910b4", "--json")
+    assert "no column for DEFAULT_CUBE_NUM" in done.stderr
+    assert "left out 1 row with an unsafe plan, first at t.csv:3" in done.stderr
+    assert json.loads(done.stdout)["timings"] == 1
+
+
 def test_a_run_outlasts_a_write_back_and_a_move_but_not_another_op(run):
     tuner.set_constants("ops/sdot/tiling.py", {"DEFAULT_VECTOR_NUM": 8, "DEFAULT_CUBE_NUM": 4})
     replace_text("dot.toml", "{ n = 100 }, ", "")
@@ -106,7 +114,12 @@ def test_a_profile_and_its_import_give_a_kernel_the_same_terms(workspace):
     assert "give --soc" in cli("calibrate", profile(), status=2).stderr
     done = cli("calibrate", profile(), *soc, "--json")
     assert json.loads(done.stdout)["timings"] == 2 * len(SIZES)
-    assert "op_summary.csv:17: neither an op nor its shapes describe" in done.stderr
+    assert "op_summary.csv:17: MatMul is no op's KERNEL_NAME" in done.stderr
+    assert "If it is a model's trace" in done.stderr
+    only = cli("calibrate", profile(), *soc, "--op", "sdot", "--json")
+    assert json.loads(only.stdout)["timings"] == len(SIZES)
+    wrong = cli("calibrate", profile(), *soc, "--op", "bincount", status=2)
+    assert "the profile has no such launch" in wrong.stderr
     direct = modelled_us(300_000, 40)
     assert direct == pytest.approx(device_us(300_000, 40), rel=0.1)
 

@@ -30,7 +30,8 @@ A2A3-48c,Greater,float16,1048576,5242880,,7.5,isolated,east
 
 def read(text, **options):
     Path("t.csv").write_bytes(text.encode())
-    return read_timings([Path("t.csv")], options.get("soc"), None, {}, read_published()).timings
+    found = read_timings([Path("t.csv")], options.get("soc"), None, {}, read_published())
+    return [each._replace(place="") for each in found.timings]
 
 
 def test_a_table_gives_a_socs_calibration_with_a_report_and_a_plot(folder):
@@ -117,6 +118,28 @@ def test_a_bad_table_gets_its_place_and_cause(folder, old, new, cause):
         read(SWEEPS.replace(old, new, 1))
 
 
+def test_times_in_the_wrong_unit_are_refused_and_a_stray_one_is_named(folder):
+    Path("t.csv").write_text(SWEEPS.replace("time_us", "time_ms"))
+    assert "most of north is as far off" in cli("calibrate", "t.csv", status=2).stderr
+    Path("t.csv").write_text(SWEEPS.replace("17.25", "17250"))
+    assert "the first is t.csv:5: 17,250 us, where" in cli("calibrate", "t.csv").stderr
+
+
+def test_a_calibration_that_an_older_one_hides_gets_a_warning(folder):
+    Path("t.csv").write_text(SWEEPS)
+    assert not cli("calibrate", "t.csv", "--soc", "910B3").stderr
+    assert "ascend910b3.json goes before" in cli("calibrate", "t.csv", "--soc", "a2").stderr
+
+
+def test_a_workspace_can_give_an_operator_other_calls(folder):
+    Path("calibrations").mkdir()
+    (file := Path("calibrations/published.toml")).write_text("[operators]\nexp = { heavy = 9 }")
+    assert read_published().calls("Exp").heavy == 9
+    file.write_text("[operators]\nExp = { haevy = 9 }")
+    with pytest.raises(tuner.InputError, match=r"operators\.Exp: unknown key 'haevy'; did you"):
+        read_published()
+
+
 def test_what_cannot_be_calibrated_writes_nothing(folder):
     Path("t.csv").write_text(SWEEPS)
     Path("empty").mkdir()
@@ -138,6 +161,7 @@ def test_what_cannot_be_calibrated_writes_nothing(folder):
         ('"family": "a2"', '"family": "950"', "family: it is '950', and the platform's is 'a2'"),
         ('"launch_us"', '"lunch_us"', "general: unknown term 'lunch_us'; did you mean"),
         ('"l2_miss": 1.0', '"l2_miss": -1.0', "general.terms.l2_miss: should be greater than"),
+        ("0.02,\n", "7,\n", "general: the range of barrier_us should be low, high"),
         ('"l2_miss": 1.0,', "", "general: the term l2_miss is missing"),
         ("{", "", "not valid JSON"),
     ],

@@ -1,6 +1,7 @@
 """Read a replay table of an op's candidates, such as `tuner import --timings` writes."""
 
 import json
+import logging
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import partial
@@ -13,6 +14,7 @@ from tuner.errors import InputError, unknown
 from tuner.op.op import Op
 from tuner.op.variant import Tiling
 from tuner.records import Site
+from tuner.report.summary import counted
 from tuner.run.calibrating.planned import PlanTimes
 from tuner.run.calibrating.rows import timed_rows
 from tuner.source import edit
@@ -20,18 +22,24 @@ from tuner.space.load import load_space
 from tuner.space.workspace import SPACES
 from tuner.tables import Table
 
+_log = logging.getLogger(__name__)
+
 
 def constant_columns(op: Op, table: Table) -> dict[Site, int]:
     """A column goes by a constant's key in the op's space, or by its name in `tiling.py`."""
     file = op.tiling_file
     defined = (each.name for each in edit.definitions(file, op.sources[file]) if each.literal)
-    names = {Site(file, name): name for name in defined}
-    with suppress(InputError):
-        for site, key in load_space(SPACES / f"{op.folder.resolve().name}.toml").op_sites.items():
-            if ((own := op.own(site)) and own.file != file) or own in names:
-                names[own] = key
+    names = {Site(file, name): name for name in defined} | _tuned(op)
     found = table.find(names.values())
     return {site: found[name] for site, name in names.items() if name in found}
+
+
+def _tuned(op: Op) -> dict[Site, str]:
+    """The constants of the space with the op's name, each with its key."""
+    with suppress(InputError):
+        sites = load_space(SPACES / f"{op.folder.resolve().name}.toml").op_sites
+        return {own: key for site, key in sites.items() if (own := op.own(site))}
+    return {}
 
 
 def add_table(
@@ -52,11 +60,16 @@ def add_table(
         (table.columns[n] for n in table.find(["soc"]).values()), [""] * len(table.places)
     )
     checks: dict[str, int] | None = None
+    unsafe = []
+    if absent := [key for site, key in _tuned(times.op).items() if site not in constants]:
+        names = ", ".join(dict.fromkeys(absent))
+        _log.warning("%s: no column for %s, so it is taken as it is now", table.file, names)
 
     for row, time_us in timed_rows(recording):
+        place = table.where(row)
         try:
             if not (label := labels[row] or soc):
-                raise InputError("it names no SoC; give --soc")
+                raise InputError("it names no SoC; give --soc a SoC's name")
             own_soc, platform = socs.timed_on(label)
             cells = {name: cell for name, column in fields.items() if (cell := column[row])}
             workload = usual | {name: signature.parse(name, cell) for name, cell in cells.items()}
@@ -64,9 +77,17 @@ def add_table(
             tiling = times.tiling(values, workload, platform)
             checks = _plan_columns(table, tiling) if checks is None else checks
             _check(table, row, tiling, checks)
-            times.add(values, tiling, own_soc, platform, table.file.stem, time_us)
+            if cause := times.unsafe(values, tiling):  # it may be quick for skipping work
+                unsafe.append(f"{place}: {cause}")
+                continue
+            times.add(
+                values, tiling, own_soc, platform, table.file.stem, time_us, table.where(row)
+            )
         except (InputError, ValueError) as error:
-            raise InputError(f"{table.where(row)}: {error}") from None
+            raise InputError(f"{place}: {error}") from None
+    if unsafe:
+        count = counted(len(unsafe), "row")
+        _log.warning("left out %s with an unsafe plan, first at %s", count, unsafe[0])
 
 
 def _plan_columns(table: Table, tiling: Tiling) -> dict[str, int]:

@@ -15,6 +15,7 @@ from tuner.cost.timed import Timed
 from tuner.errors import InputError
 from tuner.report.scatter import draw_predictions
 from tuner.run.calibrating.published import Published, read_published
+from tuner.run.calibrating.slips import check_times, warn_if_hidden
 from tuner.run.calibrating.sources import read_timings
 from tuner.source import files
 from tuner.store import documents
@@ -24,12 +25,16 @@ from tuner.store.calibrations import shipped_calibration
 def calibrate(
     paths: Sequence[Path], soc: str | None, op: str | None, fields: Mapping[str, str], out: Path
 ) -> Outcome:
-    soc = soc and soc.lower()
-    family = soc and (soc if soc in families() else family_of(socs.platform_of(soc)))
+    family = soc = soc and soc.lower()
+    if soc and soc not in families():
+        named, platform = socs.timed_on(soc)
+        family = family_of(platform)
+        soc = named or family
     published = read_published()
     timings, kernels = read_timings(paths, None if soc == family else soc, op, fields, published)
     if not any(each.kind != "in_model" for each in timings):
-        raise InputError(f"{', '.join(map(str, paths))}: there is no timing of a kernel alone")
+        cause = "every timing is from inside a model" if timings else "every timing was left out"
+        raise InputError(f"{', '.join(map(str, paths))}: nothing can be fitted, as {cause}")
     targets = _targets(timings, soc, family)
     shipped = {
         name: shipped_calibration(name) for name in dict.fromkeys(e.family for e in timings)
@@ -39,6 +44,7 @@ def calibrate(
     projects = {each.project for each in timings}
     afresh = all(source.project in projects for e in shipped.values() for source in e.sources)
     starts = {name: uncalibrated(name) if afresh else each for name, each in shipped.items()}
+    check_times(timings, starts)
 
     with threadpool_limits(1):  # the matrices are small
         calibrator = Calibrator(timings, starts)
@@ -71,6 +77,7 @@ def calibrate(
     )
     contents = {file: documents.encode(each) for file, each in calibrations.items()}
     files.replace(contents | {outcome.plot: draw_predictions(outcome, held_out, adapted)})
+    warn_if_hidden(calibrations, timings)
     return outcome
 
 

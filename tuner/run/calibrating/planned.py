@@ -30,6 +30,9 @@ class PlanTimes:
             raise InputError(f"platform.{error}; is it the right SoC?") from None
         return self._variant(tuple(values.items())).tile(workload, platform)
 
+    def unsafe(self, values: Mapping[Site, int], tiling: Tiling) -> str | None:
+        return self._variant(tuple(values.items())).unsafe(tiling)
+
     def add(
         self,
         values: Mapping[Site, int],
@@ -38,6 +41,7 @@ class PlanTimes:
         platform: Fields,
         project: str,
         time_us: float,
+        place: str,
     ) -> None:
         work = self._variant(tuple(values.items())).work(tiling)
         size, chip = describe(tiling.workload._asdict()), chip_of(platform)
@@ -54,6 +58,7 @@ class PlanTimes:
                 kernel=(project, soc, self._name),
                 binary=None,
                 size=size,
+                place=place,
                 sweep=f"{self._name} {size}, from {project}"
                 + f" on {soc}" * (str(soc) not in project),
             )

@@ -6,18 +6,20 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tuner import socs
-from tuner.ascend import profiles
+from tuner.ascend import console, profiles
 from tuner.ascend.launch_table import is_launch_table
 from tuner.backends.replay.delimited import read_delimited
 from tuner.cost.timed import Timed
 from tuner.errors import InputError
 from tuner.op.op import load_op
+from tuner.run.calibrating.described import described_timings, is_described
 from tuner.run.calibrating.imported import add_table, constant_columns
 from tuner.run.calibrating.planned import PlanTimes
-from tuner.run.calibrating.profiled import profiled_timings
-from tuner.run.calibrating.published import Published, is_published, published_timings
+from tuner.run.calibrating.profiled import add_op_launches, profiled_timings
+from tuner.run.calibrating.published import Published
 from tuner.run.calibrating.stored import add_run, is_run, runs_on_devices
 from tuner.run.importing.profile import read_profile
+from tuner.run.importing.workloads import own_launches
 from tuner.space.workspace import op_folder, op_folders
 from tuner.tables import Table
 
@@ -41,10 +43,10 @@ def read_timings(
     for path in distinct.values():
         if path.is_dir():
             add_run(path, ops)
-        elif is_launch_table(text := profiles.read_text(path)):
+        elif is_launch_table(text := profiles.read_text(path)) or console.is_console(text):
             profiled.append(path)
-        elif is_published((recording := read_delimited(path, text)).table):
-            timings += published_timings(recording, soc, published)
+        elif is_described((recording := read_delimited(path, text)).table):
+            timings += described_timings(recording, soc, published)
         else:
             times = ops[op_folder(op).resolve()] if op else _op_of(recording.table, ops, fields)
             add_table(recording, times, soc, fields)
@@ -52,7 +54,11 @@ def read_timings(
         if soc is None or not socs.platform_if_known(soc) or socs.is_host(soc):
             raise InputError(f"{profiled[0]}: a profile does not name its SoC; give --soc")
         launches = read_profile(profiled).launches
-        timings += profiled_timings(launches, ops.values(), soc, fields, published)
+        if op:
+            times = ops[op_folder(op).resolve()]
+            add_op_launches(own_launches(launches, times.op.kernel_key), times, soc, fields)
+        else:
+            timings += profiled_timings(launches, ops.values(), soc, fields, published)
     timings += [timed for each in ops.values() for timed in each.timings()]
     return Read(timings, {each.op.kernel_key for each in ops.values()})
 

@@ -48,12 +48,13 @@ def add_run(run: Path, gathered: dict[Path, PlanTimes]) -> None:
         workload = subject.workloads[line.workload]
         values = {site: line.candidate[key] for site, key in sites.items()}
         project = f"runs on {workload.soc or 'an unnamed SoC'}"
+        place = f"{run / 'samples.jsonl'}:{number}"
         try:
             tiling = times.tiling(values, workload.fields, workload.platform)
             time_us = median(line.samples_us)
-            times.add(values, tiling, workload.soc, workload.platform, project, time_us)
+            times.add(values, tiling, workload.soc, workload.platform, project, time_us, place)
         except InputError as error:
-            raise InputError(f"{run / 'samples.jsonl'}:{number}: {error}") from None
+            raise InputError(f"{place}: {error}") from None
 
 
 def _as_it_was(run: Path, home: Path, subject: Subject) -> Space:
