@@ -31,6 +31,7 @@ def test_the_best_inside_the_guard_wins_over_a_faster_one_outside_it():
     [
         ([[1000, 1000, 1200]], [], 0, "no candidate tried scores better"),
         ([[1000, 991]], [], 1, "gains 0.91%, and min_gain is 1%"),
+        ([[100000, 99010]], [], 1, "gains just under 1.00%, and min_gain is 1%"),
         ([[1000, 500], [1000, 1100]], [], 0, "no candidate tried scores better inside the guard"),
         ([[1000, 500]], [[1000, 1040]], 1, "breaks the guard on costs=1000,1040 (+4.0% time)"),
     ],

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from math import floor, log1p
+from math import log1p
 from typing import Protocol
 
 from tuner.records import Candidate, Failure, Finalist, Interval, Planned, Request
@@ -134,5 +134,7 @@ def breaks_guard(label: str, ratio: float) -> str:
 
 
 def gains_too_little(speedup: float, min_gain: float) -> str:
-    gain = floor(round((speedup - 1) * 1e4, 6)) / 1e4  # rounded up, it could seem to be enough
-    return f"gains {gain:.2%}, and min_gain is {min_gain * 100:g}%"
+    gain = f"{speedup - 1:.2%}"
+    if gain == f"{min_gain:.2%}" and speedup - 1 < min_gain:  # rounded, it would seem enough
+        gain = f"just under {gain}"
+    return f"gains {gain}, and min_gain is {min_gain * 100:g}%"
