@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 _LOW_CLOCK = 0.95  # of the rated one; the profiler warns at the same point
-_SHORTEST_US, _LONGEST_US = 1e-3, 1e12  # beyond these it is a broken counter, not a time
+SHORTEST_US, LONGEST_US = 1e-3, 1e12  # beyond these it is a broken counter, not a time
 
 
 class Tensor(NamedTuple):
@@ -33,7 +33,7 @@ class Launch(NamedTuple):
 
     @property
     def timed(self) -> bool:
-        return _SHORTEST_US <= self.duration_us <= _LONGEST_US
+        return SHORTEST_US <= self.duration_us <= LONGEST_US
 
     @property
     def communication(self) -> bool:

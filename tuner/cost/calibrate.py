@@ -76,7 +76,7 @@ def own_fit(timings: Sequence[Timed], general: Fit) -> Fit:
 
 
 def _alone(timings: Iterable[Timed]) -> list[Timed]:
-    return [each for each in timings if each.kind != "in_model"]
+    return [each for each in timings if each.alone]
 
 
 def _without(project: str) -> str:

@@ -20,8 +20,8 @@ class General(NamedTuple):
 
 
 def fit_general(timings: Sequence[Timed], starts: Mapping[str, Values]) -> General:
-    """`starts` are by family. A kernel in a model shares the chip, so it is not fitted."""
-    timings = [each for each in timings if each.kind != "in_model"]
+    """`starts` are by family."""
+    timings = [each for each in timings if each.alone]
     priors = priors_of(next(iter(starts)))
     if not timings:
         return General(starts, {}, dict.fromkeys(priors, 1))

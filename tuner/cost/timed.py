@@ -23,3 +23,8 @@ class Timed(NamedTuple):
     sweep: str | None = None  # its points do one job in several ways
     kind: Kind = "isolated"
     place: str = ""  # for a message
+
+    @property
+    def alone(self) -> bool:
+        """A kernel in a model shares the chip, so it is predicted but never fitted."""
+        return self.kind != "in_model"

@@ -1,12 +1,13 @@
 """Check a workload's or a platform's fields against the record that an op declares."""
 
 import json
+from collections.abc import Mapping
 from types import ModuleType, UnionType
 from typing import Any, get_args, get_origin, get_type_hints
 
 from pydantic import PydanticUserError, TypeAdapter, ValidationError
 
-from tuner.errors import InputError
+from tuner.errors import InputError, unknown
 from tuner.records import Fields
 
 
@@ -49,6 +50,13 @@ class Signature:
             return self._adapters[name].validate_python(value)
         except ValidationError:
             raise self._wrong_type(name, text) from None
+
+    def given(self, texts: Mapping[str, str]) -> dict[str, Any]:
+        """The fields of `--field`."""
+        for name in texts:
+            if name not in self.types:
+                raise InputError(f"--field: {unknown('field', name, self.types)}")
+        return {name: self.parse(name, text) for name, text in texts.items()}
 
     def _wrong_type(self, name: str, value: Any) -> InputError:
         kinds = [each for each in _alternatives(self.types[name]) if each is not type(None)]

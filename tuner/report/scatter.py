@@ -54,7 +54,7 @@ def _draw(
         zip(projects, cycle(COLOURS), cycle(MARKERS[:-1]))
     ):
         if own := [each for each in predictions if each.timed.project == project]:
-            traced = all(each.timed.kind == "in_model" for each in own)
+            traced = not any(each.timed.alone for each in own)
             # A legend drops a label that starts with an underscore.
             label = f" {project:.24}" + " (in a model)" * traced if number < _MOST_NAMED else None
             axes.plot(

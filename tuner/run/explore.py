@@ -11,7 +11,7 @@ from tuner.pool.collector import seldom_collected
 from tuner.records import Candidate, Failure, Planned, Plans, Request, Trial
 from tuner.run.clock import Clock, OutOfTime
 from tuner.run.drive import drive
-from tuner.run.measure import Measurer, Timed
+from tuner.run.measure import Measurer, TimedBatches
 from tuner.run.prepare import Prepared
 from tuner.search.cells import Cells
 from tuner.search.forecast import Forecast
@@ -64,7 +64,7 @@ def _by_trials(
     search = Search(_sampler(run, measurer, RankGuide(space.constants)))
     if run.sampler in ("gp", "tpe"):
         batches = _batches(search.ask, run.most_trials, _TRIALS_FOR_EACH_AT_ONCE)
-        timed: Timed = ((batch, measurer.times(measurer.plan(batch))) for batch in batches)
+        timed: TimedBatches = ((batch, measurer.times(measurer.plan(batch))) for batch in batches)
     else:  # the order is fixed, so the workers need not wait for a score
         timed = measurer.sweep(_batches(search.ask_in_order, run.most_trials, 1))
     trials: dict[Candidate, Trial] = {}

@@ -20,7 +20,7 @@ from tuner.verdict.noise import Timer
 
 Times = tuple[float, ...]
 Outcomes = list[float | Failure]
-Timed = Iterator[tuple[Sequence[Candidate], list[Times | Failure]]]
+TimedBatches = Iterator[tuple[Sequence[Candidate], list[Times | Failure]]]
 """Batches of candidates, each with its times."""
 
 _log = logging.getLogger(__name__)
@@ -152,7 +152,7 @@ class Measurer:
                 results.append(times)
         return results
 
-    def sweep(self, batches: Iterable[Sequence[Candidate]]) -> Timed:
+    def sweep(self, batches: Iterable[Sequence[Candidate]]) -> TimedBatches:
         """Each batch with its `times`. The workers run ahead, so none may depend on a result."""
         if self.space.op is None:
             yield from ((batch, self.times(self.plan(batch))) for batch in batches)

@@ -10,7 +10,7 @@ from tuner.cost.calibration import Calibrated
 from tuner.cost.model import Floats, stacked, times_us
 from tuner.cost.terms import Terms
 from tuner.records import Doubt, Work
-from tuner.verdict.score import reaches
+from tuner.verdict.score import guard_limits, reaches
 
 Soc = str | None
 Table = Mapping[Soc, Floats]
@@ -51,7 +51,7 @@ class Scales:
     """
 
     def __init__(self, models: Mapping[Soc, Calibrated], min_gain: float, max_slowdown: float):
-        self._models, self._min_gain, self._allowed = models, min_gain, 1 + max_slowdown
+        self._models, self._min_gain, self._max_slowdown = models, min_gain, max_slowdown
         names = [*dict.fromkeys(name for each in models.values() for name in each.fit.plausible)]
         self._fits: Table = {
             soc: np.array([terms, *(Terms(**fit.plausible.get(n, fit.terms)) for n in names)])
@@ -111,7 +111,7 @@ class Scales:
 
     def _figures(self, cases: Sequence[Case], table: Table) -> _Figures:
         first, now, new = self._times(cases, table)
-        limits = np.minimum(now * self._allowed, np.maximum(first * self._allowed, now))
+        limits = guard_limits(now, first, self._max_slowdown)
         weights = np.array([each.weight for each in cases], dtype=float)
         speedups = np.exp(-weights @ np.log(new / now) / weights.sum())
         return _Figures(speedups.round(_DIGITS), new / now, (new / limits).round(_DIGITS))

@@ -6,6 +6,7 @@ from math import exp, fsum
 
 import numpy as np
 
+from tuner.cost.model import Floats
 from tuner.records import Score
 
 
@@ -24,13 +25,14 @@ def baseline(
     original: Sequence[float],
     max_slowdown: float,
 ) -> Baseline:
+    limits = guard_limits(np.array(current), np.array(original), max_slowdown)
+    return Baseline(tuple(weights), tuple(current), tuple(limits.tolist()))
+
+
+def guard_limits(current: Floats, original: Floats, max_slowdown: float) -> Floats:
     """`original` are the times before the first tuning, so that small losses cannot add up."""
     allowed = 1 + max_slowdown
-    limits = (
-        min(now * allowed, max(first * allowed, now))
-        for now, first in zip(current, original, strict=True)
-    )
-    return Baseline(tuple(weights), tuple(current), tuple(limits))
+    return np.minimum(current * allowed, np.maximum(original * allowed, current))
 
 
 def rebased(base: Baseline, current: Sequence[float]) -> Baseline:

@@ -10,7 +10,7 @@ from typing import Any
 from tuner import socs
 from tuner.backends.replay.recording import Recording
 from tuner.backends.replay.values import field_of, integer_of
-from tuner.errors import InputError, unknown
+from tuner.errors import InputError
 from tuner.op.op import Op
 from tuner.op.variant import Tiling
 from tuner.records import Site
@@ -47,10 +47,7 @@ def add_table(
 ) -> None:
     """`soc` and the `given` fields are for a table that has no such column."""
     table, signature = recording.table, times.inputs.workload
-    for name in given:
-        if name not in signature.types:
-            raise InputError(f"--field: {unknown('field', name, signature.types)}")
-    usual = {name: signature.parse(name, text) for name, text in given.items()}
+    usual = signature.given(given)
     constants = {
         site: table.parsed(column, partial(integer_of, table=table))
         for site, column in constant_columns(times.op, table).items()
@@ -80,9 +77,7 @@ def add_table(
             if cause := times.unsafe(values, tiling):  # it may be quick for skipping work
                 unsafe.append(f"{place}: {cause}")
                 continue
-            times.add(
-                values, tiling, own_soc, platform, table.file.stem, time_us, table.where(row)
-            )
+            times.add(values, tiling, own_soc, platform, table.file.stem, time_us, place)
         except (InputError, ValueError) as error:
             raise InputError(f"{place}: {error}") from None
     if unsafe:

@@ -32,7 +32,7 @@ def calibrate(
         soc = named or family
     published = read_published()
     timings, kernels = read_timings(paths, None if soc == family else soc, op, fields, published)
-    if not any(each.kind != "in_model" for each in timings):
+    if not any(each.alone for each in timings):
         cause = "every timing is from inside a model" if timings else "every timing was left out"
         raise InputError(f"{', '.join(map(str, paths))}: nothing can be fitted, as {cause}")
     targets = _targets(timings, soc, family)
@@ -107,7 +107,7 @@ def _own_timings(
         near = [
             each
             for each in timings
-            if (each.operator, each.family) == (kernel, family) and each.kind != "in_model"
+            if (each.operator, each.family) == (kernel, family) and each.alone
         ]
         near = [each for each in near if each.soc == soc] or near
         if len({each.soc for each in near}) == 1:
@@ -118,7 +118,7 @@ def _own_timings(
 def _sources(
     timings: Sequence[Timed], start: Calibration, published: Published
 ) -> tuple[Source, ...]:
-    counts = Counter(each.project for each in timings if each.kind != "in_model")
+    counts = Counter(each.project for each in timings if each.alone)
     new = {
         name: Source(name, count, published.credits.get(name)) for name, count in counts.items()
     }

@@ -3,12 +3,11 @@
 import logging
 from statistics import median
 
+from tuner.ascend.launch import LONGEST_US, SHORTEST_US
 from tuner.backends.replay.recording import Recording
 from tuner.errors import InputError
 from tuner.records import Failure
 from tuner.report.summary import counted
-
-_SHORTEST_US, _LONGEST_US = 1e-3, 1e12
 
 _log = logging.getLogger(__name__)
 
@@ -21,7 +20,7 @@ def timed_rows(recording: Recording) -> list[tuple[int, float]]:
             raise InputError(outcome.cause)
         if isinstance(outcome, Failure):
             empty.append(row)
-        elif _SHORTEST_US <= (time_us := median(outcome)) <= _LONGEST_US:
+        elif SHORTEST_US <= (time_us := median(outcome)) <= LONGEST_US:
             rows.append((row, time_us))
         else:
             raise InputError(f"{table.where(row)}: {time_us:g} us is no possible time")

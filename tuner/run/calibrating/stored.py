@@ -40,7 +40,9 @@ def add_run(run: Path, gathered: dict[Path, PlanTimes]) -> None:
     if set(space.keys) != set(logged[0].candidate):
         raise InputError(f"{run}: {space.file} no longer has the run's constants")
     assert space.op is not None
-    times = gathered.setdefault(space.op.folder.resolve(), PlanTimes(*load_op(space.op.folder)))
+    if (folder := space.op.folder.resolve()) not in gathered:
+        gathered[folder] = PlanTimes(*load_op(space.op.folder))
+    times = gathered[folder]
     sites = {times.op.own(site) or site: key for site, key in space.op_sites.items()}
     for number, line in enumerate(logged, start=1):
         if line.failure:

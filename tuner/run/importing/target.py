@@ -46,10 +46,7 @@ class OpTarget:
         self._op, inputs = load_op(op_folder(name))
         self._signature, self._platform_signature = inputs.workload, inputs.platform
         self._variant, self._soc = self._op.variant({}), soc
-        for field in texts:
-            if field not in self._signature.types:
-                raise InputError(f"--field: {unknown('field', field, self._signature.types)}")
-        self.given = {field: self._signature.parse(field, text) for field, text in texts.items()}
+        self.given = self._signature.given(texts)
         self.kernel, self.defaults = self._variant.kernel_name, self._signature.defaults
         self._unmet: set[str] = set()
 
