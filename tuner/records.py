@@ -270,6 +270,16 @@ class FailureGroup:
 
 
 @dataclass(frozen=True)
+class LeftBehind:
+    """A place that a write-back did not write, the value that it should have, and why."""
+
+    file: str
+    name: str
+    value: int
+    why: str
+
+
+@dataclass(frozen=True)
 class Verdict:
     """How a run ended. `chosen` differs from `current` only if `verdict` is `improved`."""
 
@@ -296,6 +306,9 @@ class Verdict:
     calibrations: tuple[Provenance, ...] = ()
     set_aside: Finalist | None = None  # the model's best, where only doubt spoke against it
     own_bests: tuple[OwnBest, ...] = ()
+    attempt: int = 1  # above 1, earlier nights judged finalists too, and the test was stricter
+    diff: str = ""  # to be read: a patch needs the files' own bytes
+    left_behind: tuple[LeftBehind, ...] = ()
 
     @property
     def doubt(self) -> Doubt | None:
@@ -347,16 +360,6 @@ class Change:
 
 
 @dataclass(frozen=True)
-class LeftBehind:
-    """A place that a write-back did not write, the value that it should have, and why."""
-
-    file: str
-    name: str
-    value: int
-    why: str
-
-
-@dataclass(frozen=True)
 class Applied:
     """What a write-back did for one space, or would do."""
 
@@ -365,3 +368,15 @@ class Applied:
     left_behind: tuple[LeftBehind, ...]
     diff: bytes
     record: Path
+
+
+@dataclass(frozen=True)
+class Step:
+    """A lasting change in the time of the current constants, and the night on which it began."""
+
+    night: str
+    ratio: float  # time after / time before
+    workloads: tuple[str, ...]  # those that it shows in, or none if it shows in their mean
+    commit: str | None  # that night's, in the repository that changed if only one did
+    changes: Mapping[str, tuple[str | None, str]]  # each repository's commit before, and then
+    new_constants: bool  # whether the constants changed on that night too

@@ -14,6 +14,7 @@ from tuner.records import (
     Interval,
     OwnBest,
     Provenance,
+    Step,
     Verdict,
 )
 
@@ -35,32 +36,34 @@ def verdict_text(verdict: Verdict) -> str:
     over = counted(len(verdict.comparisons), "workload")
     if held_out:
         over += f", {held_out} held out"
-    rows = [("speedup", f"{_speedup(verdict.speedup, verdict.interval)} {evidence}, over {over}")]
+    rows = [
+        ("speedup", f"{speedup_text(verdict.speedup, verdict.interval)} {evidence}, over {over}")
+    ]
     if improved:
         best = min(verdict.comparisons, key=lambda each: each.ratio)
         rows += [
-            ("best workload", f"{_change(best.ratio)}: {best.workload.label}"),
-            ("worst workload", f"{_change(verdict.worst_ratio)}: {verdict.worst_workload}"),
+            ("best workload", f"{ratio_text(best.ratio)}: {best.workload.label}"),
+            ("worst workload", f"{ratio_text(verdict.worst_ratio)}: {verdict.worst_workload}"),
             *_doubt_rows(verdict.doubt),
         ]
     else:
         rows += [("worst workload", "none is slower, as nothing changes"), ("why", verdict.reason)]
         if verdict.best != verdict.current:
-            rows += [("best candidate", _values(verdict.best))]
+            rows += [("best candidate", values_text(verdict.best))]
     for number, finalist in enumerate(verdict.finalists, start=1):
         told = finalist.outcome == "passed" or (number == 1 and finalist.reason in verdict.reason)
         if not told:
-            rows += [(f"finalist {number}", f"{_values(finalist.values)} {finalist.reason}")]
+            rows += [(f"finalist {number}", f"{values_text(finalist.values)} {finalist.reason}")]
         if finalist.outcome == "unsettled":
             rows += _unsettled_rows(finalist)
     if bold := verdict.set_aside:
-        rows += [("set aside", f"{_values(bold.values)} {bold.reason}")]
+        rows += [("set aside", f"{values_text(bold.values)} {bold.reason}")]
     rows += [("calibration", _provenance(each)) for each in verdict.calibrations]
     measurements = counted(verdict.measurements, "measurement")
     whole = " (the whole space)" if verdict.whole_space else ""
     rows += [
         ("search", f"{counted(verdict.trials, 'trial')}{whole}, {measurements}"),
-        ("confirmation", counted(verdict.confirmation_measurements, "measurement")),
+        ("confirmation", confirmation_text(verdict)),
         *([("test", verdict.test)] if verdict.test else []),
         ("run", str(verdict.run)),
         ("curve", str(verdict.curve)),
@@ -71,11 +74,38 @@ def verdict_text(verdict: Verdict) -> str:
     return "\n".join(lines + _failure_lines(verdict.failures, verdict.trials))
 
 
+def confirmation_text(verdict: Verdict) -> str:
+    text = counted(verdict.confirmation_measurements, "measurement")
+    again = verdict.attempt > 1 and verdict.finalists
+    return text + (f"; attempt {verdict.attempt}, so the test was stricter" if again else "")
+
+
+def step_text(step: Step) -> str:
+    where = "; ".join(step.workloads[:3]) + "; and more" * (len(step.workloads) > 3)
+    commits = [
+        f"{name} {f'{before[:12]}..' if before else 'at '}{after[:12]}"
+        for name, (before, after) in step.changes.items()
+    ]
+    still = f", with no new commit (at {step.commit[:12]})" if step.commit else ""
+    return (
+        f"the current constants take {abs(step.ratio - 1):.1%} "
+        f"{'more' if step.ratio > 1 else 'less'} time{f' on {where}' if where else ''} since the "
+        f"night of {night_text(step.night)}"
+        + (f", which brought the commits {', '.join(commits)}" if commits else still)
+        + "; the constants themselves changed then" * step.new_constants
+    )
+
+
+def night_text(started: str) -> str:
+    """Stored moments are in UTC."""
+    return f"{started[:10]} {started[11:16]} UTC"
+
+
 def _doubt_rows(doubt: Doubt | None) -> list[tuple[str, str]]:
     if doubt is None:
         return []
     over = f"the range is over {counted(doubt.plausible, 'plausible calibration')}"
-    rows = [("doubt", f"{over}; the worst workload on any: {_change(doubt.worst_ratio)}")]
+    rows = [("doubt", f"{over}; the worst workload on any: {ratio_text(doubt.worst_ratio)}")]
     return rows + [("hangs on", doubt.blame)] * bool(doubt.hangs_on)
 
 
@@ -90,8 +120,8 @@ def _own_best_lines(bests: Sequence[OwnBest]) -> list[str]:
             each.soc,
             f"{each.shared_speedup:.3f}x",
             f"{each.speedup:.3f}x" + ", unconfirmed" * (not each.confirmed),
-            _change(1 + each.cost),
-            _values(each.values),
+            ratio_text(1 + each.cost),
+            values_text(each.values),
         )
         for each in bests
     ]
@@ -105,7 +135,7 @@ def _failure_lines(groups: Sequence[FailureGroup], trials: int) -> list[str]:
     for each in groups[:_MOST_CAUSES]:
         lines.append(f"  {each.trials:>5,}  {each.kind}: {each.cause}")
         see = f"; see {each.logs[0]}" if each.logs else ""
-        lines.append(f"         {'such as ' * (each.trials > 1)}{_values(each.values)}{see}")
+        lines.append(f"         {'such as ' * (each.trials > 1)}{values_text(each.values)}{see}")
     if more := groups[_MOST_CAUSES:]:
         lines.append(f"  and {counted(len(more), 'other cause')}, in trials.csv")
     return lines if groups else []
@@ -115,7 +145,7 @@ def _unsettled_rows(finalist: Finalist) -> list[tuple[str, str]]:
     rows = []
     if finalist.speedup:
         rows += [
-            ("  its speedup", _speedup(finalist.speedup, finalist.interval) + ", unconfirmed")
+            ("  its speedup", speedup_text(finalist.speedup, finalist.interval) + ", unconfirmed")
         ]
     if labels := finalist.unsettled:
         more = f"; and {len(labels) - 3} more" if len(labels) > 3 else ""
@@ -129,21 +159,23 @@ def _unsettled_rows(finalist: Finalist) -> list[tuple[str, str]]:
 def _paired_lines(comparisons: Sequence[Comparison]) -> list[str]:
     """The workloads that were measured in pairs, the worst first."""
     paired = sorted((each for each in comparisons if each.pairs), key=lambda each: -each.ratio)
-    rows = [(_speedup(1 / c.ratio, c.interval), str(c.pairs), c.workload.label) for c in paired]
+    rows = [
+        (speedup_text(1 / c.ratio, c.interval), str(c.pairs), c.workload.label) for c in paired
+    ]
     lines = columns([("speedup", "pairs", "workload"), *rows[:_MOST_LISTED]])
     if len(rows) > _MOST_LISTED:
         lines.append(f"  and {len(rows) - _MOST_LISTED:,} that gain more")
     return ["", *lines] if rows else []
 
 
-def _speedup(speedup: float, interval: Interval) -> str:
+def speedup_text(speedup: float, interval: Interval) -> str:
     low, high = interval
     if low == high:
         return f"{speedup:.3f}x"
     return f"{speedup:.3f}x ({f'{low:.3f}' if low else '?'} to {f'{high:.3f}' if high else '?'})"
 
 
-def _values(values: Mapping[str, int]) -> str:
+def values_text(values: Mapping[str, int]) -> str:
     return " ".join(f"{key}={value}" for key, value in values.items())
 
 
@@ -151,7 +183,7 @@ def verdict_json(verdict: Verdict) -> dict[str, Any]:
     names = (
         "space verdict evidence current best chosen speedup worst_ratio worst_workload trials "
         "measurements whole_space reason backend socs interval confirmation_measurements test "
-        "hangs_on"
+        "hangs_on attempt"
     )
     return {name: getattr(verdict, name) for name in names.split()} | {
         "run": str(verdict.run),
@@ -227,5 +259,5 @@ def columns(rows: Iterable[Sequence[str]]) -> list[str]:
     return ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in table]
 
 
-def _change(ratio: float) -> str:
+def ratio_text(ratio: float) -> str:
     return "same time" if ratio == 1 else f"{ratio - 1:+.2%} time"

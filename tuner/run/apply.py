@@ -2,6 +2,8 @@
 
 import logging
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from tuner.errors import InputError
@@ -108,18 +110,29 @@ def accept(
         refuse_if_twins_moved(space, verdict, origin)
     else:
         refuse_if_stale(space, verdict, origin)
-    moved = {key: new for key, new in verdict.chosen.items() if new != verdict.current[key]}
-    if moved:  # a port that differed from what was built follows too
-        moved |= {each.key: verdict.chosen[each.key] for each in space.constants if each.lagging}
-    applied, edits = _describe(
-        space, reach(space, moved, verdict.evidence, allow_modelled), results
-    )
+    applied, edits = _describe(space, _reach_of(verdict, space, allow_modelled), results)
     contents = dict(edit.contents(edits))
     if not stands:
         contents[applied.record] = documents.encode(_record(verdict, origin, record))
     if not dry_run:
         journal.replace_together(contents)
     return applied
+
+
+def with_diff(verdict: Verdict, space: Space, allow_modelled: bool) -> Verdict:
+    """So that a report can show the change from the stored run alone."""
+    with suppress(InputError):  # applying it will say why not
+        reached = _reach_of(verdict, space, allow_modelled)
+        text = diff.unified(edit.prepare(reached.values)).decode(errors="replace")
+        return replace(verdict, diff=text, left_behind=reached.left_behind)
+    return verdict
+
+
+def _reach_of(verdict: Verdict, space: Space, allow_modelled: bool) -> Reach:
+    moved = {key: new for key, new in verdict.chosen.items() if new != verdict.current[key]}
+    if moved:  # a port that differed from what was built follows too
+        moved |= {each.key: verdict.chosen[each.key] for each in space.constants if each.lagging}
+    return reach(space, moved, verdict.evidence, allow_modelled)
 
 
 def refuse_sourceless(space: Space) -> None:

@@ -11,7 +11,7 @@ from tuner.run.confirm import ExactJudge, Judge, Judged, confirm, out_of_time
 from tuner.run.doubt import Doubter, DoubtingJudge
 from tuner.run.explore import Explored, Progress, explore
 from tuner.run.loosen import loosen
-from tuner.run.measure import Log, Measurer
+from tuner.run.measure import Log, Measurer, Seen
 from tuner.run.own_best import own_bests
 from tuner.run.paired import PairedJudge
 from tuner.run.prepare import Prepared
@@ -24,6 +24,7 @@ class Decision:
     explored: Explored
     judged: list[Judged]
     before: Sequence[float | None]  # the current candidate's, where there was time for one
+    seen: Seen  # by the search
     searched: int  # measurements
     confirmed: int = 0
     tested: bool = False
@@ -45,9 +46,10 @@ def decide(
         loosen(measurer, run.backend.loose)
         base, limited = measure_baseline(measurer, run.original)
     except OutOfTime:
-        return Decision(Explored([], [], False), [], _current_times(measurer), measurer.count)
+        nothing = Explored([], [], False)
+        return Decision(nothing, [], _current_times(measurer), measurer.seen, measurer.count)
     explored = explore(run, measurer, base, clock, progress)
-    searched, before, search = measurer.count, _current_times(measurer), measurer.memo
+    searched, before, seen = measurer.count, _current_times(measurer), measurer.seen
     doubter = Doubter(run, measurer, clock) if run.doubted else None
     ranked = doubter.sound_first(explored.finalists, measurer.workloads) if doubter else None
     bests = own_bests(run, measurer, base, explored.trials, doubter)
@@ -55,10 +57,10 @@ def decide(
         judge = start_judging(run, settings, measurer, limited, explored.noise, clock)
     except OutOfTime:
         judged = [out_of_time(space.named(each)) for each, _ in explored.finalists[:1]]
-        return Decision(explored, judged, before, searched, measurer.count)
+        return Decision(explored, judged, before, seen, searched, measurer.count)
 
     judge = DoubtingJudge(judge, doubter) if doubter else judge
-    judged = confirm(ranked or explored.finalists, measurer, judge, search)
+    judged = confirm(ranked or explored.finalists, measurer, judge, seen.memo)
     set_aside = doubter.set_aside(explored.finalists[0][0], judged) if doubter and judged else None
     winner = _winner(judged) if space.tree and space.command and space.command.test else None
     failure = measurer.test(tuple(winner.finalist.values.values())) if winner else None
@@ -69,6 +71,7 @@ def decide(
         explored,
         judged,
         judge.before,
+        seen,
         searched,
         measurer.count,
         bool(winner),
@@ -100,7 +103,7 @@ def start_judging(
     current, [first] = measurer.current, measurer.plan([run.original])
     references = current, first if isinstance(first, Planned) else current
     weights = [each.weight for each in space.workloads]
-    terms = Terms(weights, space.min_gain, space.max_slowdown, settings.pairs, noise)
+    terms = Terms(weights, space.min_gain, space.max_slowdown, settings.pairs, noise, run.attempt)
     limited = [*limited, *also_limited]
     return PairedJudge(
         measurer, references, set(limited), before, terms, clock, settings.seed, prints_plans

@@ -16,7 +16,8 @@ from tuner.space.load import load_space
 from tuner.space.reading import shortened
 from tuner.space.space import Space
 from tuner.store.runs import RunFolder, Subject
-from tuner.store.samples import Logged, read_samples, read_scored
+from tuner.store.samples import Logged, read_samples
+from tuner.store.trials import read_trials
 
 _log = logging.getLogger(__name__)
 
@@ -32,7 +33,8 @@ def export(run: Path) -> dict[str, Any]:
     keys = list(logged[0].candidate)
     results = _measured(logged, keys, subject)
     if space := _as_it_was(run, shortened(run / origin.space_file), subject, keys):
-        results = _with_shared(space, results, read_scored(run, keys))
+        scored = [each.candidate for each in read_trials(run, keys) if each.status != "failed"]
+        results = _with_shared(space, results, scored)
     facts = {
         "evidence": logged[0].evidence,
         "space": subject.space,

@@ -7,7 +7,7 @@ from concurrent.futures import Future
 from dataclasses import replace
 from itertools import tee
 from statistics import median
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from tuner.pool.sweep import Swept
 from tuner.pool.workers import Handling, Workers
@@ -37,6 +37,15 @@ class Log(Protocol):
         """With the path of a log in place of its output."""
 
 
+class Seen(NamedTuple):
+    """What one stage has measured and planned."""
+
+    memo: Memo
+    counts: Sequence[int]
+    workloads: Sequence[int]
+    planned: Mapping[Candidate, Planned | Failure]
+
+
 class Measurer:
     """It starts with the search, on the workloads that are not held out."""
 
@@ -46,6 +55,7 @@ class Measurer:
         self.memo, self.count, self._budget = Memo(space.memo, space.memo), 0, budget or math.inf
         self.timer, self.handling = Timer(), Handling()
         self.longest_run = 0.0
+        self.counts: list[int] = []  # `count` as it was at each entry of the memo's history
         self._planned: dict[Candidate, Planned | Failure] = {}
         self._checker = Checker(space)
         self._seconds, self._timed = 0.0, 0
@@ -57,7 +67,11 @@ class Measurer:
         self.handling, self.workloads = Handling(False, (), deadline), list(workloads)
         # A Python port can drift from the C++ that is built, so there its plans prove nothing.
         self.memo = Memo(self.space.memo and self.space.tree is None, self.space.memo)
-        self.count, self._budget = 0, math.inf
+        self.count, self.counts, self._budget = 0, [], math.inf
+
+    @property
+    def seen(self) -> Seen:
+        return Seen(self.memo, self.counts, self.workloads, self._planned)
 
     @property
     def room(self) -> float:
@@ -118,13 +132,12 @@ class Measurer:
     ) -> list[Outcomes]:
         """Without `keep`, the times stay out of the memo."""
         replies = [[*map(self._filed, map(self._checker.checked, reply))] for reply in replies]
-        taken = [each for reply in replies for each in reply if _was_taken(each)]
-        self.count += len(taken)
-        self._log.add(self._stage, taken)
-        results = [
-            [self._outcome(*pair, keep) for pair in zip(job, decisive(reply), strict=False)]
-            for job, reply in zip(jobs, replies, strict=True)
-        ]
+        self._log.add(self._stage, [each for one in replies for each in one if _was_taken(each)])
+        results = []
+        for job, reply in zip(jobs, replies, strict=True):
+            self.count += sum(map(_was_taken, reply))
+            pairs = zip(job, decisive(reply), strict=False)
+            results.append([self._outcome(*pair, keep) for pair in pairs])
         if any(isinstance(last, Failure) and last.kind == "cut" for *_, last in results):
             raise OutOfTime
         return results
@@ -195,6 +208,7 @@ class Measurer:
             for index, time in taken.items():
                 memo.add(Request(entry, index), time)
             self.count += len(taken)
+            self.counts += [self.count] * len(taken)
             rows.append((entry.candidate, taken))
             results.append(times)
         self._log.add_times(self._stage, [row for row in rows if row[1]])
@@ -236,6 +250,7 @@ class Measurer:
         time = median(outcome.samples_us) * measurement.scale
         if keep:
             self.memo.add(request, time, outcome.plan)
+            self.counts.append(self.count)
         return time
 
 

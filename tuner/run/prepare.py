@@ -22,7 +22,7 @@ from tuner.space.candidates import Candidates
 from tuner.space.load import load_space
 from tuner.space.space import Space
 from tuner.store.accepted import original_values, read_accepted
-from tuner.store.history import earlier_finds
+from tuner.store.finds import earlier_finds
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,7 @@ class Prepared:
     whole_trials: int | None  # those of the whole space, if it could be counted
     original: Candidate
     models: Mapping[str | None, Calibrated]  # by SoC; none where the model cannot time the space
+    attempt: int = 1  # counts the nights that judged finalists against these current values
 
     @property
     def doubted(self) -> bool:

@@ -8,6 +8,7 @@ from typing import Literal
 from tuner.pool.pool import Pool
 from tuner.records import Comparison, Dropped, Failure, Score, Verdict
 from tuner.report.curve import draw_curve
+from tuner.run.apply import with_diff
 from tuner.run.clock import Clock
 from tuner.run.confirm import Judged
 from tuner.run.decide import decide
@@ -15,6 +16,7 @@ from tuner.run.explore import Explored, Progress
 from tuner.run.own_best import beside_shared
 from tuner.run.prepare import Prepared
 from tuner.run.settings import Settings
+from tuner.run.survey import survey
 from tuner.space.digest import plan_digest
 from tuner.space.space import Space
 from tuner.store.log import RunLog
@@ -73,10 +75,13 @@ def tune_space(
         calibrations=tuple(dict.fromkeys(each.provenance for each in modelled)),
         set_aside=decision.set_aside,
         own_bests=beside_shared(decision.own_bests, chosen, comparisons),
+        attempt=1 if backend.exact else run.attempt,
     )
     if winner:
+        verdict = with_diff(verdict, space, settings.allow_modelled)
         _warn_of_losses(space, winner)
     folder.finish(verdict, explored.trials)
+    folder.add_survey(survey(run, decision, tuple(chosen.values())))
     draw_curve(verdict)
     return verdict
 

@@ -1,22 +1,89 @@
-"""What earlier runs of a space found."""
+"""A space's history: a line for each night. It stays when the runs are pruned."""
 
-from collections.abc import Sequence
-from contextlib import suppress
+import json
+import logging
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
+from statistics import geometric_mean
+from typing import Literal
 
-from tuner.errors import InputError
-from tuner.records import Candidate
-from tuner.store.runs import RunFolder
+from pydantic import PositiveFloat, TypeAdapter, ValidationError
 
-_MOST_RUNS = 3
+from tuner.errors import InputError, explain
+from tuner.records import Evidence, Interval, Step
+from tuner.source import edit, files
+from tuner.store.documents import FORMAT
+
+_log = logging.getLogger(__name__)
 
 
-def earlier_finds(runs: Path, keys: Sequence[str], current: Candidate) -> list[Candidate]:
-    """The picks and finalists of the latest runs, the newest first. A new constant is current."""
-    found = []
-    files = sorted(runs.glob("*/verdict.json"), key=lambda file: -file.stat().st_mtime_ns)
-    for file in files[:_MOST_RUNS]:
-        with suppress(InputError):  # a hint is never worth a run
-            verdict = RunFolder(file.parent).verdict()
-            found += [verdict.chosen, verdict.best, *(each.values for each in verdict.finalists)]
-    return [tuple(map(values.get, keys, current)) for values in found]
+@dataclass(frozen=True)
+class Night:
+    started: str
+    verdict: Literal["improved", "kept", "inconclusive"] | None  # None if it could not be tuned
+    reason: str = ""
+    error: str | None = None  # it may follow a verdict that could not be written back
+    run: str | None = None  # the folder's name
+    seconds: float = 0
+    commit: str | None = None
+    source_commits: Mapping[str, str] = field(default_factory=dict)
+    fingerprint: str | None = None  # a digest of the space and the code around its constants
+    evidence: Evidence | None = None
+    backend: str | None = None
+    socs: tuple[str, ...] = ()
+    whole_space: bool = False
+    current: Mapping[str, int] = field(default_factory=dict)
+    chosen: Mapping[str, int] = field(default_factory=dict)
+    finalists: tuple[Mapping[str, int], ...] = ()
+    speedup: float = 1
+    interval: Interval = (None, None)
+    current_us: Mapping[str, PositiveFloat] = field(default_factory=dict)  # by workload
+    step: Step | None = None  # one that was flagged on this night
+
+    @property
+    def setting(self) -> tuple[Evidence | None, str | None, tuple[str, ...]]:
+        """Times compare only between nights that agree on this."""
+        return self.evidence, self.backend, self.socs
+
+    @property
+    def mean_us(self) -> float | None:
+        return geometric_mean(self.current_us.values()) if self.current_us else None
+
+
+_NIGHT = TypeAdapter(Night)
+
+
+def history_file(results: Path, space: str) -> Path:
+    return results / space / "history.jsonl"
+
+
+def read_nights(results: Path, space: str) -> list[Night]:
+    """The oldest first. A damaged line costs that night alone."""
+    file, nights = history_file(results, space), []
+    for number, line in enumerate(_bytes(file).splitlines(), start=1):
+        try:
+            if line.strip():
+                nights.append(_night(line, f"{file}:{number}"))
+        except (ValueError, RecursionError) as error:
+            cause = explain(error) if isinstance(error, ValidationError) else "it is not JSON"
+            _log.warning("%s:%d: the night is left out: %s", file, number, cause)
+    return nights
+
+
+def add_night(results: Path, space: str, night: Night) -> None:
+    """The caller holds the space's lock. A reader sees the file with the line or without."""
+    file, fields = history_file(results, space), _NIGHT.dump_python(night, mode="json")
+    line = json.dumps({"format": FORMAT, **fields}, ensure_ascii=False).encode(errors="replace")
+    files.replace({file: b"\n".join([*_bytes(file).splitlines(), line, b""])})
+
+
+def _bytes(file: Path) -> bytes:
+    return edit.read(file) if file.exists() else b""
+
+
+def _night(line: bytes, where: str) -> Night:
+    fields = json.loads(line)
+    if isinstance(fields, dict) and (found := fields.get("format")) != FORMAT:
+        raise InputError(f"{where}: its format is {found}, and this version reads {FORMAT}")
+    return _NIGHT.validate_python(fields)

@@ -5,18 +5,18 @@ import platform
 import secrets
 import subprocess
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 from tuner.errors import InputError
-from tuner.records import Dropped, Failure, Trial, Verdict, Workload
+from tuner.records import Trial, Verdict, Workload
 from tuner.source import files
 from tuner.store import documents
+from tuner.store.survey import Survey
+from tuner.store.trials import write_trials
 
 
 @dataclass(frozen=True)
@@ -41,6 +41,7 @@ class Origin:
     settings: Mapping[str, Any]
     twins: Mapping[str, int]
     subject: Subject | None = None
+    source_commits: Mapping[str, str] = field(default_factory=dict)  # of other repositories
 
 
 class RunFolder:
@@ -82,14 +83,15 @@ class RunFolder:
 
     def finish(self, verdict: Verdict, trials: Sequence[Trial]) -> None:
         """The verdict comes last and whole: a folder that has one is complete."""
-        rows = [
-            (number, *trial.candidate, *_cells(trial), verdict.evidence)
-            for number, trial in enumerate(trials)
-        ]
-        columns = ["trial", *verdict.current, "status", "speedup", "worst_ratio", "cause"]
-        table = pd.DataFrame(rows, columns=[*columns, "evidence"])
-        table.to_csv(self.path / "trials.csv", index=False)
+        write_trials(self.path, [*verdict.current], trials, verdict.evidence)
         files.replace({self.path / "verdict.json": documents.encode(verdict, exclude={"run"})})
+
+    def add_survey(self, survey: Survey) -> None:
+        files.replace({self.path / "survey.json": documents.encode(survey)})
+
+    def survey(self) -> Survey | None:
+        file = self.path / "survey.json"
+        return documents.read(file, Survey) if file.exists() else None
 
     def origin(self) -> Origin:
         return documents.read(self.path / "run.json", Origin)
@@ -100,23 +102,6 @@ class RunFolder:
             cause = "the run did not reach a verdict" if started else "not a run's folder"
             raise InputError(f"{self.path}: {cause}")
         return documents.read(self.path / "verdict.json", Verdict, run=str(self.path))
-
-
-def _cells(trial: Trial) -> tuple[str, float | None, float | None, str]:
-    outcome = trial.outcome
-    if isinstance(outcome, Failure):
-        # A cause starts with our own word, so a spreadsheet never takes it for a formula.
-        return "failed", None, None, str(outcome)
-    if isinstance(outcome, Dropped):
-        status = "outside_guard" if outcome.outside_guard else "dropped"
-        return (
-            status,
-            None,
-            outcome.worst_ratio,
-            f"measured on {outcome.measured} of the workloads",
-        )
-    status = "ok" if outcome.guarded else "outside_guard"
-    return status, outcome.speedup, outcome.worst_ratio, ""
 
 
 def _commit(folder: Path) -> str | None:

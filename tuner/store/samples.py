@@ -1,14 +1,12 @@
 """Read back what a run logged, also if it was cut short."""
 
 import logging
-from collections.abc import Sequence
 from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
-from tuner import tables
 from tuner.errors import InputError, explain
-from tuner.records import Candidate, Evidence, Failure
+from tuner.records import Evidence, Failure, Stage
 from tuner.source import edit
 
 _log = logging.getLogger(__name__)
@@ -17,8 +15,10 @@ _log = logging.getLogger(__name__)
 class Logged(BaseModel):
     """A line of `samples.jsonl`."""
 
+    stage: Stage
     candidate: dict[str, int]
     workload: int
+    device: str | None = None
     evidence: Evidence
     samples_us: tuple[float, ...] = ()
     failure: Failure | None = None
@@ -44,17 +44,3 @@ def read_samples(run: Path, workloads: int) -> list[Logged]:
     if not logged:
         raise InputError(f"{run}: the run measured nothing")
     return logged
-
-
-def read_scored(run: Path, keys: Sequence[str]) -> list[Candidate]:
-    """The trials that did not fail. A run that was cut short lists none."""
-    file = run / "trials.csv"
-    if not file.exists():
-        return []
-    table = tables.parse_table(file, tables.decode(file, edit.read(file)), "trial", "trial")
-    # By position, as a constant may be named like one of our own columns.
-    if list(table.names[1 : len(keys) + 2]) != [*keys, "status"]:
-        raise InputError(f"{file}: its columns are not those of the run")
-    candidates = zip(*(table.parsed(1 + n, int) for n in range(len(keys))), strict=True)
-    statuses = table.columns[len(keys) + 1]
-    return [each for each, status in zip(candidates, statuses, strict=True) if status != "failed"]

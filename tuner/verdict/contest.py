@@ -44,6 +44,12 @@ class Terms:
     max_slowdown: float
     most_pairs: int
     noise: float = 0  # of one log time, if the search has seen it
+    attempt: int = 1
+
+    @property
+    def strictness(self) -> int:
+        """It multiplies the odds. The inverse squares sum to under 1.65, however many nights."""
+        return self.attempt**2
 
 
 class Contest:
@@ -101,7 +107,7 @@ class Contest:
         return Hurdle(
             self._rounds.bets,
             log1p(self._terms.min_gain),
-            GAIN_ODDS,
+            GAIN_ODDS * self._terms.strictness,
             centre=sum(share * self._centres[duel] for duel, share in shares),
             noise=self._round_noise(),
             tick=sum(share * self._tick(duel) for duel, share in shares),
@@ -110,7 +116,8 @@ class Contest:
     def guard(self, duel: Duel, slowdown: float | None = None, ways: int = 1) -> Hurdle:
         limit = self._terms.max_slowdown if slowdown is None else slowdown
         centre, noise, tick = self._centres[duel], self._noise_of(duel), self._tick(duel)
-        return Hurdle(self._bets[duel], -log1p(limit), ways * GUARD_ODDS, centre, noise, tick)
+        odds = ways * GUARD_ODDS * self._terms.strictness
+        return Hurdle(self._bets[duel], -log1p(limit), odds, centre, noise, tick)
 
     def has_every_workload(self) -> bool:
         return all(self.pairs[Duel(index)] for index in self._shares)
@@ -181,7 +188,7 @@ class Contest:
     def _rounds_with_luck(self, gain: Hurdle) -> float:
         # Where the noise is slight, a few more rounds may yet show that there is no gain.
         hope = max(gain.margin + self._slack(gain), gain.value)
-        return betting.bets_needed(hope, gain.noise, GAIN_ODDS)
+        return betting.bets_needed(hope, gain.noise, gain.odds)
 
     def _slack(self, gain: Hurdle) -> float:
         if self._steps < _LEAST_STEPS:

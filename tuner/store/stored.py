@@ -1,0 +1,102 @@
+"""Find what a results folder holds of each space. It reads no space file and no source."""
+
+import logging
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from tuner.errors import InputError, unknown
+from tuner.records import Verdict
+from tuner.store.accepted import Accepted, read_accepted
+from tuner.store.history import Night, history_file, read_nights
+from tuner.store.runs import Origin, RunFolder
+from tuner.store.survey import Survey
+from tuner.store.trials import TrialRow, read_trials
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class StoredRun:
+    """One that reached a verdict."""
+
+    origin: Origin
+    verdict: Verdict
+    survey: Survey | None
+
+    @cached_property
+    def trials(self) -> list[TrialRow]:
+        return read_trials(self.verdict.run, [*self.verdict.current])
+
+
+@dataclass(frozen=True)
+class StoredSpace:
+    name: str
+    run: StoredRun | None  # the latest, or the one that was named
+    nights: Sequence[Night]
+    accepted: Accepted | None
+
+    @property
+    def error(self) -> str | None:
+        """That of the last night, unless a later run has reached a verdict."""
+        if not self.nights:
+            return None
+        last = self.nights[-1]
+        if self.run is None or last.run == self.run.verdict.run.name:
+            return last.error
+        return last.error if last.started >= self.run.origin.started else None
+
+
+def stored_spaces(results: Path, names: Sequence[str | Path] = ()) -> list[StoredSpace]:
+    """A name is a space's, the path of its file, or a run's folder. None means every space."""
+    known = _space_names(results)
+    found = []
+    for name in dict.fromkeys(names or known):
+        stem = Path(name).name.removesuffix(".toml")
+        if (os.sep in str(name) or name not in known) and Path(name, "run.json").exists():
+            run = read_run(Path(name))
+            found.append(stored_space(Path(name, "..", "..").resolve(), run.verdict.space, run))
+        elif match := next((each for each in (str(name), stem) if each in known), None):
+            found.append(stored_space(results, match, _latest_run(results / match)))
+        elif known:
+            raise InputError(f"{results}: {unknown('space', str(name), known)}")
+    if not found:
+        raise InputError(f"{results}: it holds no run; `tuner tune` or `tuner nightly` makes one")
+    return found
+
+
+def stored_space(results: Path, name: str, run: StoredRun | None) -> StoredSpace:
+    return StoredSpace(name, run, read_nights(results, name), read_accepted(results, name))
+
+
+def read_run(path: Path) -> StoredRun:
+    folder = RunFolder(path)
+    verdict = folder.verdict()
+    return StoredRun(folder.origin(), verdict, folder.survey())
+
+
+def finished_runs(space_folder: Path) -> list[Path]:
+    """The newest first. Names give the second of the start, and survive a copy."""
+    verdicts = space_folder.glob("*/verdict.json")
+    ordered = sorted((file.parent.name[:15], file.stat().st_mtime_ns, file) for file in verdicts)
+    return [file.parent for *_, file in reversed(ordered)]
+
+
+def _latest_run(space_folder: Path) -> StoredRun | None:
+    for path in finished_runs(space_folder):
+        try:
+            return read_run(path)
+        except InputError as error:
+            _log.warning("the run is left out: %s", error)
+    return None
+
+
+def _space_names(results: Path) -> list[str]:
+    folders = sorted(filter(Path.is_dir, results.iterdir())) if results.is_dir() else []
+    return [
+        each.name
+        for each in folders
+        if history_file(results, each.name).exists() or any(each.glob("*/verdict.json"))
+    ]

@@ -1,0 +1,66 @@
+"""A run's `trials.csv`: a row for each trial, and a column for each constant."""
+
+from collections.abc import Sequence
+from math import isnan
+from pathlib import Path
+from typing import NamedTuple
+
+import pandas as pd
+
+from tuner import tables
+from tuner.errors import InputError
+from tuner.records import Candidate, Dropped, Evidence, Failure, Trial
+from tuner.source import edit
+
+_OWN_COLUMNS = ("status", "speedup", "worst_ratio", "cause", "evidence")
+
+
+class TrialRow(NamedTuple):
+    candidate: Candidate
+    status: str  # ok, outside_guard, dropped or failed
+    speedup: float | None
+    worst_ratio: float | None
+    cause: str
+
+
+def write_trials(
+    run: Path, keys: Sequence[str], trials: Sequence[Trial], evidence: Evidence
+) -> None:
+    rows = [(n, *each.candidate, *_cells(each), evidence) for n, each in enumerate(trials)]
+    table = pd.DataFrame(rows, columns=["trial", *keys, *_OWN_COLUMNS])
+    table.to_csv(run / "trials.csv", index=False)
+
+
+def read_trials(run: Path, keys: Sequence[str]) -> list[TrialRow]:
+    """In the order that the search took them up. A run that was cut short lists none."""
+    file = run / "trials.csv"
+    text = tables.decode(file, edit.read(file)) if file.exists() else ""
+    if len(text.strip().splitlines()) < 2:
+        return []
+    table, first = tables.parse_table(file, text, "trial", "trial"), len(keys) + 1
+    # By position, as a constant may be named like one of our own columns.
+    if list(table.names[1 : first + 4]) != [*keys, *_OWN_COLUMNS[:4]]:
+        raise InputError(f"{file}: its columns are not those of the run")
+    candidates = zip(*(table.parsed(n, int) for n in range(1, first)), strict=True)
+    speedups, ratios = (
+        [None if isnan(each) else each for each in table.numbers(first + n)] for n in (1, 2)
+    )
+    statuses, causes = table.columns[first], table.columns[first + 3]
+    return [*map(TrialRow, candidates, statuses, speedups, ratios, causes)]
+
+
+def _cells(trial: Trial) -> tuple[str, float | None, float | None, str]:
+    outcome = trial.outcome
+    if isinstance(outcome, Failure):
+        # A cause starts with our own word, so a spreadsheet never takes it for a formula.
+        return "failed", None, None, str(outcome)
+    if isinstance(outcome, Dropped):
+        status = "outside_guard" if outcome.outside_guard else "dropped"
+        return (
+            status,
+            None,
+            outcome.worst_ratio,
+            f"measured on {outcome.measured} of the workloads",
+        )
+    status = "ok" if outcome.guarded else "outside_guard"
+    return status, outcome.speedup, outcome.worst_ratio, ""
