@@ -2,10 +2,11 @@
 
 import logging
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
+from typing import TypeVar
 
 from tuner.errors import InputError, unknown
 from tuner.records import Verdict
@@ -16,6 +17,8 @@ from tuner.store.survey import Survey
 from tuner.store.trials import TrialRow, read_trials
 
 _log = logging.getLogger(__name__)
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,7 @@ class StoredSpace:
     run: StoredRun | None  # the latest, or the one that was named
     nights: Sequence[Night]
     accepted: Accepted | None
+    unread: Sequence[str] = ()  # why each damaged file was left out
 
     @property
     def error(self) -> str | None:
@@ -59,7 +63,7 @@ def stored_spaces(results: Path, names: Sequence[str | Path] = ()) -> list[Store
             run = read_run(Path(name))
             found.append(stored_space(Path(name, "..", "..").resolve(), run.verdict.space, run))
         elif match := next((each for each in (str(name), stem) if each in known), None):
-            found.append(stored_space(results, match, _latest_run(results / match)))
+            found.append(_with_latest_run(results, match))
         elif known:
             raise InputError(f"{results}: {unknown('space', str(name), known)}")
     if not found:
@@ -68,7 +72,7 @@ def stored_spaces(results: Path, names: Sequence[str | Path] = ()) -> list[Store
 
 
 def stored_space(results: Path, name: str, run: StoredRun | None) -> StoredSpace:
-    return StoredSpace(name, run, read_nights(results, name), read_accepted(results, name))
+    return _space(results, name, run, [])
 
 
 def read_run(path: Path) -> StoredRun:
@@ -84,13 +88,26 @@ def finished_runs(space_folder: Path) -> list[Path]:
     return [file.parent for *_, file in reversed(ordered)]
 
 
-def _latest_run(space_folder: Path) -> StoredRun | None:
-    for path in finished_runs(space_folder):
-        try:
-            return read_run(path)
-        except InputError as error:
-            _log.warning("the run is left out: %s", error)
-    return None
+def _with_latest_run(results: Path, name: str) -> StoredSpace:
+    unread: list[str] = []
+    runs = (_spared("run", partial(read_run, p), unread) for p in finished_runs(results / name))
+    return _space(results, name, next(filter(None, runs), None), unread)
+
+
+def _space(results: Path, name: str, run: StoredRun | None, unread: list[str]) -> StoredSpace:
+    nights = _spared("history", partial(read_nights, results, name), unread)
+    accepted = _spared("accepted record", partial(read_accepted, results, name), unread)
+    return StoredSpace(name, run, nights or [], accepted, tuple(unread))
+
+
+def _spared(what: str, read: Callable[[], T], unread: list[str]) -> T | None:
+    """A damaged file costs what it held, and never another space."""
+    try:
+        return read()
+    except InputError as error:
+        unread.append(f"the {what} is left out: {error}")
+        _log.warning("%s", unread[-1])
+        return None
 
 
 def _space_names(results: Path) -> list[str]:
