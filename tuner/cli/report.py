@@ -1,0 +1,48 @@
+"""Write one HTML page from stored runs. It needs no network."""
+
+import argparse
+from pathlib import Path
+
+from tuner.cli.common import Output, add_results
+from tuner.errors import InputError
+
+_NAME = "report.html"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "spaces",
+        nargs="*",
+        default=[],
+        metavar="SPACE",
+        help="a space, for its latest run, or a run's folder (default: all that have results)",
+    )
+    parser.add_argument(
+        "--out",
+        type=Path,
+        metavar="PATH",
+        help=f"a file, or an existing folder (default: {_NAME} in the results folder)",
+    )
+    add_results(parser)
+
+
+def run(options: argparse.Namespace, out: Output) -> int:
+    from tuner.report.page.render import html_page
+    from tuner.report.summary import counted
+    from tuner.source import files
+    from tuner.store.stored import stored_spaces
+
+    spaces = stored_spaces(options.results, options.spaces)
+    if not any(each.run or each.nights for each in spaces):
+        raise InputError(f"{options.results}: none of the runs can be read")
+    file = options.out or options.results / _NAME
+    file, page = file / _NAME if file.is_dir() else file, html_page(spaces)
+    if file.is_char_device() or file.is_fifo():  # such as /dev/null, which must not be replaced
+        file.write_bytes(page)
+    else:
+        files.replace({file: page})
+    if options.json:
+        out.json({"file": str(file), "bytes": len(page), "spaces": [s.name for s in spaces]})
+    else:
+        out.text(f"wrote {file}: {counted(len(spaces), 'space')}, {len(page) / 1e6:.1f} MB")
+    return 0

@@ -1,0 +1,58 @@
+"""Fill the page's templates. It needs no network and no script."""
+
+import re
+import shlex
+from collections.abc import Callable, Sequence
+from datetime import UTC, datetime
+from functools import partial
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from tuner.report import summary
+from tuner.report.page import wording
+from tuner.report.page.attention import grouped, sections
+from tuner.report.page.figures import draw_figures
+from tuner.store.stored import StoredSpace
+
+_MOST_CHARACTERS = 2_000
+# Control characters, those that reorder the text around them, and those that UTF-8 lacks.
+_UNPRINTABLE = re.compile(
+    r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
+
+
+def html_page(spaces: Sequence[StoredSpace], has_time: Callable[[], bool] = lambda: True) -> bytes:
+    """Pictures are drawn while `has_time` says so, the most useful first."""
+    now, ordered = datetime.now(UTC), sections(spaces)
+    environment = Environment(
+        loader=PackageLoader(__package__),
+        autoescape=True,
+        finalize=_printable,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals |= {"summary": summary, "wording": wording}
+    environment.filters |= {
+        "counted": summary.counted,
+        "days_old": partial(wording.days_old, now),
+        "shell_word": shlex.quote,
+    }
+    page = environment.get_template("page.html").render(
+        now=now.isoformat(timespec="seconds"),
+        sections=ordered,
+        groups=grouped(ordered),
+        figures=draw_figures(ordered, has_time),
+    )
+    return page.encode()
+
+
+def _printable(value: object) -> object:
+    """Every value passes here on its way to being escaped."""
+    if isinstance(value, Markup):
+        return value
+    text = str(value).replace("\r\n", "\n")
+    if (more := len(text) - _MOST_CHARACTERS) > 0:
+        text = f"{text[:_MOST_CHARACTERS]}… and {summary.counted(more, 'more character')}"
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
