@@ -1,5 +1,6 @@
 """A run's `trials.csv`: a row for each trial, and a column for each constant."""
 
+import re
 from collections.abc import Sequence
 from math import isnan
 from pathlib import Path
@@ -13,6 +14,7 @@ from tuner.records import Candidate, Dropped, Evidence, Failure, Trial
 from tuner.source import edit
 
 _OWN_COLUMNS = ("status", "speedup", "worst_ratio", "cause", "evidence")
+_MOST_CAUSE = 30_000  # characters; a spreadsheet's cell holds few more
 
 
 class TrialRow(NamedTuple):
@@ -52,8 +54,7 @@ def read_trials(run: Path, keys: Sequence[str]) -> list[TrialRow]:
 def _cells(trial: Trial) -> tuple[str, float | None, float | None, str]:
     outcome = trial.outcome
     if isinstance(outcome, Failure):
-        # A cause starts with our own word, so a spreadsheet never takes it for a formula.
-        return "failed", None, None, str(outcome)
+        return "failed", None, None, _cause(outcome)
     if isinstance(outcome, Dropped):
         status = "outside_guard" if outcome.outside_guard else "dropped"
         return (
@@ -64,3 +65,16 @@ def _cells(trial: Trial) -> tuple[str, float | None, float | None, str]:
         )
     status = "ok" if outcome.guarded else "outside_guard"
     return status, outcome.speedup, outcome.worst_ratio, ""
+
+
+def _cause(failure: Failure) -> str:
+    """It starts with our own word, and nothing in it may start a cell that reads as a formula.
+
+    A spreadsheet may end a cell at a tab or a line's end, and in many countries at a semicolon.
+    """
+    line = re.sub(
+        r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]",
+        lambda found: ascii(found[0])[1:-1],
+        str(failure),
+    )
+    return re.sub(r';(?="*[-=+@])', "; ", line)[:_MOST_CAUSE]
