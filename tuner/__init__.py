@@ -11,11 +11,15 @@ from collections.abc import Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 from time import monotonic
-from typing import Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from tuner.ascend.launch import Launch
 from tuner.errors import InputError, TunerError
 from tuner.records import Change, Plan, Verdict, Work
+
+if TYPE_CHECKING:
+    import optuna
+    import pandas
 
 __all__ = [
     "Change",
@@ -27,6 +31,8 @@ __all__ = [
     "Work",
     "apply",
     "init",
+    "load_runs",
+    "load_study",
     "plan",
     "set_constants",
     "tune",
@@ -141,3 +147,27 @@ def set_constants(
 
     integers = [(name, int(operator.index(value))) for name, value in values.items()]
     return list(job.set_constants(Path(file), integers, expect, occurrence))
+
+
+def load_runs(
+    *names: str | Path,
+    table: Literal["trials", "samples", "nights"] = "trials",
+    results: str | Path = "results",
+) -> "pandas.DataFrame":
+    """A row for each stored trial, sample or night, and a column for each constant.
+
+    A name is a space's, or the folder of a run, of a space or of results. None means all.
+    """
+    from tuner.store.frames import frame
+
+    return frame(Path(results), names, table)
+
+
+def load_study(run: str | Path, *, results: str | Path = "results") -> "optuna.Study":
+    """A run's folder, or a space's latest run, as a study in memory that maximises the speedup.
+
+    Its `best_trial` is the search's best inside the guard, which is not a confirmed gain.
+    """
+    from tuner.report.study import study
+
+    return study(Path(results), run)

@@ -1,0 +1,105 @@
+"""Stored runs as pandas frames: their trials, their samples or their nights."""
+
+import logging
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from tuner.errors import InputError, unknown
+from tuner.store.history import Night, read_nights
+from tuner.store.named import Named, named_results
+from tuner.store.runs import RunFolder
+from tuner.store.samples import read_samples
+from tuner.store.trials import read_trials
+
+_log = logging.getLogger(__name__)
+
+# Our own columns, after space, run and started. The constants follow them.
+_COLUMNS = {
+    "trials": "trial status speedup worst_ratio cause evidence",
+    "samples": "measurement stage workload device time_us cause evidence",
+    "nights": "verdict speedup speedup_low speedup_high current_us step reason error seconds "
+    "commit backend socs evidence",
+}
+# These stay numbers where every cell is missing.
+_FLOATS = "speedup speedup_low speedup_high worst_ratio time_us current_us step seconds"
+
+Row = tuple[Sequence[Any], Mapping[str, int]]
+"""Our own cells, and the candidate."""
+
+
+def frame(results: Path, names: Sequence[str | Path], table: str) -> pd.DataFrame:
+    if table not in _COLUMNS:
+        raise InputError(unknown("table", str(table), _COLUMNS))
+    named, own = named_results(results, names), f"space run started {_COLUMNS[table]}".split()
+    rows = [*_night_rows(named)] if table == "nights" else [*_run_rows(named, table)]
+    ours = pd.DataFrame([cells for cells, _ in rows], columns=own)
+    ours = ours.astype({name: float for name in _FLOATS.split() if name in own})
+    ours["started"] = pd.to_datetime(ours["started"], utc=True, format="ISO8601", errors="coerce")
+    # No constant's name has a dot. Nullable integers stay exact beside another space's rows.
+    constants = {
+        f"constant.{key}" if key in own else key: pd.array([each.get(key) for _, each in rows])
+        for key in dict.fromkeys(key for _, values in rows for key in values)
+    }
+    return pd.concat([ours, pd.DataFrame(constants, index=ours.index)], axis="columns")
+
+
+def _run_rows(named: Sequence[Named], table: str) -> Iterator[Row]:
+    read, needed = (_trials, "verdict.json") if table == "trials" else (_samples, "samples.jsonl")
+    seen: set[Path] = set()
+    for each in named:
+        for run in [each.run] if each.run else each.runs_with(needed):
+            if run.resolve() in seen:
+                continue
+            seen.add(run.resolve())
+            try:
+                yield from read(RunFolder(run))
+            except InputError as error:
+                if each.run:
+                    raise
+                _log.warning("the run is left out: %s", error)
+
+
+def _trials(folder: RunFolder) -> list[Row]:
+    verdict, rows = folder.verdict(), list[Row]()
+    first = verdict.space, folder.path.resolve().name, folder.origin().started
+    for number, each in enumerate(read_trials(folder.path, [*verdict.current])):
+        cells = each.status, each.speedup, each.worst_ratio, each.cause or None, verdict.evidence
+        values = dict(zip(verdict.current, each.candidate, strict=True))
+        rows.append(((*first, number, *cells), values))
+    return rows
+
+
+def _samples(folder: RunFolder) -> list[Row]:
+    origin, rows = folder.origin(), list[Row]()
+    if origin.subject:
+        space, workloads = origin.subject.space, origin.subject.workloads
+    else:
+        verdict = folder.verdict()
+        space, workloads = verdict.space, tuple(each.workload for each in verdict.comparisons)
+    first = space, folder.path.resolve().name, origin.started
+    for number, each in enumerate(read_samples(folder.path, len(workloads))):
+        where = *first, number, each.stage, workloads[each.workload].label, each.device
+        cause = each.failure and str(each.failure)
+        times = each.samples_us or (None,)
+        rows += [((*where, time, cause, each.evidence), each.candidate) for time in times]
+    return rows
+
+
+def _night_rows(named: Sequence[Named]) -> Iterator[Row]:
+    for folder in dict.fromkeys(each.folder for each in named):
+        runs = {each.run and each.run.resolve().name for each in named if each.folder == folder}
+        for night in read_nights(folder.parent, folder.name):
+            if None in runs or night.run in runs:
+                yield (folder.name, *_night_cells(night)), night.chosen
+
+
+def _night_cells(night: Night) -> tuple[Any, ...]:
+    speedup = night.speedup if night.verdict else None
+    return (
+        *(night.run, night.started, night.verdict, speedup, *night.interval),
+        *(night.mean_us, night.step and night.step.ratio, night.reason or None, night.error),
+        *(night.seconds, night.commit, night.backend, " ".join(night.socs), night.evidence),
+    )
