@@ -6,7 +6,7 @@ from matplotlib.image import imread
 
 from tests.support import table_space, tune
 from tuner.records import Comparison, Workload
-from tuner.report.curve import draw_curve
+from tuner.report.pictures.curve import draw_curve
 
 
 @pytest.mark.parametrize("sizes", [[5], [None, 3], [0, 1, 2**62], range(500)])

@@ -1,5 +1,73 @@
 """What every picture shares."""
 
+import re
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+from pathlib import Path
+
+import matplotlib
+from matplotlib import font_manager
+
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+BLUE, RED, GREEN, PURPLE, ORANGE, SKY, BLACK = COLOURS
+DARK, GREY, PALE = "#444444", "#8C8C8C", "#DDDDDD"
 MARKERS = "osD^vPX"
+
+_CJK_FAMILIES = (
+    "Noto Sans CJK SC",
+    "Noto Sans CJK JP",  # the first face in Noto's collections; it has the Chinese glyphs too
+    "Noto Sans SC",
+    "Source Han Sans SC",
+    "Source Han Sans CN",
+    "WenQuanYi Micro Hei",
+    "WenQuanYi Zen Hei",
+    "Microsoft YaHei",
+    "SimHei",
+    "Droid Sans Fallback",
+)
+_CJK_FILES = re.compile("NotoSans(CJK|SC)|SourceHanSans|wqy|msyh|simhei|DroidSansFallback", re.I)
+
+
+@contextmanager
+def styled() -> Iterator[None]:
+    """Draw and save within this, so that no matplotlibrc changes a picture."""
+    # A glyph that no font has is no news.
+    with matplotlib.rc_context(), warnings.catch_warnings(action="ignore", category=UserWarning):
+        matplotlib.rcdefaults()
+        matplotlib.rcParams.update(
+            {
+                "text.parse_math": False,  # a `$` in a user's text is not mathematics
+                "font.family": ["DejaVu Sans", *_cjk_families(), "sans-serif"],
+                "font.size": 9,
+                "svg.fonttype": "none",  # text stays text
+                "svg.hashsalt": "tuner",  # else its ids are random
+                "axes.titley": 1,  # finding a place for a title costs a drawing
+                "axes.edgecolor": GREY,
+                "axes.spines.top": False,
+                "axes.spines.right": False,
+                "axes.axisbelow": True,
+                "axes.grid": True,
+                "grid.color": "#ECECEC",
+                "xtick.major.size": 0,
+                "ytick.major.size": 0,
+                "hatch.linewidth": 0.6,
+            }
+        )
+        yield
+
+
+@cache
+def _cjk_families() -> list[str]:
+    """The first that is installed. Naming one that is not would log a line for each text."""
+    manager = font_manager.fontManager
+    if not any(font.name in _CJK_FAMILIES for font in manager.ttflist):
+        # Matplotlib lists the fonts once, and misses any that was installed since.
+        for file in sorted(font_manager.findSystemFonts(font_manager.X11FontDirectories)):
+            if _CJK_FILES.search(Path(file).name):
+                with suppress(OSError, RuntimeError):
+                    manager.addfont(file)
+    known = {font.name for font in manager.ttflist}
+    return [family for family in _CJK_FAMILIES if family in known][:1]

@@ -7,7 +7,7 @@ from typing import Literal
 
 from tuner.pool.pool import Pool
 from tuner.records import Comparison, Dropped, Failure, Score, Verdict
-from tuner.report.curve import draw_curve
+from tuner.report.pictures.curve import draw_curve
 from tuner.run.apply import with_diff
 from tuner.run.clock import Clock
 from tuner.run.confirm import Judged

@@ -1,0 +1,1 @@
+"""Pictures of stored runs: one file for each kind, and what they share."""

@@ -1,0 +1,131 @@
+"""The frame of every picture: its title, evidence, legend, panels and notes.
+
+Lengths are in inches. Margins are fixed, as a layout engine would draw everything twice.
+"""
+
+import io
+from collections.abc import Mapping, Sequence
+from math import ceil
+from typing import Any
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from PIL import Image
+
+from tuner.report.pictures.lettering import fitted, printable, width, wrapped
+from tuner.report.style import BLACK, DARK
+
+WIDTH, LEFT, RIGHT = 8.5, 0.95, 0.35
+ROOM = WIDTH - LEFT - RIGHT
+_EDGE, _HEAD, _FOOT = 0.2, 0.68, 0.55
+_SMALL, _LINE, _KEY_LINE = 8, 0.15, 0.18
+
+Keys = Mapping[str, Artist]
+
+
+def key(colour: str, marker: str = "", line: str = "", **style: Any) -> Line2D:
+    return Line2D([], [], color=colour, marker=marker, linestyle=line, **{"ms": 5, **style})
+
+
+class Canvas:
+    def __init__(
+        self,
+        height: float,
+        *,
+        space: str,
+        title: str,
+        subtitle: str,
+        evidence: str,
+        caption: str,
+        keys: Keys,
+        notes: Sequence[str] = (),
+    ) -> None:
+        """`height` is that of the panels together."""
+        self.caption = printable(caption)
+        room = WIDTH - 2 * _EDGE
+        lines = [line for note in notes if note for line in wrapped(note, room, _SMALL, most=2)]
+        labels = [fitted(label, room - 1, _SMALL) for label in keys]
+        columns = _columns(labels, room)
+        self._top = _HEAD + _KEY_LINE * ceil(len(labels) / columns) + 0.12
+        self._height = round(self._top + height + _FOOT + _LINE * len(lines) + 0.1, 1)
+        self.figure = Figure(figsize=(WIDTH, self._height))
+
+        badge = evidence.upper()
+        spare = room - width(badge) - width(f": {title}", 12) - 0.4
+        self._text(_EDGE, 0.33, f"{fitted(space, spare, 12)}: {title}", size=12)
+        self._text(_EDGE, 0.56, fitted(subtitle, room), color=DARK)
+        box = {"facecolor": "none", "edgecolor": BLACK, "linewidth": 0.8, "pad": 3}
+        self._text(WIDTH - _EDGE - 0.05, 0.31, badge, ha="right", bbox=box)
+        for number, line in enumerate(reversed(lines)):
+            self._text(_EDGE, self._height - 0.14 - _LINE * number, line, size=_SMALL, color=DARK)
+        if keys:
+            self._legend([*keys.values()], labels, columns)
+
+    def panel(
+        self, top: float, height: float, left: float = LEFT, across: float = ROOM, **labels: str
+    ) -> Axes:
+        """`top` is from the top of the panels. The labels are `x` and `y`."""
+        bottom = 1 - (self._top + top + height) / self._height
+        axes = self.figure.add_axes((left / WIDTH, bottom, across / WIDTH, height / self._height))
+        axes.set_xlabel(fitted(labels.get("x", ""), across + 0.1))
+        axes.set_ylabel(fitted(labels.get("y", ""), height + 0.1))
+        axes.xaxis.set_label_coords(0.5, -0.26 / height)
+        axes.yaxis.set_label_coords((_EDGE + 0.13 - left) / across, 0.5)
+        return axes
+
+    def encoded(self, format: str, dpi: int) -> tuple[bytes, tuple[int, int]]:
+        """With its size in pixels."""
+        self.figure.set_dpi(dpi)
+        agg = FigureCanvasAgg(self.figure)
+        if format == "svg":
+            stream = io.BytesIO()
+            self.figure.savefig(stream, format="svg", metadata={"Date": None, "Creator": None})
+            return stream.getvalue(), agg.get_width_height()
+        pixels, size = agg.print_to_buffer()  # type: ignore[no-untyped-call]
+        return png(Image.frombytes("RGBA", size, pixels)), size
+
+    def _text(self, left: float, top: float, text: str, **style: Any) -> None:
+        self.figure.text(left / WIDTH, 1 - top / self._height, text, **style)
+
+    def _legend(self, handles: Sequence[Artist], labels: Sequence[str], columns: int) -> None:
+        legend = self.figure.legend(
+            handles,
+            ["?"] * len(labels),  # a legend drops a label that starts with an underscore
+            loc=(0, 0),
+            ncols=columns,
+            fontsize=_SMALL,
+            frameon=False,
+            borderpad=0,
+            borderaxespad=0,
+            columnspacing=1.5,
+            handletextpad=0.5,
+        )
+        legend.set_loc("upper left")
+        legend.set_bbox_to_anchor((_EDGE / WIDTH, 1 - _HEAD / self._height))
+        for text, label in zip(legend.get_texts(), labels, strict=True):
+            text.set_text(label)
+
+
+def png(image: Image.Image) -> bytes:
+    """With a palette, which takes a third of the bytes."""
+    small = image.convert("RGB").quantize(method=Image.Quantize.FASTOCTREE)
+    # The background was averaged with the faintest edges of the lettering.
+    palette = np.array(small.getpalette(), dtype=np.uint8).reshape(-1, 3)
+    palette[palette.min(axis=1) >= 252] = 255
+    small.putpalette(palette.tobytes())
+    small.save(stream := io.BytesIO(), format="png")
+    return stream.getvalue()
+
+
+def _columns(labels: Sequence[str], room: float) -> int:
+    """The fewest columns that give the fewest rows."""
+    widths = np.array([width(label, _SMALL) + 4 * _SMALL / 72 for label in labels])
+    for rows in range(1, len(labels)):
+        columns = ceil(len(labels) / rows)
+        if sum(each.max() for each in np.array_split(widths, columns)) <= room:
+            return columns
+    return 1

@@ -1,0 +1,98 @@
+"""Each workload's own best beside the one shared choice: where a rule by shape would pay."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from tuner.records import Workload
+from tuner.report.pictures.canvas import Canvas, key
+from tuner.report.pictures.lettering import fitted
+from tuner.report.pictures.scales import ratio_scale, value_scale
+from tuner.report.pictures.scores import caveat
+from tuner.report.pictures.sizes import Sizes
+from tuner.report.style import DARK, GREY
+from tuner.report.summary import counted, values_text
+from tuner.store.stored import StoredRun
+from tuner.store.survey import Headroom
+
+_MOST_CONSTANTS = 2
+_HEIGHT, _STRIP, _GAP = 2.4, 0.8, 0.32
+
+
+def headroom(run: StoredRun) -> Canvas | None:
+    verdict, subject = run.verdict, run.origin.subject
+    if not (run.survey and subject):
+        return None
+    speedups = {_identity(each.workload): 1 / each.ratio for each in verdict.comparisons}
+    known = {n: each for n, each in enumerate(subject.workloads) if _identity(each) in speedups}
+    if not (rows := [each for each in run.survey.headroom if each.workload in known]):
+        return None
+    workloads = [known[each.workload] for each in rows]
+    own = np.array([each.current_us / each.best_us for each in rows])
+    shared = np.array([speedups[_identity(each)] for each in workloads])
+    sizes, weights = Sizes(workloads), [each.weight for each in workloads]
+    own_mean, shared_mean = (np.exp(np.average(np.log(e), weights=weights)) for e in (own, shared))
+    names = _wanted(rows, np.log(own / shared).clip(0).tolist(), verdict.chosen)
+    widest = int(np.argmax(own / shared))
+    gap = (
+        f"The widest gap is on {fitted(workloads[widest].label, 3.5)}: {own[widest]:.3f}x with "
+        f"{values_text(rows[widest].values)}."
+    )
+    canvas = Canvas(
+        _HEIGHT + len(names) * (_STRIP + _GAP),
+        space=verdict.space,
+        title="headroom for a rule by shape",
+        subtitle=f"own bests {own_mean:.3f}x, shared choice {shared_mean:.3f}x, over "
+        f"{counted(len(rows), 'searched workload')}, {verdict.basis}",
+        evidence=verdict.evidence,
+        caption=f"Each workload's own unconfirmed best beside the one choice that all of "
+        f"{verdict.space} shares, {verdict.basis}.",
+        keys={
+            "its own best, of any trial": key(DARK, "o", mfc="none", ms=7),
+            "the shared choice": key(DARK, "o", ms=4),
+            **({"the shared choice's value": key(DARK, line="--", lw=1)} if names else {}),
+            **sizes.keys,
+        },
+        notes=[caveat(run), gap if names else "No trial ran any workload faster."],
+    )
+    top = canvas.panel(0, _HEIGHT, y="speedup over current")
+    ratio_scale(top.yaxis, [*own, *shared])
+    top.axhline(1, color=GREY, linewidth=0.8, zorder=1)
+    panels, heights = [top], [own]
+    for number, name in enumerate(names):
+        axes = canvas.panel(_HEIGHT + _GAP + number * (_STRIP + _GAP), _STRIP)
+        axes.set_title(f"{fitted(name, 5)} in each workload's own best", loc="left", size=8, pad=3)
+        values = [each.values[name] for each in rows]
+        value_scale(axes.yaxis, [*values, verdict.chosen[name]], _STRIP)
+        axes.axhline(verdict.chosen[name], color=DARK, ls="--", linewidth=1, zorder=1)
+        panels.append(axes)
+        heights.append(np.array(values, dtype=float))
+    sizes.lay_out(*panels)
+    panels[-1].set_xlabel(sizes.label)
+    for series in sizes.series:
+        members, colour, size = series.members, series.colour, sizes.marker_size
+        xs = sizes.places[members]
+        ends = np.column_stack([shared[members], own[members], np.full(len(xs), np.nan)])
+        top.plot(np.repeat(xs, 3), ends.ravel(), color=colour, lw=size / 4, alpha=0.4)
+        top.plot(xs, shared[members], series.marker, color=colour, ms=size, mew=0)
+        for axes, ys in zip(panels, heights, strict=True):
+            hollow = {"ms": size * (1.7 if axes is top else 1.2), "mfc": "none", "mew": size / 5}
+            axes.plot(xs, ys[members], series.marker, color=colour, clip_on=False, **hollow)
+    return canvas
+
+
+def _identity(workload: Workload) -> str:
+    """Labels may repeat."""
+    return repr((workload.label, workload.soc, workload.fields))
+
+
+def _wanted(
+    rows: Sequence[Headroom], gaps: Sequence[float], chosen: Mapping[str, int]
+) -> list[str]:
+    """The constants that the workloads with the most to gain would have otherwise."""
+    gains = {
+        name: sum(gap for row, gap in zip(rows, gaps, strict=True) if row.values[name] != value)
+        for name, value in chosen.items()
+    }
+    ranked = sorted(gains, key=gains.__getitem__, reverse=True)
+    return [name for name in ranked if gains[name] > 1e-9][:_MOST_CONSTANTS]

@@ -1,0 +1,131 @@
+"""A heat map of the score over two constants."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.artist import Artist
+from matplotlib.colors import TwoSlopeNorm
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+from numpy.typing import NDArray
+
+from tuner.errors import InputError, unknown
+from tuner.report.pictures.canvas import LEFT, ROOM, Canvas
+from tuner.report.pictures.lettering import width
+from tuner.report.pictures.scales import mark, spread, value_text
+from tuner.report.pictures.scores import SCORE, Scores, best_of, caveat, scores_of, search_text
+from tuner.report.style import BLACK, DARK
+from tuner.store.stored import StoredRun
+
+_MOST_CELLS = 40  # along one side
+_LEFT, _ACROSS, _HEIGHT = LEFT + 0.25, ROOM - 1.15, 3.8
+_EMPTY = "#C9C9C9"
+_MARKS: dict[str, dict[str, Any]] = {
+    "outside the guard": {"marker": "o", "color": BLACK, "mec": "white", "mew": 0.4, "ms": 4},
+    "dropped with no score": {"marker": "|", "color": DARK, "ms": 5},
+    "failed": {"marker": "x", "color": DARK, "ms": 4},
+}
+_CURRENT = {"marker": "o", "color": "white", "mec": BLACK, "mew": 1.2, "ms": 10}
+_CHOSEN = {"marker": "*", "color": "#F0E442", "mec": BLACK, "mew": 0.8, "ms": 14}
+
+
+class _Side(NamedTuple):
+    """The cells along one constant. Where values are many, neighbours share one."""
+
+    starts: NDArray[np.float64]
+    shared: bool
+
+    def cells(self, values: NDArray[np.float64] | float) -> NDArray[np.intp]:
+        return np.maximum(np.searchsorted(self.starts, np.atleast_1d(values), "right") - 1, 0)
+
+
+def pair(run: StoredRun, names: tuple[str, str] | None) -> Canvas | None:
+    verdict, known = run.verdict, [*run.verdict.current]
+    for name in names or ():
+        if name not in known:
+            raise InputError(f"{verdict.run}: {unknown('constant', name, known)}")
+    if len(known) < 2 or (scores := scores_of(run)) is None:
+        return None
+    x, y = names or _weightiest(run, scores)
+    xs, ys = (scores.values[:, known.index(name)] for name in (x, y))
+    across, up = _side(xs, _MOST_CELLS), _side(ys, _MOST_CELLS)
+    columns, rows = len(across.starts), len(up.starts)
+    cells, count = up.cells(ys) * columns + across.cells(xs), rows * columns
+    inside, outside = (best_of(cells, count, scores, c) for c in (scores.inside, scores.outside))
+    best = np.where(np.isnan(inside), outside, inside)
+    tried, ran, broke = (
+        np.isin(np.arange(count), each)
+        for each in (cells, cells[~scores.failed], cells[scores.outside])
+    )
+    masks = broke & np.isnan(inside), ran & ~broke & np.isnan(best), tried & ~ran
+    marks = {label: mask for label, mask in zip(_MARKS, masks, strict=True) if mask.any()}
+
+    chosen = {"current": (verdict.current, _CURRENT), "chosen": (verdict.chosen, _CHOSEN)}
+    if verdict.chosen == verdict.current:
+        chosen = {"current, which is also chosen": chosen["current"]}
+    keys: dict[str, Artist] = {k: Line2D([], [], ls="", **s) for k, (_, s) in chosen.items()}
+    keys |= {label: Line2D([], [], ls="", **_MARKS[label]) for label in marks}
+    if not tried.all():
+        keys["invalid" if verdict.whole_space else "not tried, or invalid"] = Patch(color=_EMPTY)
+    notes = [
+        "A cell has its best trial, inside the guard if it can, whatever the other constants are."
+        * (len(known) > 2),
+        "Neighbouring values share a cell, which has their best." * (across.shared or up.shared),
+    ]
+    canvas = Canvas(
+        _HEIGHT,
+        space=verdict.space,
+        title="the score over two constants",
+        subtitle=search_text(run),
+        evidence=verdict.evidence,
+        caption=f"The search's unconfirmed score of {verdict.space} over {x} and {y}, "
+        f"{verdict.basis}.",
+        keys=keys,
+        notes=[caveat(run), " ".join(filter(None, notes))],
+    )
+    axes = canvas.panel(0, _HEIGHT, _LEFT, _ACROSS, x=x, y=y)
+    axes.set(facecolor=_EMPTY, xlim=(-0.5, columns - 0.5), ylim=(-0.5, rows - 0.5))
+    axes.grid(False)
+    # Gains and losses each get a whole half of the colours, as gains are often far smaller.
+    logs = np.log(best).reshape(rows, columns)
+    low, high = min(np.nanmin(logs), -0.01), max(np.nanmax(logs), 0.01)
+    colours: dict[str, Any] = {"cmap": colormaps["RdBu"], "norm": TwoSlopeNorm(0, low, high)}
+    edges = np.arange(columns + 1) - 0.5, np.arange(rows + 1) - 0.5
+    mesh = axes.pcolormesh(*edges, logs, rasterized=True, **colours)
+    for label, mask in marks.items():
+        row, column = np.divmod(np.flatnonzero(mask), columns)
+        axes.plot(column, row, ls="", **_MARKS[label])
+    for values, style in chosen.values():
+        place = across.cells(values[x]), up.cells(values[y])
+        axes.plot(*place, ls="", clip_on=False, zorder=5, **style)
+    room = max(width(value_text(each)) for each in across.starts) + 0.2
+    for axis, side, most in ((axes.xaxis, across, min(_ACROSS // room, 12)), (axes.yaxis, up, 10)):
+        ticks = spread(len(side.starts), int(most))
+        mark(axis, ticks, [value_text(side.starts[n]) for n in ticks])
+
+    bar = canvas.panel(0, _HEIGHT, _LEFT + _ACROSS + 0.15, 0.16)
+    canvas.figure.colorbar(mesh, cax=bar, label=SCORE)
+    levels = [low, low / 2, 0, high / 2, high]
+    mark(bar.yaxis, levels, [f"{np.exp(each):#.4g}x" for each in levels])
+    bar.yaxis.set_label_coords(5.2, 0.5)
+    return canvas
+
+
+def _side(values: NDArray[np.float64], most: int) -> _Side:
+    distinct = np.unique(values)
+    return _Side(distinct[spread(len(distinct), most)], len(distinct) > most)
+
+
+def _weightiest(run: StoredRun, scores: Scores) -> tuple[str, str]:
+    """The two constants whose values explain the most of the scores' variance."""
+    logs = np.log(scores.score[scores.scored])
+    weights = {}
+    for name, values in zip(run.verdict.current, scores.values[scores.scored].T, strict=True):
+        groups = _side(values, most=8).cells(values)
+        explained = np.sum(np.bincount(groups, logs - logs.mean()) ** 2 / np.bincount(groups))
+        axis = run.survey.axes.get(name) if run.survey else None
+        matters = not (axis and axis.no_difference)
+        weights[name] = groups.max() > 0, matters, round(explained, 9)
+    first, second, *_ = sorted(weights, key=weights.__getitem__, reverse=True)
+    return first, second
