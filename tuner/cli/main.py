@@ -8,7 +8,7 @@ import sys
 from collections.abc import Sequence
 from contextlib import redirect_stdout
 
-from tuner.cli import apply, calibrate, doctor, export, import_, init, plan, scan, tune
+from tuner.cli import apply, calibrate, doctor, export, import_, init, plan, report, scan, tune
 from tuner.cli import list as list_
 from tuner.cli import set as set_
 from tuner.cli.common import Output, complain
@@ -26,6 +26,7 @@ _COMMANDS = {
     "import": import_,
     "export": export,
     "calibrate": calibrate,
+    "report": report,
 }
 
 
