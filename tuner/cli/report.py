@@ -1,6 +1,7 @@
 """Write one HTML page from stored runs. It needs no network."""
 
 import argparse
+import os
 from pathlib import Path
 
 from tuner.cli.common import Output, add_results
@@ -19,7 +20,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--out",
-        type=Path,
         metavar="PATH",
         help=f"a file, or an existing folder (default: {_NAME} in the results folder)",
     )
@@ -35,8 +35,9 @@ def run(options: argparse.Namespace, out: Output) -> int:
     spaces = stored_spaces(options.results, options.spaces)
     if not any(each.run or each.nights for each in spaces):
         raise InputError(f"{options.results}: none of the runs can be read")
-    file = options.out or options.results / _NAME
-    file, page = file / _NAME if file.is_dir() else file, html_page(spaces)
+    file, page = Path(options.out or options.results / _NAME), html_page(spaces)
+    if options.out and (file.is_dir() or options.out.endswith(os.sep)):
+        file /= _NAME
     if file.is_char_device() or file.is_fifo():  # such as /dev/null, which must not be replaced
         file.write_bytes(page)
     else:

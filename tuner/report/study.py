@@ -1,7 +1,6 @@
 """A stored run as an Optuna study, for Optuna's own tables and plots."""
 
 import logging
-import tomllib
 from collections.abc import Mapping
 from math import gcd
 from pathlib import Path
@@ -12,7 +11,8 @@ from optuna.trial import FrozenTrial, TrialState
 
 from tuner.errors import InputError
 from tuner.records import Verdict
-from tuner.space.schema import ConstantTable, SpaceFile
+from tuner.report.as_read import space_as_read
+from tuner.space.schema import ConstantTable
 from tuner.store.named import named_results
 from tuner.store.stored import StoredRun, read_run, stored_spaces
 from tuner.store.trials import TrialRow
@@ -24,7 +24,7 @@ _MOST_EXACT = 2**53  # Optuna holds an integer as a double
 
 def study(results: Path, name: str | Path) -> optuna.Study:
     run = _one_run(results, name)
-    verdict, tables = run.verdict, _constant_tables(run.verdict.run / "space.toml")
+    verdict, tables = run.verdict, _constant_tables(run.verdict.run)
     distributions = {
         key: _distribution(tables.get(key), {now, *(row.candidate[n] for row in run.trials)})
         for n, (key, now) in enumerate(verdict.current.items())
@@ -54,12 +54,11 @@ def _one_run(results: Path, name: str | Path) -> StoredRun:
     raise InputError(f"{named.folder}: it holds no run with a verdict that can be read")
 
 
-def _constant_tables(file: Path) -> Mapping[str, ConstantTable]:
-    try:
-        return SpaceFile.model_validate(tomllib.loads(file.read_text("utf-8-sig"))).constants
-    except (OSError, ValueError):
-        _log.warning("%s: it cannot be read, so each range is that of the values tried", file)
-        return {}
+def _constant_tables(run: Path) -> Mapping[str, ConstantTable]:
+    if space := space_as_read(run):
+        return space.constants
+    _log.warning("%s: its space.toml cannot be read, so the ranges are the values tried", run)
+    return {}
 
 
 def _distribution(table: ConstantTable | None, tried: set[int]) -> BaseDistribution:

@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
+from math import inf
 from pathlib import Path
 from typing import TypeVar
 
@@ -13,6 +14,7 @@ from tuner.records import Verdict
 from tuner.store.accepted import Accepted, read_accepted
 from tuner.store.history import Night, history_file, read_nights
 from tuner.store.runs import Origin, RunFolder
+from tuner.store.samples import read_samples
 from tuner.store.survey import Survey
 from tuner.store.trials import TrialRow, read_trials
 
@@ -32,6 +34,15 @@ class StoredRun:
     @cached_property
     def trials(self) -> list[TrialRow]:
         return read_trials(self.verdict.run, [*self.verdict.current])
+
+    @cached_property
+    def devices(self) -> list[str]:
+        """Those that timed anything."""
+        if self.verdict.evidence != "measured" or not (subject := self.origin.subject):
+            return []
+        read = partial(read_samples, self.verdict.run, len(subject.workloads))
+        logged = _spared("list of devices", read, []) or []
+        return sorted({each.device for each in logged if each.device})
 
 
 @dataclass(frozen=True)
@@ -78,7 +89,13 @@ def stored_space(results: Path, name: str, run: StoredRun | None) -> StoredSpace
 def read_run(path: Path) -> StoredRun:
     folder = RunFolder(path)
     verdict = folder.verdict()
-    return StoredRun(folder.origin(), verdict, folder.survey())
+    figures = [time for each in verdict.comparisons for time in (each.current_us, each.chosen_us)]
+    figures += [verdict.speedup, *(each.shared_speedup for each in verdict.own_bests)]
+    if not all(0 < each < inf for each in figures):
+        raise InputError(f"{path / 'verdict.json'}: a time or a speedup is not a positive number")
+    if not verdict.current.keys() == verdict.chosen.keys() == verdict.best.keys():
+        raise InputError(f"{path / 'verdict.json'}: its candidates have different constants")
+    return StoredRun(folder.origin(), verdict, _spared("survey", folder.survey, []))
 
 
 def finished_runs(space_folder: Path) -> list[Path]:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from tuner.report.page.wording import standing
 from tuner.store.history import Night
 from tuner.store.stored import StoredSpace
 
@@ -43,10 +44,7 @@ class Group(NamedTuple):
 
 
 def sections(spaces: Sequence[StoredSpace]) -> list[Section]:
-    def urgency(space: StoredSpace) -> tuple[int, float]:
-        return [*_TITLES].index(_groups(space)[0]), -space.run.verdict.speedup if space.run else 0
-
-    ordered = enumerate(sorted(spaces, key=urgency), start=1)
+    ordered = enumerate(sorted(spaces, key=_urgency), start=1)
     return [Section(space, f"space-{number}", _groups(space)) for number, space in ordered]
 
 
@@ -56,6 +54,13 @@ def grouped(ordered: Sequence[Section]) -> list[Group]:
         for key, title in _TITLES.items()
     )
     return [each for each in every if each.sections]
+
+
+def _urgency(space: StoredSpace) -> tuple[int, bool, float]:
+    place = [*_TITLES].index(_groups(space)[0])
+    if space.run is None:
+        return place, False, 0
+    return place, standing(space).word != "waiting", -space.run.verdict.speedup
 
 
 def _groups(space: StoredSpace) -> list[str]:

@@ -13,7 +13,9 @@ from tuner.store.stored import StoredSpace
 
 _log = logging.getLogger(__name__)
 
-_KINDS = ("curve", "history", "constants", "headroom", "progress", "pair")
+# These cost as much as the other three, so only the spaces that come first get them.
+_OF_THE_SEARCH = ("headroom", "progress", "pair")
+_MOST_IN_FULL = 6
 
 
 class Figure(NamedTuple):
@@ -29,17 +31,15 @@ class Figures:
     drawn: dict[str, Figure] = field(default_factory=dict)
     failed: dict[str, str] = field(default_factory=dict)
     late: bool = False
+    in_full: bool = True
 
 
 def draw_figures(sections: Sequence[Section], has_time: Callable[[], bool]) -> dict[str, Figures]:
     """By each section's anchor."""
     figures = {each.anchor: Figures() for each in sections}
-    wanted = [
-        (each, kind)
-        for each in sections
-        for kind in _KINDS
-        if (each.space.nights if kind == "history" else each.space.run)
-    ]
+    for each in [each for each in sections if each.space.run][_MOST_IN_FULL:]:
+        figures[each.anchor].in_full = False
+    wanted = [(s, kind) for s in sections for kind in _kinds(s.space, figures[s.anchor].in_full)]
     late = False
     for section, kind in sorted(wanted, key=lambda each: _rank(each[0].space, each[1])):
         own = figures[section.anchor]
@@ -55,6 +55,11 @@ def draw_figures(sections: Sequence[Section], has_time: Callable[[], bool]) -> d
     return figures
 
 
+def _kinds(space: StoredSpace, in_full: bool) -> list[str]:
+    kinds = ["curve", "constants", *_OF_THE_SEARCH * in_full] if space.run else []
+    return kinds + ["history"] * (len(space.nights) > 1)
+
+
 def _rank(space: StoredSpace, kind: str) -> tuple[int, int]:
     improved = space.run is not None and space.run.verdict.verdict == "improved"
     if kind == "curve":
@@ -63,7 +68,7 @@ def _rank(space: StoredSpace, kind: str) -> tuple[int, int]:
         if space.nights[-1].step:
             return 1, 0
         return (1, 1) if any(each.step for each in space.nights) else (2, 0)
-    return 3 if improved else 4, _KINDS.index(kind)
+    return 3 + (kind in _OF_THE_SEARCH), 0
 
 
 def _figure(space: StoredSpace, kind: str) -> Figure | None:

@@ -10,6 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from tuner.report import summary
+from tuner.report.as_read import space_as_read
 from tuner.report.page import wording
 from tuner.report.page.attention import grouped, sections
 from tuner.report.page.figures import draw_figures
@@ -33,7 +34,7 @@ def html_page(spaces: Sequence[StoredSpace], has_time: Callable[[], bool] = lamb
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals |= {"summary": summary, "wording": wording}
+    environment.globals |= {"summary": summary, "wording": wording, "space_as_read": space_as_read}
     environment.filters |= {
         "counted": summary.counted,
         "days_old": partial(wording.days_old, now),

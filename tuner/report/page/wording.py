@@ -7,9 +7,8 @@ from typing import NamedTuple
 
 from tuner.records import Verdict
 from tuner.report.summary import counted, night_text, values_text
-from tuner.store.accepted import Accepted
 from tuner.store.history import Night
-from tuner.store.stored import StoredRun
+from tuner.store.stored import StoredRun, StoredSpace
 
 _LEAST_VALUES_FOR_AN_EDGE = 3
 
@@ -21,11 +20,12 @@ class Standing(NamedTuple):
     text: str
 
 
-def standing(run: StoredRun, record: Accepted | None) -> Standing:
-    verdict = run.verdict
+def standing(space: StoredSpace) -> Standing:
+    assert space.run is not None
+    verdict, record = space.run.verdict, space.accepted
     if record and record.run == verdict.run.resolve().name:
         return Standing("accepted", "This verdict is the accepted record.")
-    said = "There is no accepted record."
+    said = "No accepted record was read." if space.unread else "There is no accepted record."
     if record:
         holds = "these values" if record.chosen == verdict.chosen else values_text(record.chosen)
         said = f"The accepted record, of {night_text(record.date)}, holds {holds}."
@@ -33,7 +33,7 @@ def standing(run: StoredRun, record: Accepted | None) -> Standing:
         return Standing("", said)
     if record and record.chosen == verdict.chosen:
         return Standing("accepted from another run", said)
-    if record and record.date > run.origin.started:
+    if record and record.date > space.run.origin.started:
         return Standing("superseded", said)
     return Standing("not applied" if verdict.test == "failed" else "waiting", said)
 

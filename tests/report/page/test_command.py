@@ -1,0 +1,81 @@
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from hatchling.builders.wheel import WheelBuilder
+
+from tests.report.page.morning import Page, copy, space, without_pictures
+from tests.support import ROOT, cli, replace_text
+from tuner.report.page.render import html_page
+
+
+@pytest.mark.parametrize(
+    ("flags", "file"),
+    [
+        ([], "results/report.html"),
+        (["--out", "new/page.html"], "new/page.html"),
+        (["--out", "."], "report.html"),
+        (["--out", "new/"], "new/report.html"),
+    ],
+)
+def test_where_the_page_goes(results, folder, flags, file):
+    shutil.copytree(results / "broken", "results/broken")
+    printed = json.loads(cli("report", "--json", *flags).stdout)
+    data = Path(file).read_bytes()
+    assert printed == {"file": file, "bytes": len(data), "spaces": ["broken"]}
+    assert "no such file" in Page(data).card("error", "broken")
+
+
+def test_bad_input_gets_one_message(results, folder):
+    def complaint(*arguments):
+        [line] = cli("report", *arguments, status=2).stderr.splitlines()
+        return line
+
+    assert "results: it holds no run" in complaint()
+    assert "did you mean 'sdot'" in complaint("sdo", "--results", results)
+    Path("file").touch()
+    assert "file/a: cannot be written" in complaint("broken", "--results", results, "--out=file/a")
+    run = copy(space(results, "tile").run, "tile")
+    (run / "verdict.json").write_text("{")
+    assert f"{run}/verdict.json: not valid JSON" in complaint(run)
+    assert "none of the runs can be read" in cli("report", status=2).stderr
+    assert not list(folder.rglob("*.html"))
+
+
+def test_damage_costs_no_other_space(results, folder):
+    shutil.copytree(results / "broken", "results/broken")
+    replace_text(copy(space(results, "tile").run, "zero") / "verdict.json", "303.0", "0.0")
+    Path("results/zero/accepted.json").write_text("<<<<<<< HEAD")
+    Path("results/zero/history.jsonl").write_text('{"format": 2}\n')
+    done = cli("report")
+    assert done.stdout.startswith("wrote results/report.html: 2 spaces")
+    page = Page(Path("results/report.html").read_bytes())
+    for cause in ("verdict.json: a time", "accepted.json: not valid JSON", "history.jsonl:1: its"):
+        assert cause in page.card("unread", "zero") and cause in done.stderr
+    assert "no such file" in page.card("error", "broken")
+
+
+def test_an_older_run_stands_in_for_a_damaged_one_and_the_page_says_so(results, folder):
+    run = copy(space(results, "tile").run, "tile", days=3)
+    (newer := run.with_name("29990101-000000-0000")).mkdir()
+    (newer / "verdict.json").touch()
+    page = without_pictures(space(Path("results"), "tile"))
+    assert newer.name in page.card("unread", "tile")
+    assert "3 days old" in page.card("improved", "tile")
+
+
+def test_damage_beside_the_verdict_costs_only_pictures(results, folder, caplog):
+    run = copy(space(results, "tile").run, "tile")
+    for name in ("survey.json", "space.toml", "trials.csv"):
+        (run / name).write_text("trial,?\n1,2\n")
+    page = Page(html_page([space(Path("results"), "tile")]))
+    assert "1.182x" in page.card("improved", "tile") and len(page.named("img")) == 1
+    assert f"could not be drawn: {run}/trials.csv" in page.details("tile")
+    assert "the survey is left out" in caplog.text
+
+
+def test_the_templates_ship_in_the_wheel():
+    shipped = {Path(each.path) for each in WheelBuilder(str(ROOT)).recurse_included_files()}
+    templates = set((ROOT / "tuner/report/page/templates").iterdir())
+    assert templates and templates <= shipped
