@@ -50,7 +50,9 @@ def add_field(parser: argparse.ArgumentParser) -> None:
 
 def add_allow_modelled(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--allow-modelled", action="store_true", help="let a modelled verdict write C++ too"
+        "--allow-modelled",
+        action="store_true",
+        help="let a modelled verdict write C++ too, and replace a measured one",
     )
 
 

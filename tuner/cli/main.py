@@ -8,7 +8,7 @@ import sys
 from collections.abc import Sequence
 from contextlib import redirect_stdout
 
-from tuner.cli import apply, calibrate, doctor, export, import_, init, plan, scan, tune
+from tuner.cli import apply, calibrate, check, doctor, export, import_, init, plan, scan, tune
 from tuner.cli import list as list_
 from tuner.cli import set as set_
 from tuner.cli.common import Output, complain
@@ -21,6 +21,7 @@ _COMMANDS = {
     "tune": tune,
     "plan": plan,
     "apply": apply,
+    "check": check,
     "set": set_,
     "scan": scan,
     "import": import_,

@@ -3,12 +3,13 @@
 import logging
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tuner.errors import InputError
 from tuner.records import Applied, Site, Verdict
 from tuner.run.reach import Reach, reach
+from tuner.run.record import next_record, outranked
 from tuner.run.stale import objection, refuse_if_stale, refuse_if_twins_moved
 from tuner.source import diff, edit, journal
 from tuner.space.fit import fit
@@ -17,10 +18,22 @@ from tuner.space.reading import shortened
 from tuner.space.space import Space
 from tuner.space.workspace import RESULTS, space_file, space_files
 from tuner.store import documents
-from tuner.store.accepted import Accepted, accepted_file, original_values, read_accepted
-from tuner.store.runs import Origin, RunFolder
+from tuner.store.accepted import Accepted, accepted_file, read_accepted
+from tuner.store.runs import RunFolder
 
 _log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """What accepting a verdict would write. It holds while `journal.alone` does."""
+
+    applied: Applied
+    edits: Sequence[edit.Edit]  # of the sources, and of the record
+    withheld: str | None = None  # why there are none
+
+    def write(self) -> None:
+        journal.replace_together(edit.contents(self.edits))
 
 
 def apply(
@@ -42,6 +55,7 @@ def apply(
     return [accept(run, file, results, dry_run, allow_modelled, allow_failed_test)]
 
 
+@journal.alone()
 def regenerate(
     names: Sequence[str | Path], results: Path, dry_run: bool, allow_modelled: bool
 ) -> list[Applied]:
@@ -54,7 +68,8 @@ def regenerate(
             refuse_sourceless(space)
         if record:
             _warn_if_outdated(space, record)
-            wanted.append((space, reach(space, record.chosen, record.evidence, allow_modelled)))
+            reached = reach(space, record.chosen, record.best_evidence, allow_modelled)
+            wanted.append((space, reached))
         elif names:
             raise InputError(_no_record(accepted_file(results, space.name)))
     if not wanted:
@@ -68,6 +83,7 @@ def regenerate(
     return applied
 
 
+@journal.alone()
 def accept(
     run: Path,
     file: Path | None = None,
@@ -77,11 +93,28 @@ def accept(
     allow_failed_test: bool = False,
 ) -> Applied:
     """Apply a run's verdict and record it, by default beside the run."""
+    proposal = propose(run, file, results, allow_modelled, allow_failed_test or dry_run)
+    if proposal.withheld and not dry_run:
+        raise InputError(f"{run}: {proposal.withheld}")
+    if proposal.withheld:
+        _log.warning("%s: %s", run, proposal.withheld)
+    if not dry_run:
+        proposal.write()
+    return proposal.applied
+
+
+def propose(
+    run: Path,
+    file: Path | None = None,
+    results: Path | None = None,
+    allow_modelled: bool = False,
+    allow_failed_test: bool = False,
+) -> Proposal:
     folder = RunFolder(run)
     verdict, origin = folder.verdict(), folder.origin()
     if verdict.verdict == "inconclusive":
         raise InputError(f"{run}: its verdict is inconclusive, so there is nothing to accept")
-    if verdict.test == "failed" and not (allow_failed_test or dry_run):
+    if verdict.test == "failed" and not allow_failed_test:
         raise InputError(
             f"{run}: the space's test fails on its winner: {verdict.test_failure}; "
             "--allow-failed-test applies it all the same"
@@ -95,8 +128,6 @@ def accept(
     results = results or (shortened(run.resolve().parent.parent) if in_place else RESULTS)
     record = read_accepted(results, space.name)
 
-    # The record stands if it has these values already: it says who chose them.
-    stands = record is not None and record.chosen == verdict.chosen == space.named(space.current)
     again = record and record.run == run.resolve().name and record.chosen == verdict.chosen
     # A modelled verdict may have left the constants themselves behind, in C++.
     behind = reach(space, verdict.chosen, verdict.evidence, False).left_behind if again else ()
@@ -110,13 +141,16 @@ def accept(
         refuse_if_twins_moved(space, verdict, origin)
     else:
         refuse_if_stale(space, verdict, origin)
-    applied, edits = _describe(space, _reach_of(verdict, space, allow_modelled), results)
-    contents = dict(edit.contents(edits))
-    if not stands:
-        contents[applied.record] = documents.encode(_record(verdict, origin, record))
-    if not dry_run:
-        journal.replace_together(contents)
-    return applied
+    reached = _reach_of(verdict, space, allow_modelled)
+    if not allow_modelled and (why := outranked(space, verdict, origin, reached, results)):
+        return Proposal(
+            Applied(space.name, (), (), b"", accepted_file(results, space.name)), (), why
+        )
+    applied, edits = _describe(space, reached, results)
+    if (new := next_record(space, verdict, origin, reached, record)) != record:
+        before = edit.read(applied.record) if record else b""
+        edits.append(edit.Edit(applied.record, before, documents.encode(new), (), ()))
+    return Proposal(applied, edits)
 
 
 def with_diff(verdict: Verdict, space: Space, allow_modelled: bool) -> Verdict:
@@ -175,23 +209,6 @@ def _describe(space: Space, reached: Reach, results: Path) -> tuple[Applied, lis
         record=accepted_file(results, space.name),
     )
     return applied, edits
-
-
-def _record(verdict: Verdict, origin: Origin, earlier: Accepted | None) -> Accepted:
-    return Accepted(
-        space=verdict.space,
-        chosen=verdict.chosen,
-        original=original_values(earlier, verdict.current),
-        verdict=verdict.verdict,
-        evidence=verdict.evidence,
-        backend=verdict.backend,
-        socs=verdict.socs,
-        speedup=verdict.speedup,
-        worst_ratio=verdict.worst_ratio,
-        run=verdict.run.resolve().name,
-        date=origin.started,
-        commit=origin.commit,
-    )
 
 
 def _no_record(file: Path) -> str:

@@ -10,6 +10,7 @@ from tuner.source import edit, files, journal, languages
 _log = logging.getLogger(__name__)
 
 
+@journal.alone()
 def set_constants(
     file: Path, values: Iterable[tuple[str, int]], expect: int | None, occurrence: int | None
 ) -> tuple[Change, ...]:

@@ -18,6 +18,7 @@ from tuner.run.prepare import Prepared
 from tuner.run.settings import Settings
 from tuner.run.survey import survey
 from tuner.space.digest import plan_digest
+from tuner.space.fingerprint import fingerprint
 from tuner.space.space import Space
 from tuner.store.log import RunLog
 from tuner.store.runs import RunFolder, Subject
@@ -41,6 +42,8 @@ def tune_space(
         asdict(settings),
         space.twin_values,
         Subject(space.name, backend.name, backend.exact, space.workloads, plan_digest(space)),
+        [*(each.file for each in space.sites), *([space.tree.root] if space.tree else [])],
+        fingerprint(space),
     )
     labels = [each.label for each in space.workloads]
     log = RunLog(folder.path, space.keys, labels, backend.evidence)

@@ -8,6 +8,7 @@ import os
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ FORMAT = 1
 JOURNAL = Path(".tuner-journal.json")
 
 _log = logging.getLogger(__name__)
+_is_alone = ContextVar("alone", default=False)
 
 
 class _Entry(NamedTuple):
@@ -31,7 +33,7 @@ def replace_together(contents: Mapping[Path, bytes]) -> None:
     if len(contents) < 2:
         files.replace(contents)
         return
-    with _alone():
+    with alone():
         _finish_earlier()
         drafts = files.stage(contents)
         try:
@@ -50,18 +52,22 @@ def replace_together(contents: Mapping[Path, bytes]) -> None:
 
 def recover() -> None:
     if os.path.lexists(JOURNAL):
-        with _alone():
+        with alone():
             _finish_earlier()
 
 
 @contextmanager
-def _alone() -> Iterator[None]:
-    """The journal of a command that still runs is not for another to finish."""
-    folder = os.open(".", os.O_RDONLY)
+def alone() -> Iterator[None]:
+    """Meanwhile no other command in this folder edits a source, or finishes our journal."""
+    if _is_alone.get():
+        yield
+        return
+    folder, token = os.open(".", os.O_RDONLY), _is_alone.set(True)
     try:
         fcntl.flock(folder, fcntl.LOCK_EX)
         yield
     finally:
+        _is_alone.reset(token)
         os.close(folder)
 
 

@@ -1,5 +1,6 @@
 """A file's language, by its extension, and that language's reader."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 from tuner.errors import InputError
@@ -35,6 +36,10 @@ def definitions(file: Path, data: bytes) -> list[Definition]:
 
 def uses(file: Path, data: bytes) -> Uses:
     return python.uses(data) if is_python(file) else cpp_uses.uses(data)
+
+
+def canonical(file: Path, data: bytes) -> Iterator[str]:
+    return python.canonical(data) if is_python(file) else tokens.canonical(data)
 
 
 def comments(file: Path, data: bytes) -> list[tuple[int, int]]:

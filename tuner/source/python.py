@@ -77,6 +77,28 @@ def definitions(file: Path, data: bytes) -> list[Definition]:
         raise InputError(f"{file}: cannot be read as Python: {error}") from None
 
 
+def canonical(data: bytes) -> Iterator[str]:
+    """Its code without comments, docstrings or layout. Unlike `ast.dump`, alike in any Python."""
+    with warnings.catch_warnings(action="ignore"):
+        waiting: list[object] = [ast.parse(data.removeprefix(codecs.BOM_UTF8).translate(_ASCII))]
+    while waiting:
+        node = waiting.pop()
+        if isinstance(node, list):
+            code = [each for each in node if not _is_docstring(each)]
+            yield str(len(code))
+            waiting += code
+        elif isinstance(node, ast.AST):
+            fields = {name: v for name, v in ast.iter_fields(node) if v is not None and v != []}
+            yield " ".join([type(node).__name__, *fields])
+            waiting += fields.values()
+        else:
+            yield repr(node)
+
+
+def _is_docstring(node: object) -> bool:
+    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+
+
 def comments(data: bytes) -> list[tuple[int, int]]:
     return [each.span() for each in _COMMENT_OR_STRING.finditer(data) if not each[1]]
 

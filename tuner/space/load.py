@@ -66,6 +66,7 @@ def load_space(file: Path, socs: Sequence[str] = ()) -> Space:
         warnings=tuple(reading.warnings),
         command=table.command,
         npu=table.npu,
+        spellings=reading.spellings,
     )
 
 

@@ -16,6 +16,7 @@ _VARIABLE = re.compile(r"\$\{(\w+)\}")
 class Reading:
     file: Path
     warnings: list[str] = field(default_factory=list)
+    spellings: dict[Path, str] = field(default_factory=dict)
 
     def where(self, key: str) -> str:
         return f"{self.file}: {key}"
@@ -44,8 +45,11 @@ class Reading:
         if unset := self.unset_variable(text):
             raise InputError(f"it needs the variable {unset}, which is not set")
         if variable := _VARIABLE.match(text):
-            return shortened(Path(os.environ[variable[1]] + text[variable.end() :]))
-        return shortened(self.file.parent / text)
+            path = shortened(Path(os.environ[variable[1]] + text[variable.end() :]))
+        else:
+            path = shortened(self.file.parent / text)
+        self.spellings.setdefault(path, text)
+        return path
 
 
 def shortened(path: Path) -> Path:

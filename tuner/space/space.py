@@ -1,7 +1,7 @@
 """A space, once it has been read and checked."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from math import prod
 from pathlib import Path
@@ -40,6 +40,12 @@ class Constant:
         return [self.site, *twins] if self.site else []
 
     @property
+    def places(self) -> dict[str, Site]:
+        """The writable sites, under labels that are the same on every machine."""
+        twins = {twin.label: twin.site for twin in self.twins if twin.value is not None}
+        return {self.key: self.site, **twins} if self.site else {}
+
+    @property
     def span(self) -> str:
         return f"{len(self.values):,} values from {self.values[0]} to {self.values[-1]}"
 
@@ -63,6 +69,7 @@ class Space:
     command: CommandTable | None = None
     npu: NpuTable | None = None
     tree: Tree | None = None  # once it is fitted to a back end that builds one
+    spellings: Mapping[Path, str] = field(default_factory=dict)  # of its paths, as in its file
 
     @cached_property
     def keys(self) -> tuple[str, ...]:
@@ -86,6 +93,10 @@ class Space:
     def sourceless(self) -> list[str]:
         """The constants that no write-back can reach."""
         return [each.key for each in self.constants if each.site is None]
+
+    @property
+    def sites(self) -> list[Site]:
+        return [site for each in self.constants for site in each.writable_sites]
 
     @cached_property
     def op_sites(self) -> dict[Site, str]:

@@ -1,11 +1,23 @@
 """The accepted record of a space: the values in force, and who chose them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from tuner.records import Evidence
+from tuner.records import Evidence, Fingerprint
 from tuner.store import documents
+
+
+@dataclass(frozen=True)
+class Renewal:
+    """The latest run that kept the values after a change, or on better evidence."""
+
+    evidence: Evidence
+    backend: str
+    socs: tuple[str, ...]
+    run: str
+    date: str
+    commit: str | None
 
 
 @dataclass(frozen=True)
@@ -22,6 +34,16 @@ class Accepted:
     run: str
     date: str
     commit: str | None
+    source_commits: Mapping[str, str] = field(default_factory=dict)
+    renewed: Renewal | None = None
+    left_behind: Mapping[str, int] = field(default_factory=dict)  # what unwritten places held
+    fingerprint: Fingerprint | None = None
+
+    @property
+    def best_evidence(self) -> Evidence:
+        if self.renewed and self.evidence == "modelled":
+            return self.renewed.evidence
+        return self.evidence
 
 
 def accepted_file(results: Path, space: str) -> Path:

@@ -3,8 +3,7 @@
 import os
 import platform
 import secrets
-import subprocess
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from importlib.metadata import version
@@ -12,8 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from tuner.errors import InputError
-from tuner.records import Trial, Verdict, Workload
-from tuner.source import files
+from tuner.records import Fingerprint, Trial, Verdict, Workload
+from tuner.source import files, repository
 from tuner.store import documents
 from tuner.store.survey import Survey
 from tuner.store.trials import write_trials
@@ -42,6 +41,7 @@ class Origin:
     twins: Mapping[str, int]
     subject: Subject | None = None
     source_commits: Mapping[str, str] = field(default_factory=dict)  # of other repositories
+    fingerprint: Fingerprint | None = None
 
 
 class RunFolder:
@@ -57,6 +57,8 @@ class RunFolder:
         settings: Mapping[str, Any],
         twins: Mapping[str, int],
         subject: Subject,
+        sources: Iterable[Path],
+        fingerprint: Fingerprint,
     ) -> "RunFolder":
         now = datetime.now(UTC)
         path = parent / f"{now:%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
@@ -66,7 +68,7 @@ class RunFolder:
                 space_file.parent.resolve() / space_file.name, path.resolve()
             ),
             started=now.isoformat(timespec="seconds"),
-            commit=_commit(space_file.parent),
+            commit=repository.commit(space_file.parent),
             machine={
                 "host": platform.node(),
                 "system": f"{platform.system()} {platform.machine()}",
@@ -76,6 +78,8 @@ class RunFolder:
             settings=settings,
             twins=twins,
             subject=subject,
+            source_commits=repository.other_commits(sources, space_file),
+            fingerprint=fingerprint,
         )
         (path / "space.toml").write_bytes(space_text.encode())
         (path / "run.json").write_bytes(documents.encode(origin))
@@ -102,11 +106,3 @@ class RunFolder:
             cause = "the run did not reach a verdict" if started else "not a run's folder"
             raise InputError(f"{self.path}: {cause}")
         return documents.read(self.path / "verdict.json", Verdict, run=str(self.path))
-
-
-def _commit(folder: Path) -> str | None:
-    command = ["git", "-C", str(folder), "rev-parse", "--verify", "--quiet", "HEAD"]
-    try:
-        return subprocess.run(command, capture_output=True, text=True).stdout.strip() or None
-    except OSError:
-        return None

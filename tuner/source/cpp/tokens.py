@@ -132,6 +132,16 @@ def code(data: bytes) -> str:
     return text.decode("latin-1")
 
 
+def canonical(data: bytes) -> Iterator[str]:
+    """Its code without comments or layout."""
+    tokens = tokenize(data)
+    for index, word in enumerate(tokens.words):
+        yield from tokens.directive(index).words if word[0] == "#" else [word]
+    for start, end in _skipped(_plain(data)):
+        if data[start] in b"\"'":
+            yield data[start:end].replace(b"\r", b"").decode("latin-1")
+
+
 def comments(data: bytes) -> list[tuple[int, int]]:
     return [span for span in _skipped(_plain(data)) if data.startswith(b"/", span[0])]
 

@@ -1,0 +1,38 @@
+"""Tell whether a file's code has changed, whatever a write-back has done to it."""
+
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from tuner.records import Outline, Site
+from tuner.source import edit, languages
+from tuner.source.literals import Number
+
+
+def outline(file: Path, data: bytes, tuned: Iterable[Site]) -> Outline:
+    every, own = dict(_literals(file, data)), names(file, data, tuned)
+    blank = edit.splice(data, {(literal, "0") for literal in every.values()})
+    values = {name: each.value for name, each in every.items() if each.value and name not in own}
+    return Outline(digest([*languages.canonical(file, blank)]), values)
+
+
+def names(file: Path, data: bytes, sites: Iterable[Site]) -> set[str]:
+    """What an outline calls those of the sites that lie in `file`."""
+    here = (site for site in sites if site.file.resolve() == file.resolve())
+    literals = {edit.locate(site, data)[1] for site in here}
+    return {name for name, literal in _literals(file, data) if literal in literals}
+
+
+def digest(value: object) -> str:
+    text = json.dumps(value, sort_keys=True, default=str)
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+def _literals(file: Path, data: bytes) -> Iterator[tuple[str, Number]]:
+    met = Counter[str]()
+    for each in edit.definitions(file, data):
+        met[each.name] += 1
+        if each.literal:
+            yield each.name + f" #{met[each.name]}" * (met[each.name] > 1), each.literal
