@@ -32,6 +32,7 @@ class Night:
     evidence: Evidence | None = None
     backend: str | None = None
     socs: tuple[str, ...] = ()
+    exact: bool = False  # whether its times are free of noise
     whole_space: bool = False
     current: Mapping[str, int] = field(default_factory=dict)
     chosen: Mapping[str, int] = field(default_factory=dict)
@@ -39,6 +40,7 @@ class Night:
     speedup: float = 1
     interval: Interval = (None, None)
     current_us: Mapping[str, PositiveFloat] = field(default_factory=dict)  # by workload
+    chosen_us: Mapping[str, PositiveFloat] = field(default_factory=dict)  # if it improved
     step: Step | None = None  # one that was flagged on this night
 
     @property

@@ -1,0 +1,1 @@
+"""The nightly job: every space in one budget, held against the nights before."""
