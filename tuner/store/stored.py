@@ -3,6 +3,7 @@
 import logging
 import os
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
 from math import inf
@@ -40,9 +41,9 @@ class StoredRun:
         """Those that timed anything."""
         if self.verdict.evidence != "measured" or not (subject := self.origin.subject):
             return []
-        read = partial(read_samples, self.verdict.run, len(subject.workloads))
-        logged = _spared("list of devices", read, []) or []
-        return sorted({each.device for each in logged if each.device})
+        read = partial(read_samples, workloads=len(subject.workloads))
+        logged = _spared("list of devices", partial(_unless_pruned, self.verdict.run, read), [])
+        return sorted({each.device for each in logged or () if each.device})
 
 
 @dataclass(frozen=True)
@@ -100,15 +101,28 @@ def read_run(path: Path) -> StoredRun:
 
 def finished_runs(space_folder: Path) -> list[Path]:
     """The newest first. Names give the second of the start, and survive a copy."""
-    verdicts = space_folder.glob("*/verdict.json")
-    ordered = sorted((file.parent.name[:15], file.stat().st_mtime_ns, file) for file in verdicts)
-    return [file.parent for *_, file in reversed(ordered)]
+    found = []
+    for file in space_folder.glob("*/verdict.json"):
+        with suppress(FileNotFoundError):  # it has just been pruned
+            found.append((file.parent.name[:15], file.stat().st_mtime_ns, file.parent))
+    return [run for *_, run in sorted(found, reverse=True)]
 
 
 def _with_latest_run(results: Path, name: str) -> StoredSpace:
     unread: list[str] = []
-    runs = (_spared("run", partial(read_run, p), unread) for p in finished_runs(results / name))
+    reads = (partial(_unless_pruned, path, read_run) for path in finished_runs(results / name))
+    runs = (_spared("run", read, unread) for read in reads)
     return _space(results, name, next(filter(None, runs), None), unread)
+
+
+def _unless_pruned(run: Path, read: Callable[[Path], T]) -> T | None:
+    """A run that has gone since it was listed is not damaged."""
+    try:
+        return read(run)
+    except InputError:
+        if (run / "verdict.json").exists():
+            raise
+        return None
 
 
 def _space(results: Path, name: str, run: StoredRun | None, unread: list[str]) -> StoredSpace:

@@ -15,6 +15,14 @@ from tuner.source import edit
 
 _OWN_COLUMNS = ("status", "speedup", "worst_ratio", "cause", "evidence")
 _MOST_CAUSE = 30_000  # characters; a spreadsheet's cell holds few more
+_SHORT = {"\n": r"\n", "\r": r"\r", "\t": r"\t"}
+_ESCAPE = r"\\(?:[nrt]|x[0-9a-f]{2}|u[0-9a-f]{4})"
+_UNSAFE = re.compile(
+    r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]"  # a tab or a line's end can end a cell
+    r'|;(?=[\s"]*[-=+@])'  # and in many countries so can a semicolon
+    rf"|(?={_ESCAPE})\\"  # it would be read back as one of ours
+    r"|\s\Z"  # readers strip it
+)
 
 
 class TrialRow(NamedTuple):
@@ -47,7 +55,7 @@ def read_trials(run: Path, keys: Sequence[str]) -> list[TrialRow]:
     speedups, ratios = (
         [None if isnan(each) else each for each in table.numbers(first + n)] for n in (1, 2)
     )
-    statuses, causes = table.columns[first], table.columns[first + 3]
+    statuses, causes = table.columns[first], map(_unescaped, table.columns[first + 3])
     return [*map(TrialRow, candidates, statuses, speedups, ratios, causes)]
 
 
@@ -68,13 +76,15 @@ def _cells(trial: Trial) -> tuple[str, float | None, float | None, str]:
 
 
 def _cause(failure: Failure) -> str:
-    """It starts with our own word, and nothing in it may start a cell that reads as a formula.
+    """It starts with our own word, and nothing in it may start a cell that reads as a formula."""
+    return _UNSAFE.sub(lambda found: _escape(found[0]), str(failure))[:_MOST_CAUSE]
 
-    A spreadsheet may end a cell at a tab or a line's end, and in many countries at a semicolon.
-    """
-    line = re.sub(
-        r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]",
-        lambda found: ascii(found[0])[1:-1],
-        str(failure),
-    )
-    return re.sub(r';(?="*[-=+@])', "; ", line)[:_MOST_CAUSE]
+
+def _escape(character: str) -> str:
+    code = ord(character)
+    return _SHORT.get(character) or (f"\\x{code:02x}" if code < 256 else f"\\u{code:04x}")
+
+
+def _unescaped(cell: str) -> str:
+    short = {escape: character for character, escape in _SHORT.items()}
+    return re.sub(_ESCAPE, lambda found: short.get(found[0]) or chr(int(found[0][2:], 16)), cell)

@@ -5,9 +5,11 @@ from pathlib import Path
 import pytest
 from hatchling.builders.wheel import WheelBuilder
 
+import tuner
 from tests.report.page.morning import Page, copy, space, without_pictures
 from tests.support import ROOT, cli, replace_text
 from tuner.report.page.render import html_page
+from tuner.store import stored
 
 
 @pytest.mark.parametrize(
@@ -73,6 +75,45 @@ def test_damage_beside_the_verdict_costs_only_pictures(results, folder, caplog):
     assert "1.182x" in page.card("improved", "tile") and len(page.named("img")) == 1
     assert f"could not be drawn: {run}/trials.csv" in page.details("tile")
     assert "the survey is left out" in caplog.text
+
+
+def test_a_nights_own_files_are_neither_runs_nor_spaces(results, folder):
+    run = copy(space(results, "tile").run, "tile")
+    night = f"results/nightly/{run.name}"
+    others = "results/tile/.lock", "results/new/.lock", "results/.lock", "results/report.html"
+    for file in map(Path, [f"{night}/summary.md", f"{night}/patches/tile.patch", *others]):
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.touch()
+    [found] = stored.stored_spaces(Path("results"))
+    assert found.run.verdict.run == run and not found.unread
+    assert set(tuner.load_runs().run) == set(tuner.load_runs(table="samples").run) == {run.name}
+
+
+@pytest.mark.parametrize("moment", ["glob", "finished_runs"])
+def test_a_run_that_is_pruned_meanwhile_costs_only_itself(results, folder, monkeypatch, moment):
+    older = copy(space(results, "tile").run, "tile")
+    newer = shutil.copytree(older, older.with_name("29990101-000000-0000"))
+    owner = Path if moment == "glob" else stored
+    listing = getattr(owner, moment)
+
+    def list_then_prune(*arguments):
+        shutil.copytree(older, newer, dirs_exist_ok=True)
+        listed = list(listing(*arguments))
+        shutil.rmtree(newer)
+        return listed
+
+    monkeypatch.setattr(owner, moment, list_then_prune)
+    found = space(Path("results"), "tile")
+    assert found.run.verdict.run == older and not found.unread
+
+
+def test_a_run_that_is_pruned_once_it_is_read_keeps_its_card(results, folder, caplog):
+    run = copy(space(results, "tile").run, "tile", evidence="measured")
+    found = space(Path("results"), "tile")
+    shutil.rmtree(run)
+    page = Page(html_page([found]))
+    assert "1.182x" in page.card("improved", "tile") and page.named("img")
+    assert not caplog.text
 
 
 def test_the_templates_ship_in_the_wheel():

@@ -1,7 +1,6 @@
 import csv
 import io
 import shutil
-from pathlib import Path
 
 import optuna
 import pandas as pd
@@ -14,7 +13,7 @@ import tuner
 from tests.report.page.morning import copy, space
 from tests.support import samples_of
 from tuner.records import Dropped, Failure, Score, Trial
-from tuner.store.trials import read_trials, write_trials
+from tuner.store.trials import write_trials
 
 
 def test_the_trials_of_a_run_a_space_or_everything(results):
@@ -122,15 +121,30 @@ def test_a_study_holds_every_kind_of_trial(results, folder, current, distributio
 
 
 @pytest.mark.parametrize("delimiter", ",;\t")
-def test_no_cell_of_the_trials_reads_as_a_formula(folder, delimiter):
-    starts = ["", "\r", "\n", "\t", ";", ';"', ",", '",', "\0", "\udc80"]
+def test_no_cell_reads_as_a_formula_and_pandas_gets_the_text_back(results, folder, delimiter):
+    starts = [
+        "",
+        "\r",
+        "\n",
+        "\t",
+        ";",
+        ';"',
+        ",",
+        '",',
+        "\0",
+        "\udc80",
+        "; ",
+        "\\",
+        "\\n",
+        "\\x41",
+    ]
     causes = [f"{start}{sign}SUM(A1) 算子" for start in starts for sign in "=+-@"]
-    causes.append("x" * 200_000)
-    trials = [Trial((n,), Failure("crash", cause)) for n, cause in enumerate(causes)]
-    write_trials(Path(), ["X"], trials, "measured")
-    text = Path("trials.csv").read_bytes().decode()
+    causes += ["", "ends in a space ", "C:\\new\\", "NA", "x" * 200_000]
+    trials = [Trial((1, n), Failure("crash", cause)) for n, cause in enumerate(causes)]
+    run = copy(space(results, "tile").run, "tile")
+    write_trials(run, ["status", "X"], trials, "measured")
+    text = (run / "trials.csv").read_bytes().decode()
     rows = list(csv.reader(io.StringIO(text, newline=""), delimiter=delimiter))
     assert len(rows) == 1 + len(causes)
-    assert not [cell for row in rows for cell in row if cell.startswith(tuple("=+-@\t\r"))]
-    read = [each.cause for each in read_trials(Path(), ["X"])]
-    assert read[0] == "crash: =SUM(A1) 算子" and read[4] == "crash: \\r=SUM(A1) 算子"
+    assert not [cell for row in rows for cell in row if cell.lstrip().startswith(tuple("=+-@"))]
+    assert list(tuner.load_runs(run).cause) == [f"crash: {each}"[:30_000] for each in causes]

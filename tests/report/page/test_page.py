@@ -15,11 +15,16 @@ from tests.report.page.morning import (
 from tuner.records import OwnBest
 from tuner.report.page.render import html_page
 from tuner.report.pictures import catalogue
+from tuner.store.accepted import Renewal
 from tuner.store.stored import stored_spaces
 
 
 def with_run(stored, **changes):
     return replace(stored, run=replace(stored.run, **changes))
+
+
+def with_started(stored, started):
+    return with_run(stored, origin=replace(stored.run.origin, started=started))
 
 
 def with_verdict(stored, **changes):
@@ -48,7 +53,8 @@ def test_an_improved_card_has_the_change_the_worst_workload_and_the_diff(page):
     card = page.card("improved", "tile")
     assert "X 0 → 3" in card and "status 1 →" not in card
     assert "1.182x replayed, over 3 workloads" in card
-    assert "+1.00% time on n=2: 300.0 → 303.0 µs, replayed. The guard allows 3% more." in card
+    assert "+1.00% time on n=2: 300.0 → 303.0 µs, replayed. " in card
+    assert "The guard's limit is +3% time." in card and "total time" not in card
     assert "-X = 0 +X = 3" in card
     assert "This verdict is the accepted record." in card
 
@@ -103,14 +109,49 @@ def test_a_verdict_beside_the_record_of_another_run(results, changes, word):
     assert word in card and ("tuner apply" in card) == (word == "waiting")
 
 
+def test_who_chose_the_values_in_force(results):
+    tile, date = space(results, "tile"), "2026-03-01T02:00:00+00:00"
+    renewed = Renewal("measured", "npu", ("ascend910b4",), "second", "2026-04-01T02:00", "c" * 40)
+    facts = {"run": "first", "date": date, "evidence": "modelled", "renewed": renewed}
+    record = replace(tile.accepted, source_commits={"ops-nn": "b" * 40}, **facts)
+    kept = with_verdict(tile, verdict="kept", current=record.chosen)
+    page = without_pictures(replace(with_started(kept, "2026-05-01T02:00"), accepted=record))
+    for text in page.card("kept", "tile"), page.details("tile"):
+        assert "on 2026-03-01 02:00 UTC, for 1.182x modelled; kept again on 2026-04-01" in text
+        assert "UTC, measured on ascend910b4" in text and "tuner check" not in text
+    assert "before any tuning status=1 X=0 chosen by the run first" in page.details("tile")
+    assert f"ops-nn at {'b' * 40} renewed by the run second" in page.details("tile")
+
+    edited = with_started(with_verdict(kept, current={"status": 1, "X": 2}), "2026-05-01T02:00")
+    card = without_pictures(replace(edited, accepted=record)).card("kept", "tile")
+    assert "The source held X=2, and the accepted record does not" in card
+
+
+def test_a_modelled_verdict_is_not_offered_over_a_real_record(results):
+    record = replace(space(results, "tile").accepted, date=ago(9))
+    page = without_pictures(replace(space(results, "sdot"), accepted=record))
+    card = page.card("improved", "sdot")
+    assert "That is replayed, so only --allow-modelled" in card and "tuner apply" not in card
+    assert "would change" in card and "sdot (modelled, outranked)" in page.text()
+
+
+def test_a_rise_in_the_total_time_is_told(results):
+    tile = space(results, "tile")
+    small, large, _ = tile.run.verdict.comparisons
+    rows = small, replace(large, current_us=9_900, chosen_us=10_020)  # and 100 to 80
+    card = without_pictures(with_verdict(tile, comparisons=rows)).card("improved", "tile")
+    assert "The weighted total time rises by 1.00%" in card
+
+
 def test_failures_idle_constants_and_the_origin(page, results):
     details, run = page.details("tile"), space(results, "tile").run
     assert "Failures by cause: 3 of 12 trials" in details and "recorded with no sample" in details
     assert "Wherever status alone was changed, the replayed times stayed the same" in details
+    assert "table times.csv" in details
     assert f"host {run.origin.machine['host']}" in details
     origin = replace(run.origin, commit="a" * 40, source_commits={"ops-nn": "b" * 40})
     text = without_pictures(with_run(space(results, "tile"), origin=origin)).text()
-    assert f"commit {'a' * 40} ops-nn at {'b' * 40}" in text
+    assert f"commit the workspace at {'a' * 40} ops-nn at {'b' * 40}" in text
 
 
 def test_the_edge_of_a_range(page, results):
@@ -118,11 +159,10 @@ def test_the_edge_of_a_range(page, results):
         return re.findall(r"At the edge\. (.*?) of its range", page.text())
 
     # `status` is at its lowest, and makes no difference.
-    assert edges(without_pictures(tile := space(results, "tile"))) == [
-        "The chosen X is 3, the top"
-    ]
-    other = with_verdict(tile, chosen={"status": 1, "X": 2}, best={"status": 1, "X": 0})
-    assert edges(without_pictures(other)) == ["The best candidate's X is 0, the bottom"]
+    tile = space(results, "tile")
+    assert edges(without_pictures(tile)) == ["The chosen X is 3, the top"]
+    kept = with_verdict(tile, verdict="kept", chosen=tile.run.verdict.current)  # X = 0, the bottom
+    assert edges(without_pictures(kept)) == ["The best candidate's X is 3, the top"]
     assert "At the edge" not in page.details("noisy")  # it has two values
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from tuner.report.page.wording import standing
+from tuner.report.page.record import standing
 from tuner.store.history import Night
 from tuner.store.stored import StoredSpace
 

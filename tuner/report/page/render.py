@@ -11,7 +11,7 @@ from markupsafe import Markup
 
 from tuner.report import summary
 from tuner.report.as_read import space_as_read
-from tuner.report.page import wording
+from tuner.report.page import record, wording
 from tuner.report.page.attention import grouped, sections
 from tuner.report.page.figures import draw_figures
 from tuner.store.stored import StoredSpace
@@ -34,7 +34,12 @@ def html_page(spaces: Sequence[StoredSpace], has_time: Callable[[], bool] = lamb
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals |= {"summary": summary, "wording": wording, "space_as_read": space_as_read}
+    environment.globals |= {
+        "record": record,
+        "space_as_read": space_as_read,
+        "summary": summary,
+        "wording": wording,
+    }
     environment.filters |= {
         "counted": summary.counted,
         "days_old": partial(wording.days_old, now),

@@ -3,39 +3,14 @@
 from collections import Counter
 from collections.abc import Sequence
 from datetime import UTC, datetime
-from typing import NamedTuple
 
 from tuner.records import Verdict
-from tuner.report.summary import counted, night_text, values_text
+from tuner.report.summary import counted
 from tuner.store.history import Night
-from tuner.store.stored import StoredRun, StoredSpace
+from tuner.store.stored import StoredRun
+from tuner.verdict.score import total_ratio
 
 _LEAST_VALUES_FOR_AN_EDGE = 3
-
-
-class Standing(NamedTuple):
-    """How a verdict stands to the accepted record."""
-
-    word: str
-    text: str
-
-
-def standing(space: StoredSpace) -> Standing:
-    assert space.run is not None
-    verdict, record = space.run.verdict, space.accepted
-    if record and record.run == verdict.run.resolve().name:
-        return Standing("accepted", "This verdict is the accepted record.")
-    said = "No accepted record was read." if space.unread else "There is no accepted record."
-    if record:
-        holds = "these values" if record.chosen == verdict.chosen else values_text(record.chosen)
-        said = f"The accepted record, of {night_text(record.date)}, holds {holds}."
-    if verdict.verdict != "improved":
-        return Standing("", said)
-    if record and record.chosen == verdict.chosen:
-        return Standing("accepted from another run", said)
-    if record and record.date > space.run.origin.started:
-        return Standing("superseded", said)
-    return Standing("not applied" if verdict.test == "failed" else "waiting", said)
 
 
 def sureness(verdict: Verdict) -> str:
@@ -54,20 +29,30 @@ def sureness(verdict: Verdict) -> str:
     return f"{said}Each time was taken as exact, so there is no interval."
 
 
+def total_rise(verdict: Verdict) -> float:
+    """The share by which the weighted total time rises, as it can although the score improves."""
+    rows = [
+        (each.workload.weight, each.current_us, each.chosen_us) for each in verdict.comparisons
+    ]
+    return max(total_ratio(*zip(*rows, strict=True)) - 1, 0) if rows else 0
+
+
 def edge_advice(run: StoredRun) -> list[str]:
+    """A current value at an edge says nothing where the search found its best elsewhere."""
     verdict, advice = run.verdict, []
-    ours = "chosen" if verdict.verdict == "improved" else "current"
+    if verdict.verdict == "improved":
+        whose, values = "The chosen", verdict.chosen
+    else:
+        whose, values = "The best candidate's", verdict.best
     for key, axis in run.survey.axes.items() if run.survey else ():
         if axis.no_difference or axis.count < _LEAST_VALUES_FOR_AN_EDGE:
             continue
-        for edge, end, side in (axis.low, "bottom", "below"), (axis.high, "top", "above"):
-            if edge not in (verdict.chosen.get(key), verdict.best.get(key)):
-                continue
-            whose = f"The {ours}" if verdict.chosen.get(key) == edge else "The best candidate's"
-            advice.append(
-                f"{whose} {key} is {edge}, the {end} of its range. A better value may lie "
-                f"{side} it: widen the range, if the operator allows."
-            )
+        advice += [
+            f"{whose} {key} is {edge}, the {end} of its range. A better value may lie "
+            f"{side} it: widen the range, if the operator allows."
+            for edge, end, side in ((axis.low, "bottom", "below"), (axis.high, "top", "above"))
+            if values.get(key) == edge
+        ]
     return advice
 
 
