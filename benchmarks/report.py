@@ -1,6 +1,8 @@
-"""Time `tuner report` over a year of nights for 20 spaces, beside a report over one night.
+"""Time `tuner report` over a year of nights for 20 spaces: with every run, and after pruning.
 
-Each space is tuned once, and its run's files are linked into a folder for each night.
+The year is simulated. Each space is really tuned once, which takes minutes, and its run's files
+are linked into a folder for each night. Each night's line of history has every workload's time,
+with noise and rare steps. The command is timed whole, with its files in the page cache.
 """
 
 import argparse
@@ -25,10 +27,14 @@ import tuner
 from tuner.records import Step
 from tuner.store import documents
 from tuner.store.history import Night, add_night, history_file
-from tuner.store.stored import StoredRun, read_run
+from tuner.store.stored import StoredRun, finished_runs, read_run
 
-TUNER = str(Path(sys.executable).with_name("tuner"))
-NIGHTS = 365
+NIGHTS, LEFT_BY_PRUNING = 365, 14
+CASES = {
+    "year": f"{NIGHTS} nights",
+    "pruned": f"{NIGHTS} nights, pruned",
+    "night": "1 night",
+}
 # Beside two copies of each shipped space: the workloads and constants of ten noisy tables.
 TABLES = [(1, 1), (4, 2), (8, 3), (12, 2), (20, 3), (30, 2), (30, 3), (60, 2), (120, 2), (500, 1)]
 
@@ -36,7 +42,8 @@ TABLES = [(1, 1), (4, 2), (8, 3), (12, 2), (20, 3), (30, 2), (30, 3), (60, 2), (
 class Cost(NamedTuple):
     seconds: float
     cpu_seconds: float
-    size: float
+    megabytes: float
+    pictures: float
 
 
 def tuned_runs() -> list[StoredRun]:
@@ -95,6 +102,7 @@ def store_nights(results: Path, run: StoredRun, count: int) -> None:
             socs=verdict.socs,
             current=verdict.current,
             chosen=verdict.chosen,
+            finalists=tuple(each.values for each in verdict.finalists),
             speedup=verdict.speedup,
             interval=verdict.interval,
             current_us={
@@ -110,37 +118,54 @@ def store_nights(results: Path, run: StoredRun, count: int) -> None:
     history.write_bytes(b"".join(lines))
 
 
+def store_pruned(year: Path, pruned: Path) -> None:
+    for run in finished_runs(year)[:LEFT_BY_PRUNING]:
+        shutil.copytree(run, pruned / run.name, copy_function=os.link)
+    shutil.copy(history_file(year.parent, year.name), pruned)
+
+
+def prepare() -> None:
+    if (ready := Path("ready")).exists():
+        return
+    if any(Path().iterdir()):
+        raise SystemExit(f"{Path.cwd()}: it holds no finished set of runs; name an empty folder")
+    print("Tuning the spaces and storing their nights.", file=sys.stderr)
+    for run in tuned_runs():
+        store_nights(Path("night"), run, 1)
+        store_nights(Path("year"), run, NIGHTS)
+        store_pruned(Path("year", run.verdict.space), Path("pruned", run.verdict.space))
+    ready.touch()
+
+
 def report(results: str) -> Cost:
     def cpu() -> float:
         usage = resource.getrusage(resource.RUSAGE_CHILDREN)
         return usage.ru_utime + usage.ru_stime
 
+    command = [sys.executable, "-m", "tuner", "report", "--results", results]
     start, used = time.perf_counter(), cpu()
-    done = subprocess.run([TUNER, "report", "--results", results], capture_output=True, text=True)
+    done = subprocess.run(command, capture_output=True, text=True)
+    seconds, cpu_seconds = time.perf_counter() - start, cpu() - used
     if done.returncode or done.stderr:  # a page that lacks a picture would be quicker
         raise SystemExit(f"tuner report did not run cleanly: {done.stderr}")
-    size = Path(results, "report.html").stat().st_size
-    return Cost(time.perf_counter() - start, cpu() - used, size)
+    page = Path(results, "report.html").read_bytes()
+    return Cost(seconds, cpu_seconds, len(page) / 1e6, page.count(b"<img "))
 
 
 def measure(repeats: int) -> None:
-    if not Path("year").exists():
-        for run in tuned_runs():
-            store_nights(Path("night"), run, 1)
-            store_nights(Path("year"), run, NIGHTS)
-    rounds = [(report("year"), report("night")) for _ in range(repeats)]
-    year, night = (
-        Cost(*map(statistics.median, zip(*side, strict=True)))
-        for side in zip(*rounds, strict=True)
-    )
-    print(f"Medians of {repeats}.\n")
-    print("| report over | runs | seconds | CPU seconds | bytes |\n" + "| --- " * 5 + "|")
-    for what, folder, cost in (f"{NIGHTS} nights", "year", year), ("1 night", "night", night):
-        runs = sum(1 for _ in Path(folder).glob("*/*/verdict.json"))
-        times = f"{cost.seconds:.1f} | {cost.cpu_seconds:.1f}"
-        print(f"| {what} | {runs:,} | {times} | {cost.size:,.0f} |")
-    ratios = " | ".join(f"{a / b:.2f}" for a, b in zip(year, night, strict=True))
-    print(f"| ratio | | {ratios} |")
+    prepare()
+    rounds = [[report(folder) for folder in CASES] for _ in range(repeats)]
+    print(f"Medians of {repeats}, with the slowest in brackets.\n")
+    print("| report over | spaces | runs | seconds | CPU seconds | MB | pictures |")
+    print("| --- " * 7 + "|")
+    for (folder, what), costs in zip(CASES.items(), zip(*rounds, strict=True), strict=True):
+        usual = Cost(*map(statistics.median, zip(*costs, strict=True)))
+        runs = [len(finished_runs(each)) for each in Path(folder).iterdir() if each.is_dir()]
+        print(
+            f"| {what} | {len(runs)} | {sum(runs):,} "
+            f"| {usual.seconds:.1f} ({max(each.seconds for each in costs):.1f}) "
+            f"| {usual.cpu_seconds:.1f} | {usual.megabytes:.2f} | {usual.pictures:.0f} |"
+        )
 
 
 def main() -> None:
@@ -148,6 +173,8 @@ def main() -> None:
     parser.add_argument("--keep", type=Path, metavar="DIR", help="keep the runs here, for reuse")
     parser.add_argument("--repeats", type=int, default=3)
     options = parser.parse_args()
+    if options.repeats < 1:
+        parser.error("--repeats must be 1 or more")
     with tempfile.TemporaryDirectory() as scratch:
         (folder := options.keep or Path(scratch)).mkdir(parents=True, exist_ok=True)
         with chdir(folder):

@@ -92,8 +92,9 @@ def read_run(path: Path) -> StoredRun:
     verdict = folder.verdict()
     figures = [time for each in verdict.comparisons for time in (each.current_us, each.chosen_us)]
     figures += [verdict.speedup, *(each.shared_speedup for each in verdict.own_bests)]
+    figures += [each.workload.weight for each in verdict.comparisons]
     if not all(0 < each < inf for each in figures):
-        raise InputError(f"{path / 'verdict.json'}: a time or a speedup is not a positive number")
+        raise InputError(f"{path / 'verdict.json'}: a time, weight or speedup is not positive")
     if not verdict.current.keys() == verdict.chosen.keys() == verdict.best.keys():
         raise InputError(f"{path / 'verdict.json'}: its candidates have different constants")
     return StoredRun(folder.origin(), verdict, _spared("survey", folder.survey, []))

@@ -120,3 +120,15 @@ def test_the_templates_ship_in_the_wheel():
     shipped = {Path(each.path) for each in WheelBuilder(str(ROOT)).recurse_included_files()}
     templates = set((ROOT / "tuner/report/page/templates").iterdir())
     assert templates and templates <= shipped
+
+
+def test_no_report_or_run_ships_in_the_wheel(folder):
+    kept = {"results/.gitignore", "results/tile/accepted.json"}
+    local = "report.html tile/history.jsonl tile/.lock tile/1/run.json nightly/1/summary.md"
+    for file in map(Path, [*kept, *(f"results/{each}" for each in local.split())]):
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.touch()
+    for name in ("pyproject.toml", "README.md"):
+        shutil.copy(ROOT / name, name)
+    shipped = {each.relative_path for each in WheelBuilder(str(folder)).recurse_included_files()}
+    assert shipped == kept

@@ -1,5 +1,6 @@
 import csv
 import io
+import re
 import shutil
 
 import optuna
@@ -11,7 +12,7 @@ from optuna.visualization import matplotlib as plots
 
 import tuner
 from tests.report.page.morning import copy, space
-from tests.support import samples_of
+from tests.support import ROOT, samples_of
 from tuner.records import Dropped, Failure, Score, Trial
 from tuner.store.trials import write_trials
 
@@ -53,6 +54,15 @@ def test_nights(results):
     assert nights.current_us[0] == pytest.approx(100)
     assert nights.error[5] == "x.toml: no such file" and pd.isna(nights.speedup[5])
     assert len(tuner.load_runs(space(results, "slower").run.verdict.run, table="nights")) == 1
+
+
+def test_the_manual_lists_every_column(results):
+    manual = (ROOT / "docs/report.md").read_text()
+    for table in ("trials", "samples", "nights"):
+        [row] = re.findall(rf'(?m)^\| `"{table}"`.*', manual)
+        loaded = tuner.load_runs("slower", table=table, results=results)
+        own = {*loaded} - {"space", "run", "started", "X", "status", "constant.status"}
+        assert own and own <= set(re.findall(r"`(\w+)`", row))
 
 
 def test_bad_names_and_damaged_runs(results, folder, caplog):
@@ -148,3 +158,11 @@ def test_no_cell_reads_as_a_formula_and_pandas_gets_the_text_back(results, folde
     assert len(rows) == 1 + len(causes)
     assert not [cell for row in rows for cell in row if cell.lstrip().startswith(tuple("=+-@"))]
     assert list(tuner.load_runs(run).cause) == [f"crash: {each}"[:30_000] for each in causes]
+
+
+def test_the_manuals_examples_run(results, folder, capsys):
+    shutil.copytree(results / "sdot", "results/sdot")
+    for script in re.findall(r"(?s)```python\n(.*?)```", (ROOT / "docs/report.md").read_text()):
+        exec(script, {})
+    out = capsys.readouterr().out
+    assert "modelled" in out and "n=6710000" in out and "DEFAULT_CUBE_NUM" in out
