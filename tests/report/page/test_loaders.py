@@ -1,7 +1,7 @@
 import csv
 import io
+import re
 import shutil
-from pathlib import Path
 
 import optuna
 import pandas as pd
@@ -12,9 +12,9 @@ from optuna.visualization import matplotlib as plots
 
 import tuner
 from tests.report.page.morning import copy, space
-from tests.support import samples_of
+from tests.support import ROOT, samples_of
 from tuner.records import Dropped, Failure, Score, Trial
-from tuner.store.trials import read_trials, write_trials
+from tuner.store.trials import write_trials
 
 
 def test_the_trials_of_a_run_a_space_or_everything(results):
@@ -54,6 +54,15 @@ def test_nights(results):
     assert nights.current_us[0] == pytest.approx(100)
     assert nights.error[5] == "x.toml: no such file" and pd.isna(nights.speedup[5])
     assert len(tuner.load_runs(space(results, "slower").run.verdict.run, table="nights")) == 1
+
+
+def test_the_manual_lists_every_column(results):
+    manual = (ROOT / "docs/report.md").read_text()
+    for table in ("trials", "samples", "nights"):
+        [row] = re.findall(rf'(?m)^\| `"{table}"`.*', manual)
+        loaded = tuner.load_runs("slower", table=table, results=results)
+        own = {*loaded} - {"space", "run", "started", "X", "status", "constant.status"}
+        assert own and own <= set(re.findall(r"`(\w+)`", row))
 
 
 def test_bad_names_and_damaged_runs(results, folder, caplog):
@@ -122,15 +131,38 @@ def test_a_study_holds_every_kind_of_trial(results, folder, current, distributio
 
 
 @pytest.mark.parametrize("delimiter", ",;\t")
-def test_no_cell_of_the_trials_reads_as_a_formula(folder, delimiter):
-    starts = ["", "\r", "\n", "\t", ";", ';"', ",", '",', "\0", "\udc80"]
+def test_no_cell_reads_as_a_formula_and_pandas_gets_the_text_back(results, folder, delimiter):
+    starts = [
+        "",
+        "\r",
+        "\n",
+        "\t",
+        ";",
+        ';"',
+        ",",
+        '",',
+        "\0",
+        "\udc80",
+        "; ",
+        "\\",
+        "\\n",
+        "\\x41",
+    ]
     causes = [f"{start}{sign}SUM(A1) 算子" for start in starts for sign in "=+-@"]
-    causes.append("x" * 200_000)
-    trials = [Trial((n,), Failure("crash", cause)) for n, cause in enumerate(causes)]
-    write_trials(Path(), ["X"], trials, "measured")
-    text = Path("trials.csv").read_bytes().decode()
+    causes += ["", "ends in a space ", "C:\\new\\", "NA", "x" * 200_000]
+    trials = [Trial((1, n), Failure("crash", cause)) for n, cause in enumerate(causes)]
+    run = copy(space(results, "tile").run, "tile")
+    write_trials(run, ["status", "X"], trials, "measured")
+    text = (run / "trials.csv").read_bytes().decode()
     rows = list(csv.reader(io.StringIO(text, newline=""), delimiter=delimiter))
     assert len(rows) == 1 + len(causes)
-    assert not [cell for row in rows for cell in row if cell.startswith(tuple("=+-@\t\r"))]
-    read = [each.cause for each in read_trials(Path(), ["X"])]
-    assert read[0] == "crash: =SUM(A1) 算子" and read[4] == "crash: \\r=SUM(A1) 算子"
+    assert not [cell for row in rows for cell in row if cell.lstrip().startswith(tuple("=+-@"))]
+    assert list(tuner.load_runs(run).cause) == [f"crash: {each}"[:30_000] for each in causes]
+
+
+def test_the_manuals_examples_run(results, folder, capsys):
+    shutil.copytree(results / "sdot", "results/sdot")
+    for script in re.findall(r"(?s)```python\n(.*?)```", (ROOT / "docs/report.md").read_text()):
+        exec(script, {})
+    out = capsys.readouterr().out
+    assert "modelled" in out and "n=6710000" in out and "DEFAULT_CUBE_NUM" in out
