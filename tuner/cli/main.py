@@ -17,6 +17,7 @@ from tuner.cli import (
     import_,
     init,
     plan,
+    plot,
     report,
     scan,
     tune,
@@ -39,6 +40,7 @@ _COMMANDS = {
     "import": import_,
     "export": export,
     "calibrate": calibrate,
+    "plot": plot,
     "report": report,
 }
 

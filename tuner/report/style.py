@@ -40,7 +40,7 @@ def styled() -> Iterator[None]:
         matplotlib.rcParams.update(
             {
                 "text.parse_math": False,  # a `$` in a user's text is not mathematics
-                "font.family": ["DejaVu Sans", *_cjk_families(), "sans-serif"],
+                "font.family": [*_families(), "sans-serif"],
                 "font.size": 9,
                 "svg.fonttype": "none",  # text stays text
                 "svg.hashsalt": "tuner",  # else its ids are random
@@ -57,6 +57,17 @@ def styled() -> Iterator[None]:
             }
         )
         yield
+
+
+@cache
+def has_glyph(character: str) -> bool:
+    """Whether a PNG can show it. An SVG leaves that to its viewer."""
+    files = (font_manager.findfont(font_manager.FontProperties([f])) for f in _families())
+    return any(font_manager.get_font(file).get_char_index(ord(character)) for file in files)
+
+
+def _families() -> list[str]:
+    return ["DejaVu Sans", *_cjk_families()]
 
 
 @cache

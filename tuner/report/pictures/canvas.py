@@ -14,10 +14,12 @@ from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.text import Text
 from PIL import Image
 
+from tuner.errors import InputError
 from tuner.report.pictures.lettering import fitted, printable, width, wrapped
-from tuner.report.style import BLACK, DARK
+from tuner.report.style import BLACK, DARK, has_glyph
 
 WIDTH, LEFT, RIGHT = 8.5, 0.95, 0.35
 ROOM = WIDTH - LEFT - RIGHT
@@ -25,6 +27,10 @@ _EDGE, _HEAD, _FOOT = 0.2, 0.68, 0.55
 _SMALL, _LINE, _KEY_LINE = 8, 0.15, 0.18
 
 Keys = Mapping[str, Artist]
+
+
+class NothingToDrawError(InputError):
+    """Nothing is stored that a picture could show. The message says why."""
 
 
 def key(colour: str, marker: str = "", line: str = "", **style: Any) -> Line2D:
@@ -45,7 +51,7 @@ class Canvas:
         notes: Sequence[str] = (),
     ) -> None:
         """`height` is that of the panels together."""
-        self.caption = printable(caption)
+        self.caption, self.evidence = printable(caption), evidence
         room = WIDTH - 2 * _EDGE
         lines = [line for note in notes if note for line in wrapped(note, room, _SMALL, most=2)]
         labels = [fitted(label, room - 1, _SMALL) for label in keys]
@@ -88,6 +94,11 @@ class Canvas:
         pixels, size = agg.print_to_buffer()  # type: ignore[no-untyped-call]
         return png(Image.frombytes("RGBA", size, pixels)), size
 
+    def boxed(self) -> str:
+        """The characters that no font has."""
+        text = "".join(each.get_text() for each in self.figure.findobj(Text))
+        return "".join(c for c in dict.fromkeys(text) if not (c.isascii() or has_glyph(c)))
+
     def _text(self, left: float, top: float, text: str, **style: Any) -> None:
         self.figure.text(left / WIDTH, 1 - top / self._height, text, **style)
 
@@ -112,11 +123,10 @@ class Canvas:
 
 def png(image: Image.Image) -> bytes:
     """With a palette, which takes a third of the bytes."""
-    small = image.convert("RGB").quantize(method=Image.Quantize.FASTOCTREE)
-    # The background was averaged with the faintest edges of the lettering.
-    palette = np.array(small.getpalette(), dtype=np.uint8).reshape(-1, 3)
-    palette[palette.min(axis=1) >= 252] = 255
-    small.putpalette(palette.tobytes())
+    small = image.convert("RGB").quantize(255, method=Image.Quantize.FASTOCTREE)
+    # White gets a place of its own, or it would be averaged with the palest greys.
+    small.putpalette([*(small.getpalette() or []), *[0] * 765][:765] + [255] * 3)
+    small.paste(255, mask=image.convert("L").point(lambda level: 255 * (level == 255), "1"))
     small.save(stream := io.BytesIO(), format="png")
     return stream.getvalue()
 

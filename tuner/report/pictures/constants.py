@@ -46,9 +46,8 @@ _LABELS = {
 Points = dict[str, tuple[NDArray[np.float64], NDArray[np.float64]]]
 
 
-def constants(run: StoredRun) -> Canvas | None:
-    if (scores := scores_of(run)) is None:
-        return None
+def constants(run: StoredRun) -> Canvas:
+    scores = scores_of(run)
     verdict, names = run.verdict, [*run.verdict.current]
     ranges = [run.survey.axes.get(name) if run.survey else None for name in names]
     chosen = np.array([verdict.chosen[name] for name in names], dtype=float)

@@ -1,11 +1,13 @@
 """Time and speedup against size, for the current and the chosen constants."""
 
+from contextlib import suppress
+
 import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import NDArray
 
 from tuner.records import Verdict
-from tuner.report.pictures.canvas import Canvas, key
+from tuner.report.pictures.canvas import Canvas, NothingToDrawError, key
 from tuner.report.pictures.intervals import bounds, draw_intervals, interval_keys
 from tuner.report.pictures.scales import ratio_scale, scale, time_text
 from tuner.report.pictures.sizes import Series, Sizes
@@ -15,14 +17,13 @@ from tuner.report.summary import counted, speedup_text
 
 def draw_curve(verdict: Verdict) -> None:
     """Write a run's own `curve.png`."""
-    with styled():
-        if canvas := curve(verdict):
-            verdict.curve.write_bytes(canvas.encoded("png", dpi=110)[0])
+    with styled(), suppress(NothingToDrawError):
+        verdict.curve.write_bytes(curve(verdict).encoded("png", dpi=110)[0])
 
 
-def curve(verdict: Verdict) -> Canvas | None:
+def curve(verdict: Verdict) -> Canvas:
     if not (comparisons := verdict.comparisons):
-        return None
+        raise NothingToDrawError("the run timed no workload")
     sizes, changed = Sizes([each.workload for each in comparisons]), verdict.verdict == "improved"
     current, chosen = np.array([(each.current_us, each.chosen_us) for each in comparisons]).T
     intervals = [each.interval for each in comparisons]

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from tuner.records import Workload
-from tuner.report.pictures.canvas import Canvas, key
+from tuner.report.pictures.canvas import Canvas, NothingToDrawError, key
 from tuner.report.pictures.lettering import fitted
 from tuner.report.pictures.scales import ratio_scale, value_scale
 from tuner.report.pictures.scores import caveat
@@ -19,14 +19,14 @@ _MOST_CONSTANTS = 2
 _HEIGHT, _STRIP, _GAP = 2.4, 0.8, 0.32
 
 
-def headroom(run: StoredRun) -> Canvas | None:
+def headroom(run: StoredRun) -> Canvas:
     verdict, subject = run.verdict, run.origin.subject
     if not (run.survey and subject):
-        return None
+        raise NothingToDrawError("the run has no survey of its search")
     speedups = {_identity(each.workload): 1 / each.ratio for each in verdict.comparisons}
     known = {n: each for n, each in enumerate(subject.workloads) if _identity(each) in speedups}
     if not (rows := [each for each in run.survey.headroom if each.workload in known]):
-        return None
+        raise NothingToDrawError("the search timed no workload with the current constants")
     workloads = [known[each.workload] for each in rows]
     own = np.array([each.current_us / each.best_us for each in rows])
     shared = np.array([speedups[_identity(each)] for each in workloads])

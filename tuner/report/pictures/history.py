@@ -9,7 +9,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
 from tuner.records import Step
-from tuner.report.pictures.canvas import Canvas, key
+from tuner.report.pictures.canvas import Canvas, NothingToDrawError, key
 from tuner.report.pictures.intervals import bounds, draw_intervals, interval_keys
 from tuner.report.pictures.lettering import fitted
 from tuner.report.pictures.scales import mark, ratio_scale, scale, spread, time_text, unlabel
@@ -22,9 +22,9 @@ _VERDICTS = {"improved": (GREEN, "^"), "kept": (GREY, "o"), "inconclusive": (ORA
 _MOST_STEPS_TOLD = 2
 
 
-def history(space: str, nights: Sequence[Night]) -> Canvas | None:
+def history(space: str, nights: Sequence[Night]) -> Canvas:
     if not nights:
-        return None
+        raise NothingToDrawError("it has no nights; `tuner nightly` records them")
     means = {n: mean for n, night in enumerate(nights) if (mean := night.mean_us)}
     stretches = [
         [*places]

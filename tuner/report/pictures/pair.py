@@ -11,7 +11,7 @@ from matplotlib.patches import Patch
 from numpy.typing import NDArray
 
 from tuner.errors import InputError, unknown
-from tuner.report.pictures.canvas import LEFT, ROOM, Canvas
+from tuner.report.pictures.canvas import LEFT, ROOM, Canvas, NothingToDrawError
 from tuner.report.pictures.lettering import width
 from tuner.report.pictures.scales import mark, spread, value_text
 from tuner.report.pictures.scores import SCORE, Scores, best_of, caveat, scores_of, search_text
@@ -40,13 +40,14 @@ class _Side(NamedTuple):
         return np.maximum(np.searchsorted(self.starts, np.atleast_1d(values), "right") - 1, 0)
 
 
-def pair(run: StoredRun, names: tuple[str, str] | None) -> Canvas | None:
+def pair(run: StoredRun, names: tuple[str, str] | None) -> Canvas:
     verdict, known = run.verdict, [*run.verdict.current]
     for name in names or ():
         if name not in known:
-            raise InputError(f"{verdict.run}: {unknown('constant', name, known)}")
-    if len(known) < 2 or (scores := scores_of(run)) is None:
-        return None
+            raise InputError(unknown("constant", name, known))
+    if len(known) < 2:
+        raise NothingToDrawError("it has only one constant")
+    scores = scores_of(run)
     x, y = names or _weightiest(run, scores)
     xs, ys = (scores.values[:, known.index(name)] for name in (x, y))
     across, up = _side(xs, _MOST_CELLS), _side(ys, _MOST_CELLS)

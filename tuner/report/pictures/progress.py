@@ -1,6 +1,6 @@
 """The best score so far, against the measurements that it took."""
 
-from tuner.report.pictures.canvas import Canvas, key
+from tuner.report.pictures.canvas import Canvas, NothingToDrawError, key
 from tuner.report.pictures.intervals import bounds, draw_intervals, interval_keys
 from tuner.report.pictures.scales import count_text, ratio_scale, scale
 from tuner.report.pictures.scores import SCORE, caveat, search_text
@@ -9,9 +9,11 @@ from tuner.report.summary import counted, speedup_text
 from tuner.store.stored import StoredRun
 
 
-def progress(run: StoredRun) -> Canvas | None:
-    if not (run.survey and run.survey.progress):
-        return None
+def progress(run: StoredRun) -> Canvas:
+    if not run.survey:
+        raise NothingToDrawError("the run has no survey of its search")
+    if not run.survey.progress:
+        raise NothingToDrawError("no trial of the run has a score inside the guard")
     verdict = run.verdict
     counts, scores = zip(*run.survey.progress, strict=True)
     end = max(verdict.measurements, counts[-1])

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from tuner.report.pictures.canvas import NothingToDrawError
 from tuner.report.summary import counted
 from tuner.store.stored import StoredRun
 
@@ -25,9 +26,9 @@ class Scores(NamedTuple):
         return ~np.isnan(self.score)
 
 
-def scores_of(run: StoredRun) -> Scores | None:
+def scores_of(run: StoredRun) -> Scores:
     if not any(each.speedup for each in run.trials):
-        return None
+        raise NothingToDrawError("no trial of the run has a score")
     status = np.array([each.status for each in run.trials])
     score = np.array([each.speedup or np.nan for each in run.trials])
     values = np.array([each.candidate for each in run.trials], dtype=float)

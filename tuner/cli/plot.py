@@ -1,0 +1,97 @@
+"""Draw pictures from stored runs, as PNG or SVG."""
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tuner.cli.common import Output, add_results
+from tuner.errors import InputError, unknown
+from tuner.report.pictures.kinds import FORMATS, KINDS
+
+if TYPE_CHECKING:
+    from tuner.report.pictures.gallery import Drawn
+
+_FOLDER = "plots"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "spaces",
+        nargs="*",
+        default=[],
+        metavar="SPACE",
+        help="a space, for its latest run, or a run's folder (default: all that have results)",
+    )
+    parser.add_argument(
+        "--out",
+        metavar="PATH",
+        help="a folder, for a file a picture; or a .png or .svg file, for all in one "
+        f"(default: {_FOLDER} in the results folder)",
+    )
+    parser.add_argument("--format", choices=FORMATS, help="default: the file's, or else png")
+    parser.add_argument(
+        "--kind",
+        action="append",
+        default=[],
+        metavar="KIND[,KIND]",
+        help=f"draw only these, of {', '.join(KINDS)} (default: all)",
+    )
+    parser.add_argument(
+        "--pair",
+        metavar="X,Y",
+        help="the heat map's constants, across and up (default: the two that matter most)",
+    )
+    add_results(parser)
+
+
+def run(options: argparse.Namespace, out: Output) -> int:
+    kinds, pair = _kinds(options.kind), _pair(options.pair)
+    from tuner.report.pictures.gallery import gallery
+    from tuner.report.pictures.target import target, write
+    from tuner.report.summary import counted
+    from tuner.store.stored import stored_spaces
+
+    to = target(options.out or str(options.results / _FOLDER), options.format)
+    spaces = stored_spaces(options.results, options.spaces)
+    drawn = gallery(spaces, kinds, to.format, pair, each_must=bool(options.spaces))
+    for each, files in zip(drawn, write(to, drawn), strict=True):
+        if options.json:
+            out.json(_fields(each, files))
+            continue
+        lines = [f"wrote {file}" for file in files if not to.one_file]
+        lines += [f"skipped {k} of {each.space.name}: {why}" for k, why in each.skipped.items()]
+        for line in lines:
+            out.text(line)
+    if to.one_file and not options.json:
+        out.text(f"wrote {to.path}: {counted(sum(len(e.pictures) for e in drawn), 'picture')}")
+    return 0
+
+
+def _kinds(lists: list[str]) -> list[str]:
+    kinds = [kind.strip() for each in lists for kind in each.split(",")]
+    for kind in kinds:
+        if kind not in KINDS:
+            raise InputError(f"--kind: {unknown('kind', kind, KINDS)}")
+    return kinds
+
+
+def _pair(text: str | None) -> tuple[str, str] | None:
+    if text is None:
+        return None
+    names = [each.strip() for each in text.split(",")]
+    if len(names) != 2 or not all(names) or names[0] == names[1]:
+        raise InputError(f"--pair: {text!r} should be two different constants, as X,Y")
+    return names[0], names[1]
+
+
+def _fields(drawn: "Drawn", files: list[Path]) -> dict[str, object]:
+    stored = drawn.space.run
+    return {
+        "space": drawn.space.name,
+        "run": str(stored.verdict.run) if stored else None,
+        "pictures": [
+            {"kind": p.kind, "file": str(file), "evidence": p.evidence, "caption": p.caption}
+            for p, file in zip(drawn.pictures, files, strict=True)
+        ],
+        "skipped": drawn.skipped,
+    }
