@@ -1,6 +1,7 @@
 """Time and speedup against size, for the current and the chosen constants."""
 
 from contextlib import suppress
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -11,8 +12,11 @@ from tuner.report.pictures.canvas import Canvas, NothingToDrawError, key
 from tuner.report.pictures.intervals import bounds, draw_intervals, interval_keys
 from tuner.report.pictures.scales import ratio_scale, scale, time_text
 from tuner.report.pictures.sizes import Series, Sizes
+from tuner.report.pictures.wording import unsettled_text, why
 from tuner.report.style import DARK, GREY, styled
 from tuner.report.summary import counted, speedup_text
+
+_LOG_FROM = 8
 
 
 def draw_curve(verdict: Verdict) -> None:
@@ -33,7 +37,7 @@ def curve(verdict: Verdict) -> Canvas:
         2.9, 1.6 if changed else 0.7, x=sizes.label, y="speedup" + " over current" * changed
     )
     sizes.lay_out(times, speedups)
-    scale(times.yaxis, [*current, *chosen], time_text)
+    _time_scale(times, np.concatenate([current, chosen]))
     ratio_scale(speedups.yaxis, [*current / chosen, *bounds(intervals)], most=4 if changed else 2)
     speedups.axhline(1, color=GREY, linewidth=0.8, zorder=1)
     if not changed:
@@ -43,10 +47,9 @@ def curve(verdict: Verdict) -> Canvas:
         xs, ratios = sizes.places[own], current[own] / chosen[own]
         if changed:
             _line(times, sizes, series, current, "--")
-            style = {"mfc": "none", "mew": size / 6}
-            times.plot(
-                xs, current[own], series.marker, color=series.colour, ms=1.7 * size, **style
-            )
+            _line(speedups, sizes, series, current / chosen, "-")
+            style: dict[str, Any] = {"mfc": "none", "mew": size / 6, "ms": 1.7 * size}
+            times.plot(xs, current[own], series.marker, color=series.colour, **style)
         _line(times, sizes, series, chosen, "-")
         times.plot(xs, chosen[own], series.marker, color=series.colour, ms=size, mew=0)
         rows = zip(xs, ratios, (intervals[n] for n in own), strict=True)
@@ -72,7 +75,7 @@ def _canvas(verdict: Verdict, sizes: Sizes) -> Canvas:
         )
     else:
         keys = {"current, which is also chosen": key(DARK, "o", "-", ms=4, lw=1)}
-        note = f"Why: {verdict.reason}"
+        note = why(verdict)
     return Canvas(
         4.5 if verdict.verdict == "improved" else 3.6,
         space=verdict.space,
@@ -82,8 +85,22 @@ def _canvas(verdict: Verdict, sizes: Sizes) -> Canvas:
         caption=f"The time and speedup of {verdict.space} on {over} with the current and the "
         f"chosen constants, {verdict.basis}.",
         keys={**keys, **sizes.keys},
-        notes=["The winner FAILS the space's test." * bool(verdict.test_failure), note],
+        notes=[
+            "The winner FAILS the space's test." * bool(verdict.test_failure),
+            note,
+            unsettled_text(verdict),
+            "Where workloads share a size, the line takes their geometric mean." * sizes.repeat,
+        ],
     )
+
+
+def _time_scale(axes: Axes, times: NDArray[np.float64]) -> None:
+    """A linear one starts at zero, or a small gain would look like a large one."""
+    if times.max() >= _LOG_FROM * times.min():
+        scale(axes.yaxis, times, time_text, log_from=_LOG_FROM)
+    else:
+        scale(axes.yaxis, [0, times.max()], time_text, log_from=np.inf)
+        axes.set_ylim(bottom=0)
 
 
 def _line(axes: Axes, sizes: Sizes, series: Series, times: NDArray[np.float64], line: str) -> None:
@@ -91,4 +108,5 @@ def _line(axes: Axes, sizes: Sizes, series: Series, times: NDArray[np.float64], 
     if sizes.sized and series.colour != GREY:
         xs, groups = np.unique(sizes.places[series.members], return_inverse=True)
         means = np.exp(np.bincount(groups, np.log(times[series.members])) / np.bincount(groups))
-        axes.plot(xs, means, line, color=series.colour, linewidth=sizes.marker_size / 4, alpha=0.5)
+        faint = 0.5 if len(xs) <= 50 else 0.2
+        axes.plot(xs, means, line, color=series.colour, lw=sizes.marker_size / 4, alpha=faint)

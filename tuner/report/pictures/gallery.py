@@ -4,9 +4,10 @@ import logging
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from tuner.errors import InputError
+from tuner.errors import InputError, unknown
 from tuner.report.pictures.catalogue import Picture, picture
 from tuner.report.pictures.kinds import KINDS
+from tuner.report.summary import counted
 from tuner.store.stored import StoredSpace
 
 _log = logging.getLogger(__name__)
@@ -27,6 +28,10 @@ def gallery(
     each_must: bool,
 ) -> list[Drawn]:
     """No kinds means all. A named one must come of some space, or with `each_must` of each."""
+    constants = {name: None for s in spaces if s.run for name in s.run.verdict.current}
+    for name in pair or ():
+        if name not in constants:
+            raise InputError(f"--pair: {unknown('constant', name, constants)}")
     named = [*dict.fromkeys([*kinds, *["pair"] * bool(pair)])]
     drawn = [_drawn(space, named if kinds else KINDS, format, pair) for space in spaces]
     for kind in named:
@@ -57,9 +62,6 @@ def _drawn(
 
 
 def _refusal(lacking: Sequence[Drawn], kind: str, start: str) -> InputError:
-    """Spaces that lack it for one reason share a mention."""
-    names: dict[str, list[str]] = {}
-    for each in lacking:
-        names.setdefault(each.skipped[kind], []).append(each.space.name)
-    causes = [f"no {kind} picture of {', '.join(who)}: {why}" for why, who in names.items()]
-    return InputError(start + "\n  ".join(causes))
+    space, _, skipped = lacking[0]
+    more = f" (nor of {counted(len(lacking) - 1, 'other space')})" * (len(lacking) > 1)
+    return InputError(f"{start}no {kind} picture of {space.name}{more}: {skipped[kind]}")

@@ -1,6 +1,7 @@
 """Each workload's own best beside the one shared choice: where a rule by shape would pay."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -8,8 +9,8 @@ from tuner.records import Workload
 from tuner.report.pictures.canvas import Canvas, NothingToDrawError, key
 from tuner.report.pictures.lettering import fitted
 from tuner.report.pictures.scales import ratio_scale, value_scale
-from tuner.report.pictures.scores import caveat
 from tuner.report.pictures.sizes import Sizes
+from tuner.report.pictures.wording import caveat, noisy
 from tuner.report.style import DARK, GREY
 from tuner.report.summary import counted, values_text
 from tuner.store.stored import StoredRun
@@ -38,22 +39,26 @@ def headroom(run: StoredRun) -> Canvas:
         f"The widest gap is on {fitted(workloads[widest].label, 3.5)}: {own[widest]:.3f}x with "
         f"{values_text(rows[widest].values)}."
     )
+    doubt = " (unconfirmed)" * noisy(run)
     canvas = Canvas(
         _HEIGHT + len(names) * (_STRIP + _GAP),
         space=verdict.space,
         title="headroom for a rule by shape",
-        subtitle=f"own bests {own_mean:.3f}x, shared choice {shared_mean:.3f}x, over "
-        f"{counted(len(rows), 'searched workload')}, {verdict.basis}",
+        subtitle=f"own bests {own_mean:.3f}x{doubt}, shared {shared_mean:.3f}x; "
+        f"{counted(len(rows), 'workload')}, {verdict.basis}",
         evidence=verdict.evidence,
         caption=f"Each workload's own unconfirmed best beside the one choice that all of "
         f"{verdict.space} shares, {verdict.basis}.",
         keys={
-            "its own best, of any trial": key(DARK, "o", mfc="none", ms=7),
+            f"its own best of any trial{doubt}": key(DARK, "o", mfc="none", ms=7),
             "the shared choice": key(DARK, "o", ms=4),
             **({"the shared choice's value": key(DARK, line="--", lw=1)} if names else {}),
             **sizes.keys,
         },
-        notes=[caveat(run), gap if names else "No trial ran any workload faster."],
+        notes=[
+            caveat(run),
+            gap if names else "No trial ran any workload faster than the shared choice.",
+        ],
     )
     top = canvas.panel(0, _HEIGHT, y="speedup over current")
     ratio_scale(top.yaxis, [*own, *shared])
@@ -76,7 +81,8 @@ def headroom(run: StoredRun) -> Canvas:
         top.plot(np.repeat(xs, 3), ends.ravel(), color=colour, lw=size / 4, alpha=0.4)
         top.plot(xs, shared[members], series.marker, color=colour, ms=size, mew=0)
         for axes, ys in zip(panels, heights, strict=True):
-            hollow = {"ms": size * (1.7 if axes is top else 1.2), "mfc": "none", "mew": size / 5}
+            hollow: dict[str, Any] = {"mfc": "none", "mew": size / 5}
+            hollow["ms"] = size * (1.7 if axes is top else 1.2)
             axes.plot(xs, ys[members], series.marker, color=colour, clip_on=False, **hollow)
     return canvas
 

@@ -2,7 +2,9 @@
 
 from bisect import bisect_left
 from collections.abc import Sequence
-from itertools import groupby
+from datetime import datetime
+from itertools import accumulate, groupby, pairwise
+from typing import Any
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -12,13 +14,14 @@ from tuner.records import Step
 from tuner.report.pictures.canvas import Canvas, NothingToDrawError, key
 from tuner.report.pictures.intervals import bounds, draw_intervals, interval_keys
 from tuner.report.pictures.lettering import fitted
-from tuner.report.pictures.scales import mark, ratio_scale, scale, spread, time_text, unlabel
+from tuner.report.pictures.scales import mark, ratio_scale, scale, time_text, unlabel
 from tuner.report.style import BLACK, BLUE, DARK, GREEN, GREY, ORANGE, PURPLE, RED, SKY
-from tuner.report.summary import counted, night_text, step_text
+from tuner.report.summary import counted, step_text
 from tuner.store.history import Night
 
 _EVIDENCE = {"measured": (BLUE, "o"), "replayed": (SKY, "s"), "modelled": (PURPLE, "D")}
 _VERDICTS = {"improved": (GREEN, "^"), "kept": (GREY, "o"), "inconclusive": (ORANGE, "s")}
+_HOSTED = ("command", "cpu")  # a SoC only feeds their plans
 _MOST_STEPS_TOLD = 2
 
 
@@ -27,8 +30,8 @@ def history(space: str, nights: Sequence[Night]) -> Canvas:
         raise NothingToDrawError("it has no nights; `tuner nightly` records them")
     means = {n: mean for n, night in enumerate(nights) if (mean := night.mean_us)}
     stretches = [
-        [*places]
-        for _, places in groupby(means, lambda n: (nights[n].setting, set(nights[n].current_us)))
+        [*group]
+        for _, group in groupby(means, lambda n: (nights[n].setting, set(nights[n].current_us)))
     ]
     kinds = [kind for kind in _EVIDENCE if any(night.evidence == kind for night in nights)]
     steps = [*{night.step.night: night.step for night in nights if night.step}.values()]
@@ -36,8 +39,9 @@ def history(space: str, nights: Sequence[Night]) -> Canvas:
     label = f"{kinds[0]} time (µs)" if len(kinds) == 1 else "time (µs)"
     times = canvas.panel(0.15, 2.25, y=label)
     speedups = canvas.panel(2.6, 1.2, x="night (UTC)", y="speedup")
-    _lay_out(nights, times, speedups)
-    size = float(np.interp(len(nights), (40, 200), (4.5, 2)))
+    places = _places(nights)
+    _lay_out(nights, places, times, speedups)
+    size = float(np.interp(places[-1], (40, 200), (4.5, 2)))
 
     if means:
         least, most = min(means.values()), max(means.values())
@@ -50,12 +54,13 @@ def history(space: str, nights: Sequence[Night]) -> Canvas:
         times.text(0.5, 0.5, "no night has a time", ha="center", transform=times.transAxes)
     for kind, (colour, marker) in _EVIDENCE.items():
         own = [each for each in stretches if nights[each[0]].evidence == kind]
-        if xs := [n for stretch in own for n in (*stretch, -1)]:
-            ys = [means.get(n, np.nan) for n in xs]  # the line breaks after each stretch
+        if order := [n for stretch in own for n in (*stretch, -1)]:
+            # The line breaks after each stretch.
+            xs, ys = [places[n] for n in order], [means.get(n, np.nan) for n in order]
             times.plot(xs, ys, color=colour, marker=marker, ms=size, mew=0, lw=1)
-    _rules(times, [each[0] - 0.5 for each in stretches[1:]], GREY, ":")
-    _draw_steps(times, nights, steps)
-    _draw_verdicts(speedups, nights, size)
+    _rules(times, [places[each[0]] - 0.5 for each in stretches[1:]], GREY, ":")
+    _draw_steps(times, nights, places, steps)
+    _draw_verdicts(speedups, nights, places, size)
     return canvas
 
 
@@ -70,6 +75,8 @@ def _canvas(
     if steps:
         keys["a step began"] = key(BLACK, line="--", lw=1)
     keys |= {f"{kind} ({count:,})": key(*_VERDICTS[kind]) for kind, count in tally.items()}
+    if any(_apart(nights)):
+        keys["improved, on the model only"] = key(*_VERDICTS["improved"], mfc="none")
     if failed := sum(map(_failed, nights)):
         keys[f"failed ({failed:,})"] = key(RED, "x", mew=1.5)
     meaning = "range over calibrations" if [*kinds] == ["modelled"] else "interval"
@@ -78,7 +85,11 @@ def _canvas(
     )
     evidence = " + ".join(kinds) or "no times"
     over = counted(len(nights), "night")
-    span = " to ".join(dict.fromkeys(night_text(nights[n].started) for n in (0, -1)))
+    span = " to ".join(dict.fromkeys(nights[n].started[:10] for n in (0, -1)))
+    last = next((each for each in reversed(nights) if each.evidence), None)
+    if last and last.backend:
+        on = f" on {', '.join(last.socs)}" * (bool(last.socs) and last.backend not in _HOSTED)
+        span += f"; {'lately ' * broken}back end {last.backend}{on}"
     return Canvas(
         3.8,
         space=space,
@@ -100,42 +111,71 @@ def _failed(night: Night) -> bool:
     return night.verdict is None or night.error is not None
 
 
-def _lay_out(nights: Sequence[Night], times: Axes, speedups: Axes) -> None:
-    """Each night has a place of its own, as several may fall on one day."""
-    ticks = spread(len(nights), 6)
+def _apart(nights: Sequence[Night]) -> list[bool]:
+    """The gains that are modelled, where other nights are not."""
+    mixed = any(each.evidence not in (None, "modelled") for each in nights)
+    return [mixed and (each.evidence, each.verdict) == ("modelled", "improved") for each in nights]
+
+
+def _places(nights: Sequence[Night]) -> list[int]:
+    """Days with no night leave a gap, and several nights on one day each get a place."""
+    return [0, *accumulate(max(1, _days(a.started, b.started)) for a, b in pairwise(nights))]
+
+
+def _days(before: str, after: str) -> int:
+    try:
+        gap = datetime.fromisoformat(after) - datetime.fromisoformat(before)
+    except (ValueError, TypeError):
+        return 1
+    return round(gap.total_seconds() / 86_400)
+
+
+def _lay_out(nights: Sequence[Night], places: Sequence[int], times: Axes, speedups: Axes) -> None:
+    ticks = [len(nights) - 1]
+    for n in reversed(range(len(nights) - 1)):
+        if places[ticks[0]] - places[n] >= places[-1] / 6:
+            ticks.insert(0, n)
     labels = [nights[n].started[:10] for n in ticks]
     if len(set(labels)) < len(labels):
         labels = [nights[n].started[5:16].replace("T", " ") for n in ticks]
-    margin = max(0.5, len(nights) * 0.02)
+    margin = max(0.5, places[-1] * 0.02)
     for axes in (times, speedups):
-        axes.set_xlim(-margin, len(nights) - 1 + margin)
-        mark(axes.xaxis, ticks, [fitted(each, 1.1) for each in labels])
+        axes.set_xlim(-margin, places[-1] + margin)
+        mark(axes.xaxis, [places[n] for n in ticks], [fitted(each, 1.1) for each in labels])
     unlabel(times.xaxis)
 
 
-def _draw_steps(axes: Axes, nights: Sequence[Night], steps: Sequence[Step]) -> None:
+def _draw_steps(
+    axes: Axes, nights: Sequence[Night], places: Sequence[int], steps: Sequence[Step]
+) -> None:
     starts = [night.started for night in nights]
-    places = {min(bisect_left(starts, each.night), len(starts) - 1): each for each in steps}
-    _rules(axes, [*places], BLACK, "--")
+    began = {places[min(bisect_left(starts, e.night), len(starts) - 1)]: e for e in steps}
+    _rules(axes, [*began], BLACK, "--")
     free = -np.inf
-    for place in sorted(places):
+    for place in sorted(began):
         if place >= free:
-            text, on = f"{places[place].ratio - 1:+.1%}", axes.get_xaxis_transform()
+            text, on = f"{began[place].ratio - 1:+.1%}", axes.get_xaxis_transform()
             axes.text(place, 1.02, text, transform=on, ha="center", size=8, color=DARK)
-            free = place + len(nights) / 13
+            free = place + places[-1] / 13
 
 
-def _draw_verdicts(axes: Axes, nights: Sequence[Night], size: float) -> None:
-    gains = [(n, e.speedup, e.interval) for n, e in enumerate(nights) if e.verdict == "improved"]
+def _draw_verdicts(
+    axes: Axes, nights: Sequence[Night], places: Sequence[int], size: float
+) -> None:
+    rows = [*zip(places, nights, _apart(nights), strict=True)]
+    gains = [(x, e.speedup, e.interval) for x, e, _ in rows if e.verdict == "improved"]
     shown = [1, *(each[1] for each in gains), *bounds(each[2] for each in gains)]
     # Nights that failed have a row of their own, under the speedups.
     ratio_scale(axes.yaxis, [*shown, min(shown) / (max(shown) / min(shown)) ** 0.2], most=3)
     draw_intervals(axes, gains, GREEN)
-    for kind, (colour, marker) in _VERDICTS.items():
-        if own := [n for n, night in enumerate(nights) if night.verdict == kind]:
-            ys, large = [nights[n].speedup for n in own], size if kind == "kept" else size + 2
-            axes.plot(own, ys, marker, color=colour, ms=large, mew=0, zorder=2 + (kind != "kept"))
-    if failed := [n for n, night in enumerate(nights) if _failed(night)]:
+    for kind, hollow in [*((kind, False) for kind in _VERDICTS), ("improved", True)]:
+        if own := [(x, e.speedup) for x, e, apart in rows if (e.verdict, apart) == (kind, hollow)]:
+            colour, marker = _VERDICTS[kind]
+            large = {"kept": size, "inconclusive": size + 1, "improved": 7}[kind]
+            style: dict[str, Any] = {"mfc": "white"} if hollow else {"mew": 0}
+            style["zorder"] = 2 + (kind != "kept")
+            axes.plot(*np.array(own).T, marker, color=colour, ms=large, **style)
+    if failed := [x for x, night, _ in rows if _failed(night)]:
         on = axes.get_xaxis_transform()
         axes.plot(failed, [0.07] * len(failed), "x", color=RED, ms=5, mew=1.5, transform=on)
 

@@ -5,29 +5,33 @@ from typing import Any, NamedTuple
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.artist import Artist
+from matplotlib.axes import Axes
 from matplotlib.colors import TwoSlopeNorm
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
+from matplotlib.patheffects import withStroke
 from numpy.typing import NDArray
 
 from tuner.errors import InputError, unknown
 from tuner.report.pictures.canvas import LEFT, ROOM, Canvas, NothingToDrawError
 from tuner.report.pictures.lettering import width
 from tuner.report.pictures.scales import mark, spread, value_text
-from tuner.report.pictures.scores import SCORE, Scores, best_of, caveat, scores_of, search_text
+from tuner.report.pictures.scores import Scores, best_of, scores_of
+from tuner.report.pictures.wording import caveat, score_label, search_text, why
 from tuner.report.style import BLACK, DARK
 from tuner.store.stored import StoredRun
 
 _MOST_CELLS = 40  # along one side
 _LEFT, _ACROSS, _HEIGHT = LEFT + 0.25, ROOM - 1.15, 3.8
-_EMPTY = "#C9C9C9"
+_EMPTY = "#B4B4B4"
+_OUTLINE: dict[str, Any] = {"color": BLACK, "lw": 1.4}
 _MARKS: dict[str, dict[str, Any]] = {
     "outside the guard": {"marker": "o", "color": BLACK, "mec": "white", "mew": 0.4, "ms": 4},
     "dropped with no score": {"marker": "|", "color": DARK, "ms": 5},
     "failed": {"marker": "x", "color": DARK, "ms": 4},
 }
-_CURRENT = {"marker": "o", "color": "white", "mec": BLACK, "mew": 1.2, "ms": 10}
-_CHOSEN = {"marker": "*", "color": "#F0E442", "mec": BLACK, "mew": 0.8, "ms": 14}
+_CURRENT: dict[str, Any] = {"marker": "o", "color": "white", "mec": BLACK, "mew": 1.2, "ms": 10}
+_CHOSEN: dict[str, Any] = {"marker": "*", "color": "#F0E442", "mec": BLACK, "mew": 0.8, "ms": 14}
 
 
 class _Side(NamedTuple):
@@ -66,10 +70,14 @@ def pair(run: StoredRun, names: tuple[str, str] | None) -> Canvas:
     if verdict.chosen == verdict.current:
         chosen = {"current, which is also chosen": chosen["current"]}
     keys: dict[str, Artist] = {k: Line2D([], [], ls="", **s) for k, (_, s) in chosen.items()}
+    if outlined := "outside the guard" in marks:
+        keys["inside the guard"] = Patch(fill=False, **_OUTLINE)
     keys |= {label: Line2D([], [], ls="", **_MARKS[label]) for label in marks}
-    if not tried.all():
-        keys["invalid" if verdict.whole_space else "not tried, or invalid"] = Patch(color=_EMPTY)
+    if np.isnan(best).any():
+        unmarked = "invalid" if verdict.whole_space else "not tried, or invalid"
+        keys["no score" if tried.all() else unmarked] = Patch(color=_EMPTY)
     notes = [
+        "Gains and losses each have a scale of their own.",
         "A cell has its best trial, inside the guard if it can, whatever the other constants are."
         * (len(known) > 2),
         "Neighbouring values share a cell, which has their best." * (across.shared or up.shared),
@@ -83,7 +91,7 @@ def pair(run: StoredRun, names: tuple[str, str] | None) -> Canvas:
         caption=f"The search's unconfirmed score of {verdict.space} over {x} and {y}, "
         f"{verdict.basis}.",
         keys=keys,
-        notes=[caveat(run), " ".join(filter(None, notes))],
+        notes=[caveat(run), " ".join(filter(None, notes)), why(verdict)],
     )
     axes = canvas.panel(0, _HEIGHT, _LEFT, _ACROSS, x=x, y=y)
     axes.set(facecolor=_EMPTY, xlim=(-0.5, columns - 0.5), ylim=(-0.5, rows - 0.5))
@@ -96,21 +104,39 @@ def pair(run: StoredRun, names: tuple[str, str] | None) -> Canvas:
     mesh = axes.pcolormesh(*edges, logs, rasterized=True, **colours)
     for label, mask in marks.items():
         row, column = np.divmod(np.flatnonzero(mask), columns)
-        axes.plot(column, row, ls="", **_MARKS[label])
+        small = {"ms": 2.2, "mew": 0.2} if count > 200 and label == "outside the guard" else {}
+        axes.plot(column, row, ls="", **_MARKS[label] | small)
+    if outlined:
+        _outline(axes, ~np.isnan(inside).reshape(rows, columns))
     for values, style in chosen.values():
         place = across.cells(values[x]), up.cells(values[y])
         axes.plot(*place, ls="", clip_on=False, zorder=5, **style)
     room = max(width(value_text(each)) for each in across.starts) + 0.2
-    for axis, side, most in ((axes.xaxis, across, min(_ACROSS // room, 12)), (axes.yaxis, up, 10)):
-        ticks = spread(len(side.starts), int(most))
+    sides = (axes.xaxis, across, x, min(_ACROSS // room, 16)), (axes.yaxis, up, y, 14)
+    for axis, side, name, most in sides:
+        step = spread(len(side.starts), int(most)).step
+        # They fall so that the chosen value has one.
+        ticks = range(side.cells(verdict.chosen[name])[0] % step, len(side.starts), step)
         mark(axis, ticks, [value_text(side.starts[n]) for n in ticks])
 
     bar = canvas.panel(0, _HEIGHT, _LEFT + _ACROSS + 0.15, 0.16)
-    canvas.figure.colorbar(mesh, cax=bar, label=SCORE)
+    canvas.figure.colorbar(mesh, cax=bar, label=score_label(run))
     levels = [low, low / 2, 0, high / 2, high]
     mark(bar.yaxis, levels, [f"{np.exp(each):#.4g}x" for each in levels])
     bar.yaxis.set_label_coords(5.2, 0.5)
     return canvas
+
+
+def _outline(axes: Axes, region: NDArray[np.bool_]) -> None:
+    """Along each edge between a cell in it and one that is not."""
+    padded, corners = np.pad(region, 1), []
+    for row, column in np.argwhere(np.diff(padded, axis=1)[1:-1]):
+        corners += [(column, row), (column, row + 1), (np.nan, np.nan)]
+    for row, column in np.argwhere(np.diff(padded, axis=0)[:, 1:-1]):
+        corners += [(column, row), (column + 1, row), (np.nan, np.nan)]
+    xs, ys = np.reshape(corners, (-1, 2)).T - 0.5
+    halo = [withStroke(linewidth=2.8, foreground="white")]
+    axes.plot(xs, ys, path_effects=halo, clip_on=False, zorder=4, **_OUTLINE)
 
 
 def _side(values: NDArray[np.float64], most: int) -> _Side:

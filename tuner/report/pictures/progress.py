@@ -3,8 +3,8 @@
 from tuner.report.pictures.canvas import Canvas, NothingToDrawError, key
 from tuner.report.pictures.intervals import bounds, draw_intervals, interval_keys
 from tuner.report.pictures.scales import count_text, ratio_scale, scale
-from tuner.report.pictures.scores import SCORE, caveat, search_text
-from tuner.report.style import BLUE, GREEN, GREY
+from tuner.report.pictures.wording import caveat, score_label, search_text, unsettled, why
+from tuner.report.style import BLUE, DARK, GREEN, GREY, ORANGE
 from tuner.report.summary import counted, speedup_text
 from tuner.store.stored import StoredRun
 
@@ -18,11 +18,12 @@ def progress(run: StoredRun) -> Canvas:
     counts, scores = zip(*run.survey.progress, strict=True)
     end = max(verdict.measurements, counts[-1])
     best = f"best inside the guard: {scores[-1]:.3f}x after {counted(counts[-1], 'measurement')}"
-    final = f"verdict: {verdict.verdict}, {speedup_text(verdict.speedup, verdict.interval)}"
+    name, speedup, interval = f"verdict: {verdict.verdict},", verdict.speedup, verdict.interval
+    colour = GREEN if verdict.verdict == "improved" else DARK
+    if (waiting := unsettled(verdict)) and waiting.speedup:
+        name, speedup, interval = "unsettled finalist:", waiting.speedup, waiting.interval
+        colour = ORANGE
     meaning = "range over plausible calibrations" if verdict.doubt else "interval"
-    why = f"Why: {verdict.reason}" * (verdict.verdict != "improved")
-    if bold := verdict.set_aside:
-        why = why or f"The best was set aside: it {bold.reason}"
     canvas = Canvas(
         2.6,
         space=verdict.space,
@@ -33,18 +34,18 @@ def progress(run: StoredRun) -> Canvas:
         f"measurements, {verdict.basis}.",
         keys={
             best: key(BLUE, "o", "-", ms=4),
-            final: key(GREEN, "D", ms=6),
-            **interval_keys([verdict.interval], meaning),
+            f"{name} {speedup_text(speedup, interval)}": key(colour, "D", ms=6),
+            **interval_keys([interval], meaning),
         },
-        notes=[caveat(run), why],
+        notes=[caveat(run), why(verdict)],
     )
-    axes = canvas.panel(0, 2.6, x="measurements in the search", y=SCORE)
+    axes = canvas.panel(0, 2.6, x="measurements in the search", y=score_label(run))
     start = counts[0] if end >= 100 * counts[0] else 0
     scale(axes.xaxis, [start, end], count_text, log_from=100, most=8, whole=True)
-    ratio_scale(axes.yaxis, [*scores, verdict.speedup, *bounds([verdict.interval])])
+    ratio_scale(axes.yaxis, [*scores, speedup, *bounds([interval])])
     axes.axhline(1, color=GREY, linewidth=0.8, zorder=1)
     axes.step([*counts, end], [*scores, scores[-1]], where="post", color=BLUE)
     axes.plot(counts, scores, "o", color=BLUE, ms=4)
-    draw_intervals(axes, [(end, verdict.speedup, verdict.interval)], GREEN, weight=2.5)
-    axes.plot(end, verdict.speedup, "D", color=GREEN, ms=6)
+    draw_intervals(axes, [(end, speedup, interval)], colour, weight=2.5)
+    axes.plot(end, speedup, "D", color=colour, ms=6)
     return canvas

@@ -1,4 +1,4 @@
-"""A search's scores as arrays, and what its pictures must say of them."""
+"""A search's scores as arrays."""
 
 from typing import NamedTuple
 
@@ -6,10 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tuner.report.pictures.canvas import NothingToDrawError
-from tuner.report.summary import counted
 from tuner.store.stored import StoredRun
-
-SCORE = "score (speedup over current)"
 
 
 class Scores(NamedTuple):
@@ -43,19 +40,3 @@ def best_of(
     best = np.full(count, np.nan)
     np.fmax.at(best, groups[among], scores.score[among])
     return best
-
-
-def search_text(run: StoredRun) -> str:
-    verdict = run.verdict
-    whole = " (the whole space)" * verdict.whole_space
-    return f"{verdict.verdict}; {counted(verdict.trials, 'trial')}{whole}, {verdict.basis}"
-
-
-def caveat(run: StoredRun) -> str:
-    subject = run.origin.subject
-    if subject.exact if subject else run.verdict.evidence == "modelled":
-        return "The search's scores are unconfirmed, and leave out any held-out workloads."
-    return (
-        "The search's scores are unconfirmed: times are noisy, which flatters the best. "
-        "Only the verdict's speedup is confirmed."
-    )

@@ -32,7 +32,10 @@ class Sizes:
             [w.size if self.sized else n for n, w in enumerate(workloads, start=1)], dtype=float
         )
         self.label = "workload size (elements)" if self.sized else "workload, in the space's order"
+        if len(workloads) == 1:
+            self.label = "workload"
         self.series = _series(workloads)
+        self.repeat = any(len({*self.places[s.members]}) < len(s.members) for s in self.series)
         self.marker_size = float(np.interp(len(workloads), (40, 300), (4.5, 2)))
 
     @property
