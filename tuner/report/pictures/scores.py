@@ -1,14 +1,12 @@
-"""A search's scores as arrays, and what its pictures must say of them."""
+"""A search's scores as arrays."""
 
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tuner.report.summary import counted
+from tuner.report.pictures.canvas import NothingToDrawError
 from tuner.store.stored import StoredRun
-
-SCORE = "score (speedup over current)"
 
 
 class Scores(NamedTuple):
@@ -25,9 +23,9 @@ class Scores(NamedTuple):
         return ~np.isnan(self.score)
 
 
-def scores_of(run: StoredRun) -> Scores | None:
+def scores_of(run: StoredRun) -> Scores:
     if not any(each.speedup for each in run.trials):
-        return None
+        raise NothingToDrawError("no trial of the run has a score")
     status = np.array([each.status for each in run.trials])
     score = np.array([each.speedup or np.nan for each in run.trials])
     values = np.array([each.candidate for each in run.trials], dtype=float)
@@ -42,19 +40,3 @@ def best_of(
     best = np.full(count, np.nan)
     np.fmax.at(best, groups[among], scores.score[among])
     return best
-
-
-def search_text(run: StoredRun) -> str:
-    verdict = run.verdict
-    whole = " (the whole space)" * verdict.whole_space
-    return f"{verdict.verdict}; {counted(verdict.trials, 'trial')}{whole}, {verdict.basis}"
-
-
-def caveat(run: StoredRun) -> str:
-    subject = run.origin.subject
-    if subject.exact if subject else run.verdict.evidence == "modelled":
-        return "The search's scores are unconfirmed, and leave out any held-out workloads."
-    return (
-        "The search's scores are unconfirmed: times are noisy, which flatters the best. "
-        "Only the verdict's speedup is confirmed."
-    )
