@@ -108,4 +108,5 @@ def _error(before: Series, after: Series) -> float:
 
 def _noise(*levels: Series) -> float:
     seen, steps = noise_of(list(each) for each in levels)
-    return sqrt((steps * seen**2 + _BORROWED_NIGHTS * _USUAL_NOISE**2) / (steps + _BORROWED_NIGHTS))
+    squares = steps * seen**2 + _BORROWED_NIGHTS * _USUAL_NOISE**2
+    return sqrt(squares / (steps + _BORROWED_NIGHTS))
