@@ -16,6 +16,7 @@ from tuner.cli import (
     export,
     import_,
     init,
+    nightly,
     plan,
     plot,
     report,
@@ -42,6 +43,7 @@ _COMMANDS = {
     "calibrate": calibrate,
     "plot": plot,
     "report": report,
+    "nightly": nightly,
 }
 
 

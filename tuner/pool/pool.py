@@ -42,6 +42,10 @@ class Pool:
     def __exit__(self, *_: object) -> None:
         self._stop_ray()
 
+    def reset(self) -> None:
+        """After a run that broke off, whose work may still be under way."""
+        self._stop_ray()
+
     def try_ray(self) -> str:
         """Its version, once a worker has answered."""
         self._start_ray(1)

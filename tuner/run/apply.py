@@ -93,7 +93,7 @@ def accept(
     allow_failed_test: bool = False,
 ) -> Applied:
     """Apply a run's verdict and record it, by default beside the run."""
-    proposal = propose(run, file, results, allow_modelled, allow_failed_test or dry_run)
+    proposal = _propose(run, file, results, allow_modelled, allow_failed_test or dry_run)
     if proposal.withheld and not dry_run:
         raise InputError(f"{run}: {proposal.withheld}")
     if proposal.withheld:
@@ -103,12 +103,19 @@ def accept(
     return proposal.applied
 
 
-def propose(
+def offered(verdict: Verdict, allow_modelled: bool, records: Path) -> Proposal | None:
+    """What a verdict would write unasked. The caller holds `journal.alone`."""
+    if verdict.verdict == "inconclusive" or verdict.test == "failed":
+        return None
+    return _propose(verdict.run, None, records, allow_modelled, False)
+
+
+def _propose(
     run: Path,
-    file: Path | None = None,
-    results: Path | None = None,
-    allow_modelled: bool = False,
-    allow_failed_test: bool = False,
+    file: Path | None,
+    results: Path | None,
+    allow_modelled: bool,
+    allow_failed_test: bool,
 ) -> Proposal:
     folder = RunFolder(run)
     verdict, origin = folder.verdict(), folder.origin()

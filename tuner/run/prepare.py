@@ -45,10 +45,12 @@ class Prepared:
         return self.backend.evidence == "modelled" and self.backend.exact and bool(self.models)
 
 
-def prepare(file: Path, settings: Settings, pool: Pool | None = None) -> Prepared:
-    """Without a `pool`, devices are looked for on this machine."""
+def prepare(
+    file: Path, settings: Settings, pool: Pool | None = None, records: Path | None = None
+) -> Prepared:
+    """By default, devices are looked for on this machine, and `records` lie with the results."""
     space = load_space(file, settings.socs)
-    name = "replay" if settings.replay else settings.backend or space.backend
+    name = settings.backend_or(space.backend)
     if settings.apply:
         refuse_sourceless(space)
     space, devices = on_devices(space, name, settings, pool or Pool())
@@ -78,7 +80,7 @@ def prepare(file: Path, settings: Settings, pool: Pool | None = None) -> Prepare
         earlier_finds(settings.results / space.name, space.keys, space.current) if warm else []
     )
 
-    record = read_accepted(settings.results, space.name)
+    record = read_accepted(records or settings.results, space.name)
     original = original_values(record, space.named(space.current))
     if space.tree:
         original |= {each.key: each.current for each in space.constants if each.unwritable}

@@ -57,6 +57,9 @@ class Settings:
         if self.sampler not in (samplers := ("auto", *get_args(Sampler))):
             raise InputError(unknown("sampler", self.sampler, samplers))
 
+    def backend_or(self, default: str) -> str:
+        return "replay" if self.replay else self.backend or default
+
     def worker_count(self, backend: Backend[Any]) -> int:
         if backend.name == "cpu":
             return 0  # Ray's own processes would run while the host is timed

@@ -1,5 +1,6 @@
 """Tune several spaces on one pool, and apply each verdict if asked."""
 
+import logging
 import math
 import time
 from collections.abc import Callable, Generator, Sequence
@@ -10,7 +11,7 @@ from pathlib import Path
 from tuner.errors import InputError, TunerError
 from tuner.pool.pool import Pool
 from tuner.records import Applied, Candidate, Verdict
-from tuner.run.apply import accept
+from tuner.run.apply import offered
 from tuner.run.clock import Clock
 from tuner.run.prepare import Prepared, prepare
 from tuner.run.settings import Settings
@@ -20,6 +21,8 @@ from tuner.space.workspace import space_file, space_files
 
 Progress = Callable[[str, int, int, Candidate], None]
 """Takes a space's name, the most trials that it can have, those done, and their leader."""
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,7 @@ class Outcome:
     applied: Applied | None = None
     error: TunerError | None = None
     writable: bool = True  # whether every constant has a source
+    withheld: str | None = None  # why a verdict that was to be applied is not
 
 
 def tune_spaces(
@@ -74,11 +78,22 @@ def _tune(
         if again:  # an earlier space may have rewritten a shared op, or a device be taken by now
             run = prepare(run.space.file, settings, pool)
         verdict = tune_space(run, settings, pool, clock, partial(progress, name, run.most_trials))
-        wanted = settings.apply and verdict.verdict != "inconclusive" and verdict.test != "failed"
-        applied = accept(verdict.run, allow_modelled=settings.allow_modelled) if wanted else None
-        return Outcome(name, verdict, applied, writable=not run.space.sourceless)
+        if settings.apply:
+            return _applied(verdict, settings)
+        return Outcome(name, verdict, writable=not run.space.sourceless)
     except TunerError as error:
         return Outcome(name, verdict, error=error)
     except OSError as error:
         cause = f"{error.filename or settings.results}: {error.strerror}"
         return Outcome(name, verdict, error=TunerError(cause))
+
+
+@journal.alone()
+def _applied(verdict: Verdict, settings: Settings) -> Outcome:
+    if (proposal := offered(verdict, settings.allow_modelled, settings.results)) is None:
+        return Outcome(verdict.space, verdict)
+    if proposal.withheld:
+        _log.warning("%s: %s", verdict.space, proposal.withheld)
+        return Outcome(verdict.space, verdict, withheld=proposal.withheld)
+    proposal.write()
+    return Outcome(verdict.space, verdict, proposal.applied)

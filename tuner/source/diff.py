@@ -6,18 +6,20 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
+from tuner.source import repository
 from tuner.source.edit import Edit
 
 
-def unified(edits: Iterable[Edit]) -> bytes:
+def unified(edits: Iterable[Edit], top: Path | None = None, context: int = 3) -> bytes:
+    """Paths start at `top`. An edit of no bytes makes its file."""
     patch = []
     for edit in edits:
+        file = edit.file.resolve()
         # The tab ends the name, which may hold spaces.
-        name = os.fsencode(_patch_path(edit.file.resolve())) + b"\t"
+        name = os.fsencode(file.relative_to(top) if top else _patch_path(file)) + b"\t"
+        names = b"a/" + name if edit.before else b"/dev/null", b"b/" + name
         before, after = io.BytesIO(edit.before).readlines(), io.BytesIO(edit.after).readlines()
-        for line in difflib.diff_bytes(
-            difflib.unified_diff, before, after, b"a/" + name, b"b/" + name
-        ):
+        for line in difflib.diff_bytes(difflib.unified_diff, before, after, *names, n=context):
             ended = line.endswith(b"\n")
             patch.append(line if ended else line + b"\n\\ No newline at end of file\n")
     return b"".join(patch)
@@ -27,5 +29,4 @@ def _patch_path(file: Path) -> Path:
     """From the working folder; for a file outside it, from the top of its own repository."""
     if file.is_relative_to(Path.cwd()):
         return file.relative_to(Path.cwd())
-    top = next((folder for folder in file.parents if (folder / ".git").exists()), file.parent)
-    return file.relative_to(top)
+    return file.relative_to(repository.top(file) or file.parent)

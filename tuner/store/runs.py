@@ -17,6 +17,8 @@ from tuner.store import documents
 from tuner.store.survey import Survey
 from tuner.store.trials import write_trials
 
+STAMPS = f"{'[0-9]' * 8}-{'[0-9]' * 6}-{'[0-9a-f]' * 4}"
+
 
 @dataclass(frozen=True)
 class Subject:
@@ -44,6 +46,11 @@ class Origin:
     fingerprint: Fingerprint | None = None
 
 
+def stamp(moment: datetime) -> str:
+    """A new folder's name. They sort by age, and match `STAMPS`."""
+    return f"{moment:%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
+
+
 class RunFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -61,7 +68,7 @@ class RunFolder:
         fingerprint: Fingerprint,
     ) -> "RunFolder":
         now = datetime.now(UTC)
-        path = parent / f"{now:%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
+        path = parent / stamp(now)
         path.mkdir(parents=True)
         origin = Origin(
             space_file=os.path.relpath(

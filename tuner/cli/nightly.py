@@ -1,0 +1,52 @@
+"""Tune every space inside one budget, and leave patches, a summary and a report."""
+
+import argparse
+import time
+from contextlib import closing
+from pathlib import Path
+
+from tuner.cli.common import Output, add_spaces, complain
+from tuner.cli.settings import add_settings, settings_of
+from tuner.errors import TunerError
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_spaces(parser)
+    add_settings(parser)
+    parser.add_argument(
+        "--out",
+        type=Path,
+        metavar="DIR",
+        help="a new or empty folder for what the night leaves "
+        "(default: a new one under nightly/ in the results folder)",
+    )
+    parser.add_argument(
+        "--keep",
+        type=int,
+        metavar="N",
+        help="delete all but the latest N runs of each space, and N nights' folders; "
+        "accepted records, their runs and the history stay (default: delete nothing)",
+    )
+
+
+def run(options: argparse.Namespace, out: Output) -> int:
+    started = time.monotonic()
+    from tuner.cli.progress import ProgressBar
+    from tuner.report.entry import entry_json, entry_text
+    from tuner.run.nightly.job import Job
+
+    job = Job(options.spaces, settings_of(options), options.out, options.keep)
+    left = {"summary": str(job.folder.summary), "report": str(job.folder.report)}
+    status, bar = 0, ProgressBar()
+    with closing(job.entries(bar.show, started)) as entries, bar:
+        for entry in entries:
+            bar.hide()
+            if options.json:
+                out.json(entry_json(entry) | left)
+            else:
+                out.text(entry_text(entry), "")
+            if entry.night.error:
+                status = complain(TunerError(entry.night.error))
+    if not options.json:
+        out.text(*(f"{name:<7}  {file}" for name, file in left.items()))
+    return status

@@ -1,0 +1,1 @@
+"""A night as the text of a pull request."""

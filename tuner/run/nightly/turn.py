@@ -1,0 +1,136 @@
+"""One space's turn: tune it, hold it against its history, and offer the verdict."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from functools import partial
+from pathlib import Path
+
+from tuner.pool.pool import Pool
+from tuner.records import Verdict, socs_of
+from tuner.report.entry import Entry
+from tuner.run.apply import offered
+from tuner.run.clock import Clock
+from tuner.run.nightly import lessons, patches
+from tuner.run.nightly.agenda import Due, fingerprint_digest
+from tuner.run.nightly.mishaps import MISHAPS, cause_of, warnings_heard
+from tuner.run.nightly.output import NightFolder
+from tuner.run.nightly.steps import find_step
+from tuner.run.nightly.watchdog import watchdog
+from tuner.run.prepare import Prepared, prepare
+from tuner.run.settings import Settings
+from tuner.run.spaces import Progress
+from tuner.run.tune import tune_space
+from tuner.source import journal, repository
+from tuner.store.accepted import read_accepted
+from tuner.store.history import Night, add_night, read_nights
+from tuner.store.prune import prune
+from tuner.store.runs import RunFolder
+
+
+@dataclass(frozen=True)
+class Turns:
+    """What all the turns of a night share."""
+
+    settings: Settings
+    keep: int | None
+    pool: Pool
+    folder: NightFolder
+    progress: Progress
+
+    def take(self, due: Due, seconds: float) -> Entry:
+        """The caller holds the space's lock. What was done before a mishap stands."""
+        space, began = due.space, time.monotonic()
+        records = patches.records_of(space, self.settings)
+        entry = Entry(space.name, untuned(space.file), share=seconds, favour=due.claim.favour)
+        with warnings_heard() as heard:
+            try:
+                nights = read_nights(self.settings.results, space.name)
+                with watchdog(seconds):
+                    run, entry = self._tuned(entry, space.file, nights, records)
+                entry = self._offered(entry, run, records, due.crowded)
+            except MISHAPS as error:
+                entry = _failed(entry, cause_of(error, space.file))
+                self.pool.reset()
+            took = round(time.monotonic() - began, 1)
+            entry = replace(entry, night=replace(entry.night, seconds=took))
+            try:
+                add_night(self.settings.results, space.name, entry.night)
+                self._prune(entry, records)
+            except MISHAPS as error:
+                entry = _failed(entry, cause_of(error, space.file))
+        return replace(entry, warnings=heard)
+
+    def _tuned(
+        self, entry: Entry, file: Path, nights: Sequence[Night], records: Path
+    ) -> tuple[Prepared, Entry]:
+        clock, settings = Clock(entry.share), lessons.settings_after(nights, self.settings)
+        run = lessons.run_after(nights, prepare(file, settings, self.pool, records), settings)
+        # Taken now: a source that is edited during the run has still to be tuned.
+        night = replace(entry.night, fingerprint=fingerprint_digest(run.space))
+        progress = partial(self.progress, entry.space, run.most_trials)
+        verdict = tune_space(run, settings, self.pool, clock, progress)
+        night = _judged(night, run, verdict)
+        step, outlier = find_step([*nights, night])
+        return run, replace(
+            entry, night=replace(night, step=step), verdict=verdict, outlier=outlier
+        )
+
+    @journal.alone()
+    def _offered(self, entry: Entry, run: Prepared, records: Path, crowded: bool) -> Entry:
+        assert entry.verdict is not None
+        if keys := run.space.sourceless:
+            why = f"there is no source for {', '.join(keys)}"
+            return replace(entry, withheld=why if entry.verdict.verdict == "improved" else None)
+        proposal = offered(entry.verdict, self.settings.allow_modelled, records)
+        if proposal is None or proposal.withheld:
+            return replace(entry, withheld=proposal and proposal.withheld)
+        written = self.folder.add_patches(entry.space, patches.cut(proposal, run.space, crowded))
+        if not self.settings.apply:
+            return replace(entry, patches=written)
+        proposal.write()
+        return replace(entry, patches=written, applied=proposal.applied)
+
+    def _prune(self, entry: Entry, records: Path) -> None:
+        if self.keep is None:
+            return
+        record = read_accepted(records, entry.space)
+        spared = [each.run for each in (record, record and record.renewed) if each]
+        prune(self.settings.results / entry.space, self.keep, "run.json", "verdict.json", spared)
+
+
+def untuned(file: Path, error: str | None = None) -> Night:
+    started = datetime.now(UTC).isoformat(timespec="seconds")
+    return Night(started, None, error=error, commit=repository.commit(file.parent))
+
+
+def _judged(night: Night, run: Prepared, verdict: Verdict) -> Night:
+    origin = RunFolder(verdict.run).origin()
+    changed = verdict.comparisons if verdict.verdict == "improved" else ()
+    return replace(
+        night,
+        started=origin.started,
+        verdict=verdict.verdict,
+        reason=verdict.reason,
+        run=verdict.run.name,
+        commit=origin.commit,
+        source_commits=origin.source_commits,
+        evidence=verdict.evidence,
+        backend=verdict.backend,
+        socs=socs_of(run.space.workloads),
+        exact=run.backend.exact,
+        whole_space=verdict.whole_space,
+        current=verdict.current,
+        chosen=verdict.chosen,
+        finalists=tuple(each.values for each in verdict.finalists),
+        speedup=verdict.speedup,
+        interval=verdict.interval,
+        current_us={c.workload.label: c.current_us for c in verdict.comparisons if c.current_us},
+        chosen_us={each.workload.label: each.chosen_us for each in changed},
+    )
+
+
+def _failed(entry: Entry, cause: str) -> Entry:
+    """The first cause stands, as later ones may follow from it."""
+    return replace(entry, night=replace(entry.night, error=entry.night.error or cause))
