@@ -36,7 +36,7 @@ class Entry:
     @property
     def step_text(self) -> str | None:
         step = self.night.step
-        return step and f"{summary.step_text(step)} ({self.night.evidence})"
+        return f"{summary.step_text(step)} ({self.night.evidence})" if step else None
 
     @property
     def outlier_text(self) -> str | None:

@@ -16,9 +16,9 @@ _LEAST_EXACT = log1p(0.01)
 _LEAST_OF_MEAN = log1p(0.03)
 _LEAST_OF_WORKLOAD = log1p(0.05)
 _USUAL_NOISE = 0.02  # between nights, until the history has shown it
-_BORROWED_NIGHTS = 4
-_ERRORS = 3.7
-_ERRORS_LEFT = 2
+_BORROWED_NIGHTS = 6
+_ERRORS = 3.5
+_ERRORS_LEFT = 1.8
 _HICCUPS = 0.05  # the share of a workload's nights that may be far off by accident
 _FALSE_ALARMS = 0.01
 

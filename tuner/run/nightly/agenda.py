@@ -37,7 +37,7 @@ class Broken:
     cause: str
 
 
-def agenda(names: Sequence[str], settings: Settings) -> tuple[list[Due], list[Broken]]:
+def agenda(names: Sequence[str | Path], settings: Settings) -> tuple[list[Due], list[Broken]]:
     """The favoured come first, and among equals the small: what they leave goes to the large."""
     loaded: dict[str, Due] = {}
     broken = []

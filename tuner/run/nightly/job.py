@@ -1,5 +1,6 @@
 """A night: every space in turn, inside one budget, and then the report."""
 
+import logging
 import math
 import time
 from collections.abc import Generator, Iterator, Sequence
@@ -26,6 +27,8 @@ from tuner.store.stored import StoredRun, StoredSpace, read_run, stored_space
 _POLL_SECONDS = 0.2
 _MOST_FOR_REPORT = 0.15  # of the time
 _PICTURE_SECONDS = 1
+
+_log = logging.getLogger(__name__)
 
 
 class Job:
@@ -99,8 +102,7 @@ class Job:
 
     def _show(self, entry: Entry, records: Path) -> Entry:
         """The report's part is read now: once the lock is gone, another job may prune the run."""
-        run = read_run(entry.verdict.run) if entry.verdict else None
-        shown = stored_space(self._settings.results, entry.space, run and _whole(run))
+        shown = stored_space(self._settings.results, entry.space, _whole_run(entry))
         if entry.night not in shown.nights[-1:]:
             shown = replace(shown, nights=[*shown.nights, entry.night])
         with suppress(InputError):
@@ -113,6 +115,11 @@ class Job:
         self.folder.write_summary(entries, waiting)
 
 
-def _whole(run: StoredRun) -> StoredRun:
-    _ = run.trials, run.devices
+def _whole_run(entry: Entry) -> StoredRun | None:
+    try:
+        run = read_run(entry.verdict.run) if entry.verdict else None
+        _ = run and (run.trials, run.devices)
+    except InputError as error:
+        _log.warning("%s: the report leaves its run out: %s", entry.space, error)
+        return None
     return run

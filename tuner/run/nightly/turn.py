@@ -84,8 +84,10 @@ class Turns:
             why = f"there is no source for {', '.join(keys)}"
             return replace(entry, withheld=why if entry.verdict.verdict == "improved" else None)
         proposal = offered(entry.verdict, self.settings.allow_modelled, records)
-        if proposal is None or proposal.withheld:
-            return replace(entry, withheld=proposal and proposal.withheld)
+        if proposal is None:
+            return entry
+        if proposal.withheld:
+            return replace(entry, withheld=proposal.withheld)
         written = self.folder.add_patches(entry.space, patches.cut(proposal, run.space, crowded))
         if not self.settings.apply:
             return replace(entry, patches=written)

@@ -1,0 +1,53 @@
+"""Real nights, in real repositories."""
+
+import subprocess
+from pathlib import Path
+
+from tests.backends.command.project import command_line
+from tests.support import json_lines
+
+
+def night(*arguments, status=0):
+    """Each space's JSON, in the order in which they were served."""
+    done = command_line("nightly", "--workers", 0, "--json", *arguments, status=status)
+    return {each["space"]: each for each in json_lines(done.stdout)}
+
+
+def summary(entry):
+    return Path(entry["summary"]).read_text()
+
+
+def history(space, results="results"):
+    return json_lines(Path(results, space, "history.jsonl").read_text())
+
+
+def git(*arguments, top="."):
+    command = ["git", "-c", "user.name=t", "-c", "user.email=t@localhost", *map(str, arguments)]
+    done = subprocess.run(command, cwd=top, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout.strip()
+
+
+def commit(top="."):
+    git("init", "--quiet", top=top)
+    git("add", "--all", top=top)
+    git("commit", "--quiet", "--allow-empty", "--message=a change", top=top)
+    return git("rev-parse", "HEAD", top=top)
+
+
+def merge(entry):
+    for patch in entry["patches"]:
+        git("apply", Path(patch["file"]).absolute(), top=patch["top"])
+
+
+def recorded(name, times, source=None, constant="X"):
+    """A space on an exact table, where `times[x]` is the time with its constant at x."""
+    Path("search_spaces").mkdir(exist_ok=True)
+    rows = "".join(f"{x},{time}\n" for x, time in enumerate(times))
+    Path(f"{name}.csv").write_text(f"{constant},time_us\n{rows}")
+    if not (file := Path(source or f"{name}.py")).exists():
+        file.write_text(f"{constant} = 0\n")
+    Path(f"search_spaces/{name}.toml").write_text(
+        f'replay = "../{name}.csv"\n'
+        f'[constants.{constant}]\nlow = 0\nhigh = {len(times) - 1}\nfile = "../{file}"\n'
+    )

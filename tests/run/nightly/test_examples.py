@@ -1,0 +1,35 @@
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+from textwrap import dedent
+
+from tests.backends.command.project import needs
+from tests.run.nightly.nights import commit, git, recorded
+from tests.support import ROOT
+
+WORKFLOW = ROOT / "docs/examples/nightly.yml"
+BIN = Path(sys.executable).parent
+
+
+@needs("actionlint")
+def test_the_workflow_passes_actionlint():
+    done = subprocess.run(["actionlint", WORKFLOW], capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout
+
+
+@needs("jq")
+def test_the_workflow_stages_the_patches(folder):
+    recorded("a", [10, 5])
+    commit()
+    outside = str(folder.parent)
+    variables = {"HOME": outside, "RUNNER_TEMP": outside, "GITHUB_STEP_SUMMARY": "../shown"}
+    variables["PATH"] = f"{BIN}{os.pathsep}{os.environ['PATH']}"
+    steps = re.findall(r"run: \|?((?:.+\n|\n)(?: {10}.*\n)*)", WORKFLOW.read_text())
+    assert "git push" in steps.pop()
+    for step in steps:
+        script = ["bash", "-eo", "pipefail", "-c", dedent(step)]
+        subprocess.run(script, env=os.environ | variables, check=True)
+    assert git("status", "--porcelain").split() == ["M", "a.py", "A", "results/a/accepted.json"]
+    assert "`a.patch`" in Path("../shown").read_text()
