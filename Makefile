@@ -28,6 +28,8 @@ bench: install
 	$(BIN)/python -m benchmarks.throughput
 	$(BIN)/python -m benchmarks.grid
 	$(BIN)/python -m benchmarks.devices
+	$(BIN)/python -m benchmarks.steps
+	$(BIN)/python -m benchmarks.report
 
 # The calibrations that ship. Those of NPUs need only published timings; the CPU's times this host.
 calibrate: install

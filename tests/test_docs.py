@@ -67,6 +67,11 @@ def test_the_example_calibration(workspace):
     assert "calibrations/ascend910b4.json, from timings on" in out
 
 
+def test_the_example_night(workspace):
+    out = run_examples("docs/nightly.md").stdout
+    assert "sdot: ok" in out and "bincount: no accepted record" in out
+
+
 def test_the_example_script(folder):
     [script] = blocks("docs/python.md", "python")
     out = python(script)

@@ -76,7 +76,7 @@ class Variant:
             plan = module.plan(*inputs)
         except ValueError as error:
             raise Refusal(str(error)) from None
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             raise self._fault(error) from None
         if not is_plan(plan):
             raise InputError(
@@ -116,7 +116,7 @@ class Variant:
             workload = self.kernel_module.workload_of(launch)
         except ValueError as error:
             raise Refusal(str(error)) from None
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             raise self._fault(error) from None
         if not isinstance(workload, self.tiling_module.Workload):
             file = self.kernel_module.__file__
@@ -128,10 +128,10 @@ class Variant:
             return function(*arguments)
         except InputError:
             raise
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             raise self._fault(error) from None
 
-    def _fault(self, error: Exception) -> InputError:
+    def _fault(self, error: BaseException) -> InputError:
         if isinstance(error, SyntaxError):
             return InputError(f"{error.filename}:{error.lineno}: not valid Python: {error.msg}")
         place = str(self._folder)

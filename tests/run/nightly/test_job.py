@@ -55,7 +55,7 @@ def test_changed_and_open_spaces_come_first_and_get_more_time(folder):
     for name in "abcd":
         recorded(name, [10, 20, 30, 40])
     night("a", "c", "d", "--trials", 2)
-    assert night("b", "--trials", 1)["b"]["verdict"] == "inconclusive"
+    assert night("b", "--measurements", 1)["b"]["verdict"] == "inconclusive"
     Path("c.py").write_text("X = 0\nprint(X)\n")
     Path("d.py").write_text("# Only a comment.\nX = 0\n")
 
@@ -114,7 +114,7 @@ def test_a_space_that_another_job_holds_is_left_alone(folder):
     with try_lock(Path("results"), "a", measuring=False):
         entries = night("--time", 2, status=1)
     assert [*entries] == ["b", "a"] and "another job" in entries["a"]["error"]
-    assert os.listdir("results/a") == [".lock"]
+    assert [each.name for each in Path("results/a").iterdir()] == [".lock"]
 
 
 def test_nothing_else_runs_while_a_job_measures(folder):

@@ -1,4 +1,3 @@
-import os
 from pathlib import Path
 
 import pytest
@@ -127,7 +126,7 @@ def test_a_space_with_no_source_has_a_verdict_and_no_patch(folder):
 def test_an_old_folder_is_refused_so_that_no_stale_patch_is_merged(folder):
     recorded("a", [10, 5])
     night("--out", "morning")
-    assert sorted(os.listdir("morning")) == ["a.patch", "report.html", "summary.md"]
+    assert {file.name for file in snapshot("morning")} == {"a.patch", "report.html", "summary.md"}
     before = snapshot("morning", "results")
     assert "new or empty" in command_line("nightly", "--out", "morning", status=2).stderr
     assert snapshot("morning", "results") == before

@@ -8,8 +8,7 @@ from pathlib import Path
 from tuner.errors import TunerError
 from tuner.run.nightly.watchdog import Overdue
 
-MISHAPS = (Exception, SystemExit, Overdue)
-"""All but the user's own interrupt."""
+MISHAPS = (Exception, Overdue)
 
 
 def cause_of(error: BaseException, space: str | Path) -> str:
