@@ -2,6 +2,7 @@
 
 import math
 import tempfile
+from dataclasses import replace
 from functools import cache
 from itertools import count
 from pathlib import Path
@@ -41,6 +42,7 @@ class Case(NamedTuple):
     ratios: tuple[float, ...] = (1,) * WORKLOADS  # of the one candidate that differs
     drift: float = 0
     second_run: float = 1
+    attempt: int = 1
 
 
 CASES = [
@@ -49,6 +51,8 @@ CASES = [
     Case("all equal", 0.02, "at most 0.1%"),
     Case("all equal, and a pair's later run is 2% faster", 0.02, "at most 0.1%", second_run=0.98),
     Case("one is 3% faster", 0.02, "at least 95%", (0.97,) * 14),
+    Case("the same, on the 20th nightly attempt", 0.02, "at least 95%", (0.97,) * 14, attempt=20),
+    Case("the same, on the 365th", 0.02, "at least 95%", (0.97,) * 14, attempt=365),
     Case("one is 10% faster", 0.1, "at least 95%", (0.9,) * 14),
     Case("one is 15% faster on 4 workloads", 0.02, "at least 90%", (0.85,) * 4 + (1,) * 10),
     Case("one is 20% faster, but 25% slower on one", 0.1, "at most 1%", (0.8,) * 13 + (1.25,)),
@@ -90,7 +94,7 @@ def _times(case: Case, special: int, seed: int) -> Times:
 
 def _run(file: Path, case: Case, seed: int, search: bool) -> Result:
     special, settings = 1 + seed % (CANDIDATES - 1), Settings(seed=seed)
-    run = prepared(file, settings, _times(case, special, seed))
+    run = replace(prepared(file, settings, _times(case, special, seed)), attempt=case.attempt)
     if search:
         decision, _ = decided(run, settings)
         judged, searched, confirmed = decision.judged, decision.searched, decision.confirmed
