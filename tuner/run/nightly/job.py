@@ -62,10 +62,14 @@ class Job:
         """A space that another job holds is passed over, and waited for when no other is left."""
         while self._broken:
             yield self._not_loaded(self._broken.pop(0))
+        told = False
         while self._due:
             if entry := self._next_free(turns, end):
                 yield entry
             elif time.monotonic() < end:
+                if not told:
+                    _log.warning("%s: waiting for another job", self._settings.results)
+                told = True
                 time.sleep(_POLL_SECONDS)
             else:
                 cause = "another job held it, or this machine, until the time ran out"
