@@ -52,8 +52,12 @@ def _lines(checked: "Checked") -> list[str]:
         lines[0] += f"; kept on {renewed.date[:10]}, {renewed.evidence}"
     lines += [*checked.differs, *checked.changed, *(f"note: {each}" for each in checked.notes)]
     if checked.differs:
-        lines.append("to restore the accepted values: tuner apply")
+        flag = " --allow-modelled" * checked.held
+        lines.append(f"to restore the accepted values: tuner apply{flag}")
     if not checked.passed:
-        lines.append("to accept the source as it is now, or better values: tuner tune --apply")
+        # The space's own back end may be the model, which cannot renew a real record.
+        real = [each.backend for each in (renewed, record) if each and each.evidence != "modelled"]
+        flag = f" --backend {real[0]}" if real else ""
+        lines.append(f"for a verdict on the source as it is now: tuner tune --apply{flag}")
     heading = f"{checked.space}: {'ok' if checked.passed else 'FAILED'}"
     return [heading, *(f"  {each}" for each in lines)]

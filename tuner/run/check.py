@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tuner.errors import InputError
-from tuner.records import Site
+from tuner.run.record import passed_over
 from tuner.source import edit, languages
-from tuner.space.fingerprint import changes, fingerprint
+from tuner.space.fingerprint import changes, fingerprint, unseen
 from tuner.space.load import load_space
 from tuner.space.space import Space
-from tuner.space.workspace import space_file, space_files
+from tuner.space.workspace import RESULTS, space_file, space_files
 from tuner.store.accepted import Accepted, read_accepted
 
 
@@ -21,6 +21,7 @@ class Checked:
     differs: Sequence[str] = ()  # `tuner apply` mends these
     changed: Sequence[str] = ()  # these need a new verdict
     notes: Sequence[str] = ()
+    held: bool = False  # whether some of what differs is C++ under a modelled record
     error: InputError | None = None
 
     @property
@@ -30,6 +31,8 @@ class Checked:
 
 def check(names: Sequence[str | Path], results: Path) -> Iterator[Checked]:
     """A space that does not load hides no other."""
+    if results != RESULTS and not results.is_dir():  # or a misspelt path would pass for ever
+        raise InputError(f"{results}: no such folder")
     for file in dict.fromkeys(map(space_file, names or space_files())):
         try:
             space = load_space(file)
@@ -40,7 +43,7 @@ def check(names: Sequence[str | Path], results: Path) -> Iterator[Checked]:
 
 
 def _checked(space: Space, record: Accepted) -> Checked:
-    differs, notes = [], []
+    differs, notes, held = [], [], False
     for constant in (each for each in space.constants if each.key in record.chosen):
         wanted = record.chosen[constant.key]
         for label, site in constant.places.items():
@@ -51,23 +54,20 @@ def _checked(space: Space, record: Accepted) -> Checked:
                 f"{site.file}:{definition.line}: {site.name} is {literal.value}, "
                 f"and its record has {wanted}"
             )
-            if record.left_behind.get(label) == literal.value or _unseen(record, space, site):
+            if record.left_behind.get(label) == literal.value or passed_over(record, space, site):
                 notes.append(f"{text}; the verdict left it behind")
             else:
                 differs.append(text)
-    unseen = {str(t.site.file): None for c in space.constants for t in c.twins if t.value is None}
-    notes += [f"{file}: out of reach, so not checked" for file in unseen]
+                held |= record.best_evidence == "modelled" and not languages.is_python(site.file)
+    away = {str(t.site.file): None for c in space.constants for t in c.twins if t.value is None}
+    notes += [f"{file}: out of reach, so not checked" for file in away]
     if record.fingerprint is None:
         changed = [f"{space.file}: its record does not say what it was tuned on"]
     else:
         since = changes(space, record.fingerprint, fingerprint(space))
         changed = [f"{each} since it was tuned" for each in since]
-    return Checked(space.name, record, differs, changed, notes)
-
-
-def _unseen(record: Accepted, space: Space, site: Site) -> bool:
-    """Whether it is C++ that a modelled verdict neither saw nor would have written."""
-    if record.best_evidence != "modelled" or languages.is_python(site.file):
-        return False
-    seen = record.fingerprint.files if record.fingerprint else {}
-    return space.spellings.get(site.file) not in seen
+        notes += [
+            f"{file}: the run did not see it, so only its values are checked"
+            for file in unseen(space, record.fingerprint)
+        ]
+    return Checked(space.name, record, differs, changed, notes, held)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from tuner.records import Site, Verdict
 from tuner.run.reach import Reach
-from tuner.source import edit
+from tuner.source import edit, languages
 from tuner.space.fingerprint import changes, neighbours
 from tuner.space.space import Space
 from tuner.store.accepted import Accepted, Renewal, accepted_file, original_values, read_accepted
@@ -37,17 +37,32 @@ def next_record(
             fingerprint=origin.fingerprint,
         )
     if earlier.run == run:
-        return replace(earlier, left_behind=behind)
+        away = {t.label for each in space.constants for t in each.twins if t.value is None}
+        still = {label: value for label, value in earlier.left_behind.items() if label in away}
+        return replace(earlier, left_behind=still | behind)
     old, new = earlier.fingerprint, origin.fingerprint
     if new is None or origin.started < (earlier.renewed or earlier).date:
         return earlier
     better = earlier.best_evidence == "modelled" != verdict.evidence
-    if old and not better and not any(changes(space, old, new)):
+    worse = earlier.best_evidence != "modelled" == verdict.evidence
+    wider = old and not worse and new.files.keys() - old.files.keys()
+    if old and not (better or wider or any(changes(space, old, new))):
         return earlier
     if old and old.space == new.space:  # a file that this run could not reach is still watched
         new = replace(new, files={**old.files, **new.files})
     facts = verdict.evidence, verdict.backend, verdict.socs, run, origin.started, origin.commit
-    return replace(earlier, renewed=Renewal(*facts), fingerprint=new)
+    places = {label: site for each in space.constants for label, site in each.places.items()}
+    met = {k: value for k, value in behind.items() if passed_over(earlier, space, places[k])}
+    behind = {**earlier.left_behind, **met}
+    return replace(earlier, renewed=Renewal(*facts), left_behind=behind, fingerprint=new)
+
+
+def passed_over(record: Accepted, space: Space, site: Site) -> bool:
+    """Whether it is C++ that a modelled verdict neither saw nor would have written."""
+    if record.best_evidence != "modelled" or languages.is_python(site.file):
+        return False
+    seen = record.fingerprint.files if record.fingerprint else {}
+    return space.spellings.get(site.file) not in seen
 
 
 def outranked(

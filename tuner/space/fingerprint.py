@@ -49,6 +49,11 @@ def changes(space: Space, old: Fingerprint, new: Fingerprint) -> Iterator[str]:
                 yield f"{file}: {name} changed from {then} to {now}"
 
 
+def unseen(space: Space, old: Fingerprint) -> list[Path]:
+    """Its files that are within reach now, and that `old` lacks."""
+    return [file for label, file in _files(space).items() if label not in old.files]
+
+
 def neighbours(space: Space) -> Iterator[Space]:
     """The other spaces of its folder and of the workspace, as far as they load."""
     files = [*space.file.parent.glob("[!.]*.toml"), *any_space_files()]
