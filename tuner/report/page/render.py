@@ -1,6 +1,5 @@
 """Fill the page's templates. It needs no network and no script."""
 
-import re
 import shlex
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
@@ -14,13 +13,10 @@ from tuner.report.as_read import space_as_read
 from tuner.report.page import record, wording
 from tuner.report.page.attention import grouped, sections
 from tuner.report.page.figures import draw_figures
+from tuner.report.printable import printable
 from tuner.store.stored import StoredSpace
 
 _MOST_CHARACTERS = 2_000
-# Control characters, those that reorder the text around them, and those that UTF-8 lacks.
-_UNPRINTABLE = re.compile(
-    r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
-)
 
 
 def html_page(spaces: Sequence[StoredSpace], has_time: Callable[[], bool] = lambda: True) -> bytes:
@@ -58,7 +54,4 @@ def _printable(value: object) -> object:
     """Every value passes here on its way to being escaped."""
     if isinstance(value, Markup):
         return value
-    text = str(value).replace("\r\n", "\n")
-    if (more := len(text) - _MOST_CHARACTERS) > 0:
-        text = f"{text[:_MOST_CHARACTERS]}… and {summary.counted(more, 'more character')}"
-    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
+    return printable(str(value), _MOST_CHARACTERS)
