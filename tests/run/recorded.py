@@ -1,7 +1,6 @@
 """A small workspace with a twin in C++, for the tests of accepted records."""
 
 import json
-import subprocess
 from pathlib import Path
 
 from tests.backends.command.project import command_line
@@ -44,16 +43,3 @@ def checked(*names, status=0):
 
 def record():
     return json.loads(RECORD.read_text())
-
-
-def git(*arguments):
-    settings = ["user.name=test", "user.email=test@example.com", "commit.gpgsign=false"]
-    command = ["git", *(word for each in settings for word in ("-c", each)), *arguments]
-    return subprocess.run(command, check=True, capture_output=True, text=True).stdout.strip()
-
-
-def commit():
-    git("init", "--quiet")
-    git("add", "--all")
-    git("commit", "--quiet", "--message", "Save")
-    return git("rev-parse", "HEAD")

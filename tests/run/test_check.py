@@ -10,18 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.backends.command.project import command_line, state
-from tests.run.recorded import (
-    CPP,
-    HEADER,
-    RECORD,
-    SPACE,
-    checked,
-    commit,
-    git,
-    lay_out,
-    record,
-    tuned,
-)
+from tests.git import commit, git
+from tests.run.recorded import CPP, HEADER, RECORD, SPACE, checked, lay_out, record, tuned
 from tests.support import ROOT, TABLE_TILING, cli, json_lines, replace_text, snapshot
 from tuner.records import Site
 from tuner.source import edit

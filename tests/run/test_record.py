@@ -4,18 +4,8 @@ from pathlib import Path
 import pytest
 
 from tests.backends.command.project import command_line, state
-from tests.run.recorded import (
-    CPP,
-    HEADER,
-    RECORD,
-    SPACE,
-    checked,
-    commit,
-    lay_out,
-    record,
-    replay,
-    tuned,
-)
+from tests.git import commit
+from tests.run.recorded import CPP, HEADER, RECORD, SPACE, checked, lay_out, record, replay, tuned
 from tests.support import ROOT, TABLE_TILING, replace_text, snapshot
 
 

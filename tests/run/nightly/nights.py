@@ -1,9 +1,9 @@
 """Real nights, in real repositories."""
 
-import subprocess
 from pathlib import Path
 
 from tests.backends.command.project import command_line
+from tests.git import git
 from tests.support import json_lines
 
 
@@ -19,20 +19,6 @@ def summary(entry):
 
 def history(space, results="results"):
     return json_lines(Path(results, space, "history.jsonl").read_text())
-
-
-def git(*arguments, top="."):
-    command = ["git", "-c", "user.name=t", "-c", "user.email=t@localhost", *map(str, arguments)]
-    done = subprocess.run(command, cwd=top, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    return done.stdout.strip()
-
-
-def commit(top="."):
-    git("init", "--quiet", top=top)
-    git("add", "--all", top=top)
-    git("commit", "--quiet", "--allow-empty", "--message=a change", top=top)
-    return git("rev-parse", "HEAD", top=top)
 
 
 def merge(entry):

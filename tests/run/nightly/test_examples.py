@@ -6,7 +6,8 @@ from pathlib import Path
 from textwrap import dedent
 
 from tests.backends.command.project import needs
-from tests.run.nightly.nights import commit, git, recorded
+from tests.git import commit, git
+from tests.run.nightly.nights import recorded
 from tests.support import ROOT
 
 WORKFLOW = ROOT / "docs/examples/nightly.yml"

@@ -4,7 +4,8 @@ import pytest
 
 from tests.backends.command import project
 from tests.backends.command.project import command_line
-from tests.run.nightly.nights import commit, git, merge, night, recorded, summary
+from tests.git import commit, git
+from tests.run.nightly.nights import merge, night, recorded, summary
 from tests.support import TABLE_TILING, replace_text, snapshot, table_space
 
 

@@ -3,7 +3,8 @@ from pathlib import Path
 import pytest
 
 from benchmarks.steps import CASES, false_alarms, steps_found
-from tests.run.nightly.nights import commit, history, merge, night, recorded, summary
+from tests.git import commit
+from tests.run.nightly.nights import history, merge, night, recorded, summary
 from tuner.run.nightly.steps import find_step
 from tuner.store.history import Night
 
