@@ -6,7 +6,7 @@ Lengths are in inches. Margins are fixed, as a layout engine would draw everythi
 import io
 from collections.abc import Mapping, Sequence
 from math import ceil
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -33,7 +33,9 @@ class NothingToDrawError(InputError):
     """Nothing is stored that a picture could show. The message says why."""
 
 
-def key(colour: str, marker: str = "", line: str = "", **style: Any) -> Line2D:
+def key(
+    colour: str, marker: str = "", line: Literal["", "-", "--", ":"] = "", **style: Any
+) -> Line2D:
     return Line2D([], [], color=colour, marker=marker, linestyle=line, **{"ms": 5, **style})
 
 

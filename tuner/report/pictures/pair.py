@@ -30,6 +30,7 @@ _MARKS: dict[str, dict[str, Any]] = {
     "dropped with no score": {"marker": "|", "color": DARK, "ms": 5},
     "failed": {"marker": "x", "color": DARK, "ms": 4},
 }
+_SMALL: dict[str, Any] = {"ms": 2.2, "mew": 0.2}
 _CURRENT: dict[str, Any] = {"marker": "o", "color": "white", "mec": BLACK, "mew": 1.2, "ms": 10}
 _CHOSEN: dict[str, Any] = {"marker": "*", "color": "#F0E442", "mec": BLACK, "mew": 0.8, "ms": 14}
 
@@ -104,7 +105,7 @@ def pair(run: StoredRun, names: tuple[str, str] | None) -> Canvas:
     mesh = axes.pcolormesh(*edges, logs, rasterized=True, **colours)
     for label, mask in marks.items():
         row, column = np.divmod(np.flatnonzero(mask), columns)
-        small = {"ms": 2.2, "mew": 0.2} if count > 200 and label == "outside the guard" else {}
+        small = _SMALL if count > 200 and label == "outside the guard" else {}
         axes.plot(column, row, ls="", **_MARKS[label] | small)
     if outlined:
         _outline(axes, ~np.isnan(inside).reshape(rows, columns))
