@@ -1,5 +1,6 @@
 """Sum up a search for its pictures. It takes no measurement."""
 
+from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from itertools import groupby, pairwise
 from math import log, sqrt
@@ -20,6 +21,7 @@ _MOST_CHECKED = 2_048  # values of one constant, against the constraints
 _SAME_TIME = 0.001
 _LEAST_NOISY_PAIRS = 8
 _NOISES = 1.5
+_SHIFT_NOISES = 3
 
 T = TypeVar("T")
 Timed = dict[Candidate, Planned]
@@ -91,7 +93,7 @@ def _axis(
     invalid = tuple((each[0][place], each[-1][place]) for each in spans)
 
     known = timed | {c: made for c, made in plans.items() if isinstance(made, Planned)}
-    same = _no_difference(seen, _neighbours(known, place), noise)
+    same = _no_difference(seen, _neighbours(known, place), place, noise)
     return Axis(values[0], values[-1], len(values), invalid, same)
 
 
@@ -111,9 +113,10 @@ def _neighbours(known: Timed, place: int) -> Iterator[tuple[Planned, Planned]]:
 
 
 def _no_difference(
-    seen: Seen, pairs: Iterator[tuple[Planned, Planned]], noise: float | None
+    seen: Seen, pairs: Iterator[tuple[Planned, Planned]], place: int, noise: float | None
 ) -> Literal["plan", "time"] | None:
     memo, any_pair, untimed, gaps = seen.memo, False, False, []
+    by_values: dict[tuple[int, int], list[float]] = defaultdict(list)
     for a, b in pairs:
         any_pair = True
         if memo.by_plan and a.plans is not None and a.plans == b.plans:
@@ -125,6 +128,8 @@ def _no_difference(
                 untimed = True
                 continue
             gaps.append(log(one / other))
+            low, high = sorted(each.candidate[place] for each in (a, b))
+            by_values[low, high].append(gaps[-1] if a.candidate < b.candidate else -gaps[-1])
             if noise is None and abs(gaps[-1]) > _SAME_TIME:
                 return None
     if not gaps:
@@ -133,4 +138,9 @@ def _no_difference(
         return "time"
     spread, usual = sqrt(fmean(gap**2 for gap in gaps)), sqrt(2) * noise
     quiet = spread <= max(_NOISES * usual, _SAME_TIME)
-    return "time" if quiet and len(gaps) >= _LEAST_NOISY_PAIRS else None
+    # An effect that hides in each pair's noise still shows if the pairs lean one way.
+    leans = any(
+        abs(fmean(own)) > max(_SHIFT_NOISES * usual / sqrt(len(own)), _SAME_TIME)
+        for own in by_values.values()
+    )
+    return "time" if quiet and not leans and len(gaps) >= _LEAST_NOISY_PAIRS else None

@@ -55,7 +55,7 @@ class Canvas:
         """`height` is that of the panels together."""
         self.caption, self.evidence = printable(caption), evidence
         room = WIDTH - 2 * _EDGE
-        lines = [line for note in notes if note for line in wrapped(note, room, _SMALL, most=2)]
+        lines = [line for note in notes if note for line in wrapped(note, room, _SMALL, most=3)]
         labels = [fitted(label, room - 1, _SMALL) for label in keys]
         columns = _columns(labels, room)
         self._top = _HEAD + _KEY_LINE * ceil(len(labels) / columns) + 0.12

@@ -11,7 +11,7 @@ from tuner.report.pictures.canvas import LEFT, ROOM, Canvas, key
 from tuner.report.pictures.lettering import fitted
 from tuner.report.pictures.scales import ratio_scale, unlabel, value_scale
 from tuner.report.pictures.scores import scores_of
-from tuner.report.pictures.wording import caveat, noisy, score_label, search_text, why
+from tuner.report.pictures.wording import SCORE, caveat, failing, noisy, search_text, why
 from tuner.report.style import BLACK, DARK, GREEN
 from tuner.store.stored import StoredRun
 
@@ -41,7 +41,7 @@ def constants(run: StoredRun) -> Canvas:
     rows, across = ceil(len(names) / columns), (ROOM + _GAP_ACROSS) / columns - _GAP_ACROSS
     height = 3 if rows == 1 else 2 if rows == 2 else 1.4
     canvas = _canvas(run, _TITLE + rows * (height + _GAP_DOWN) - _GAP_DOWN, used)
-    label = score_label(run) if rows <= 2 else "unconfirmed score" if noisy(run) else "score"
+    label = SCORE if rows <= 2 else "unconfirmed score"
     bottom = low / (high / low) ** 0.05 if high >= 4 * low else low - 0.05 * (high - low)
     for place, (name, axis) in enumerate(zip(names, ranges, strict=True)):
         row, column = divmod(place, columns)
@@ -93,5 +93,5 @@ def _canvas(run: StoredRun, height: float, used: set[str]) -> Canvas:
         caption=f"The search's unconfirmed score of {verdict.space} along each constant, "
         f"{verdict.basis}.",
         keys=keys | along.keys(used, alone=len(verdict.current) == 1),
-        notes=[caveat(run), why(verdict)],
+        notes=[failing(verdict), caveat(run), why(verdict)],
     )

@@ -12,7 +12,7 @@ from tuner.report.pictures.canvas import Canvas, NothingToDrawError, key
 from tuner.report.pictures.intervals import bounds, draw_intervals, interval_keys
 from tuner.report.pictures.scales import ratio_scale, scale, time_text
 from tuner.report.pictures.sizes import Series, Sizes
-from tuner.report.pictures.wording import unsettled_text, why
+from tuner.report.pictures.wording import failing, unsettled_text, why
 from tuner.report.style import DARK, GREY, styled
 from tuner.report.summary import counted, speedup_text
 
@@ -86,7 +86,7 @@ def _canvas(verdict: Verdict, sizes: Sizes) -> Canvas:
         f"chosen constants, {verdict.basis}.",
         keys={**keys, **sizes.keys},
         notes=[
-            "The winner FAILS the space's test." * bool(verdict.test_failure),
+            failing(verdict),
             note,
             unsettled_text(verdict),
             "Where workloads share a size, the line takes their geometric mean." * sizes.repeat,

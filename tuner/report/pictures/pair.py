@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.colors import TwoSlopeNorm
+from matplotlib.colors import ListedColormap, TwoSlopeNorm
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.patheffects import withStroke
@@ -17,20 +17,26 @@ from tuner.report.pictures.canvas import LEFT, ROOM, Canvas, NothingToDrawError
 from tuner.report.pictures.lettering import width
 from tuner.report.pictures.scales import mark, spread, value_text
 from tuner.report.pictures.scores import Scores, best_of, scores_of
-from tuner.report.pictures.wording import caveat, score_label, search_text, why
+from tuner.report.pictures.wording import SCORE, caveat, failing, search_text, why
 from tuner.report.style import BLACK, DARK
 from tuner.store.stored import StoredRun
 
 _MOST_CELLS = 40  # along one side
 _LEFT, _ACROSS, _HEIGHT = LEFT + 0.25, ROOM - 1.15, 3.8
-_EMPTY = "#B4B4B4"
+_UNSCORED = "#B4B4B4"
+_UNTRIED: dict[str, Any] = {
+    "facecolor": "#F1F1F1",
+    "edgecolor": "#C8C8C8",
+    "hatch": "///",
+    "lw": 0,
+}
+_DEEP = 0.65  # of the way to either end of the colours; black would not show there
 _OUTLINE: dict[str, Any] = {"color": BLACK, "lw": 1.4}
 _MARKS: dict[str, dict[str, Any]] = {
-    "outside the guard": {"marker": "o", "color": BLACK, "mec": "white", "mew": 0.4, "ms": 4},
+    "outside the guard": {"marker": "o", "color": BLACK, "mew": 0, "ms": 3.5},
     "dropped with no score": {"marker": "|", "color": DARK, "ms": 5},
     "failed": {"marker": "x", "color": DARK, "ms": 4},
 }
-_SMALL: dict[str, Any] = {"ms": 2.2, "mew": 0.2}
 _CURRENT: dict[str, Any] = {"marker": "o", "color": "white", "mec": BLACK, "mew": 1.2, "ms": 10}
 _CHOSEN: dict[str, Any] = {"marker": "*", "color": "#F0E442", "mec": BLACK, "mew": 0.8, "ms": 14}
 
@@ -74,9 +80,10 @@ def pair(run: StoredRun, names: tuple[str, str] | None) -> Canvas:
     if outlined := "outside the guard" in marks:
         keys["inside the guard"] = Patch(fill=False, **_OUTLINE)
     keys |= {label: Line2D([], [], ls="", **_MARKS[label]) for label in marks}
-    if np.isnan(best).any():
-        unmarked = "invalid" if verdict.whole_space else "not tried, or invalid"
-        keys["no score" if tried.all() else unmarked] = Patch(color=_EMPTY)
+    if (unscored := tried & np.isnan(best)).any():
+        keys["tried, but no score"] = Patch(color=_UNSCORED)
+    if not tried.all():
+        keys["invalid" if verdict.whole_space else "not tried, or invalid"] = Patch(**_UNTRIED)
     notes = [
         "Gains and losses each have a scale of their own.",
         "A cell has its best trial, inside the guard if it can, whatever the other constants are."
@@ -92,10 +99,11 @@ def pair(run: StoredRun, names: tuple[str, str] | None) -> Canvas:
         caption=f"The search's unconfirmed score of {verdict.space} over {x} and {y}, "
         f"{verdict.basis}.",
         keys=keys,
-        notes=[caveat(run), " ".join(filter(None, notes)), why(verdict)],
+        notes=[failing(verdict), caveat(run), " ".join(filter(None, notes)), why(verdict)],
     )
     axes = canvas.panel(0, _HEIGHT, _LEFT, _ACROSS, x=x, y=y)
-    axes.set(facecolor=_EMPTY, xlim=(-0.5, columns - 0.5), ylim=(-0.5, rows - 0.5))
+    axes.patch.set(**_UNTRIED)
+    axes.set(xlim=(-0.5, columns - 0.5), ylim=(-0.5, rows - 0.5))
     axes.grid(False)
     # Gains and losses each get a whole half of the colours, as gains are often far smaller.
     logs = np.log(best).reshape(rows, columns)
@@ -103,10 +111,10 @@ def pair(run: StoredRun, names: tuple[str, str] | None) -> Canvas:
     colours: dict[str, Any] = {"cmap": colormaps["RdBu"], "norm": TwoSlopeNorm(0, low, high)}
     edges = np.arange(columns + 1) - 0.5, np.arange(rows + 1) - 0.5
     mesh = axes.pcolormesh(*edges, logs, rasterized=True, **colours)
-    for label, mask in marks.items():
-        row, column = np.divmod(np.flatnonzero(mask), columns)
-        small = _SMALL if count > 200 and label == "outside the guard" else {}
-        axes.plot(column, row, ls="", **_MARKS[label] | small)
+    if unscored.any():
+        grey = np.where(unscored, 0, np.nan).reshape(rows, columns)
+        axes.pcolormesh(*edges, grey, rasterized=True, cmap=ListedColormap([_UNSCORED]))
+    _draw_marks(axes, marks, (logs < _DEEP * low) | (logs > _DEEP * high))
     if outlined:
         _outline(axes, ~np.isnan(inside).reshape(rows, columns))
     for values, style in chosen.values():
@@ -121,11 +129,19 @@ def pair(run: StoredRun, names: tuple[str, str] | None) -> Canvas:
         mark(axis, ticks, [value_text(side.starts[n]) for n in ticks])
 
     bar = canvas.panel(0, _HEIGHT, _LEFT + _ACROSS + 0.15, 0.16)
-    canvas.figure.colorbar(mesh, cax=bar, label=score_label(run))
+    canvas.figure.colorbar(mesh, cax=bar, label=SCORE)
     levels = [low, low / 2, 0, high / 2, high]
     mark(bar.yaxis, levels, [f"{np.exp(each):#.4g}x" for each in levels])
     bar.yaxis.set_label_coords(5.2, 0.5)
     return canvas
+
+
+def _draw_marks(axes: Axes, marks: dict[str, NDArray[np.bool_]], deep: NDArray[np.bool_]) -> None:
+    for label, mask in marks.items():
+        style: dict[str, Any] = _MARKS[label] | ({"ms": 2.2} if deep.size > 200 else {})
+        for cells, colour in ((~deep, style["color"]), (deep, "white")):
+            row, column = np.nonzero(mask.reshape(deep.shape) & cells)
+            axes.plot(column, row, ls="", **style | {"color": colour})
 
 
 def _outline(axes: Axes, region: NDArray[np.bool_]) -> None:

@@ -3,7 +3,7 @@
 from tuner.report.pictures.canvas import Canvas, NothingToDrawError, key
 from tuner.report.pictures.intervals import bounds, draw_intervals, interval_keys
 from tuner.report.pictures.scales import count_text, ratio_scale, scale
-from tuner.report.pictures.wording import caveat, score_label, search_text, unsettled, why
+from tuner.report.pictures.wording import SCORE, caveat, failing, search_text, unsettled, why
 from tuner.report.style import BLUE, DARK, GREEN, GREY, ORANGE
 from tuner.report.summary import counted, speedup_text
 from tuner.store.stored import StoredRun
@@ -17,7 +17,8 @@ def progress(run: StoredRun) -> Canvas:
     verdict = run.verdict
     counts, scores = zip(*run.survey.progress, strict=True)
     end = max(verdict.measurements, counts[-1])
-    best = f"best inside the guard: {scores[-1]:.3f}x after {counted(counts[-1], 'measurement')}"
+    after = counted(counts[-1], "measurement")
+    best = f"best inside the guard, unconfirmed: {scores[-1]:.3f}x after {after}"
     name, speedup, interval = f"verdict: {verdict.verdict},", verdict.speedup, verdict.interval
     colour = GREEN if verdict.verdict == "improved" else DARK
     if (waiting := unsettled(verdict)) and waiting.speedup:
@@ -37,9 +38,9 @@ def progress(run: StoredRun) -> Canvas:
             f"{name} {speedup_text(speedup, interval)}": key(colour, "D", ms=6),
             **interval_keys([interval], meaning),
         },
-        notes=[caveat(run), why(verdict)],
+        notes=[failing(verdict), caveat(run), why(verdict)],
     )
-    axes = canvas.panel(0, 2.6, x="measurements in the search", y=score_label(run))
+    axes = canvas.panel(0, 2.6, x="measurements in the search", y=SCORE)
     start = counts[0] if end >= 100 * counts[0] else 0
     scale(axes.xaxis, [start, end], count_text, log_from=100, most=8, whole=True)
     ratio_scale(axes.yaxis, [*scores, speedup, *bounds([interval])])

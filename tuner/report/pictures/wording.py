@@ -4,14 +4,12 @@ from tuner.records import Finalist, Verdict
 from tuner.report.summary import counted, speedup_text, values_text
 from tuner.store.stored import StoredRun
 
+SCORE = "unconfirmed score (speedup)"
+
 
 def noisy(run: StoredRun) -> bool:
     subject = run.origin.subject
     return not (subject.exact if subject else run.verdict.evidence == "modelled")
-
-
-def score_label(run: StoredRun) -> str:
-    return "unconfirmed score (speedup)" if noisy(run) else "score (speedup over current)"
 
 
 def search_text(run: StoredRun) -> str:
@@ -27,6 +25,10 @@ def caveat(run: StoredRun) -> str:
         + f", and leave out {counted(held_out, 'held-out workload')}" * bool(held_out)
         + (". Its times are noisy, so the best of them is partly luck." if noisy(run) else ".")
     )
+
+
+def failing(verdict: Verdict) -> str:
+    return "The winner FAILS the space's test." * bool(verdict.test_failure)
 
 
 def why(verdict: Verdict) -> str:
