@@ -22,6 +22,7 @@ _SAME_TIME = 0.001
 _LEAST_NOISY_PAIRS = 8
 _NOISES = 1.5
 _SHIFT_NOISES = 3
+_LEAST_LEANING = 4  # pairs; the mean of fewer follows one hiccup
 
 T = TypeVar("T")
 Timed = dict[Candidate, Planned]
@@ -142,5 +143,6 @@ def _no_difference(
     leans = any(
         abs(fmean(own)) > max(_SHIFT_NOISES * usual / sqrt(len(own)), _SAME_TIME)
         for own in by_values.values()
+        if len(own) >= _LEAST_LEANING
     )
     return "time" if quiet and not leans and len(gaps) >= _LEAST_NOISY_PAIRS else None

@@ -77,7 +77,7 @@ def pair(run: StoredRun, names: tuple[str, str] | None) -> Canvas:
     if verdict.chosen == verdict.current:
         chosen = {"current, which is also chosen": chosen["current"]}
     keys: dict[str, Artist] = {k: Line2D([], [], ls="", **s) for k, (_, s) in chosen.items()}
-    if outlined := "outside the guard" in marks:
+    if outlined := "outside the guard" in marks or not tried.all():
         keys["inside the guard"] = Patch(fill=False, **_OUTLINE)
     keys |= {label: Line2D([], [], ls="", **_MARKS[label]) for label in marks}
     if (unscored := tried & np.isnan(best)).any():
@@ -141,7 +141,7 @@ def _draw_marks(axes: Axes, marks: dict[str, NDArray[np.bool_]], deep: NDArray[n
         style: dict[str, Any] = _MARKS[label] | ({"ms": 2.2} if deep.size > 200 else {})
         for cells, colour in ((~deep, style["color"]), (deep, "white")):
             row, column = np.nonzero(mask.reshape(deep.shape) & cells)
-            axes.plot(column, row, ls="", **style | {"color": colour})
+            axes.plot(column, row, ls="", mfc=colour, mec=colour, **style)
 
 
 def _outline(axes: Axes, region: NDArray[np.bool_]) -> None:
