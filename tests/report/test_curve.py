@@ -1,16 +1,16 @@
 from dataclasses import replace
 
 import pytest
-from matplotlib.figure import Figure
 from matplotlib.image import imread
 
 from tests.support import table_space, tune
 from tuner.records import Comparison, Workload
-from tuner.report.pictures.curve import draw_curve
+from tuner.report.pictures.curve import curve, draw_curve
+from tuner.report.style import styled
 
 
 @pytest.mark.parametrize("sizes", [[5], [None, 3], [0, 1, 2**62], range(500)])
-def test_the_curve_shows_every_workload_before_and_after(table, monkeypatch, sizes):
+def test_the_curve_shows_every_workload_before_and_after(table, sizes):
     table_space([100, 50])
     comparisons = tuple(
         Comparison(
@@ -19,13 +19,12 @@ def test_the_curve_shows_every_workload_before_and_after(table, monkeypatch, siz
         for n, size in enumerate(sizes)
     )
     verdict = replace(tune(), space="$\\bad$", comparisons=comparisons)
-    figures, save = [], Figure.savefig
-    monkeypatch.setattr(
-        Figure, "savefig", lambda f, *a, **k: (figures.append(f), save(f, *a, **k))
-    )
 
+    with styled():
+        times = curve(verdict).figure.axes[0]
+    marks = [line for line in times.lines if line.get_linestyle() == "None"]
+    assert {y for line in marks for y in line.get_ydata()} == set(range(1, len(sizes) + 2))
+    assert times.get_ylabel() == "modelled time (µs)"
+    verdict.curve.unlink()
     draw_curve(verdict)
-    times = figures[0].axes[0]
-    assert {y for line in times.lines for y in line.get_ydata()} == set(range(1, len(sizes) + 2))
-    assert "modelled" in times.get_title() and "modelled" in times.get_ylabel()
     assert imread(verdict.curve).std() > 0
