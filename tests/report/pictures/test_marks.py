@@ -108,6 +108,6 @@ def test_a_failed_test_is_told_and_long_text_stays_in_the_picture(grid, kind):
 
 def test_a_steady_effect_near_the_noise_is_not_called_none(folder, monkeypatch):
     monkeypatch.setattr("tuner.run.tune.draw_curve", lambda verdict: None)
-    times = [[100 if x < 3 else 97] * 8 for x in range(6)]
+    times = [[100 if x < 3 else 97] * 16 for x in range(6)]
     verdict = tune(replay_space(times, noise=0.02, samples=4))
     assert RunFolder(verdict.run).survey().axes["X"].no_difference is None
