@@ -25,7 +25,8 @@ def fill():
     tune("sdot")
     tune(replay_space([[100, 100], [92, 100]], noise=0.03, samples=18, text='name = "noisy"'))
     tune(replay_space([[100], [80], [90]], noise=0.01, samples=60, text='name = "one"'))
-    tune(replay_space([[10 + n for n in range(500)], [9] * 500], text='name = "many"'))
+    many = replay_space([[10 + n for n in range(500)], [9] * 500], text='name = "many"')
+    tune(many, sampler="grid")
     _grid()
     _year("noisy")
     for each in Path().iterdir():
