@@ -62,7 +62,7 @@ def styled() -> Iterator[None]:
 @cache
 def has_glyph(character: str) -> bool:
     """Whether a PNG can show it. An SVG leaves that to its viewer."""
-    files = (font_manager.findfont(font_manager.FontProperties([f])) for f in _families())
+    files = (font_manager.findfont(font_manager.FontProperties(family=[f])) for f in _families())
     return any(font_manager.get_font(file).get_char_index(ord(character)) for file in files)
 
 
