@@ -6,7 +6,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import tuner
-from tests.support import replay_space, tune, upstream_constants
+from tests.support import DATA, replay_space, table_space, tune, upstream_constants
 from tuner.records import Step
 from tuner.report.pictures.catalogue import canvas_of
 from tuner.report.style import styled
@@ -25,8 +25,8 @@ def fill():
     tune("sdot")
     tune(replay_space([[100, 100], [92, 100]], noise=0.03, samples=18, text='name = "noisy"'))
     tune(replay_space([[100], [80], [90]], noise=0.01, samples=60, text='name = "one"'))
-    many = replay_space([[10 + n for n in range(500)], [9] * 500], text='name = "many"')
-    tune(many, sampler="grid")
+    shutil.copytree(DATA / "table_op", "ops/table")
+    tune(table_space(*([100 + n, 90] for n in range(500)), top='name = "many"'))
     _grid()
     _year("noisy")
     for each in Path().iterdir():

@@ -48,7 +48,7 @@ def test_each_kind_is_drawn_or_skipped_with_a_reason(drawn):
 def test_every_picture_says_what_its_times_are(drawn):
     for space, each in drawn.items():
         for picture in each["pictures"]:
-            evidence = "modelled" if space == "sdot" else "replayed"
+            evidence = "modelled" if space in ("sdot", "many") else "replayed"
             if picture["kind"] == "history":
                 evidence = "measured + modelled"
             shown = texts(picture["file"])
@@ -74,7 +74,13 @@ def test_an_inconclusive_run_shows_no_gain_as_won(drawn):
 def test_an_interval_says_what_it_is(drawn):
     assert "95% interval" in words(drawn, "one", "curve")
     assert "range over plausible calibrations" in words(drawn, "sdot", "curve")
-    assert "interval" not in words(drawn, "many", "curve")
+    assert "interval" not in words(drawn, ODD_NAME, "curve")
+
+
+def test_one_workload_is_named_and_500_are_counted(drawn):
+    assert "n=0" in texts(file_of(drawn, "one", "curve"))
+    for kind in ("curve", "headroom"):
+        assert "500 workloads" in words(drawn, "many", kind)
 
 
 def test_paired_constants_are_not_shown_as_invalid(drawn):
