@@ -6,7 +6,7 @@ Lengths are in inches. Margins are fixed, as a layout engine would draw everythi
 import io
 from collections.abc import Mapping, Sequence
 from math import ceil
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -33,7 +33,9 @@ class NothingToDrawError(InputError):
     """Nothing is stored that a picture could show. The message says why."""
 
 
-def key(colour: str, marker: str = "", line: str = "", **style: Any) -> Line2D:
+def key(
+    colour: str, marker: str = "", line: Literal["", "-", "--", ":"] = "", **style: Any
+) -> Line2D:
     return Line2D([], [], color=colour, marker=marker, linestyle=line, **{"ms": 5, **style})
 
 
@@ -53,7 +55,7 @@ class Canvas:
         """`height` is that of the panels together."""
         self.caption, self.evidence = printable(caption), evidence
         room = WIDTH - 2 * _EDGE
-        lines = [line for note in notes if note for line in wrapped(note, room, _SMALL, most=2)]
+        lines = [line for note in notes if note for line in wrapped(note, room, _SMALL, most=3)]
         labels = [fitted(label, room - 1, _SMALL) for label in keys]
         columns = _columns(labels, room)
         self._top = _HEAD + _KEY_LINE * ceil(len(labels) / columns) + 0.12
