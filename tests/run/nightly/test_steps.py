@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -70,3 +71,11 @@ def test_a_step_in_one_workload_of_many_names_it():
 def test_modelled_nights_are_never_held_against_measured_ones():
     modelled = nights([10], [10], [10], evidence="modelled")
     assert find_step([*modelled, *nights([20], [20], evidence="measured")]) == (None, None)
+
+
+def test_nights_that_start_in_one_second_flag_a_step_once():
+    first, second, third = (
+        replace(each, started="now") for each in nights([10], [12], [12], exact=True)
+    )
+    step, _ = find_step([first, second])
+    assert step and find_step([first, replace(second, step=step), third]) == (None, None)

@@ -13,8 +13,7 @@ _HOME = "workspace"
 def find_step(history: Sequence[Night]) -> tuple[Step | None, float | None]:
     """A step that the last night is the first to show, or else a ratio that is its alone."""
     nights, labels = _comparable(history)
-    began = max((each.step.night for each in nights if each.step), default="")
-    since = sum(each.started < began for each in nights)
+    since = _level_since(nights)
     shift = find_shift(_levelled(nights, labels), nights[-1].exact, since) if labels else None
     if shift and shift.lasting:
         return _step(shift, nights, labels), None
@@ -33,6 +32,14 @@ def _comparable(history: Sequence[Night]) -> tuple[list[Night], list[str]]:
             nights.insert(0, night)
             labels = shared
     return nights, labels
+
+
+def _level_since(nights: Sequence[Night]) -> int:
+    """The night on which the last flagged step began. Two can start in one second."""
+    for index, night in reversed([*enumerate(nights)]):
+        if step := night.step:
+            return max((n for n in range(index + 1) if nights[n].started <= step.night), default=0)
+    return 0
 
 
 def _levelled(nights: Sequence[Night], labels: Sequence[str]) -> list[list[float]]:
