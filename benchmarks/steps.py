@@ -80,7 +80,8 @@ def main() -> None:
     parser.add_argument("--histories", type=int, default=1000, help="with a step, for each case")
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
-    print("| noise between nights | quiet nights with an alarm | steps flagged | on their night |")
+    header = "noise between nights | quiet nights with an alarm | steps flagged"
+    print(f"| {header} | of those, placed on their night |")
     print("| --- | --- | --- | --- |")
     for case in CASES:
         alarms = false_alarms(case, options.histories // 10, 100, options.seed)
