@@ -45,7 +45,8 @@ jobs:
         if: ${{ !cancelled() }}
         run: |
           jq -r --arg top "$(pwd -P)" '.patches[] | select(.top == $top) | .file' \
-            "$RUNNER_TEMP/night.jsonl" | xargs -r -d '\n' -n 1 git apply --index
+            "$RUNNER_TEMP/night.jsonl" | xargs -r -d '\n' -n 1 git apply
+          git add --all
 
       - name: Open or update the pull request
         if: ${{ !cancelled() }}

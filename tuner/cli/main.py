@@ -48,9 +48,15 @@ _COMMANDS = {
 
 
 class _Warnings(logging.Handler):
+    def __init__(self) -> None:
+        super().__init__()
+        self._told: set[str] = set()
+
     def emit(self, record: logging.LogRecord) -> None:
-        # sys.stderr is looked up each time, since the progress bar stands in for it.
-        print(f"warning: {record.getMessage()}", file=sys.stderr)
+        if (message := record.getMessage()) not in self._told:
+            self._told.add(message)
+            # sys.stderr is looked up each time, since the progress bar stands in for it.
+            print(f"warning: {message}", file=sys.stderr)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -86,7 +86,8 @@ def step_text(step: Step) -> str:
         f"{name} {f'{before[:12]}..' if before else 'at '}{after[:12]}"
         for name, (before, after) in step.changes.items()
     ]
-    still = f", with no new commit (at {step.commit[:12]})" if step.commit else ""
+    advice = "look at the machine, and for uncommitted edits"
+    still = f", with no new commit (at {step.commit[:12]}); {advice}" if step.commit else ""
     return (
         f"the current constants take {abs(step.ratio - 1):.1%} "
         f"{'more' if step.ratio > 1 else 'less'} time{f' on {where}' if where else ''} since the "

@@ -3,7 +3,9 @@
 import fcntl
 import os
 import platform
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 
 
@@ -13,13 +15,33 @@ def try_lock(results: Path, space: str, measuring: bool) -> ExitStack | None:
         results / space / ".lock": fcntl.LOCK_EX,
         results / f".lock-{platform.node()}": fcntl.LOCK_EX if measuring else fcntl.LOCK_SH,
     }
-    (results / space).mkdir(parents=True, exist_ok=True)
     with ExitStack() as held:
-        for file, kind in wanted.items():
-            descriptor = os.open(file, os.O_RDWR | os.O_CREAT, 0o666)
-            held.callback(os.close, descriptor)
-            try:
-                fcntl.flock(descriptor, kind | fcntl.LOCK_NB)
-            except BlockingIOError:
-                return None
-        return held.pop_all()
+        if all(_taken(held.enter_context(_opened(file)), kind) for file, kind in wanted.items()):
+            return held.pop_all()
+    return None
+
+
+@contextmanager
+def present(results: Path) -> Iterator[Callable[[], bool]]:
+    """It yields a last question: whether no other job is there. If so, none can start."""
+    with _opened(results / ".lock") as descriptor:
+        fcntl.flock(descriptor, fcntl.LOCK_SH)
+        yield partial(_taken, descriptor, fcntl.LOCK_EX)
+
+
+@contextmanager
+def _opened(file: Path) -> Iterator[int]:
+    file.parent.mkdir(parents=True, exist_ok=True)
+    descriptor = os.open(file, os.O_RDWR | os.O_CREAT, 0o666)
+    try:
+        yield descriptor
+    finally:
+        os.close(descriptor)
+
+
+def _taken(descriptor: int, kind: int) -> bool:
+    try:
+        fcntl.flock(descriptor, kind | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True

@@ -2,11 +2,12 @@
 
 import logging
 import shutil
-import time
-from collections.abc import Collection, Iterable
-from contextlib import suppress
+from collections.abc import Collection
+from dataclasses import dataclass
+from math import inf
 from pathlib import Path
 
+from tuner.store.accepted import Accepted
 from tuner.store.runs import STAMPS
 
 _ABANDONED_SECONDS = 7 * 24 * 3600
@@ -14,32 +15,39 @@ _ABANDONED_SECONDS = 7 * 24 * 3600
 _log = logging.getLogger(__name__)
 
 
-def prune(parent: Path, keep: int, begun: str, ended: str, spared: Collection[str] = ()) -> None:
-    """Leave the latest `keep` folders that hold the file `ended`.
+@dataclass(frozen=True)
+class Pruner:
+    keep: int
+    started: float  # what has ended since is another job's, and nobody has seen it yet
 
-    One that only holds `begun` may be another command's work, so it stays until it is abandoned.
-    """
-    finished, unfinished = [], []
-    for folder in (file.parent for file in parent.glob(f"{STAMPS}/{begun}")):
-        with suppress(FileNotFoundError):  # another job has just pruned it
+    def runs(self, parent: Path, record: Accepted | None) -> None:
+        named = [each.run for each in (record, record and record.renewed) if each]
+        self.folders(parent, "run.json", "verdict.json", named)
+
+    def folders(self, parent: Path, begun: str, ended: str, spared: Collection[str] = ()) -> None:
+        """One that holds the file `begun` and not yet `ended` stays until it is abandoned."""
+        finished, abandoned = [], []
+        for folder in (file.parent for file in parent.glob(f"{STAMPS}/{begun}")):
             if (folder / ended).exists():
-                finished.append((folder.name[:15], (folder / ended).stat().st_mtime_ns, folder))
-            elif time.time() - _touched(folder.iterdir()) > _ABANDONED_SECONDS:
-                unfinished.append(folder)
-    for folder in (*(each for *_, each in sorted(finished, reverse=True)[keep:]), *unfinished):
-        if folder.name not in spared and not folder.is_symlink():
-            _delete(folder, ended)
+                finished.append((folder.name[:15], (folder / ended).stat().st_mtime, folder))
+            elif self.started - _touched(folder) > _ABANDONED_SECONDS:
+                abandoned.append(folder)
+        older = sorted(finished, reverse=True)[self.keep :]
+        for folder in (*(each for _, end, each in older if end < self.started), *abandoned):
+            if folder.name not in spared and not folder.is_symlink():
+                _delete(folder, ended)
 
 
-def _touched(files: Iterable[Path]) -> float:
-    return max((each.lstat().st_mtime for each in files), default=time.time())
+def _touched(folder: Path) -> float:
+    try:
+        return max(each.lstat().st_mtime for each in folder.iterdir())
+    except FileNotFoundError:  # a file has just been replaced
+        return inf
 
 
 def _delete(folder: Path, ended: str) -> None:
     try:
         (folder / ended).unlink(missing_ok=True)  # first, so that no reader takes it for whole
         shutil.rmtree(folder)
-    except FileNotFoundError:
-        pass
     except OSError as error:
         _log.warning("%s: it cannot be pruned: %s", folder, error.strerror)

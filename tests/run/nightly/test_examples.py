@@ -20,6 +20,22 @@ def test_the_workflow_passes_actionlint():
     assert done.returncode == 0, done.stdout
 
 
+def test_the_cron_line_is_silent_unless_something_is_wrong(folder):
+    def mail():
+        line = (ROOT / "docs/examples/crontab").read_text().splitlines()[-1].split(" ", 5)[-1]
+        variables = os.environ | {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
+        return subprocess.run(
+            line, shell=True, env=variables, capture_output=True, text=True
+        ).stdout
+
+    recorded("a", [10, 20])
+    commit()
+    assert "my-tuning" in mail()
+    git("clone", "--quiet", ".", "my-tuning")
+    assert mail() == ""
+    assert list(Path("my-tuning/results/nightly").glob("*/report.html"))
+
+
 @needs("jq")
 def test_the_workflow_stages_the_patches(folder):
     recorded("a", [10, 5])
@@ -32,5 +48,5 @@ def test_the_workflow_stages_the_patches(folder):
     for step in steps:
         script = ["bash", "-eo", "pipefail", "-c", dedent(step)]
         subprocess.run(script, env=os.environ | variables, check=True)
-    assert git("status", "--porcelain").split() == ["M", "a.py", "A", "results/a/accepted.json"]
+    assert git("diff", "--cached", "--name-only").split() == ["a.py", "results/a/accepted.json"]
     assert "`a.patch`" in Path("../shown").read_text()

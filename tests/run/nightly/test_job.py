@@ -9,7 +9,7 @@ from tests.backends.command import project
 from tests.backends.command.project import command_line
 from tests.run.nightly.nights import history, merge, night, recorded, summary
 from tests.support import TABLE_TILING, cli, json_lines, replace_text, table_space
-from tuner.store.locks import try_lock
+from tuner.store.locks import present, try_lock
 
 
 def test_a_broken_space_stops_no_other(table):
@@ -103,6 +103,7 @@ def test_two_jobs_at_once_lose_nothing(folder):
         jobs = [threads.submit(cli, *flags, installed=True) for _ in range(2)]
     entries = [each for job in jobs for each in json_lines(job.result().stdout)]
     assert len({each["summary"] for each in entries}) == 2
+    assert all(Path(each[key]).exists() for each in entries for key in ("run", "report"))
     for name in "abc":
         assert [each["verdict"] for each in history(name)] == ["improved", "kept"]
     assert command_line("check").stdout.count(": ok") == 3
@@ -141,6 +142,29 @@ def test_pruning_leaves_the_record_its_run_the_history_and_strangers(folder):
     assert set(filter(Path.is_dir, Path("results/a").iterdir())) == left
     assert set(Path("results/nightly").iterdir()) == {Path(e["summary"]).parent for e in latest}
     assert len(history("a")) == 4 and Path("results/a/accepted.json").read_bytes() == record
+
+
+def test_nothing_is_pruned_under_a_running_job(folder):
+    recorded("a", [10, 5])
+    first = night()["a"]
+    with present(Path("results")):
+        night("--keep", 1)
+    assert Path(first["run"]).exists() and Path(first["summary"]).exists()
+
+
+def test_a_copy_that_kept_the_name_does_not_displace_its_original(folder):
+    recorded("b", [10, 5])
+    Path("search_spaces/a.toml").write_text(
+        'name = "b"\n' + Path("search_spaces/b.toml").read_text()
+    )
+    entries = night(status=1)
+    assert "is also named 'b'" in entries["a"]["error"] and entries["b"]["verdict"] == "improved"
+
+
+def test_a_night_that_timed_nothing_needs_attention(folder):
+    project.space(run="sleep 500")
+    text = summary(night("tile.toml", "--time", 1)["tile"])
+    assert "- `tile` has no times" in text and "measured by" not in text
 
 
 def test_an_interrupted_night_leaves_a_summary_that_says_so(folder, monkeypatch):

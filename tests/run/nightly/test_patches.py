@@ -74,8 +74,10 @@ def test_the_record_travels_though_the_results_lie_outside(folder, flags):
     recorded("a", [10, 5])
     commit()
     entry = night("--results", "../kept", *flags)["a"]
-    git("checkout", ".")
-    merge(entry)
+    if flags:
+        assert command_line("check", "--results", "../kept").stdout.startswith("a: ok")
+    else:
+        merge(entry)
     assert command_line("check").stdout.startswith("a: ok")
     again = night("--results", "../kept", *flags)["a"]
     assert (again["verdict"], again["patches"]) == ("kept", [])
@@ -114,6 +116,26 @@ def test_a_modelled_verdict_does_not_replace_a_real_one_unasked(table, command):
     assert not list(Path("results").rglob("*.patch"))
     command_line(command, "--workers", 0, "--apply", "--allow-modelled")
     assert "CHOICE = 2\n" in TABLE_TILING.read_text()
+
+
+def test_a_stale_record_outside_does_not_hide_the_workspaces_real_one(table):
+    table_space([900, 5000, 100])
+    commit()
+    night("--results", "../kept", "--apply")
+    git("clean", "--force", "-d")
+    git("checkout", ".")
+    Path("real.csv").write_text("CHOICE,time_us\n0,10\n1,5\n2,20\n")
+    merge(night("--replay", "real.csv")["table"])
+    entry = night("--results", "../kept")["table"]
+    assert entry["patches"] == [] and "is replayed" in entry["withheld"]
+
+
+def test_git_sees_nothing_of_a_night_but_the_record(folder):
+    recorded("a", [10, 5])
+    commit()
+    merge(night()["a"])
+    changed = git("status", "--porcelain", "--untracked-files=all").split()[1::2]
+    assert changed == ["a.py", "results/.gitignore", "results/a/accepted.json"]
 
 
 def test_a_space_with_no_source_has_a_verdict_and_no_patch(folder):

@@ -13,6 +13,7 @@ _MARKUP = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
+_ACTIVE = re.compile(r"""[^\w .,:;=+\-/()%'"?]|\b_|_\b|:(?! )|(?<=www)\.""", re.IGNORECASE)
 
 
 def text(value: str) -> str:
@@ -24,8 +25,7 @@ def code(value: str) -> str:
     """Backticks do not shield a table's bar, and a careless renderer lets HTML through them."""
     if not re.search(r"[`|<>&]|^$", line := _line(value)):
         return f"`{line}`"
-    spelt = (each if each.isalnum() or each == " " else f"&#{ord(each)};" for each in line)
-    return f"<code>{''.join(spelt)}</code>"
+    return f"<code>{_ACTIVE.sub(lambda found: f'&#{ord(found[0])};', line)}</code>"
 
 
 def fenced(value: str, language: str) -> str:

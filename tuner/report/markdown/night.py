@@ -50,6 +50,9 @@ def _attention(entries: Sequence[Entry]) -> Iterator[str]:
         if error := each.night.error:
             what = "could not be written back" if each.verdict else "could not be tuned"
             yield f"{code(each.space)} {what}: {text(error)}"
+        elif not each.night.current_us:
+            advice = "It needs more `--time`, or a command hangs."
+            yield f"{code(each.space)} has no times: {text(each.night.reason)}. {advice}"
         if step := each.step_text:
             yield f"**A step** in {code(each.space)}: {text(step)}"
         for file in (file for patch in each.patches for file in patch.sources if not each.applied):
@@ -72,7 +75,7 @@ def _row(entry: Entry) -> list[str]:
         code(entry.space),
         "improved, but fails its test" if verdict.test == "failed" else verdict.verdict,
         summary.speedup_text(verdict.speedup, verdict.interval) if improved else "",
-        text(verdict.basis),
+        text(verdict.basis) if entry.night.current_us else "nothing was timed",
         summary.ratio_text(verdict.worst_ratio) if improved else "",
         patches and patches + only,
     ]

@@ -6,6 +6,7 @@ from tuner.records import Verdict
 from tuner.report import summary
 from tuner.report.entry import Entry
 from tuner.report.markdown.literal import code, fenced, table, text
+from tuner.report.page.wording import sureness
 
 _MOST_WORKLOADS = 8
 _MOST_LISTED = 5
@@ -19,7 +20,8 @@ def section(entry: Entry) -> str:
     if verdict.verdict == "improved":
         blocks += [_gain(verdict), _constants(verdict), _workloads(verdict)]
     else:
-        blocks += [f"Keep the current constants: {text(verdict.reason)} ({text(verdict.basis)})."]
+        basis = f" ({text(verdict.basis)})" * bool(verdict.comparisons)
+        blocks += [f"Keep the current constants: {text(verdict.reason)}{basis}."]
     blocks += ["\n".join(f"- {line}" for line in (*_facts(verdict), *_notes(entry)))]
     if verdict.diff and entry.patches and len(verdict.diff) <= _MOST_OF_DIFF:
         blocks += [fenced(verdict.diff, "diff")]
@@ -30,7 +32,8 @@ def _gain(verdict: Verdict) -> str:
     return (
         f"**{summary.speedup_text(verdict.speedup, verdict.interval)}, {text(verdict.basis)}**, "
         f"over {summary.counted(len(verdict.comparisons), 'workload')}. "
-        f"The worst is {code(verdict.worst_workload)}: {summary.ratio_text(verdict.worst_ratio)}."
+        f"The worst is {code(verdict.worst_workload)}: {summary.ratio_text(verdict.worst_ratio)}. "
+        + sureness(verdict)
     )
 
 
@@ -95,8 +98,9 @@ def _notes(entry: Entry) -> Iterator[str]:
         yield f"Warning: {text(warning)}"
     if more := entry.warnings[_MOST_LISTED:]:
         yield f"{summary.counted(len(more), 'more warning')} in the job's log."
+    home = "the workspace" + "'s repository" * bool(entry.night.commit)
     for patch in entry.patches:
-        where = code(patch.repository) if patch.repository else "the workspace's repository"
+        where = code(patch.repository) if patch.repository else home
         how = "is applied already, in" if entry.applied else "is for `git apply` at the top of"
         yield f"{code(patch.file.name)} {how} {where}."
     night = entry.night

@@ -2,14 +2,13 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
-from tuner.errors import InputError
 from tuner.run.nightly.mishaps import MISHAPS, cause_of
 from tuner.run.nightly.shares import Claim, claim
-from tuner.run.nightly.watchdog import watchdog
+from tuner.run.nightly.watchdog import limit_to_load, watchdog
 from tuner.run.settings import Settings
 from tuner.source.outline import digest
 from tuner.space.fingerprint import fingerprint
@@ -39,23 +38,31 @@ class Broken:
 
 def agenda(names: Sequence[str | Path], settings: Settings) -> tuple[list[Due], list[Broken]]:
     """The favoured come first, and among equals the small: what they leave goes to the large."""
-    loaded: dict[str, Due] = {}
-    broken = []
+    found, broken = [], []
     for name in dict.fromkeys(names or space_files()):
         try:
-            with watchdog(0 if settings.time else math.inf):
-                due = _due(space_file(name), settings)
-            first = loaded.setdefault(due.space.name, due).space
-            if not first.file.samefile(file := due.space.file):
-                raise InputError(f"{file}: name: {first.file} is also named {first.name!r}")
+            with watchdog(limit_to_load(settings.time or math.inf)):
+                found.append(_due(space_file(name), settings))
         except MISHAPS as error:
-            broken.append(Broken(Path(name).name.removesuffix(".toml"), cause_of(error, name)))
+            broken.append((Path(name), cause_of(error, name)))
+    loaded: dict[str, Due] = {}
+    # A copy that kept its original's name must not take its place.
+    for due in sorted(found, key=lambda each: each.space.file.stem != each.space.name):
+        first = loaded.setdefault(due.space.name, due).space
+        if not first.file.samefile(file := due.space.file):
+            broken.append((file, f"{file}: name: {first.file} is also named {first.name!r}"))
     users = Counter(file for each in loaded.values() for file in _files(each.space))
     every = [
         replace(each, crowded=any(users[file] > 1 for file in _files(each.space)))
         for each in loaded.values()
     ]
-    return sorted(every, key=lambda each: (-each.claim.weight, each.space.combinations)), broken
+    every.sort(key=lambda each: (-each.claim.weight, each.space.combinations))
+    return every, [Broken(_name_of(file, loaded), cause) for file, cause in broken]
+
+
+def _name_of(broken: Path, taken: Collection[str]) -> str:
+    stem = broken.name.removesuffix(".toml")
+    return str(broken) if stem in taken else stem
 
 
 def fingerprint_digest(space: Space) -> str:

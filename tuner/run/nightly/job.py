@@ -21,8 +21,9 @@ from tuner.run.settings import Settings
 from tuner.run.spaces import Progress
 from tuner.store.accepted import read_accepted
 from tuner.store.history import add_night, history_file
-from tuner.store.locks import try_lock
-from tuner.store.stored import StoredRun, StoredSpace, read_run, stored_space
+from tuner.store.locks import present, try_lock
+from tuner.store.prune import Pruner
+from tuner.store.stored import StoredSpace, read_run, stored_space
 
 _POLL_SECONDS = 0.2
 _MOST_FOR_REPORT = 0.15  # of the time
@@ -37,9 +38,9 @@ class Job:
     ) -> None:
         if keep is not None and keep < 1:
             raise InputError(f"keep must be an integer of 1 or more, not {keep}")
-        self._settings, self._keep = settings, keep
+        self._settings, self._pruner = settings, Pruner(keep, time.time()) if keep else None
         self._due, self._broken = agenda(names, settings)
-        self._shown: list[StoredSpace] = []
+        self._spaces = {each.space.name: each.space for each in self._due}
         self.folder = NightFolder(settings.results, out)
 
     def entries(self, progress: Progress, started: float) -> Generator[Entry, None, None]:
@@ -48,15 +49,17 @@ class Job:
         end = started + seconds
         reserve = (2 + len(self._due)) * _PICTURE_SECONDS
         self._summarise(entries)
-        with Pool(self._settings.address) as pool:
-            turns = Turns(self._settings, self._keep, pool, self.folder, progress)
-            for entry in self._serve(turns, end - min(reserve, _MOST_FOR_REPORT * seconds)):
-                entries.append(entry)
-                self._summarise(entries)
-                yield entry
-        self.folder.write_report(self._shown, lambda: time.monotonic() + _PICTURE_SECONDS < end)
-        if self._keep is not None:
-            self.folder.prune_others(self._keep)
+        with present(self._settings.results) as is_alone:
+            with Pool(self._settings.address) as pool:
+                turns = Turns(self._settings, pool, self.folder, progress)
+                for entry in self._serve(turns, end - min(reserve, _MOST_FOR_REPORT * seconds)):
+                    entries.append(entry)
+                    self._summarise(entries)
+                    yield entry
+            shown = [*map(self._shown, entries)]
+            self.folder.write_report(shown, lambda: time.monotonic() + _PICTURE_SECONDS < end)
+            if self._pruner and is_alone():
+                self._prune(self._pruner, shown)
 
     def _serve(self, turns: Turns, end: float) -> Iterator[Entry]:
         """A space that another job holds is passed over, and waited for when no other is left."""
@@ -85,14 +88,12 @@ class Job:
                 self._due.remove(due)
                 others = [each.claim for each in self._due]
                 with lock:
-                    entry = turns.take(due, share(end - time.monotonic(), due.claim, others))
-                    return self._show(entry, records_of(due.space, self._settings))
+                    return turns.take(due, share(end - time.monotonic(), due.claim, others))
         return None
 
     def _passed_over(self, due: Due, cause: str) -> Entry:
         self._due.remove(due)
-        entry = Entry(due.space.name, untuned(due.space.file, cause))
-        return self._show(entry, self._settings.results)
+        return Entry(due.space.name, untuned(due.space.file, cause))
 
     def _not_loaded(self, broken: Broken) -> Entry:
         """Its name is only a guess, so it starts no history."""
@@ -102,28 +103,34 @@ class Job:
             if known and (lock := try_lock(results, broken.name, False)):
                 with lock:
                     add_night(results, broken.name, entry.night)
-        return self._show(entry, results)
-
-    def _show(self, entry: Entry, records: Path) -> Entry:
-        """The report's part is read now: once the lock is gone, another job may prune the run."""
-        shown = stored_space(self._settings.results, entry.space, _whole_run(entry))
-        if entry.night not in shown.nights[-1:]:
-            shown = replace(shown, nights=[*shown.nights, entry.night])
-        with suppress(InputError):
-            shown = replace(shown, accepted=read_accepted(records, entry.space))
-        self._shown.append(shown)
         return entry
+
+    def _shown(self, entry: Entry) -> StoredSpace:
+        """Tonight's run, though another job may have made a later one."""
+        results, run = self._settings.results, None
+        try:
+            run = read_run(entry.verdict.run) if entry.verdict else None
+        except InputError as error:
+            _log.warning("%s: the report leaves its run out: %s", entry.space, error)
+        shown = stored_space(results, entry.space, run)
+        if entry.night in shown.nights:
+            nights = shown.nights[: shown.nights.index(entry.night) + 1]
+        else:
+            nights = [*shown.nights, entry.night]
+        if space := self._spaces.get(entry.space):
+            with suppress(InputError):  # its turn has reported that
+                shown = replace(
+                    shown, accepted=read_accepted(records_of(space, results), space.name)
+                )
+        return replace(shown, nights=nights)
+
+    def _prune(self, pruner: Pruner, shown: Sequence[StoredSpace]) -> None:
+        """Not a space that failed tonight: its record may be unread, or its last runs wanted."""
+        for each in shown:
+            if not each.error:
+                pruner.runs(self._settings.results / each.name, each.accepted)
+        self.folder.prune_others(pruner)
 
     def _summarise(self, entries: Sequence[Entry]) -> None:
         waiting = [*(each.name for each in self._broken), *(e.space.name for e in self._due)]
         self.folder.write_summary(entries, waiting)
-
-
-def _whole_run(entry: Entry) -> StoredRun | None:
-    try:
-        run = read_run(entry.verdict.run) if entry.verdict else None
-        _ = run and (run.trials, run.devices)
-    except InputError as error:
-        _log.warning("%s: the report leaves its run out: %s", entry.space, error)
-        return None
-    return run

@@ -11,8 +11,9 @@ from tuner.report.entry import Entry, Patch
 from tuner.report.markdown.night import night_markdown
 from tuner.report.page.render import html_page
 from tuner.source import files
-from tuner.store.prune import prune
+from tuner.store.prune import Pruner
 from tuner.store.runs import stamp
+from tuner.store.shipped import SHIPPED
 from tuner.store.stored import StoredSpace
 
 _NIGHTS = "nightly"
@@ -26,6 +27,7 @@ class NightFolder:
         self._nights, self._started = results / _NIGHTS, now.isoformat(timespec="seconds")
         self.path = out or self._nights / stamp(now)
         self.summary, self.report = self.path / "summary.md", self.path / "report.html"
+        fresh = not results.exists()
         try:
             self.path.mkdir(parents=True, exist_ok=True)
             if any(self.path.iterdir()):
@@ -35,6 +37,8 @@ class NightFolder:
             raise InputError(f"{self.path}: the night needs a new or empty folder") from None
         except OSError as error:
             raise InputError(f"{self.path}: cannot be written: {error.strerror}") from None
+        if fresh:  # or `git add` would take the runs along with the records
+            files.replace({results / ".gitignore": (SHIPPED / "results/.gitignore").read_bytes()})
 
     def add_patches(self, space: str, patches: Iterable[Patch]) -> list[Patch]:
         written = []
@@ -53,5 +57,5 @@ class NightFolder:
     def write_report(self, spaces: Sequence[StoredSpace], has_time: Callable[[], bool]) -> None:
         files.replace({self.report: html_page(spaces, has_time)})
 
-    def prune_others(self, keep: int) -> None:
-        prune(self._nights, keep, self.summary.name, self.report.name, [self.path.name])
+    def prune_others(self, pruner: Pruner) -> None:
+        pruner.folders(self._nights, self.summary.name, self.report.name)

@@ -1,6 +1,9 @@
-"""Cut what a verdict would write into a patch for each repository."""
+"""Cut what a verdict would write into a patch for each repository.
 
-from collections.abc import Iterator, Sequence
+Results may lie outside the checkout, where no patch reaches, so a record can have two places.
+"""
+
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,37 +13,43 @@ from tuner.run.settings import Settings
 from tuner.source import diff, edit, repository
 from tuner.space.space import Space
 from tuner.space.workspace import RESULTS
-from tuner.store.accepted import accepted_file
+from tuner.store.accepted import accepted_file, read_accepted
 
 
-def records_of(space: Space, settings: Settings) -> Path:
-    """The folder of its record. Results may lie outside the checkout, where no patch reaches."""
-    for folder in settings.results, RESULTS:
-        if accepted_file(folder, space.name).exists():
-            return folder
-    return settings.results if settings.apply or _is_home(settings.results, space) else RESULTS
+def records_of(space: Space, results: Path) -> Path:
+    """The folder of the record that counts: a real one before a modelled one, then the later."""
+    ranks = {
+        folder: (record.best_evidence != "modelled", (record.renewed or record).date)
+        for folder in (results, RESULTS)
+        if (record := read_accepted(folder, space.name))
+    }
+    return max(
+        ranks, key=ranks.__getitem__, default=results if _is_home(results, space) else RESULTS
+    )
+
+
+def with_copies(proposal: Proposal, space: Space, settings: Settings) -> Proposal:
+    """The workspace gets the record, and under `--apply` so do the results, as from `tune`."""
+    record, edits = proposal.applied.record, [*proposal.edits]
+    data = next((each.after for each in edits if each.file == record), None) or edit.read(record)
+    folders = [RESULTS] * (not _is_home(record, space)) + [settings.results] * settings.apply
+    for file in (accepted_file(each, space.name) for each in folders):
+        before = edit.read(file) if file.exists() else b""
+        if before != data and all(each.file.resolve() != file.resolve() for each in edits):
+            edits.append(edit.Edit(file, before, data, (), ()))
+    return replace(proposal, edits=edits)
 
 
 def cut(proposal: Proposal, space: Space, crowded: bool) -> Iterator[Patch]:
     """`crowded` says that another space tunes one of its files: both patches should apply."""
     groups: dict[Path, list[edit.Edit]] = {}
-    for each in _carried(proposal, space):
-        if each.before != each.after:
+    for each in proposal.edits:
+        if each.before != each.after and (each.changes or _is_home(each.file, space)):
             groups.setdefault(_top(each.file, space), []).append(each)
     for top, edits in groups.items():
         files = tuple(each.file.resolve() for each in edits if each.changes)
         data = diff.unified(edits, top, context=1 if crowded else 3)
         yield Patch(None if _is_home(top, space) else top.name, top, data, files)
-
-
-def _carried(proposal: Proposal, space: Space) -> Sequence[edit.Edit]:
-    """A record outside the workspace travels as the workspace's own."""
-    record = proposal.applied.record
-    if _is_home(record, space):
-        return proposal.edits
-    own = accepted_file(RESULTS, space.name)
-    before = edit.read(own) if own.exists() else b""
-    return [replace(e, file=own, before=before) if e.file == record else e for e in proposal.edits]
 
 
 def _is_home(path: Path, space: Space) -> bool:

@@ -17,15 +17,13 @@ from tuner.run.nightly.agenda import Due, fingerprint_digest
 from tuner.run.nightly.mishaps import MISHAPS, cause_of, warnings_heard
 from tuner.run.nightly.output import NightFolder
 from tuner.run.nightly.steps import find_step
-from tuner.run.nightly.watchdog import watchdog
+from tuner.run.nightly.watchdog import limit_to_tune, watchdog
 from tuner.run.prepare import Prepared, prepare
 from tuner.run.settings import Settings
 from tuner.run.spaces import Progress
 from tuner.run.tune import tune_space
 from tuner.source import journal, repository
-from tuner.store.accepted import read_accepted
 from tuner.store.history import Night, add_night, read_nights
-from tuner.store.prune import prune
 from tuner.store.runs import RunFolder
 
 
@@ -34,7 +32,6 @@ class Turns:
     """What all the turns of a night share."""
 
     settings: Settings
-    keep: int | None
     pool: Pool
     folder: NightFolder
     progress: Progress
@@ -42,12 +39,12 @@ class Turns:
     def take(self, due: Due, seconds: float) -> Entry:
         """The caller holds the space's lock. What was done before a mishap stands."""
         space, began = due.space, time.monotonic()
-        records = patches.records_of(space, self.settings)
         entry = Entry(space.name, untuned(space.file), share=seconds, favour=due.claim.favour)
         with warnings_heard() as heard:
             try:
                 nights = read_nights(self.settings.results, space.name)
-                with watchdog(seconds):
+                records = patches.records_of(space, self.settings.results)
+                with watchdog(limit_to_tune(seconds)):
                     run, entry = self._tuned(entry, space.file, nights, records)
                 entry = self._offered(entry, run, records, due.crowded)
             except MISHAPS as error:
@@ -57,7 +54,6 @@ class Turns:
             entry = replace(entry, night=replace(entry.night, seconds=took))
             try:
                 add_night(self.settings.results, space.name, entry.night)
-                self._prune(entry, records)
             except MISHAPS as error:
                 entry = _failed(entry, cause_of(error, space.file))
         return replace(entry, warnings=heard)
@@ -88,18 +84,12 @@ class Turns:
             return entry
         if proposal.withheld:
             return replace(entry, withheld=proposal.withheld)
+        proposal = patches.with_copies(proposal, run.space, self.settings)
         written = self.folder.add_patches(entry.space, patches.cut(proposal, run.space, crowded))
         if not self.settings.apply:
             return replace(entry, patches=written)
         proposal.write()
         return replace(entry, patches=written, applied=proposal.applied)
-
-    def _prune(self, entry: Entry, records: Path) -> None:
-        if self.keep is None:
-            return
-        record = read_accepted(records, entry.space)
-        spared = [each.run for each in (record, record and record.renewed) if each]
-        prune(self.settings.results / entry.space, self.keep, "run.json", "verdict.json", spared)
 
 
 def untuned(file: Path, error: str | None = None) -> Night:

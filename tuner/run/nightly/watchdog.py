@@ -5,8 +5,9 @@ import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-_LEAST_GRACE_SECONDS = 20
 _GRACE = 0.05
+_LEAST_GRACE_SECONDS = 20  # Ray's start and the copy of a tree cannot be cut short
+_LEAST_TO_LOAD_SECONDS = 5
 _AGAIN_SECONDS = 10  # in case the user's code swallows it
 
 
@@ -14,16 +15,23 @@ class Overdue(BaseException):
     """Not an `Exception`, which would only be held against one candidate."""
 
 
+def limit_to_load(seconds: float) -> float:
+    return max(_LEAST_TO_LOAD_SECONDS, _GRACE * seconds)
+
+
+def limit_to_tune(share: float) -> float:
+    """A run keeps to its share by itself, so this lies well after it."""
+    return share + max(_LEAST_GRACE_SECONDS, _GRACE * share)
+
+
 @contextmanager
-def watchdog(seconds: float) -> Iterator[None]:
-    """A run keeps to its `seconds` by itself, so this only acts well after them."""
-    if seconds == math.inf:
+def watchdog(limit: float) -> Iterator[None]:
+    if limit == math.inf:
         yield
         return
-    limit = max(seconds, 0) + max(_LEAST_GRACE_SECONDS, _GRACE * seconds)
 
     def bark(*_: object) -> None:
-        raise Overdue(f"it was stopped after {limit:.0f} s, with a share of {seconds:.0f} s")
+        raise Overdue(f"it was stopped after {limit:.0f} s, to leave time for the others")
 
     earlier = signal.signal(signal.SIGALRM, bark)
     signal.setitimer(signal.ITIMER_REAL, limit, _AGAIN_SECONDS)
