@@ -209,7 +209,7 @@ def test_many_workloads_and_nights_make_no_wall(results):
     tile = space(results, "tile")
     first = tile.run.verdict.comparisons[0]
     many = [
-        replace(first, workload=replace(first.workload, label=f"w{n}"), chosen_us=50 + n / 10)
+        replace(first, workload=replace(first.workload, label=f"shape#{n}"), chosen_us=50 + n / 10)
         for n in range(500)
     ]
     nights = [night(days) for days in range(365, 0, -1)]
@@ -217,7 +217,8 @@ def test_many_workloads_and_nights_make_no_wall(results):
     text = Page(data).text()
     assert "And 300 other workloads" in text and "And 334 other nights" in text
     unfolded = Page(re.sub(rb"(?s)<details>.*?</details>", b"", data))
-    assert re.findall(r"w\d+", unfolded.details("tile")) == [f"w{n}" for n in range(499, 493, -1)]
+    shown = re.findall(r"shape#(\d+)", unfolded.details("tile"))
+    assert shown == [str(n) for n in range(499, 493, -1)]
     assert len(unfolded.named("tr")) < 20
 
 

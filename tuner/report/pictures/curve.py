@@ -1,6 +1,5 @@
 """Time and speedup against size, for the current and the chosen constants."""
 
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -17,12 +16,14 @@ from tuner.report.style import DARK, GREY, styled
 from tuner.report.summary import counted, speedup_text
 
 _LOG_FROM = 8
+_TITLE = "time and speedup by workload"
 
 
 def draw_curve(verdict: Verdict) -> None:
-    """Write a run's own `curve.png`."""
-    with styled(), suppress(NothingToDrawError):
-        verdict.curve.write_bytes(curve(verdict).encoded("png", dpi=110)[0])
+    """Write a run's own `curve.png`. The verdict names it, so every run has one."""
+    with styled():
+        canvas = curve(verdict) if verdict.comparisons else _untimed(verdict)
+        verdict.curve.write_bytes(canvas.encoded("png", dpi=110)[0])
 
 
 def curve(verdict: Verdict) -> Canvas:
@@ -79,7 +80,7 @@ def _canvas(verdict: Verdict, sizes: Sizes) -> Canvas:
     return Canvas(
         4.5 if verdict.verdict == "improved" else 3.6,
         space=verdict.space,
-        title="time and speedup by workload",
+        title=_TITLE,
         subtitle=f"{outcome} over {over}, {verdict.basis}",
         evidence=verdict.evidence,
         caption=f"The time and speedup of {verdict.space} on {over} with the current and the "
@@ -91,6 +92,19 @@ def _canvas(verdict: Verdict, sizes: Sizes) -> Canvas:
             unsettled_text(verdict),
             "Where workloads share a size, the line takes their geometric mean." * sizes.repeat,
         ],
+    )
+
+
+def _untimed(verdict: Verdict) -> Canvas:
+    return Canvas(
+        0,
+        space=verdict.space,
+        title=_TITLE,
+        subtitle=f"{verdict.verdict}; the run timed no workload",
+        evidence=verdict.evidence,
+        caption="",
+        keys={},
+        notes=[why(verdict)],
     )
 
 
@@ -106,7 +120,8 @@ def _time_scale(axes: Axes, times: NDArray[np.float64]) -> None:
 def _line(axes: Axes, sizes: Sizes, series: Series, times: NDArray[np.float64], line: str) -> None:
     """Faint, and through the mean at each size, as other fields also move the time."""
     if sizes.sized and series.colour != GREY:
-        xs, groups = np.unique(sizes.places[series.members], return_inverse=True)
-        means = np.exp(np.bincount(groups, np.log(times[series.members])) / np.bincount(groups))
+        places, logs = sizes.places[series.members], np.log(times[series.members])
+        xs = np.unique(places)
+        means = np.exp([logs[places == x].mean() for x in xs])
         faint = 0.5 if len(xs) <= 50 else 0.2
         axes.plot(xs, means, line, color=series.colour, lw=sizes.marker_size / 4, alpha=faint)

@@ -167,7 +167,8 @@ def _weightiest(run: StoredRun, scores: Scores) -> tuple[str, str]:
     weights = {}
     for name, values in zip(run.verdict.current, scores.values[scores.scored].T, strict=True):
         groups = _side(values, most=8).cells(values)
-        explained = np.sum(np.bincount(groups, logs - logs.mean()) ** 2 / np.bincount(groups))
+        members = (logs[groups == group] for group in np.unique(groups))
+        explained = sum(len(each) * (each.mean() - logs.mean()) ** 2 for each in members)
         axis = run.survey.axes.get(name) if run.survey else None
         matters = not (axis and axis.no_difference)
         weights[name] = groups.max() > 0, matters, round(explained, 9)
