@@ -35,7 +35,9 @@ def frame(results: Path, names: Sequence[str | Path], table: str) -> pd.DataFram
         raise InputError(unknown("table", str(table), _COLUMNS))
     named, own = named_results(results, names), f"space run started {_COLUMNS[table]}".split()
     rows = [*_night_rows(named)] if table == "nights" else [*_run_rows(named, table)]
-    ours = pd.DataFrame([cells for cells, _ in rows], columns=own)
+    # Where pyarrow is installed it would hold the text, and it refuses undecodable bytes.
+    with pd.option_context("mode.string_storage", "python"):
+        ours = pd.DataFrame([cells for cells, _ in rows], columns=own)
     ours = ours.astype({name: float for name in _FLOATS.split() if name in own})
     ours["started"] = pd.to_datetime(ours["started"], utc=True, format="ISO8601", errors="coerce")
     # No constant's name has a dot. Nullable integers stay exact beside another space's rows.
