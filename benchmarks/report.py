@@ -24,9 +24,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 import tuner
-from tuner.records import Step
 from tuner.store import documents
-from tuner.store.history import Night, add_night, history_file
+from tuner.store.history import Night, Step, add_night, history_file
 from tuner.store.stored import StoredRun, finished_runs, read_run
 
 NIGHTS, LEFT_BY_PRUNING = 365, 14

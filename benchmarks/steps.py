@@ -10,9 +10,8 @@ from dataclasses import replace
 from math import exp
 from typing import NamedTuple
 
-from tuner.records import Step
 from tuner.run.nightly.steps import find_step
-from tuner.store.history import Night
+from tuner.store.history import Night, Step
 
 Noise = Callable[[random.Random, int], list[float]]
 """One night's error in the log time of each workload."""

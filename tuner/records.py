@@ -368,31 +368,3 @@ class Applied:
     left_behind: tuple[LeftBehind, ...]
     diff: bytes
     record: Path
-
-
-@dataclass(frozen=True)
-class Outline:
-    """A source file, but for its comments, its layout and the values that its space tunes."""
-
-    digest: str  # of its code, with every constant's value blank
-    values: Mapping[str, int]  # of its other constants, unless 0; another space may tune them
-
-
-@dataclass(frozen=True)
-class Fingerprint:
-    """What a verdict rests on."""
-
-    space: Mapping[str, str]  # a digest for each key of its file
-    files: Mapping[str, Outline]  # by their paths as the space spells them
-
-
-@dataclass(frozen=True)
-class Step:
-    """A lasting change in the time of the current constants, and the night on which it began."""
-
-    night: str
-    ratio: float  # time after / time before
-    workloads: tuple[str, ...]  # those that it shows in, or none if it shows in their mean
-    commit: str | None  # that night's, in the repository that changed if only one did
-    changes: Mapping[str, tuple[str | None, str]]  # each repository's commit before, and then
-    new_constants: bool  # whether the constants changed on that night too

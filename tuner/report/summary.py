@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from tuner.records import (
     Applied,
@@ -14,9 +14,11 @@ from tuner.records import (
     Interval,
     OwnBest,
     Provenance,
-    Step,
     Verdict,
 )
+
+if TYPE_CHECKING:  # the store is slow to import, and `tuner set` needs none of it
+    from tuner.store.history import Step
 
 _MOST_LISTED = 24
 _MOST_CAUSES = 8
@@ -80,7 +82,7 @@ def confirmation_text(verdict: Verdict) -> str:
     return text + (f"; attempt {verdict.attempt}, so the test was stricter" if again else "")
 
 
-def step_text(step: Step) -> str:
+def step_text(step: "Step") -> str:
     where = "; ".join(step.workloads[:3]) + "; and more" * (len(step.workloads) > 3)
     commits = [
         f"{name} {f'{before[:12]}..' if before else 'at '}{after[:12]}"

@@ -3,12 +3,29 @@
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 
-from tuner.records import Outline, Site
+from tuner.records import Site
 from tuner.source import edit, languages
 from tuner.source.literals import Number
+
+
+@dataclass(frozen=True)
+class Outline:
+    """A source file, but for its comments, its layout and the values that its space tunes."""
+
+    digest: str  # of its code, with every constant's value blank
+    values: Mapping[str, int]  # of its other constants, unless 0; another space may tune them
+
+
+@dataclass(frozen=True)
+class Fingerprint:
+    """What a verdict rests on."""
+
+    space: Mapping[str, str]  # a digest for each key of its file
+    files: Mapping[str, Outline]  # by their paths as the space spells them
 
 
 def outline(file: Path, data: bytes, tuned: Iterable[Site]) -> Outline:

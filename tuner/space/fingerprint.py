@@ -7,9 +7,9 @@ from functools import cache
 from pathlib import Path
 
 from tuner.errors import InputError
-from tuner.records import Fingerprint, Site
+from tuner.records import Site
 from tuner.source import edit
-from tuner.source.outline import digest, names, outline
+from tuner.source.outline import Fingerprint, digest, names, outline
 from tuner.space.load import load_space
 from tuner.space.space import Space
 from tuner.space.workspace import any_space_files

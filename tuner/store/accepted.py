@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from tuner.records import Evidence, Fingerprint
+from tuner.records import Evidence
+from tuner.source.outline import Fingerprint
 from tuner.store import documents
 
 

@@ -11,11 +11,23 @@ from typing import Literal
 from pydantic import PositiveFloat, TypeAdapter, ValidationError
 
 from tuner.errors import InputError, explain
-from tuner.records import Evidence, Interval, Step
+from tuner.records import Evidence, Interval
 from tuner.source import edit, files
 from tuner.store.documents import FORMAT
 
 _log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Step:
+    """A lasting change in the time of the current constants, and the night on which it began."""
+
+    night: str
+    ratio: float  # time after / time before
+    workloads: tuple[str, ...]  # those that it shows in, or none if it shows in their mean
+    commit: str | None  # that night's, in the repository that changed if only one did
+    changes: Mapping[str, tuple[str | None, str]]  # each repository's commit before, and then
+    new_constants: bool  # whether the constants changed on that night too
 
 
 @dataclass(frozen=True)

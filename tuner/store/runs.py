@@ -11,8 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from tuner.errors import InputError
-from tuner.records import Fingerprint, Trial, Verdict, Workload
+from tuner.records import Trial, Verdict, Workload
 from tuner.source import files, repository
+from tuner.source.outline import Fingerprint
 from tuner.store import documents
 from tuner.store.survey import Survey
 from tuner.store.trials import write_trials

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import tuner
 from tests.support import replay_space, tune, upstream_constants
-from tuner.records import Failure, FailureGroup, LeftBehind, Step
+from tuner.records import Failure, FailureGroup, LeftBehind
 from tuner.report.page.render import html_page
 from tuner.store import documents
-from tuner.store.history import Night, add_night
+from tuner.store.history import Night, Step, add_night
 from tuner.store.stored import read_run, stored_spaces
 
 ODD_NAME = "<img src=x onerror=1> \"'{{7*7}} 算子" + "W" * 40

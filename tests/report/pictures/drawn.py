@@ -7,10 +7,9 @@ from xml.etree import ElementTree
 
 import tuner
 from tests.support import DATA, replay_space, table_space, tune, upstream_constants
-from tuner.records import Step
 from tuner.report.pictures.catalogue import canvas_of
 from tuner.report.style import styled
-from tuner.store.history import Night, add_night
+from tuner.store.history import Night, Step, add_night
 from tuner.store.stored import stored_spaces
 
 ODD_NAME = "$x$ <b>算子"

@@ -2,8 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from tuner.records import Step
-from tuner.store.history import Night
+from tuner.store.history import Night, Step
 from tuner.verdict.shift import Shift, find_shift
 
 _MOST_NIGHTS = 40
