@@ -6,19 +6,20 @@ import io
 import math
 import re
 import zlib
-from collections.abc import Callable, Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
+from tuner import intake, limits
 from tuner.errors import InputError
 
 T = TypeVar("T")
 
 _DELIMITERS = ",;\t|"
-_MOST_TITLE_LINES = 1000
 EMPTY = frozenset(["", "-", "na", "n/a", "#n/a", "nan", "null", "none"])
 # A number as it is written with each decimal mark, with or without marks between the thousands.
 _WRITTEN = {
@@ -45,11 +46,12 @@ class Table:
 
     def find(self, wanted: Iterable[str]) -> dict[str, int]:
         """The column of each name that has one. Only between two names does spelling count."""
-        names, found = list(dict.fromkeys(wanted)), dict[str, int]()
+        names, found = dict.fromkeys(wanted), dict[str, int]()
+        by_fold = defaultdict(list)
+        for name in filter(fold, names):
+            by_fold[fold(name)].append(name)
         for column, spelt in enumerate(self.names):
-            like = (
-                [spelt] if spelt in names else [n for n in names if fold(n) == fold(spelt) != ""]
-            )
+            like = [spelt] if spelt in names else by_fold[fold(spelt)]
             if len(like) > 1:
                 raise InputError(f"{self.file}: the column {spelt!r} could be {' or '.join(like)}")
             if like and found.setdefault(like[0], column) != column:
@@ -99,18 +101,21 @@ def fold(name: str) -> str:
     return re.sub(r"[\W_]", "", name.casefold().replace("\u03bc", "u"))
 
 
+def read(file: Path) -> bytes:
+    return intake.read(file, limits.TABLE_BYTES)
+
+
 def decode(file: Path, data: bytes) -> str:
-    """The text of a file's bytes, which may be gzipped."""
-    try:
-        text = (gzip.decompress(data) if data[:2] == b"\x1f\x8b" else data).decode("utf-8-sig")
-    except (OSError, EOFError, zlib.error) as error:
-        raise InputError(f"{file}: not a whole gzip file: {error}") from None
-    except UnicodeDecodeError as error:
-        line = error.object[: error.start].count(b"\n") + 1
-        raise InputError(f"{file}:{line}: not UTF-8 text; save it as UTF-8") from None
-    if "\0" in text:
-        raise InputError(f"{file}: not UTF-8 text; save it as UTF-8")
-    return text
+    """The text of a table's bytes, which may be gzipped."""
+    with intake.naming(file):
+        return intake.text_of(_unzipped(data) if data[:2] == b"\x1f\x8b" else data)
+
+
+def check_extent(rows: int, columns: int) -> None:
+    """Before any cell is made: short rows are filled, so a small file can hold very many."""
+    intake.check_count(rows, limits.ROWS, "rows")
+    intake.check_count(columns, limits.COLUMNS, "columns")
+    intake.check_count(rows * columns, limits.CELLS, "cells")
 
 
 def parse_table(file: Path, text: str, numeric: str, described: str) -> Table:
@@ -118,11 +123,15 @@ def parse_table(file: Path, text: str, numeric: str, described: str) -> Table:
 
     The header is the first line with such a name, and those columns show the decimal mark.
     """
-    stream, pattern = io.StringIO(text, newline=""), re.compile(numeric)
-    if (header := _header(stream, pattern)) is None:
-        raise InputError(f"{file}: no header: no line names {described}")
+    pattern = re.compile(numeric)
+    if (header := _header(text, pattern)) is None:
+        cause = f"no header: no line names {described}" if text else "it is empty"
+        raise InputError(f"{file}: {cause}")
     line, delimiter, names = header
-    columns, lines = _body(file, stream, delimiter, names, line)
+    with intake.naming(file):
+        ends = max(text.count("\n"), text.count("\r"))
+        check_extent(ends + (text[-1] not in "\r\n") - line, len(names))
+        columns, lines = _body(file, islice(_lines(text), line, None), delimiter, names, line)
     if not lines:
         raise InputError(f"{file}:{line}: there is no row under the header")
     numbers = [c for name, c in zip(names, columns, strict=True) if pattern.fullmatch(fold(name))]
@@ -130,16 +139,44 @@ def parse_table(file: Path, text: str, numeric: str, described: str) -> Table:
 
 
 def has_header(text: str, numeric: str) -> bool:
-    return _header(io.StringIO(text, newline=""), re.compile(numeric)) is not None
+    return _header(text, re.compile(numeric)) is not None
 
 
-def _header(stream: Iterable[str], numeric: re.Pattern[str]) -> tuple[int, str, list[str]] | None:
+def _unzipped(data: bytes) -> bytes:
+    try:
+        return intake.drain(gzip.GzipFile(fileobj=io.BytesIO(data)), limits.TABLE_BYTES)
+    except intake.Malformed as error:
+        raise intake.Malformed(f"once unzipped, {error}") from None
+    except (OSError, EOFError, zlib.error) as error:
+        raise intake.Malformed(f"not a whole gzip file: {error}") from None
+
+
+def _lines(text: str) -> Iterator[str]:
+    """A piece at a time, as a `StringIO` takes four bytes for each character."""
+    start = 0
+    while start < len(text):
+        end = start + limits.LINE_BYTES
+        if end < len(text):
+            end = text.rfind("\n", start, end) + 1 or text.rfind("\r", start, end) + 1
+        if not end:
+            line = max(text.count(mark, 0, start) for mark in "\r\n") + 1
+            raise intake.Malformed(intake.LONG_LINE, line)
+        yield from io.StringIO(text[start:end], newline="")
+        start = end
+
+
+def _header(text: str, numeric: re.Pattern[str]) -> tuple[int, str, list[str]] | None:
     """Its line, its delimiter and its names."""
-    for line, content in enumerate(islice(stream, _MOST_TITLE_LINES), start=1):
+    head = io.StringIO(text[: limits.LINE_BYTES], newline="")
+    for line, content in enumerate(islice(head, limits.TITLE_LINES + 1), start=1):
+        if not numeric.search(fold(content)):
+            continue
         splits = {mark: _split(content, mark) for mark in _DELIMITERS}
-        if fits := [m for m in splits if any(numeric.fullmatch(fold(n)) for n in splits[m])]:
+        if fits := [m for m in splits if any(numeric.fullmatch(fold(n)) for n in {*splits[m]})]:
             delimiter = max(fits, key=lambda mark: len(splits[mark]))
-            return line, delimiter, splits[delimiter]
+            whole = content.endswith(("\r", "\n")) or len(text) <= limits.LINE_BYTES
+            if whole or len(splits[delimiter]) > limits.COLUMNS:  # which is refused by name
+                return line, delimiter, splits[delimiter]
     return None
 
 
@@ -168,7 +205,11 @@ def _body(
                 lines.append(line)
             line = above + reader.line_num + 1
     except csv.Error as error:
-        raise InputError(f"{file}:{line}: a quoted cell is malformed: {error}") from None
+        cause = f"a quoted cell is malformed: {error}"
+        if "limit" in str(error):
+            most = csv.field_size_limit()
+            cause = f"a cell is over the limit of {most:,} characters, or lacks its closing quote"
+        raise InputError(f"{file}:{line}: {cause}") from None
     return [cells[column::width] for column in range(width)], lines
 
 

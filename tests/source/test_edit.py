@@ -95,7 +95,7 @@ def test_the_new_literal_keeps_the_old_ones_style(before, new, after):
         ("A = (4 *  # why\n 1024)", "comment"),
         ("a = 1", "unknown constant 'A'; did you mean 'a'?"),
         ("B = 1\nA = (", "tiling.py:2: not valid Python"),
-        ("A = 1\0", "Python"),
+        ("A = 1\0", "not UTF-8 text"),
     ],
 )
 def test_a_refusal_names_the_cause_and_changes_nothing(source, cause):

@@ -70,7 +70,7 @@ def test_the_defaults():
         ('soc = "ascend910b4"', "", "platform (no `soc` is set): vector_cores: missing"),
         ("ascend910b4", "host", "platform of host: vector_cores: missing"),
         ("soc =", 'name = "../up"\nsoc =', "name: '../up' cannot be the name of a folder"),
-        ("soc =", "format = 2\nsoc =", "format: it is 2, and this version reads 1"),
+        ("soc =", "format = 2\nsoc =", "its format is 2, and this version reads 1"),
         ("soc =", 'backend = "gpu"\nsoc =', "backend: should be 'model',"),
         (
             "soc =",

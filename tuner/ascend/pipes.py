@@ -9,7 +9,7 @@ from pathlib import Path
 from statistics import fmean
 
 from tuner.errors import InputError
-from tuner.tables import fold, parse_table
+from tuner.tables import fold, has_header, parse_table
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Core:
 
 
 def is_pipe_table(text: str) -> bool:
-    return re.search(r"(?i)sub.?block.?id.*ai[cv].?scalar.?ratio", text[:10_000]) is not None
+    return has_header(text, "subblockid") and has_header(text, "ai[cv]scalarratio")
 
 
 def parse_pipes(file: Path, text: str) -> list[Core]:
@@ -29,6 +29,7 @@ def parse_pipes(file: Path, text: str) -> list[Core]:
     found = table.find(["block_id", "sub_block_id", "aic_time(us)", "aiv_time(us)"])
     if not {"block_id", "sub_block_id"} <= found.keys():
         raise InputError(f"{file}: it lacks the column block_id or sub_block_id")
+    table.numbers(found["block_id"])  # refuses a row of totals, which is no core
     times = [table.numbers(column) for name, column in found.items() if "time" in name]
     ratios = {
         "_".join(pipe.groups()): table.numbers(column)

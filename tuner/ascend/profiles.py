@@ -8,7 +8,6 @@ from pathlib import Path
 from tuner import tables
 from tuner.ascend.launch import Launch
 from tuner.ascend.launch_table import parse_launches
-from tuner.source import edit
 
 _TABLE = re.compile(r"(OpBasicInfo|op_summary(?!_no_op_name)|kernel_details).*\.csv(\.gz)?")
 
@@ -20,7 +19,7 @@ def find_tables(folder: Path) -> list[Path]:
 
 
 def read_text(file: Path) -> str:
-    return tables.decode(file, edit.read(file))
+    return tables.decode(file, tables.read(file))
 
 
 def read_folder(folder: Path) -> list[Launch]:

@@ -1,7 +1,9 @@
 """Read a profiler's cells of shapes and of data types."""
 
 import re
+from math import prod
 
+from tuner import limits
 from tuner.ascend.launch import Tensor
 
 _DTYPES = {"float": "float32", "bf16": "bfloat16", "double": "float64"}
@@ -28,7 +30,13 @@ def _shape(text: str, cell: str) -> tuple[int, ...]:
     lengths = text.strip("[]() ")
     if not re.fullmatch(r"(-?\d{1,19}(\s*,\s*-?\d{1,19})*)?", lengths):
         raise ValueError(f"{cell!r:.60} is not a list of shapes")
-    return tuple(map(int, lengths.split(","))) if lengths else ()
+    shape = tuple(map(int, lengths.split(","))) if lengths else ()
+    if (
+        len(shape) > limits.DIMENSIONS
+        or prod(filter(None, shape)).bit_length() > limits.INTEGER_BITS
+    ):
+        raise ValueError(f"{cell!r:.60} has a shape that no tensor can have")
+    return shape
 
 
 def _dtype(text: str) -> str:

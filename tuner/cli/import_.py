@@ -15,6 +15,8 @@ from tuner.records import Fields
 if TYPE_CHECKING:
     from tuner.run.importing.profile import Profile
 
+_CONSTANTS = re.compile(rb"(?m)^(\xef\xbb\xbf)?[ \t\[]*constants\s*[.=\]]")
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
@@ -109,6 +111,7 @@ def _sorted(profile: "Profile", options: argparse.Namespace) -> tuple[Sequence[F
 
 
 def _write(file: Path, data: bytes, read: Sequence[Path]) -> None:
+    from tuner import limits
     from tuner.source import edit, files
 
     if file.is_char_device() or file.is_fifo():  # such as /dev/null, which must not be replaced
@@ -116,7 +119,8 @@ def _write(file: Path, data: bytes, read: Sequence[Path]) -> None:
         return
     if file.is_file() and any(map(file.samefile, read)):
         raise InputError(f"{file}: it is the profile itself; give --out another file")
-    if file.is_file() and re.search(rb"(?m)^\s*\[?constants\s*[.=\]]", edit.read(file)):
+    is_small = file.is_file() and file.stat().st_size <= limits.TOML_BYTES
+    if is_small and _CONSTANTS.search(edit.read(file)):
         raise InputError(f"{file}: it is a space, which --out would replace; give another file")
     files.replace({file: data})
 

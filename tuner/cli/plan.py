@@ -7,8 +7,10 @@ import argparse
 import json
 import logging
 import sys
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from tuner import intake, limits
 from tuner.cli.common import Output, assignment, complain, integer_assignment
 from tuner.errors import InputError, refuse_slips
 from tuner.records import Plan
@@ -90,11 +92,14 @@ def _stream(planner: "Planner", options: argparse.Namespace, out: Output) -> int
 
     planner.platform(options.soc, {})  # an unknown SoC is one error, not one a line
     status = 0
-    for number, line in enumerate(sys.stdin.buffer, start=1):
-        if not line.strip():
-            continue
+    lines = iter(partial(sys.stdin.buffer.readline, limits.LINE_BYTES + 1), b"")
+    for number, line in enumerate(lines, start=1):
+        if len(line) > limits.LINE_BYTES:  # it may have no end
+            raise InputError(f"standard input, line {number}: {intake.LONG_LINE}")
         try:
-            request = _request(line)
+            if not (text := intake.text_of(line).strip()):
+                continue
+            request = _request(text)
             soc = request.get("soc") or options.soc
             platform = planner.platform(soc, request["platform"])
             constants = dict(options.set) | request["constants"]
@@ -110,11 +115,8 @@ def _stream(planner: "Planner", options: argparse.Namespace, out: Output) -> int
     return status
 
 
-def _request(line: bytes) -> dict[str, Any]:
-    try:
-        request = json.loads(line)
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"not valid JSON: {error}") from None
+def _request(text: str) -> dict[str, Any]:
+    request = intake.json_of(text)
     if not isinstance(request, dict) or "input" not in request:
         raise InputError('it should be an object with an "input"')
     refuse_slips(request, _PARTS)  # a line may carry more, such as the plan expected

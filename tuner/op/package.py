@@ -11,7 +11,7 @@ from typing import Any
 from tuner.op.classes import classes_of
 from tuner.op.lockstep import BUILTINS, Lanes
 from tuner.records import Site
-from tuner.source import edit
+from tuner.source import edit, python
 
 _VALUES = "__candidate__"
 
@@ -88,4 +88,6 @@ class Package:
 
 @lru_cache(maxsize=64)
 def _layout(files: tuple[tuple[Path, bytes], ...], sites: tuple[Site, ...]) -> dict[str, _Source]:
+    for file, data in files:
+        python.check(file, data)
     return {file.stem: _Source(file, data, sites) for file, data in files}

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
+from tuner import intake, limits
 from tuner.errors import InputError, unknown
 from tuner.records import Change, Site
 from tuner.source import languages
@@ -24,10 +25,7 @@ class Edit:
 
 
 def read(file: Path) -> bytes:
-    try:
-        return file.read_bytes()
-    except OSError as error:
-        raise InputError(f"{file}: {error.strerror}") from None
+    return intake.read(file, limits.SOURCE_BYTES)
 
 
 @lru_cache(maxsize=64)

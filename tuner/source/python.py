@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import accumulate
 from pathlib import Path
 
+from tuner import intake, limits
 from tuner.errors import InputError
 from tuner.source.literals import Definition, Number, Uses
 
@@ -25,7 +26,6 @@ _ARITHMETIC: dict[type[ast.operator], Callable[[int, int], int]] = {
     ast.RShift: operator.rshift,
     ast.Pow: operator.pow,
 }
-_MOST_BITS = 256
 _COMMENT_OR_STRING = re.compile(
     rb"#[^\r\n]*|(\"\"\"|'''|\"|')(?:[^\\\"']++|\\.|(?!\1)[\"'])*+\1", re.DOTALL
 )
@@ -33,8 +33,17 @@ _NAME = re.compile(r"[^\W\d]\w*")
 _UPDATED = re.compile(r"\b(\w+) *(?:[-+*/%&|^]|//|<<|>>)=")
 
 
+def check(file: Path, data: bytes) -> None:
+    """Refuse what is not to be parsed. Python itself reads the encoding that a file declares."""
+    with intake.naming(file):
+        intake.check_size(len(data), limits.PYTHON_BYTES)
+        if b"\0" in data:
+            raise intake.Malformed(intake.NOT_TEXT)
+
+
 def definitions(file: Path, data: bytes) -> list[Definition]:
     """Every assignment to a name, in any scope, in the order of the file."""
+    check(file, data)
     body = data.removeprefix(codecs.BOM_UTF8)
     starts = list(accumulate(map(len, body.splitlines(True)), initial=len(data) - len(body)))
 
@@ -73,8 +82,8 @@ def definitions(file: Path, data: bytes) -> list[Definition]:
         return found
     except SyntaxError as error:
         raise InputError(f"{file}:{error.lineno or 1}: not valid Python: {error.msg}") from None
-    except (ValueError, RecursionError, MemoryError) as error:
-        raise InputError(f"{file}: cannot be read as Python: {error}") from None
+    except (RecursionError, MemoryError):  # the second is how the parser says it
+        raise InputError(f"{file}: cannot be read as Python: it is nested too deeply") from None
 
 
 def canonical(data: bytes) -> Iterator[str]:
@@ -161,20 +170,25 @@ def _evaluate(node: ast.expr, known: Mapping[str, int | None]) -> int | None:
         case ast.Name(id=name):
             return known.get(name)
         case ast.Constant(value=int(value)) if not isinstance(value, bool):
-            return value
+            return _within_limit(value)
         case ast.UnaryOp(op=ast.USub() | ast.UAdd() as sign, operand=operand):
             inner = _evaluate(operand, known)
             return -inner if inner is not None and isinstance(sign, ast.USub) else inner
         case ast.BinOp(op=op) if type(op) in _ARITHMETIC:
             left, right = _evaluate(node.left, known), _evaluate(node.right, known)
-            if left is None or right is None or left.bit_length() > _MOST_BITS:
+            if left is None or right is None:
                 return None
-            if isinstance(op, ast.Pow | ast.LShift | ast.RShift) and not 0 <= right <= _MOST_BITS:
+            is_power = isinstance(op, ast.Pow | ast.LShift | ast.RShift)
+            if is_power and not 0 <= right <= limits.INTEGER_BITS:
                 return None
             if isinstance(op, ast.FloorDiv) and right == 0:
                 return None
-            return _ARITHMETIC[type(op)](left, right)
+            return _within_limit(_ARITHMETIC[type(op)](left, right))
     return None
+
+
+def _within_limit(value: int) -> int | None:
+    return value if value.bit_length() <= limits.INTEGER_BITS else None
 
 
 def _factors(node: ast.expr) -> list[tuple[ast.expr, int]]:

@@ -1,16 +1,13 @@
 """Load a space. Any problem is reported with the file, the key and the cause."""
 
 import re
-import tomllib
 from collections.abc import Sequence
 from pathlib import Path
 
-from pydantic import ValidationError
-
-from tuner.errors import InputError, explain, unknown
+from tuner import intake, limits
+from tuner.errors import InputError, unknown
 from tuner.op.op import Inputs, load_op
 from tuner.records import Workload
-from tuner.source import edit
 from tuner.space import constraints
 from tuner.space.constants import read_constants
 from tuner.space.constraints import Constraint
@@ -18,6 +15,12 @@ from tuner.space.reading import Reading
 from tuner.space.schema import FORMAT, SpaceFile
 from tuner.space.space import Constant, Space
 from tuner.space.workloads import read_workloads
+
+_MOST = {
+    "workloads": limits.WORKLOADS,
+    "constants": limits.CONSTANTS,
+    "constraints": limits.CONSTRAINTS,
+}
 
 
 def load_space(file: Path, socs: Sequence[str] = ()) -> Space:
@@ -77,19 +80,14 @@ def _default_backend(table: SpaceFile) -> str:
 
 
 def _read(file: Path) -> tuple[str, SpaceFile]:
-    try:
-        text = edit.read(file).decode("utf-8-sig")
-        document = tomllib.loads(text)
-        if isinstance(found := document.get("format"), int) and found != FORMAT:
-            raise InputError(f"{file}: format: it is {found!r}, and this version reads {FORMAT}")
+    with intake.naming(file):
+        text = intake.text_of(intake.read(file, limits.TOML_BYTES))
+        document = intake.toml_of(text)
+        intake.check_format(document.get("format", FORMAT), FORMAT)
+        for key, most in _MOST.items():  # checking each of a million would take long
+            if isinstance(found := document.get(key), list | dict):
+                intake.check_count(len(found), most, key)
         return text, SpaceFile.model_validate(document)
-    except UnicodeDecodeError as error:
-        line = error.object[: error.start].count(b"\n") + 1
-        raise InputError(f"{file}:{line}: not UTF-8 text; save it as UTF-8") from None
-    except ValidationError as error:
-        raise InputError(f"{file}: {explain(error)}") from None
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{file}: not valid TOML: {error}") from None
 
 
 def _constraint(

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from math import prod
 from typing import Any
 
-from tuner import socs
+from tuner import intake, limits, socs
 from tuner.errors import InputError, refuse_slips
 from tuner.op.fields import Signature
 from tuner.op.op import Inputs
@@ -23,14 +23,21 @@ def read_workloads(
     if all(table.holdout for table in tables):
         raise InputError(f"{reading.where('workloads')}: all are held out, so none is searched")
 
-    workloads = []
+    with reading.at("workloads"):
+        intake.check_count(len(tables) * len(platforms), limits.WORKLOADS, "over all its SoCs")
+
+    workloads, named = [], _named(space)
     for number, table in enumerate(tables, start=1):
         key = f"workloads[#{number}]" if space.workloads else "workloads"
         extra = table.model_extra or {}
         fields: Fields = {name: extra[name] for name in extra if not name.startswith("_")}
+        for name, value in fields.items():
+            if isinstance(value, list):
+                with reading.at(f"{key}.{name}"):
+                    intake.check_count(len(value), limits.FIELD_ITEMS, "items")
         if signature:
             with reading.at(key):
-                unread = _unread(fields, ["weight", "holdout", *signature.types], space)
+                unread = _unread(fields, ["weight", "holdout", *signature.types], named)
                 fields = signature.check(fields)
             if unread:
                 reading.warn(key, f"the op does not read {', '.join(unread)}")
@@ -69,7 +76,7 @@ def _platforms(
         bases: dict[str | None, Fields] = {n.lower(): lookup(n) for n in soc_names or space.soc}
     with reading.at("platform"):
         known = [*socs.FIELDS, *(signature.types if signature else ())]
-        unread = _unread(space.platform, known, space)
+        unread = _unread(space.platform, known, _named(space))
     if unread:
         reading.warn(
             "platform", f"nothing reads {', '.join(unread)}; known: {', '.join(socs.FIELDS)}"
@@ -83,10 +90,13 @@ def _platforms(
     return platforms
 
 
-def _unread(names: Iterable[str], known: Sequence[str], space: SpaceFile) -> list[str]:
-    """The fields that are neither known, nor named by a constraint or the command."""
-    named = re.findall(r"\w+", " ".join(space.constraints))
-    named += re.findall(r"\{([\w-]+)\}", space.command.run if space.command else "")
+def _named(space: SpaceFile) -> set[str]:
+    """By a constraint or the command."""
+    in_command = re.findall(r"\{([\w-]+)\}", space.command.run if space.command else "")
+    return {*re.findall(r"\w+", " ".join(space.constraints)), *in_command}
+
+
+def _unread(names: Iterable[str], known: Sequence[str], named: set[str]) -> list[str]:
     unread = [name for name in names if name not in known and name not in named]
     refuse_slips(unread, known)
     return unread

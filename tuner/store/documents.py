@@ -2,12 +2,12 @@
 
 import json
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import TypeAdapter
 
-from tuner.errors import InputError, explain
-from tuner.source import edit
+from tuner import intake, limits
+from tuner.errors import InputError
 
 FORMAT = 1
 
@@ -21,13 +21,25 @@ def encode(record: object, exclude: set[str] | None = None) -> bytes:
 
 
 def read(file: Path, kind: type[T], **not_stored: str) -> T:
-    try:
-        document = json.loads(edit.read(file))
-        found = document.get("format") if isinstance(document, dict) else None
-        if found != FORMAT:
-            raise InputError(f"{file}: its format is {found}, and this version reads {FORMAT}")
-        return TypeAdapter(kind).validate_json(json.dumps(document | not_stored), strict=True)
-    except ValidationError as error:
-        raise InputError(f"{file}: {explain(error)}") from None
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{file}: not valid JSON: {error}") from None
+    with intake.naming(file):
+        fields = fields_of(intake.read(file, limits.RECORD_BYTES))
+        return TypeAdapter(kind).validate_json(json.dumps(fields | not_stored), strict=True)
+
+
+def fields_of(data: bytes) -> dict[str, Any]:
+    """Those of a record in this version's format. Raises `Malformed`."""
+    document = intake.json_of(intake.text_of(data))
+    fields = document if isinstance(document, dict) else {}
+    intake.check_format(fields.get("format"), FORMAT)
+    return fields
+
+
+def refuse_newer(file: Path) -> None:
+    """Before a file is replaced unread. One that is missing or damaged may be."""
+    with intake.naming(file):
+        try:
+            fields_of(intake.read(file, limits.RECORD_BYTES))
+        except intake.OtherFormat:
+            raise
+        except InputError:
+            pass

@@ -1,5 +1,6 @@
 """A space's history: a line for each night. It stays when the runs are pruned."""
 
+import codecs
 import json
 import logging
 from collections.abc import Mapping
@@ -10,10 +11,11 @@ from typing import Literal
 
 from pydantic import PositiveFloat, TypeAdapter, ValidationError
 
+from tuner import intake, limits
 from tuner.errors import InputError, explain
 from tuner.records import Evidence, Interval
-from tuner.source import edit, files
-from tuner.store.documents import FORMAT
+from tuner.source import files
+from tuner.store.documents import FORMAT, fields_of
 
 _log = logging.getLogger(__name__)
 
@@ -75,12 +77,14 @@ def history_file(results: Path, space: str) -> Path:
 def read_nights(results: Path, space: str) -> list[Night]:
     """The oldest first. A damaged line costs that night alone."""
     file, nights = history_file(results, space), []
-    for number, line in enumerate(_bytes(file).splitlines(), start=1):
+    for number, line in enumerate(_lines(file), start=1):
         try:
             if line.strip():
-                nights.append(_night(line, f"{file}:{number}"))
-        except (ValueError, RecursionError) as error:
-            cause = explain(error) if isinstance(error, ValidationError) else "it is not JSON"
+                nights.append(_NIGHT.validate_python(fields_of(line)))
+        except intake.OtherFormat as error:
+            raise InputError(f"{file}:{number}: {error}") from None
+        except (intake.Malformed, ValidationError) as error:
+            cause = explain(error) if isinstance(error, ValidationError) else error
             _log.warning("%s:%d: the night is left out: %s", file, number, cause)
     return nights
 
@@ -89,15 +93,12 @@ def add_night(results: Path, space: str, night: Night) -> None:
     """The caller holds the space's lock. A reader sees the file with the line or without."""
     file, fields = history_file(results, space), _NIGHT.dump_python(night, mode="json")
     line = json.dumps({"format": FORMAT, **fields}, ensure_ascii=False).encode(errors="replace")
-    files.replace({file: b"\n".join([*_bytes(file).splitlines(), line, b""])})
+    files.replace({file: b"\n".join([*_lines(file), line, b""])})
 
 
-def _bytes(file: Path) -> bytes:
-    return edit.read(file) if file.exists() else b""
-
-
-def _night(line: bytes, where: str) -> Night:
-    fields = json.loads(line)
-    if isinstance(fields, dict) and (found := fields.get("format")) != FORMAT:
-        raise InputError(f"{where}: its format is {found}, and this version reads {FORMAT}")
-    return _NIGHT.validate_python(fields)
+def _lines(file: Path) -> list[bytes]:
+    """Not yet text, as a line that was cut short may end inside a character."""
+    data = intake.read(file, limits.TABLE_BYTES) if file.exists() else b""
+    with intake.naming(file):
+        intake.check_count(max(map(data.count, b"\r\n")), limits.NIGHTS, "lines")
+    return data.removeprefix(codecs.BOM_UTF8).splitlines()

@@ -11,7 +11,6 @@ import pandas as pd
 from tuner import tables
 from tuner.errors import InputError
 from tuner.records import Candidate, Dropped, Evidence, Failure, Trial
-from tuner.source import edit
 
 _OWN_COLUMNS = ("status", "speedup", "worst_ratio", "cause", "evidence")
 _MOST_CAUSE = 30_000  # characters; a spreadsheet's cell holds few more
@@ -44,7 +43,7 @@ def write_trials(
 def read_trials(run: Path, keys: Sequence[str]) -> list[TrialRow]:
     """In the order that the search took them up. A run that was cut short lists none."""
     file = run / "trials.csv"
-    text = tables.decode(file, edit.read(file)) if file.exists() else ""
+    text = tables.decode(file, tables.read(file)) if file.exists() else ""
     if len(text.strip().splitlines()) < 2:
         return []
     table, first = tables.parse_table(file, text, "trial", "trial"), len(keys) + 1

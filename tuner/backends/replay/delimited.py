@@ -7,9 +7,13 @@ from pathlib import Path
 
 from tuner.backends.replay.recording import Outcome, Recording, outcome_of
 from tuner.errors import InputError
-from tuner.tables import fold, parse_table
+from tuner.tables import fold, has_header, parse_table
 
 _SAMPLES = r"timeus|timems|us\d+"
+
+
+def is_delimited(text: str) -> bool:
+    return has_header(text, _SAMPLES)
 
 
 def read_delimited(file: Path, text: str) -> Recording:
@@ -34,7 +38,7 @@ def read_delimited(file: Path, text: str) -> Recording:
         else:
             outcomes.append(outcome_of([t for t in cells if not math.isnan(t)], table.where(row)))
 
-    others = [column for column in range(len(folded)) if column not in sampled]
+    others = sorted({*range(len(folded))} - {*sampled})
     shared: dict[str, str] = {}  # keys repeat, so one object for each saves most of the memory
     cells_of = (table.columns[column] for column in others)
     keys = replace(

@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict
 from tuner.backends.replay.recording import Entry, Outcome, Recording, outcome_of, recording_of
 from tuner.errors import InputError
 from tuner.records import Failure
+from tuner.tables import check_extent
 
 _MOST_CUTS = 8  # only an entry with objects inside it needs more than one
 
@@ -28,6 +29,7 @@ class _Cache(BaseModel):
 
 def read_cache(file: Path, document: Any, warnings: tuple[str, ...] = ()) -> Recording:
     cache, entries = _Cache.model_validate(document), []
+    check_extent(len(cache.cache), len(cache.tune_params_keys))
     for key, entry in cache.cache.items():
         place, fields = f"cache[{key!r}]", entry.model_extra or {}
         if outcome := _outcome(entry, f"{file}: {place}"):

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from tuner.errors import InputError
 from tuner.records import Evidence, Failure
-from tuner.tables import Table
+from tuner.tables import Table, check_extent
 
 Outcome = tuple[float, ...] | Failure
 """A row's samples, in microseconds, or its failure."""
@@ -49,6 +49,7 @@ def recording_of(
     if not entries:
         raise InputError(f"{file}: it holds no measurement")
     names = list(dict.fromkeys(name for entry in entries for name in entry.values))
+    check_extent(len(entries), len(names))
     columns = [[_cell(entry.values.get(name, "")) for entry in entries] for name in names]
     table = Table(file, names, columns, [entry.place for entry in entries])
     return Recording(table, [entry.outcome for entry in entries], evidence, warnings)

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from tuner.backends.replay.recording import Entry, Outcome, Recording, outcome_of, recording_of
 from tuner.errors import InputError, unknown
@@ -51,7 +51,7 @@ class _Metadata(BaseModel):
 
 class _Results(BaseModel):
     metadata: _Metadata = _Metadata()
-    results: list[_Result]
+    results: list[_Result] = Field(fail_fast=True)
 
 
 def read_t4(file: Path, document: Any) -> Recording:

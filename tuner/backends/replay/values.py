@@ -1,11 +1,11 @@
 """One form for a value, however a space, a plan or a table's cell spells it."""
 
-import json
 import re
 from collections.abc import Hashable
 from contextlib import suppress
 from typing import Any
 
+from tuner import intake, limits
 from tuner.tables import Table
 
 _WORDS: dict[str, Hashable] = {"true": 1, "false": 0, "yes": 1, "no": 0, "null": (), "none": ()}
@@ -31,9 +31,9 @@ def field_of(cell: str, table: Table, listed: bool) -> Hashable:
     if not listed:
         number = None if cell.isdecimal() else table.number(cell)
         return canonical(cell if number is None else number)
-    with suppress(ValueError, RecursionError):
+    with suppress(intake.Malformed):
         if cell.startswith(("[", "{")):
-            return canonical(json.loads(cell))
+            return canonical(intake.json_of(cell))
     inner = cell.strip("[]() ")
     between = r"[,;\s]+" if re.search(r"[^\W\dxX]", inner) else r"[,;\sxX*\u00d7]+"
     return tuple(canonical(each.strip("'\"")) for each in re.split(between, inner) if each)
@@ -41,9 +41,13 @@ def field_of(cell: str, table: Table, listed: bool) -> Hashable:
 
 def integer_of(cell: str, table: Table) -> int:
     """A constant's value. Raises `ValueError`."""
-    with suppress(ValueError):
-        return int(cell, 0)
-    number = table.number(cell)
-    if not isinstance(value := canonical(cell if number is None else number), int):
+    try:
+        value: Hashable = int(cell, 0)
+    except ValueError:
+        number = table.number(cell)
+        value = canonical(cell if number is None else number)
+    if not isinstance(value, int):
         raise ValueError(f"{cell!r:.60} is not an integer" if cell else "it is empty")
+    if value.bit_length() > limits.INTEGER_BITS:
+        raise ValueError(f"{cell!r:.60} is over the limit of {limits.INTEGER_BITS} bits")
     return value

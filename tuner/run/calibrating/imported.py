@@ -3,7 +3,6 @@
 import json
 import logging
 from collections.abc import Mapping
-from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -36,10 +35,13 @@ def constant_columns(op: Op, table: Table) -> dict[Site, int]:
 
 def _tuned(op: Op) -> dict[Site, str]:
     """The constants of the space with the op's name, each with its key."""
-    with suppress(InputError):
-        sites = load_space(SPACES / f"{op.folder.resolve().name}.toml").op_sites
-        return {own: key for site, key in sites.items() if (own := op.own(site))}
-    return {}
+    file = SPACES / f"{op.folder.resolve().name}.toml"
+    try:
+        sites = load_space(file).op_sites if file.is_file() else {}
+    except InputError as error:
+        _log.warning("going on without the op's space: %s", error)
+        return {}
+    return {own: key for site, key in sites.items() if (own := op.own(site))}
 
 
 def add_table(

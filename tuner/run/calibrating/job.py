@@ -36,6 +36,8 @@ def calibrate(
         cause = "every timing is from inside a model" if timings else "every timing was left out"
         raise InputError(f"{', '.join(map(str, paths))}: nothing can be fitted, as {cause}")
     targets = _targets(timings, soc, family)
+    for name in targets:
+        documents.refuse_newer(out / f"{name}.json")
     shipped = {
         name: shipped_calibration(name) for name in dict.fromkeys(e.family for e in timings)
     }

@@ -1,18 +1,18 @@
 """Read `published.toml`: what is known of published timings beyond their tables."""
 
-import tomllib
 from collections.abc import Mapping
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, NamedTuple
 
-from pydantic import Field, ValidationError
+from pydantic import Field
 
+from tuner import intake, limits
 from tuner.cost.described import Calls
-from tuner.errors import InputError, explain
-from tuner.source import edit
 from tuner.space.schema import Table
 from tuner.store.calibrations import CALIBRATIONS
 from tuner.store.shipped import SHIPPED
-from tuner.tables import decode, fold
+from tuner.tables import fold
+
+FORMAT = 1
 
 Count = Annotated[int, Field(ge=0, le=10**6)]
 
@@ -24,7 +24,7 @@ class _Calls(Table):
 
 
 class _File(Table):
-    format: Literal[1] = 1
+    format: int = FORMAT
     operators: dict[str, _Calls] = Field(default_factory=dict)
     credits: dict[str, str] = Field(default_factory=dict)
 
@@ -43,12 +43,10 @@ def read_published() -> Published:
     for file in (folder / "published.toml" for folder in (SHIPPED / CALIBRATIONS, CALIBRATIONS)):
         if not file.exists():
             continue
-        try:
-            own = _File.model_validate(tomllib.loads(decode(file, edit.read(file))))
-        except ValidationError as error:
-            raise InputError(f"{file}: {explain(error)}") from None
-        except (ValueError, RecursionError) as error:
-            raise InputError(f"{file}: not valid TOML: {error}") from None
+        with intake.naming(file):
+            document = intake.toml_of(intake.text_of(intake.read(file, limits.TOML_BYTES)))
+            intake.check_format(document.get("format", FORMAT), FORMAT)
+            own = _File.model_validate(document)
         operators |= {fold(name): Calls(**dict(each)) for name, each in own.operators.items()}
         credits |= own.credits
     return Published(operators, credits)
