@@ -1,6 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+BENCHMARKS ?= speed quality accuracy curve builds steps devices throughput grid scan report
 
 .PHONY: install run test lint bench calibrate
 
@@ -19,26 +20,17 @@ lint: $(VENV)/.linters
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
 
-bench: install
-	$(BIN)/pip install --quiet --editable ".[bench]"
-	$(BIN)/python -m benchmarks.speed
-	$(BIN)/python -m benchmarks.quality
-	$(BIN)/python -m benchmarks.scan
-	$(BIN)/python -m benchmarks.builds
-	$(BIN)/python -m benchmarks.throughput
-	$(BIN)/python -m benchmarks.grid
-	$(BIN)/python -m benchmarks.devices
-	$(BIN)/python -m benchmarks.steps
-	$(BIN)/python -m benchmarks.report
+# It goes on after a failure, so that one missing tool does not cost the other figures.
+bench: $(VENV)/.peers
+	@failed=; for name in $(BENCHMARKS); do \
+	    printf '\n## python -m benchmarks.%s\n\n' $$name; \
+	    $(BIN)/python -m benchmarks.$$name || failed="$$failed $$name"; \
+	done; \
+	[ -z "$$failed" ] || { echo "These failed:$$failed" >&2; exit 1; }
 
 # The calibrations that ship. Those of NPUs need only published timings; the CPU's times this host.
 calibrate: install
-	$(BIN)/tuner calibrate "$${TUNER_SHARED:?set it to the folder of reference data}/timings"
-	for seed in 1 2 3 4 5 6 7; do \
-	    $(BIN)/tuner tune calibrations/sharder.toml --sampler grid --pairs 12 --seed $$seed || exit; \
-	done
-	$(BIN)/tuner calibrate results/sharder "$$TUNER_SHARED/replay/embedding_shard_cpu.csv" \
-	    --soc host-2 --field env_core_number=2
+	$(BIN)/python -m benchmarks.accuracy --out calibrations
 
 $(VENV)/.installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
@@ -47,4 +39,8 @@ $(VENV)/.installed: pyproject.toml
 
 $(VENV)/.linters: $(VENV)/.installed
 	$(BIN)/pip install --quiet --editable ".[lint]"
+	touch $@
+
+$(VENV)/.peers: $(VENV)/.installed
+	$(BIN)/pip install --quiet --editable ".[bench]"
 	touch $@

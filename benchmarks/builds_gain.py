@@ -23,11 +23,10 @@ def report() -> None:
 
 def _row(seed: int) -> list[str]:
     with tempfile.TemporaryDirectory() as name:
-        tree, old, new = (TRANSPOSE.lay_out(Path(name, each)) for each in ("tree", "old", "new"))
-        draft = output_of(tree, TUNER, "scan", ".", "--draft", TRANSPOSE.constant)
-        (tree / "space.toml").write_text(draft + TRANSPOSE.tables())
+        tree = TRANSPOSE.drafted(Path(name, "tree"))
+        old, new = (TRANSPOSE.lay_out(Path(name, each)) for each in ("old", "new"))
         flags = "--backend", "cpu", "--seed", str(seed), "--json"
-        verdict = json.loads(output_of(tree, TUNER, "tune", "space.toml", *flags))
+        verdict = json.loads(output_of(tree, TUNER, "tune", "transpose.toml", *flags))
         head = [str(seed), verdict["verdict"], str(verdict["chosen"][TRANSPOSE.constant])]
         if verdict["verdict"] != "improved":
             return [*head, "", "", ""]

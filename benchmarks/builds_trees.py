@@ -29,6 +29,12 @@ class Example(NamedTuple):
             shutil.copytree(self.library, tree / self.library.name)
         return tree
 
+    def drafted(self, tree: Path) -> Path:
+        """Laid out with `<name>.toml`, the space that `tuner scan` drafts."""
+        draft = output_of(self.lay_out(tree), TUNER, "scan", ".", "--draft", self.constant)
+        (tree / f"{self.name}.toml").write_text(draft + self.tables())
+        return tree
+
     def tables(self, build: str = "make") -> str:
         workloads = "".join(f"[[workloads]]\nn = {n}\n" for n in self.sizes)
         return f"[command]\nbuild = '{build}'\nrun = './bench {{n}}'\n{workloads}"

@@ -15,6 +15,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
+from benchmarks.simulation import print_table
+
 _TOOLCHAIN = Path(__file__).parents[1] / "tests" / "toolchain"
 _SPACE = """
 backend = "npu"
@@ -90,14 +92,13 @@ def main() -> None:
     # Both mostly sleep, so they can run at once.
     with ThreadPoolExecutor() as threads:
         one, eight = threads.map(tune, (1, 8), (options, options))
-    print(
-        "| devices | whole command | runs: search, confirmation | busy in the search | verdict |"
-    )
-    print("| --- | --- | --- | --- | --- |")
-    for devices, ran in ((1, one), (8, eight)):
+    rows = []
+    for devices, ran in (("1", one), ("8", eight)):
         runs = f"{ran.searched}, {ran.confirmed}"
-        print(f"| {devices} | {ran.seconds:.0f} s | {runs} | {ran.busy:.1%} | {ran.verdict} |")
-    print(f"\n8 devices end {one.seconds / eight.seconds:.2f} times sooner.")
+        rows.append([devices, f"{ran.seconds:.0f} s", runs, f"{ran.busy:.1%}", ran.verdict])
+    header = "devices|whole command|runs: search, confirmation|busy in the search|verdict"
+    print_table(header.split("|"), rows)
+    print(f"8 devices end {one.seconds / eight.seconds:.2f} times sooner.")
 
 
 if __name__ == "__main__":

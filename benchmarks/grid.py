@@ -1,17 +1,18 @@
 """A whole grid on the model, beside 100 of its trials in Ray Tune. One Ray serves both."""
 
-import io
 import math
 import shutil
 import tempfile
 import time
 from collections.abc import Mapping
-from contextlib import chdir, redirect_stdout
+from contextlib import chdir
 from pathlib import Path
 from statistics import median
-from typing import Any
+
+from optuna.samplers import TPESampler
 
 import tuner
+from benchmarks.ray_tune import trials_a_second
 from benchmarks.simulation import print_table
 from tuner.backends.model import ModelBackend
 from tuner.backends.protocol import Options
@@ -73,29 +74,17 @@ def modelled(model: ModelBackend, candidate: Candidate) -> list[float]:
 
 def ray_tune(file: Path, seed: int, optuna: bool) -> float:
     """Seconds for its trials, at their pace from the end of the first to the end of the last."""
-    from ray import tune
-    from ray.tune.search import BasicVariantGenerator
-    from ray.tune.search.optuna import OptunaSearch
-
     space = load_space(file)
     model = ModelBackend(space, Options())
     current = modelled(model, space.current)
     base = baseline([1] * len(current), current, current, space.max_slowdown)
 
-    def trial(values: Mapping[str, int]) -> dict[str, float]:
-        times = modelled(model, tuple(values[key] for key in space.keys))
-        return {"speedup": score(base, times).speedup, "end": time.time()}
+    def speedup(values: Mapping[str, int]) -> float:
+        return score(base, modelled(model, tuple(values[key] for key in space.keys))).speedup
 
-    ranges = {each.key: tune.choice(list(each.values)) for each in space.constants}
-    search: Any = OptunaSearch(seed=seed) if optuna else BasicVariantGenerator(random_state=seed)
-    config = tune.TuneConfig("max", "speedup", search, num_samples=_TRIALS, reuse_actors=True)
-    files = tune.RunConfig(storage_path=str(Path("ray").resolve()), verbose=0)
-    with redirect_stdout(io.StringIO()):
-        job = tune.Tuner(trial, param_space=ranges, tune_config=config, run_config=files)
-        results: Any = job.fit()
-    ends = results.get_dataframe()["end"]
-    assert len(ends) == _TRIALS and not results.errors
-    return float((ends.max() - ends.min()) * _TRIALS / (_TRIALS - 1))
+    ranges = {each.key: list(each.values) for each in space.constants}
+    sampler = TPESampler(seed=seed) if optuna else None
+    return _TRIALS / trials_a_second(speedup, ranges, _TRIALS, seed, sampler)
 
 
 def main() -> None:

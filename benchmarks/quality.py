@@ -14,7 +14,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=PARTS, action="append", help="default: all")
     parser.add_argument("--seeds", type=int, default=10, help="the runs are a multiple of this")
-    parser.add_argument("--out", type=Path, default=Path("docs/search.png"), help="the picture")
+    parser.add_argument("--out", type=Path, default=Path("results/plots/search.png"))
     options = parser.parse_args()
     parts = options.only or PARTS
 
@@ -32,6 +32,7 @@ def main() -> None:
         for axes in (left, right):
             axes.legend()
             axes.grid(alpha=0.25)
+        options.out.parent.mkdir(parents=True, exist_ok=True)
         figure.savefig(options.out, dpi=100)
         print(f"Best so far against measurements: {options.out}")
 

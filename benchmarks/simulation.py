@@ -95,7 +95,7 @@ def decided(run: Prepared, settings: Settings) -> tuple[Decision, list[tuple[int
 def shared(path: str) -> Path:
     if not os.environ.get("TUNER_SHARED"):
         raise SystemExit("TUNER_SHARED must name the folder of reference data")
-    return Path(os.environ["TUNER_SHARED"]) / path
+    return Path(os.environ["TUNER_SHARED"]).resolve() / path
 
 
 def on_all_cores(job: Callable[..., T], arguments: Iterable[tuple[Any, ...]]) -> list[T]:

@@ -6,12 +6,12 @@ import subprocess
 import sys
 import tempfile
 import time
-from pathlib import Path
 from typing import NamedTuple
 
 import psutil
 
-TUNER = str(Path(sys.executable).with_name("tuner"))
+from benchmarks.builds_trees import TUNER
+
 BARE_RAY = """
 import os
 from tuner.pool.loopback import local_ray

@@ -10,6 +10,7 @@ from dataclasses import replace
 from math import exp
 from typing import NamedTuple
 
+from benchmarks.simulation import print_table
 from tuner.run.nightly.steps import find_step
 from tuner.store.history import Night, Step
 
@@ -79,13 +80,13 @@ def main() -> None:
     parser.add_argument("--histories", type=int, default=1000, help="with a step, for each case")
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
-    header = "noise between nights | quiet nights with an alarm | steps flagged"
-    print(f"| {header} | of those, placed on their night |")
-    print("| --- | --- | --- | --- |")
+    rows = []
     for case in CASES:
         alarms = false_alarms(case, options.histories // 10, 100, options.seed)
         found, placed = steps_found(case, options.histories, options.seed)
-        print(f"| {case.name} | {alarms:.2%} | {found:.1%} | {placed:.1%} |", flush=True)
+        rows.append([case.name, f"{alarms:.2%}", f"{found:.1%}", f"{placed:.1%}"])
+    header = ["noise between nights", "quiet nights with an alarm", "steps flagged"]
+    print_table([*header, "of those, placed on their night"], rows)
 
 
 if __name__ == "__main__":

@@ -1,18 +1,17 @@
 """Empty trials a second, beside Ray Tune's. Both use one Ray, which stays on loopback."""
 
-import io
 import math
 import os
 import tempfile
 import time
-from collections.abc import Mapping
-from contextlib import chdir, redirect_stdout
+from contextlib import chdir
 from pathlib import Path
 from statistics import median
 from typing import Any
 
-from optuna.samplers import BaseSampler, RandomSampler, TPESampler
+from optuna.samplers import RandomSampler, TPESampler
 
+from benchmarks.ray_tune import trials_a_second
 from benchmarks.simulation import print_table
 from tuner.pool.pool import Pool
 from tuner.run.clock import Clock
@@ -54,23 +53,9 @@ def ours(pool: Pool, sampler: Any, seed: int) -> float:
     return (verdict.trials - 1) / (ends[-1] - ends[0])
 
 
-def ray_tune(sampler: BaseSampler) -> float:
-    """Likewise."""
-    from ray import tune
-    from ray.tune.search.optuna import OptunaSearch
-
-    def trial(values: Mapping[str, int]) -> dict[str, float]:
-        return {"loss": sum(values.values()), "end": time.time()}
-
-    ranges = {key: tune.randint(1, 101) for key in "AB"}
-    search = OptunaSearch(sampler=sampler)
-    config = tune.TuneConfig("min", "loss", search, num_samples=_TRIALS, reuse_actors=True)
-    files = tune.RunConfig(storage_path=str(Path("ray").resolve()), verbose=0)
-    with redirect_stdout(io.StringIO()):
-        job = tune.Tuner(trial, param_space=ranges, tune_config=config, run_config=files)
-        results: Any = job.fit()
-    ends = results.get_dataframe()["end"]
-    return float((len(ends) - 1) / (ends.max() - ends.min()))
+def ray_tune(sampler: type[RandomSampler | TPESampler], seed: int) -> float:
+    ranges = dict.fromkeys("AB", range(1, 101))
+    return trials_a_second(lambda v: -sum(v.values()), ranges, _TRIALS, seed, sampler(seed=seed))
 
 
 def main() -> None:
@@ -84,7 +69,7 @@ def main() -> None:
             ("tpe", TPESampler),
             ("gp", TPESampler),
         ):
-            rates = [(ours(pool, sampler, n), ray_tune(theirs(seed=n))) for n in range(_ROUNDS)]
+            rates = [(ours(pool, sampler, n), ray_tune(theirs, n)) for n in range(_ROUNDS)]
             own, other = (f"{median(each):.1f}" for each in zip(*rates, strict=True))
             ratio = f"{median(a / b for a, b in rates):.1f}"
             rows.append([f"`{sampler}`", own, theirs.__name__, other, ratio])

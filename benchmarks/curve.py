@@ -1,0 +1,25 @@
+"""Draw a measured curve: the manual's transpose, tuned on this host over a range of sizes."""
+
+import argparse
+import tempfile
+from pathlib import Path
+
+from benchmarks.builds_trees import TRANSPOSE, TUNER, output_of
+
+# Powers of two, where a row's stride makes the cache collide, and the sizes half way between.
+_SIZES = [64, 96, 128, 192, 256, 384, 512, 768, 1024, 1536, 2048]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--sizes", type=int, nargs="+", default=_SIZES, metavar="N")
+    parser.add_argument("--out", type=Path, default=Path("results/plots/transpose.png"))
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as name:
+        tree = TRANSPOSE._replace(sizes=tuple(options.sizes)).drafted(Path(name, "tree"))
+        print(output_of(tree, TUNER, "tune", "transpose.toml", "--backend=cpu"))
+        print(output_of(tree, TUNER, "plot", "--kind=curve", f"--out={options.out.resolve()}"))
+
+
+if __name__ == "__main__":
+    main()
