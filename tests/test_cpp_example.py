@@ -1,39 +1,25 @@
 """The walk of docs/cpp.md. Times are real, so nothing here depends on who wins."""
 
 import json
-import os
-import re
 import shutil
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 
+from tests.manual import blocks, shell
 from tests.support import ROOT, json_lines, snapshot
 
-PAGE = (ROOT / "docs/cpp.md").read_text()
 EXAMPLE = ROOT / "docs/transpose"
-
-
-def run(script, folder):
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    ours = {name: text for name, text in os.environ.items() if not name.startswith("GIT_")}
-    command = ["sh", "-ec", script]
-    return subprocess.run(
-        command, cwd=folder, env=ours | {"PATH": path}, capture_output=True, text=True
-    )
 
 
 @pytest.mark.skipif(not all(map(shutil.which, ["g++", "make", "git"])), reason="it builds C++")
 def test_the_walk_from_a_repository_to_a_patch(folder):
     shutil.copytree(EXAMPLE, folder / "checkout/docs/transpose")
-    *steps, patch = re.findall(r"```sh\n(.*?)```", PAGE, re.DOTALL)
+    *steps, patch = (block.text for block in blocks("docs/cpp.md", "sh"))
     # On a noisy machine, confirmation could otherwise take hundreds of pairs.
     steps[-1] = f"{steps[-1].strip()} --trials 5 --pairs 20\n"
-    done = run("".join(steps), folder / "checkout")
+    done = shell("".join(steps), folder / "checkout")
     assert done.returncode == 0, done.stderr
-    assert done.stdout.startswith(re.findall(r"```text\n(.*?)```", PAGE, re.DOTALL)[0] + "wrote")
+    assert done.stdout.startswith(blocks("docs/cpp.md", "text")[0].text + "wrote")
     assert "(measured on the host)" in done.stdout
     assert "warning: transpose.toml" not in done.stderr
 
@@ -48,7 +34,7 @@ def test_the_walk_from_a_repository_to_a_patch(folder):
     samples = json_lines((kept / "samples.jsonl").read_text())
     assert all(len(each["samples_us"]) == 5 and each["check"] for each in samples)
 
-    done, chosen = run(patch, tree), verdict["chosen"]["kBlock"]
+    done, chosen = shell(patch, tree), verdict["chosen"]["kBlock"]
     assert (done.returncode == 0) == (verdict["verdict"] == "improved"), done.stderr
     assert (chosen != 1024) == (verdict["verdict"] == "improved")
     expected = (EXAMPLE / "transpose.h").read_text().replace("= 1024;", f"= {chosen};")

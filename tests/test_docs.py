@@ -1,82 +1,109 @@
-import os
+"""Each page's blocks are followed in order, in a new workspace, as a reader would follow them.
+
+A block with `title="path"` is added to that file. Other `sh` and `python` blocks are run. Any
+other block shows output, which the last block that ran must have printed.
+"""
+
+import ast
+import glob
+import io
 import re
-import subprocess
-import sys
+import shlex
+import tomllib
+from contextlib import redirect_stdout
 from pathlib import Path
 
+import pytest
+
 import tuner
-from tests.support import ROOT, cli, python, tune
+from tests.manual import PAGES, anchors, blocks, inline, links, shell
+from tests.support import ROOT, cli
+from tuner.cli.main import main
+
+# By page, and by how the block starts.
+NOT_FOLLOWED = {
+    ("README.md", "make run"): "it edits the checkout; test_end_to_end.py runs its command",
+    ("README.md", "sdot: improved"): "it is the output of `make run`, and has its own test here",
+    ("README.md", "pip install"): "it needs a network; test_end_to_end.py runs a built wheel",
+    ("docs/cost-model.md", "time    ="): "it is a formula",
+    ("docs/cpp.md", ""): "its times are real; test_cpp_example.py follows the page",
+    ("docs/npu.md", "export OPS_NN"): "it needs an NPU",
+    ("docs/npu.md", "tuner doctor apply_ftrl --address"): "it needs a cluster with NPUs",
+}
+# What a page's prose says of its examples.
+PRINTS = {
+    "docs/commands.md": ["UNSAFE"],
+    "docs/cost-model.md": ["calibrations/ascend910b4.json, from timings on"],
+    "docs/nightly.md": ["sdot: ok", "bincount: no accepted record"],
+    "docs/ops.md": ["unsafe: n=4000000: a tile overflows the UB", "TILE_BLOCKS 8 -> 128"],
+    "docs/python.md": ["improved modelled", "overflows the UB", "n=6710000"],
+    "docs/spaces.md": ["11 trials"],
+    "docs/write-back.md": ["DEFAULT_CUBE_NUM is 8"],
+}
 
 
-def blocks(page, language):
-    found = re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
-    assert found
-    return found
+def followed(page):
+    starts = tuple(start for where, start in NOT_FOLLOWED if where == page)
+    return [block for block in blocks(page) if not block.text.startswith(starts)]
+
+
+def run_shell(script):
+    """Plain `tuner` lines start by a fork, which spares seconds of imports. The rest go to sh."""
+    printed = ""
+    for n, piece in enumerate(re.split(r"(?m)^tuner ([^|&;<>$`\\\n]*)\n", script)):
+        if n % 2:
+            words = shlex.split(piece, comments=True)
+            done = cli(*(each for word in words for each in glob.glob(word) or [word]))  # noqa: PTH207
+        else:
+            done = shell(piece)
+            assert done.returncode == 0, done.stderr
+        printed += done.stdout
+    return printed
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if followed(page)])
+def test_the_examples_of(page, workspace):
+    printed, names = [""], {}
+    for block in followed(page):
+        if block.file:
+            Path(block.file).parent.mkdir(parents=True, exist_ok=True)
+            with Path(block.file).open("a") as file:
+                file.write(block.text)
+            {"python": ast.parse, "toml": tomllib.loads}.get(block.language, str)(block.text)
+        elif block.language == "sh":
+            printed.append(run_shell(block.text))
+        elif block.language == "python":
+            with redirect_stdout(io.StringIO()) as out:
+                exec(block.text, names)
+            printed.append(out.getvalue())
+        else:
+            assert block.text in printed[-1]
+    for text in PRINTS.get(page, []):
+        assert text in "".join(printed)
+
+
+def test_every_excuse_is_still_needed():
+    for page, start in NOT_FOLLOWED:
+        assert any(block.text.startswith(start) for block in blocks(page)), (page, start)
 
 
 def test_the_readme_shows_what_a_first_run_prints(workspace):
-    def without_run(text):
-        return re.sub(r"\d{8}-\d{6}-\w+", "", text)
-
     [shown] = blocks("README.md", "text")
-    assert without_run(shown) in without_run(cli("tune", "sdot", "--workers=0").stdout)
+    assert shown.text in cli("tune", "sdot", "--workers=0").stdout
 
 
-def test_an_op_can_be_added_as_the_manual_says(workspace):
-    Path("ops/scale").mkdir()
-    files = ["ops/scale/tiling.py", "ops/scale/kernel.py", "search_spaces/scale.toml"]
-    texts = blocks("docs/ops.md", "python") + blocks("docs/ops.md", "toml")
-    for file, text in zip(files, texts, strict=True):
-        Path(file).write_text(text)
-    done = cli("tune", "scale", "--apply", "--workers=0")
-    assert "scale: improved" in done.stdout
-    assert "unsafe: n=4000000: a tile overflows the UB" in done.stdout
-    assert "TILE_BLOCKS = 128\n" in Path(files[0]).read_text()
+@pytest.mark.parametrize("page", PAGES)
+def test_every_link_leads_to_a_file_and_a_heading(page):
+    assert len(set(anchors(page))) == len(anchors(page))
+    for link in links(page):
+        file, _, anchor = link.partition("#")
+        target = ((ROOT / page).parent / file).resolve() if file else ROOT / page
+        assert target.exists(), link
+        assert not anchor or anchor in anchors(target), link
 
 
-def test_the_example_space(workspace):
-    [text] = blocks("docs/spaces.md", "toml")
-    Path("search_spaces/example.toml").write_text(text)
-    assert tune("example").trials == 11
-
-
-def run_examples(page):
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    script = "".join(blocks(page, "sh"))
-    done = subprocess.run(
-        ["sh", "-ec", script], env=os.environ | {"PATH": path}, capture_output=True, text=True
-    )
-    assert done.returncode == 0, done.stderr
-    return done
-
-
-def test_the_example_replay(folder):
-    out = run_examples("docs/replay.md").stdout
-    assert out.count("tile: improved (replayed)") == out.count("64 -> 128") == 2
-
-
-def test_the_example_commands(workspace):
-    done = run_examples("docs/commands.md")
-    assert done.stdout.count("UNSAFE") == 1
-    assert "SIMD_SIMT_DCACHE_SIZE 32768 -> 65536" in done.stdout
-
-
-def test_the_example_calibration(workspace):
-    out = run_examples("docs/calibration.md").stdout
-    assert "wrote calibrations/ascend910b4.json" in out
-    assert "calibrations/ascend910b4.json, from timings on" in out
-
-
-def test_the_example_night(workspace):
-    out = run_examples("docs/nightly.md").stdout
-    assert "sdot: ok" in out and "bincount: no accepted record" in out
-
-
-def test_the_example_script(folder):
-    [script] = blocks("docs/python.md", "python")
-    out = python(script)
-    assert " modelled " in out and "overflows the UB" in out
-    assert "MIN_ELEM_PER_CORE = 1024\n" in Path("my-tuning/ops/apply_ftrl/tiling.py").read_text()
+def test_the_readme_leads_to_every_page():
+    assert not set(PAGES[1:]) - {link.partition("#")[0] for link in links("README.md")}
 
 
 def test_every_public_name_is_documented():
@@ -84,8 +111,27 @@ def test_every_public_name_is_documented():
     assert not [name for name in tuner.__all__ if f"`{name}" not in page]
 
 
-def test_every_link_leads_somewhere():
-    pages = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
-    links = [p.parent / to for p in pages for to in re.findall(r"\]\(([^#)]+)", p.read_text())]
-    assert links
-    assert not [link for link in links if not link.exists()]
+def help_of(capsys, *command):
+    with pytest.raises(SystemExit):
+        main([*command, "--help"])
+    return capsys.readouterr().out
+
+
+def test_every_command_is_listed_and_every_flag_that_is_named_exists(capsys):
+    commands = re.findall(r"(?m)^    (\w+)", help_of(capsys))
+    listed = re.findall(r"(?m)^\| `([a-z]+) [A-Z\[]", (ROOT / "docs/commands.md").read_text())
+    assert sorted(listed) == sorted(commands)
+
+    flag = re.compile(r"--[a-z][a-z-]*")
+    known = {each for command in commands for each in flag.findall(help_of(capsys, command))}
+    of_others = {"--task-time", "--resources"}  # msprof's and Ray's
+    for page in set(PAGES) - {"docs/benchmarks.md"}:
+        named = flag.findall(" ".join(each.content for each in inline(page, "code_inline")))
+        assert not set(named) - known - of_others, page
+
+
+def test_make_bench_runs_every_benchmark_and_the_manual_gives_its_command():
+    scripts = [f for f in ROOT.glob("benchmarks/*.py") if '== "__main__"' in f.read_text()]
+    [made] = re.findall(r"(?m)^BENCHMARKS \?= (.*)", (ROOT / "Makefile").read_text())
+    named = re.findall(r"python -m benchmarks\.(\w+)", (ROOT / "docs/benchmarks.md").read_text())
+    assert {file.stem for file in scripts} <= set(made.split()) <= set(named)

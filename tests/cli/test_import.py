@@ -11,8 +11,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tests.manual import blocks
 from tests.support import cli, json_lines, replace_text, shared, tune
-from tests.test_docs import blocks, run_examples
 from tuner.ascend.launch import Launch, Tensor
 from tuner.cli.main import main
 from tuner.run.importing.target import KernelTarget
@@ -55,12 +55,6 @@ def workloads(done):
 
 def rows(done):
     return list(csv.DictReader(io.StringIO(done.out)))
-
-
-def test_the_manuals_example(workspace):
-    [shown] = blocks("docs/import.md", "toml")
-    assert shown in run_examples("docs/import.md").stdout
-    assert Path("times.csv").read_text().count("\n") == 3
 
 
 def test_the_list_says_what_to_type_next_and_that_works(workspace, run):
@@ -133,8 +127,9 @@ def test_the_other_shipped_ops_read_their_rows(workspace, run):
 
 def test_an_op_without_the_optional_piece_and_then_with_the_manuals(workspace, run):
     Path("ops/scale").mkdir()
-    for name, text in zip(["tiling", "kernel"], blocks("docs/ops.md", "python"), strict=True):
-        Path(f"ops/scale/{name}.py").write_text(text)
+    *required, optional = blocks("docs/ops.md", "python")
+    for block in required:
+        Path(block.file).write_text(block.text)
     file = profile(["Scale", 3, "4,8;;2", "FLOAT;DT_UNDEFINED;INT64"])
     assert "no KERNEL_NAME, so give --kernel" in run(file, "--op=scale", status=2).err
     generic = [
@@ -145,7 +140,7 @@ def test_an_op_without_the_optional_piece_and_then_with_the_manuals(workspace, r
     assert workloads(done) == generic and "still need n" in done.err
 
     kernel = Path("ops/scale/kernel.py")
-    kernel.write_text(kernel.read_text() + blocks("docs/ops.md", "py")[0])
+    kernel.write_text(kernel.read_text() + optional.text)
     assert workloads(run(file, "--op=scale")) == [{"n": 32, "weight": 3}]
     [row] = rows(run(file, "--op=scale", "--timings"))
     assert (row["MIN_PER_CORE"], row["TILE_BLOCKS"], row["n"]) == ("256", "8", "32")

@@ -1,7 +1,5 @@
 import codecs
 import json
-import re
-import shlex
 import shutil
 from pathlib import Path
 
@@ -229,13 +227,3 @@ def test_writing_any_value_keeps_the_fingerprint(tmp_path_factory, values):
                 site.file.write_bytes(each.after)
             assert edit.value_of(site) == value
             assert outline(site.file, site.file.read_bytes(), [site]) == before, text
-
-
-def test_the_manuals_example(workspace):
-    [script] = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/records.md").read_text(), re.DOTALL)
-    for line in script.splitlines():
-        *failing, last = (shlex.split(each, comments=True)[1:] for each in line.split("||"))
-        for words in failing:
-            assert "DEFAULT_CUBE_NUM is 8" in command_line(*words, status=1).stdout
-        done = command_line(*last)
-    assert done.stdout.startswith("sdot: ok\n")

@@ -57,7 +57,7 @@ def test_nights(results):
 
 
 def test_the_manual_lists_every_column(results):
-    manual = (ROOT / "docs/report.md").read_text()
+    manual = (ROOT / "docs/python.md").read_text()
     for table in ("trials", "samples", "nights"):
         [row] = re.findall(rf'(?m)^\| `"{table}"`.*', manual)
         loaded = tuner.load_runs("slower", table=table, results=results)
@@ -158,11 +158,3 @@ def test_no_cell_reads_as_a_formula_and_pandas_gets_the_text_back(results, folde
     assert len(rows) == 1 + len(causes)
     assert not [cell for row in rows for cell in row if cell.lstrip().startswith(tuple("=+-@"))]
     assert list(tuner.load_runs(run).cause) == [f"crash: {each}"[:30_000] for each in causes]
-
-
-def test_the_manuals_examples_run(results, folder, capsys):
-    shutil.copytree(results / "sdot", "results/sdot")
-    for script in re.findall(r"(?s)```python\n(.*?)```", (ROOT / "docs/report.md").read_text()):
-        exec(script, {})
-    out = capsys.readouterr().out
-    assert "modelled" in out and "n=6710000" in out and "DEFAULT_CUBE_NUM" in out

@@ -1,5 +1,4 @@
 import re
-import shlex
 import shutil
 from pathlib import Path
 from xml.etree import ElementTree
@@ -140,14 +139,15 @@ def test_a_damaged_file_costs_only_the_pictures_that_need_it(runs):
     assert "no survey" in result["skipped"]["headroom"]
 
 
-def test_the_manuals_examples(runs):
+def test_a_pair_is_drawn_across_and_then_up(runs):
     shutil.copytree(runs / "sdot", "results/sdot")
-    manual = (ROOT / "docs/plots.md").read_text()
-    for line in re.findall(r"^tuner (plot .*--out.*)", manual, re.MULTILINE):
-        cli(*shlex.split(line, comments=True))
+    cli("plot", "--kind=pair", "--pair=DEFAULT_CUBE_NUM,DEFAULT_VECTOR_NUM", "--out=pair.svg")
     shown = texts("pair.svg")
-    assert shown.index("DEFAULT_CUBE_NUM") < shown.index("DEFAULT_VECTOR_NUM")  # across, then up
-    assert Path("curve.png").exists()
+    assert shown.index("DEFAULT_CUBE_NUM") < shown.index("DEFAULT_VECTOR_NUM")
+
+
+def test_the_manual_lists_every_kind():
+    manual = (ROOT / "docs/report.md").read_text()
     assert not [kind for kind in KINDS if f"`{kind}`" not in manual]
 
 
