@@ -6,8 +6,8 @@ from pathlib import Path
 
 from benchmarks.builds_trees import TRANSPOSE, TUNER, output_of
 
-# Powers of two, where a row's stride makes the cache collide, and the sizes half way between.
-_SIZES = [64, 96, 128, 192, 256, 384, 512, 768, 1024, 1536, 2048]
+# A matrix that fits the first cache gains nothing from tiles, and the guard would keep kBlock.
+_SIZES = [256, 384, 512, 768, 1024, 1536, 2048]
 
 
 def main() -> None:
