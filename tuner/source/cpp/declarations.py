@@ -1,15 +1,26 @@
 """Find variables with an initialiser, enumerators and macros, by the shape of their tokens."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
-from tuner.source.cpp.tokens import ATTRIBUTES, CLOSERS, Tokens, is_name
+from tuner.errors import InputError
+from tuner.source.cpp.tokens import (
+    ATTRIBUTES,
+    CLOSERS,
+    MOST_NESTED,
+    Tokens,
+    TooDeep,
+    is_name,
+    tokenize,
+)
 from tuner.source.literals import Kind
 
 # A macro needs no semicolon, so a statement may also follow a bracket.
 _BEFORE_STATEMENT = r"(?:[;{}:)#]|f\()"
 # Passes over assignments, calls, functions and variables with no initialiser.
-_MAY_DECLARE = r"(?=[ades\[])(?!a[=.u]|[as&*<>,]*+(?:;|\([a)][^;{}=]*+[;{]))"
+_MAY_DECLARE = r"(?=[ades\[])(?!a[=.u]|[as&*<>,]*+(?:;|\([a)][^;{}=]{0,200}+[;{]))"
+_MOST_READINGS = 16  # of one statement, which may seem to start again after a macro or an `#if`
+_MOST_TYPE_WORDS = 32  # before a name; any that come earlier can only be macros
 _CONSTANT = frozenset(["const", "constexpr", "constinit", "__constant__"])
 _QUALIFIERS = _CONSTANT | {"static", "inline", "extern", "volatile", "mutable", "thread_local"}
 _TAGS = frozenset(["struct", "class", "union", "enum"])
@@ -31,16 +42,39 @@ class Declaration(NamedTuple):
     type: tuple[str, ...] = ()  # with `*` if it is a pointer or an array, `<` if a template's
 
 
-def declarations(tokens: Tokens) -> Iterator[Declaration]:
+_Read = tuple[list[Declaration], int]  # and the token where the reading stopped
+
+
+def declarations(data: bytes) -> list[Declaration]:
     """In no order. One may come twice, and then the first knows more of its type."""
-    for at in tokens.matching("[e#]"):
-        if tokens.words[at] == "enum":
-            yield from _enumerators(tokens, at)
-        elif "define" in tokens.words[at]:
+    try:
+        return list(_declarations(tokenize(data)))
+    except TooDeep as error:
+        raise InputError(f"line {len(data[: error.offset + 1].splitlines())}: {error}") from None
+
+
+def _declarations(tokens: Tokens) -> Iterator[Declaration]:
+    yield from _read_from(tokens.matching("e"), _enumerators, tokens)
+    for at in tokens.matching("#"):
+        if "define" in tokens.words[at]:
             yield from _macro(tokens.directive(at))
-    yield from _variables(tokens, 0)
-    for before in tokens.matching(_BEFORE_STATEMENT + _MAY_DECLARE):
-        yield from _variables(tokens, before + 1)
+    befores = tokens.matching(_BEFORE_STATEMENT + _MAY_DECLARE)
+    yield from _read_from([0, *(each + 1 for each in befores)], _variables, tokens)
+
+
+def _read_from(
+    starts: Iterable[int], read: Callable[[Tokens, int], _Read], tokens: Tokens
+) -> Iterator[Declaration]:
+    """One may start inside another, as in a lambda. With no limit, that would be quadratic."""
+    stops: list[int] = []
+    for start in starts:
+        stops = [each for each in stops if each > start]
+        if len(stops) >= MOST_NESTED:
+            raise TooDeep("declarations", tokens.start(start))
+        well_read = stops and stops.count(stops[-1]) >= _MOST_READINGS
+        found, stop = ([], stops[-1]) if well_read else read(tokens, start)
+        stops.append(stop)
+        yield from found
 
 
 def _macro(line: Tokens) -> Iterator[Declaration]:
@@ -51,21 +85,22 @@ def _macro(line: Tokens) -> Iterator[Declaration]:
         yield Declaration(line, 2, 3, line.count, "macro")
     if "=" in line.words:
         if not takes_arguments:
-            yield from _variables(line, 3)
-        yield from declarations(line)
+            yield from _variables(line, 3)[0]
+        yield from _declarations(line)
 
 
-def _enumerators(tokens: Tokens, at: int) -> Iterator[Declaration]:
+def _enumerators(tokens: Tokens, at: int) -> _Read:
     words, head = tokens.words, at
     while is_name(words[at]) or words[at] in (":", "::", "["):
         at = max(_after_attributes(tokens, at), at + 1)
     if words[at] != "{":
-        return
+        return [], at
     heading = words[head:at]
     scoped = ("int",) if heading[1:2] in (["class"], ["struct"]) else ()
     base = tuple(heading[heading.index(":") + 1 :]) if ":" in heading else scoped
-    at += 1
-    while words[at] not in ("}", ";"):
+    base = base[-_MOST_TYPE_WORDS:]
+    found, at = [], at + 1
+    while words[at] not in ("}", ";", "{"):
         if not is_name(words[at]):
             at += 1
             continue
@@ -77,20 +112,21 @@ def _enumerators(tokens: Tokens, at: int) -> Iterator[Declaration]:
             at = tokens.after_brackets(at + 1) if words[at + 1] == "(" else at + 1
         first = at + (words[at] == "=")
         at = _after_value(tokens, first, listed=True) if first > at else at
-        yield Declaration(tokens, name, first, at, "enumerator", base)
+        found.append(Declaration(tokens, name, first, at, "enumerator", base))
+    return found, at
 
 
-def _variables(tokens: Tokens, at: int) -> list[Declaration]:
+def _variables(tokens: Tokens, at: int) -> _Read:
     words = tokens.words
     names, marks, at = _heading(tokens, at)
     if len(names) < 2 or words[at] not in ("=", "{", "(", ",", "["):
-        return []
+        return [], at
     name, spelt = names[-1], [words[each] for each in names[:-1]]
     if spelt[-1] in _TAGS or (words[at] == "{" and _TAGS.intersection(spelt)):
-        return []
-    base = tuple(word for word in spelt if word not in _QUALIFIERS)
+        return [], at
+    base = tuple(word for word in spelt if word not in _QUALIFIERS)[-_MOST_TYPE_WORDS:]
     if not base or words[name] in _QUALIFIERS:
-        return []
+        return [], at
     kind: Kind = "const" if _CONSTANT.intersection(spelt) else "variable"
     found = []
     while True:
@@ -105,10 +141,10 @@ def _variables(tokens: Tokens, at: int) -> list[Declaration]:
             found.append(Declaration(tokens, name, first, at, kind, base + marks))
         if words[at] != ",":
             # A parameter's default ends otherwise, and is no definition.
-            return found if words[at] == ";" else []
+            return found if words[at] == ";" else [], at
         names, marks, at = _heading(tokens, at + 1)
         if len(names) != 1:
-            return []
+            return [], at
         name = names[0]
 
 
@@ -131,12 +167,12 @@ def _heading(tokens: Tokens, at: int) -> tuple[list[int], tuple[str, ...], int]:
                 if (after := tokens.after_angles(at)) is None:
                     return [], (), at
                 at = after
-                if word != "template" and is_name(words[at]):
+                if word != "template" and is_name(words[at]) and "<" not in marks:
                     marks += ("<",)
             if word != "template" and (words[at] != "::" or word in _QUALIFIERS):
                 names.append(name)
         elif word in ("::", "*", "&", "&&", '"'):
-            marks += ("*",) if word == "*" else ()
+            marks += ("*",) if word == "*" and "*" not in marks else ()
             at += 1
         else:
             return names, marks, at
@@ -161,14 +197,12 @@ def _after_value(tokens: Tokens, at: int, listed: bool = False) -> int:
             at = tokens.after_brackets(at)
         elif word == "<" and is_name(words[at - 1]):
             at = tokens.after_angles(at) or at + 1
-        elif listed and word[0] == "#" and at > first and _ends_list_item(words, at):
-            break
+        elif listed and word[0] == "#":
+            directive = at
+            while words[at][0] == "#":
+                at += 1
+            if directive > first and (words[at] in (",", "}") or words[at + 1] == "="):
+                return directive
         else:
             at += 1
     return at
-
-
-def _ends_list_item(words: list[str], at: int) -> bool:
-    while words[at][0] == "#":
-        at += 1
-    return words[at] in (",", "}") or words[at + 1] == "="

@@ -1,10 +1,13 @@
 """The C++ that turns a compile-time constant into a value read at start-up."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence, Set
+from functools import lru_cache
 from pathlib import Path
 
+from tuner.errors import InputError
 from tuner.source.cpp.declarations import Declaration, declarations
-from tuner.source.cpp.tokens import Tokens, decoded, tokenize
+from tuner.source.cpp.tokens import Tokens, decoded
 from tuner.source.literals import Number
 
 # It is C too, and includes nothing: it comes before the file's own `#define _GNU_SOURCE`.
@@ -45,6 +48,7 @@ template <class V_NAME> struct Converting_NAME {
 #endif
 """
 _COMPILE_TIME = ("constexpr", "constinit")
+_LONGEST_HEADING = 500  # in tokens
 
 
 def reader(variable: str) -> str:
@@ -58,7 +62,7 @@ def value(data: bytes, name: str, literal: Number, variable: str, ends: Sequence
     """
     own = next(
         each
-        for each in declarations(tokenize(data))
+        for each in declarations(data)
         if decoded(each.tokens.words[each.name]) == name
         and each.tokens.start(each.name) < literal.start < each.tokens.end(max(each.stop - 1, 0))
     )
@@ -71,18 +75,27 @@ def requalified(
     contents: Mapping[Path, bytes], names: Set[str]
 ) -> Iterator[tuple[Path, tuple[Number, str]]]:
     """The named constants, and all that derive from them, can only be `const` now."""
-    known, new = set[str](), set(names)
-    while new:
-        known |= new
-        wanted, new = new, set()
-        for file, data in contents.items():
-            if not any(name.encode() in data for name in wanted):
-                continue
-            for each in declarations(tokenize(data)):
-                own, *rest = map(decoded, each.tokens.words[each.name : each.stop])
-                if each.kind in ("const", "macro") and not wanted.isdisjoint([own, *rest]):
-                    new |= {own} - known
-                    yield from ((file, piece) for piece in _as_const(each))
+    unread = dict(contents)
+    naming: dict[str, list[tuple[Path, Declaration]]] = defaultdict(list)
+    known, wanted = set(names), sorted(names)
+    while wanted:
+        name = wanted.pop()
+        for file in [file for file, data in unread.items() if name.encode() in data]:
+            for each in _constants(file, unread.pop(file)):
+                for word in set(each.tokens.words[each.name : each.stop]):
+                    naming[decoded(word)].append((file, each))
+        for file, each in naming[name]:
+            if (own := decoded(each.tokens.words[each.name])) not in known:
+                known.add(own)
+                wanted.append(own)
+            yield from ((file, piece) for piece in _as_const(each))
+
+
+def _constants(file: Path, data: bytes) -> list[Declaration]:
+    try:
+        return [each for each in declarations(data) if each.kind in ("const", "macro")]
+    except InputError as error:
+        raise InputError(f"{file}: {error}") from None
 
 
 def _as_const(declaration: Declaration) -> Iterator[tuple[Number, str]]:
@@ -101,15 +114,28 @@ def _as_const(declaration: Declaration) -> Iterator[tuple[Number, str]]:
 
 
 def _statement_start(tokens: Tokens, at: int) -> int:
-    while at and tokens.words[at - 1][0] not in ";{}#":
+    first = max(at - _LONGEST_HEADING, 0)
+    while at > first and tokens.words[at - 1][0] not in ";{}#":
         at -= 1
     return at
 
 
 def _in_class(tokens: Tokens, at: int) -> bool:
-    depth = 0
-    while at and depth >= 0:
-        at -= 1
-        depth += {"}": 1, "{": -1}.get(tokens.words[at], 0)
-    heading = set(tokens.words[_statement_start(tokens, at) : at])
-    return depth < 0 and "(" not in heading and bool(heading & {"class", "struct", "union"})
+    if (brace := _braces_around(tokens)[at]) is None:
+        return False
+    heading = set(tokens.words[_statement_start(tokens, brace) : brace])
+    return "(" not in heading and bool(heading & {"class", "struct", "union"})
+
+
+@lru_cache(maxsize=8)
+def _braces_around(tokens: Tokens) -> list[int | None]:
+    """For each token, the innermost brace that is open before it."""
+    around: list[int | None] = []
+    unclosed: list[int] = []
+    for at, word in enumerate(tokens.words):
+        around.append(unclosed[-1] if unclosed else None)
+        if word == "{":
+            unclosed.append(at)
+        elif word == "}" and unclosed:
+            unclosed.pop()
+    return around

@@ -20,7 +20,7 @@ def definitions(data: bytes) -> list[Definition]:
     """Every variable with an initialiser, macro and enumerator, in the order of the file."""
     tokens = tokenize(data)
     by_offset: dict[int, Declaration] = {}
-    for each in declarations(tokens):
+    for each in declarations(data):
         by_offset.setdefault(each.tokens.start(each.name), each)
     aliases = _aliases(tokens)
     newline = b"\n" if b"\n" in data else b"\r"

@@ -1,12 +1,14 @@
 """Tell a `const` that holds a run-time value, such as a loop's end, from a constant."""
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from tuner.source.cpp.tokens import Tokens, decoded, is_name, tokenize
 from tuner.source.literals import Definition
 
 _NO_FUNCTION = ("while", "constexpr")
 _OF_CONSTANTS = frozenset(["constexpr", "constinit", "static"])
+_MOST_WORDS = 200  # that are read on each side of a name
 
 
 def run_time_values(data: bytes, definitions: Sequence[Definition]) -> set[tuple[str, int]]:
@@ -25,8 +27,10 @@ def run_time_values(data: bytes, definitions: Sequence[Definition]) -> set[tuple
     line, counted = 1, 0
     for at in tokens.matching("a(?==)"):
         name = decoded(words[at])
-        local = name in unknown and _OF_CONSTANTS.isdisjoint(_heading(words, at))
-        if local and not varying.isdisjoint(_value(words, at + 2)):
+        local = name in unknown and _OF_CONSTANTS.isdisjoint(
+            islice(_heading(words, at), _MOST_WORDS)
+        )
+        if local and not varying.isdisjoint(islice(_value(words, at + 2), _MOST_WORDS)):
             line, counted = line + data.count(b"\n", counted, tokens.start(at)), tokens.start(at)
             found.add((name, line))
             varying.add(name)

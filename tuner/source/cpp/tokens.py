@@ -7,14 +7,20 @@ from functools import cached_property, lru_cache
 from itertools import accumulate
 from operator import itemgetter
 
-_OPENING = re.compile(rb"""[/"'\\]""")
+# Of declarations in one another, and of template arguments. Each level reads its tokens again.
+MOST_NESTED = 100
+
+# An escaped quote opens nothing, or a string that never closes would be read again from each.
+_OPENING = re.compile(rb"""[/"'\\](?:(?<=\\)["'])?""")
 _SPLICE = rb"\\[ \t]*\r?\n"
 _SKIPPED = re.compile(
     rb"//(?:[^\\\n]++|" + _SPLICE + rb"|\\)*+|/\*.*?(?:\*/|\Z)"
     rb"""|"(?:[^"\\\n]++|\\\r?.)*+"|'(?:[^'\\\n]++|\\\r?.)++'|""" + _SPLICE,
     re.DOTALL,
 )
-_RAW = re.compile(rb'(?:(?<=\bR)|(?<=\b[uUL]R)|(?<=\bu8R))"([^\s()\\]{0,16})\(.*?\)\1"', re.DOTALL)
+_RAW = re.compile(
+    rb'(?:(?<=\bR)|(?<=\b[uUL]R)|(?<=\bu8R))"([^\s()\\]{0,16})\(.*?(?:\)\1"|\Z)', re.DOTALL
+)
 _IN_NUMBER = re.compile(rb"(?<![\w'])\d[\w'.]*\Z")
 _DOUBLE_BYTE = re.compile(rb"[\x81-\xfe][\x40-\xfe]")
 _PIECES = (
@@ -45,6 +51,12 @@ _LETTERS = str.maketrans(
 )
 
 
+class TooDeep(Exception):
+    def __init__(self, what: str, offset: int) -> None:
+        super().__init__(f"{what} are nested more than {MOST_NESTED} deep, which is the limit")
+        self.offset = offset
+
+
 def is_name(token: str) -> bool:
     return token[0] in _NAME_STARTS
 
@@ -61,6 +73,7 @@ class Tokens:
         self._offset = offset
         self.count = len(self._spaced)
         self.words: list[str] = [*map(str.lstrip, self._spaced), END, END, END]
+        self._after: dict[int, int] = {}  # by each opening bracket that a scan has passed
 
     @cached_property
     def _ends(self) -> list[int]:
@@ -91,14 +104,22 @@ class Tokens:
 
     def after_brackets(self, index: int) -> int:
         """Past the bracket that closes the one at `index`, or else the end."""
-        words, opener, depth = self.words, self.words[index], 0
+        words, after = self.words, self._after
+        if index in after:
+            return after[index]
+        opener, unclosed, at = words[index], [index], index + 1
         closer = CLOSERS[opener]
-        for at in range(index, self.count):
-            if words[at] == opener:
-                depth += 1
-            elif words[at] == closer and not (depth := depth - 1):
-                return at + 1
-        return self.count
+        while unclosed and at < self.count:
+            if words[at] == closer:
+                after[unclosed.pop()] = at + 1
+            elif words[at] == opener:
+                if at in after:
+                    at = after[at]
+                    continue
+                unclosed.append(at)
+            at += 1
+        after.update(dict.fromkeys(unclosed, self.count))
+        return after[index]
 
     def after_angles(self, index: int) -> int | None:
         """Past the template arguments that open at `index`; None if that `<` only compares."""
@@ -115,6 +136,8 @@ class Tokens:
             index += 1
             if not depth:
                 return index
+            if depth > MOST_NESTED:
+                raise TooDeep("template arguments", self.start(index - 1))
 
 
 @lru_cache(maxsize=8)

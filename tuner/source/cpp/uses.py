@@ -25,11 +25,12 @@ def uses(data: bytes) -> Uses:
             mentions.update(_WORD.findall(directive) * times)
     pins: list[Pin] = []
     if any(each in mentions for each in _ASSERTS):
+        line, counted, stop = 1, 0, 0
         for at in [at for at, word in enumerate(words) if word in _ASSERTS]:
-            if words[at + 1] == "(":
+            if words[at + 1] == "(" and at >= stop:
                 stop = tokens.after_brackets(at + 1) - 1
                 mentions.subtract(words[at:stop])
-                line = data.count(b"\n", 0, tokens.start(at)) + 1
+                line += data.count(b"\n", counted, counted := tokens.start(at))
                 condition = _split(tokens, at + 2, stop, (",",))[0]
                 pins += _pins(tokens, *condition, line)
     if not data.isascii():
@@ -50,17 +51,18 @@ def literal_offsets(data: bytes, value: int) -> list[int]:
 
 def _pins(tokens: Tokens, first: int, stop: int, line: int) -> Iterator[Pin]:
     """Each `NAME == …` that has to hold. `NAME % 32 == 0` leaves a choice, and is no pin."""
-    first, stop = _unbracketed(tokens, first, stop)
-    if len(_split(tokens, first, stop, ("||", "or", "?"))) > 1:
-        return
-    if len(parts := _split(tokens, first, stop, ("&&", "and"))) > 1:
-        for part in parts:
-            yield from _pins(tokens, *part, line)
-    elif len(sides := _split(tokens, first, stop, ("==",))) == 2:
-        for one, other in (sides, sides[::-1]):
-            if name := _name(tokens, *one):
-                value = evaluate(tokens, *other, {}, {})
-                yield Pin(name, line, value.value if value else None, _name(tokens, *other))
+    conditions = [(first, stop)]
+    while conditions:
+        first, stop = _unbracketed(tokens, *conditions.pop())
+        if len(_split(tokens, first, stop, ("||", "or", "?"))) > 1:
+            continue
+        if len(parts := _split(tokens, first, stop, ("&&", "and"))) > 1:
+            conditions += reversed(parts)
+        elif len(sides := _split(tokens, first, stop, ("==",))) == 2:
+            for one, other in (sides, sides[::-1]):
+                if name := _name(tokens, *one):
+                    value = evaluate(tokens, *other, {}, {})
+                    yield Pin(name, line, value.value if value else None, _name(tokens, *other))
 
 
 def _name(tokens: Tokens, first: int, stop: int) -> str | None:
