@@ -1,5 +1,6 @@
 """The constraint parser, with Python's own arithmetic as the judge."""
 
+import ast
 import warnings
 from typing import Any
 
@@ -11,6 +12,7 @@ SEEDS = [
     b"not (1 < A // (B + 1) <= 2 ** B)",
     b"(A << B | 3) & 0xff != -C >> 1 and\n  +A / Z > 1.5e3",
     b"(A - C) ** 0.5 >= shape[B - 2]",
+    b"(A or B) * (C and 2) > (0 < (1 < B < 4) < 2) # why\n and C",
 ]
 WORDS = [
     *b"A B C Z shape[ dtype ** // << >> <= >= == != 0x 1e308 0.5 True 4096 999999999".split(),
@@ -22,16 +24,35 @@ _CANDIDATES = [{"A": 128, "B": 3, "C": -7}, {"A": 0, "B": 1, "C": 1 << 40}]
 
 def check(data: bytes) -> None:
     text = data.decode(errors="replace")
-    constraint = Constraint(text, "here", parse(text)[0], (_FIELDS,))
+    evaluate, names = parse(text)
+    constraint = Constraint(text, "here", evaluate, (_FIELDS,))
+    if not set(names) <= {*_FIELDS, *_CANDIDATES[0]}:
+        return  # a space with it does not load
     for candidate in _CANDIDATES:
         # Ours goes first: what it lets through is only arithmetic, and of a bounded cost.
         ours = constraint.holds(candidate)
         assert ours == _in_python(text, {**_FIELDS, **candidate}), f"{ours} for {candidate}"
 
 
+class _RealPowers(ast.NodeTransformer):
+    def visit_BinOp(self, node: ast.BinOp) -> ast.expr:
+        self.generic_visit(node)
+        real = ast.Name("real", ast.Load())
+        return ast.Call(real, [node], []) if isinstance(node.op, ast.Pow) else node
+
+
+def _real(number: complex) -> complex:
+    if isinstance(number, complex):
+        raise ValueError
+    return number
+
+
 def _in_python(text: str, scope: dict[str, Any]) -> bool:
+    """A division by zero is not met, and nor is a power that is no real number."""
     try:
         with warnings.catch_warnings(action="ignore"):
-            return bool(eval(f"({text.strip()}\n)", {"__builtins__": {}}, scope))
+            tree = _RealPowers().visit(ast.parse(f"({text.strip()}\n)", mode="eval"))
+            code = compile(ast.fix_missing_locations(tree), "constraint", "eval")
+        return bool(eval(code, {"__builtins__": {"real": _real}}, scope))
     except (ArithmeticError, ValueError):
         return False

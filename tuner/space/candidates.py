@@ -3,10 +3,12 @@
 import random
 from collections.abc import Callable, Iterator, Sequence
 from itertools import product
+from math import prod
 from operator import contains
 
 from tuner.errors import InputError
 from tuner.records import Candidate
+from tuner.space.constraints import MOST_REMEMBERED, MOST_STEPS, Constraint
 from tuner.space.space import Space
 
 MOST_LISTED = 500_000
@@ -27,9 +29,13 @@ class Candidates:
         self._space, self._covers, self._coverer = space, covers, coverer
         self._values = [v if isinstance(v := c.values, range) else set(v) for c in space.constants]
         self.listed: Sequence[Candidate] | None = None  # in grid order
+        steps = sum(each.steps for each in space.constraints)
+        self._most_misses = min(_MOST_MISSES, MOST_STEPS // max(steps, 1))
         if covered is not None:
+            self._refuse_costly(len(covered))
             self.listed = sorted(filter(self._in_space, covered))
         elif space.combinations <= MOST_LISTED:
+            self._refuse_costly(space.combinations)
             every = product(*(constant.values for constant in space.constants))
             self.listed = list(filter(covers, filter(space.allows, every)))
         if not self.listed and next(self.in_random_order(0), None) is None:
@@ -59,7 +65,7 @@ class Candidates:
             return
         drawn: set[Candidate] = set()
         misses = 0
-        while misses < _MOST_MISSES:
+        while misses < self._most_misses:
             candidate = self.draw(rng)
             misses += 1
             if (
@@ -71,6 +77,23 @@ class Candidates:
                 misses = 0
                 yield candidate
 
+    def _refuse_costly(self, count: int) -> None:
+        sizes = {each.key: len(each.values) for each in self._space.constants}
+
+        def steps(constraint: Constraint) -> int:
+            answers = prod(sizes[key] for key in constraint.constants)
+            return constraint.steps * (
+                min(answers, count) if answers <= MOST_REMEMBERED else count
+            )
+
+        if (total := sum(map(steps, self._space.constraints))) > MOST_STEPS:
+            worst = max(self._space.constraints, key=steps)
+            raise InputError(
+                f"{worst.where}: with the others, it takes {total:,} steps to check {count:,} "
+                f"combinations, and the limit is {MOST_STEPS:,}; narrow the ranges, or let it "
+                "read fewer constants or fields"
+            )
+
     def _in_space(self, candidate: Candidate) -> bool:
         return all(map(contains, self._values, candidate)) and self._space.allows(candidate)
 
@@ -80,8 +103,10 @@ class Candidates:
 
     def _why_empty(self) -> str:
         space, rng = self._space, random.Random(0)
-        drawn = [self.draw(rng) for _ in range(10_000)]
-        which = "no candidate" if self.listed is not None else f"none of {_MOST_MISSES:,} drawn"
+        drawn = [self.draw(rng) for _ in range(self._most_misses // 20)]
+        which = (
+            "no candidate" if self.listed is not None else f"none of {self._most_misses:,} drawn"
+        )
         if any(space.allows(each) and not self._covers(each) for each in drawn):
             within = ", within the constraints" if space.constraints else ""
             return (

@@ -9,7 +9,7 @@ from pathlib import Path
 from tuner.op.op import Op
 from tuner.op.variant import Variant
 from tuner.records import Candidate, Fields, Site, Workload
-from tuner.space.constraints import Constraint
+from tuner.space.constraints import Constraint, refuse_too_many
 from tuner.space.schema import CommandTable, NpuTable
 from tuner.space.tree import Tree
 
@@ -70,6 +70,9 @@ class Space:
     npu: NpuTable | None = None
     tree: Tree | None = None  # once it is fitted to a back end that builds one
     spellings: Mapping[Path, str] = field(default_factory=dict)  # of its paths, as in its file
+
+    def __post_init__(self) -> None:
+        refuse_too_many(self.constraints)
 
     @cached_property
     def keys(self) -> tuple[str, ...]:
