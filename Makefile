@@ -1,7 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-BENCHMARKS ?= speed quality accuracy curve builds steps devices throughput grid scan report
+BENCHMARKS ?= speed quality accuracy curve builds steps devices throughput grid scan report kills
 
 .PHONY: install run test lint bench calibrate
 

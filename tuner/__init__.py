@@ -63,6 +63,7 @@ def tune(
     workers: int | None = None,
     address: str | None = None,
     results: str | Path = "results",
+    resume: bool = False,
 ) -> list[Verdict]:
     """Tune the spaces, or all if none is named, as `tuner tune` does. `workers=None` is auto.
 
@@ -86,6 +87,7 @@ def tune(
         workers=workers,
         address=address,
         results=Path(results),
+        resume=resume,
         apply=apply,
         allow_modelled=allow_modelled,
     )

@@ -309,6 +309,7 @@ class Verdict:
     attempt: int = 1  # above 1, earlier nights judged finalists too, and the test was stricter
     diff: str = ""  # to be read: a patch needs the files' own bytes
     left_behind: tuple[LeftBehind, ...] = ()
+    reused: int = 0  # of its measurements, those that were taken before it was resumed
 
     @property
     def doubt(self) -> Doubt | None:

@@ -133,7 +133,8 @@ def test_a_dead_worker_gets_a_message_and_changes_nothing(workspace):
     assert_all_end(family)
 
 
-def test_ctrl_c_stops_cleanly(workspace):
+@pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_a_driver_that_is_stopped_leaves_no_process(workspace, sent):
     lengthen_the_search()
     before = Path("ops/apply_ftrl/tiling.py").read_bytes()
     with psutil.Popen(
@@ -145,10 +146,12 @@ def test_ctrl_c_stops_cleanly(workspace):
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as driver:
         _, family = actors_of(driver)
-        os.killpg(driver.pid, signal.SIGINT)
+        (os.killpg if sent == signal.SIGINT else os.kill)(driver.pid, sent)
         _, err = driver.communicate()
-    assert driver.returncode == 130
-    assert "interrupted" in err and "Traceback" not in err
+    if sent != signal.SIGKILL:
+        assert driver.returncode == 128 + sent
+        assert err.endswith("tuner tune apply_ftrl --workers=1 --apply --resume\n"), err
+        assert "Traceback" not in err and "SIGTERM" not in err
     assert Path("ops/apply_ftrl/tiling.py").read_bytes() == before
     assert_all_end(family)
 

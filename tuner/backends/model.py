@@ -7,6 +7,7 @@ from tuner.cost.terms import chip_of
 from tuner.errors import InputError
 from tuner.op.variant import Tiling, Variant, as_failure
 from tuner.records import Evidence, Failure, Timing, Workload
+from tuner.source.outline import digest
 from tuner.space.space import Space
 from tuner.store.calibrations import calibrated
 
@@ -38,6 +39,9 @@ class ModelBackend(Backend[Variant]):
                     f"as neither its file nor a twin is in {space.op.folder}"
                 )
         self.space, self.models = space, models_of(space)
+
+    def grounds(self) -> dict[str, str]:
+        return {"the calibration": digest({str(soc): m.fit for soc, m in self.models.items()})}
 
     def build(self, order: Order) -> Variant | Failure:
         try:

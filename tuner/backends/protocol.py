@@ -2,13 +2,13 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Generic, NamedTuple, TypeVar
 
 from tuner.op.variant import Tiling, Variant
-from tuner.records import Candidate, Device, Evidence, Failure, Timing, Workload
+from tuner.records import Candidate, Device, Evidence, Failure, Measurement, Timing, Workload
 from tuner.space.space import Space
 
 Build = TypeVar("Build")
@@ -66,6 +66,23 @@ class Backend(ABC, Generic[Build]):
     def listed(self) -> Sequence[Candidate] | None:
         """The candidates that it covers, if it can list them without walking the space."""
         return None
+
+    def grounds(self) -> dict[str, str]:
+        """What its times rest on besides the space's sources: a text or a digest for each thing,
+        under the words that a message calls it by."""
+        return {}
+
+    def files(self) -> dict[str, str]:
+        """A digest for each other file of the tree that it builds."""
+        return {}
+
+    def toolchain(self, environment: Mapping[str, str]) -> dict[str, str]:
+        """The `grounds` that belong to a machine. It is called on each."""
+        return {}
+
+    def recall(self, taken: Iterable[Measurement]) -> None:
+        """An earlier run took these, and they will stand in for its first measurements."""
+        return
 
     def pack(self, folder: Path) -> None:
         """Put the files that workers need into an empty folder, once a run."""

@@ -2,8 +2,10 @@
 
 import argparse
 import json
+import os
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from io import TextIOWrapper
 from pathlib import Path
 from typing import TextIO
@@ -87,14 +89,27 @@ class Output:
         self._stream = stream
 
     def text(self, *lines: str) -> None:
-        print(*lines, sep="\n", file=self._stream, flush=True)
+        with self._writing():
+            print(*lines, sep="\n", file=self._stream, flush=True)
 
     def json(self, fields: Mapping[str, object]) -> None:
         self.text(json.dumps(fields))
 
     def raw(self, data: bytes) -> None:
-        self._stream.buffer.write(data)
-        self._stream.flush()
+        with self._writing():
+            self._stream.buffer.write(data)
+            self._stream.flush()
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            # Python would try again on its way out, and complain.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), self._stream.fileno())
+            if isinstance(error, BrokenPipeError):
+                raise
+            raise TunerError(f"standard output cannot be written: {error.strerror}") from None
 
 
 def complain(error: TunerError) -> int:

@@ -2,11 +2,11 @@
 
 import argparse
 import logging
-import os
+import shlex
 import signal
 import sys
 from collections.abc import Sequence
-from contextlib import redirect_stdout
+from contextlib import redirect_stdout, suppress
 
 from tuner.cli import (
     apply,
@@ -26,6 +26,7 @@ from tuner.cli import (
 from tuner.cli import list as list_
 from tuner.cli import set as set_
 from tuner.cli.common import Output, complain
+from tuner.cli.signals import Stop
 from tuner.errors import TunerError
 
 _COMMANDS = {
@@ -47,7 +48,7 @@ _COMMANDS = {
 }
 
 
-class _Warnings(logging.Handler):
+class _Notes(logging.Handler):
     def __init__(self) -> None:
         super().__init__()
         self._told: set[str] = set()
@@ -56,15 +57,41 @@ class _Warnings(logging.Handler):
         if (message := record.getMessage()) not in self._told:
             self._told.add(message)
             # sys.stderr is looked up each time, since the progress bar stands in for it.
-            print(f"warning: {message}", file=sys.stderr)
+            print("warning: " * (record.levelno > logging.INFO) + message, file=sys.stderr)
+
+
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
+        from importlib.metadata import version  # it would slow every other start
+
+        print(f"tuner {version('tiling-tuner')}")
+        parser.exit()
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    options = _parse(sys.argv[1:] if arguments is None else arguments)
+    arguments = sys.argv[1:] if arguments is None else arguments
+    options = _parse(arguments)
+    log, handler = logging.getLogger("tuner"), _Notes()
+    level = log.level
+    log.setLevel(logging.INFO)
+    log.addHandler(handler)
+    try:
+        with Stop() as stop:
+            try:
+                return _run(options, stop)
+            except BaseException as error:
+                # A library that is interrupted may raise anything.
+                if not (stop.signal or isinstance(error, KeyboardInterrupt)):
+                    raise
+                return _interrupted(stop.signal or signal.SIGINT, options, arguments)
+    finally:
+        log.removeHandler(handler)
+        log.setLevel(level)
+
+
+def _run(options: argparse.Namespace, stop: Stop) -> int:
     from tuner.source import journal
 
-    log, handler = logging.getLogger("tuner"), _Warnings()
-    log.addHandler(handler)
     try:
         journal.recover()
         out = Output(sys.stdout)
@@ -72,19 +99,24 @@ def main(arguments: Sequence[str] | None = None) -> int:
         with redirect_stdout(sys.stderr):
             status: int = options.run(options, out)
         return status
-    except TunerError as error:
-        return complain(error)
     except BrokenPipeError:
-        # The reader has gone, as `head` does. Python would complain again on its way out.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 128 + signal.SIGPIPE
-    except OSError as error:
-        return complain(TunerError(str(error)))
-    except KeyboardInterrupt:
-        print("tuner: interrupted", file=sys.stderr)
-        return 128 + signal.SIGINT
-    finally:
-        log.removeHandler(handler)
+        return 128 + signal.SIGPIPE  # the reader has gone, as `head` does
+    except (TunerError, OSError) as error:
+        if stop.signal:
+            raise
+        return complain(error if isinstance(error, TunerError) else TunerError(str(error)))
+
+
+def _interrupted(number: int, options: argparse.Namespace, arguments: Sequence[str]) -> int:
+    from tuner.source import journal
+
+    again = ["tuner", *arguments, *["--resume"] * (not getattr(options, "resume", True))]
+    advice = f"; what was measured is kept. To go on: {shlex.join(again)}"
+    with suppress(TunerError, OSError):  # the next command will try again
+        journal.recover()
+    with suppress(OSError):  # the terminal may be gone
+        print("tuner: interrupted" + advice * hasattr(options, "resume"), file=sys.stderr)
+    return 128 + number
 
 
 def _parse(arguments: Sequence[str]) -> argparse.Namespace:
@@ -94,6 +126,7 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace:
         epilog="Exit status: 0 for any verdict, 1 if a space could not be tuned, "
         "2 for bad input or a refused edit.",
     )
+    parser.add_argument("--version", action=_Version, nargs=0, help="print the version")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name, module in _COMMANDS.items():
         summary = str(module.__doc__)

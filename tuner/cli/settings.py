@@ -15,6 +15,11 @@ def add_settings(parser: argparse.ArgumentParser) -> None:
     add("--apply", action="store_true", help="write each verdict back, and record it")
     add_allow_modelled(parser)
     add(
+        "--resume",
+        action="store_true",
+        help="go on from each space's latest run, with those of its times that still hold",
+    )
+    add(
         "--backend",
         metavar="NAME",
         help="model, replay, command, cpu or npu (default: the space's)",
@@ -95,6 +100,7 @@ def settings_of(options: argparse.Namespace) -> "Settings":
         workers=options.workers,
         address=options.address,
         results=options.results,
+        resume=options.resume,
         apply=options.apply,
         allow_modelled=options.allow_modelled,
     )

@@ -2,7 +2,6 @@
 
 import logging
 import tarfile
-import tempfile
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -21,6 +20,7 @@ from tuner.pool.actors import staffed
 from tuner.pool.claims import Claims
 from tuner.pool.found import Found
 from tuner.pool.remote import living_nodes, result_of, start_on
+from tuner.pool.scratch import scratch_folder
 from tuner.pool.seats import Lost, Machine, by_machine
 from tuner.records import Device, Node
 
@@ -46,19 +46,29 @@ class Cluster:
         looks = {n: start_on(n, there.look, n, there.code_digest(), surveyed) for n in counts}
         return [each for n in counts for each in self._found_on(n, counts[n], looks[n])]
 
+    def toolchain(self, backend: Backend[Any]) -> dict[str, str]:
+        """Nodes that are alike may come and go."""
+        nodes, seen = {*map(_node_of, backend.devices())}, dict[str, set[str]]()
+        looks = {n: start_on(n, there.toolchain, backend, backend.variables()) for n in nodes}
+        for node, look in looks.items():
+            with suppress(*_TROUBLES):  # it will be skipped, with its cause
+                for name, text in result_of(look, node).items():
+                    seen.setdefault(name, set()).add(text)
+        return {name: " and ".join(sorted(texts)) for name, texts in seen.items()}
+
     @contextmanager
     def machines(self, backend: Backend[Any], packed: Path) -> Iterator[list[Machine]]:
         """A node that cannot serve is left out, unless it is the last."""
         self._claims.keep([(each.node, each.id) for each in backend.devices()])
         groups = by_machine(backend.devices())
         with ExitStack() as stack:
-            with tempfile.NamedTemporaryFile(prefix="tuner-") as archive:
-                with tarfile.open(archive.name, "w") as writer:
+            with scratch_folder() as folder:
+                with tarfile.open(archive := folder / "packed.tar", "w") as writer:
                     writer.add(packed, ".")
 
                 def ready(devices: Sequence[Device]) -> Machine | str:
                     try:
-                        return stack.enter_context(self._machine(backend, devices, archive.name))
+                        return stack.enter_context(self._machine(backend, devices, archive))
                     except _TROUBLES as error:
                         return f"{_node_of(devices[0]).name}: {_cause(error)}"
 
@@ -90,12 +100,12 @@ class Cluster:
 
     @contextmanager
     def _machine(
-        self, backend: Backend[Any], devices: Sequence[Device], archive: str
+        self, backend: Backend[Any], devices: Sequence[Device], archive: Path
     ) -> Iterator[Machine]:
         node = _node_of(devices[0])
         place: Place = result_of(start_on(node, there.new_place, backend.variables()), node)
         try:
-            with Path(archive).open("rb") as stream:
+            with archive.open("rb") as stream:
                 while chunk := stream.read(_CHUNK_BYTES):
                     offset = stream.tell() - len(chunk)
                     result_of(start_on(node, there.receive, place.folder, offset, chunk), node)

@@ -21,6 +21,8 @@ _MOST_DEATHS = 4  # under one job, which is then taken to be what kills them
 
 
 class Dispatcher(Workers):
+    has_devices = True
+
     def __init__(
         self, backend: Backend[Any], machines: Sequence[Machine], threads: Executor | None = None
     ) -> None:
@@ -48,6 +50,10 @@ class Dispatcher(Workers):
         future: Future[list[Measurement]] = Future()
         future.set_result(self._measure(job, handling))
         return future
+
+    def recall(self, reply: Sequence[Measurement], handling: Handling) -> None:
+        if handling.searching:
+            self._levels.learn(reply, self._space.current)
 
     def build(self, candidate: Candidate, handling: Handling) -> Failure | None:
         tried: list[Seat] = []  # one machine's toolchain may be at fault

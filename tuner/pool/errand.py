@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from statistics import median
 from typing import Any, NamedTuple
 
 from tuner.backends.protocol import Order
@@ -51,9 +50,7 @@ class Errand(NamedTuple):
         return [replace(each, device=seat.name) for each in seat.call("run", steps)]
 
     def _scaled(self, seat: Seat, taken: list[Measurement], levels: Levels) -> list[Measurement]:
-        for each in taken:
-            if each.candidate == self.current and isinstance(each.outcome, Timing):
-                levels.add(seat.name, each.workload, median(each.outcome.samples_us))
+        levels.learn(taken, self.current)
         return [
             replace(each, scale=levels.scale(seat.name, each.workload))
             if isinstance(each.outcome, Timing)

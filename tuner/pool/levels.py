@@ -1,8 +1,11 @@
 """The current candidate's time on each device. A search's times count only against that."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from math import log
-from statistics import median_low
+from statistics import median, median_low
+
+from tuner.records import Candidate, Measurement, Timing
 
 _ALIKE = 0.05  # of log time
 _MOST_CONTROLS = 3
@@ -15,8 +18,11 @@ class Levels:
     def __contains__(self, workload: int) -> bool:
         return bool(self._times[workload])
 
-    def add(self, device: str, workload: int, time: float) -> None:
-        self._times[workload].setdefault(device, []).append(time)
+    def learn(self, taken: Iterable[Measurement], current: Candidate) -> None:
+        for each in taken:
+            if each.candidate == current and each.device and isinstance(each.outcome, Timing):
+                times = self._times[each.workload].setdefault(each.device, [])
+                times.append(median(each.outcome.samples_us))
 
     def has(self, device: str, workload: int) -> bool:
         return device in self._times[workload]

@@ -12,14 +12,15 @@ import sys
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from pathlib import Path
 
 from tuner.errors import TunerError
+from tuner.pool.scratch import PREFIX, scratch_folder
 
 QUIET = {
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_USAGE_STATS_REPORT_URL": "disabled:",
     "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
+    "RAY_DISABLE_FAILURE_SIGNAL_HANDLER": "1",  # it would print a stack on SIGTERM
 }
 SETTINGS = {
     **QUIET,
@@ -41,17 +42,18 @@ def local_ray(workers: int) -> Iterator[None]:
             "this program imported Ray before tuner could keep it on loopback; "
             "import it after tuning, or pass workers=0"
         )
-    with _short_folder() as folder:
+    fits = len(os.fsencode(f"{tempfile.gettempdir()}/{PREFIX}12345678")) <= _LONGEST_TMPDIR
+    with scratch_folder(None if fits else "/tmp") as folder:
         # With this file in its HOME, Ray does not look for a cloud.
-        (Path(folder) / "ray_bootstrap_config.yaml").write_text("{}\n")
-        with environment({**SETTINGS, "RAY_TMPDIR": folder}):
+        (folder / "ray_bootstrap_config.yaml").write_text("{}\n")
+        with environment({**SETTINGS, "RAY_TMPDIR": str(folder)}):
             import ray
 
             _imported_here = True
             if ray.is_initialized():
                 raise TunerError("this program is already running Ray; pass workers=0")
             try:
-                _start(folder, workers)
+                _start(str(folder), workers)
                 yield
             finally:
                 ray.shutdown()
@@ -61,7 +63,8 @@ def _start(home: str, workers: int) -> None:
     import ray
 
     # Under another HOME, workers must still find what `pip install --user` installed.
-    with environment({"HOME": home, "PYTHONUSERBASE": site.getuserbase()}):
+    # The folder's janitor knows them by that HOME, which a new process title must not overwrite.
+    with environment({"HOME": home, "PYTHONUSERBASE": site.getuserbase(), "SPT_NOENV": "1"}):
         try:
             ray.init(
                 address="local",
@@ -74,13 +77,6 @@ def _start(home: str, workers: int) -> None:
             )
         except Exception as error:  # Ray has no one class for these
             raise TunerError(f"Ray did not start: {error}; `--workers 0` needs no Ray") from None
-
-
-def _short_folder() -> tempfile.TemporaryDirectory[str]:
-    fits = len(os.fsencode(tempfile.gettempdir()) + b"/tuner-12345678") <= _LONGEST_TMPDIR
-    return tempfile.TemporaryDirectory(
-        prefix="tuner-", dir=None if fits else "/tmp", ignore_cleanup_errors=True
-    )
 
 
 @contextmanager

@@ -9,10 +9,11 @@ import time
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from tuner.ascend.devices import VISIBLE
 from tuner.backends.command import copies
-from tuner.backends.protocol import Place
+from tuner.backends.protocol import Backend, Place
 from tuner.errors import TunerError
 from tuner.pool.found import Found, find_npus
 from tuner.records import Node
@@ -32,6 +33,10 @@ def look(node: Node, digest: str, surveyed: bool) -> list[Found] | None:
     if digest != code_digest():
         raise TunerError("it has another version of tuner; install this one there")
     return find_npus(_environment(), node) if surveyed or shutil.which("npu-smi") else None
+
+
+def toolchain(backend: Backend[Any], variables: Mapping[str, str]) -> dict[str, str]:
+    return backend.toolchain(_environment() | {**variables})
 
 
 def new_place(variables: Mapping[str, str]) -> Place:

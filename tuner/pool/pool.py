@@ -2,17 +2,18 @@
 
 import logging
 import os
-import tempfile
+import signal
+import threading
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from tuner.backends.protocol import Backend, Place
 from tuner.errors import TunerError
 from tuner.pool.dispatch import Dispatcher
 from tuner.pool.found import Found, find_npus
+from tuner.pool.scratch import scratch_folder
 from tuner.pool.seats import LocalSeat, Machine, by_machine
 from tuner.pool.worker import Worker
 from tuner.pool.workers import InProcess, Workers
@@ -75,13 +76,19 @@ class Pool:
                 _log.warning("device %s is skipped: %s", each.device.name, each.skipped)
         return usable
 
+    def toolchain(self, backend: Backend[Any]) -> dict[str, str]:
+        """Of the machines that it measures on."""
+        if self._cluster and any(each.node for each in backend.devices()):
+            return self._cluster.toolchain(backend)
+        return backend.toolchain(self._environment)
+
     @contextmanager
     def workers(self, backend: Backend[Any], count: int) -> Iterator[Workers]:
         if not backend.devices():
             yield self._without_devices(backend, count)
             return
-        with tempfile.TemporaryDirectory(prefix="tuner-", ignore_cleanup_errors=True) as folder:
-            place = Place(Path(folder).resolve(), self._environment)
+        with scratch_folder() as folder:
+            place = Place(folder.resolve(), self._environment)
             backend.pack(place.folder)
             if count:
                 with self._on_ray(backend, place, count) as workers:
@@ -125,7 +132,7 @@ class Pool:
         from tuner.pool.loopback import local_ray
 
         if self._ray is None:
-            with ExitStack() as stack:
+            with ExitStack() as stack, _sigterm_kept():
                 address = self._address
                 stack.enter_context(local_ray(count) if address is None else joined_ray(address))
                 self._ray = stack.pop_all()
@@ -134,6 +141,22 @@ class Pool:
         ray, self._ray, self._batches, self._cluster = self._ray, None, None, None
         if ray:
             ray.close()
+
+
+@contextmanager
+def _sigterm_kept() -> Iterator[None]:
+    """As it starts, Ray takes SIGTERM for itself, to leave by `SystemExit` with no word."""
+    handler, taken = signal.getsignal(signal.SIGTERM), False
+    try:
+        yield
+    except SystemExit:
+        taken = True
+        raise
+    finally:
+        if callable(handler) and threading.current_thread() is threading.main_thread():
+            signal.signal(signal.SIGTERM, handler)
+            if taken:
+                signal.raise_signal(signal.SIGTERM)
 
 
 def in_process(backend: Backend[Any], place: Place) -> Workers:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from tuner.pool.sweep import Reader, Swept
 from tuner.pool.worker import Worker
-from tuner.records import Candidate, Failure, Job, Measurement, Plans
+from tuner.records import Candidate, Failure, Job, Measurement, Plans, Stage
 
 
 class Handling(NamedTuple):
@@ -19,12 +19,17 @@ class Handling(NamedTuple):
     deadline: float = math.inf  # on the monotonic clock
     frugal: bool = False  # the budget has no room for a control beside the job
 
+    @property
+    def stage(self) -> Stage:
+        return "search" if self.searching else "confirmation"
+
 
 class Workers(ABC):
     """One worker, or many that answer as one: always in the order asked."""
 
     lanes = 1  # how many jobs it can work on at once
     devices = 1
+    has_devices = False
     build_seconds = 0.0  # of the slowest build
 
     @abstractmethod
@@ -44,6 +49,10 @@ class Workers(ABC):
         future: Future[list[Measurement]] = Future()
         future.set_result(self.measure([job], handling)[0])
         return future
+
+    def recall(self, reply: Sequence[Measurement], handling: Handling) -> None:
+        """An earlier run took these, and they stand in for a job."""
+        return
 
     def build(self, candidate: Candidate, handling: Handling) -> Failure | None:
         """Build ahead of any measurement."""

@@ -66,6 +66,7 @@ def verdict_text(verdict: Verdict) -> str:
     rows += [
         ("search", f"{counted(verdict.trials, 'trial')}{whole}, {measurements}"),
         ("confirmation", confirmation_text(verdict)),
+        *([("reused", counted(verdict.reused, "earlier measurement"))] if verdict.reused else []),
         *([("test", verdict.test)] if verdict.test else []),
         ("run", str(verdict.run)),
         ("curve", str(verdict.curve)),
@@ -186,7 +187,7 @@ def verdict_json(verdict: Verdict) -> dict[str, Any]:
     names = (
         "space verdict evidence current best chosen speedup worst_ratio worst_workload trials "
         "measurements whole_space reason backend socs interval confirmation_measurements test "
-        "hangs_on attempt"
+        "hangs_on attempt reused"
     )
     return {name: getattr(verdict, name) for name in names.split()} | {
         "run": str(verdict.run),

@@ -10,8 +10,9 @@ from tuner.run.clock import Clock, OutOfTime
 from tuner.run.confirm import ExactJudge, Judge, Judged, confirm, out_of_time
 from tuner.run.doubt import Doubter, DoubtingJudge
 from tuner.run.explore import Explored, Progress, explore
+from tuner.run.ledger import Log
 from tuner.run.loosen import loosen
-from tuner.run.measure import Log, Measurer, Seen
+from tuner.run.measure import Measurer, Seen
 from tuner.run.own_best import own_bests
 from tuner.run.paired import PairedJudge
 from tuner.run.prepare import Prepared
@@ -40,7 +41,8 @@ class Decision:
 def decide(
     run: Prepared, settings: Settings, workers: Workers, log: Log, clock: Clock, progress: Progress
 ) -> Decision:
-    space, measurer = run.space, Measurer(run.space, workers, log, settings.measurements)
+    space = run.space
+    measurer = Measurer(space, workers, log, settings.measurements, run.recall)
     measurer.handling = measurer.handling._replace(deadline=clock.end)
     try:
         loosen(measurer, run.backend.loose)

@@ -2,7 +2,6 @@
 
 import os
 import shlex
-import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from math import log
 from pathlib import Path
@@ -13,6 +12,7 @@ from tuner.ascend import timers
 from tuner.backends.command.process import Limits, run_command
 from tuner.errors import TunerError
 from tuner.pool.pool import Pool
+from tuner.pool.scratch import scratch_folder
 from tuner.pool.worker import checked_plans
 from tuner.pool.workers import Handling
 from tuner.records import Failure, Timing, socs_of
@@ -74,10 +74,10 @@ def _ray(pool: Pool, address: str | None) -> Finding:
 
 def _compiler() -> Finding:
     compiler = os.environ.get("CXX") or "g++"
-    with tempfile.TemporaryDirectory(prefix="tuner-") as folder:
-        Path(folder, "a.cpp").write_text(_PROGRAM)
+    with scratch_folder() as folder:
+        (folder / "a.cpp").write_text(_PROGRAM)
         command = f"{compiler} -std=c++17 a.cpp && ./a.out && {compiler} --version"
-        ran = run_command(command, Path(folder), os.environ, _COMPILER_LIMITS, read=True)
+        ran = run_command(command, folder, os.environ, _COMPILER_LIMITS, read=True)
     if ran.failure is None:
         return Finding("compiler", "ok", ran.stdout.decode(errors="replace").partition("\n")[0])
     advice = "install g++, or name a C++17 compiler in CXX"

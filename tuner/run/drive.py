@@ -5,9 +5,10 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from typing import NamedTuple
 
 from tuner.pool.errand import MOST_RUNS
-from tuner.records import Measurement, Request
+from tuner.records import Candidate, Failure, Measurement, Planned, Request
 from tuner.run.clock import Clock, OutOfTime
 from tuner.run.measure import Measurer
+from tuner.run.prepare import Prepared
 from tuner.search.race import Race
 
 _BUILDS_EXPECTED = 3  # in confirmation
@@ -20,9 +21,17 @@ class _Flight(NamedTuple):
     cost: int  # the most measurements that it can take
 
 
-def drive(race: Race, measurer: Measurer, clock: Clock, confirmation_runs: int) -> Iterator[None]:
-    """Yields whenever times have come in."""
+def drive(
+    run: Prepared, race: Race, measurer: Measurer, clock: Clock, confirmation_runs: int
+) -> Iterator[None]:
+    """Yields whenever times have come in.
+
+    A resumed race retraces its steps while it asks for what it asked before, so that a seed still
+    gives one verdict. Where it strays, it adopts the rest at once. Several lanes always would.
+    """
     workers = measurer.workers
+    if workers.lanes > 1:
+        _adopt(run, race, measurer)
     flying: dict[Future[list[Measurement]], _Flight] = {}
     cut = False
     while True:
@@ -35,8 +44,18 @@ def drive(race: Race, measurer: Measurer, clock: Clock, confirmation_runs: int) 
         busy = {each.lane for each in flying.values()}
         free = [lane for lane in range(workers.lanes) if lane not in busy]
         requests = race.requests(free[: int(min(room, len(free)))]) if room >= 1 else None
-        if requests is None and not flying:
-            return
+        asked = [*(requests or {}).values()]
+        # A table never strays, but what it had no sample for is not in the log.
+        new = run.backend.evidence == "measured" and not all(map(measurer.is_recalled, asked))
+        if not flying and (requests is None or new):
+            over = requests is None or run.confirming is not None
+            if over or measurer.recall.has_any("search"):
+                for request in asked:
+                    race.withdraw(request)
+                _adopt(run, race, measurer)
+                if over:
+                    return
+                continue
         measurer.keep([each.candidate for each in race.present])
         grace = _PATIENCE * (measurer.longest_run + workers.build_seconds)
         deadline = min(clock.search_end(needed) + grace, clock.end)
@@ -54,3 +73,20 @@ def drive(race: Race, measurer: Measurer, clock: Clock, confirmation_runs: int) 
             else:
                 race.ended(request, outcome)
         yield
+
+
+def _adopt(run: Prepared, race: Race, measurer: Measurer) -> None:
+    """A candidate that the space has lost since is no trial, so it cannot win."""
+    failures: dict[Candidate, Failure | None] = {}
+    searched, current = set(measurer.workloads), run.space.current
+    for (candidate, index), *_ in measurer.recall.jobs("search"):
+        valid = candidate == current or candidate in run.candidates
+        if valid and index in searched and measurer.room > 0:
+            [planned] = measurer.plan([candidate])
+            if isinstance(planned, Planned):
+                [[outcome]] = measurer.take([[Request(planned, index)]])
+                failure = outcome if isinstance(outcome, Failure) else None
+                failures[candidate] = failures.get(candidate) or failure
+    measurer.recall.forget("search")
+    if failures:
+        race.adopt(dict.fromkeys(run.confirming or ()) | failures)

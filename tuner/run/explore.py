@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from math import log
+from math import inf, log
 
 from threadpoolctl import threadpool_limits
 
@@ -116,10 +116,14 @@ def _by_measurements(
         if noisy and run.most_trials > 1:
             _probe_noise(measurer, current)
         pairs = len(space.workloads) * _PAIRS_EXPECTED if noisy else 0
-        for _ in drive(race, measurer, clock, 2 * pairs):
+        for _ in drive(run, race, measurer, clock, 2 * pairs):
             progress(len(standings.trials), standings.leaders()[0])
     trials = race.finish()
-    return Explored(trials, standings.finalists(space.min_gain), race.swept, forecast.noise)
+    finalists = standings.finalists(space.min_gain)
+    if noisy and run.confirming:  # their pairs are waiting
+        rest = [each for each in finalists if each[0] not in run.confirming]
+        finalists = [*((each, inf) for each in run.confirming), *rest]
+    return Explored(trials, finalists, race.swept, forecast.noise)
 
 
 def _probe_noise(measurer: Measurer, current: Planned) -> None:

@@ -4,16 +4,17 @@ import logging
 import math
 from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future
-from dataclasses import replace
 from itertools import tee
 from statistics import median
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from tuner.pool.sweep import Swept
 from tuner.pool.workers import Handling, Workers
-from tuner.records import Candidate, Failure, Job, Measurement, Planned, Plans, Request, Stage
+from tuner.records import Candidate, Failure, Job, Measurement, Planned, Plans, Request
 from tuner.run.clock import OutOfTime
-from tuner.run.readings import Checker, current_fails, decisive, located
+from tuner.run.ledger import Ledger, Log, was_taken
+from tuner.run.readings import current_fails, decisive, located
+from tuner.run.recall import Recall, Reply
 from tuner.search.memo import Memo
 from tuner.space.space import Space
 from tuner.verdict.noise import Timer
@@ -24,17 +25,6 @@ TimedBatches = Iterator[tuple[Sequence[Candidate], list[Times | Failure]]]
 """Batches of candidates, each with its times."""
 
 _log = logging.getLogger(__name__)
-
-
-class Log(Protocol):
-    def add(self, stage: Stage, measurements: Sequence[Measurement]) -> None: ...
-
-    def add_times(
-        self, stage: Stage, rows: Iterable[tuple[Candidate, Mapping[int, float]]]
-    ) -> None: ...
-
-    def filed(self, failure: Failure, candidate: Candidate, workload: int | None) -> Failure:
-        """With the path of a log in place of its output."""
 
 
 class Seen(NamedTuple):
@@ -49,15 +39,22 @@ class Seen(NamedTuple):
 class Measurer:
     """It starts with the search, on the workloads that are not held out."""
 
-    def __init__(self, space: Space, workers: Workers, log: Log, budget: int | None) -> None:
-        self.space, self.workers, self._log = space, workers, log
+    def __init__(
+        self,
+        space: Space,
+        workers: Workers,
+        log: Log,
+        budget: int | None,
+        recall: Recall | None = None,
+    ) -> None:
+        self.space, self.workers, self.recall = space, workers, recall or Recall()
+        self._ledger = Ledger(space, workers, log, self.recall)
         self.workloads = [index for index, each in enumerate(space.workloads) if not each.holdout]
         self.memo, self.count, self._budget = Memo(space.memo, space.memo), 0, budget or math.inf
         self.timer, self.handling = Timer(), Handling()
         self.longest_run = 0.0
         self.counts: list[int] = []  # `count` as it was at each entry of the memo's history
         self._planned: dict[Candidate, Planned | Failure] = {}
-        self._checker = Checker(space)
         self._seconds, self._timed = 0.0, 0
         self._warned: set[str] = set()
 
@@ -104,11 +101,11 @@ class Measurer:
         failure = self.workers.build(candidate, self.handling)
         if failure and failure.kind == "cut":
             raise OutOfTime
-        return failure and self._log.filed(failure, candidate, None)
+        return failure and self._ledger.filed(failure, candidate)
 
     def test(self, candidate: Candidate) -> Failure | None:
         failure = self.workers.test(candidate, self.handling)
-        return failure and self._log.filed(failure, candidate, None)
+        return failure and self._ledger.filed(failure, candidate)
 
     def keep(self, candidates: Collection[Candidate]) -> None:
         self.workers.keep({self.space.current, *candidates}, self.handling)
@@ -116,31 +113,29 @@ class Measurer:
     def is_at_hand(self, planned: Planned) -> bool:
         return self.workers.is_at_hand(planned.candidate, self.handling)
 
-    def start(self, job: Sequence[Request]) -> Future[list[Measurement]]:
+    def start(self, job: Sequence[Request]) -> Future[Reply]:
         """Its reply goes to `read`."""
-        return self.workers.start(_plain(job), self.handling)
+        return self._ledger.start(_plain(job), self.handling)
 
     def take(self, jobs: Sequence[Sequence[Request]], keep: bool = True) -> list[Outcomes]:
         """Each job runs in order on one device, and ends at its first failure."""
-        return self.read(jobs, self.workers.measure([*map(_plain, jobs)], self.handling), keep)
+        return self.read(jobs, self._ledger.take([*map(_plain, jobs)], self.handling), keep)
 
     def read(
-        self,
-        jobs: Sequence[Sequence[Request]],
-        replies: Sequence[Sequence[Measurement]],
-        keep: bool = True,
+        self, jobs: Sequence[Sequence[Request]], replies: Iterable[Reply], keep: bool = True
     ) -> list[Outcomes]:
         """Without `keep`, the times stay out of the memo."""
-        replies = [[*map(self._filed, map(self._checker.checked, reply))] for reply in replies]
-        self._log.add(self._stage, [each for one in replies for each in one if _was_taken(each)])
         results = []
         for job, reply in zip(jobs, replies, strict=True):
-            self.count += sum(map(_was_taken, reply))
+            self.count += sum(map(was_taken, reply))
             pairs = zip(job, decisive(reply), strict=False)
             results.append([self._outcome(*pair, keep) for pair in pairs])
         if any(isinstance(last, Failure) and last.kind == "cut" for *_, last in results):
             raise OutOfTime
         return results
+
+    def is_recalled(self, request: Request) -> bool:
+        return self.recall.has(self.handling.stage, _plain([request]))
 
     def times(self, batch: Sequence[Planned | Failure]) -> list[Times | Failure]:
         """Typical times, in order. The list ends before the first that the budget cannot cover."""
@@ -148,9 +143,9 @@ class Measurer:
         planned = [each for each in batch if isinstance(each, Planned)]
         # A failure belongs to its candidate, so others that share the plan need another round.
         while jobs := self._jobs([each for each in planned if each.candidate not in failures]):
-            for job, outcomes in zip(jobs, self.take(jobs), strict=True):
-                if isinstance(failure := outcomes[-1], Failure):
-                    failures.setdefault(job[0].planned.candidate, failure)
+            for job, outcome in self._last_outcomes(jobs):
+                if isinstance(outcome, Failure):
+                    failures.setdefault(job[0].planned.candidate, outcome)
 
         results: list[Times | Failure] = []
         for entry in batch:
@@ -181,9 +176,21 @@ class Measurer:
             if len(results) < len(batch):  # later ones would rest on times that were never taken
                 return
 
-    @property
-    def _stage(self) -> Stage:
-        return "search" if self.handling.searching else "confirmation"
+    def _last_outcomes(
+        self, jobs: Sequence[Sequence[Request]]
+    ) -> Iterator[tuple[Sequence[Request], float | Failure]]:
+        """A device takes a long job one request at a time, so that a kill loses only one."""
+        together, workers = [], self.workers
+        for job in jobs:
+            if workers.devices > 1 or not (workers.has_devices or self.is_recalled(job[0])):
+                together.append(job)
+                continue
+            for request in job:
+                [[outcome]] = self.take([[request]])
+                if isinstance(outcome, Failure):
+                    break
+            yield job, outcome
+        yield from zip(together, (each[-1] for each in self.take(together)), strict=True)
 
     def _remember(self, candidates: Sequence[Candidate], every: Sequence[Plans | Failure]) -> None:
         for each, plans in zip(candidates, every, strict=True):
@@ -211,7 +218,7 @@ class Measurer:
             self.counts += [self.count] * len(taken)
             rows.append((entry.candidate, taken))
             results.append(times)
-        self._log.add_times(self._stage, [row for row in rows if row[1]])
+        self._ledger.add_times(self.handling.stage, rows)
         return results
 
     def _jobs(self, batch: Sequence[Planned]) -> list[list[Request]]:
@@ -225,14 +232,9 @@ class Measurer:
             claimed.update(needed)
             if requests := [Request(planned, index) for index in needed.values()]:
                 jobs += [[each] for each in requests] if self.workers.devices > 1 else [requests]
+            if jobs and planned.candidate == self.space.current and self.workers.devices > 1:
+                break  # replies are checked as they come, and the others against its own
         return jobs
-
-    def _filed(self, measurement: Measurement) -> Measurement:
-        outcome = measurement.outcome
-        if not (isinstance(outcome, Failure) and outcome.output and outcome.is_fault):
-            return measurement
-        index = None if outcome.kind == "build" else measurement.workload
-        return replace(measurement, outcome=self._log.filed(outcome, measurement.candidate, index))
 
     def _outcome(self, request: Request, measurement: Measurement, keep: bool) -> float | Failure:
         outcome = measurement.outcome
@@ -256,7 +258,3 @@ class Measurer:
 
 def _plain(job: Sequence[Request]) -> Job:
     return tuple((planned.candidate, index) for planned, index in job)
-
-
-def _was_taken(measurement: Measurement) -> bool:
-    return not isinstance(measurement.outcome, Failure) or measurement.outcome.is_fault

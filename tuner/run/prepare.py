@@ -17,6 +17,7 @@ from tuner.pool.worker import checked_plans
 from tuner.records import Candidate, Failure
 from tuner.run.apply import refuse_sourceless
 from tuner.run.placement import on_devices
+from tuner.run.recall import Recall
 from tuner.run.settings import Sampler, Settings
 from tuner.space.candidates import Candidates
 from tuner.space.load import load_space
@@ -38,6 +39,9 @@ class Prepared:
     original: Candidate
     models: Mapping[str | None, Calibrated]  # by SoC; none where the model cannot time the space
     attempt: int = 1  # counts the nights that judged finalists against these current values
+    since: str | None = ""  # a finished run is resumed only if it started since then, if ever
+    recall: Recall | None = None  # the measurements of the run that it resumes
+    confirming: Sequence[Candidate] | None = None  # the finalists, if that run's search had ended
 
     @property
     def doubted(self) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from tuner.records import Change, Site
-from tuner.source import edit, files, journal, languages
+from tuner.source import edit, journal, languages
 
 _log = logging.getLogger(__name__)
 
@@ -16,7 +16,7 @@ def set_constants(
 ) -> tuple[Change, ...]:
     journal.recover()
     edits = edit.prepare(((Site(file, name, occurrence), new) for name, new in values), expect)
-    files.replace(edit.contents(edits))
+    journal.replace_together(edit.contents(edits))
     for each in edits:
         for warning in each.warnings:
             _log.warning("%s", warning)

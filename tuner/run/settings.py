@@ -35,6 +35,7 @@ class Settings:
     workers: int | None = None
     address: str | None = None
     results: Path = RESULTS
+    resume: bool = False
     apply: bool = False
     allow_modelled: bool = False
 

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import asdict
 from typing import Literal
 
@@ -11,17 +12,20 @@ from tuner.report.pictures.curve import draw_curve
 from tuner.run.apply import with_diff
 from tuner.run.clock import Clock
 from tuner.run.confirm import Judged
-from tuner.run.decide import decide
+from tuner.run.decide import Decision, decide
 from tuner.run.explore import Explored, Progress
+from tuner.run.grounds import grounds_of
 from tuner.run.own_best import beside_shared
 from tuner.run.prepare import Prepared
+from tuner.run.resume import Earlier, earlier_run, resumed
 from tuner.run.settings import Settings
 from tuner.run.survey import survey
+from tuner.source.outline import Fingerprint
 from tuner.space.digest import plan_digest
 from tuner.space.fingerprint import fingerprint
 from tuner.space.space import Space
 from tuner.store.log import RunLog
-from tuner.store.runs import RunFolder, Subject
+from tuner.store.runs import Origin, RunFolder, Subject, origin_of, writing
 from tuner.verdict.contest import MOST_FINALISTS
 from tuner.verdict.failures import grouped
 from tuner.verdict.score import total_ratio
@@ -35,20 +39,40 @@ def tune_space(
     space, backend = run.space, run.backend
     for warning in space.warnings:
         _log.warning("%s", warning)
-    folder = RunFolder.create(
-        settings.results / space.name,
-        space.file,
-        space.text,
-        asdict(settings),
-        space.twin_values,
-        Subject(space.name, backend.name, backend.exact, space.workloads, plan_digest(space)),
-        [*(each.file for each in space.sites), *([space.tree.root] if space.tree else [])],
-        fingerprint(space),
+    grounds = grounds_of(run, code := fingerprint(space), pool)
+    with ExitStack() as held:
+        earlier = earlier_run(run, settings, code, grounds, held) if settings.resume else Earlier()
+        if earlier.verdict:
+            return earlier.verdict
+        if (folder := earlier.folder) is None:
+            folder = RunFolder.new(settings.results / space.name)
+            held.enter_context(folder.held())
+            folder.begin(_origin(folder, run, settings, code), space.text, grounds, earlier.lines)
+        run = resumed(run, earlier)
+        labels = [each.label for each in space.workloads]
+        log = RunLog(folder.path, space.keys, labels, backend.evidence)
+        with pool.workers(backend, settings.worker_count(backend)) as workers:
+            decision = decide(run, settings, workers, log, clock, progress)
+        verdict = _verdict(folder, run, settings, decision)
+        with writing(verdict.curve):
+            draw_curve(verdict)
+        chosen = tuple(verdict.chosen.values())
+        folder.finish(verdict, decision.explored.trials, survey(run, decision, chosen))
+    return verdict
+
+
+def _origin(folder: RunFolder, run: Prepared, settings: Settings, code: Fingerprint) -> Origin:
+    space, backend = run.space, run.backend
+    subject = Subject(space.name, backend.name, backend.exact, space.workloads, plan_digest(space))
+    sources = [*(each.file for each in space.sites), *([space.tree.root] if space.tree else [])]
+    return origin_of(
+        folder.path, space.file, asdict(settings), space.twin_values, subject, sources, code
     )
+
+
+def _verdict(folder: RunFolder, run: Prepared, settings: Settings, decision: Decision) -> Verdict:
+    space, backend = run.space, run.backend
     labels = [each.label for each in space.workloads]
-    log = RunLog(folder.path, space.keys, labels, backend.evidence)
-    with pool.workers(backend, settings.worker_count(backend)) as workers:
-        decision = decide(run, settings, workers, log, clock, progress)
     explored, judged, winner = decision.explored, decision.judged, decision.winner
     word, reason = _conclude(run, explored, judged)
     chosen = dict(winner.finalist.values if winner else space.named(space.current))
@@ -79,13 +103,11 @@ def tune_space(
         set_aside=decision.set_aside,
         own_bests=beside_shared(decision.own_bests, chosen, comparisons),
         attempt=1 if backend.exact else run.attempt,
+        reused=run.recall.used if run.recall else 0,
     )
     if winner:
         verdict = with_diff(verdict, space, settings.allow_modelled)
         _warn_of_losses(space, winner)
-    folder.finish(verdict, explored.trials)
-    folder.add_survey(survey(run, decision, tuple(chosen.values())))
-    draw_curve(verdict)
     return verdict
 
 

@@ -5,9 +5,9 @@ with each candidate until it has every time, or a measured workload rules it out
 one once there is no new candidate left, or where each candidate costs a build.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 
-from tuner.records import Failure, Planned, Request, Trial
+from tuner.records import Candidate, Failure, Planned, Request, Trial
 from tuner.search.guided import GuidedSampler
 from tuner.search.probes import Probes
 from tuner.search.standings import Contender, Standings
@@ -42,6 +42,7 @@ class Race:
         self._at_hand = at_hand or (lambda _: True)
         self._present: list[Planned | None] = [None] * lanes
         self._unswept: list[Planned] | None = None
+        self._adopted: list[Planned] = []  # any of them may have been cut short
         self._steps, self._revisits, self._last_revisits = 0, 0, _LAST_REVISITS
         self._begin(0)  # the current candidate
 
@@ -75,6 +76,27 @@ class Race:
                     self._move(lane, None)
             self._unswept = None  # another candidate may have been waiting for that plan
 
+    def withdraw(self, request: Request) -> None:
+        self._probes.release(request)
+
+    def adopt(self, failures: Mapping[Candidate, Failure | None]) -> None:
+        """Take up an earlier run's trials, as far as there is room. The memo has their times."""
+        trials = self._standings.trials
+        new = [each for each in failures if each not in trials]
+        self._search.sampler.put_first(new := new[: self._most_trials - len(trials)])
+        for _ in new:
+            self._standings.enter(*self._search.ask(1))
+        for candidate, failure in failures.items():
+            if isinstance(planned := trials.get(candidate), Planned):
+                if failure:
+                    self.ended(Request(planned, 0), failure)
+                elif self._thorough:
+                    self._adopted.append(planned)
+        for candidate in new:
+            self._search.tell(self._standings.trial(candidate))
+        self._unswept = None
+        self._standings.review(self.present)
+
     def finish(self) -> list[Trial]:
         for lane in range(len(self._present)):
             self._move(lane, None)
@@ -86,6 +108,12 @@ class Race:
             return request
         if present and self._thorough and (request := probes.missing(present)):
             return request
+        while self._adopted:
+            if (each := self._adopted.pop()) not in self._present and (
+                request := probes.missing(each)
+            ):
+                self._move(lane, each)
+                return request
         for _ in range(_MOST_FREE_TRIALS):
             if len(self._standings.trials) >= self._most_trials or self._search.sampler.used_up():
                 return self._sweep(lane) or self._help() or self._last_revisit(lane)

@@ -37,6 +37,11 @@ class ValidSampler(BaseSampler):
     def starting(self) -> bool:
         return len(self._proposed) < len(self._starts)
 
+    def put_first(self, candidates: Sequence[Candidate]) -> None:
+        """These are proposed next. They are valid and new."""
+        with self._lock:
+            self._starts = list(dict.fromkeys([*self._proposed, *candidates, *self._starts]))
+
     def used_up(self) -> bool:
         with self._lock:
             return self._in_order() is None

@@ -13,7 +13,7 @@ from tuner.errors import InputError
 
 def replace(contents: Mapping[Path, bytes]) -> None:
     """Write every file beside its target first, so that a full disk changes none of them."""
-    drafts = stage(contents)
+    stage(contents, drafts := drafts_for(contents))
     try:
         for file, draft in drafts.items():
             put_in_place(draft, file)
@@ -23,21 +23,23 @@ def replace(contents: Mapping[Path, bytes]) -> None:
         discard(drafts.values())
 
 
-def stage(contents: Mapping[Path, bytes]) -> dict[Path, Path]:
-    """Each target with its draft, which is on the disk. A failure leaves no draft."""
-    drafts: dict[Path, Path] = {}
+def drafts_for(files: Iterable[Path]) -> dict[Path, Path]:
+    """Each target with a name for its draft. A symbolic link stays one."""
+    targets = (file.resolve() for file in files)
+    return {each: each.with_name(f".tuner-{secrets.token_hex(8)}") for each in targets}
+
+
+def stage(contents: Mapping[Path, bytes], drafts: Mapping[Path, Path]) -> None:
+    """Put every draft on the disk. A failure leaves none."""
     try:
         for file, data in contents.items():
-            target = file.resolve()  # a symbolic link stays one
-            _refuse_installed(target)
-            drafts[target] = target.with_name(f".tuner-{secrets.token_hex(8)}")
+            _refuse_installed(target := file.resolve())
             _stage(drafts[target], data, target)
     except BaseException as error:
         discard(drafts.values())
         if isinstance(error, OSError):
             raise InputError(f"{file}: cannot be written: {error.strerror}") from None
         raise
-    return drafts
 
 
 def put_in_place(draft: Path, file: Path) -> None:
@@ -61,7 +63,7 @@ def _refuse_installed(target: Path) -> None:
 
 def _stage(draft: Path, data: bytes, target: Path) -> None:
     draft.parent.mkdir(parents=True, exist_ok=True)
-    with draft.open("xb") as stream:
+    with draft.open("wb") as stream:
         if target.exists():
             old = target.stat()
             with contextlib.suppress(PermissionError):  # only root may give a file away

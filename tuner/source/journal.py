@@ -7,7 +7,7 @@ import logging
 import os
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
 from typing import NamedTuple
@@ -17,6 +17,7 @@ from tuner.source import files
 
 FORMAT = 1
 JOURNAL = Path(".tuner-journal.json")
+_INTENT = Path(".tuner-intent.json")
 
 _log = logging.getLogger(__name__)
 _is_alone = ContextVar("alone", default=False)
@@ -30,28 +31,31 @@ class _Entry(NamedTuple):
 
 
 def replace_together(contents: Mapping[Path, bytes]) -> None:
-    if len(contents) < 2:
+    """The intent names the drafts. Once they are whole it becomes the journal, and binds."""
+    if not contents or (len(contents) == 1 and not os.access(".", os.W_OK)):
         files.replace(contents)
         return
     with alone():
         _finish_earlier()
-        drafts = files.stage(contents)
+        drafts, new = files.drafts_for(contents), {f.resolve(): b for f, b in contents.items()}
         try:
             # Relative paths, so that a copy of the workspace never reaches the original.
             entries = [
-                _Entry(_from_here(file), draft.name, _digest(file), _digest(draft))
+                _Entry(_from_here(file), draft.name, _digest(file), _sha(new[file]))
                 for file, draft in drafts.items()
             ]
             document = {"format": FORMAT, "files": [each._asdict() for each in entries]}
-            files.replace({JOURNAL: json.dumps(document, indent=2).encode()})
+            files.stage({JOURNAL: json.dumps(document).encode()}, {JOURNAL.resolve(): _INTENT})
+            files.stage(contents, drafts)
+            _INTENT.rename(JOURNAL)
         except (InputError, OSError):
-            files.discard(drafts.values())
+            files.discard([*drafts.values(), _INTENT])
             raise
         _finish(entries)
 
 
 def recover() -> None:
-    if os.path.lexists(JOURNAL):
+    if os.path.lexists(JOURNAL) or os.path.lexists(_INTENT):
         with alone():
             _finish_earlier()
 
@@ -72,7 +76,11 @@ def alone() -> Iterator[None]:
 
 
 def _finish_earlier() -> None:
-    if JOURNAL.exists() and (written := _finish(_read())):
+    if _INTENT.exists():  # no file has changed yet
+        with suppress(InputError):  # if it is torn, no draft was begun
+            files.discard(Path(each.file).with_name(each.draft) for each in _read(_INTENT))
+        files.discard([_INTENT])
+    if JOURNAL.exists() and (written := _finish(_read(JOURNAL))):
         _log.warning("completed an edit that was cut short: %s", ", ".join(written))
 
 
@@ -102,20 +110,20 @@ def _finish(entries: list[_Entry]) -> list[str]:
     return written
 
 
-def _read() -> list[_Entry]:
+def _read(file: Path) -> list[_Entry]:
     advice = "delete it, and run `tuner apply`"
     try:
-        document = json.loads(JOURNAL.read_bytes())
+        document = json.loads(file.read_text(encoding="utf-8-sig"))
         if (found := document["format"]) != FORMAT:
             raise InputError(
-                f"{JOURNAL}: its format is {found}, and this version reads {FORMAT}; {advice}"
+                f"{file}: its format is {found}, and this version reads {FORMAT}; {advice}"
             )
         entries = [_Entry(**each) for each in document["files"]]
         if all(Path(e.file).name and re.fullmatch(r"\.tuner-[0-9a-f]+", e.draft) for e in entries):
             return entries
     except (OSError, ValueError, KeyError, TypeError):
         pass
-    raise InputError(f"{JOURNAL}: not a journal that can be read; {advice}")
+    raise InputError(f"{file}: not a journal that can be read; {advice}")
 
 
 def _from_here(file: Path) -> str:
@@ -123,4 +131,8 @@ def _from_here(file: Path) -> str:
 
 
 def _digest(file: Path) -> str | None:
-    return hashlib.sha256(file.read_bytes()).hexdigest() if file.exists() else None
+    return _sha(file.read_bytes()) if file.exists() else None
+
+
+def _sha(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()

@@ -11,6 +11,8 @@ from tuner.records import Site
 from tuner.source import edit, languages
 from tuner.source.literals import Number
 
+_MOST_READ = 256 * 2**20  # a larger file is known by its size and its date
+
 
 @dataclass(frozen=True)
 class Outline:
@@ -45,6 +47,16 @@ def names(file: Path, data: bytes, sites: Iterable[Site]) -> set[str]:
 def digest(value: object) -> str:
     text = json.dumps(value, sort_keys=True, default=str)
     return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+def file_digest(file: Path) -> str:
+    try:
+        if (status := file.stat()).st_size > _MOST_READ:
+            return digest([status.st_size, status.st_mtime_ns])
+        with file.open("rb") as stream:
+            return hashlib.file_digest(stream, "sha256").hexdigest()[:16]
+    except OSError as error:
+        return digest(error.errno)
 
 
 def _literals(file: Path, data: bytes) -> Iterator[tuple[str, Number]]:

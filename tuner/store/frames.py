@@ -19,7 +19,7 @@ _log = logging.getLogger(__name__)
 # Our own columns, after space, run and started. The constants follow them.
 _COLUMNS = {
     "trials": "trial status speedup worst_ratio cause evidence",
-    "samples": "measurement stage workload device time_us cause evidence",
+    "samples": "measurement stage workload device time_us cause evidence copied_from",
     "nights": "verdict speedup speedup_low speedup_high current_us step reason error seconds "
     "commit backend socs evidence",
 }
@@ -86,7 +86,8 @@ def _samples(folder: RunFolder) -> list[Row]:
         where = *first, number, each.stage, workloads[each.workload].label, each.device
         cause = each.failure and str(each.failure)
         times = each.samples_us or (None,)
-        rows += [((*where, time, cause, each.evidence), each.candidate) for time in times]
+        rest = cause, each.evidence, each.copied_from
+        rows += [((*where, time, *rest), each.candidate) for time in times]
     return rows
 
 

@@ -1,4 +1,4 @@
-"""Keep nightly jobs on one results folder apart. A lock ends with its process, however it ends."""
+"""Keep the jobs on one results folder apart. A lock ends with its process, however it ends."""
 
 import fcntl
 import os
@@ -19,6 +19,13 @@ def try_lock(results: Path, space: str, measuring: bool) -> ExitStack | None:
         if all(_taken(held.enter_context(_opened(file)), kind) for file, kind in wanted.items()):
             return held.pop_all()
     return None
+
+
+def try_hold(folder: Path) -> ExitStack | None:
+    """A run's or a night's, so that no other process resumes it meanwhile."""
+    with ExitStack() as held:
+        held.callback(os.close, descriptor := os.open(folder, os.O_RDONLY))
+        return held.pop_all() if _taken(descriptor, fcntl.LOCK_EX) else None
 
 
 @contextmanager

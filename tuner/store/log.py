@@ -1,12 +1,15 @@
 """A run's log: every measurement as it is taken, and what failed commands printed."""
 
 import json
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any
 
 from tuner.records import Candidate, Evidence, Failure, Measurement, Stage, Timing
+from tuner.store.runs import writing
+from tuner.store.samples import SAMPLES
 
 
 class RunLog:
@@ -14,47 +17,61 @@ class RunLog:
         self, run: Path, keys: Sequence[str], labels: Sequence[str], evidence: Evidence
     ) -> None:
         self._run, self._keys, self._labels, self._evidence = run, keys, labels, evidence
-        self._filed = 0
+        self._filed = len([*run.glob("logs/*.log")])
 
-    def add(self, stage: Stage, measurements: Iterable[Measurement]) -> None:
-        with self._opened() as stream:
-            for each in measurements:
-                line = {
-                    "stage": stage,
-                    "candidate": dict(zip(self._keys, each.candidate, strict=True)),
-                    "workload": each.workload,
-                    "device": each.device,
-                    "evidence": self._evidence,
-                    **_fields(each.outcome),
-                }
-                stream.write(json.dumps(line) + "\n")
+    def add(self, stage: Stage, measurements: Sequence[Measurement]) -> None:
+        """Those on a device were taken together, as a pair is, and count only together."""
+        count, lines = len(measurements), []
+        for number, each in enumerate(measurements, start=1):
+            notes = {
+                "seconds": self._evidence == "measured" and round(each.seconds, 6),
+                "scale": each.scale != 1 and each.scale,
+                "control": each.control,
+                "part": count > 1 and measurements[-1].device is not None and (number, count),
+            }
+            line = {
+                "stage": stage,
+                "candidate": dict(zip(self._keys, each.candidate, strict=True)),
+                "workload": each.workload,
+                "device": each.device,
+                "evidence": self._evidence,
+                **_fields(each.outcome),
+                **{name: note for name, note in notes.items() if note},
+            }
+            lines.append(json.dumps(line) + "\n")
+        self._append(lines)
 
     def add_times(
         self, stage: Stage, rows: Iterable[tuple[Candidate, Mapping[int, float]]]
     ) -> None:
         """The lines that `add` writes for one sample with no device, several times as fast."""
         middle = f', "device": null, "evidence": "{self._evidence}", "samples_us": ['
-        with self._opened() as stream:
-            for candidate, times in rows:
-                values = json.dumps(dict(zip(self._keys, candidate, strict=True)))
-                start = f'{{"stage": "{stage}", "candidate": {values}, "workload": '
-                lines = [f'{start}{n}{middle}{t!r}], "check": null}}\n' for n, t in times.items()]
-                stream.write("".join(lines))
+        lines = []
+        for candidate, times in rows:
+            values = json.dumps(dict(zip(self._keys, candidate, strict=True)))
+            start = f'{{"stage": "{stage}", "candidate": {values}, "workload": '
+            lines += [f'{start}{n}{middle}{t!r}], "check": null}}\n' for n, t in times.items()]
+        self._append(lines)
 
     def filed(self, failure: Failure, candidate: Candidate, workload: int | None) -> Failure:
         if not failure.output:
             return failure
         self._filed += 1
         file = self._run / "logs" / f"{self._filed:03}-{failure.kind}.log"
-        file.parent.mkdir(exist_ok=True)
         values = " ".join(map("{}={}".format, self._keys, candidate))
         where = "" if workload is None else f", on {self._labels[workload]}"
-        text = f"# {values}{where}\n# {failure}\n{failure.output}"
-        file.write_text(text, encoding="utf-8", errors="replace")
+        with writing(file):
+            file.parent.mkdir(exist_ok=True)
+            text = f"# {values}{where}\n# {failure}\n{failure.output}"
+            file.write_text(text, encoding="utf-8", errors="replace")
         return replace(failure, log=str(file), output="")
 
-    def _opened(self) -> TextIO:
-        return (self._run / "samples.jsonl").open("a", encoding="utf-8")
+    def _append(self, lines: Sequence[str]) -> None:
+        with writing(file := self._run / SAMPLES), file.open("ab") as stream:
+            stream.write("".join(lines).encode())
+            if self._evidence == "measured":  # device time is worth keeping through a power cut
+                stream.flush()
+                os.fsync(stream.fileno())
 
 
 def _fields(outcome: Timing | Failure) -> dict[str, Any]:

@@ -3,22 +3,27 @@
 import os
 import platform
 import secrets
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from tuner.errors import InputError
+from tuner.errors import InputError, TunerError
 from tuner.records import Trial, Verdict, Workload
 from tuner.source import files, repository
 from tuner.source.outline import Fingerprint
 from tuner.store import documents
+from tuner.store.grounds import Grounds
+from tuner.store.locks import try_hold
+from tuner.store.samples import SAMPLES, Logged, samples_so_far
 from tuner.store.survey import Survey
 from tuner.store.trials import write_trials
 
 STAMPS = f"{'[0-9]' * 8}-{'[0-9]' * 6}-{'[0-9a-f]' * 4}"
+_STAMP = "%Y%m%d-%H%M%S"
 
 
 @dataclass(frozen=True)
@@ -49,57 +54,109 @@ class Origin:
 
 def stamp(moment: datetime) -> str:
     """A new folder's name. They sort by age, and match `STAMPS`."""
-    return f"{moment:%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
+    return f"{moment:{_STAMP}}-{secrets.token_hex(2)}"
+
+
+def origin_of(
+    run: Path,
+    space_file: Path,
+    settings: Mapping[str, Any],
+    twins: Mapping[str, int],
+    subject: Subject,
+    sources: Iterable[Path],
+    fingerprint: Fingerprint,
+) -> Origin:
+    started = datetime.strptime(run.name[:15], _STAMP).replace(tzinfo=UTC)
+    return Origin(
+        space_file=os.path.relpath(space_file.parent.resolve() / space_file.name, run.resolve()),
+        started=started.isoformat(timespec="seconds"),
+        commit=repository.commit(space_file.parent),
+        machine={
+            "host": platform.node(),
+            "system": f"{platform.system()} {platform.machine()}",
+            "python": platform.python_version(),
+            "tuner": version("tiling-tuner"),
+        },
+        settings=settings,
+        twins=twins,
+        subject=subject,
+        source_commits=repository.other_commits(sources, space_file),
+        fingerprint=fingerprint,
+    )
+
+
+def started_runs(space_folder: Path) -> list["RunFolder"]:
+    """The newest first. Names give the second of the start, and survive a copy."""
+    found = space_folder.glob(f"{STAMPS}/run.json")
+    newest = sorted(found, key=lambda f: (f.parent.name[:15], f.stat().st_mtime_ns), reverse=True)
+    return [RunFolder(file.parent) for file in newest]
+
+
+@contextmanager
+def writing(file: Path) -> Iterator[None]:
+    """For a run's own files. A full disk ends the run, and is no fault of its input."""
+    try:
+        yield
+    except OSError as error:
+        raise _unwritten(f"{file}: cannot be written: {error.strerror}") from None
+
+
+def _unwritten(cause: object) -> TunerError:
+    return TunerError(f"{cause}; once it can, --resume goes on from here")
 
 
 class RunFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
 
+    def __str__(self) -> str:
+        return str(self.path)
+
     @classmethod
-    def create(
-        cls,
-        parent: Path,
-        space_file: Path,
-        space_text: str,
-        settings: Mapping[str, Any],
-        twins: Mapping[str, int],
-        subject: Subject,
-        sources: Iterable[Path],
-        fingerprint: Fingerprint,
-    ) -> "RunFolder":
-        now = datetime.now(UTC)
-        path = parent / stamp(now)
-        path.mkdir(parents=True)
-        origin = Origin(
-            space_file=os.path.relpath(
-                space_file.parent.resolve() / space_file.name, path.resolve()
-            ),
-            started=now.isoformat(timespec="seconds"),
-            commit=repository.commit(space_file.parent),
-            machine={
-                "host": platform.node(),
-                "system": f"{platform.system()} {platform.machine()}",
-                "python": platform.python_version(),
-                "tuner": version("tiling-tuner"),
-            },
-            settings=settings,
-            twins=twins,
-            subject=subject,
-            source_commits=repository.other_commits(sources, space_file),
-            fingerprint=fingerprint,
-        )
-        (path / "space.toml").write_bytes(space_text.encode())
-        (path / "run.json").write_bytes(documents.encode(origin))
+    def new(cls, parent: Path) -> "RunFolder":
+        path = parent / stamp(datetime.now(UTC))
+        with writing(parent):
+            path.mkdir(parents=True)
         return cls(path)
 
-    def finish(self, verdict: Verdict, trials: Sequence[Trial]) -> None:
-        """The verdict comes last and whole: a folder that has one is complete."""
-        write_trials(self.path, [*verdict.current], trials, verdict.evidence)
-        files.replace({self.path / "verdict.json": documents.encode(verdict, exclude={"run"})})
+    def held(self) -> ExitStack:
+        if (hold := try_hold(self.path)) is None:
+            raise TunerError(f"{self}: another process is still running it")
+        return hold
 
-    def add_survey(self, survey: Survey) -> None:
-        files.replace({self.path / "survey.json": documents.encode(survey)})
+    def begin(
+        self, origin: Origin, space_text: str, grounds: Grounds, copies: Sequence[Logged]
+    ) -> None:
+        """`run.json` comes last: a folder that has one can be resumed."""
+        lines = "".join(f"{each.model_dump_json(exclude_defaults=True)}\n" for each in copies)
+        contents = {
+            "space.toml": space_text.encode(),
+            "grounds.json": documents.encode(grounds),
+            **({SAMPLES: lines.encode()} if lines else {}),
+            "run.json": documents.encode(origin),
+        }
+        self._write(contents)
+
+    def reopen(self, workloads: int) -> list[Logged]:
+        """What it has logged. A torn last line goes, so that new ones can follow."""
+        files.discard(self.path.glob(".tuner-*"))
+        with writing(self.path / SAMPLES):
+            return samples_so_far(self.path, workloads, mend=True)
+
+    def finish(self, verdict: Verdict, trials: Sequence[Trial], survey: Survey) -> None:
+        """The verdict comes last and whole: a folder that has one is complete."""
+        with writing(self.path / "trials.csv"):
+            write_trials(self.path, [*verdict.current], trials, verdict.evidence)
+        last = documents.encode(verdict, exclude={"run"})
+        self._write({"survey.json": documents.encode(survey), "verdict.json": last})
+
+    @property
+    def is_finished(self) -> bool:
+        return (self.path / "verdict.json").exists()
+
+    def grounds(self) -> Grounds | None:
+        file = self.path / "grounds.json"
+        return documents.read(file, Grounds) if file.exists() else None
 
     def survey(self) -> Survey | None:
         file = self.path / "survey.json"
@@ -109,8 +166,14 @@ class RunFolder:
         return documents.read(self.path / "run.json", Origin)
 
     def verdict(self) -> Verdict:
-        if not (self.path / "verdict.json").exists():
+        if not self.is_finished:
             started = (self.path / "run.json").exists()
             cause = "the run did not reach a verdict" if started else "not a run's folder"
             raise InputError(f"{self.path}: {cause}")
         return documents.read(self.path / "verdict.json", Verdict, run=str(self.path))
+
+    def _write(self, contents: Mapping[str, bytes]) -> None:
+        try:
+            files.replace({self.path / name: data for name, data in contents.items()})
+        except InputError as error:
+            raise _unwritten(error) from None

@@ -1,13 +1,16 @@
 """Read back what a run logged, also if it was cut short."""
 
 import logging
+import os
+from collections.abc import Iterator
 from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
 from tuner.errors import InputError, explain
 from tuner.records import Evidence, Failure, Stage
-from tuner.source import edit
+
+SAMPLES = "samples.jsonl"
 
 _log = logging.getLogger(__name__)
 
@@ -21,26 +24,63 @@ class Logged(BaseModel):
     device: str | None = None
     evidence: Evidence
     samples_us: tuple[float, ...] = ()
+    check: str | None = None
+    plan: str | None = None
     failure: Failure | None = None
+    seconds: float = 0
+    scale: float = 1
+    control: bool = False
+    part: tuple[int, int] = (1, 1)  # its number, and how many were taken together
+    copied_from: str | None = None  # the run that took it
 
 
 def read_samples(run: Path, workloads: int) -> list[Logged]:
-    file, logged = run / "samples.jsonl", list[Logged]()
-    *lines, rest = (edit.read(file) if file.exists() else b"").split(b"\n")
-    if rest:
-        _log.warning("%s:%d: the line was cut short, and is left out", file, len(lines) + 1)
-    for number, line in enumerate(lines, start=1):
-        try:
-            logged.append(each := Logged.model_validate_json(line))
-        except ValidationError as error:
-            raise InputError(f"{file}:{number}: {explain(error)}") from None
-        if (
-            not 0 <= each.workload < workloads
-            or each.candidate.keys() != logged[0].candidate.keys()
-        ):
-            raise InputError(f"{file}:{number}: its workload or its constants are not the run's")
-        if not (each.samples_us or each.failure):
-            raise InputError(f"{file}:{number}: it has neither samples nor a failure")
-    if not logged:
+    if not (logged := samples_so_far(run, workloads)):
         raise InputError(f"{run}: the run measured nothing")
     return logged
+
+
+def samples_so_far(run: Path, workloads: int, mend: bool = False) -> list[Logged]:
+    """With `mend`, the file is left so that a new line can follow. The caller holds the run."""
+    file, logged = run / SAMPLES, list[Logged]()
+    try:
+        for number, each in _lines(file, mend) if file.exists() else ():
+            if cause := _flaw(each, logged[0] if logged else each, workloads):
+                raise InputError(f"{file}:{number}: {cause}")
+            logged.append(each)
+    except OSError as error:
+        if mend:
+            raise
+        raise InputError(f"{file}: {error.strerror}") from None
+    return logged
+
+
+def _lines(file: Path, mend: bool) -> Iterator[tuple[int, Logged]]:
+    with file.open("r+b" if mend else "rb") as stream:
+        line = b"\n"
+        for number, line in enumerate(stream, start=1):
+            try:
+                if text := line.decode("utf-8-sig").strip():
+                    yield number, Logged.model_validate_json(text)
+            except ValueError as error:
+                end, invalid = stream.tell(), error if isinstance(error, ValidationError) else None
+                # Only the last line can be torn, and then it is not even JSON.
+                if stream.read(1) or (invalid and invalid.errors()[0]["type"] != "json_invalid"):
+                    cause = explain(invalid) if invalid else "not UTF-8 text; save it as UTF-8"
+                    raise InputError(f"{file}:{number}: {cause}") from None
+                _log.warning("%s:%d: the line was cut short, and is left out", file, number)
+                if mend:
+                    os.ftruncate(stream.fileno(), end - len(line))
+                return
+        if mend and not line.endswith(b"\n"):
+            stream.write(b"\n")
+
+
+def _flaw(line: Logged, first: Logged, workloads: int) -> str | None:
+    if not 0 <= line.workload < workloads or line.candidate.keys() != first.candidate.keys():
+        return "its workload or its constants are not the run's"
+    if not (line.samples_us or line.failure):
+        return "it has neither samples nor a failure"
+    if not all(0 < each < float("inf") for each in (*line.samples_us, line.scale)):
+        return "a time of it is not positive"
+    return None

@@ -8,19 +8,23 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tuner.backends.command import copies, needs
+from tuner.backends.command.contents import tree_digests
 from tuner.backends.command.lines import read_lines
 from tuner.backends.command.patches import Patches, sites_in_tree, variable_of
 from tuner.backends.command.process import Limits, run_command
 from tuner.backends.command.slips import slips
 from tuner.backends.command.snapshot import not_copied, take_snapshot
+from tuner.backends.command.toolchain import toolchain
 from tuner.backends.command.words import Filled, check_fields, fields_of, fill
 from tuner.backends.protocol import Backend, Options, Order, Place
 from tuner.errors import InputError, TunerError
 from tuner.records import Device, Evidence, Failure, Timing, Workload
 from tuner.source import edit
+from tuner.source.outline import digest
 from tuner.space.reading import Reading
 from tuner.space.space import Space
 from tuner.space.tree import Tree
+from tuner.space.workspace import any_space_files
 
 RUN_BYTES, _BUILD_BYTES = 64 * 2**20, 512 * 2**20
 
@@ -63,6 +67,24 @@ class CommandBackend(Backend[Built]):
     def variables(self) -> Mapping[str, str]:
         return needs.variables_named(self._command, os.environ)
 
+    def grounds(self) -> dict[str, str]:
+        commands = {"command.build": self._command.build, "command.run": self._command.run}
+        found = {name: digest(text) for name, text in commands.items()}
+        for folder in self._op_folders():
+            own = {Path(file.name) for file in self.space.op.sources} if self.space.op else ()
+            files = tree_digests(Tree(folder.resolve(), ()), own, [self.space.file])
+            found |= {f"the file {folder.name}/{name}": text for name, text in files.items()}
+        return found
+
+    def files(self) -> dict[str, str]:
+        spaces = [self.space.file, *any_space_files()]
+        ours = [*spaces, *([self._results] if self._results else [])]
+        held = {self._tree.place_of(site.file) for site in self.space.sites}
+        return tree_digests(self._tree, {*filter(None, held)}, ours)
+
+    def toolchain(self, environment: Mapping[str, str]) -> dict[str, str]:
+        return toolchain(self._command, environment)
+
     def pack(self, folder: Path) -> None:
         for slip in slips(self.space, os.environ):
             _log.warning("%s: %s", self.space.file, slip)
@@ -76,10 +98,8 @@ class CommandBackend(Backend[Built]):
                     raise TunerError(
                         f"{self._tree.root / site.file}: {site.name} has just changed"
                     )
-        if self._remote and self._op and self._op.is_absolute():
-            for name in (self._op.name, *needs.siblings_named(self._command)):
-                if (origin := self._op.with_name(name)).is_dir():
-                    take_snapshot(Tree(origin.resolve(), ()), folder / "ops" / name, (), ours)
+        for origin in self._op_folders() if self._remote else ():
+            take_snapshot(Tree(origin.resolve(), ()), folder / "ops" / origin.name, (), ours)
 
     def settle(self, place: Place) -> None:
         self._place, self._snapshot = place, self._snapshot_in(place.folder)
@@ -160,6 +180,13 @@ class CommandBackend(Backend[Built]):
         }
         users = {k: text for k, text in self._place.environment.items() if k not in ours}
         return users | {name: str(value) for name, value in ours.items() if value is not None}
+
+    def _op_folders(self) -> list[Path]:
+        """The op's, and those beside it that the commands name, unless they lie in the tree."""
+        if not (self._op and self._op.is_absolute()):
+            return []
+        names = self._op.name, *sorted(needs.siblings_named(self._command))
+        return [folder for name in names if (folder := self._op.with_name(name)).is_dir()]
 
     def _op_for(self, build: Built) -> Path | None:
         """The copy's, if the op lies in the tree."""

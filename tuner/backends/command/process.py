@@ -16,14 +16,14 @@ from tuner.records import Failure
 
 # `timeout`, `ninja` and `mpirun` move their children to other groups. Those still carry the
 # command's mark, $1, in their environment. It looks again for any that they started meanwhile.
-_SWEEP = """for _ in 1 2 3; do
+SWEEP = """for _ in 1 2 3; do
     marked=$(grep -lsF "$1" /proc/[0-9]*/environ | cut -d/ -f3)
     [ "$marked" ] || break
     kill -s KILL $marked
 done"""
 # It leads the command's process group, and ends the command if our end of its pipe closes with no
 # word. The subshell lives on where Ray kills a worker's own children.
-_WATCHDOG = f"trap '' HUP INT TERM; (read -r _ || {{ {_SWEEP}; kill -s KILL 0; }}); :"
+_WATCHDOG = f"trap '' HUP INT TERM; (read -r _ || {{ {SWEEP}; kill -s KILL 0; }}); :"
 _MARK = "TUNER_COMMAND"
 _CUT = Failure("cut", "the time ran out")
 _LOOK_SECONDS = 0.2  # for a command that has ended while a child of it holds its output open
@@ -120,7 +120,7 @@ def _process(
         finally:
             # A server that a sound build left in a group of its own, as Bazel does, may stay.
             if process.poll() != 0:
-                script(_SWEEP).communicate()
+                script(SWEEP).communicate()
             _end_group(watchdog)
             # The command itself may have moved to a group of its own.
             with suppress(OSError):

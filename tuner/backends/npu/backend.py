@@ -41,6 +41,11 @@ class NpuBackend(CommandBackend):
                     raise InputError(f'missing; {timer} needs it, and timer = "program" does not')
                 timers.arguments(self._timer, self._kernel, Path("/"), Path("/"))
 
+    def grounds(self) -> dict[str, str]:
+        table = {"timer": self._timer or "program", "kernel": self._kernel}
+        table["check_blocks"] = str(self._check_blocks).lower()
+        return super().grounds() | {f"npu.{key}": text for key, text in table.items()}
+
     def settle(self, place: Place) -> None:
         if self._timer and (cause := timers.missing(place.environment)):
             raise TunerError(cause)

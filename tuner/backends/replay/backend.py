@@ -1,8 +1,9 @@
 """A table as a back end. Its build is the key of a candidate's row for each workload."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 from tuner.backends.protocol import Backend, Options, Order
@@ -12,7 +13,8 @@ from tuner.backends.replay.keys import Key
 from tuner.backends.replay.lookup import Lookup
 from tuner.errors import InputError
 from tuner.op.variant import as_failure
-from tuner.records import Candidate, Device, Failure, Timing, Workload
+from tuner.records import Candidate, Device, Failure, Measurement, Timing, Workload
+from tuner.source.outline import file_digest
 from tuner.space.reading import Reading
 from tuner.space.space import Space
 
@@ -28,6 +30,7 @@ class ReplayBackend(Backend[list[Key]]):
         self.space = fitted(space, self._lookup)
         self.evidence, self.exact = recording.evidence, self._lookup.rows.exact
         self._seed = options.seed
+        self._places = {_inputs(each): n for n, each in enumerate(self.space.workloads)}
         self._undrawn: dict[Key, list[float]] = {}
 
     def devices(self) -> tuple[Device, ...]:
@@ -40,6 +43,19 @@ class ReplayBackend(Backend[list[Key]]):
     def listed(self) -> Sequence[Candidate] | None:
         return self._lookup.listed()
 
+    def grounds(self) -> dict[str, str]:
+        return {"the replay table": file_digest(self.file)}
+
+    def recall(self, taken: Iterable[Measurement]) -> None:
+        """No sample is drawn twice, though a run was resumed in between."""
+        build = cache(lambda candidate: self.build(Order(candidate)))
+        for each in () if self.exact else taken:
+            keys, timing = build(each.candidate), each.outcome
+            if isinstance(timing, Timing) and not isinstance(keys, Failure):
+                left, [drawn] = self._left(keys[each.workload]), timing.samples_us
+                if drawn in left:
+                    del left[-1 - left[::-1].index(drawn)]
+
     def build(self, order: Order) -> list[Key] | Failure:
         try:
             return list(self._lookup.keys_of(order.candidate))
@@ -49,7 +65,7 @@ class ReplayBackend(Backend[list[Key]]):
     def measure(
         self, build: list[Key], order: Order, workload: Workload, device: str | None
     ) -> Timing | Failure:
-        key = build[self.space.workloads.index(workload)]
+        key = build[self._places[_inputs(workload)]]
         row = self._lookup.rows.by_key.get(key)
         if row is None:
             return Failure("refused", f"{self.file}: no row has {self._lookup.keys.describe(key)}")
@@ -57,13 +73,23 @@ class ReplayBackend(Backend[list[Key]]):
             return row
         if self.exact:
             return Timing(row[:1])
-        if key not in self._undrawn:
-            # Seeded by the key, so neither other draws nor the row's place change the order.
-            self._undrawn[key] = random.Random(f"{self._seed} {key}").sample(row, len(row))
-        if not self._undrawn[key]:
+        if not (left := self._left(key)):
             values = self._lookup.keys.describe(key)
             return Failure("spent", f"{self.file}: the row with {values} has no sample left")
-        return Timing((self._undrawn[key].pop(),))
+        return Timing((left.pop(),))
+
+    def _left(self, key: Key) -> list[float]:
+        """The next to be drawn is last."""
+        if key not in self._undrawn:
+            row = self._lookup.rows.by_key.get(key, ())
+            samples = () if isinstance(row, Failure) else row
+            # Seeded by the key, so neither other draws nor the row's place change the order.
+            self._undrawn[key] = random.Random(f"{self._seed} {key}").sample(samples, len(samples))
+        return self._undrawn[key]
+
+
+def _inputs(workload: Workload) -> str:
+    return repr((workload.fields, workload.soc))
 
 
 def _own_table(space: Space) -> Path:

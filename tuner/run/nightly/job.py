@@ -41,7 +41,7 @@ class Job:
         self._settings, self._pruner = settings, Pruner(keep, time.time()) if keep else None
         self._due, self._broken = agenda(names, settings)
         self._spaces = {each.space.name: each.space for each in self._due}
-        self.folder = NightFolder(settings.results, out)
+        self.folder = NightFolder(settings, names, out)
 
     def entries(self, progress: Progress, started: float) -> Generator[Entry, None, None]:
         """`settings.time` counts from `started`. The summary is whole after every space."""
@@ -49,7 +49,7 @@ class Job:
         end = started + seconds
         reserve = (2 + len(self._due)) * _PICTURE_SECONDS
         self._summarise(entries)
-        with present(self._settings.results) as is_alone:
+        with self.folder, present(self._settings.results) as is_alone:
             with Pool(self._settings.address) as pool:
                 turns = Turns(self._settings, pool, self.folder, progress)
                 for entry in self._serve(turns, end - min(reserve, _MOST_FOR_REPORT * seconds)):

@@ -1,6 +1,8 @@
 """The folder in which a night leaves its patches, its summary and its report."""
 
+import os
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 from datetime import UTC, datetime
 from itertools import count
@@ -10,52 +12,101 @@ from tuner.errors import InputError
 from tuner.report.entry import Entry, Patch
 from tuner.report.markdown.night import night_markdown
 from tuner.report.page.render import html_page
-from tuner.source import files
+from tuner.run.settings import Settings
+from tuner.source import edit, files
+from tuner.space.reading import shortened
+from tuner.store import documents
+from tuner.store.locks import try_hold
 from tuner.store.prune import Pruner
 from tuner.store.runs import stamp
 from tuner.store.shipped import SHIPPED
 from tuner.store.stored import StoredSpace
+from tuner.store.unfinished import LeftPatch, Unfinished, unfinished_file
 
 _NIGHTS = "nightly"
 
 
 class NightFolder:
-    """No two jobs get the same one, and none inherits an old patch."""
+    """No two jobs get the same one, and only a night that is resumed has old patches."""
 
-    def __init__(self, results: Path, out: Path | None) -> None:
-        now = datetime.now(UTC)
-        self._nights, self._started = results / _NIGHTS, now.isoformat(timespec="seconds")
-        self.path = out or self._nights / stamp(now)
+    def __init__(self, settings: Settings, names: Sequence[str], out: Path | None) -> None:
+        now, results = datetime.now(UTC), settings.results
+        self._nights, self._note_file = results / _NIGHTS, unfinished_file(results, names)
+        self._results, self._held, fresh = results, ExitStack(), not results.exists()
+        self._earlier = earlier = self._cut_short() if settings.resume else None
+        self.since = earlier.started if earlier else None  # of the night that it resumes
+        self.path = out or (self._folder_of(earlier) if earlier else self._nights / stamp(now))
         self.summary, self.report = self.path / "summary.md", self.path / "report.html"
-        fresh = not results.exists()
+        if earlier and self._folder_of(earlier).resolve() == self.path.resolve():
+            self._note = earlier
+            return
+        self._claim()
+        started = self.since or now.isoformat(timespec="seconds")
+        self._note = Unfinished(started, os.path.relpath(self.path.resolve(), results.resolve()))
+        if fresh:  # or `git add` would take the runs along with the records
+            files.replace({results / ".gitignore": (SHIPPED / "results/.gitignore").read_bytes()})
+        files.replace({self._note_file: documents.encode(self._note)})
+
+    def __enter__(self) -> None:
+        return
+
+    def __exit__(self, *_: object) -> None:
+        self._held.close()
+
+    def earlier_patches(self, space: str) -> list[Patch]:
+        """Those that the resumed night left. Once they are applied, they cannot be made again."""
+        if not (earlier := self._earlier):
+            return []
+        folder = self._folder_of(earlier)
+        left = ((each, folder / each.file) for each in earlier.patches.get(space, ()))
+        return [Patch(p.repository, p.top, edit.read(f), p.sources) for p, f in left if f.exists()]
+
+    def set_patches(self, space: str, patches: Iterable[Patch]) -> list[Patch]:
+        others = {name: each for name, each in self._note.patches.items() if name != space}
+        taken, written = {each.file for some in others.values() for each in some}, list[Patch]()
+        for patch in patches:
+            stem = f"{space}.{patch.repository}" if patch.repository else space
+            names = (f"{stem}{f'.{n}' * (n > 1)}.patch" for n in count(1))
+            taken.add(name := next(name for name in names if name not in taken))
+            written.append(replace(patch, file=self.path / name))
+        own = tuple(LeftPatch(p.file.name, p.repository, p.top, p.sources) for p in written)
+        old = self._note.patches.get(space, ())
+        files.discard(self.path / each.file for each in old if each.file not in taken)
+        self._note = replace(self._note, patches=others | {space: own})
+        note = {self._note_file: documents.encode(self._note)}
+        files.replace(note | {each.file: each.data for each in written})
+        return written
+
+    def write_summary(self, entries: Sequence[Entry], waiting: Sequence[str]) -> None:
+        text = night_markdown(self._note.started, entries, waiting)
+        files.replace({self.summary: text.encode(errors="replace")})
+
+    def write_report(self, spaces: Sequence[StoredSpace], has_time: Callable[[], bool]) -> None:
+        """That ends the night."""
+        files.replace({self.report: html_page(spaces, has_time)})
+        files.discard([self._note_file])
+
+    def prune_others(self, pruner: Pruner) -> None:
+        pruner.folders(self._nights, self.summary.name, self.report.name)
+
+    def _cut_short(self) -> Unfinished | None:
+        """One whose folder is held is still going."""
+        note = documents.read(self._note_file, Unfinished) if self._note_file.exists() else None
+        if note and (path := self._folder_of(note)).is_dir() and (hold := try_hold(path)):
+            self._held.enter_context(hold)
+            return note
+        return None
+
+    def _folder_of(self, note: Unfinished) -> Path:
+        return shortened(self._results / note.folder)
+
+    def _claim(self) -> None:
         try:
             self.path.mkdir(parents=True, exist_ok=True)
-            if any(self.path.iterdir()):
+            if any(self.path.iterdir()) or (hold := try_hold(self.path)) is None:
                 raise FileExistsError
-            self.summary.touch(exist_ok=False)
+            self._held.enter_context(hold)
         except FileExistsError:
             raise InputError(f"{self.path}: the night needs a new or empty folder") from None
         except OSError as error:
             raise InputError(f"{self.path}: cannot be written: {error.strerror}") from None
-        if fresh:  # or `git add` would take the runs along with the records
-            files.replace({results / ".gitignore": (SHIPPED / "results/.gitignore").read_bytes()})
-
-    def add_patches(self, space: str, patches: Iterable[Patch]) -> list[Patch]:
-        written = []
-        for patch in patches:
-            stem = f"{space}.{patch.repository}" if patch.repository else space
-            names = (f"{stem}{f'.{n}' * (n > 1)}.patch" for n in count(1))
-            file = next(self.path / name for name in names if not (self.path / name).exists())
-            files.replace({file: patch.data})
-            written.append(replace(patch, file=file))
-        return written
-
-    def write_summary(self, entries: Sequence[Entry], waiting: Sequence[str]) -> None:
-        text = night_markdown(self._started, entries, waiting)
-        files.replace({self.summary: text.encode(errors="replace")})
-
-    def write_report(self, spaces: Sequence[StoredSpace], has_time: Callable[[], bool]) -> None:
-        files.replace({self.report: html_page(spaces, has_time)})
-
-    def prune_others(self, pruner: Pruner) -> None:
-        pruner.folders(self._nights, self.summary.name, self.report.name)

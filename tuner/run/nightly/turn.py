@@ -47,6 +47,8 @@ class Turns:
                 with watchdog(limit_to_tune(seconds)):
                     run, entry = self._tuned(entry, space.file, nights, records)
                 entry = self._offered(entry, run, records, due.crowded)
+                if entry.night in nights:  # the night that is resumed had done this space
+                    return replace(entry, warnings=heard)
             except MISHAPS as error:
                 entry = _failed(entry, cause_of(error, space.file))
                 self.pool.reset()
@@ -63,10 +65,13 @@ class Turns:
     ) -> tuple[Prepared, Entry]:
         clock, settings = Clock(entry.share), lessons.settings_after(nights, self.settings)
         run = lessons.run_after(nights, prepare(file, settings, self.pool, records), settings)
+        run = replace(run, since=self.folder.since)
         # Taken now: a source that is edited during the run has still to be tuned.
         night = replace(entry.night, fingerprint=fingerprint_digest(run.space))
         progress = partial(self.progress, entry.space, run.most_trials)
         verdict = tune_space(run, settings, self.pool, clock, progress)
+        if done := next((each for each in nights if each.run == verdict.run.name), None):
+            return run, replace(entry, night=done, verdict=verdict)
         night = _judged(night, run, verdict)
         step, outlier = find_step([*nights, night])
         return run, replace(
@@ -80,12 +85,14 @@ class Turns:
             why = f"there is no source for {', '.join(keys)}"
             return replace(entry, withheld=why if entry.verdict.verdict == "improved" else None)
         proposal = offered(entry.verdict, self.settings.allow_modelled, records)
-        if proposal is None:
-            return entry
-        if proposal.withheld:
-            return replace(entry, withheld=proposal.withheld)
+        if proposal is None or proposal.withheld:
+            self.folder.set_patches(entry.space, ())
+            return replace(entry, withheld=proposal.withheld if proposal else None)
         proposal = patches.with_copies(proposal, run.space, self.settings)
-        written = self.folder.add_patches(entry.space, patches.cut(proposal, run.space, crowded))
+        cut = [*patches.cut(proposal, run.space, crowded)]
+        if not cut and entry.verdict.reused:
+            cut = self.folder.earlier_patches(entry.space)
+        written = self.folder.set_patches(entry.space, cut)
         if not self.settings.apply:
             return replace(entry, patches=written)
         proposal.write()

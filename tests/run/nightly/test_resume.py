@@ -1,0 +1,57 @@
+from pathlib import Path
+
+import pytest
+
+from tests.run.nightly.nights import history, night, recorded, summary
+
+
+@pytest.fixture
+def cut_short(folder, monkeypatch):
+    """Runs a night that is interrupted in its second space."""
+
+    def interrupt(bar, name, *_):
+        if name == "b":
+            raise KeyboardInterrupt
+
+    def run(*flags):
+        with monkeypatch.context() as patch:
+            patch.setattr("tuner.cli.progress.ProgressBar.show", interrupt)
+            return night(*flags, status=130)["a"]
+
+    recorded("a", [10, 5])
+    recorded("b", [10, 5])
+    return run
+
+
+@pytest.mark.parametrize(
+    ("flags", "later"), [((), ()), (("--apply", "--out=x"), ("--apply", "--out=x"))]
+)
+def test_a_night_goes_on_in_its_folder_and_counts_once(cut_short, flags, later):
+    first = cut_short(*flags)
+    patch = Path(first["patches"][0]["file"]).read_bytes()
+    entries = night("--resume", *later)
+    assert [entries["a"][k] for k in ("run", "summary")] == [first["run"], first["summary"]]
+    assert entries["a"]["patches"] == first["patches"] and entries["b"]["reused"]
+    assert Path(first["patches"][0]["file"]).read_bytes() == patch
+    assert "`a.patch`" in summary(first) and "had not ended" not in summary(first)
+    assert len(history("a")) == len(history("b")) == 1
+
+
+def test_another_folder_gets_the_patches_that_were_applied(cut_short):
+    patch = Path(cut_short("--apply", "--out=x")["patches"][0]["file"]).read_bytes()
+    night("--resume", "--apply", "--out=y")
+    assert Path("y/a.patch").read_bytes() == patch
+
+
+def test_a_patch_that_no_longer_holds_is_withdrawn(cut_short):
+    patch = Path(cut_short()["patches"][0]["file"])
+    recorded("a", [10, 20])
+    entry = night("--resume")["a"]
+    assert entry["verdict"] == "kept" and "X = 1" not in patch.read_text()
+
+
+def test_after_a_whole_night_the_next_one_measures_for_itself(folder):
+    recorded("a", [10, 5])
+    first, second = night("--resume")["a"], night("--resume")["a"]
+    assert second["run"] != first["run"] and not second["reused"] and len(history("a")) == 2
+    assert not [*Path("results").glob(".night-*")]

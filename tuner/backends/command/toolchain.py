@@ -1,0 +1,86 @@
+"""What a space's commands use on one machine, besides their tree: programs and variables."""
+
+import os
+import platform
+import re
+import shlex
+import shutil
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from tuner.backends.command import needs
+from tuner.backends.command.process import Limits, run_command
+from tuner.source import languages
+from tuner.source.outline import digest, file_digest
+from tuner.space.schema import CommandTable
+
+_COMPILERS = ("cc", "c++", "gcc", "g++", "clang", "clang++", "nvcc", "bisheng", "ccec")
+_TOOLS = ("ld", "as", "make", "cmake", "ninja", "msprof")
+_VARIABLES = (
+    "CC CXX CFLAGS CXXFLAGS CPPFLAGS LDFLAGS CPATH LIBRARY_PATH LD_LIBRARY_PATH LD_PRELOAD "
+    "OMP_NUM_THREADS ASCEND_HOME_PATH ASCEND_OPP_PATH"
+)
+_SCRIPTS = (".sh", ".py", ".mk", ".cmake")
+_DRIVER = Path("/usr/local/Ascend/driver/version.info")
+_LIMITS = Limits(timeout=10, seconds=10, output_bytes=2**20)
+
+
+def toolchain(command: CommandTable, environment: Mapping[str, str]) -> dict[str, str]:
+    """Variables go by their digests, as one may hold a secret."""
+    variables = needs.variables_named(command, environment)
+    variables |= {name: environment[name] for name in _VARIABLES.split() if name in environment}
+    chosen = [environment.get(name, "") for name in ("CC", "CXX")]
+    words = [*_words([command.build or "", command.run, *chosen], environment)]
+    programs = {
+        word: found
+        for word in (*words, *(_COMPILERS + _TOOLS if command.build else ("msprof",)))
+        if (found := _program(word, environment))
+    }
+    compilers = {*_COMPILERS, *(each for text in chosen for each in text.split()[-1:])}
+    return {
+        "the processor": _processor(),
+        **{f"the version of {w}": _version(w, environment) for w in programs if w in compilers},
+        **{f"the program {word}": file_digest(file) for word, file in programs.items()},
+        **{f"the variable {name}": digest(text) for name, text in variables.items()},
+        **{f"the file {file}": file_digest(file) for file in _of_cann(environment)},
+    }
+
+
+def _words(texts: Sequence[str], environment: Mapping[str, str]) -> Iterator[str]:
+    for text in texts:
+        filled = re.sub(r"\$\{?(\w+)\}?", lambda name: environment.get(name[1], name[0]), text)
+        yield from re.findall(r"""[^\s"';&|()<>`=]+""", filled)
+        with suppress(ValueError):  # a path with a space is one word only to the shell
+            yield from shlex.split(filled)
+
+
+def _program(word: str, environment: Mapping[str, str]) -> Path | None:
+    """A relative path lies in the tree. Other files outside it may be a command's output."""
+    if not (path := Path(word)).is_absolute():
+        found = os.sep not in word and shutil.which(word, path=environment.get("PATH"))
+        return Path(found) if found else None
+    code = path.suffix in _SCRIPTS or (path.suffix and languages.is_cpp(path))
+    is_file = os.path.isfile(path)  # noqa: PTH113, it never raises
+    return path if is_file and (code or os.access(path, os.X_OK)) else None
+
+
+def _version(compiler: str, environment: Mapping[str, str]) -> str:
+    """It sees through a wrapper, such as ccache."""
+    ran = run_command(f"{shlex.quote(compiler)} --version", Path("/"), environment, _LIMITS, True)
+    lines = ran.stdout.decode(errors="replace").splitlines()
+    return next((line.strip()[:120] for line in lines if re.search(r"\d\.\d", line)), "unknown")
+
+
+def _of_cann(environment: Mapping[str, str]) -> list[Path]:
+    home = environment.get("ASCEND_HOME_PATH")
+    files = [*Path(home).glob("version.*"), *Path(home).glob("*/version.info")] if home else []
+    return sorted(filter(os.path.isfile, [*files, _DRIVER]))
+
+
+def _processor() -> str:
+    with suppress(OSError):
+        facts = Path("/proc/cpuinfo").read_text(errors="replace")
+        if found := re.search(r"(?m)^(?:model name|CPU part)\s*: (.*)", facts):
+            return f"{os.cpu_count()} x {found[1]}"
+    return f"{os.cpu_count()} x {platform.machine()}"

@@ -1,0 +1,50 @@
+"""Gather what a run's times rest on, and say what has changed since an earlier run."""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+from importlib.metadata import version
+
+from tuner.pool.pool import Pool
+from tuner.records import socs_of
+from tuner.run.prepare import Prepared
+from tuner.source.outline import Fingerprint, digest
+from tuner.space.fingerprint import neighbours
+from tuner.space.space import Space
+from tuner.store.grounds import Grounds, differences
+
+
+def grounds_of(run: Prepared, fingerprint: Fingerprint, pool: Pool) -> Grounds:
+    """Ranges, constraints and workloads are not among them: they change no time."""
+    space, backend = run.space, run.backend
+    places = {c.key: [c.name, c.site and c.site.occurrence, *c.places] for c in space.constants}
+    facts = {
+        "the back end": backend.name,
+        "the SoC": ", ".join(sorted(socs_of(space.workloads))) or "none",
+        "the set of constants": ", ".join(sorted(space.keys)),
+        "the platform": digest({str(each.soc): each.platform for each in space.workloads}),
+        "a constant's name or twins": digest(places),
+        "the version of tuner": version("tiling-tuner"),
+        **{f"the source {name}": digest(asdict(each)) for name, each in fingerprint.files.items()},
+        **backend.grounds(),
+        **pool.toolchain(backend),
+    }
+    return Grounds(facts, space.named(space.current) | space.twin_values, backend.files())
+
+
+def changes(space: Space, old: Grounds, new: Grounds, written_back: bool) -> Iterator[str]:
+    """Once a verdict is `written_back`, its values have moved, and so may other spaces' have."""
+    for name in ("the back end", "the SoC", "the set of constants"):
+        if old.facts.get(name) != new.facts[name]:  # the other changes follow from it
+            yield from differences({name: old.facts.get(name)}, {name: new.facts[name]})
+            return
+    yield from differences(old.facts, new.facts)
+    if not written_back:
+        yield from differences(old.values, new.values)
+    if space.tree and old.files != new.files:
+        others = neighbours(space) if written_back else ()
+        excused = {str(space.tree.place_of(site.file)) for each in others for site in each.sites}
+        then, now = (
+            {f"the file {name}": text for name, text in each.files.items() if name not in excused}
+            for each in (old, new)
+        )
+        yield from differences(then, now)
