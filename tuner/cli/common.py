@@ -13,14 +13,15 @@ from typing import TextIO
 from tuner.errors import TunerError
 
 
-def add_spaces(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "spaces",
-        nargs="*",
-        default=[],
-        metavar="SPACE",
-        help="a name under search_spaces/, or a path (default: all)",
-    )
+def add_spaces(
+    parser: argparse.ArgumentParser,
+    meaning: str = "a name under search_spaces/, or a path (default: all)",
+) -> None:
+    parser.add_argument("spaces", nargs="*", default=[], metavar="SPACE", help=meaning)
+
+
+def add_stored_spaces(parser: argparse.ArgumentParser) -> None:
+    add_spaces(parser, "a space, for its latest run, or a run's folder (default: all)")
 
 
 def add_results(parser: argparse.ArgumentParser) -> None:

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tuner.cli.common import Output, add_results
+from tuner.cli.common import Output, add_results, add_stored_spaces
 from tuner.errors import InputError, unknown
 from tuner.report.pictures.kinds import FORMATS, KINDS
 
@@ -15,13 +15,7 @@ _FOLDER = "plots"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "spaces",
-        nargs="*",
-        default=[],
-        metavar="SPACE",
-        help="a space, for its latest run, or a run's folder (default: all that have results)",
-    )
+    add_stored_spaces(parser)
     parser.add_argument(
         "--out",
         metavar="PATH",

@@ -4,20 +4,14 @@ import argparse
 import os
 from pathlib import Path
 
-from tuner.cli.common import Output, add_results
+from tuner.cli.common import Output, add_results, add_stored_spaces
 from tuner.errors import InputError
 
 _NAME = "report.html"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "spaces",
-        nargs="*",
-        default=[],
-        metavar="SPACE",
-        help="a space, for its latest run, or a run's folder (default: all that have results)",
-    )
+    add_stored_spaces(parser)
     parser.add_argument(
         "--out",
         metavar="PATH",

@@ -13,7 +13,7 @@ from matplotlib import font_manager
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 BLUE, RED, GREEN, PURPLE, ORANGE, SKY, BLACK = COLOURS
-DARK, GREY, PALE = "#444444", "#8C8C8C", "#DDDDDD"
+DARK, GREY = "#444444", "#8C8C8C"
 MARKERS = "osD^vPX"
 
 _CJK_FAMILIES = (

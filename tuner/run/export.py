@@ -26,9 +26,8 @@ def export(run: Path) -> dict[str, Any]:
     """The run as a T4 document."""
     if not (run / "run.json").exists():
         raise InputError(f"{run}: not a run's folder")
-    folder = RunFolder(run)
-    origin = folder.origin()
-    subject = origin.subject or _subject_from_verdict(folder)
+    origin = RunFolder(run).origin()
+    subject = origin.subject
     logged = read_samples(run, len(subject.workloads))
     keys = list(logged[0].candidate)
     results = _measured(logged, keys, subject)
@@ -45,13 +44,6 @@ def export(run: Path) -> dict[str, Any]:
         "complete": (run / "verdict.json").exists(),
     }
     return t4_document(keys, subject.workloads, results, facts)
-
-
-def _subject_from_verdict(folder: RunFolder) -> Subject:
-    """For a folder whose `run.json` has no subject."""
-    verdict = folder.verdict()
-    workloads = tuple(each.workload for each in verdict.comparisons)
-    return Subject(verdict.space, verdict.backend, verdict.backend == "model", workloads, None)
 
 
 def _measured(logged: Sequence[Logged], keys: Sequence[str], subject: Subject) -> Results:

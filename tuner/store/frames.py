@@ -76,11 +76,7 @@ def _trials(folder: RunFolder) -> list[Row]:
 
 def _samples(folder: RunFolder) -> list[Row]:
     origin, rows = folder.origin(), list[Row]()
-    if origin.subject:
-        space, workloads = origin.subject.space, origin.subject.workloads
-    else:
-        verdict = folder.verdict()
-        space, workloads = verdict.space, tuple(each.workload for each in verdict.comparisons)
+    space, workloads = origin.subject.space, origin.subject.workloads
     first = space, folder.path.resolve().name, origin.started
     for number, each in enumerate(read_samples(folder.path, len(workloads))):
         where = *first, number, each.stage, workloads[each.workload].label, each.device

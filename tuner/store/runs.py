@@ -47,7 +47,7 @@ class Origin:
     machine: Mapping[str, Any]
     settings: Mapping[str, Any]
     twins: Mapping[str, int]
-    subject: Subject | None = None
+    subject: Subject
     source_commits: Mapping[str, str] = field(default_factory=dict)  # of other repositories
     fingerprint: Fingerprint | None = None
 

@@ -39,9 +39,9 @@ class StoredRun:
     @cached_property
     def devices(self) -> list[str]:
         """Those that timed anything."""
-        if self.verdict.evidence != "measured" or not (subject := self.origin.subject):
+        if self.verdict.evidence != "measured":
             return []
-        read = partial(read_samples, workloads=len(subject.workloads))
+        read = partial(read_samples, workloads=len(self.origin.subject.workloads))
         logged = _spared("list of devices", partial(_unless_pruned, self.verdict.run, read), [])
         return sorted({each.device for each in logged or () if each.device})
 

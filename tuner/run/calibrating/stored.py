@@ -25,14 +25,13 @@ def runs_on_devices(folder: Path) -> list[Path]:
     """Those under a results folder, or under one space's, that timed an NPU or the host."""
     runs = sorted(f.parent for each in ("*", "*/*") for f in folder.glob(f"{each}/run.json"))
     subjects = ((run, RunFolder(run).origin().subject) for run in runs)
-    return [run for run, subject in subjects if subject and subject.backend in ("npu", "cpu")]
+    return [run for run, subject in subjects if subject.backend in ("npu", "cpu")]
 
 
 def add_run(run: Path, gathered: dict[Path, PlanTimes]) -> None:
     """`gathered` is by op, so that several runs of one plan are pooled."""
     origin = RunFolder(run).origin()
-    if (subject := origin.subject) is None:
-        raise InputError(f"{run}: its run.json does not say what was measured")
+    subject = origin.subject
     logged = read_samples(run, len(subject.workloads))
     if logged[0].evidence == "modelled":
         raise InputError(f"{run}: its times are the model's own; calibrate on measured ones")
