@@ -74,6 +74,13 @@ def test_a_full_disk_and_a_read_only_one_lose_no_sample(folder):
     assert Path("tree/tile.h").read_text() == HEADER.replace("TILE 1", "TILE 2")
 
 
+def test_a_disk_that_fills_under_the_copies_is_blamed_on_no_candidate(folder):
+    space(run=f"[ $(cat built) = 1 ] || cat /dev/zero > big && {FASTER}")
+    done = on_small_disk("TMPDIR=$PWD/results TUNE --results runs || echo status $?")
+    assert done.stdout == "status 1\n" and "results: the disk is full" in done.stderr
+    assert "failure" not in next(folder.glob("runs/*/*/samples.jsonl")).read_text()
+
+
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="there is no /dev/full")
 def test_results_that_cannot_be_printed_get_one_message(folder):
     space()

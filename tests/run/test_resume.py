@@ -139,6 +139,8 @@ CHANGES = {
     "TILE changed from 1 to 2": lambda _: replace_text("tree/tile.h", "TILE 1", "TILE 2"),
     "the file lib/data.txt changed": lambda _: write({"lib/data.txt": "other"}),
     "the file more.cpp is new": lambda _: write({"more.cpp": ""}),
+    "the file Makefile is new": lambda _: write({"Makefile": ""}),
+    "the file Core changed": lambda _: write({"Core": "#include <a>\n#include <b>\n"}),
     "command.run changed": lambda _: replace_text("tile.toml", "6000", "7000"),
     "command.build changed": lambda _: replace_text("tile.toml", "> built", ">built"),
     "the version of g++ changed from g++ 12.2 to g++ 13.1": lambda _: write(
@@ -153,6 +155,7 @@ CHANGES = {
     None: lambda _: (
         replace_text("tree/tile.h", "int tile", "// A comment.\nint  tile"),
         write({"night.log": "", "README.md": "", ".git/index": ""}),
+        write({"calls": "1\n2\n", "out.json": "{}"}),
     ),
 }
 
@@ -166,7 +169,7 @@ def test_old_times_are_not_used_after_a_change_that_is_named(folder, monkeypatch
     program("cmake", "exit 0")
     write({"version": "g++ 12.2"}, "bin")
     space(run=f": $SIZE; {FASTER}")
-    write({"lib/data.txt": "some"})
+    write({"lib/data.txt": "some", "calls": "1\n", "Core": "#include <a>\n"})
     cut((first := tuned("--trials", 1)).run, 1)
     CHANGES[change](monkeypatch)
     again = tuned("--trials", 1, "--resume")

@@ -1,16 +1,20 @@
 """Gather what a run's times rest on, and say what has changed since an earlier run."""
 
+import logging
 from collections.abc import Iterator
 from dataclasses import asdict
 from importlib.metadata import version
 
+from tuner.backends.command.contents import is_output
 from tuner.pool.pool import Pool
 from tuner.records import socs_of
 from tuner.run.prepare import Prepared
 from tuner.source.outline import Fingerprint, digest
 from tuner.space.fingerprint import neighbours
 from tuner.space.space import Space
-from tuner.store.grounds import Grounds, differences
+from tuner.store.grounds import Grounds, difference, differences
+
+_log = logging.getLogger(__name__)
 
 
 def grounds_of(run: Prepared, fingerprint: Fingerprint, pool: Pool) -> Grounds:
@@ -35,16 +39,19 @@ def changes(space: Space, old: Grounds, new: Grounds, written_back: bool) -> Ite
     """Once a verdict is `written_back`, its values have moved, and so may other spaces' have."""
     for name in ("the back end", "the SoC", "the set of constants"):
         if old.facts.get(name) != new.facts[name]:  # the other changes follow from it
-            yield from differences({name: old.facts.get(name)}, {name: new.facts[name]})
+            yield difference(name, old.facts.get(name), new.facts[name])
             return
     yield from differences(old.facts, new.facts)
     if not written_back:
         yield from differences(old.values, new.values)
-    if space.tree and old.files != new.files:
-        others = neighbours(space) if written_back else ()
-        excused = {str(space.tree.place_of(site.file)) for each in others for site in each.sites}
-        then, now = (
-            {f"the file {name}": text for name, text in each.files.items() if name not in excused}
-            for each in (old, new)
-        )
-        yield from differences(then, now)
+    if space.tree is None or old.files == new.files:
+        return
+    others = neighbours(space) if written_back else ()
+    excused = {str(space.tree.place_of(site.file)) for each in others for site in each.sites}
+    for name in {**old.files, **new.files}:
+        if (then := old.files.get(name)) == (now := new.files.get(name)) or name in excused:
+            continue
+        if is_output(space.tree.root / name, then):
+            _log.info("%s: %s is taken for output, which changes no time", space.name, name)
+        else:
+            yield difference(f"the file {name}", then, now)

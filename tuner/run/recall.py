@@ -12,7 +12,7 @@ from tuner.store.samples import Logged
 Reply = list[Measurement]
 
 # What befell the machine says nothing of the candidate that was in flight.
-_MISHAP = re.compile(
+MISHAP = re.compile(
     r"killed by SIG(TERM|KILL|INT|HUP)|workers kept dying|No space left|quota exceeded"
     r"|Read-only file system|it did not start"
 )
@@ -97,7 +97,7 @@ def _holds(reply: Reply, current: Candidate) -> bool:
     """A failure of the current candidate ended the run, which would only end again."""
     asked = [each for each in reply if not each.control]
     faults = [(m.candidate, fault) for m in (*asked, reply[-1]) if (fault := _fault(m))]
-    return bool(asked) and not any(c == current or _MISHAP.search(f.cause) for c, f in faults)
+    return bool(asked) and not any(c == current or MISHAP.search(f.cause) for c, f in faults)
 
 
 def _asked(reply: Reply) -> list[tuple[Candidate, int]]:

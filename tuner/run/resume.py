@@ -10,7 +10,7 @@ from itertools import islice
 from tuner.records import Candidate, Stage, Verdict, Workload, socs_of
 from tuner.run.grounds import changes
 from tuner.run.prepare import Prepared
-from tuner.run.recall import recall_of
+from tuner.run.recall import MISHAP, recall_of
 from tuner.run.settings import Settings
 from tuner.source.outline import Fingerprint, digest
 from tuner.store.accepted import read_accepted
@@ -47,8 +47,8 @@ def earlier_run(
     if verdict and not (run.since is not None and origin.started >= run.since):
         _log.info("%s: its last run is of a night that ended, so a new one starts", name)
         return Earlier()
-    if not (origin.subject and origin.fingerprint and (old := folder.grounds())):
-        _log.warning("%s: %s does not say what its times rest on: starting afresh", name, folder)
+    if not (origin.fingerprint and (old := folder.grounds())):
+        _log.warning("%s: the times of %s are not used: it has no grounds.json", name, folder)
         return Earlier()
 
     same_space = origin.fingerprint.space == fingerprint.space
@@ -105,7 +105,7 @@ def _latest(run: Prepared, settings: Settings) -> tuple[RunFolder, Origin] | Non
     for folder in started_runs(settings.results / run.space.name):
         origin = folder.origin()
         newest = newest or (folder, origin)
-        if (it := origin.subject) and (it.backend, set(socs_of(it.workloads))) == wanted:
+        if (origin.subject.backend, set(socs_of(origin.subject.workloads))) == wanted:
             return folder, origin
     return newest
 
@@ -116,8 +116,11 @@ def _alike(origin: Origin, settings: Settings, names: Sequence[str]) -> bool:
 
 def _is_final(verdict: Verdict | None, origin: Origin, settings: Settings) -> bool:
     """Whether going on could add nothing that was asked for."""
-    settled = verdict is not None and verdict.verdict != "inconclusive"
-    return settled and _alike(origin, settings, [*_STEERING, "time"])
+    if verdict is None or verdict.verdict == "inconclusive":
+        return False
+    causes = [*(e.cause for e in verdict.failures), *(e.reason for e in verdict.finalists)]
+    mishap = verdict.verdict == "kept" and any(map(MISHAP.search, causes))
+    return not mishap and _alike(origin, settings, [*_STEERING, "time"])
 
 
 def _is_written_back(verdict: Verdict, run: Prepared, settings: Settings) -> bool:

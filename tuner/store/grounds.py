@@ -18,9 +18,11 @@ class Grounds:
 
 def differences(old: Mapping[str, object], new: Mapping[str, object]) -> Iterator[str]:
     for name in {**old, **new}:
-        then, now = old.get(name), new.get(name)
-        if then is None or now is None:
-            yield f"{name} is {'new' if then is None else 'gone'}"
-        elif then != now:
-            told = not _DIGEST.search(f"{then} {now}")
-            yield f"{name} changed" + f" from {then} to {now}" * told
+        if old.get(name) != new.get(name):
+            yield difference(name, old.get(name), new.get(name))
+
+
+def difference(name: str, then: object, now: object) -> str:
+    if then is None or now is None:
+        return f"{name} is {'new' if then is None else 'gone'}"
+    return f"{name} changed" + f" from {then} to {now}" * (not _DIGEST.search(f"{then} {now}"))

@@ -200,6 +200,7 @@ class CommandBackend(Backend[Built]):
         """A compiler's message should name the user's file, and not a copy that will be gone."""
         if failure is None:
             return None
+        copies.refuse_if_full(self._place.folder, failure.output)
         copy, home = f"{build.tree}/", f"{self._tree.root}/"
         cause = failure.cause.replace(copy, home).replace(str(build.prefix), "$TUNER_PREFIX")
         return replace(failure, cause=cause, output=failure.output.replace(copy, home))

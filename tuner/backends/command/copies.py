@@ -1,5 +1,6 @@
 """The private copies of one machine. They are used again, so that builds are incremental."""
 
+import errno
 import os
 import shutil
 import stat
@@ -10,7 +11,10 @@ from contextlib import suppress
 from pathlib import Path
 from threading import Lock
 
+from tuner.errors import TunerError
 from tuner.source import files
+
+_LEAST_FREE = 256 * 2**20  # a compiler that runs out removes what it had written
 
 
 class Copies:
@@ -47,6 +51,15 @@ def new_folder(parent: Path, kind: str) -> Path:
 
 def scratch_of(tree: Path) -> Path:
     return tree.with_name(f"{tree.name}.scratch")
+
+
+def refuse_if_full(folder: Path, printed: str) -> None:
+    """After a failure. Every candidate would fail alike, and none by its own fault."""
+    if os.strerror(errno.ENOSPC) in printed and shutil.disk_usage(folder).free < _LEAST_FREE:
+        raise TunerError(
+            f"{folder.parent}: the disk is full, and the copies lie there; free some space or set "
+            "TMPDIR, and --resume goes on from here"
+        )
 
 
 def remove(folder: Path) -> None:
