@@ -79,6 +79,20 @@ def test_a_failing_npu_smi_says_what_to_do(settings, message):
         surveyed(**settings)
 
 
+def test_an_npu_smi_that_prints_without_end_is_stopped(tmp_path):
+    (program := tmp_path / "npu-smi").write_text("#!/bin/sh\nwhile :; do printf %9999s; done\n")
+    program.chmod(0o700)
+    with pytest.raises(TunerError, match="printed more than the limit of 1 MiB"):
+        survey({"PATH": str(tmp_path)})
+
+
+def test_a_garbled_number_of_npu_smi_ends_nothing():
+    digits = "9" * 5000
+    [chip] = smi.parse_info(f"| 0 910B4 | OK | 1 |\n| 0 | 0:1 | 0 / {digits} |")
+    assert chip.name == "910B4"
+    assert smi.parse_mapping(f"NPU ID  Chip ID\n1 0\n2 {digits}")[1, 0] == 1
+
+
 def test_a_missing_npu_smi_says_where_it_comes_from(tmp_path):
     with pytest.raises(TunerError, match=r"not on PATH.*driver"):
         survey({"PATH": str(tmp_path)})

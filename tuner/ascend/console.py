@@ -10,7 +10,9 @@ from tuner.ascend.names import listed
 from tuner.records import Failure
 from tuner.tables import Table
 
-_CHILD = r"Child process (exited with return value|exited with status|killed by signal):? (-?\d+)"
+_CHILD = (
+    r"Child process (exited with return value|exited with status|killed by signal):? (-?\d{1,20})"
+)
 _UNMATCHED = r"No profiling data matched --kernel-name=\S*"
 # An [ERROR] line alone is no failure: an optional metric can log one beside a good time.
 _NO_TIME = (
@@ -53,12 +55,12 @@ def skipped(text: str) -> list[str]:
 
 def reported(file: Path, text: str) -> list[Launch]:
     """The launches whose figures `msprof op` printed."""
-    launches = []
+    launches, line, counted = [], 1, 0
     for report in re.finditer(_REPORT, text):
         lines = (line.partition(":") for line in report[1].splitlines())
         cells = {name.strip(): [cell.strip()] for name, _, cell in lines}
         if "Task Duration(us)" in cells:
-            line = text.count("\n", 0, report.start(1)) + 1
+            line += text.count("\n", counted, counted := report.start(1))
             launches += launches_of(Table(file, [*cells], [*cells.values()], [line]))
     return launches
 

@@ -4,13 +4,16 @@ import logging
 import os
 import shutil
 import subprocess
+import time
 from collections.abc import Collection, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import Protocol
+from tempfile import TemporaryFile
+from typing import IO, Protocol
 
+from tuner import limits
 from tuner.ascend import smi
 from tuner.ascend.smi import Address, Chip
 from tuner.errors import InputError, TunerError
@@ -18,6 +21,7 @@ from tuner.errors import InputError, TunerError
 VISIBLE = "ASCEND_RT_VISIBLE_DEVICES"
 
 _log = logging.getLogger(__name__)
+_LOOK_SECONDS = 0.01
 _MOST_IDLE_MB = 8192  # an idle chip shows 2 to 5 GB in use
 
 
@@ -132,24 +136,46 @@ def _soc(ask: _Ask, chip: Chip) -> str | None:
 
 def _ask(program: str, environment: Mapping[str, str], timeout: float, *arguments: str) -> str:
     called = f"`npu-smi {' '.join(arguments)}`"
-    try:
-        done = subprocess.run(
-            [program, *arguments],
-            env=environment,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            encoding="utf-8",
-            errors="replace",
-            timeout=timeout,
+    with TemporaryFile() as out, TemporaryFile() as errors:
+        try:
+            process = subprocess.Popen(
+                [program, *arguments],
+                env=environment,
+                stdin=subprocess.DEVNULL,
+                stdout=out,
+                stderr=errors,
+            )
+        except OSError as error:
+            raise TunerError(f"{program} cannot be run: {error.strerror}") from None
+        with process:
+            try:
+                if cause := _overstepped(process, (out, errors), timeout):
+                    raise TunerError(f"{called} {cause}")
+            finally:
+                process.kill()
+        answer, complaint = (
+            os.pread(each.fileno(), limits.SMI_BYTES, 0).decode(errors="replace")
+            for each in (out, errors)
         )
-    except subprocess.TimeoutExpired:
-        raise TunerError(f"{called} gave no answer in {timeout:g} s") from None
-    except OSError as error:
-        raise TunerError(f"{program} cannot be run: {error.strerror}") from None
-    if done.returncode:
-        said = _gist(f"{done.stderr}\n{done.stdout}")
-        raise TunerError(f"{called} failed with status {done.returncode}: {said}")
-    return done.stdout
+    if process.returncode:
+        said = _gist(f"{complaint}\n{answer}")
+        raise TunerError(f"{called} failed with status {process.returncode}: {said}")
+    return answer
+
+
+def _overstepped(
+    process: subprocess.Popen[bytes], outputs: Sequence[IO[bytes]], timeout: float
+) -> str | None:
+    """Wait until it ends, or passes a limit."""
+    end = time.monotonic() + timeout
+    while process.returncode is None:
+        if time.monotonic() > end:
+            return f"gave no answer in {timeout:g} s"
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(_LOOK_SECONDS)
+        if sum(os.fstat(each.fileno()).st_size for each in outputs) > limits.SMI_BYTES:
+            return f"printed more than the limit of {limits.SMI_BYTES // limits.MIB} MiB"
+    return None
 
 
 def _gist(text: str) -> str:

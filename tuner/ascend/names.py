@@ -64,7 +64,8 @@ def printable(name: str) -> str:
 def _operator(name: str, op_type: str | None) -> str:
     if op_type and op_type != name:
         return op_type
-    return next((match[1] for style in _STYLES if (match := re.fullmatch(style, name))), name)
+    matches = (re.fullmatch(style, name, re.DOTALL) for style in _STYLES)
+    return next((match[1] for match in matches if match), name)
 
 
 def _same(kernel: str, name: str, operator: str) -> bool:

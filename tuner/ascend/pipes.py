@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import fmean
+from statistics import mean
 
 from tuner.errors import InputError
 from tuner.tables import fold, has_header, parse_table
@@ -53,5 +53,5 @@ def busiest(cores: Iterable[Core]) -> dict[str, float]:
     for core in cores:
         for pipe, share in core.busy.items():
             shares[pipe].append(share)
-    means = {pipe: fmean(each) for pipe, each in shares.items()}
+    means = {pipe: mean(each) for pipe, each in shares.items()}
     return dict(sorted(means.items(), key=lambda item: -item[1]))

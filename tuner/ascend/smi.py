@@ -8,6 +8,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 _MAPPING_COLUMNS = r"NPU ID|Slot ID|Chip ID|Chip Logic ID|Chip Phy-ID|Chip Name|\S+(?: \S+)*"
+_WIDEST = 400  # characters of a line that are read; a real one has under 150
 
 
 class Address(NamedTuple):
@@ -38,12 +39,16 @@ def parse_info(text: str) -> list[Chip]:
     """The chips of `npu-smi info`."""
     rows = [
         [cell.strip() for cell in line.strip().removesuffix("|").split("|")[1:]]
-        for line in text.splitlines()
+        for line in _lines(text)
         if line.lstrip().startswith("|")
     ]
     split = next((n for n, row in enumerate(rows) if "process id" in map(str.lower, row)), None)
     processes = None if split is None else _processes(rows[split + 1 :])
     return list(_chips(rows[:split], processes))
+
+
+def _lines(text: str) -> list[str]:
+    return [line[:_WIDEST] for line in text.splitlines()]
 
 
 def _chips(
@@ -84,7 +89,7 @@ def parse_mapping(text: str) -> dict[Address, int]:
     """The logical id of each chip in `npu-smi info -m`. An Mcu has none, and is left out."""
     names: list[str] = []
     mapping = {}
-    for line in text.replace("|", " ").splitlines():
+    for line in _lines(text.replace("|", " ")):
         if "NPU ID" in line:
             names = re.findall(_MAPPING_COLUMNS, line)
             continue
@@ -105,7 +110,8 @@ def soc_of_name(name: str) -> str | None:
 
 def parse_board(text: str) -> str | None:
     """The SoC in `npu-smi info -t board`."""
-    fields = dict(re.findall(r"(?m)^\s*(\w[\w ]*?)[ \t]*:[ \t]*(.*?)\s*$", text))
+    pairs = (line.partition(":") for line in _lines(text))
+    fields = {name.strip(): value.strip() for name, _, value in pairs}
     chip, variant = fields.get("Chip Name", ""), fields.get("NPU Name", "")
     if variant[:1].isdecimal():
         return soc_of_name(chip) or soc_of_name(f"{chip}_{variant}")

@@ -81,7 +81,9 @@ def _joined(*parts: Fields) -> dict[str, Any]:
 
 
 def _cell(value: Any) -> str:
-    if isinstance(value, str):  # a spreadsheet would run it as a formula
+    if isinstance(value, str):
+        value = value.replace("\r", " ")  # it would end the row, as csv does not quote it
+        # A spreadsheet would run it as a formula.
         return f"'{value}" if value.lstrip().startswith(("=", "+", "-", "@")) else value
     # In brackets, a shape is no number to a spreadsheet.
     return "" if value is None else json.dumps(value, separators=(",", ":"))
