@@ -90,7 +90,7 @@ def check_size(size: int, most: int) -> None:
 
 def check_count(count: int, most: int, things: str) -> None:
     if count > most:
-        raise Malformed(f"it has {count:,} {things}, and the limit is {most:,}")
+        raise Malformed(f"it has more than the limit of {most:,} {things}")
 
 
 def text_of(data: bytes) -> str:

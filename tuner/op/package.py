@@ -8,6 +8,7 @@ from pathlib import Path
 from types import CodeType, ModuleType, SimpleNamespace
 from typing import Any
 
+from tuner import intake
 from tuner.op.classes import classes_of
 from tuner.op.lockstep import BUILTINS, Lanes
 from tuner.records import Site
@@ -30,7 +31,12 @@ class _Source:
             for n, site in enumerate(self.sites)
             if site.file == self.file
         ]
-        return compile(edit.splice(self.data, holes), self.file, "exec", dont_inherit=True)
+        try:
+            return compile(edit.splice(self.data, holes), self.file, "exec", dont_inherit=True)
+        except SyntaxError as error:
+            if "'utf-8' codec" in error.msg:
+                error.msg = intake.NOT_TEXT
+            raise
 
 
 class Package:

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from tuner import intake, limits
 from tuner.errors import InputError, unknown
-from tuner.op.op import Inputs, load_op
-from tuner.records import Workload
+from tuner.op.op import load_op
+from tuner.records import Fields, Workload
 from tuner.space import constraints
 from tuner.space.constants import read_constants
 from tuner.space.constraints import Constraint
@@ -16,11 +16,7 @@ from tuner.space.schema import FORMAT, SpaceFile
 from tuner.space.space import Constant, Space
 from tuner.space.workloads import read_workloads
 
-_MOST = {
-    "workloads": limits.WORKLOADS,
-    "constants": limits.CONSTANTS,
-    "constraints": limits.CONSTRAINTS,
-}
+_MOST = {"workloads": limits.WORKLOADS, "constants": limits.CONSTANTS}
 
 
 def load_space(file: Path, socs: Sequence[str] = ()) -> Space:
@@ -37,16 +33,19 @@ def load_space(file: Path, socs: Sequence[str] = ()) -> Space:
     workloads = read_workloads(reading, table, socs, inputs)
 
     current = {constant.key: constant.current for constant in constants}
+    defaults = {**inputs.platform.defaults, **inputs.workload.defaults} if inputs else {}
+    scopes = [{**defaults, **each.platform, **each.fields} for each in workloads]
     checked = []
     for number, constraint_text in enumerate(table.constraints, start=1):
         key = f"constraints[#{number}]"
         with reading.at(key):
             constraint = _constraint(
-                constraint_text, reading.where(key), constants, workloads, inputs
+                constraint_text, reading.where(key), constants, workloads, scopes
             )
+        checked.append(constraint)
+        constraints.refuse_too_many(checked)  # before the rest are parsed
         if all(c.current_given for c in constants) and not constraint.holds(current):
             reading.warn(key, f"the current constants break {constraint_text!r}")
-        checked.append(constraint)
 
     for key, limit in table.verdict:
         if limit >= 1:
@@ -95,12 +94,10 @@ def _constraint(
     where: str,
     constants: Sequence[Constant],
     workloads: Sequence[Workload],
-    inputs: Inputs | None,
+    scopes: Sequence[Fields],
 ) -> Constraint:
     evaluate, names = constraints.parse(text)
     keys = [constant.key for constant in constants]
-    defaults = {**inputs.platform.defaults, **inputs.workload.defaults} if inputs else {}
-    scopes = [{**defaults, **each.platform, **each.fields} for each in workloads]
     fields = [name for name in names if name not in keys]
     for name in fields:
         lacking = [

@@ -1,7 +1,7 @@
 """The keys of a space file, and their types."""
 
 import re
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, field_validator, model_validator
 
@@ -17,6 +17,10 @@ Count = Annotated[int, Field(ge=1)]
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 Share = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 Text = Annotated[str, Field(min_length=1, pattern=r"^[^\x00]*$")]
+
+T = TypeVar("T")
+# Only the first fault is told, and a million of them would fill the memory.
+Several = Annotated[list[T], Field(fail_fast=True)]
 
 
 class Table(BaseModel):
@@ -40,7 +44,7 @@ class TwinTable(Table):
 
 
 class ConstantTable(Table):
-    values: Annotated[list[Value], Field(min_length=1)] | None = None
+    values: Annotated[Several[Value], Field(min_length=1)] | None = None
     low: Value | None = None
     high: Value | None = None
     step: Count = 1
@@ -48,7 +52,7 @@ class ConstantTable(Table):
     file: Text | None = None
     name: Text | None = None
     occurrence: Count | None = None
-    twins: list[TwinTable] | None = None
+    twins: Several[TwinTable] | None = None
     rebuild: bool = True
 
     @model_validator(mode="after")
@@ -71,7 +75,7 @@ class WorkloadTable(Table):
     holdout: bool = False
     label: Text | None = Field(default=None, alias="_name")
     curve_size: Positive | None = Field(default=None, alias="_size")
-    backends: list[BackendName] | None = Field(default=None, alias="_backends")
+    backends: Several[BackendName] | None = Field(default=None, alias="_backends")
 
 
 class VerdictTable(Table):
@@ -82,7 +86,7 @@ class VerdictTable(Table):
 class CommandTable(Table):
     run: Text
     source: Text | None = None
-    exclude: list[Text] = []
+    exclude: Several[Text] = []
     build: Text | None = None
     build_timeout: Positive = 3600
     test: Text | None = None
@@ -102,13 +106,13 @@ class SpaceFile(Table):
     format: int = FORMAT
     name: Text | None = None
     op: Text | None = None
-    soc: list[Text] = []
+    soc: Several[Text] = []
     backend: BackendName | None = None
     replay: Text | None = None
     memo: bool = True
     constraints: list[str] = []
     constants: Annotated[dict[str, ConstantTable], Field(min_length=1)]
-    workloads: list[WorkloadTable] = []
+    workloads: Several[WorkloadTable] = []
     platform: dict[str, JsonValue] = {}
     verdict: VerdictTable = VerdictTable()
     command: CommandTable | None = None

@@ -24,7 +24,7 @@ def read_workloads(
         raise InputError(f"{reading.where('workloads')}: all are held out, so none is searched")
 
     with reading.at("workloads"):
-        intake.check_count(len(tables) * len(platforms), limits.WORKLOADS, "over all its SoCs")
+        intake.check_count(len(tables) * len(platforms), limits.WORKLOADS, "over all SoCs")
 
     workloads, named = [], _named(space)
     for number, table in enumerate(tables, start=1):
@@ -107,5 +107,5 @@ def _size(fields: Fields) -> float | None:
     for value in fields.values():
         lengths = value if isinstance(value, list | tuple) else [value]
         if all(type(each) in (int, float) for each in lengths):
-            return float(min(abs(prod(lengths)), 10**300))
+            return min(abs(prod(map(float, lengths))), 1e300) if all(lengths) else 0.0
     return None

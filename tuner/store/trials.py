@@ -48,7 +48,8 @@ def read_trials(run: Path, keys: Sequence[str]) -> list[TrialRow]:
         return []
     table, first = tables.parse_table(file, text, "trial", "trial"), len(keys) + 1
     # By position, as a constant may be named like one of our own columns.
-    if list(table.names[1 : first + 4]) != [*keys, *_OWN_COLUMNS[:4]]:
+    wanted = map(tables.fold, [*keys, *_OWN_COLUMNS[:4]])
+    if [*map(tables.fold, table.names[1 : first + 4])] != [*wanted]:
         raise InputError(f"{file}: its columns are not those of the run")
     candidates = zip(*(table.parsed(n, int) for n in range(1, first)), strict=True)
     speedups, ratios = (

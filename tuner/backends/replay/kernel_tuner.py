@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from tuner.backends.replay.recording import Entry, Outcome, Recording, outcome_of, recording_of
 from tuner.errors import InputError
@@ -24,7 +24,7 @@ class _Entry(BaseModel):
 
 class _Cache(BaseModel):
     tune_params_keys: list[str]
-    cache: dict[str, _Entry]
+    cache: dict[str, _Entry] = Field(fail_fast=True)
 
 
 def read_cache(file: Path, document: Any, warnings: tuple[str, ...] = ()) -> Recording:

@@ -4,7 +4,8 @@ import json
 import logging
 from collections.abc import Mapping
 from functools import partial
-from typing import Any
+from types import NoneType
+from typing import Any, get_args
 
 from tuner import socs
 from tuner.backends.replay.recording import Recording
@@ -54,7 +55,10 @@ def add_table(
         site: table.parsed(column, partial(integer_of, table=table))
         for site, column in constant_columns(times.op, table).items()
     }
-    fields = {name: table.columns[n] for name, n in table.find(signature.types).items()}
+    fields = {
+        name: table.parsed(n, partial(_plain, table, signature.types[name]))
+        for name, n in table.find(signature.types).items()
+    }
     labels = next(
         (table.columns[n] for n in table.find(["soc"]).values()), [""] * len(table.places)
     )
@@ -85,6 +89,13 @@ def add_table(
     if unsafe:
         count = counted(len(unsafe), "row")
         _log.warning("left out %s with an unsafe plan, first at %s", count, unsafe[0])
+
+
+def _plain(table: Table, kind: Any, cell: str) -> str:
+    """A number as it is typed on a command line, whatever marks the table uses."""
+    is_number = kind in (int, float) or {*get_args(kind)} in ({int, NoneType}, {float, NoneType})
+    number = table.number(cell) if is_number and not cell.lstrip("-").isdecimal() else None
+    return cell if number is None else repr(number)
 
 
 def _plan_columns(table: Table, tiling: Tiling) -> dict[str, int]:
