@@ -35,7 +35,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace, out: Output) -> int:
-    from tuner.report.summary import applied_json, applied_text, left_behind_text
+    from tuner.report.fields import applied_json
+    from tuner.report.summary import applied_text, left_behind_text
     from tuner.run.apply import apply
 
     flags = options.dry_run, options.allow_modelled, options.allow_failed_test

@@ -30,10 +30,7 @@ def run(options: argparse.Namespace, out: Output) -> int:
         return 0
     data = f"{json.dumps(document)}\n".encode()
     data = gzip.compress(data, compresslevel=6, mtime=0) if file.suffix == ".gz" else data
-    if file.is_char_device() or file.is_fifo():  # such as /dev/null, which must not be replaced
-        file.write_bytes(data)
-    else:
-        files.replace({file: data})
+    files.put_out(file, data)
     count, evidence = len(document["results"]), document["metadata"]["evidence"]
     if options.json:
         out.json({"file": str(file), "results": count, "evidence": evidence})

@@ -32,10 +32,7 @@ def run(options: argparse.Namespace, out: Output) -> int:
     file, page = Path(options.out or options.results / _NAME), html_page(spaces)
     if options.out and (file.is_dir() or options.out.endswith(os.sep)):
         file /= _NAME
-    if file.is_char_device() or file.is_fifo():  # such as /dev/null, which must not be replaced
-        file.write_bytes(page)
-    else:
-        files.replace({file: page})
+    files.put_out(file, page)
     if options.json:
         out.json({"file": str(file), "bytes": len(page), "spaces": [s.name for s in spaces]})
     else:

@@ -54,7 +54,7 @@ def _print_text(outcome: "Outcome", out: Output) -> None:
 
 
 def _print_json(outcome: "Outcome", out: Output) -> None:
-    from tuner.report.summary import applied_json, verdict_json
+    from tuner.report.fields import applied_json, verdict_json
 
     fields = verdict_json(outcome.verdict) if outcome.verdict else {"space": outcome.space}
     if outcome.applied:

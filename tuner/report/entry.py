@@ -8,6 +8,7 @@ from typing import Any
 
 from tuner.records import Applied, Verdict
 from tuner.report import summary
+from tuner.report.fields import applied_json, verdict_json
 from tuner.store.history import Night
 
 
@@ -60,8 +61,8 @@ def entry_text(entry: Entry) -> str:
 
 def entry_json(entry: Entry) -> dict[str, Any]:
     night = entry.night
-    fields = summary.verdict_json(entry.verdict) if entry.verdict else {"space": entry.space}
-    fields |= summary.applied_json(entry.applied) if entry.applied else {}
+    fields = verdict_json(entry.verdict) if entry.verdict else {"space": entry.space}
+    fields |= applied_json(entry.applied) if entry.applied else {}
     fields |= {"withheld": entry.withheld} if entry.withheld else {}
     fields |= {"error": night.error} if night.error else {}
     return fields | {

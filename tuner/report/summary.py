@@ -1,8 +1,7 @@
-"""A verdict and its write-back, for a person and for a script."""
+"""A verdict and its write-back, for a person."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from tuner.records import (
     Applied,
@@ -183,37 +182,6 @@ def values_text(values: Mapping[str, int]) -> str:
     return " ".join(f"{key}={value}" for key, value in values.items())
 
 
-def verdict_json(verdict: Verdict) -> dict[str, Any]:
-    names = (
-        "space verdict evidence current best chosen speedup worst_ratio worst_workload trials "
-        "measurements whole_space reason backend socs interval confirmation_measurements test "
-        "hangs_on attempt reused"
-    )
-    return {name: getattr(verdict, name) for name in names.split()} | {
-        "run": str(verdict.run),
-        "curve": str(verdict.curve),
-        "finalists": [*map(asdict, verdict.finalists)],
-        "failures": [*map(asdict, verdict.failures)],
-        "test_failure": verdict.test_failure and str(verdict.test_failure),
-        "calibrations": [*map(asdict, verdict.calibrations)],
-        "doubt": verdict.doubt and asdict(verdict.doubt),
-        "set_aside": verdict.set_aside and asdict(verdict.set_aside),
-        "own_bests": [asdict(each) | {"cost": each.cost} for each in verdict.own_bests],
-        "workloads": [*map(_workload_json, verdict.comparisons)],
-    }
-
-
-def _workload_json(each: Comparison) -> dict[str, Any]:
-    return {
-        "workload": each.workload.label,
-        "current_us": each.current_us,
-        "chosen_us": each.chosen_us,
-        "speedup": 1 / each.ratio,
-        "interval": each.interval,
-        "pairs": each.pairs,
-    }
-
-
 def applied_text(applied: Applied) -> str:
     lines = [f"  wrote {change_text(change)}" for change in applied.changes]
     lines = [*(lines or ["  no source needed a change"]), f"  accepted in {applied.record}"]
@@ -230,20 +198,8 @@ def left_behind_text(applied: Applied) -> str:
     return "\n".join(["left behind, not written:", *lines])
 
 
-def applied_json(applied: Applied) -> dict[str, Any]:
-    return {
-        "changes": [change_json(change) for change in applied.changes],
-        "left_behind": [*map(asdict, applied.left_behind)],
-        "record": str(applied.record),
-    }
-
-
 def change_text(change: Change) -> str:
     return f"{change.file}:{change.line}: {change.name} {change.old} -> {change.new}"
-
-
-def change_json(change: Change) -> dict[str, Any]:
-    return asdict(change) | {"file": str(change.file)}
 
 
 def counted(count: int, noun: str) -> str:

@@ -23,6 +23,14 @@ def replace(contents: Mapping[Path, bytes]) -> None:
         discard(drafts.values())
 
 
+def put_out(file: Path, data: bytes) -> None:
+    """For a file that the user named, which may be a pipe or /dev/null and must then stay one."""
+    if file.is_char_device() or file.is_fifo():
+        file.write_bytes(data)
+    else:
+        replace({file: data})
+
+
 def drafts_for(files: Iterable[Path]) -> dict[Path, Path]:
     """Each target with a name for its draft. A symbolic link stays one."""
     targets = (file.resolve() for file in files)

@@ -1,0 +1,49 @@
+"""A verdict and its write-back, as `--json` prints them. Scripts rely on these names."""
+
+from dataclasses import asdict
+from typing import Any
+
+from tuner.records import Applied, Change, Comparison, Verdict
+
+
+def verdict_json(verdict: Verdict) -> dict[str, Any]:
+    names = (
+        "space verdict evidence current best chosen speedup worst_ratio worst_workload trials "
+        "measurements whole_space reason backend socs interval confirmation_measurements test "
+        "hangs_on attempt reused"
+    )
+    return {name: getattr(verdict, name) for name in names.split()} | {
+        "run": str(verdict.run),
+        "curve": str(verdict.curve),
+        "finalists": [*map(asdict, verdict.finalists)],
+        "failures": [*map(asdict, verdict.failures)],
+        "test_failure": verdict.test_failure and str(verdict.test_failure),
+        "calibrations": [*map(asdict, verdict.calibrations)],
+        "doubt": verdict.doubt and asdict(verdict.doubt),
+        "set_aside": verdict.set_aside and asdict(verdict.set_aside),
+        "own_bests": [asdict(each) | {"cost": each.cost} for each in verdict.own_bests],
+        "workloads": [*map(_workload_json, verdict.comparisons)],
+    }
+
+
+def _workload_json(each: Comparison) -> dict[str, Any]:
+    return {
+        "workload": each.workload.label,
+        "current_us": each.current_us,
+        "chosen_us": each.chosen_us,
+        "speedup": 1 / each.ratio,
+        "interval": each.interval,
+        "pairs": each.pairs,
+    }
+
+
+def applied_json(applied: Applied) -> dict[str, Any]:
+    return {
+        "changes": [change_json(change) for change in applied.changes],
+        "left_behind": [*map(asdict, applied.left_behind)],
+        "record": str(applied.record),
+    }
+
+
+def change_json(change: Change) -> dict[str, Any]:
+    return asdict(change) | {"file": str(change.file)}
