@@ -125,8 +125,8 @@ READERS = {
     ),
     "trials": Reader(
         "trials.csv",
-        "trial,A,status,speedup,worst_ratio,cause,evidence\n0,2,ok,1.25,0.8,,measured\n",
-        lambda _: read_trials(Path(), ["A"]),
+        "trial,B,A,status,speedup,worst_ratio,cause,evidence\n0,3,2,ok,1.25,0.8,,measured\n",
+        lambda _: read_trials(Path(), ["A", "B"]),
     ),
     "accepted": Reader(
         "算 子/accepted.json",
@@ -232,6 +232,13 @@ def test_a_newer_format_is_refused_by_name_whatever_its_keys(name, folder):
 def test_a_doubtful_form_is_refused_with_its_cause(name, old, new, cause, folder, caplog):
     reader = READERS[name]
     assert cause in complaint(reader, reader.text.replace(old, new, 1), caplog)
+
+
+def test_what_a_formatter_or_a_spreadsheet_adds_changes_nothing(folder):
+    [trial] = read(READERS["trials"], READERS["trials"].text)
+    assert trial.candidate == (2, 3)  # in the order of the verdict's keys, which were sorted
+    pipes = READERS["pipes"]
+    assert read(pipes, pipes.text.replace("\n", "\n-,,,-\n", 1)) == read(pipes, pipes.text)
 
 
 def test_the_command_takes_such_files_under_any_name(folder):

@@ -44,6 +44,7 @@ def parse_pipes(file: Path, text: str) -> list[Core]:
             busy={pipe: each[row] for pipe, each in ratios.items() if math.isfinite(each[row])},
         )
         for row, block in enumerate(table.columns[found["block_id"]])
+        if block  # a row of units has none
     ]
 
 

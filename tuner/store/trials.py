@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from math import isnan
 from pathlib import Path
 from typing import NamedTuple
@@ -47,11 +48,12 @@ def read_trials(run: Path, keys: Sequence[str]) -> list[TrialRow]:
     if len(text.strip().splitlines()) < 2:
         return []
     table, first = tables.parse_table(file, text, "trial", "trial"), len(keys) + 1
-    # By position, as a constant may be named like one of our own columns.
-    wanted = map(tables.fold, [*keys, *_OWN_COLUMNS[:4]])
-    if [*map(tables.fold, table.names[1 : first + 4])] != [*wanted]:
+    # Ours go by position, as a constant may be named like one. A formatter may have sorted `keys`.
+    found = replace(table, names=["", *table.names[1:first]]).find(keys)
+    own = map(tables.fold, table.names[first : first + 4])
+    if len(found) < len(keys) or [*own] != [*map(tables.fold, _OWN_COLUMNS[:4])]:
         raise InputError(f"{file}: its columns are not those of the run")
-    candidates = zip(*(table.parsed(n, int) for n in range(1, first)), strict=True)
+    candidates = zip(*(table.parsed(found[key], int) for key in keys), strict=True)
     speedups, ratios = (
         [None if isnan(each) else each for each in table.numbers(first + n)] for n in (1, 2)
     )
