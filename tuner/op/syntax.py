@@ -17,7 +17,7 @@ def nodes_of(sources: Iterable[bytes]) -> list[ast.AST]:
     try:
         with warnings.catch_warnings(action="ignore"):
             return [node for data in sources for node in ast.walk(ast.parse(data))]
-    except (SyntaxError, ValueError, RecursionError):
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
         return []
 
 

@@ -12,6 +12,7 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import NamedTuple
 
+from tuner import intake, limits
 from tuner.errors import InputError, TunerError
 from tuner.source import files
 
@@ -113,15 +114,14 @@ def _finish(entries: list[_Entry]) -> list[str]:
 def _read(file: Path) -> list[_Entry]:
     advice = "delete it, and run `tuner apply`"
     try:
-        document = json.loads(file.read_text(encoding="utf-8-sig"))
-        if (found := document["format"]) != FORMAT:
-            raise InputError(
-                f"{file}: its format is {found}, and this version reads {FORMAT}; {advice}"
-            )
+        document = intake.json_of(intake.text_of(intake.read(file, limits.RECORD_BYTES)))
+        intake.check_format(document["format"], FORMAT)
         entries = [_Entry(**each) for each in document["files"]]
         if all(Path(e.file).name and re.fullmatch(r"\.tuner-[0-9a-f]+", e.draft) for e in entries):
             return entries
-    except (OSError, ValueError, KeyError, TypeError):
+    except intake.OtherFormat as error:
+        raise InputError(f"{file}: {error}; use that version, or {advice}") from None
+    except (InputError, KeyError, TypeError):
         pass
     raise InputError(f"{file}: not a journal that can be read; {advice}")
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
+from tuner import intake
 from tuner.errors import InputError, explain
 from tuner.records import Evidence, Failure, Stage
 
@@ -60,13 +61,13 @@ def _lines(file: Path, mend: bool) -> Iterator[tuple[int, Logged]]:
         line = b"\n"
         for number, line in enumerate(stream, start=1):
             try:
-                if text := line.decode("utf-8-sig").strip():
+                if text := intake.text_of(line).strip():
                     yield number, Logged.model_validate_json(text)
-            except ValueError as error:
+            except (intake.Malformed, ValidationError) as error:
                 end, invalid = stream.tell(), error if isinstance(error, ValidationError) else None
                 # Only the last line can be torn, and then it is not even JSON.
                 if stream.read(1) or (invalid and invalid.errors()[0]["type"] != "json_invalid"):
-                    cause = explain(invalid) if invalid else "not UTF-8 text; save it as UTF-8"
+                    cause = explain(invalid) if invalid else error
                     raise InputError(f"{file}:{number}: {cause}") from None
                 _log.warning("%s:%d: the line was cut short, and is left out", file, number)
                 if mend:
