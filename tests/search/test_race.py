@@ -10,6 +10,7 @@ import pytest
 from tests.backends.scripted import ScriptedBackend
 from tests.support import cli, replay_space, samples_of, table_space, trials_of, tune
 from tuner.backends.registry import BACKENDS
+from tuner.search.standings import Standings
 
 pytestmark = pytest.mark.usefixtures("table")
 
@@ -147,3 +148,11 @@ def test_a_constant_that_does_nothing_seldom_rides_along_with_one_that_gains():
         "X = { low = 0, high = 3, current = 0 }\nIDLE = { low = 0, high = 5, current = 3 }\n"
     )
     assert [*map(chosen, range(6))].count({"X": 2, "IDLE": 3}) >= 5
+
+
+def test_among_very_many_workloads_one_choice_serves_several_measurements(monkeypatch):
+    reviews, review = [], Standings.review
+    monkeypatch.setattr(Standings, "review", lambda *both: reviews.append(review(*both)))
+    verdict = tune(replay_space([[100] * 300, [200] * 300, [90] * 300]))
+    assert (verdict.chosen, verdict.measurements) == ({"X": 2}, 300 + 1 + 300)
+    assert len(reviews) < 40

@@ -114,7 +114,8 @@ class Doubter:
 
     def _has(self, candidate: Candidate, barred: Barred, workloads: Sequence[int]) -> bool:
         planned = self._planned(candidate)
-        return any(self.work(planned, n) in barred[n] for n in barred if n in workloads)
+        among = set(workloads) if barred else ()
+        return any(self.work(planned, n) in barred[n] for n in barred if n in among)
 
     def _planned(self, candidate: Candidate) -> Planned:
         """One that fails on some workload may still serve the others, so it goes by its values."""

@@ -29,10 +29,10 @@ def own_bests(
         measurer.known(each) if isinstance(each, Planned) else None
         for each in measurer.plan(candidates)
     ]
-    bests = []
+    bests, soc_at = [], [each.soc for each in space.workloads]
     for soc in socs:
         every = [index for index, each in enumerate(space.workloads) if each.soc == soc]
-        places = [n for n, index in enumerate(measurer.workloads) if index in every]
+        places = [n for n, index in enumerate(measurer.workloads) if soc_at[index] == soc]
         searched = [measurer.workloads[n] for n in places]
         columns = base.weights, base.times, base.limits
         own = Baseline(*(tuple(column[n] for n in places) for column in columns))

@@ -12,6 +12,7 @@ from tuner.search.surrogate import MOST_OBSERVED, Floats, Indices, Observed, Sur
 from tuner.verdict.noise import noise_of
 
 _GROWTH_BETWEEN_LESSONS = 1.005  # in a long search, one more time changes little elsewhere
+_REPEATS_FOR_EACH_UNHEARD = 1000  # and one more repeat says little of the noise
 
 
 class Outlook(NamedTuple):
@@ -31,7 +32,7 @@ class Forecast:
         self._measured: dict[int, tuple[float, int]] = {}  # the log time, and how many
         self._repeats: dict[int, list[float]] = {}
         self._owners: dict[int, int] = {}  # of the cells that printed another's plan
-        self._read = self._learnt = 0
+        self._read = self._learnt = self._repeated = self._heard = 0
 
     def of(self, batch: Sequence[Planned]) -> Outlook:
         table = np.array([self.cells.of(planned) for planned in batch])
@@ -76,8 +77,11 @@ class Forecast:
             self._measured[cell] = log(self._memo.time(planned, index) or 1), len(times)
             if len(times) > 1:
                 self._repeats[cell] = [*map(log, times)]
-        noise, steps = noise_of(self._repeats.values())
-        self.noise = noise * (1 + 1 / (steps + 1))  # the fewer the steps, the more doubt
+                self._repeated += 1
+        if self._repeated > self._heard + self._heard // _REPEATS_FOR_EACH_UNHEARD:
+            noise, steps = noise_of(self._repeats.values())
+            self.noise = noise * (1 + 1 / (steps + 1))  # the fewer the steps, the more doubt
+            self._heard = self._repeated
         self._read = len(history)
         current = [self._measured[place] for place in range(len(self._places))]
         self._current_logs, self._current_counts = np.array(current).T

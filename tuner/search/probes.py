@@ -2,16 +2,27 @@
 
 from collections.abc import Hashable
 from math import log, sqrt
+from typing import NamedTuple
 
 import numpy as np
 
-from tuner.records import Planned, Request
+from tuner.records import Candidate, Planned, Request
+from tuner.search.memo import Key
 from tuner.search.prospects import RULED_OUT, Assessed, Prospects
 from tuner.search.surrogate import Floats
 
 _SURPRISE = 4  # standard deviations
 _LEAST_WORTH = 0.3  # of the workload that matters most, where that can be measured no more
 _MOST_TIMES = 6  # of one cell
+# A choice weighs every workload, so with very many it has to serve several measurements.
+_FEW_WORKLOADS = 100
+_WORKLOADS_FOR_EACH_MORE = 10  # beyond those
+_TIMES_FOR_EACH_MORE = 3  # that the candidate has, so that a poor one still costs few
+
+
+class _Chosen(NamedTuple):
+    request: Request
+    times: int  # that it had then
 
 
 class Probes:
@@ -21,7 +32,8 @@ class Probes:
         self._memo = self._cells.memo
         self._claimed: set[Hashable] = set()  # by a lane that is measuring it
         self._spent: set[Hashable] = set()
-        self._expected: dict[Hashable, tuple[float, float]] = {}  # a log ratio, and its variance
+        self._chosen: dict[Candidate, list[_Chosen]] = {}  # the next is last
+        self._expected: dict[Key, tuple[float, float]] = {}  # a log ratio, and its variance
 
     def claim(self, request: Request) -> None:
         self._claimed.add(self._memo.key(*request))
@@ -55,13 +67,19 @@ class Probes:
         worth = every * [self._open(request, _MOST_TIMES) for request in requests]
         if worth.max() <= _LEAST_WORTH * every.max() or _broken(assessed):
             return None
-        request = self._worthiest(requests, assessed, worth)
-        current = Request(self._cells.current, request.workload)
-        return current if self._open(current, len(self._memo.times(*request))) else request
+        return self._worthiest(requests, assessed, worth)
+
+    def chosen(self, planned: Planned) -> Request | None:
+        """The next of those that were chosen along with its last, until that is claimed."""
+        queue = self._chosen.get(planned.candidate, [])
+        while queue and not self._open(queue[-1].request, queue[-1].times + 1):
+            queue.pop()
+        return queue[-1].request if queue else None
 
     def check(self, planned: Planned) -> Request | None:
         """Repeat a first time that was far from its forecast, before it misleads the search."""
-        for request in self._requests(planned) if self.noisy else ():
+        for index in sorted({workload for workload, _ in self._expected}):
+            request = Request(planned, index)
             key, times = self._memo.key(*request), self._memo.times(*request)
             if times and key in self._expected:
                 mean, variance = self._expected[key]
@@ -78,11 +96,23 @@ class Probes:
         return [Request(planned, index) for index in self._cells.workloads]
 
     def _worthiest(self, requests: list[Request], assessed: Assessed, worth: Floats) -> Request:
-        place = int(worth.argmax())
-        means, variances, counts = (each[0, place] for each in assessed.outlook)
-        if self.noisy and not counts:
-            self._expected[self._memo.key(*requests[place])] = means, variances
-        return requests[place]
+        means, variances, counts = (each[0] for each in assessed.outlook)
+        by_workloads = max(len(requests) - _FEW_WORKLOADS, 0) // _WORKLOADS_FOR_EACH_MORE
+        more = min(by_workloads, int(np.count_nonzero(counts)) // _TIMES_FOR_EACH_MORE)
+        best, *rest = np.argsort(-worth, kind="stable")[: 1 + more].tolist()
+        places = [best, *(place for place in rest if worth[place] > 0)]
+        for place in places:
+            if self.noisy and not counts[place]:
+                self._expected[self._memo.key(*requests[place])] = means[place], variances[place]
+        first, *others = (self._less_known(requests[place]) for place in places)
+        queue = [_Chosen(each, len(self._memo.times(*each))) for each in reversed(others)]
+        self._chosen[requests[best].planned.candidate] = queue
+        return first
+
+    def _less_known(self, request: Request) -> Request:
+        """A ratio is no surer than the current candidate's time."""
+        current = Request(self._cells.current, request.workload)
+        return current if self._open(current, len(self._memo.times(*request))) else request
 
     def _again(self, request: Request) -> Request | None:
         """Of the candidate or of the current one, until another time bears the typical one out."""

@@ -52,11 +52,11 @@ class Race:
 
     def requests(self, lanes: Iterable[int]) -> dict[int, Request] | None:
         """What these free lanes should measure next. None if that has to wait for the others."""
-        self._standings.review(self.present)
-        if self._greedy:
-            self._greedy.reconsider()
-        requests, trials = {}, len(self._standings.trials)
+        requests, trials, reviewed = {}, len(self._standings.trials), False
         for lane in lanes:
+            if not (reviewed or self._has_chosen(lane)):
+                self._review()
+                reviewed = True
             self._steps += 1
             if request := self._next(lane):
                 self._probes.claim(request)
@@ -102,9 +102,17 @@ class Race:
             self._move(lane, None)
         return [self._standings.trial(candidate) for candidate in self._standings.trials]
 
+    def _has_chosen(self, lane: int) -> bool:
+        return bool((present := self._present[lane]) and self._probes.chosen(present))
+
+    def _review(self) -> None:
+        self._standings.review(self.present)
+        if self._greedy:
+            self._greedy.reconsider()
+
     def _next(self, lane: int) -> Request | None:
         probes, present = self._probes, self._present[lane]
-        if present and (request := probes.check(present)):
+        if present and (request := probes.check(present) or probes.chosen(present)):
             return request
         if present and self._thorough and (request := probes.missing(present)):
             return request

@@ -11,6 +11,7 @@ from tuner.search.surrogate import MOST_OBSERVED, Floats, Observed, Surrogate, e
 from tuner.space.space import Constant
 
 _FIRST_AT_RANDOM = 10
+_TRIALS_FOR_EACH_UNHEEDED = 1000  # in a long search, one more score changes little
 
 
 class RankGuide:
@@ -23,7 +24,7 @@ class RankGuide:
 
     def told(self, candidate: Candidate, merit: float) -> bool:
         self._merits[candidate] = merit
-        return True
+        return len(self._merits) % max(len(self._merits) // _TRIALS_FOR_EACH_UNHEEDED, 1) == 0
 
     def leaders(self) -> Sequence[Candidate]:
         if len(self._merits) < _FIRST_AT_RANDOM:

@@ -30,6 +30,7 @@ _LEAST_STEPS = 10  # before the noise is known well enough to give up on
 _SURE_OF_NO_GAIN = 0.93
 _SUSPECT_ERRORS = 1.5
 _HOPELESS_ERRORS = 2.5
+_WORKLOADS_FOR_EACH_SUSPECT = 100  # that is measured at once, as a choice weighs every workload
 
 
 class Duel(NamedTuple):
@@ -55,8 +56,9 @@ class Terms:
 class Contest:
     def __init__(self, terms: Terms, changed: Sequence[int], retuned: Collection[int]) -> None:
         """Workloads outside `changed` keep their plan. `retuned` ones also face the original."""
-        self._terms, self._retuned = terms, retuned
-        self._shares = {index: terms.weights[index] / sum(terms.weights) for index in changed}
+        self._terms, self._retuned = terms, set(retuned)
+        total = sum(terms.weights)
+        self._shares = {index: terms.weights[index] / total for index in changed}
         self.pairs: dict[Duel, list[tuple[float, float]]] = defaultdict(list)
         self._bets: dict[Duel, list[Bet]] = defaultdict(list)
         self._rounds = Rounds(self._shares)
@@ -72,7 +74,8 @@ class Contest:
         guards, gain = dict(self._open_guards()), self.gain()
         suspects = [d for d, h in guards.items() if h.margin < -_SUSPECT_ERRORS * h.error]
         if suspects and self._steps >= _LEAST_STEPS:
-            duels = [min(suspects, key=lambda duel: guards[duel].margin)]
+            suspects.sort(key=lambda duel: guards[duel].margin)
+            duels = suspects[: max(len(self._shares) // _WORKLOADS_FOR_EACH_SUSPECT, 1)]
         elif self._too_noisy(gain, guards):
             return []
         elif gain.cleared:

@@ -32,7 +32,7 @@ class Rounds:
         self._expected = round_noise if self._expected is None else self._expected
         if not self._disturbed(index, pair, noise):
             self._gains.setdefault(index, log(pair[0] / pair[1]))
-        if not self.lacking():
+        if len(self._gains) == len(self._shares):
             score = sum(self._shares[each] * gain for each, gain in self._gains.items())
             self.bets.append(Bet(score, self._expected))
             self._gains, self._expected = {}, None
