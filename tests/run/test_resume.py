@@ -81,6 +81,54 @@ def test_a_finished_run_stands_and_is_applied_once():
         assert len(notes()) == count == again.reused and "its verdict stands" in again.stderr
 
 
+def test_a_space_that_a_stopped_command_never_reached_is_measured_afresh(folder, monkeypatch):
+    """Its user may have left out --resume for a change that cannot be seen."""
+
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    space(run=f"echo time_us=$((6000 $(cat '{folder}/sign') $(cat built)))")
+    shutil.copy("tile.toml", "first.toml")
+    Path("sign").write_text("/")
+    assert tuned().chosen == {"TILE": 2}
+    Path("sign").write_text("*")
+    with monkeypatch.context() as patch:
+        patch.setattr("tuner.cli.progress.ProgressBar.show", interrupt)
+        said = command_line("tune", "first.toml", "tile.toml", status=130).stderr
+        assert said.endswith("tile.toml --resume\n")
+        patch.setattr("tuner.run.spaces.prepare", interrupt)
+        assert "--resume" not in command_line("tune", "tile.toml", status=130).stderr
+    again = tuned("--resume")
+    assert (again.verdict, again.reused) == ("kept", 0)
+
+
+def test_undoing_a_change_brings_the_times_back():
+    space()
+    first = tuned()
+    write({"more.cpp": ""})
+    assert not tuned("--resume", "--trials", 1).reused
+    Path("tree/more.cpp").unlink()
+    assert tuned("--resume").run == first.run
+
+
+def test_a_test_that_failed_is_run_again_and_nothing_else(folder):
+    noted_space(test=f"[ -e '{folder}/mended' ]")
+    assert tuned().test == "failed"
+    count = len(notes())
+    Path("mended").touch()
+    assert tuned("--resume").test == "passed" and len(notes()) == count
+
+
+def test_a_range_that_is_widened_after_a_write_back_keeps_the_times():
+    noted_space((1, 2, 3))
+    tuned("--apply")
+    count = len(notes())
+    noted_space((1, 2, 3, 6))
+    wider = tuned("--resume")
+    assert (wider.current, wider.chosen) == ({"TILE": 3}, {"TILE": 6})
+    assert wider.reused and "2" not in runs_since(count)
+
+
 def test_a_wider_range_measures_only_what_is_new_and_a_removed_value_never_wins():
     noted_space((1, 2, 3))
     tuned()

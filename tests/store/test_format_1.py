@@ -15,6 +15,7 @@ from tuner.store import documents
 from tuner.store.accepted import Accepted
 from tuner.store.grounds import Grounds
 from tuner.store.runs import Origin
+from tuner.store.superseded import Superseded
 from tuner.store.survey import Survey
 from tuner.store.unfinished import Unfinished
 
@@ -26,6 +27,7 @@ KINDS = {
     "results/*/*/survey.json": Survey,
     "results/*/*/verdict.json": Verdict,
     "results/.night-*.json": Unfinished,
+    "results/*/.superseded-*.json": Superseded,
     "calibrations/*.json": Calibration,
 }
 

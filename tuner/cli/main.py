@@ -110,12 +110,14 @@ def _run(options: argparse.Namespace, stop: Stop) -> int:
 def _interrupted(number: int, options: argparse.Namespace, arguments: Sequence[str]) -> int:
     from tuner.source import journal
 
-    again = ["tuner", *arguments, *["--resume"] * (not getattr(options, "resume", True))]
-    advice = f"; what was measured is kept. To go on: {shlex.join(again)}"
+    advice = " before any run began, so there is nothing new to resume" * hasattr(options, "begun")
+    if getattr(options, "begun", False):
+        again = shlex.join(["tuner", *arguments, *["--resume"] * (not options.resume)])
+        advice = f"; what was measured is kept. To go on: {again}"
     with suppress(TunerError, OSError):  # the next command will try again
         journal.recover()
     with suppress(OSError):  # the terminal may be gone
-        print("tuner: interrupted" + advice * hasattr(options, "resume"), file=sys.stderr)
+        print(f"tuner: interrupted{advice}", file=sys.stderr)
     return 128 + number
 
 

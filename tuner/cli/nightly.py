@@ -36,6 +36,7 @@ def run(options: argparse.Namespace, out: Output) -> int:
     from tuner.run.nightly.job import Job
 
     job = Job(options.spaces, settings_of(options), options.out, options.keep)
+    options.begun = True
     left = {"summary": str(job.folder.summary), "report": str(job.folder.report)}
     status, bar = 0, ProgressBar()
     with closing(job.entries(bar.show, started)) as entries, bar:

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 
 
 def add_settings(parser: argparse.ArgumentParser) -> None:
+    parser.set_defaults(begun=False)  # until there is something to resume
     add = parser.add_argument
     add("--apply", action="store_true", help="write each verdict back, and record it")
     add_allow_modelled(parser)

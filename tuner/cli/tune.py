@@ -4,6 +4,7 @@ import argparse
 import shlex
 import time
 from contextlib import closing
+from functools import partial
 from typing import TYPE_CHECKING
 
 from tuner.cli.common import Output, add_spaces, complain
@@ -26,7 +27,8 @@ def run(options: argparse.Namespace, out: Output) -> int:
     settings = settings_of(options)
     status = 0
     bar = ProgressBar()
-    with closing(tune_spaces(options.spaces, settings, bar.show, started)) as outcomes, bar:
+    begun = partial(setattr, options, "begun", True)
+    with closing(tune_spaces(options.spaces, settings, bar.show, started, begun)) as outcomes, bar:
         for outcome in outcomes:
             bar.hide()
             (_print_json if options.json else _print_text)(outcome, out)

@@ -1,6 +1,7 @@
 """Write constants back: from a run's verdict, or from an accepted record."""
 
 import logging
+import shlex
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -20,6 +21,7 @@ from tuner.space.workspace import RESULTS, space_file, space_files
 from tuner.store import documents
 from tuner.store.accepted import Accepted, accepted_file, read_accepted
 from tuner.store.runs import RunFolder
+from tuner.store.stored import finished_runs
 
 _log = logging.getLogger(__name__)
 
@@ -219,4 +221,6 @@ def _describe(space: Space, reached: Reach, results: Path) -> tuple[Applied, lis
 
 
 def _no_record(file: Path) -> str:
-    return f"{file}: no accepted record; `tuner tune --apply` or `tuner apply --run DIR` makes one"
+    run = shlex.quote(str(next(iter(finished_runs(file.parent)), "DIR")))
+    advice = f"`tuner tune --apply` or `tuner apply --run {run}` makes one"
+    return f"{file}: no accepted record; {advice}"

@@ -1,9 +1,10 @@
 """Gather what a run's times rest on, and say what has changed since an earlier run."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 from importlib.metadata import version
+from itertools import islice
 
 from tuner.backends.command.contents import is_output
 from tuner.pool.pool import Pool
@@ -13,6 +14,8 @@ from tuner.source.outline import Fingerprint, digest
 from tuner.space.fingerprint import neighbours
 from tuner.space.space import Space
 from tuner.store.grounds import Grounds, difference, differences
+
+_MOST_NAMED = 3
 
 _log = logging.getLogger(__name__)
 
@@ -35,18 +38,35 @@ def grounds_of(run: Prepared, fingerprint: Fingerprint, pool: Pool) -> Grounds:
     return Grounds(facts, space.named(space.current) | space.twin_values, backend.files())
 
 
-def changes(space: Space, old: Grounds, new: Grounds, written_back: bool) -> Iterator[str]:
-    """Once a verdict is `written_back`, its values have moved, and so may other spaces' have."""
+def objection(
+    space: Space, old: Grounds | None, new: Grounds, written: Mapping[str, int], stands: bool
+) -> str | None:
+    """What has changed. It is no change that the run's own verdict has `written` its values.
+
+    If that verdict `stands`, the same command may have written other spaces' values after it.
+    """
+    if old is None:
+        return "it has no grounds.json"
+    causes = [*islice(_changes(space, old, new, written, stands), _MOST_NAMED + 1)]
+    named = "; ".join(causes[:_MOST_NAMED]) + "; and more" * (len(causes) > _MOST_NAMED)
+    advice = "; `exclude` leaves out what no build reads" * named.startswith("the file")
+    return named + advice or None
+
+
+def _changes(
+    space: Space, old: Grounds, new: Grounds, written: Mapping[str, int], stands: bool
+) -> Iterator[str]:
     for name in ("the back end", "the SoC", "the set of constants"):
         if old.facts.get(name) != new.facts[name]:  # the other changes follow from it
             yield difference(name, old.facts.get(name), new.facts[name])
             return
     yield from differences(old.facts, new.facts)
-    if not written_back:
-        yield from differences(old.values, new.values)
+    ours = {label: written.get(each.key) for each in space.constants for label in each.places}
+    moved = {label: value for label, value in new.values.items() if value == ours.get(label)}
+    yield from differences({**old.values, **moved}, new.values)
     if space.tree is None or old.files == new.files:
         return
-    others = neighbours(space) if written_back else ()
+    others = neighbours(space) if written and stands else ()
     excused = {str(space.tree.place_of(site.file)) for each in others for site in each.sites}
     for name in {**old.files, **new.files}:
         if (then := old.files.get(name)) == (now := new.files.get(name)) or name in excused:

@@ -2,24 +2,26 @@
 
 import logging
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass, replace
-from itertools import islice
+from itertools import chain, islice
 
-from tuner.records import Candidate, Stage, Verdict, Workload, socs_of
-from tuner.run.grounds import changes
+from tuner.records import Candidate, Stage, Verdict
+from tuner.run.grounds import objection
 from tuner.run.prepare import Prepared
 from tuner.run.recall import MISHAP, recall_of
 from tuner.run.settings import Settings
 from tuner.source.outline import Fingerprint, digest
+from tuner.space.space import Space
 from tuner.store.accepted import read_accepted
 from tuner.store.grounds import Grounds
-from tuner.store.runs import Origin, RunFolder, started_runs
+from tuner.store.runs import Origin, RunFolder
 from tuner.store.samples import Logged, samples_so_far
+from tuner.store.superseded import resumable_runs
 
 _STEERING = ("trials", "measurements", "pairs", "seed", "sampler")
-_MOST_NAMED = 3
+_MOST_TRIED = 10  # a change may have been undone since
 
 _log = logging.getLogger(__name__)
 
@@ -36,47 +38,37 @@ class Earlier:
 def earlier_run(
     run: Prepared, settings: Settings, fingerprint: Fingerprint, grounds: Grounds, held: ExitStack
 ) -> Earlier:
-    """A run that goes on is kept in `held`."""
-    name = run.space.name
-    if (found := _latest(run, settings)) is None:
-        _log.info("%s: there is no run to resume, so a new one starts", name)
-        return Earlier()
-    folder, origin = found
-    held.enter_context(folder.held())
-    verdict = folder.verdict() if folder.is_finished else None
-    if verdict and not (run.since is not None and origin.started >= run.since):
-        _log.info("%s: its last run is of a night that ended, so a new one starts", name)
-        return Earlier()
-    if not (origin.fingerprint and (old := folder.grounds())):
-        _log.warning("%s: the times of %s are not used: it has no grounds.json", name, folder)
-        return Earlier()
-
-    same_space = origin.fingerprint.space == fingerprint.space
-    final = run.since or _is_final(verdict, origin, settings)  # a night's seed is its own
-    stands = verdict if same_space and final else None
-    written_back = bool(stands and _is_written_back(stands, run, settings))
-    if causes := [*islice(changes(run.space, old, grounds, written_back), _MOST_NAMED + 1)]:
-        named = "; ".join(causes[:_MOST_NAMED]) + "; and more" * (len(causes) > _MOST_NAMED)
-        _log.warning("%s: the times of %s are not used: %s", name, folder, named)
-        return Earlier()
-    if stands:
-        _log.info("%s: %s is finished, and its verdict stands", name, folder)
-        reused = stands.measurements + stands.confirmation_measurements
-        return Earlier(replace(stands, reused=reused))
-
-    goes_on = same_space and not verdict and _alike(origin, settings, _STEERING)
-    workloads = origin.subject.workloads
-    if goes_on:
-        lines = folder.reopen(len(workloads))
+    """The latest run whose times hold. It is kept in `held`."""
+    name, objections = run.space.name, []
+    for folder, origin in islice(_own_first(run, settings), _MOST_TRIED):
+        held.enter_context(folder.held())
+        verdict = folder.verdict() if folder.is_finished else None
+        if verdict and (run.since is None or origin.started < run.since):
+            break  # each night measures for itself
+        same_space = _keys(origin) == fingerprint.space
+        # A night's seed and time are its own, so there any verdict is final.
+        stands = same_space and verdict and (run.since or _is_final(verdict, origin, settings))
+        written = verdict.chosen if verdict and _is_accepted(verdict, settings) else {}
+        if cause := objection(run.space, folder.grounds(), grounds, written, bool(stands)):
+            objections.append(f"the times of {folder} are not used: {cause}")
+        elif verdict and stands:
+            _log.info("%s: %s is finished, and its verdict stands", name, folder)
+            reused = verdict.measurements + verdict.confirmation_measurements
+            return Earlier(replace(verdict, reused=reused))
+        elif same_space and not verdict and _alike(origin, settings, _STEERING):
+            _log.info("%s: %s goes on", name, folder)
+            return Earlier(None, folder, folder.reopen(len(origin.subject.workloads)))
+        else:
+            _log.info("%s: a new run goes on from the samples of %s", name, folder)
+            return Earlier(lines=_copies(folder, origin, run.space, fingerprint))
+    if objections:
+        _log.warning("%s: %s", name, objections[0])
     else:
-        lines = samples_so_far(folder.path, len(workloads))
-        failures = origin.fingerprint.space.get("command") == fingerprint.space.get("command")
-        lines = _copies(lines, folder, workloads, run.space.workloads, failures)
-    _log.info("%s: going on from %s, with %s of its measurements", name, folder, f"{len(lines):,}")
-    return Earlier(None, folder if goes_on else None, lines)
+        _log.info("%s: there is no run to resume, so a new one starts", name)
+    return Earlier()
 
 
-def resumed(run: Prepared, earlier: Earlier) -> Prepared:
+def resumed(run: Prepared, settings: Settings, earlier: Earlier) -> Prepared:
     """With the earlier measurements. The candidates of those that were copied are tried first."""
     if not earlier.lines:
         return run
@@ -92,6 +84,9 @@ def resumed(run: Prepared, earlier: Earlier) -> Prepared:
     starts = candidates("search", copied=True)
     if run.most_trials <= len(starts) + 1 < (run.whole_trials or math.inf):
         _log.warning("%s: the earlier trials fill the budget; --trials allows more", space.name)
+    spent = sum(each.stage == "search" and bool(each.copied_from) for each in earlier.lines)
+    if spent >= (settings.measurements or math.inf):
+        _log.warning("%s: the earlier %d measurements fill the budget", space.name, spent)
     # The values from before the first tuning run in confirmation too, as a second reference.
     finalists = [each for each in candidates("confirmation", copied=False) if each != run.original]
     searched = any(each.stage != "search" and not each.copied_from for each in earlier.lines)
@@ -99,53 +94,48 @@ def resumed(run: Prepared, earlier: Earlier) -> Prepared:
     return replace(run, recall=recall, starts=[*starts, *run.starts], confirming=confirming)
 
 
-def _latest(run: Prepared, settings: Settings) -> tuple[RunFolder, Origin] | None:
-    """A look at the model in between does not hide a run on devices."""
-    wanted, newest = (run.backend.name, set(socs_of(run.space.workloads))), None
-    for folder in started_runs(settings.results / run.space.name):
-        origin = folder.origin()
-        newest = newest or (folder, origin)
-        if (origin.subject.backend, set(socs_of(origin.subject.workloads))) == wanted:
-            return folder, origin
-    return newest
+def _own_first(run: Prepared, settings: Settings) -> Iterator[tuple[RunFolder, Origin]]:
+    """Runs on its back end, the newest first, or else one whose difference can be named."""
+    folders = resumable_runs(settings.results / run.space.name, run.backend.name)
+    every = ((folder, folder.origin()) for folder in folders)
+    own = (each for each in every if each[1].subject.backend == run.backend.name)
+    if first := next(own, None):
+        yield from chain([first], own)
+    elif folders:
+        yield folders[0], folders[0].origin()
+
+
+def _keys(origin: Origin) -> Mapping[str, str]:
+    return origin.fingerprint.space if origin.fingerprint else {}
 
 
 def _alike(origin: Origin, settings: Settings, names: Sequence[str]) -> bool:
     return all(origin.settings.get(name) == asdict(settings)[name] for name in names)
 
 
-def _is_final(verdict: Verdict | None, origin: Origin, settings: Settings) -> bool:
+def _is_final(verdict: Verdict, origin: Origin, settings: Settings) -> bool:
     """Whether going on could add nothing that was asked for."""
-    if verdict is None or verdict.verdict == "inconclusive":
-        return False
     causes = [*(e.cause for e in verdict.failures), *(e.reason for e in verdict.finalists)]
     mishap = verdict.verdict == "kept" and any(map(MISHAP.search, causes))
-    return not mishap and _alike(origin, settings, [*_STEERING, "time"])
+    is_open = verdict.verdict == "inconclusive" or verdict.test == "failed" or mishap
+    return not is_open and _alike(origin, settings, [*_STEERING, "time"])
 
 
-def _is_written_back(verdict: Verdict, run: Prepared, settings: Settings) -> bool:
-    record = read_accepted(settings.results, run.space.name)
-    by_it = record and verdict.run.name in (record.run, record.renewed and record.renewed.run)
-    return bool(by_it) and run.space.named(run.space.current) in (verdict.current, verdict.chosen)
+def _is_accepted(verdict: Verdict, settings: Settings) -> bool:
+    record = read_accepted(settings.results, verdict.space)
+    return any(
+        each and each.run == verdict.run.name for each in (record, record and record.renewed)
+    )
 
 
-def _copies(
-    lines: Sequence[Logged],
-    folder: RunFolder,
-    then: Sequence[Workload],
-    now: Sequence[Workload],
-    failures: bool,
-) -> list[Logged]:
+def _copies(folder: RunFolder, origin: Origin, space: Space, now: Fingerprint) -> list[Logged]:
     """For a new run. Under another `timeout` or `tolerance`, a failure may be none."""
-    places = {digest([w.fields, w.soc]): index for index, w in reversed([*enumerate(now)])}
-    moved = [places.get(digest([each.fields, each.soc])) for each in then]
-    return [
-        each.model_copy(
-            update={
-                "workload": moved[each.workload],
-                "copied_from": each.copied_from or folder.path.name,
-            }
-        )
-        for each in lines
-        if moved[each.workload] is not None and (failures or not each.failure)
-    ]
+    places = {digest([w.fields, w.soc]): n for n, w in reversed([*enumerate(space.workloads)])}
+    moved = [places.get(digest([each.fields, each.soc])) for each in origin.subject.workloads]
+    failures, copies = _keys(origin).get("command") == now.space.get("command"), []
+    for line in samples_so_far(folder.path, len(moved)):
+        if moved[line.workload] is not None and (failures or not line.failure):
+            taker = line.copied_from or folder.path.name
+            update = {"workload": moved[line.workload], "copied_from": taker}
+            copies.append(line.model_copy(update=update))
+    return copies

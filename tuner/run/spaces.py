@@ -18,6 +18,7 @@ from tuner.run.settings import Settings
 from tuner.run.tune import tune_space
 from tuner.source import journal
 from tuner.space.workspace import space_file, space_files
+from tuner.store.superseded import supersede
 
 Progress = Callable[[str, int, int, Candidate], None]
 """Takes a space's name, the most trials that it can have, those done, and their leader."""
@@ -38,9 +39,16 @@ class Outcome:
 
 
 def tune_spaces(
-    names: Sequence[str | Path], settings: Settings, progress: Progress, started: float
+    names: Sequence[str | Path],
+    settings: Settings,
+    progress: Progress,
+    started: float,
+    begun: Callable[[], None] = lambda: None,
 ) -> Generator[Outcome, None, None]:
-    """If any space does not load, none is tuned. `settings.time` counts from `started`."""
+    """If any space does not load, none is tuned. `settings.time` counts from `started`.
+
+    `begun` is called once there is something to resume.
+    """
     journal.recover()
     end = started + (settings.time or math.inf)
     with Pool(settings.address) as pool:
@@ -48,6 +56,9 @@ def tune_spaces(
         yield from errors
         if any(isinstance(each.error, InputError) for each in errors):
             return
+        for run in () if settings.resume else runs:
+            supersede(settings.results / run.space.name, run.backend.name)
+        begun()
         for done, run in enumerate(runs):
             clock = Clock((end - time.monotonic()) / (len(runs) - done))
             yield _tune(run, done > 0, settings, pool, clock, progress)

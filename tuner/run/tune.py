@@ -48,7 +48,7 @@ def tune_space(
             folder = RunFolder.new(settings.results / space.name)
             held.enter_context(folder.held())
             folder.begin(_origin(folder, run, settings, code), space.text, grounds, earlier.lines)
-        run = resumed(run, earlier)
+        run = resumed(run, settings, earlier)
         labels = [each.label for each in space.workloads]
         log = RunLog(folder.path, space.keys, labels, backend.evidence)
         with pool.workers(backend, settings.worker_count(backend)) as workers:

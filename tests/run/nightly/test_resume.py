@@ -50,6 +50,12 @@ def test_a_patch_that_no_longer_holds_is_withdrawn(cut_short):
     assert entry["verdict"] == "kept" and "X = 1" not in patch.read_text()
 
 
+def test_a_space_that_has_broken_since_loses_its_patch(cut_short):
+    patch = Path(cut_short()["patches"][0]["file"])
+    Path("a.csv").unlink()
+    assert night("--resume", status=1)["a"]["error"] and not patch.exists()
+
+
 def test_after_a_whole_night_the_next_one_measures_for_itself(folder):
     recorded("a", [10, 5])
     first, second = night("--resume")["a"], night("--resume")["a"]

@@ -15,7 +15,7 @@ _IDLE = re.compile(
     r"\.(git|hg|svn|\w+_cache|tuner-.*)|__pycache__|accepted\.json|nohup\.out|.*(\.(log|md|swp)|~)"
 )
 _RECORD = re.compile(
-    r"(?!CMakeLists|.*[Mm]akefile)([^.]+|.*\.(txt|out|err|jsonl?|[ct]sv|html|png))"
+    r"(?!CMakeLists|.*[Mm]akefile)([^.]+|.*\.(txt|out|err|jsonl?|[ct]sv|html|png|patch))"
 )
 _DIRECTIVE = re.compile(rb"(?m)^\s*#\s*(include|define|pragma|!)")  # a header may have no suffix
 _MOST_GROWN = 64 * 2**20

@@ -24,6 +24,7 @@ from tuner.store.history import add_night, history_file
 from tuner.store.locks import present, try_lock
 from tuner.store.prune import Pruner
 from tuner.store.stored import StoredSpace, read_run, stored_space
+from tuner.store.superseded import supersede
 
 _POLL_SECONDS = 0.2
 _MOST_FOR_REPORT = 0.15  # of the time
@@ -42,6 +43,9 @@ class Job:
         self._due, self._broken = agenda(names, settings)
         self._spaces = {each.space.name: each.space for each in self._due}
         self.folder = NightFolder(settings, names, out)
+        self._due.sort(key=lambda each: not self.folder.has_done(each.space.name))
+        for space in () if settings.resume else self._spaces.values():
+            supersede(settings.results / space.name, settings.backend_or(space.backend))
 
     def entries(self, progress: Progress, started: float) -> Generator[Entry, None, None]:
         """`settings.time` counts from `started`. The summary is whole after every space."""
@@ -54,6 +58,8 @@ class Job:
                 turns = Turns(self._settings, pool, self.folder, progress)
                 for entry in self._serve(turns, end - min(reserve, _MOST_FOR_REPORT * seconds)):
                     entries.append(entry)
+                    if not entry.patches:  # any from before the night was resumed has lapsed
+                        self.folder.set_patches(entry.space, ())
                     self._summarise(entries)
                     yield entry
             shown = [*map(self._shown, entries)]

@@ -53,6 +53,10 @@ class NightFolder:
     def __exit__(self, *_: object) -> None:
         self._held.close()
 
+    def has_done(self, space: str) -> bool:
+        """Whether the night that it resumes had come through that space."""
+        return bool(self._earlier and space in self._earlier.patches)
+
     def earlier_patches(self, space: str) -> list[Patch]:
         """Those that the resumed night left. Once they are applied, they cannot be made again."""
         if not (earlier := self._earlier):

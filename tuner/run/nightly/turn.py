@@ -86,7 +86,6 @@ class Turns:
             return replace(entry, withheld=why if entry.verdict.verdict == "improved" else None)
         proposal = offered(entry.verdict, self.settings.allow_modelled, records)
         if proposal is None or proposal.withheld:
-            self.folder.set_patches(entry.space, ())
             return replace(entry, withheld=proposal.withheld if proposal else None)
         proposal = patches.with_copies(proposal, run.space, self.settings)
         cut = [*patches.cut(proposal, run.space, crowded)]
