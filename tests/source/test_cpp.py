@@ -71,6 +71,7 @@ def test_the_style_stays_where_it_keeps_the_meaning(before, new, after):
         ("const Shape A = {1};", 2, "not declared as an integer"),
         ("int rows = A;", 2, "name the header that defines it"),
         ("enum { A };", 2, "no literal"),
+        ("enum E { B A = 4; };", 2, "not defined"),
         ("int A =\n#if X\n1\n#else\n2\n#endif\n;", 3, "preprocessor"),
         ("int rows = min(n, 4095);", 3, "bare literal there, give it a name first"),
     ],

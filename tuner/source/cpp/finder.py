@@ -20,8 +20,12 @@ def definitions(data: bytes) -> list[Definition]:
     """Every variable with an initialiser, macro and enumerator, in the order of the file."""
     tokens = tokenize(data)
     by_offset: dict[int, Declaration] = {}
+    owners: dict[int, int] = {}  # a value has one name, even where two readings of it differ
     for each in declarations(data):
-        by_offset.setdefault(each.tokens.start(each.name), each)
+        offset = each.tokens.start(each.name)
+        value = each.tokens.start(each.first) if each.first < each.stop else offset
+        if owners.setdefault(value, offset) == offset:
+            by_offset.setdefault(offset, each)
     aliases = _aliases(tokens)
     newline = b"\n" if b"\n" in data else b"\r"
     counts = Counter(each.tokens.words[each.name] for each in by_offset.values())
