@@ -24,11 +24,11 @@ from benchmarks.simulation import (
     workers_of,
 )
 from tuner.records import Candidate
-from tuner.run.baseline import measure_baseline
 from tuner.run.clock import Clock
-from tuner.run.confirm import confirm
+from tuner.run.confirming.confirm import confirm
 from tuner.run.decide import start_judging
-from tuner.run.measure import Measurer
+from tuner.run.measuring.baseline import measure_baseline
+from tuner.run.measuring.measure import Measurer
 from tuner.run.settings import Settings
 
 WORKLOADS, CANDIDATES = 14, 8

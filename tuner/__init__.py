@@ -114,9 +114,9 @@ def plan(
 
     Constants that are left out keep their current values. Raises `InputError` for a refusal.
     """
-    from tuner.run.plan import Planner
+    from tuner.run.plan import OpPlanner
 
-    planner = Planner(op)
+    planner = OpPlanner(op)
     fields = planner.platform(soc, platform or {})
     return planner.plan(workload, fields, constants or {}, cost, soc)
 
@@ -130,7 +130,7 @@ def apply(
     allow_failed_test: bool = False,
 ) -> list[Change]:
     """Regenerate constants from the accepted records, or accept the verdict of `run`."""
-    from tuner.run import apply as job
+    from tuner.run.writing import apply as job
 
     run, results = (None if each is None else Path(each) for each in (run, results))
     applied = job.apply(spaces, run, results, dry_run, allow_modelled, allow_failed_test)
@@ -145,7 +145,7 @@ def set_constants(
     occurrence: int | None = None,
 ) -> list[Change]:
     """Rewrite the literals of constants in a file: all of them, or on a refusal none."""
-    from tuner.run import set as job
+    from tuner.run.writing import set as job
 
     integers = [(name, int(operator.index(value))) for name, value in values.items()]
     return list(job.set_constants(Path(file), integers, expect, occurrence))

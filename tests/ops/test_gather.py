@@ -13,7 +13,7 @@ import pytest
 
 import tuner
 from tests.support import ROOT, replace_text, upstream_constants
-from tuner.run.plan import Planner
+from tuner.run.plan import OpPlanner
 
 OP = ROOT / "ops/embedding_shard"
 SPACE = tomllib.loads((ROOT / "search_spaces/embedding_shard.toml").read_text())
@@ -111,7 +111,7 @@ def copy(tmp_path_factory):
 @pytest.mark.parametrize("number", range(len(CANDIDATES)))
 def test_the_python_plan_equals_the_shards_that_eigen_makes(copy, number):
     build(copy, CANDIDATES[number])
-    planner = Planner(copy)
+    planner = OpPlanner(copy)
     for fields in workloads(seed=number):
         found = printed(gather(copy, fields, "--plan"), "plan")
         assert found == [python_plan(planner, fields)], fields
@@ -119,7 +119,7 @@ def test_the_python_plan_equals_the_shards_that_eigen_makes(copy, number):
 
 def test_they_agree_where_the_last_bit_decides_whether_to_shard(copy):
     build(copy, {"kMaxOverShardingFactor": 1})
-    planner, inline = Planner(copy), set()
+    planner, inline = OpPlanner(copy), set()
     for total in range(2, 80):
         fields = SHARDED | {"total": total}
         [found] = printed(gather(copy, fields, "--plan"), "plan")

@@ -6,7 +6,7 @@ import pytest
 import tuner
 from tests.support import OPS, vectors
 from tuner.op.op import load_op
-from tuner.run.plan import Planner
+from tuner.run.plan import OpPlanner
 
 pytestmark = pytest.mark.usefixtures("workspace")
 
@@ -94,7 +94,7 @@ def test_overlapping_slices_are_unsafe():
 
 @pytest.mark.parametrize("op", OPS)
 def test_every_plan_of_the_cpp_has_a_time(op):
-    planner = Planner(op)
+    planner = OpPlanner(op)
     for case in vectors(op):
         if "error" not in case["expect"]:
             plan = planner.plan(case["input"], case["platform"], case["constants"], cost=True)

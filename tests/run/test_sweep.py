@@ -12,7 +12,7 @@ from tuner.pool.workers import InProcess
 from tuner.records import Failure
 from tuner.run.clock import Clock
 from tuner.run.decide import decide
-from tuner.run.measure import Measurer
+from tuner.run.measuring.measure import Measurer
 from tuner.run.prepare import prepare
 from tuner.run.settings import Settings
 from tuner.space.candidates import Candidates

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from tuner.cli.common import Output, add_results, add_spaces, complain
 
 if TYPE_CHECKING:
-    from tuner.run.check import Checked
+    from tuner.run.writing.check import Checked
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -16,7 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace, out: Output) -> int:
-    from tuner.run.check import check
+    from tuner.run.writing.check import check
 
     status = 0
     for checked in check(options.spaces, options.results):

@@ -16,7 +16,7 @@ from tuner.errors import InputError, refuse_slips
 from tuner.records import Plan
 
 if TYPE_CHECKING:
-    from tuner.run.plan import Planner
+    from tuner.run.plan import OpPlanner
 
 _log = logging.getLogger(__name__)
 _PARTS = ("input", "platform", "constants")
@@ -56,15 +56,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace, out: Output) -> int:
-    from tuner.run.plan import Planner
+    from tuner.run.plan import OpPlanner
 
-    planner = Planner(options.op)
+    planner = OpPlanner(options.op)
     if options.jsonl and options.fields:
         raise InputError("--jsonl takes its workloads from standard input, so give no fields")
     return _stream(planner, options, out) if options.jsonl else _show(planner, options, out)
 
 
-def _show(planner: "Planner", options: argparse.Namespace, out: Output) -> int:
+def _show(planner: "OpPlanner", options: argparse.Namespace, out: Output) -> int:
     from tuner.report.summary import columns
 
     for workload in planner.workloads(dict(options.fields), options.soc):
@@ -86,7 +86,7 @@ def _show(planner: "Planner", options: argparse.Namespace, out: Output) -> int:
     return 0
 
 
-def _stream(planner: "Planner", options: argparse.Namespace, out: Output) -> int:
+def _stream(planner: "OpPlanner", options: argparse.Namespace, out: Output) -> int:
     """A refusal is an answer. Any other error is bad input, but does not end the stream."""
     from tuner.op.variant import Refusal
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from tuner.backends.protocol import Order
 from tuner.pool.levels import Levels
 from tuner.pool.seats import Seat
-from tuner.pool.worker import Step
+from tuner.pool.worker import Task
 from tuner.records import Candidate, Failure, Job, Measurement, Timing
 
 MOST_RUNS = 3  # for one request: a control, the candidate and, if that fails, another control
@@ -20,7 +20,7 @@ class Errand(NamedTuple):
     current: Candidate
 
     def alone(self, seat: Seat) -> list[Measurement]:
-        return self._run(seat, [self._step(*each) for each in self.job])
+        return self._run(seat, [self._task(*each) for each in self.job])
 
     def frugally(self, seat: Seat, levels: Levels) -> list[Measurement]:
         """With no control, on a device that has timed the current candidate before."""
@@ -31,23 +31,23 @@ class Errand(NamedTuple):
 
         Pairs bring their own reference, and need no `levels`.
         """
-        steps = []
+        tasks = []
         for candidate, index in self.job:
             first = candidate == self.current and levels is not None and index not in levels
             if levels is not None and not first and not levels.knows(seat.name, index):
-                steps.append(self._step(self.current, index, control=True))
-            steps.append(self._step(candidate, index))
-        taken = self._run(seat, steps)
+                tasks.append(self._task(self.current, index, control=True))
+            tasks.append(self._task(candidate, index))
+        taken = self._run(seat, tasks)
         last = taken[-1]
         if is_fault(last) and last.candidate != self.current:
-            taken += self._run(seat, [self._step(self.current, last.workload, control=True)])
+            taken += self._run(seat, [self._task(self.current, last.workload, control=True)])
         return taken if levels is None else self._scaled(seat, taken, levels)
 
-    def _step(self, candidate: Candidate, index: int, control: bool = False) -> Step:
-        return Step(self.builds[candidate], self.order(candidate), index, control)
+    def _task(self, candidate: Candidate, index: int, control: bool = False) -> Task:
+        return Task(self.builds[candidate], self.order(candidate), index, control)
 
-    def _run(self, seat: Seat, steps: list[Step]) -> list[Measurement]:
-        return [replace(each, device=seat.name) for each in seat.call("run", steps)]
+    def _run(self, seat: Seat, tasks: list[Task]) -> list[Measurement]:
+        return [replace(each, device=seat.name) for each in seat.call("run", tasks)]
 
     def _scaled(self, seat: Seat, taken: list[Measurement], levels: Levels) -> list[Measurement]:
         levels.learn(taken, self.current)

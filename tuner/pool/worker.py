@@ -19,7 +19,7 @@ class Made(NamedTuple):
     scarce: bool
 
 
-class Step(NamedTuple):
+class Task(NamedTuple):
     build: Any
     order: Order
     workload: int
@@ -49,7 +49,7 @@ class Worker:
     def measure(self, jobs: Sequence[Job]) -> list[list[Measurement]]:
         """For a back end with no device, whose builds hold nothing but memory."""
         built = cache(lambda candidate: self._backend.build(Order(candidate)))
-        return [self.run([Step(built(each), Order(each), n) for each, n in job]) for job in jobs]
+        return [self.run([Task(built(each), Order(each), n) for each, n in job]) for job in jobs]
 
     def settle(self, place: Place) -> None:
         self._backend.settle(place)
@@ -58,10 +58,10 @@ class Worker:
         build = self._backend.build(order)
         return build if isinstance(build, Failure) else Made(build, self._backend.is_scarce(build))
 
-    def run(self, steps: Sequence[Step]) -> list[Measurement]:
+    def run(self, tasks: Sequence[Task]) -> list[Measurement]:
         """The measurements end at the first failure."""
         measurements, first = list[Measurement](), time.monotonic()
-        for build, order, index, control in steps:
+        for build, order, index, control in tasks:
             if isinstance(build, Failure):
                 return [*measurements, Measurement(order.candidate, index, None, build)]
             started, workload = time.monotonic(), self._space.workloads[index]

@@ -5,16 +5,16 @@ from dataclasses import dataclass, replace
 
 from tuner.pool.workers import Workers
 from tuner.records import Failure, Finalist, OwnBest, Planned
-from tuner.run.baseline import measure_baseline
 from tuner.run.clock import Clock, OutOfTime
-from tuner.run.confirm import ExactJudge, Judge, Judged, confirm, out_of_time
-from tuner.run.doubt import Doubter, DoubtingJudge
+from tuner.run.confirming.confirm import ExactJudge, Judge, Judged, confirm, out_of_time
+from tuner.run.confirming.doubt import Doubter, DoubtingJudge
+from tuner.run.confirming.own_best import own_bests
+from tuner.run.confirming.paired import PairedJudge
 from tuner.run.explore import Explored, Progress, explore
-from tuner.run.ledger import Log
-from tuner.run.loosen import loosen
-from tuner.run.measure import Measurer, Seen
-from tuner.run.own_best import own_bests
-from tuner.run.paired import PairedJudge
+from tuner.run.measuring.baseline import measure_baseline
+from tuner.run.measuring.ledger import Log
+from tuner.run.measuring.loosen import loosen
+from tuner.run.measuring.measure import Measurer, Seen
 from tuner.run.prepare import Prepared
 from tuner.run.settings import Settings
 from tuner.verdict.contest import Terms

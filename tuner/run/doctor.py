@@ -16,8 +16,8 @@ from tuner.pool.scratch import scratch_folder
 from tuner.pool.worker import checked_plans
 from tuner.pool.workers import Handling
 from tuner.records import Failure, Timing, socs_of
+from tuner.run.measuring.readings import Checker, last_lines
 from tuner.run.prepare import Prepared, prepare
-from tuner.run.readings import Checker, last_lines
 from tuner.run.settings import Settings
 from tuner.socs import is_host
 from tuner.space.load import load_space

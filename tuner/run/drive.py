@@ -7,7 +7,7 @@ from typing import NamedTuple
 from tuner.pool.errand import MOST_RUNS
 from tuner.records import Candidate, Failure, Measurement, Planned, Request
 from tuner.run.clock import Clock, OutOfTime
-from tuner.run.measure import Measurer
+from tuner.run.measuring.measure import Measurer
 from tuner.run.prepare import Prepared
 from tuner.search.race import Race
 

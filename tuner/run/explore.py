@@ -11,7 +11,7 @@ from tuner.pool.collector import seldom_collected
 from tuner.records import Candidate, Failure, Planned, Plans, Request, Trial
 from tuner.run.clock import Clock, OutOfTime
 from tuner.run.drive import drive
-from tuner.run.measure import Measurer, TimedBatches
+from tuner.run.measuring.measure import Measurer, TimedBatches
 from tuner.run.prepare import Prepared
 from tuner.search.cells import Cells
 from tuner.search.forecast import Forecast

@@ -19,7 +19,7 @@ from tuner.space.workspace import SPACES, op_folder
 from tuner.store.calibrations import calibrated
 
 
-class Planner:
+class OpPlanner:
     def __init__(self, op: str | Path) -> None:
         self._op, self._inputs = load_op(op_folder(op))
         self._variant = lru_cache(maxsize=16)(self._load_variant)

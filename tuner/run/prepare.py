@@ -15,10 +15,10 @@ from tuner.errors import InputError
 from tuner.pool.pool import Pool
 from tuner.pool.worker import checked_plans
 from tuner.records import Candidate, Failure
-from tuner.run.apply import refuse_sourceless
+from tuner.run.measuring.recall import Recall
 from tuner.run.placement import on_devices
-from tuner.run.recall import Recall
 from tuner.run.settings import Sampler, Settings
+from tuner.run.writing.apply import refuse_sourceless
 from tuner.space.candidates import Candidates
 from tuner.space.load import load_space
 from tuner.space.space import Space

@@ -11,11 +11,11 @@ from pathlib import Path
 from tuner.errors import InputError, TunerError
 from tuner.pool.pool import Pool
 from tuner.records import Applied, Candidate, Verdict
-from tuner.run.apply import offered
 from tuner.run.clock import Clock
 from tuner.run.prepare import Prepared, prepare
 from tuner.run.settings import Settings
 from tuner.run.tune import tune_space
+from tuner.run.writing.apply import offered
 from tuner.source import journal
 from tuner.space.workspace import space_file, space_files
 from tuner.store.superseded import supersede

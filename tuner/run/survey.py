@@ -10,7 +10,7 @@ from typing import Literal, TypeVar
 from tuner.pool.worker import checked_plans
 from tuner.records import Candidate, Failure, Planned, Score, Trial
 from tuner.run.decide import Decision
-from tuner.run.measure import Seen
+from tuner.run.measuring.measure import Seen
 from tuner.run.prepare import Prepared
 from tuner.store.survey import Axis, Headroom, Survey
 from tuner.verdict.ranking import distance

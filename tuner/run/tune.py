@@ -9,17 +9,17 @@ from typing import Literal
 from tuner.pool.pool import Pool
 from tuner.records import Comparison, Dropped, Failure, Score, Verdict
 from tuner.report.pictures.curve import draw_curve
-from tuner.run.apply import with_diff
 from tuner.run.clock import Clock
-from tuner.run.confirm import Judged
+from tuner.run.confirming.confirm import Judged
+from tuner.run.confirming.own_best import beside_shared
 from tuner.run.decide import Decision, decide
 from tuner.run.explore import Explored, Progress
-from tuner.run.grounds import grounds_of
-from tuner.run.own_best import beside_shared
 from tuner.run.prepare import Prepared
-from tuner.run.resume import Earlier, earlier_run, resumed
+from tuner.run.resuming.grounds import grounds_of
+from tuner.run.resuming.resume import Earlier, earlier_run, resumed
 from tuner.run.settings import Settings
 from tuner.run.survey import survey
+from tuner.run.writing.apply import with_diff
 from tuner.source.outline import Fingerprint
 from tuner.space.digest import plan_digest
 from tuner.space.fingerprint import fingerprint

@@ -8,8 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from tuner.report.entry import Patch
-from tuner.run.apply import Proposal
 from tuner.run.settings import Settings
+from tuner.run.writing.apply import Proposal
 from tuner.source import diff, edit, repository
 from tuner.space.space import Space
 from tuner.space.workspace import RESULTS

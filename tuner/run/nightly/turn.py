@@ -10,7 +10,6 @@ from pathlib import Path
 from tuner.pool.pool import Pool
 from tuner.records import Verdict, socs_of
 from tuner.report.entry import Entry
-from tuner.run.apply import offered
 from tuner.run.clock import Clock
 from tuner.run.nightly import lessons, patches
 from tuner.run.nightly.agenda import Due, fingerprint_digest
@@ -22,6 +21,7 @@ from tuner.run.prepare import Prepared, prepare
 from tuner.run.settings import Settings
 from tuner.run.spaces import Progress
 from tuner.run.tune import tune_space
+from tuner.run.writing.apply import offered
 from tuner.source import journal, repository
 from tuner.store.history import Night, add_night, read_nights
 from tuner.store.runs import RunFolder

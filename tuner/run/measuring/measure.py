@@ -12,9 +12,9 @@ from tuner.pool.sweep import Swept
 from tuner.pool.workers import Handling, Workers
 from tuner.records import Candidate, Failure, Job, Measurement, Planned, Plans, Request
 from tuner.run.clock import OutOfTime
-from tuner.run.ledger import Ledger, Log, was_taken
-from tuner.run.readings import current_fails, decisive, located
-from tuner.run.recall import Recall, Reply
+from tuner.run.measuring.ledger import Ledger, Log, was_taken
+from tuner.run.measuring.readings import current_fails, decisive, located
+from tuner.run.measuring.recall import Recall, Reply
 from tuner.search.memo import Memo
 from tuner.space.space import Space
 from tuner.verdict.noise import Timer

@@ -4,8 +4,8 @@ import logging
 from collections.abc import Sequence
 
 from tuner.records import Failure
-from tuner.run.measure import Measurer
-from tuner.run.readings import CurrentFails, current_fails
+from tuner.run.measuring.measure import Measurer
+from tuner.run.measuring.readings import CurrentFails, current_fails
 
 _log = logging.getLogger(__name__)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tuner.errors import InputError
-from tuner.run.record import passed_over
+from tuner.run.writing.record import passed_over
 from tuner.source import edit, languages
 from tuner.space.fingerprint import changes, fingerprint, unseen
 from tuner.space.load import load_space

@@ -9,8 +9,8 @@ from typing import Protocol
 
 from tuner.pool.workers import Handling, Workers
 from tuner.records import Candidate, Failure, Job, Measurement, Stage
-from tuner.run.readings import Checker
-from tuner.run.recall import Recall, Reply
+from tuner.run.measuring.readings import Checker
+from tuner.run.measuring.recall import Recall, Reply
 from tuner.space.space import Space
 
 Rows = Iterable[tuple[Candidate, Mapping[int, float]]]

@@ -20,7 +20,7 @@ from tests.backends.command.project import (
 )
 from tests.support import replace_text, replay_space, samples_of, table_space, trials_of, tune
 from tuner.records import Failure, Measurement, Timing
-from tuner.run.recall import Recall
+from tuner.run.measuring.recall import Recall
 from tuner.store.locks import try_hold
 
 

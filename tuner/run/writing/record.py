@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from tuner.records import Site, Verdict
-from tuner.run.reach import Reach
+from tuner.run.writing.reach import Reach
 from tuner.source import edit, languages
 from tuner.space.fingerprint import changes, neighbours
 from tuner.space.space import Space

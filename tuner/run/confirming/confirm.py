@@ -7,7 +7,7 @@ from typing import Protocol
 
 from tuner.records import Candidate, Failure, Finalist, Interval, Planned, Request
 from tuner.run.clock import OutOfTime
-from tuner.run.measure import Measurer, Times
+from tuner.run.measuring.measure import Measurer, Times
 from tuner.search.memo import Memo
 from tuner.verdict.contest import MOST_FINALISTS
 from tuner.verdict.score import Baseline, reaches, score

@@ -7,7 +7,7 @@ from statistics import fmean, median
 
 from tuner.records import Failure, Finalist, Interval, Planned, Request
 from tuner.run.clock import Clock, OutOfTime
-from tuner.run.confirm import (
+from tuner.run.confirming.confirm import (
     PASSES,
     Judged,
     breaks_guard,
@@ -15,7 +15,7 @@ from tuner.run.confirm import (
     gains_too_little,
     run_untried,
 )
-from tuner.run.measure import Measurer, Times
+from tuner.run.measuring.measure import Measurer, Times
 from tuner.verdict.contest import Contest, Duel, Terms
 
 

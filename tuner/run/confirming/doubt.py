@@ -8,8 +8,8 @@ from math import exp
 from tuner.errors import InputError
 from tuner.records import Candidate, Finalist, Planned, Work
 from tuner.run.clock import Clock
-from tuner.run.confirm import PASSES, Judge, Judged
-from tuner.run.measure import Measurer
+from tuner.run.confirming.confirm import PASSES, Judge, Judged
+from tuner.run.measuring.measure import Measurer
 from tuner.run.prepare import Prepared
 from tuner.search.memo import Memo
 from tuner.verdict.doubt import Case, Scales, Weighed

@@ -8,9 +8,9 @@ from dataclasses import asdict, dataclass, replace
 from itertools import chain, islice
 
 from tuner.records import Candidate, Stage, Verdict
-from tuner.run.grounds import objection
+from tuner.run.measuring.recall import MISHAP, recall_of
 from tuner.run.prepare import Prepared
-from tuner.run.recall import MISHAP, recall_of
+from tuner.run.resuming.grounds import objection
 from tuner.run.settings import Settings
 from tuner.source.outline import Fingerprint, digest
 from tuner.space.space import Space

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from tuner.errors import InputError
 from tuner.records import Applied, Site, Verdict
-from tuner.run.reach import Reach, reach
-from tuner.run.record import next_record, outranked
-from tuner.run.stale import objection, refuse_if_stale, refuse_if_twins_moved
+from tuner.run.writing.reach import Reach, reach
+from tuner.run.writing.record import next_record, outranked
+from tuner.run.writing.stale import objection, refuse_if_stale, refuse_if_twins_moved
 from tuner.source import diff, edit, journal
 from tuner.space.fit import fit
 from tuner.space.load import load_space

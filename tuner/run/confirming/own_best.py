@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from tuner.cost.model import time_us
 from tuner.records import Candidate, Comparison, OwnBest, Planned, Trial, socs_of
-from tuner.run.doubt import Doubter
-from tuner.run.measure import Measurer
+from tuner.run.confirming.doubt import Doubter
+from tuner.run.measuring.measure import Measurer
 from tuner.run.prepare import Prepared
 from tuner.verdict.ranking import better_than_current
 from tuner.verdict.score import Baseline, baseline, reaches, rebased, score, scores

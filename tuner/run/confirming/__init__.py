@@ -1,0 +1,1 @@
+"""Judge the search's finalists on times that it never saw."""

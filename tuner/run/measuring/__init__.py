@@ -1,0 +1,1 @@
+"""From a request to a logged time: the memo, the budget, the checks and the log."""

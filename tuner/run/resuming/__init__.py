@@ -1,0 +1,1 @@
+"""Go on from an earlier run, with those of its times that still hold."""

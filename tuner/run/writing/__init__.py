@@ -1,0 +1,1 @@
+"""Write constants back, record them, and hold the sources to their records."""
