@@ -1,7 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-BENCHMARKS ?= speed quality accuracy curve builds steps devices throughput grid scan report kills
+BENCHMARKS ?= speed quality accuracy curve builds steps devices throughput grid scan report scale kills fuzz
 
 .PHONY: install run test lint bench calibrate
 
@@ -43,4 +43,5 @@ $(VENV)/.linters: $(VENV)/.installed
 
 $(VENV)/.peers: $(VENV)/.installed
 	$(BIN)/pip install --quiet --editable ".[bench]"
+	-$(BIN)/pip install --quiet --editable ".[fuzz]"
 	touch $@

@@ -70,9 +70,11 @@ def value_of(site: Site) -> int:
 
 
 def splice(data: bytes, pieces: Iterable[tuple[Number, str]]) -> bytes:
-    for number, text in sorted(pieces, reverse=True):
-        data = data[: number.start] + text.encode() + data[number.end :]
-    return data
+    parts, end = [], 0
+    for number, text in sorted(pieces):
+        parts += [data[end : number.start], text.encode()]
+        end = number.end
+    return b"".join([*parts, data[end:]])
 
 
 def prepare(values: Iterable[tuple[Site, int]], expect: int | None = None) -> list[Edit]:

@@ -31,7 +31,10 @@ def definitions(file: Path, data: bytes) -> list[Definition]:
         return python.definitions(file, data)
     if not is_cpp(file):
         raise InputError(f"{file}: {file.suffix} is not an extension of C++ or Python")
-    return finder.definitions(data)
+    try:
+        return finder.definitions(data)
+    except InputError as error:
+        raise InputError(f"{file}: {error}") from None
 
 
 def uses(file: Path, data: bytes) -> Uses:

@@ -23,7 +23,7 @@ _HEIGHT, _STRIP, _GAP = 2.4, 0.9, 0.36
 
 def headroom(run: StoredRun) -> Canvas:
     verdict, subject = run.verdict, run.origin.subject
-    if not (run.survey and subject):
+    if not run.survey:
         raise NothingToDrawError("the run has no survey of its search")
     speedups = {_identity(each.workload): 1 / each.ratio for each in verdict.comparisons}
     known = {n: each for n, each in enumerate(subject.workloads) if _identity(each) in speedups}

@@ -8,8 +8,7 @@ SCORE = "unconfirmed score (speedup)"
 
 
 def noisy(run: StoredRun) -> bool:
-    subject = run.origin.subject
-    return not (subject.exact if subject else run.verdict.evidence == "modelled")
+    return not run.origin.subject.exact
 
 
 def search_text(run: StoredRun) -> str:
