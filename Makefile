@@ -1,9 +1,10 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+MARKS ?= not slow
 BENCHMARKS ?= speed quality accuracy curve builds steps devices throughput grid scan report scale kills fuzz
 
-.PHONY: install run test lint bench calibrate
+.PHONY: install run test test-all lint bench calibrate
 
 install: $(VENV)/.installed
 
@@ -12,7 +13,10 @@ run: install
 
 test: install
 	$(BIN)/python -m compileall -q tuner
-	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal
+	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal -m "$(MARKS)"
+
+test-all:
+	$(MAKE) test MARKS=
 
 lint: $(VENV)/.linters
 	$(BIN)/ruff check .

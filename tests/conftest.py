@@ -1,3 +1,4 @@
+import os
 import shutil
 
 import pytest
@@ -5,6 +6,8 @@ from hypothesis import settings
 
 import tuner
 
+# Every core already has a test, so threads of numpy's own would only spin.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 pytest.register_assert_rewrite("tests.support")
 from tests.support import DATA, OPS, upstream_constants  # noqa: E402
 

@@ -21,7 +21,7 @@ def test_kills_at_seeded_moments_lose_nothing():
     assert "2 kills" in done.stdout and "1 left an edit half done" in done.stdout
 
 
-@pytest.mark.parametrize("sent", [signal.SIGTERM, signal.SIGHUP])
+@pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_a_signal_stops_cleanly_and_says_how_to_resume(folder, monkeypatch, sent):
     monkeypatch.setenv("TMPDIR", str(folder))
     stop = f"[ $(wc -l < '{folder}/notes') != 3 ] || {{ kill -{sent.value} $PPID; sleep 100; }}"

@@ -131,6 +131,7 @@ def waiting(driver, file):
     return psutil.Process(int(file.read_text()))
 
 
+@pytest.mark.slow
 def test_the_command_back_end_needs_no_npu_smi_and_outlives_a_node_that_cannot_build(nodes):
     bare = {"PATH": os.environ["PATH"]}
     add(nodes, "a", 1, bare)

@@ -48,6 +48,7 @@ def test_several_devices_use_the_whole_budget_and_no_more(folder, monkeypatch):
     assert answer["measurements"] == 30 and answer["failures"]
 
 
+@pytest.mark.slow
 def test_a_failure_between_two_controls_stays_within_the_budget(folder, monkeypatch):
     stand_ins.install(monkeypatch, devices=3)
     # One run that follows a control holds its device until the others have spent all they may.

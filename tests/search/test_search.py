@@ -131,6 +131,7 @@ def test_a_constant_without_effect_stays_in_a_search_of_part_of_a_space():
     assert (verdict.trials, verdict.chosen) == (100, {"CHOICE": 1, "SPARE": 5})
 
 
+@pytest.mark.slow
 def test_recorded_spaces_are_searched_better_than_any_peer_does():
     ratios = []
     for file in sorted(shared("replay/spaces").glob("*.csv")):

@@ -58,6 +58,7 @@ def test_a_variable_that_is_not_set_is_named(repository, monkeypatch, variable):
     assert f"needs the variable {variable}, which is not set" in done.stderr
 
 
+@pytest.mark.slow
 def test_the_doctor_runs_one_workload_twice(repository, monkeypatch):
     findings = {each["check"]: each for each in json_lines(cli("doctor", "--json").stdout)}
     for check in ("Ray", "compiler", "CANN", "msprof", "device 0", "apply_ftrl --backend npu"):

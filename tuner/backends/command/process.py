@@ -65,10 +65,10 @@ def run_command(
 ) -> Ran:
     if limits.seconds <= 0:
         return Ran(b"", "", _CUT)
-    capture = _Capture()
+    capture, end = _Capture(), time.monotonic() + min(limits.timeout, limits.seconds)
     try:
         with _process(command, folder, environment) as process:
-            failure = _follow(process, capture, limits, read)
+            failure = _follow(process, capture, limits, end, read)
     except OSError as error:
         failure = Failure("crash", f"it did not start: {error}")
     printed = capture.text()
@@ -140,9 +140,8 @@ def _end_group(watchdog: subprocess.Popen[bytes]) -> None:
 
 
 def _follow(
-    process: subprocess.Popen[bytes], capture: _Capture, limits: Limits, read: bool
+    process: subprocess.Popen[bytes], capture: _Capture, limits: Limits, end: float, read: bool
 ) -> Failure | None:
-    end = time.monotonic() + min(limits.timeout, limits.seconds)
     with selectors.DefaultSelector() as selector:
         for stream in filter(None, (process.stdout, process.stderr)):
             selector.register(stream, selectors.EVENT_READ)

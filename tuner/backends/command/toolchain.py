@@ -7,6 +7,7 @@ import shlex
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 from tuner.backends.command import needs
@@ -23,7 +24,7 @@ _VARIABLES = (
 )
 _SCRIPTS = (".sh", ".py", ".mk", ".cmake")
 _DRIVER = Path("/usr/local/Ascend/driver/version.info")
-_LIMITS = Limits(timeout=10, seconds=10, output_bytes=2**20)
+_LIMITS = Limits(timeout=30, seconds=30, output_bytes=2**20)
 
 
 def toolchain(command: CommandTable, environment: Mapping[str, str]) -> dict[str, str]:
@@ -33,15 +34,16 @@ def toolchain(command: CommandTable, environment: Mapping[str, str]) -> dict[str
     chosen = [environment.get(name, "") for name in ("CC", "CXX")]
     words = [*_words([command.build or "", command.run, *chosen], environment)]
     programs = {
-        word: found
+        word: file
         for word in (*words, *(_COMPILERS + _TOOLS if command.build else ("msprof",)))
-        if (found := _program(word, environment))
+        if (file := _program(word, environment))
     }
     compilers = {*_COMPILERS, *(each for text in chosen for each in text.split()[-1:])}
+    found = [word for word in programs if word in compilers]
     return {
         "the processor": _processor(),
-        **{f"the version of {w}": _version(w, environment) for w in programs if w in compilers},
-        **{f"the program {word}": file_digest(file) for word, file in programs.items()},
+        **{f"the version of {w}": text for w, text in _versions(found, environment).items()},
+        **{f"the program {word}": _digest(file) for word, file in programs.items()},
         **{f"the variable {name}": digest(text) for name, text in variables.items()},
         **{f"the file {file}": file_digest(file) for file in _of_cann(environment)},
     }
@@ -65,11 +67,25 @@ def _program(word: str, environment: Mapping[str, str]) -> Path | None:
     return path if is_file and (code or os.access(path, os.X_OK)) else None
 
 
-def _version(compiler: str, environment: Mapping[str, str]) -> str:
-    """It sees through a wrapper, such as ccache."""
-    ran = run_command(f"{shlex.quote(compiler)} --version", Path("/"), environment, _LIMITS, True)
-    lines = ran.stdout.decode(errors="replace").splitlines()
-    return next((line.strip()[:120] for line in lines if re.search(r"\d\.\d", line)), "unknown")
+def _digest(program: Path) -> str:
+    status = program.stat()
+    return _digest_once(program.resolve(), status.st_size, status.st_ctime_ns)
+
+
+@lru_cache(maxsize=256)
+def _digest_once(program: Path, *_: int) -> str:
+    return file_digest(program)
+
+
+def _versions(compilers: Sequence[str], environment: Mapping[str, str]) -> dict[str, str]:
+    """They see through a wrapper, such as ccache."""
+    if not compilers:
+        return {}
+    asks = "".join(f"{shlex.quote(each)} --version; printf '\\0'; " for each in compilers)
+    answers = run_command(asks, Path("/"), environment, _LIMITS, read=True).stdout.split(b"\0")
+    lines = (re.search(rb".*\d\.\d.*", each) for each in answers)
+    texts = (e[0].decode(errors="replace").strip()[:120] if e else "unknown" for e in lines)
+    return dict(zip(compilers, texts, strict=False))
 
 
 def _of_cann(environment: Mapping[str, str]) -> list[Path]:
