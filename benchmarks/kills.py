@@ -102,7 +102,8 @@ class Workspace:
         return {(self.folder / "tree" / name).read_text() for name in SOURCES}
 
     def log(self) -> list[dict[str, Any]]:
-        lines = (e for f in self.folder.rglob("samples.jsonl") for e in f.read_text().splitlines())
+        files = sorted(self.folder.rglob("samples.jsonl"))
+        lines = (line for file in files for line in file.read_text().splitlines())
         return [json.loads(line) | {"seconds": 0} for line in lines]
 
 
@@ -124,7 +125,10 @@ def killed(workspace: Workspace, how: str, share: float, normal: Usual) -> bool:
         driver.wait(share * normal.seconds if how == "time" else None)
     except subprocess.TimeoutExpired:
         driver.kill()
-    return driver.wait() == -9
+    status, results = driver.wait(), workspace.folder / "results"
+    # A night that has only Python's exit left has ended, and the next one is a new night.
+    ended = any(results.glob("nightly/*/report.html")) and not any(results.glob(".night-*"))
+    return status == -9 and not ended
 
 
 def seconds_until_alone() -> float:
@@ -182,6 +186,7 @@ def main() -> None:
                 slowest = max(slowest, seconds_until_alone())
                 totals += check(workspace, normal[job])
                 kills[how] += 1
+            seconds_until_alone()
     print(f"{kills.total()} kills: {', '.join(f'{n} by {how}' for how, n in kills.items())}")
     print(f"{totals['completed']} left an edit half done, which the next command completed")
     print(f"{totals['reused']} measurements reused, {totals['repeated']} in flight taken again")
