@@ -95,6 +95,8 @@ def test_the_tree_the_op_and_the_logs_travel_and_each_soc_keeps_its_workloads(
         (0, "a ascend910b2 2"),
         (1, "b ascend910b4 0"),
     }
+    facts = json.loads(Path(answer["run"], "grounds.json").read_text())["facts"]
+    assert {"the program msprof", "the variable WORD"} <= facts.keys()  # the driver has no msprof
     assert "said on a node" in Path(answer["failures"][0]["logs"][0]).read_text()
     assert ":1 is skipped: it is in use" in done.stderr
     assert ":0 is skipped: npu-smi is not on PATH" in done.stderr
