@@ -40,6 +40,7 @@ def test_each_device_runs_alone_against_its_own_times_and_a_bad_one_is_retired(
     assert set(Counter(each["candidate"]["TILE"] for each in paired).values()) == {len(pairs)}
 
 
+@pytest.mark.slow
 def test_several_devices_use_the_whole_budget_and_no_more(folder, monkeypatch):
     stand_ins.install(monkeypatch, devices=3)
     quirk = "[ $((tile % 3)) != 0 ] || exit 1"  # a failure, too, brings a control

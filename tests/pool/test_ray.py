@@ -86,6 +86,7 @@ def test_without_workers_ray_is_never_imported(workspace):
     assert python(program) == "False\n"
 
 
+@pytest.mark.slow
 def test_a_script_can_tune_twice_and_each_device_has_one_worker(table, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(ROOT))
     table_space(list(range(100, 60, -1)))
@@ -119,6 +120,7 @@ except tuner.TunerError as error:
     assert python(program).endswith("pass workers=0 False\n")
 
 
+@pytest.mark.slow
 def test_a_dead_worker_gets_a_message_and_changes_nothing(workspace):
     lengthen_the_search()
     command = [*TUNE, "apply_ftrl", "--workers=1", "--apply", "--json"]

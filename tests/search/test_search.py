@@ -113,6 +113,7 @@ def test_a_search_in_which_everything_fails_goes_on():
     assert len(set(searched(space, "gp", 0, 30, outcome=lambda _: Failure("crash", ""))[1])) == 30
 
 
+@pytest.mark.slow
 def test_a_space_of_a_trillion_candidates_is_sampled_and_searched_well():
     lines = [f"constants.{key} = {{ low = 1, high = 1000, current = 999 }}" for key in "ABCD"]
     Path("s.toml").write_text("\n".join(['constraints = ["A <= B"]', *lines]))

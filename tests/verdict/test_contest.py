@@ -43,6 +43,7 @@ def test_no_gain_or_a_slower_workload_does_not(ratios, noise):
     assert passes(ratios, noise, runs=40) == 0
 
 
+@pytest.mark.slow
 def test_wild_hiccups_neither_hide_a_gain_nor_make_one():
     contests = [play([0.9] * 14, 0.01, seed, wild=0.1) for seed in range(8)]
     assert all(each.passed() and len(each.gain().bets) < 40 for each in contests)
