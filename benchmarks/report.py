@@ -26,7 +26,8 @@ from typing import NamedTuple
 import tuner
 from tuner.store import documents
 from tuner.store.history import Night, Step, add_night, history_file
-from tuner.store.stored import StoredRun, finished_runs, read_run
+from tuner.store.runs import finished_runs
+from tuner.store.stored import StoredRun, read_run
 
 NIGHTS, LEFT_BY_PRUNING = 365, 14
 CASES = {

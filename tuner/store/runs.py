@@ -4,7 +4,7 @@ import os
 import platform
 import secrets
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from importlib.metadata import version
@@ -86,10 +86,20 @@ def origin_of(
 
 
 def started_runs(space_folder: Path) -> list["RunFolder"]:
-    """The newest first. Names give the second of the start, and survive a copy."""
-    found = space_folder.glob(f"{STAMPS}/run.json")
-    newest = sorted(found, key=lambda f: (f.parent.name[:15], f.stat().st_mtime_ns), reverse=True)
-    return [RunFolder(file.parent) for file in newest]
+    return [*map(RunFolder, _newest_first(space_folder.glob(f"{STAMPS}/run.json")))]
+
+
+def finished_runs(space_folder: Path) -> list[Path]:
+    return _newest_first(space_folder.glob("*/verdict.json"))
+
+
+def _newest_first(marks: Iterable[Path]) -> list[Path]:
+    """The runs that hold these files. Names give the second of the start, and survive a copy."""
+    found = []
+    for file in marks:
+        with suppress(FileNotFoundError):  # it has just been pruned
+            found.append((file.parent.name[:15], file.stat().st_mtime_ns, file.parent))
+    return [run for *_, run in sorted(found, reverse=True)]
 
 
 @contextmanager

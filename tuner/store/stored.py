@@ -3,7 +3,6 @@
 import logging
 import os
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
 from math import inf
@@ -14,7 +13,7 @@ from tuner.errors import InputError, unknown
 from tuner.records import Verdict
 from tuner.store.accepted import Accepted, read_accepted
 from tuner.store.history import Night, history_file, read_nights
-from tuner.store.runs import Origin, RunFolder
+from tuner.store.runs import Origin, RunFolder, finished_runs
 from tuner.store.samples import read_samples
 from tuner.store.survey import Survey
 from tuner.store.trials import TrialRow, read_trials
@@ -98,15 +97,6 @@ def read_run(path: Path) -> StoredRun:
     if not verdict.current.keys() == verdict.chosen.keys() == verdict.best.keys():
         raise InputError(f"{path / 'verdict.json'}: its candidates have different constants")
     return StoredRun(folder.origin(), verdict, _spared("survey", folder.survey, []))
-
-
-def finished_runs(space_folder: Path) -> list[Path]:
-    """The newest first. Names give the second of the start, and survive a copy."""
-    found = []
-    for file in space_folder.glob("*/verdict.json"):
-        with suppress(FileNotFoundError):  # it has just been pruned
-            found.append((file.parent.name[:15], file.stat().st_mtime_ns, file.parent))
-    return [run for *_, run in sorted(found, reverse=True)]
 
 
 def _with_latest_run(results: Path, name: str) -> StoredSpace:

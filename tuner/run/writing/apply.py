@@ -20,8 +20,7 @@ from tuner.space.space import Space
 from tuner.space.workspace import RESULTS, space_file, space_files
 from tuner.store import documents
 from tuner.store.accepted import Accepted, accepted_file, read_accepted
-from tuner.store.runs import RunFolder
-from tuner.store.stored import finished_runs
+from tuner.store.runs import RunFolder, finished_runs
 
 _log = logging.getLogger(__name__)
 
