@@ -4,12 +4,10 @@ import shutil
 import pytest
 from hypothesis import settings
 
-import tuner
-
 # Every core already has a test, so threads of numpy's own would only spin.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 pytest.register_assert_rewrite("tests.support")
-from tests.support import DATA, OPS, upstream_constants  # noqa: E402
+from tests.support import DATA, lay_out_upstream  # noqa: E402
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
@@ -27,16 +25,10 @@ def folder(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def workspace(folder):
+def workspace(folder, monkeypatch):
     """The shipped workspace with the upstream values, whatever the checkout holds by now."""
-    tuner.init(".")
-    for record in list(folder.glob("results/*/accepted.json")):
-        shutil.rmtree(record.parent)
-    for space in list(folder.glob("search_spaces/*.toml")):
-        if space.stem not in OPS:
-            space.unlink()
-    for op in OPS:
-        tuner.set_constants(f"ops/{op}/tiling.py", upstream_constants(op))
+    lay_out_upstream()
+    monkeypatch.setattr("tuner.run.workspace.SHIPPED", folder)  # for a further `tuner.init`
     return folder
 
 

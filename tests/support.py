@@ -54,6 +54,18 @@ def upstream_constants(op):
     return vectors(op)[0]["constants"]
 
 
+def lay_out_upstream():
+    """`tuner init` here, less whatever a tuning has left in the checkout."""
+    tuner.init(".")
+    for record in list(Path().glob("results/*/accepted.json")):
+        shutil.rmtree(record.parent)
+    for space in list(Path().glob("search_spaces/*.toml")):
+        if space.stem not in OPS:
+            space.unlink()
+    for op in OPS:
+        tuner.set_constants(f"ops/{op}/tiling.py", upstream_constants(op))
+
+
 def shared(path):
     if not os.environ.get("TUNER_SHARED"):
         pytest.skip("TUNER_SHARED does not name the folder of reference data")
