@@ -20,10 +20,10 @@ from tuner.pool.pool import Pool
 from tuner.records import Candidate
 from tuner.run.clock import Clock
 from tuner.run.prepare import prepare
-from tuner.run.settings import Settings
 from tuner.run.tune import tune_space
+from tuner.score import baseline, score
+from tuner.session.settings import Settings
 from tuner.space.load import load_space
-from tuner.verdict.score import baseline, score
 
 _OP = Path(__file__).parents[1] / "ops" / "apply_ftrl"
 _CANDIDATES, _SIZES, _TRIALS, _ROUNDS = 8192, 24, 100, 3

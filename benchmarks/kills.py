@@ -56,8 +56,8 @@ print("steps", -1 - left, file=sys.stderr)
 sys.exit(status)
 """
 _PR_SET_CHILD_SUBREAPER = 36
-_MOST_SECONDS = 10
-_MOST_IN_FLIGHT = 3  # on a device: a pair, and a control
+_MAX_SECONDS = 10
+_MAX_IN_FLIGHT = 3  # on a device: a pair, and a control
 
 
 class Job(NamedTuple):
@@ -135,7 +135,7 @@ def seconds_until_alone() -> float:
     """Orphans become our children, wherever they have moved."""
     started = time.monotonic()
     while left := psutil.Process().children(recursive=True):
-        assert time.monotonic() - started < _MOST_SECONDS, left
+        assert time.monotonic() - started < _MAX_SECONDS, left
         with suppress(ChildProcessError):
             while os.waitpid(-1, os.WNOHANG)[0]:
                 pass
@@ -160,7 +160,7 @@ def check(workspace: Workspace, normal: Usual) -> Counter[str]:
     assert job.devices > 1 or after == normal.log, "it is not the run that it would have been"
     assert verdict["reused"] == len(before), (verdict["reused"], len(before))
     again = len(workspace.calls.read_text()) - len(after)
-    assert again <= _MOST_IN_FLIGHT * job.devices, f"{again} runs were repeated"
+    assert again <= _MAX_IN_FLIGHT * job.devices, f"{again} runs were repeated"
     if job.command == "nightly":
         assert len((workspace.folder / "results/tile/history.jsonl").read_text().splitlines()) == 1
         assert NEW in (workspace.folder / verdict["patches"][0]["file"]).read_text()

@@ -24,14 +24,14 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.simulation import decided, on_all_cores, prepared, print_table, shared
 from tuner.records import Candidate, Failure, Score, Trial
-from tuner.run.settings import Settings
 from tuner.search.guided import GuidedSampler
 from tuner.search.ranks import RankGuide
 from tuner.search.sampler import ValidTpeSampler
 from tuner.search.study import Search
+from tuner.session.settings import Settings
 
 TRIALS = 100
-_MOST_ASKS = 1000  # plain TPE repeats itself, and proposes invalid candidates
+_MAX_ASKS = 1000  # plain TPE repeats itself, and proposes invalid candidates
 
 
 class Recorded:
@@ -72,7 +72,7 @@ def _optuna(recorded: Recorded, seed: int, folder: Path) -> Iterable[Candidate]:
     optuna.logging.set_verbosity(optuna.logging.WARNING)
     study = optuna.create_study(sampler=optuna.samplers.TPESampler(seed=seed))
     tried: dict[Candidate, None] = {}
-    for _ in range(_MOST_ASKS):
+    for _ in range(_MAX_ASKS):
         trial, lists = study.ask(), recorded.values.items()
         candidate = tuple(each[trial.suggest_int(name, 0, len(each) - 1)] for name, each in lists)
         study.tell(trial, recorded.times.get(candidate, math.inf))

@@ -21,7 +21,7 @@ from numpy.typing import NDArray
 import tuner
 from benchmarks.simulation import decided, on_all_cores, prepared, print_table
 from tuner.records import Candidate
-from tuner.run.settings import Settings
+from tuner.session.settings import Settings
 from tuner.space.load import load_space
 
 SIZES = [int(size) // 16 * 16 for size in np.geomspace(2**9, 2**24, 16)]
@@ -32,7 +32,7 @@ RANGES = {
 CURRENT = (512, 2048)
 NOISE, GUARD, NEAR = 0.01, math.log(1.03), math.log(1.005)
 OUR_BUDGET, TPE_BUDGET = 200, 2000
-_LEAST_GAIN = 0.015  # with less to find, the current constants would nearly do
+_MIN_GAIN = 0.015  # with less to find, the current constants would nearly do
 
 Truth = dict[Candidate, NDArray[np.float64]]
 Picks = Sequence[tuple[int, Candidate]]  # after so many measurements
@@ -146,7 +146,7 @@ def report(runs: int, axes: Axes) -> None:
         file, seeds, seed = _lay_out(Path(folder)), list[int](), 1000
         while len(seeds) < runs:
             seed += 1
-            seeds += [seed] * bool(max(_gains(_truth(file, seed)).values()) >= _LEAST_GAIN)
+            seeds += [seed] * bool(max(_gains(_truth(file, seed)).values()) >= _MIN_GAIN)
         ours, tpe = map(
             np.array, zip(*on_all_cores(_race, [(file, s) for s in seeds]), strict=True)
         )

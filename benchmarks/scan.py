@@ -8,7 +8,7 @@ import sys
 import time
 from pathlib import Path
 
-from tuner.run.scan import scan
+from tuner.session.scan import scan
 from tuner.source import languages, tree
 
 NOT_CODE = re.compile(rb'//[^\n]*|/\*.*?\*/|"(?:[^"\\\n]|\\.)*"', re.DOTALL)

@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
-from tuner.backends.protocol import Backend, Order, Place
+from tuner.backends.protocol import Backend, BuildRequest, Host
 from tuner.backends.registry import BACKENDS
 from tuner.pool.pool import in_process
 from tuner.pool.workers import Workers
@@ -25,7 +25,7 @@ from tuner.records import (
 from tuner.run.clock import Clock
 from tuner.run.decide import Decision, decide
 from tuner.run.prepare import Prepared, prepare
-from tuner.run.settings import Settings
+from tuner.session.settings import Settings
 from tuner.space.space import Space
 
 T = TypeVar("T")
@@ -45,11 +45,11 @@ class SimulatedBackend(Backend[Candidate]):
     def devices(self) -> tuple[Device, ...]:
         return (Device("simulated"),)
 
-    def build(self, order: Order) -> Candidate:
+    def build(self, order: BuildRequest) -> Candidate:
         return order.candidate
 
     def measure(
-        self, build: Candidate, order: Order, workload: Workload, device: str | None
+        self, build: Candidate, order: BuildRequest, workload: Workload, device: str | None
     ) -> Timing:
         return Timing((self._times(build, self._indices[workload.label]),))
 
@@ -72,7 +72,7 @@ class Counter:
 
 
 def workers_of(run: Prepared) -> Workers:
-    return in_process(run.backend, Place(Path(), {}))
+    return in_process(run.backend, Host(Path(), {}))
 
 
 def prepared(file: Path, settings: Settings, times: Times | None = None) -> Prepared:

@@ -16,8 +16,8 @@ from benchmarks.simulation import print_table
 from tuner.pool.pool import Pool
 from tuner.run.clock import Clock
 from tuner.run.prepare import prepare
-from tuner.run.settings import Settings
 from tuner.run.tune import tune_space
+from tuner.session.settings import Settings
 
 _WORKERS = min(len(os.sched_getaffinity(0)), 8)
 _TRIALS, _ROUNDS = 100, 3

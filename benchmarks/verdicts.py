@@ -29,7 +29,7 @@ from tuner.run.confirming.confirm import confirm
 from tuner.run.decide import start_judging
 from tuner.run.measuring.baseline import measure_baseline
 from tuner.run.measuring.measure import Measurer
-from tuner.run.settings import Settings
+from tuner.session.settings import Settings
 
 WORKLOADS, CANDIDATES = 14, 8
 _DRIFT_PERIOD = 600  # measurements

@@ -28,7 +28,7 @@ def folder(tmp_path, monkeypatch):
 def workspace(folder, monkeypatch):
     """The shipped workspace with the upstream values, whatever the checkout holds by now."""
     lay_out_upstream()
-    monkeypatch.setattr("tuner.run.workspace.SHIPPED", folder)  # for a further `tuner.init`
+    monkeypatch.setattr("tuner.session.workspace.SHIPPED", folder)  # for a further `tuner.init`
     return folder
 
 

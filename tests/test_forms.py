@@ -21,15 +21,15 @@ from tuner import InputError
 from tuner.backends.replay.formats import read_recording
 from tuner.backends.replay.keys import Keys
 from tuner.cli.main import main
-from tuner.run.calibrating.published import read_published
-from tuner.run.calibrating.sources import read_timings
-from tuner.run.importing.profile import read_profile
 from tuner.space.load import load_space
 from tuner.store import documents
 from tuner.store.accepted import Accepted, read_accepted
 from tuner.store.calibrations import read_calibration
 from tuner.store.history import read_nights
 from tuner.store.trials import read_trials
+from tuner.timings.calibrating.published import read_published
+from tuner.timings.calibrating.sources import read_timings
+from tuner.timings.importing.profile import read_profile
 
 SPACE = """format = 1
 workloads = [{ shape = [8, 64], rate = 0.5, _name = "小" }]

@@ -12,15 +12,16 @@ import pytest
 
 import tuner
 from tests.support import DATA, ROOT, cli
-from tuner import InputError, limits
+from tuner import InputError
 from tuner.ascend import console
 from tuner.backends.replay.formats import read_recording
-from tuner.run.importing.profile import read_profile
+from tuner.io import limits
 from tuner.source import edit
 from tuner.space import conditions, constraints
 from tuner.space.load import load_space
 from tuner.store.calibrations import read_calibration
 from tuner.store.history import read_nights
+from tuner.timings.importing.profile import read_profile
 
 TILE = "constants.TILE = { values = [1, 2], current = 1 }\n"
 READERS = {
@@ -156,6 +157,6 @@ def test_the_manual_states_every_limit():
     page = (ROOT / "docs/limits.md").read_text(encoding="utf-8")
     values = {name: value for name, value in vars(limits).items() if name.isupper()}
     stated = [f"{v // limits.MIB} MiB" if "BYTES" in n else f"{v:,}" for n, v in values.items()]
-    others = [constraints.MOST_STEPS_EACH, constraints.MOST_STEPS, conditions.MOST_BITS]
+    others = [constraints.MAX_STEPS_EACH, constraints.MAX_STEPS, conditions.MAX_BITS]
     for figure in {*stated, *(f"{each:,}" for each in others)} - {f"{limits.MIB:,}"}:
         assert f" {figure} " in page

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tuner import InputError
-from tuner.tables import decode, parse_table
+from tuner.io.tables import decode, parse_table
 
 FILE = Path("t.csv")
 

@@ -15,7 +15,8 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from tuner.ascend.launch import Launch
 from tuner.errors import InputError, TunerError
-from tuner.records import Change, Plan, Verdict, Work
+from tuner.records import Plan, Work
+from tuner.verdict import Change, Verdict
 
 if TYPE_CHECKING:
     import optuna
@@ -41,7 +42,7 @@ __all__ = [
 
 def init(folder: str | Path) -> list[Path]:
     """Lay out a workspace, and return the files written. Existing ones stay as they are."""
-    from tuner.run import workspace
+    from tuner.session import workspace
 
     return workspace.init(Path(folder))[0]
 
@@ -70,8 +71,8 @@ def tune(
     Raises `TunerError` at the first space that cannot be tuned or applied.
     """
     started = monotonic()
-    from tuner.run.settings import Settings
     from tuner.run.spaces import tune_spaces
+    from tuner.session.settings import Settings
 
     settings = Settings(
         backend=backend,
@@ -114,7 +115,7 @@ def plan(
 
     Constants that are left out keep their current values. Raises `InputError` for a refusal.
     """
-    from tuner.run.plan import OpPlanner
+    from tuner.session.planning import OpPlanner
 
     planner = OpPlanner(op)
     fields = planner.platform(soc, platform or {})
@@ -130,7 +131,7 @@ def apply(
     allow_failed_test: bool = False,
 ) -> list[Change]:
     """Regenerate constants from the accepted records, or accept the verdict of `run`."""
-    from tuner.run.writing import apply as job
+    from tuner.writeback import apply as job
 
     run, results = (None if each is None else Path(each) for each in (run, results))
     applied = job.apply(spaces, run, results, dry_run, allow_modelled, allow_failed_test)
@@ -145,7 +146,7 @@ def set_constants(
     occurrence: int | None = None,
 ) -> list[Change]:
     """Rewrite the literals of constants in a file: all of them, or on a refusal none."""
-    from tuner.run.writing import set as job
+    from tuner.writeback import constants as job
 
     integers = [(name, int(operator.index(value))) for name, value in values.items()]
     return list(job.set_constants(Path(file), integers, expect, occurrence))

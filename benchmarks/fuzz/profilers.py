@@ -13,11 +13,11 @@ from tuner.ascend.launch import Launch
 from tuner.backends.replay.delimited import read_delimited
 from tuner.errors import InputError
 from tuner.records import Failure
-from tuner.run.importing import listing, written
-from tuner.run.importing.operators import list_operators
-from tuner.run.importing.profile import read_profile
-from tuner.run.importing.target import KernelTarget
-from tuner.run.importing.workloads import own_launches, sort_launches
+from tuner.timings.importing import listing, written
+from tuner.timings.importing.operators import list_operators
+from tuner.timings.importing.profile import read_profile
+from tuner.timings.importing.target import KernelTarget
+from tuner.timings.importing.workloads import own_launches, sort_launches
 
 # The first byte picks the reader.
 SEEDS = [

@@ -10,7 +10,7 @@ import pytest
 import tuner
 from tests.backends.scripted import ScriptedBackend
 from tests.support import TABLE_TILING, samples_of, table_space, trials_of, tune
-from tuner.backends.protocol import Options, Order, Place
+from tuner.backends.protocol import BuildRequest, Host, Options
 from tuner.backends.registry import BACKENDS, create_backend
 from tuner.records import Device, Evidence, Failure
 from tuner.space.load import load_space
@@ -37,9 +37,9 @@ def test_a_build_serves_every_workload_and_outlives_another(name, tmp_path_facto
     backend = create_backend(space := load_space(file), name, Options(devices=(Device("0"),)))
     backend.pack(packed := tmp_path_factory.mktemp("packed"))
     assert pickle.loads(pickle.dumps(backend)).devices() == backend.devices()
-    backend.settle(Place(packed, os.environ))
+    backend.settle(Host(packed, os.environ))
     device = next((each.id for each in backend.devices()), None)
-    builds = {order: backend.build(order) for order in (Order((0,)), Order((1,)))}
+    builds = {order: backend.build(order) for order in (BuildRequest((0,)), BuildRequest((1,)))}
     old, new = (
         [backend.measure(build, order, w, device) for w in space.workloads]
         for order, build in builds.items()
@@ -51,7 +51,7 @@ def test_a_build_serves_every_workload_and_outlives_another(name, tmp_path_facto
     assert backend.name == name
     assert backend.evidence in get_args(Evidence)
     if backend.exact:
-        order = Order((0,))
+        order = BuildRequest((0,))
         assert backend.measure(builds[order], order, space.workloads[0], device) == old[0]
     for build in builds.values():
         backend.discard(build)
@@ -62,9 +62,11 @@ def test_the_model_returns_a_candidates_trouble():
         stream.write("SHARE = 6 // (CHOICE - 2)\n")
     space = load_space(table_space([100, 0, 1]))
     backend = create_backend(space, "model")
-    refused = backend.measure(backend.build(Order((1,))), Order((1,)), space.workloads[0], None)
+    refused = backend.measure(
+        backend.build(BuildRequest((1,))), BuildRequest((1,)), space.workloads[0], None
+    )
     assert refused == Failure("refused", "no such choice")
-    assert "tiling.py:25: ZeroDivisionError" in backend.build(Order((2,))).cause
+    assert "tiling.py:25: ZeroDivisionError" in backend.build(BuildRequest((2,))).cause
 
 
 def test_the_model_refuses_a_constant_that_it_cannot_vary():

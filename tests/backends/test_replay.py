@@ -5,10 +5,10 @@ import pytest
 
 import tuner
 from tests.support import TABLE_TILING, cli, python, shared, table_space, trials_of, tune
-from tuner.backends.protocol import Order
+from tuner.backends.protocol import BuildRequest
 from tuner.backends.replay import formats
 from tuner.run.prepare import prepare
-from tuner.run.settings import Settings
+from tuner.session.settings import Settings
 
 pytestmark = pytest.mark.usefixtures("table")
 X = "constants.X = { low = 1, high = 9, current = 1 }"
@@ -26,7 +26,7 @@ def prepared(file, **settings):
 
 def measured(run, candidate, workload=0):
     backend = run.backend
-    order = Order(candidate)
+    order = BuildRequest(candidate)
     return backend.measure(backend.build(order), order, run.space.workloads[workload], "table")
 
 

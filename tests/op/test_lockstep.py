@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from tests.support import OPS
-from tuner.backends.protocol import Order
+from tuner.backends.protocol import BuildRequest
 from tuner.backends.registry import create_backend
 from tuner.pool.planner import Planner
 from tuner.pool.sweep import Reader, Sweeper
@@ -120,7 +120,7 @@ def test_the_shipped_ops(workspace, op):
     batch = [*Candidates(space).in_random_order(0)][:150]
     backend, swept = assert_as_alone(space, batch)
     for candidate, each in zip(batch[:20], swept, strict=False):
-        build, order = backend.build(Order(candidate)), Order(candidate)
+        build, order = backend.build(BuildRequest(candidate)), BuildRequest(candidate)
         times = [backend.measure(build, order, w, None).samples_us[0] for w in space.workloads]
         assert each.times == tuple(times)
     if op in ("apply_ftrl", "mul_add"):

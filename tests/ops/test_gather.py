@@ -13,7 +13,7 @@ import pytest
 
 import tuner
 from tests.support import ROOT, replace_text, upstream_constants
-from tuner.run.plan import OpPlanner
+from tuner.session.planning import OpPlanner
 
 OP = ROOT / "ops/embedding_shard"
 SPACE = tomllib.loads((ROOT / "search_spaces/embedding_shard.toml").read_text())

@@ -6,7 +6,7 @@ import pytest
 import tuner
 from tests.support import OPS, vectors
 from tuner.op.op import load_op
-from tuner.run.plan import OpPlanner
+from tuner.session.planning import OpPlanner
 
 pytestmark = pytest.mark.usefixtures("workspace")
 

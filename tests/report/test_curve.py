@@ -4,9 +4,10 @@ import pytest
 from matplotlib.image import imread
 
 from tests.support import table_space, tune
-from tuner.records import Comparison, Workload
+from tuner.records import Workload
 from tuner.report.pictures.curve import curve, draw_curve
 from tuner.report.style import styled
+from tuner.verdict import Comparison
 
 
 @pytest.mark.parametrize("sizes", [[5], [None, 3], [0, 1, 2**62], range(500)])

@@ -8,9 +8,9 @@ from markdown_it import MarkdownIt
 
 from tests.backends.command.project import command_line
 from tests.support import replace_text, replay_space
-from tuner.report.entry import Entry
 from tuner.report.markdown.literal import code, fenced, table, text
 from tuner.report.markdown.night import night_markdown
+from tuner.report.night import NightResult
 from tuner.store.history import Night
 
 render = MarkdownIt().enable(["table", "strikethrough"]).render
@@ -53,6 +53,6 @@ def test_a_workloads_label_stays_text(folder):
 
 
 def test_a_long_night_fits_a_pull_request():
-    entries = [Entry(f"s{n}", Night("", None, error="x" * 5000)) for n in range(200)]
+    entries = [NightResult(f"s{n}", Night("", None, error="x" * 5000)) for n in range(200)]
     markdown = night_markdown("2026-01-01T01:00:00+00:00", entries, [])
     assert len(markdown) < 65_536 and "too long for a pull request" in markdown

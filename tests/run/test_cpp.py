@@ -6,7 +6,7 @@ import pytest
 import tuner
 from tests.support import json_lines, replace_text, shared, table_space, tune, upstream_constants
 from tuner.cli.main import main
-from tuner.run.scan import scan
+from tuner.session.scan import scan
 from tuner.space.load import load_space
 
 HOST, KERNEL = Path("op/op_host/t.cpp"), Path("op/op_kernel/k.h")

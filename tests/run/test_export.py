@@ -9,7 +9,7 @@ import tuner
 from tests.backends.scripted import ScriptedBackend
 from tests.support import TABLE_TILING, cli, replace_text, table_space, tune
 from tuner.backends.registry import BACKENDS
-from tuner.run.export import export
+from tuner.report.export import export
 
 pytestmark = pytest.mark.usefixtures("table")
 

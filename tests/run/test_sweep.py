@@ -14,11 +14,11 @@ from tuner.run.clock import Clock
 from tuner.run.decide import decide
 from tuner.run.measuring.measure import Measurer
 from tuner.run.prepare import prepare
-from tuner.run.settings import Settings
+from tuner.score import better_than_current
+from tuner.session.settings import Settings
 from tuner.space.candidates import Candidates
 from tuner.space.load import load_space
 from tuner.store.log import RunLog
-from tuner.verdict.ranking import better_than_current
 
 KERNEL = Path("ops/table/kernel.py")
 SPARE = "[constants.SPARE]\nlow = 0\nhigh = 5"

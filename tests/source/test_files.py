@@ -9,8 +9,9 @@ import pytest
 
 import tuner
 from tests.support import python
+from tuner.io import files
 from tuner.records import Site
-from tuner.source import diff, edit, files
+from tuner.source import diff, edit
 
 pytestmark = pytest.mark.usefixtures("folder")
 

@@ -3,7 +3,8 @@ from pathlib import Path
 import pytest
 
 from tuner.cli.main import main
-from tuner.source import files, journal
+from tuner.io import files
+from tuner.source import journal
 
 pytestmark = pytest.mark.usefixtures("folder")
 

@@ -10,21 +10,21 @@ import tuner
 from tests.backends.command.project import command_line
 from tests.support import DATA, json_lines
 from tuner.cost.calibration import Calibration
-from tuner.records import Verdict
 from tuner.store import documents
 from tuner.store.accepted import Accepted
-from tuner.store.grounds import Grounds
-from tuner.store.runs import Origin
+from tuner.store.environment import Environment
+from tuner.store.runs import RunInfo
+from tuner.store.summary import SearchSummary
 from tuner.store.superseded import Superseded
-from tuner.store.survey import Survey
 from tuner.store.unfinished import Unfinished
+from tuner.verdict import Verdict
 
 FINISHED, CUT_SHORT = "results/tile/20261227-113201-0749", "results/tile/20261227-113227-7333"
 KINDS = {
     "results/*/accepted.json": Accepted,
-    "results/*/*/run.json": Origin,
-    "results/*/*/grounds.json": Grounds,
-    "results/*/*/survey.json": Survey,
+    "results/*/*/run.json": RunInfo,
+    "results/*/*/grounds.json": Environment,
+    "results/*/*/survey.json": SearchSummary,
     "results/*/*/verdict.json": Verdict,
     "results/.night-*.json": Unfinished,
     "results/*/.superseded-*.json": Superseded,

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tuner.verdict.betting import Bet, bets_needed, exceeds, lower_bound
-from tuner.verdict.noise import Timer, noise_of, typical
+from tuner.confirm.betting import Bet, bets_needed, exceeds, lower_bound
+from tuner.noise import Timer, noise_of, typical
 
 NOISES = {
     "normal": lambda rng, shape: rng.normal(size=shape),

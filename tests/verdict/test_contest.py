@@ -5,7 +5,7 @@ from statistics import median
 import pytest
 
 from tests.support import heavy_tailed
-from tuner.verdict.contest import Contest, Duel, Terms
+from tuner.confirm.contest import Contest, Duel, Terms
 
 
 def play(ratios, noise, seed, weights=None, originals=None, wild=0):

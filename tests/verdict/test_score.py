@@ -3,8 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tuner.records import Failure, Score, Trial
-from tuner.verdict.ranking import better_than_current
-from tuner.verdict.score import baseline, reaches, score
+from tuner.score import baseline, better_than_current, reaches, score
 
 TIMES = st.lists(st.floats(1e-3, 1e9), min_size=3, max_size=3)
 

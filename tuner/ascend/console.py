@@ -7,8 +7,8 @@ from pathlib import Path
 from tuner.ascend.launch import Launch
 from tuner.ascend.launch_table import launches_of
 from tuner.ascend.names import listed
+from tuner.io.tables import Table
 from tuner.records import Failure
-from tuner.tables import Table
 
 _CHILD = (
     r"Child process (exited with return value|exited with status|killed by signal):? (-?\d{1,20})"

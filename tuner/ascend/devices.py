@@ -13,16 +13,16 @@ from functools import partial
 from tempfile import TemporaryFile
 from typing import IO, Protocol
 
-from tuner import limits
 from tuner.ascend import smi
 from tuner.ascend.smi import Address, Chip
 from tuner.errors import InputError, TunerError
+from tuner.io import limits
 
 VISIBLE = "ASCEND_RT_VISIBLE_DEVICES"
 
 _log = logging.getLogger(__name__)
 _LOOK_SECONDS = 0.01
-_MOST_IDLE_MB = 8192  # an idle chip shows 2 to 5 GB in use
+_MAX_IDLE_MB = 8192  # an idle chip shows 2 to 5 GB in use
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,7 @@ def why_skipped(chip: Chip, id_: int, visible: Collection[int] | None) -> str | 
             f"{each.name or 'a process'} (pid {each.pid})" for each in chip.processes
         )
         return f"it is in use by {users}"
-    if (chip.used_mb or 0) > _MOST_IDLE_MB:
+    if (chip.used_mb or 0) > _MAX_IDLE_MB:
         return (
             f"it is in use: {chip.used_mb} of {chip.total_mb} MB are held by a process that "
             "npu-smi does not list, such as one in another container"

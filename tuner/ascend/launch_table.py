@@ -8,7 +8,7 @@ from pathlib import Path
 from tuner.ascend.launch import Launch, Tensor
 from tuner.ascend.tensors import parse_tensors
 from tuner.errors import InputError
-from tuner.tables import Table, has_header, parse_table
+from tuner.io.tables import Table, has_header, parse_table
 
 _DURATIONS = {
     f"{task}Duration({unit})": scale

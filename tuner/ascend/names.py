@@ -11,7 +11,7 @@ from fnmatch import fnmatchcase
 from functools import lru_cache
 
 from tuner.ascend.launch import Launch
-from tuner.tables import fold
+from tuner.io.tables import fold
 
 _STYLES = (
     r"aclnn[^_]+_.*_([^_]+)",
@@ -20,7 +20,7 @@ _STYLES = (
 )
 # What a kernel's own name may add to its operator's, as in `MulF32Kernel`.
 _TRIMMINGS = r"(?:(?:f|fp|bf)(?:16|32)|kernel)*"
-_MOST_LISTED = 12
+_MAX_LISTED = 12
 
 
 class Ambiguous(ValueError):
@@ -51,8 +51,8 @@ def pick(kernel: str, launches: Sequence[Launch]) -> list[Launch]:
 
 def listed(names: Iterable[str]) -> str:
     distinct = [printable(name) for name in dict.fromkeys(names)]
-    more = len(distinct) - _MOST_LISTED
-    return ", ".join(distinct[:_MOST_LISTED]) + (f" and {more} more" * (more > 0)) or "none"
+    more = len(distinct) - _MAX_LISTED
+    return ", ".join(distinct[:_MAX_LISTED]) + (f" and {more} more" * (more > 0)) or "none"
 
 
 def printable(name: str) -> str:

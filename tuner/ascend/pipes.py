@@ -9,7 +9,7 @@ from pathlib import Path
 from statistics import mean
 
 from tuner.errors import InputError
-from tuner.tables import fold, has_header, parse_table
+from tuner.io.tables import fold, has_header, parse_table
 
 
 @dataclass(frozen=True)

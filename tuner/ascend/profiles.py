@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
 from pathlib import Path
 
-from tuner import tables
 from tuner.ascend.launch import Launch
 from tuner.ascend.launch_table import parse_launches
+from tuner.io import tables
 
 _TABLE = re.compile(r"(OpBasicInfo|op_summary(?!_no_op_name)|kernel_details).*\.csv(\.gz)?")
 

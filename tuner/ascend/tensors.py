@@ -3,8 +3,8 @@
 import re
 from math import prod
 
-from tuner import limits
 from tuner.ascend.launch import Tensor
+from tuner.io import limits
 
 _DTYPES = {"float": "float32", "bf16": "bfloat16", "double": "float64"}
 _NOT_RECORDED = ("", "N/A", "NA")

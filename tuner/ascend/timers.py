@@ -21,7 +21,7 @@ DEFAULT_TIMER: Timer = "msprof"
 SET_UP = "source CANN's set_env.sh, usually in /usr/local/Ascend/cann"
 
 _REPLAYED_LAUNCHES = 3  # the first is cold in spite of the warm-up
-_MOST_COLD_LAUNCHES = 5
+_MAX_COLD_LAUNCHES = 5
 
 
 @dataclass(frozen=True)
@@ -107,5 +107,5 @@ def _absent(timer: Timer, kernel: str, log_text: str, launches: Sequence[Launch]
 
 def _warm(launches: Sequence[Launch]) -> Sequence[Launch]:
     """The first fifth is left out, and at least one launch if there are several."""
-    cold = min(max(len(launches) // 5, 1), _MOST_COLD_LAUNCHES)
+    cold = min(max(len(launches) // 5, 1), _MAX_COLD_LAUNCHES)
     return launches[cold:] or launches

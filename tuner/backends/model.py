@@ -1,6 +1,6 @@
 """The cost model as a back end. Its build is the op's source, run with the candidate."""
 
-from tuner.backends.protocol import Backend, Options, Order
+from tuner.backends.protocol import Backend, BuildRequest, Options
 from tuner.cost.calibration import Calibrated
 from tuner.cost.model import time_us
 from tuner.cost.terms import chip_of
@@ -43,14 +43,14 @@ class ModelBackend(Backend[Variant]):
     def grounds(self) -> dict[str, str]:
         return {"the calibration": digest({str(soc): m.fit for soc, m in self.models.items()})}
 
-    def build(self, order: Order) -> Variant | Failure:
+    def build(self, order: BuildRequest) -> Variant | Failure:
         try:
             return self.space.variant(order.candidate)
         except InputError as error:
             return Failure("build", str(error))
 
     def measure(
-        self, build: Variant, order: Order, workload: Workload, device: str | None
+        self, build: Variant, order: BuildRequest, workload: Workload, device: str | None
     ) -> Timing | Failure:
         try:
             tiling = build.tile(workload.fields, workload.platform)

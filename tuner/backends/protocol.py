@@ -25,7 +25,7 @@ class Options:
     devices: tuple[Device, ...] = ()  # those that were found for it, if any were looked for
 
 
-class Order(NamedTuple):
+class BuildRequest(NamedTuple):
     """A candidate to build or to measure."""
 
     candidate: Candidate
@@ -34,7 +34,7 @@ class Order(NamedTuple):
     seconds: float = math.inf  # after which the work is cut
 
 
-class Place(NamedTuple):
+class Host(NamedTuple):
     """Where a worker is."""
 
     folder: Path  # it holds what `pack` left, and is removed after the run
@@ -92,17 +92,17 @@ class Backend(ABC, Generic[Build]):
         """Those of this process that workers on other machines need."""
         return {}
 
-    def settle(self, place: Place) -> None:
+    def settle(self, place: Host) -> None:
         """Called in each worker first. Raises `TunerError` if its machine cannot serve."""
         return
 
     @abstractmethod
-    def build(self, order: Order) -> Build | Failure:
+    def build(self, order: BuildRequest) -> Build | Failure:
         """Make what `measure` needs, once for all of a candidate's workloads, with no device."""
 
     @abstractmethod
     def measure(
-        self, build: Build, order: Order, workload: Workload, device: str | None
+        self, build: Build, order: BuildRequest, workload: Workload, device: str | None
     ) -> Timing | Failure:
         """Take one or more samples. The build may be of a candidate with other loose values."""
 
@@ -113,7 +113,7 @@ class Backend(ABC, Generic[Build]):
         """
         return None
 
-    def test(self, build: Build, order: Order, device: str | None) -> Failure | None:
+    def test(self, build: Build, order: BuildRequest, device: str | None) -> Failure | None:
         """Run the space's own test, on a build of confirmation."""
         return None
 

@@ -37,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace, out: Output) -> int:
     from tuner.report.fields import applied_json
     from tuner.report.summary import applied_text, left_behind_text
-    from tuner.run.writing.apply import apply
+    from tuner.writeback.apply import apply
 
     flags = options.dry_run, options.allow_modelled, options.allow_failed_test
     for applied in apply(options.spaces, options.run_folder, options.results, *flags):

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from tuner.cli.common import Output, add_results, add_spaces, complain
 
 if TYPE_CHECKING:
-    from tuner.run.writing.check import Checked
+    from tuner.writeback.check import CheckResult
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -16,7 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace, out: Output) -> int:
-    from tuner.run.writing.check import check
+    from tuner.writeback.check import check
 
     status = 0
     for checked in check(options.spaces, options.results):
@@ -28,7 +28,7 @@ def run(options: argparse.Namespace, out: Output) -> int:
     return int(status)
 
 
-def _fields(checked: "Checked") -> dict[str, Any]:
+def _fields(checked: "CheckResult") -> dict[str, Any]:
     fields = {"space": checked.space, "passed": checked.passed}
     if checked.error:
         return fields | {"error": str(checked.error)}
@@ -41,7 +41,7 @@ def _fields(checked: "Checked") -> dict[str, Any]:
     }
 
 
-def _lines(checked: "Checked") -> list[str]:
+def _lines(checked: "CheckResult") -> list[str]:
     if (record := checked.record) is None:
         return [f"{checked.space}: no accepted record, so nothing to check"]
     where = f" on {', '.join(record.socs)}" if record.socs else ""

@@ -17,7 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace, out: Output) -> int:
-    from tuner.run.doctor import examine
+    from tuner.session.doctor import examine
 
     failed = False
     for each in examine(options.spaces, options.address, lambda t: print(t, file=sys.stderr)):

@@ -20,9 +20,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace, out: Output) -> int:
     import gzip
 
+    from tuner.io import files
+    from tuner.report.export import export
     from tuner.report.summary import counted
-    from tuner.run.export import export
-    from tuner.source import files
 
     document, file = export(options.run_folder), options.out
     if file is None:

@@ -13,7 +13,7 @@ from tuner.errors import InputError
 from tuner.records import Fields
 
 if TYPE_CHECKING:
-    from tuner.run.importing.profile import Profile
+    from tuner.timings.importing.profile import Profile
 
 _CONSTANTS = re.compile(rb"(?m)^(\xef\xbb\xbf)?[ \t\[]*constants\s*[.=\]]")
 
@@ -45,7 +45,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace, out: Output) -> int:
-    from tuner.run.importing.profile import read_profile
+    from tuner.timings.importing.profile import read_profile
 
     if options.set and not options.timings:
         raise InputError("--set gives the constants of timings, so it needs --timings")
@@ -75,8 +75,8 @@ def run(options: argparse.Namespace, out: Output) -> int:
 
 
 def _listing(profile: "Profile", options: argparse.Namespace) -> tuple[Sequence[Fields], str]:
-    from tuner.run.importing.listing import operators_text, pipes_text
-    from tuner.run.importing.operators import list_operators
+    from tuner.timings.importing.listing import operators_text, pipes_text
+    from tuner.timings.importing.operators import list_operators
 
     operators = list_operators(profile.launches)
     if not (operators or profile.cores):
@@ -89,9 +89,9 @@ def _listing(profile: "Profile", options: argparse.Namespace) -> tuple[Sequence[
 
 def _sorted(profile: "Profile", options: argparse.Namespace) -> tuple[Sequence[Fields], str]:
     from tuner import socs
-    from tuner.run.importing import written
-    from tuner.run.importing.target import KernelTarget, OpTarget
-    from tuner.run.importing.workloads import own_launches, sort_launches
+    from tuner.timings.importing import written
+    from tuner.timings.importing.target import KernelTarget, OpTarget
+    from tuner.timings.importing.workloads import own_launches, sort_launches
 
     if options.soc:
         socs.platform_of(options.soc)
@@ -111,8 +111,8 @@ def _sorted(profile: "Profile", options: argparse.Namespace) -> tuple[Sequence[F
 
 
 def _write(file: Path, data: bytes, read: Sequence[Path]) -> None:
-    from tuner import limits
-    from tuner.source import edit, files
+    from tuner.io import files, limits
+    from tuner.source import edit
 
     if file.is_char_device() or file.is_fifo():  # such as /dev/null, which must not be replaced
         file.write_bytes(data)

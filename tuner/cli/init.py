@@ -14,7 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace, out: Output) -> int:
-    from tuner.run.workspace import init
+    from tuner.session.workspace import init
 
     written, kept = init(options.folder)
     if options.json:

@@ -8,7 +8,7 @@ from tuner.errors import InputError
 from tuner.records import socs_of
 
 if TYPE_CHECKING:
-    from tuner.run.workspace import Listed
+    from tuner.session.workspace import Listed
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -17,7 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace, out: Output) -> int:
-    from tuner.run.workspace import list_spaces
+    from tuner.session.workspace import list_spaces
 
     status = 0
     for name, listed in list_spaces(options.spaces, options.results):

@@ -32,7 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace, out: Output) -> int:
     started = time.monotonic()
     from tuner.cli.progress import ProgressBar
-    from tuner.report.entry import entry_json, entry_text
+    from tuner.report.night import night_result_json, night_result_text
     from tuner.run.nightly.job import Job
 
     job = Job(options.spaces, settings_of(options), options.out, options.keep)
@@ -43,9 +43,9 @@ def run(options: argparse.Namespace, out: Output) -> int:
         for entry in entries:
             bar.hide()
             if options.json:
-                out.json(entry_json(entry) | left)
+                out.json(night_result_json(entry) | left)
             else:
-                out.text(entry_text(entry), "")
+                out.text(night_result_text(entry), "")
             if entry.night.error:
                 status = complain(TunerError(entry.night.error))
     if not options.json:

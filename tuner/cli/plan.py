@@ -10,13 +10,13 @@ import sys
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from tuner import intake, limits
 from tuner.cli.common import Output, assignment, complain, integer_assignment
 from tuner.errors import InputError, refuse_slips
+from tuner.io import limits, textfile
 from tuner.records import Plan
 
 if TYPE_CHECKING:
-    from tuner.run.plan import OpPlanner
+    from tuner.session.planning import OpPlanner
 
 _log = logging.getLogger(__name__)
 _PARTS = ("input", "platform", "constants")
@@ -56,7 +56,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace, out: Output) -> int:
-    from tuner.run.plan import OpPlanner
+    from tuner.session.planning import OpPlanner
 
     planner = OpPlanner(options.op)
     if options.jsonl and options.fields:
@@ -95,9 +95,9 @@ def _stream(planner: "OpPlanner", options: argparse.Namespace, out: Output) -> i
     lines = iter(partial(sys.stdin.buffer.readline, limits.LINE_BYTES + 1), b"")
     for number, line in enumerate(lines, start=1):
         if len(line) > limits.LINE_BYTES:  # it may have no end
-            raise InputError(f"standard input, line {number}: {intake.LONG_LINE}")
+            raise InputError(f"standard input, line {number}: {textfile.LONG_LINE}")
         try:
-            if not (text := intake.text_of(line).strip()):
+            if not (text := textfile.text_of(line).strip()):
                 continue
             request = _request(text)
             soc = request.get("soc") or options.soc
@@ -116,7 +116,7 @@ def _stream(planner: "OpPlanner", options: argparse.Namespace, out: Output) -> i
 
 
 def _request(text: str) -> dict[str, Any]:
-    request = intake.json_of(text)
+    request = textfile.json_of(text)
     if not isinstance(request, dict) or "input" not in request:
         raise InputError('it should be an object with an "input"')
     refuse_slips(request, _PARTS)  # a line may carry more, such as the plan expected

@@ -21,9 +21,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace, out: Output) -> int:
+    from tuner.io import files
     from tuner.report.page.render import html_page
     from tuner.report.summary import counted
-    from tuner.source import files
     from tuner.store.stored import stored_spaces
 
     spaces = stored_spaces(options.results, options.spaces)

@@ -25,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace, out: Output) -> int:
-    from tuner.run.scan import draft_space, scan
+    from tuner.session.scan import draft_space, scan
 
     if options.draft:
         text = draft_space(options.paths, options.draft, options.out)

@@ -23,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace, out: Output) -> int:
     from tuner.report.fields import change_json
     from tuner.report.summary import change_text
-    from tuner.run.writing.set import set_constants
+    from tuner.writeback.constants import set_constants
 
     changes = set_constants(options.file, options.values, options.expect, options.occurrence)
     if options.json:

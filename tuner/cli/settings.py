@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from tuner.cli.common import add_address, add_allow_modelled, add_results
 
 if TYPE_CHECKING:
-    from tuner.run.settings import Settings
+    from tuner.session.settings import Settings
 
 
 def add_settings(parser: argparse.ArgumentParser) -> None:
@@ -85,7 +85,7 @@ def _workers(text: str) -> int | None:
 
 
 def settings_of(options: argparse.Namespace) -> "Settings":
-    from tuner.run.settings import Settings
+    from tuner.session.settings import Settings
 
     return Settings(
         backend=options.backend,

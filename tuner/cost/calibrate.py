@@ -9,7 +9,7 @@ from tuner.cost.fit import General, fit_general, fit_own, scaled
 from tuner.cost.terms import Values
 from tuner.cost.timed import Timed
 
-_MOST_FOLDS = 40  # of one kernel's sizes; beyond it, several are held out at once
+_MAX_FOLDS = 40  # of one kernel's sizes; beyond it, several are held out at once
 _PLAUSIBLE_FOLDS = 4
 _DIGITS = 4
 
@@ -48,7 +48,7 @@ class Calibrator:
         predictions = []
         for timings in _grouped(_alone(self._timings), lambda each: each.kernel).values():
             general = self._folds[timings[0].project].terms[timings[0].family]
-            for held, rest in _folds(timings, _MOST_FOLDS):
+            for held, rest in _folds(timings, _MAX_FOLDS):
                 predictions += predicted(held, fit_own(rest, general))
         return predictions
 

@@ -7,7 +7,7 @@ from typing import Annotated, NamedTuple
 from pydantic import Field
 
 from tuner.cost.terms import Chip, Terms, priors_of
-from tuner.records import Provenance
+from tuner.verdict import CalibrationSource
 
 Positive = Annotated[float, Field(gt=1e-12, lt=1e12)]
 
@@ -44,7 +44,7 @@ class Calibrated(NamedTuple):
     chip: Chip
     terms: Terms
     fit: Fit
-    provenance: Provenance
+    provenance: CalibrationSource
 
 
 def uncalibrated(family: str) -> Calibration:

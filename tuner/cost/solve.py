@@ -18,9 +18,9 @@ from tuner.cost.timed import Timed
 
 _FREEDOM = 4  # of the residuals' Student distribution, whose tails forgive an outlier
 _NUDGE = 1e-6
-_MOST_STEPS = 100
+_MAX_STEPS = 100
 _SETTLED = 1e-6  # a step that lowers the cost by a smaller share is the last
-_MOST_DAMPING = 1e9
+_MAX_DAMPING = 1e9
 
 
 class Level(NamedTuple):
@@ -40,9 +40,9 @@ def solve(
     problem = _Problem(timings, starts, levels, misfit)
     point, damping = np.zeros(problem.size), 1.0
     cost = problem.cost(point)
-    for _ in range(_MOST_STEPS):  # Levenberg and Marquardt's, with weights that follow the errors
+    for _ in range(_MAX_STEPS):  # Levenberg and Marquardt's, with weights that follow the errors
         curvature, slope = problem.linearised(point)
-        while damping < _MOST_DAMPING:
+        while damping < _MAX_DAMPING:
             tried = point - _factored(curvature, damping).solve(slope)
             if (lower := problem.cost(tried)) <= cost:
                 break

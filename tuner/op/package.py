@@ -8,7 +8,7 @@ from pathlib import Path
 from types import CodeType, ModuleType, SimpleNamespace
 from typing import Any
 
-from tuner import intake
+from tuner.io import textfile
 from tuner.op.classes import classes_of
 from tuner.op.lockstep import BUILTINS, Lanes
 from tuner.records import Site
@@ -35,7 +35,7 @@ class _Source:
             return compile(edit.splice(self.data, holes), self.file, "exec", dont_inherit=True)
         except SyntaxError as error:
             if "'utf-8' codec" in error.msg:
-                error.msg = intake.NOT_TEXT
+                error.msg = textfile.NOT_TEXT
             raise
 
 

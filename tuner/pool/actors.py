@@ -7,19 +7,17 @@ from typing import Any
 
 import ray
 
-from tuner.backends.protocol import Backend, Place
+from tuner.backends.protocol import Backend, Host
 from tuner.pool.remote import is_alive, pinned_to, result_of
 from tuner.pool.seats import Lost, Machine
 from tuner.pool.worker import Worker
 from tuner.records import Device, Node
 
-_MOST_HIRES = 3  # in a row, of which none comes to life
+_MAX_HIRES = 3  # in a row, of which none comes to life
 
 
 class _Actor:
-    def assign(
-        self, backend: Backend[Any], device: str | None, place: Place | None = None
-    ) -> None:
+    def assign(self, backend: Backend[Any], device: str | None, place: Host | None = None) -> None:
         self._worker = Worker(backend, device)
         if place:
             self._worker.settle(place)
@@ -64,7 +62,7 @@ class ActorSeat:
         with self._lock:
             if self._dead is not self._actor:  # another thread saw it die first
                 return not self._closed
-            for _ in range(_MOST_HIRES):
+            for _ in range(_MAX_HIRES):
                 if self._closed or not is_alive(self._node):
                     break
                 ray.kill(self._actor)
@@ -87,7 +85,7 @@ class ActorSeat:
 @contextmanager
 def staffed(
     backend: Backend[Any],
-    place: Place,
+    place: Host,
     devices: Sequence[Device],
     options: Callable[[Device], dict[str, Any]] = lambda _: {},
 ) -> Iterator[Machine]:

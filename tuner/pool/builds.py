@@ -8,7 +8,7 @@ from functools import partial
 from threading import Lock
 from typing import Any
 
-from tuner.backends.protocol import Backend, Order
+from tuner.backends.protocol import Backend, BuildRequest
 from tuner.errors import TunerError
 from tuner.pool.devices import Devices
 from tuner.pool.seats import Lost, Machine, Seat
@@ -93,6 +93,6 @@ class Builds:
         return min(sizes, key=cost)
 
 
-def order_of(handling: Handling, candidate: Candidate) -> Order:
+def order_of(handling: Handling, candidate: Candidate) -> BuildRequest:
     seconds = handling.deadline - time.monotonic()
-    return Order(candidate, handling.loose, not handling.searching, seconds)
+    return BuildRequest(candidate, handling.loose, not handling.searching, seconds)

@@ -13,7 +13,7 @@ from typing import Any
 import ray
 from ray.exceptions import RayError
 
-from tuner.backends.protocol import Backend, Place
+from tuner.backends.protocol import Backend, Host
 from tuner.errors import TunerError
 from tuner.pool import node as there
 from tuner.pool.actors import staffed
@@ -103,7 +103,7 @@ class Cluster:
         self, backend: Backend[Any], devices: Sequence[Device], archive: Path
     ) -> Iterator[Machine]:
         node = _node_of(devices[0])
-        place: Place = result_of(start_on(node, there.new_place, backend.variables()), node)
+        place: Host = result_of(start_on(node, there.new_place, backend.variables()), node)
         try:
             with archive.open("rb") as stream:
                 while chunk := stream.read(_CHUNK_BYTES):

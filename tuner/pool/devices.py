@@ -8,7 +8,7 @@ from threading import Condition
 
 from tuner.pool.seats import Machine, Seat
 
-_MOST_STRIKES = 2
+_MAX_STRIKES = 2
 
 _log = logging.getLogger(__name__)
 
@@ -54,7 +54,7 @@ class Devices:
         """It failed on the current constants, where another device did not."""
         with self._changed:
             self._strikes[seat] += 1
-            if self._strikes[seat] >= _MOST_STRIKES and len(self) > 1:
+            if self._strikes[seat] >= _MAX_STRIKES and len(self) > 1:
                 self.retire(seat, f"it keeps failing on the current constants ({cause})")
 
     def replace(self, machine: Machine, seat: Seat) -> None:

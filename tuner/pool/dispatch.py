@@ -17,7 +17,7 @@ from tuner.pool.worker import Worker
 from tuner.pool.workers import Handling, Workers
 from tuner.records import Candidate, Failure, Job, Measurement, Plans, Timing
 
-_MOST_DEATHS = 4  # under one job, which is then taken to be what kills them
+_MAX_DEATHS = 4  # under one job, which is then taken to be what kills them
 
 
 class Dispatcher(Workers):
@@ -68,7 +68,7 @@ class Dispatcher(Workers):
                     return build
 
     def test(self, candidate: Candidate, handling: Handling) -> Failure | None:
-        for _ in range(_MOST_DEATHS):
+        for _ in range(_MAX_DEATHS):
             with self._builds.visit([candidate], handling, sticky=True) as (machine, builds):
                 if isinstance(build := builds.get(candidate), Failure):
                     return build
@@ -77,7 +77,7 @@ class Dispatcher(Workers):
                         order = order_of(handling, candidate)
                         failure: Failure | None = seat.call("test", build, order)
                         return failure
-        return Failure("crash", f"its worker died {_MOST_DEATHS} times")
+        return Failure("crash", f"its worker died {_MAX_DEATHS} times")
 
     def keep(self, candidates: Collection[Candidate], handling: Handling) -> None:
         self._builds.keep(candidates, handling)
@@ -102,7 +102,7 @@ class Dispatcher(Workers):
         index, failed = job[0][1], dict[Seat, Measurement]()
         soc = self._space.workloads[index].soc
         foreign = [s for m in self._machines if m.soc not in (None, soc) for s in m.devices]
-        for _ in range(_MOST_DEATHS + self.devices):
+        for _ in range(_MAX_DEATHS + self.devices):
             wanted, but = [*own, current] if several else own, [*foreign, *failed]
             strangers = [s for s in self._seats if not self._levels.has(s.name, index)]
             if frugal := handling.frugal and self._devices.has_any(but=[*but, *strangers]):

@@ -4,19 +4,19 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from tuner.backends.protocol import Order
+from tuner.backends.protocol import BuildRequest
 from tuner.pool.levels import Levels
 from tuner.pool.seats import Seat
 from tuner.pool.worker import Task
 from tuner.records import Candidate, Failure, Job, Measurement, Timing
 
-MOST_RUNS = 3  # for one request: a control, the candidate and, if that fails, another control
+MAX_RUNS = 3  # for one request: a control, the candidate and, if that fails, another control
 
 
 class Errand(NamedTuple):
     job: Job
     builds: Mapping[Candidate, Any]
-    order: Callable[[Candidate], Order]
+    order: Callable[[Candidate], BuildRequest]
     current: Candidate
 
     def alone(self, seat: Seat) -> list[Measurement]:

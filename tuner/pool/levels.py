@@ -8,7 +8,7 @@ from statistics import median, median_low
 from tuner.records import Candidate, Measurement, Timing
 
 _ALIKE = 0.05  # of log time
-_MOST_CONTROLS = 3
+_MAX_CONTROLS = 3
 
 
 class Levels:
@@ -34,7 +34,7 @@ class Levels:
             return False
         level = median_low(times)
         near = sum(abs(log(t / level)) < _ALIKE for each in levels.values() for t in each)
-        return near > 1 or len(times) >= _MOST_CONTROLS
+        return near > 1 or len(times) >= _MAX_CONTROLS
 
     def scale(self, device: str, workload: int) -> float:
         """What makes a time there comparable with those on the workload's first device."""

@@ -13,7 +13,7 @@ from typing import Any
 
 from tuner.ascend.devices import VISIBLE
 from tuner.backends.command import copies
-from tuner.backends.protocol import Backend, Place
+from tuner.backends.protocol import Backend, Host
 from tuner.errors import TunerError
 from tuner.pool.found import Found, find_npus
 from tuner.records import Node
@@ -39,8 +39,8 @@ def toolchain(backend: Backend[Any], variables: Mapping[str, str]) -> dict[str, 
     return backend.toolchain(_environment() | {**variables})
 
 
-def new_place(variables: Mapping[str, str]) -> Place:
-    return Place(Path(tempfile.mkdtemp(prefix="tuner-")).resolve(), _environment() | {**variables})
+def new_place(variables: Mapping[str, str]) -> Host:
+    return Host(Path(tempfile.mkdtemp(prefix="tuner-")).resolve(), _environment() | {**variables})
 
 
 def receive(folder: Path, offset: int, chunk: bytes) -> None:

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, Any, Self
 
-from tuner.backends.protocol import Backend, Place
+from tuner.backends.protocol import Backend, Host
 from tuner.errors import TunerError
 from tuner.pool.dispatch import Dispatcher
 from tuner.pool.found import Found, find_npus
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from tuner.pool.batches import Batches
     from tuner.pool.cluster import Cluster
 
-_MOST_THREADS = 4096  # they start only as they are needed
+_MAX_THREADS = 4096  # they start only as they are needed
 
 _log = logging.getLogger(__name__)
 
@@ -88,7 +88,7 @@ class Pool:
             yield self._without_devices(backend, count)
             return
         with scratch_folder() as folder:
-            place = Place(folder.resolve(), self._environment)
+            place = Host(folder.resolve(), self._environment)
             backend.pack(place.folder)
             if count:
                 with self._on_ray(backend, place, count) as workers:
@@ -109,12 +109,12 @@ class Pool:
         return self._batches
 
     @contextmanager
-    def _on_ray(self, backend: Backend[Any], place: Place, count: int) -> Iterator[Workers]:
+    def _on_ray(self, backend: Backend[Any], place: Host, count: int) -> Iterator[Workers]:
         self._start_ray(count)
         from tuner.pool.actors import staffed
 
         # The actors end first, and with them every call that a thread is waiting for.
-        with ThreadPoolExecutor(_MOST_THREADS) as threads, ExitStack() as stack:
+        with ThreadPoolExecutor(_MAX_THREADS) as threads, ExitStack() as stack:
             if self._cluster:
                 machines = stack.enter_context(self._cluster.machines(backend, place.folder))
             else:
@@ -159,7 +159,7 @@ def _sigterm_kept() -> Iterator[None]:
                 signal.raise_signal(signal.SIGTERM)
 
 
-def in_process(backend: Backend[Any], place: Place) -> Workers:
+def in_process(backend: Backend[Any], place: Host) -> Workers:
     """On the back end's first device."""
     device = backend.devices()[0]
     backend.settle(place._replace(soc=device.soc))

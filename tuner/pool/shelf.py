@@ -6,12 +6,12 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from threading import Lock, Semaphore
 
-from tuner.backends.protocol import Order
+from tuner.backends.protocol import BuildRequest
 from tuner.pool.seats import Lost, Seat
 from tuner.pool.worker import Made
 from tuner.records import Failure
 
-_MOST_IDLE = 32  # a search comes back to its best candidates
+_MAX_IDLE = 32  # a search comes back to its best candidates
 
 
 @dataclass
@@ -31,7 +31,9 @@ class Shelf:
         return key in self._entries
 
     @contextmanager
-    def holding(self, key: Hashable, order: Callable[[], Order]) -> Iterator[Made | Failure]:
+    def holding(
+        self, key: Hashable, order: Callable[[], BuildRequest]
+    ) -> Iterator[Made | Failure]:
         """`order` is asked for when the build's turn comes, as its time runs from then."""
         with self._lock:
             entry = self._entries[key] = self._entries.pop(key, _Entry())
@@ -45,7 +47,7 @@ class Shelf:
             with self._lock:
                 entry.users -= 1
 
-    def clear(self, kept: Collection[Hashable] = (), most_idle: int = _MOST_IDLE) -> None:
+    def clear(self, kept: Collection[Hashable] = (), most_idle: int = _MAX_IDLE) -> None:
         """Builds that are in use or `kept` stay, and so do some that cost nothing to keep."""
         with self._lock:
             idle = [k for k, each in self._entries.items() if not each.users and k not in kept]
@@ -57,7 +59,7 @@ class Shelf:
                 with suppress(Lost):  # the next build will find that out
                     self._builder.call("discard", made.build)
 
-    def _build(self, order: Callable[[], Order]) -> Made | Failure:
+    def _build(self, order: Callable[[], BuildRequest]) -> Made | Failure:
         with self._turns:
             started = time.monotonic()
             made: Made | Failure = self._builder.call("build", order())

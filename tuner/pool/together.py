@@ -12,7 +12,7 @@ from tuner.records import Candidate
 Rows = tuple[int, ...]
 """Places in the batch."""
 
-_LEAST_TOGETHER = 12  # fewer candidates are planned sooner one by one
+_MIN_TOGETHER = 12  # fewer candidates are planned sooner one by one
 
 
 class Group(NamedTuple):
@@ -34,7 +34,7 @@ class Together:
 
     def groups(self, rows: Rows, workload: int) -> list[Group]:
         """A row that is in none has to be planned alone, which also tells why it may fail."""
-        if len(rows) < _LEAST_TOGETHER:
+        if len(rows) < _MIN_TOGETHER:
             return []
         try:
             variant, every = self._load(rows)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import cache
 from typing import Any, NamedTuple
 
-from tuner.backends.protocol import FARTHEST_US, Backend, Order, Place
+from tuner.backends.protocol import FARTHEST_US, Backend, BuildRequest, Host
 from tuner.pool.planner import Checked, Planner
 from tuner.pool.sweep import Reply, Sweeper
 from tuner.records import Candidate, Failure, Job, Measurement, Plans, Timing
@@ -21,7 +21,7 @@ class Made(NamedTuple):
 
 class Task(NamedTuple):
     build: Any
-    order: Order
+    order: BuildRequest
     workload: int
     control: bool = False
 
@@ -48,13 +48,15 @@ class Worker:
 
     def measure(self, jobs: Sequence[Job]) -> list[list[Measurement]]:
         """For a back end with no device, whose builds hold nothing but memory."""
-        built = cache(lambda candidate: self._backend.build(Order(candidate)))
-        return [self.run([Task(built(each), Order(each), n) for each, n in job]) for job in jobs]
+        built = cache(lambda candidate: self._backend.build(BuildRequest(candidate)))
+        return [
+            self.run([Task(built(each), BuildRequest(each), n) for each, n in job]) for job in jobs
+        ]
 
-    def settle(self, place: Place) -> None:
+    def settle(self, place: Host) -> None:
         self._backend.settle(place)
 
-    def build(self, order: Order) -> Made | Failure:
+    def build(self, order: BuildRequest) -> Made | Failure:
         build = self._backend.build(order)
         return build if isinstance(build, Failure) else Made(build, self._backend.is_scarce(build))
 
@@ -76,7 +78,7 @@ class Worker:
                 break
         return measurements
 
-    def test(self, build: Any, order: Order) -> Failure | None:
+    def test(self, build: Any, order: BuildRequest) -> Failure | None:
         return self._backend.test(build, order, self._device)
 
     def discard(self, build: Any) -> None:

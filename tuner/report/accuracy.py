@@ -13,7 +13,7 @@ _KINDS: dict[Kind, str] = {
     "sweep_points": "points of sweeps",
     "in_model": "kernels in a model",
 }
-_MOST_LISTED = 8
+_MAX_LISTED = 8
 
 
 def outcome_text(outcome: Outcome) -> str:
@@ -72,5 +72,5 @@ def _rows(accuracies: Sequence[Accuracy]) -> list[Sequence[str]]:
 
 def _misses(picks: Picks) -> list[str]:
     missed = sorted((-loss, name) for name, loss in picks.losses.items() if loss > GOOD_PICK)
-    lines = [f"  {-loss:>7.1%}  {name}" for loss, name in missed[:_MOST_LISTED]]
-    return lines + [f"  and {len(missed) - _MOST_LISTED:,} more"] * (len(missed) > _MOST_LISTED)
+    lines = [f"  {-loss:>7.1%}  {name}" for loss, name in missed[:_MAX_LISTED]]
+    return lines + [f"  and {len(missed) - _MAX_LISTED:,} more"] * (len(missed) > _MAX_LISTED)

@@ -3,7 +3,7 @@
 from dataclasses import asdict
 from typing import Any
 
-from tuner.records import Applied, Change, Comparison, Verdict
+from tuner.verdict import Applied, Change, Comparison, Verdict
 
 
 def verdict_json(verdict: Verdict) -> dict[str, Any]:

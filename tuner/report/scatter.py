@@ -14,7 +14,7 @@ from matplotlib.ticker import NullFormatter
 from tuner.cost.accuracy import Accuracy, Outcome, Predicted
 from tuner.report.style import COLOURS, MARKERS
 
-_MOST_NAMED = 16
+_MAX_NAMED = 16
 _BAND = 1.3
 
 
@@ -56,7 +56,7 @@ def _draw(
         if own := [each for each in predictions if each.timed.project == project]:
             traced = not any(each.timed.alone for each in own)
             # A legend drops a label that starts with an underscore.
-            label = f" {project:.24}" + " (in a model)" * traced if number < _MOST_NAMED else None
+            label = f" {project:.24}" + " (in a model)" * traced if number < _MAX_NAMED else None
             axes.plot(
                 [each.timed.time_us for each in own],
                 [each.modelled_us for each in own],

@@ -10,16 +10,16 @@ from optuna.distributions import BaseDistribution, CategoricalDistribution, IntD
 from optuna.trial import FrozenTrial, TrialState
 
 from tuner.errors import InputError
-from tuner.records import Verdict
 from tuner.report.as_read import space_as_read
 from tuner.space.schema import ConstantTable
 from tuner.store.named import named_results
 from tuner.store.stored import StoredRun, read_run, stored_spaces
 from tuner.store.trials import TrialRow
+from tuner.verdict import Verdict
 
 _log = logging.getLogger(__name__)
 
-_MOST_EXACT = 2**53  # Optuna holds an integer as a double
+_MAX_EXACT = 2**53  # Optuna holds an integer as a double
 
 
 def study(results: Path, name: str | Path) -> optuna.Study:
@@ -67,7 +67,7 @@ def _distribution(table: ConstantTable | None, tried: set[int]) -> BaseDistribut
         span = range(table.low, table.high + 1, table.step)
         values = tried | {*span[:2], span[-1]}
         low, high = min(values), max(values)
-        if max(-low, high, high - low) <= _MOST_EXACT:
+        if max(-low, high, high - low) <= _MAX_EXACT:
             return IntDistribution(low, high, step=gcd(*(each - low for each in values)) or 1)
     return CategoricalDistribution(sorted(tried.union(table.values or () if table else ())))
 

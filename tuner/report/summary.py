@@ -3,24 +3,24 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from tuner.records import (
+from tuner.records import Interval
+from tuner.verdict import (
     Applied,
+    CalibrationSource,
     Change,
     Comparison,
-    Doubt,
     FailureGroup,
     Finalist,
-    Interval,
-    OwnBest,
-    Provenance,
+    ModelUncertainty,
+    SocBest,
     Verdict,
 )
 
 if TYPE_CHECKING:  # the store is slow to import, and `tuner set` needs none of it
     from tuner.store.history import Step
 
-_MOST_LISTED = 24
-_MOST_CAUSES = 8
+_MAX_LISTED = 24
+_MAX_CAUSES = 8
 
 
 def verdict_text(verdict: Verdict) -> str:
@@ -104,7 +104,7 @@ def night_text(started: str) -> str:
     return f"{started[:10]} {started[11:16]} UTC"
 
 
-def _doubt_rows(doubt: Doubt | None) -> list[tuple[str, str]]:
+def _doubt_rows(doubt: ModelUncertainty | None) -> list[tuple[str, str]]:
     if doubt is None:
         return []
     over = f"the range is over {counted(doubt.plausible, 'plausible calibration')}"
@@ -112,12 +112,12 @@ def _doubt_rows(doubt: Doubt | None) -> list[tuple[str, str]]:
     return rows + [("hangs on", doubt.blame)] * bool(doubt.hangs_on)
 
 
-def _provenance(each: Provenance) -> str:
+def _provenance(each: CalibrationSource) -> str:
     timed = f", from timings on {spans(each.cores)} cores" if each.cores else ""
     return each.file + timed + ", with this kernel's own terms" * each.own_terms
 
 
-def _own_best_lines(bests: Sequence[OwnBest]) -> list[str]:
+def _own_best_lines(bests: Sequence[SocBest]) -> list[str]:
     rows = [
         (
             each.soc,
@@ -135,11 +135,11 @@ def _own_best_lines(bests: Sequence[OwnBest]) -> list[str]:
 def _failure_lines(groups: Sequence[FailureGroup], trials: int) -> list[str]:
     """A search that lost candidates says so, or `kept` could hide a broken build."""
     lines = ["", f"  {sum(each.trials for each in groups):,} of {counted(trials, 'trial')} failed"]
-    for each in groups[:_MOST_CAUSES]:
+    for each in groups[:_MAX_CAUSES]:
         lines.append(f"  {each.trials:>5,}  {each.kind}: {each.cause}")
         see = f"; see {each.logs[0]}" if each.logs else ""
         lines.append(f"         {'such as ' * (each.trials > 1)}{values_text(each.values)}{see}")
-    if more := groups[_MOST_CAUSES:]:
+    if more := groups[_MAX_CAUSES:]:
         lines.append(f"  and {counted(len(more), 'other cause')}, in trials.csv")
     return lines if groups else []
 
@@ -165,9 +165,9 @@ def _paired_lines(comparisons: Sequence[Comparison]) -> list[str]:
     rows = [
         (speedup_text(1 / c.ratio, c.interval), str(c.pairs), c.workload.label) for c in paired
     ]
-    lines = columns([("speedup", "pairs", "workload"), *rows[:_MOST_LISTED]])
-    if len(rows) > _MOST_LISTED:
-        lines.append(f"  and {len(rows) - _MOST_LISTED:,} that gain more")
+    lines = columns([("speedup", "pairs", "workload"), *rows[:_MAX_LISTED]])
+    if len(rows) > _MAX_LISTED:
+        lines.append(f"  and {len(rows) - _MAX_LISTED:,} that gain more")
     return ["", *lines] if rows else []
 
 

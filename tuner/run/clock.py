@@ -4,8 +4,8 @@ import time
 
 _CLOSING_SECONDS = 0.5  # for the run's files and its curve
 # Of the whole time, what confirmation is left.
-_LEAST_SHARE = 0.1
-_MOST_SHARE = 0.6
+_MIN_SHARE = 0.1
+_MAX_SHARE = 0.6
 
 
 class OutOfTime(Exception):
@@ -21,9 +21,7 @@ class Clock:
         self.end = self._start + seconds - _CLOSING_SECONDS
 
     def search_end(self, confirmation_seconds: float) -> float:
-        share = min(
-            max(confirmation_seconds / max(self._seconds, 1e-9), _LEAST_SHARE), _MOST_SHARE
-        )
+        share = min(max(confirmation_seconds / max(self._seconds, 1e-9), _MIN_SHARE), _MAX_SHARE)
         return self._start + self._seconds * (1 - share) - _CLOSING_SECONDS
 
     def search_is_over(self, confirmation_seconds: float) -> bool:

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from tuner.confirm.contest import Terms
 from tuner.pool.workers import Workers
-from tuner.records import Failure, Finalist, OwnBest, Planned
+from tuner.records import Failure, Planned
 from tuner.run.clock import Clock, OutOfTime
 from tuner.run.confirming.confirm import ExactJudge, Judge, Judged, confirm, out_of_time
 from tuner.run.confirming.doubt import Doubter, DoubtingJudge
@@ -16,8 +17,8 @@ from tuner.run.measuring.ledger import Log
 from tuner.run.measuring.loosen import loosen
 from tuner.run.measuring.measure import Measurer, Seen
 from tuner.run.prepare import Prepared
-from tuner.run.settings import Settings
-from tuner.verdict.contest import Terms
+from tuner.session.settings import Settings
+from tuner.verdict import Finalist, SocBest
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class Decision:
     confirmed: int = 0
     tested: bool = False
     test_failure: Failure | None = None
-    own_bests: Sequence[OwnBest] = ()
+    own_bests: Sequence[SocBest] = ()
     set_aside: Finalist | None = None
 
     @property

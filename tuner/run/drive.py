@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from typing import NamedTuple
 
-from tuner.pool.errand import MOST_RUNS
+from tuner.pool.errand import MAX_RUNS
 from tuner.records import Candidate, Failure, Measurement, Planned, Request
 from tuner.run.clock import Clock, OutOfTime
 from tuner.run.measuring.measure import Measurer
@@ -37,8 +37,8 @@ def drive(
     while True:
         needed = measurer.seconds_for(confirmation_runs, _BUILDS_EXPECTED)
         # A job may bring controls. To reserve them to the end would leave devices idle.
-        frugal = workers.devices > 1 and measurer.room < MOST_RUNS * workers.lanes
-        cost = MOST_RUNS if workers.devices > 1 and not frugal else 1
+        frugal = workers.devices > 1 and measurer.room < MAX_RUNS * workers.lanes
+        cost = MAX_RUNS if workers.devices > 1 and not frugal else 1
         unspent = measurer.room - sum(each.cost for each in flying.values())
         room = 0 if cut or clock.search_is_over(needed) else unspent / cost
         busy = {each.lane for each in flying.values()}

@@ -13,6 +13,7 @@ from tuner.run.clock import Clock, OutOfTime
 from tuner.run.drive import drive
 from tuner.run.measuring.measure import Measurer, TimedBatches
 from tuner.run.prepare import Prepared
+from tuner.score import Baseline, better_than_current, scores
 from tuner.search.cells import Cells
 from tuner.search.forecast import Forecast
 from tuner.search.guided import Guide, GuidedSampler
@@ -23,13 +24,11 @@ from tuner.search.ranks import RankGuide
 from tuner.search.sampler import ValidSampler, ValidTpeSampler
 from tuner.search.standings import Standings
 from tuner.search.study import Search
-from tuner.verdict.ranking import better_than_current
-from tuner.verdict.score import Baseline, scores
 
 Progress = Callable[[int, Candidate], None]
 """Takes the number of trials so far, and the candidate that leads."""
 
-_MOST_AT_ONCE = 512
+_MAX_AT_ONCE = 512
 _TRIALS_FOR_EACH_AT_ONCE = 150  # a sampler that learns asks for few at once until it knows much
 _NOISE_PROBES = 3
 _PAIRS_EXPECTED = 30  # for each workload, over all finalists
@@ -93,7 +92,7 @@ def _batches(
     They start small, so that no batch can run far past a near deadline.
     """
     asked = 0
-    while batch := ask(min(1 + asked // trials_for_each, _MOST_AT_ONCE, most - asked)):
+    while batch := ask(min(1 + asked // trials_for_each, _MAX_AT_ONCE, most - asked)):
         asked += len(batch)
         yield batch
 

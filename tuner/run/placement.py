@@ -8,7 +8,7 @@ from itertools import chain, zip_longest
 from tuner.errors import InputError, TunerError
 from tuner.pool.pool import Pool
 from tuner.records import Device, socs_of
-from tuner.run.settings import Settings
+from tuner.session.settings import Settings
 from tuner.socs import is_host
 from tuner.space.fit import fit
 from tuner.space.load import load_space

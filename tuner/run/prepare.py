@@ -17,13 +17,13 @@ from tuner.pool.worker import checked_plans
 from tuner.records import Candidate, Failure
 from tuner.run.measuring.recall import Recall
 from tuner.run.placement import on_devices
-from tuner.run.settings import Sampler, Settings
-from tuner.run.writing.apply import refuse_sourceless
+from tuner.session.settings import Sampler, Settings
 from tuner.space.candidates import Candidates
 from tuner.space.load import load_space
 from tuner.space.space import Space
 from tuner.store.accepted import original_values, read_accepted
 from tuner.store.finds import earlier_finds
+from tuner.writeback.apply import refuse_sourceless
 
 
 @dataclass(frozen=True)

@@ -10,15 +10,16 @@ from pathlib import Path
 
 from tuner.errors import InputError, TunerError
 from tuner.pool.pool import Pool
-from tuner.records import Applied, Candidate, Verdict
+from tuner.records import Candidate
 from tuner.run.clock import Clock
 from tuner.run.prepare import Prepared, prepare
-from tuner.run.settings import Settings
 from tuner.run.tune import tune_space
-from tuner.run.writing.apply import offered
+from tuner.session.settings import Settings
 from tuner.source import journal
 from tuner.space.workspace import space_file, space_files
 from tuner.store.superseded import supersede
+from tuner.verdict import Applied, Verdict
+from tuner.writeback.apply import offered
 
 Progress = Callable[[str, int, int, Candidate], None]
 """Takes a space's name, the most trials that it can have, those done, and their leader."""

@@ -12,23 +12,23 @@ from tuner.records import Candidate, Failure, Planned, Score, Trial
 from tuner.run.decide import Decision
 from tuner.run.measuring.measure import Seen
 from tuner.run.prepare import Prepared
-from tuner.store.survey import Axis, Headroom, Survey
-from tuner.verdict.ranking import distance
+from tuner.score import distance
+from tuner.store.summary import Axis, Headroom, SearchSummary
 
-_MOST_VALUES = 32  # of one constant, that are planned only for the survey
-_MOST_PLANS = 5_000  # likewise, over all constants and workloads
-_MOST_CHECKED = 2_048  # values of one constant, against the constraints
+_MAX_VALUES = 32  # of one constant, that are planned only for the survey
+_MAX_PLANS = 5_000  # likewise, over all constants and workloads
+_MAX_CHECKED = 2_048  # values of one constant, against the constraints
 _SAME_TIME = 0.001
-_LEAST_NOISY_PAIRS = 8
+_MIN_NOISY_PAIRS = 8
 _NOISES = 1.5
 _SHIFT_NOISES = 3
-_LEAST_LEANING = 4  # pairs; the mean of fewer follows one hiccup
+_MIN_LEANING = 4  # pairs; the mean of fewer follows one hiccup
 
 T = TypeVar("T")
 Timed = dict[Candidate, Planned]
 
 
-def survey(run: Prepared, decision: Decision, chosen: Candidate) -> Survey:
+def survey(run: Prepared, decision: Decision, chosen: Candidate) -> SearchSummary:
     seen, trials = decision.seen, decision.explored.trials
     sound = (each.candidate for each in trials if not isinstance(each.outcome, Failure))
     planned = (seen.planned.get(each) or Planned(each, None) for each in sound)
@@ -38,7 +38,7 @@ def survey(run: Prepared, decision: Decision, chosen: Candidate) -> Survey:
         key: _axis(run, seen, timed, chosen, place, noise)
         for place, key in enumerate(run.space.keys)
     }
-    return Survey(axes, _progress(seen, trials, timed), _headroom(run, seen, timed))
+    return SearchSummary(axes, _progress(seen, trials, timed), _headroom(run, seen, timed))
 
 
 def _progress(seen: Seen, trials: Sequence[Trial], timed: Timed) -> tuple[tuple[int, float], ...]:
@@ -77,11 +77,11 @@ def _axis(
 ) -> Axis:
     space = run.space
     values = space.constants[place].values
-    line = [(*chosen[:place], v, *chosen[place + 1 :]) for v in _spread(values, _MOST_CHECKED)]
+    line = [(*chosen[:place], v, *chosen[place + 1 :]) for v in _spread(values, _MAX_CHECKED)]
     valid = [each for each in line if each in run.candidates]
     plans = {each: seen.planned[each] for each in valid if each in seen.planned}
-    room = _MOST_PLANS // (len(space.constants) * len(space.workloads))
-    for each in _spread(valid, min(max(room, 2), _MOST_VALUES)) if space.op else ():
+    room = _MAX_PLANS // (len(space.constants) * len(space.workloads))
+    for each in _spread(valid, min(max(room, 2), _MAX_VALUES)) if space.op else ():
         if each not in plans:
             made = checked_plans(space, each)
             plans[each] = made if isinstance(made, Failure) else Planned(each, made)
@@ -143,6 +143,6 @@ def _no_difference(
     leans = any(
         abs(fmean(own)) > max(_SHIFT_NOISES * usual / sqrt(len(own)), _SAME_TIME)
         for own in by_values.values()
-        if len(own) >= _LEAST_LEANING
+        if len(own) >= _MIN_LEANING
     )
-    return "time" if quiet and not leans and len(gaps) >= _LEAST_NOISY_PAIRS else None
+    return "time" if quiet and not leans and len(gaps) >= _MIN_NOISY_PAIRS else None

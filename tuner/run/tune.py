@@ -6,8 +6,10 @@ from contextlib import ExitStack
 from dataclasses import asdict
 from typing import Literal
 
+from tuner.confirm.contest import MAX_FINALISTS
+from tuner.confirm.failures import grouped
 from tuner.pool.pool import Pool
-from tuner.records import Comparison, Dropped, Failure, Score, Verdict
+from tuner.records import Failure, Pruned, Score
 from tuner.report.pictures.curve import draw_curve
 from tuner.run.clock import Clock
 from tuner.run.confirming.confirm import Judged
@@ -17,18 +19,17 @@ from tuner.run.explore import Explored, Progress
 from tuner.run.prepare import Prepared
 from tuner.run.resuming.grounds import grounds_of
 from tuner.run.resuming.resume import Earlier, earlier_run, resumed
-from tuner.run.settings import Settings
 from tuner.run.survey import survey
-from tuner.run.writing.apply import with_diff
+from tuner.score import total_ratio
+from tuner.session.settings import Settings
 from tuner.source.outline import Fingerprint
 from tuner.space.digest import plan_digest
 from tuner.space.fingerprint import fingerprint
 from tuner.space.space import Space
 from tuner.store.log import RunLog
-from tuner.store.runs import Origin, RunFolder, Subject, origin_of, writing
-from tuner.verdict.contest import MOST_FINALISTS
-from tuner.verdict.failures import grouped
-from tuner.verdict.score import total_ratio
+from tuner.store.runs import RunFolder, RunInfo, RunSubject, run_info, writing
+from tuner.verdict import Comparison, Verdict
+from tuner.writeback.apply import with_diff
 
 _log = logging.getLogger(__name__)
 
@@ -61,11 +62,13 @@ def tune_space(
     return verdict
 
 
-def _origin(folder: RunFolder, run: Prepared, settings: Settings, code: Fingerprint) -> Origin:
+def _origin(folder: RunFolder, run: Prepared, settings: Settings, code: Fingerprint) -> RunInfo:
     space, backend = run.space, run.backend
-    subject = Subject(space.name, backend.name, backend.exact, space.workloads, plan_digest(space))
+    subject = RunSubject(
+        space.name, backend.name, backend.exact, space.workloads, plan_digest(space)
+    )
     sources = [*(each.file for each in space.sites), *([space.tree.root] if space.tree else [])]
-    return origin_of(
+    return run_info(
         folder.path, space.file, asdict(settings), space.twin_values, subject, sources, code
     )
 
@@ -135,10 +138,10 @@ def _conclude(
                 f"{'a finalist' if number else 'the best candidate'} {each.reason}",
             )
     if finalists:
-        left = len(finalists) == MOST_FINALISTS < len(explored.finalists)
-        others = f"; after {MOST_FINALISTS} finalists failed, the others were not judged" * left
+        left = len(finalists) == MAX_FINALISTS < len(explored.finalists)
+        others = f"; after {MAX_FINALISTS} finalists failed, the others were not judged" * left
         return "kept", f"the best candidate {finalists[0].reason}{others}"
-    cut_short = Dropped(0, None, False)
+    cut_short = Pruned(0, None, False)
     outcomes = [each.outcome for each in explored.trials if each.outcome != cut_short]
     if not outcomes:
         return "inconclusive", "the time ran out before the current constants were measured"
@@ -147,7 +150,7 @@ def _conclude(
     if len(outcomes) > 1 and all(isinstance(each, Failure) for each in outcomes[1:]):
         return "kept", "every other candidate tried failed"
     if any(
-        each.speedup > 1 if isinstance(each, Score) else isinstance(each, Dropped)
+        each.speedup > 1 if isinstance(each, Score) else isinstance(each, Pruned)
         for each in outcomes
     ):
         return "kept", "no candidate tried scores better inside the guard"

@@ -18,7 +18,7 @@ _Column = tuple[float, bool, Callable[[Integers], Any]]  # its weight, whether o
 _POSITION, _SWITCH, _DIFFERS, _ALIGNMENT = 0.5, 0.3, 0.15, 0.1
 _DOUBLED_FIELD, _CHANGED_FIELD = 0.15, 0.03
 _TENFOLD_TIME, _OTHER_KIND, _OTHER_WORKLOAD = 0.4, 0.1, 0.2
-_MOST_INSPECTED = 4096
+_MAX_INSPECTED = 4096
 _WIDE = 64  # a range with more values may matter on a log scale
 
 
@@ -49,7 +49,7 @@ def _columns(constant: Constant) -> list[_Column]:
         span = asinh(values[-1]) - asinh(values[0])
         columns.append((_POSITION, True, lambda each: np.arcsinh(each) / span))
     # Hardware works in powers of two, so 64 is often more like 128 than like 80.
-    some = np.array(values[:_MOST_INSPECTED])
+    some = np.array(values[:_MAX_INSPECTED])
     if len(values) > 3 and not _is_power_of_two(some).all():
         if spread := np.ptp(_alignment(some)):
             columns.append((_ALIGNMENT, True, lambda each: _alignment(each) / spread))

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tuner.noise import noise_of
 from tuner.records import Planned
 from tuner.search.cells import UNIT, Cells
-from tuner.search.surrogate import MOST_OBSERVED, Floats, Indices, Observed, Surrogate
-from tuner.verdict.noise import noise_of
+from tuner.search.surrogate import MAX_OBSERVED, Floats, Indices, Observed, Surrogate
 
 _GROWTH_BETWEEN_LESSONS = 1.005  # in a long search, one more time changes little elsewhere
 _REPEATS_FOR_EACH_UNHEARD = 1000  # and one more repeat says little of the noise
@@ -106,11 +106,11 @@ class Forecast:
         # true difference pass for noise.
         every, first = (*self._measured, *self._owners), len(self._places)
         cells = np.array([c for c in every if self._owners.get(c, c) >= first], dtype=int)
-        if len(cells) <= MOST_OBSERVED:
+        if len(cells) <= MAX_OBSERVED:
             return cells
         places = self.cells.described(cells)[3]
         order = np.lexsort((self._as_measured(cells, places)[0], places))
         ranks = np.arange(len(cells)) - np.searchsorted(places[order], places[order])
-        third = MOST_OBSERVED // 3
+        third = MAX_OBSERVED // 3
         fastest = cells[order[np.argsort(ranks, kind="stable")[:third]]]
         return np.unique(np.r_[cells[-third:], fastest, cells[:: len(cells) // third + 1]])

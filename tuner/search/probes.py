@@ -12,8 +12,8 @@ from tuner.search.prospects import RULED_OUT, Assessed, Prospects
 from tuner.search.surrogate import Floats
 
 _SURPRISE = 4  # standard deviations
-_LEAST_WORTH = 0.3  # of the workload that matters most, where that can be measured no more
-_MOST_TIMES = 6  # of one cell
+_MIN_WORTH = 0.3  # of the workload that matters most, where that can be measured no more
+_MAX_TIMES = 6  # of one cell
 # A choice weighs every workload, so with very many it has to serve several measurements.
 _FEW_WORKLOADS = 100
 _WORKLOADS_FOR_EACH_MORE = 10  # beyond those
@@ -64,8 +64,8 @@ class Probes:
         """It may be one more time of a workload, or of the current candidate there."""
         requests, assessed = self._requests(planned), self._prospects.assess([planned])
         every = self._prospects.worth(assessed)
-        worth = every * [self._open(request, _MOST_TIMES) for request in requests]
-        if worth.max() <= _LEAST_WORTH * every.max() or _broken(assessed):
+        worth = every * [self._open(request, _MAX_TIMES) for request in requests]
+        if worth.max() <= _MIN_WORTH * every.max() or _broken(assessed):
             return None
         return self._worthiest(requests, assessed, worth)
 
@@ -120,7 +120,7 @@ class Probes:
         for each in (request, Request(self._cells.current, request.workload)):
             typical = self._memo.time(*each) or 1
             near = sum(abs(log(time / typical)) <= alike for time in self._memo.times(*each))
-            if near < 2 and self._open(each, _MOST_TIMES):
+            if near < 2 and self._open(each, _MAX_TIMES):
                 return each
         return None
 

@@ -7,9 +7,9 @@ import numpy as np
 from scipy.special import ndtr
 
 from tuner.records import Planned
+from tuner.score import Baseline
 from tuner.search.forecast import Forecast, Outlook
 from tuner.search.surrogate import Floats, expected_gain
-from tuner.verdict.score import Baseline
 
 RULED_OUT = 0.005  # with less chance than this of being inside the guard
 

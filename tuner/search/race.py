@@ -14,10 +14,10 @@ from tuner.search.standings import Contender, Standings
 from tuner.search.study import Search
 
 _LOYALTY = 0.6  # a change of candidate may cost a build, so it has to promise clearly more
-_LEAST_PROMISE = 5e-4  # of an earlier trial, to be worth coming back to
+_MIN_PROMISE = 5e-4  # of an earlier trial, to be worth coming back to
 _REVISIT_SHARE = 0.2  # of a thorough race's steps
 _LAST_REVISITS = 40
-_MOST_FREE_TRIALS = 64  # in one step, so that the caller can look at its clock
+_MAX_FREE_TRIALS = 64  # in one step, so that the caller can look at its clock
 
 
 class Race:
@@ -122,7 +122,7 @@ class Race:
             ):
                 self._move(lane, each)
                 return request
-        for _ in range(_MOST_FREE_TRIALS):
+        for _ in range(_MAX_FREE_TRIALS):
             if len(self._standings.trials) >= self._most_trials or self._search.sampler.used_up():
                 return self._sweep(lane) or self._help() or self._last_revisit(lane)
             if request := self._rather_revisit(lane):
@@ -180,7 +180,7 @@ class Race:
                 break
             # An exact time is measured once, so there the bold view cannot run up a long bill.
             hope = each.sober_promise if self._probes.noisy else each.bold_promise
-            worthy = hope > _LEAST_PROMISE and each.planned not in others
+            worthy = hope > _MIN_PROMISE and each.planned not in others
             worthy = worthy and self._at_hand(each.planned)
             if worthy and (request := self._probes.most_telling(each.planned)):
                 self._move(lane, each.planned)

@@ -7,7 +7,7 @@ from scipy.special import ndtri
 
 from tuner.records import Candidate
 from tuner.search.features import ConstantFeatures
-from tuner.search.surrogate import MOST_OBSERVED, Floats, Observed, Surrogate, expected_gain
+from tuner.search.surrogate import MAX_OBSERVED, Floats, Observed, Surrogate, expected_gain
 from tuner.space.space import Constant
 
 _FIRST_AT_RANDOM = 10
@@ -44,8 +44,8 @@ class RankGuide:
 
 def _telling(merits: Floats) -> list[int]:
     """All trials, or else the latest, the best and a spread of all."""
-    every, third = list(range(len(merits))), MOST_OBSERVED // 3
-    if len(every) <= MOST_OBSERVED:
+    every, third = list(range(len(merits))), MAX_OBSERVED // 3
+    if len(every) <= MAX_OBSERVED:
         return every
     best = np.argsort(-merits, kind="stable")[:third].tolist()
     return sorted({*every[-third:], *best, *every[:: len(every) // third + 1]})

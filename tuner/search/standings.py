@@ -7,16 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tuner.records import Candidate, Dropped, Failure, Planned, Trial
+from tuner.confirm.contest import MAX_FINALISTS
+from tuner.records import Candidate, Failure, Planned, Pruned, Trial
+from tuner.score import Baseline, distance, rebased, score
 from tuner.search.prospects import RULED_OUT, Prospects
 from tuner.search.surrogate import Floats
-from tuner.verdict.contest import MOST_FINALISTS
-from tuner.verdict.ranking import distance
-from tuner.verdict.score import Baseline, rebased, score
 
 Planner = Callable[[Sequence[Candidate]], list[Planned | Failure]]
 
-_MOST_CONTENDERS = 48
+_MAX_CONTENDERS = 48
 _CELLS_AT_ONCE = 6000
 _ERRORS_ALIKE = 2
 _SURE = (0.5, 0.85, 0.99)  # chances of being inside the guard
@@ -64,7 +63,7 @@ class Standings:
         self._prospects.crown(batch, assessed)
         bold, sober = (self._prospects.promise(batch, assessed, how) for how in (True, False))
         self.contenders = list(map(Contender, batch, bold.tolist(), sober.tolist()))
-        third = min(_MOST_CONTENDERS, self._at_once) // 3
+        third = min(_MAX_CONTENDERS, self._at_once) // 3
         if len(batch) > 3 * third:
             rows = {*np.argsort(-assessed.merits)[:third], *np.argsort(-bold)[: 2 * third]}
             batch = [batch[row] for row in sorted(rows)]
@@ -102,7 +101,7 @@ class Standings:
             return Trial(candidate, score(base, list(times.values())))
         worst = max((time / base.times[place] for place, time in times.items()), default=None)
         outside = any(time > base.limits[place] for place, time in times.items())
-        return Trial(candidate, Dropped(len(times), worst, outside))
+        return Trial(candidate, Pruned(len(times), worst, outside))
 
     def ranking(self) -> list[Ranked]:
         """The trials that did not fail: the best first, and of equals the closest."""
@@ -137,8 +136,8 @@ class Standings:
             ranked.insert(0, ranked.pop(self._simplest(ranked, min_gain)))
         sureness = [each.sureness * (each.gain >= log1p(min_gain)) for each in ranked]
         first = int(np.argmax(sureness)) if ranked else 0
-        if first >= MOST_FINALISTS:
-            ranked.insert(MOST_FINALISTS - 1, ranked.pop(first))
+        if first >= MAX_FINALISTS:
+            ranked.insert(MAX_FINALISTS - 1, ranked.pop(first))
         return [(each.planned.candidate, each.gain) for each in ranked]
 
     def _simplest(self, ranked: Sequence[Ranked], min_gain: float) -> int:

@@ -17,8 +17,8 @@ Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
 
 # Learning costs the cube of these.
-MOST_OBSERVED = 240
-_MOST_FITTED = 120
+MAX_OBSERVED = 240
+_MAX_FITTED = 120
 _GROWTH_BETWEEN_FITS = 1.1
 _FIT_STEPS = 12
 _JITTER = 1e-6
@@ -67,7 +67,7 @@ class Surrogate:
     def _fit(self, observed: Observed) -> Floats:
         """The most probable weights, given the first guess and the values."""
         count = len(observed.values)
-        some = np.linspace(0, 1, min(count, _MOST_FITTED)) * (count - 1)
+        some = np.linspace(0, 1, min(count, _MAX_FITTED)) * (count - 1)
         kept = some.round().astype(int)
         points, values = observed.points[kept], observed.values[kept]
         known, identity = observed.covariance[np.ix_(kept, kept)], np.eye(len(kept))

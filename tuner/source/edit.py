@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
-from tuner import intake, limits
 from tuner.errors import InputError, unknown
-from tuner.records import Change, Site
+from tuner.io import limits, textfile
+from tuner.records import Site
 from tuner.source import languages
 from tuner.source.comments import stating_old_value
 from tuner.source.literals import Definition, Number
+from tuner.verdict import Change
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class Edit:
 
 
 def read(file: Path) -> bytes:
-    return intake.read(file, limits.SOURCE_BYTES)
+    return textfile.read(file, limits.SOURCE_BYTES)
 
 
 @lru_cache(maxsize=64)

@@ -12,9 +12,8 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import NamedTuple
 
-from tuner import intake, limits
 from tuner.errors import InputError, TunerError
-from tuner.source import files
+from tuner.io import files, limits, textfile
 
 FORMAT = 1
 JOURNAL = Path(".tuner-journal.json")
@@ -114,12 +113,12 @@ def _finish(entries: list[_Entry]) -> list[str]:
 def _read(file: Path) -> list[_Entry]:
     advice = "delete it, and run `tuner apply`"
     try:
-        document = intake.json_of(intake.text_of(intake.read(file, limits.RECORD_BYTES)))
-        intake.check_format(document["format"], FORMAT)
+        document = textfile.json_of(textfile.text_of(textfile.read(file, limits.RECORD_BYTES)))
+        textfile.check_format(document["format"], FORMAT)
         entries = [_Entry(**each) for each in document["files"]]
         if all(Path(e.file).name and re.fullmatch(r"\.tuner-[0-9a-f]+", e.draft) for e in entries):
             return entries
-    except intake.OtherFormat as error:
+    except textfile.OtherFormat as error:
         raise InputError(f"{file}: {error}; use that version, or {advice}") from None
     except (InputError, KeyError, TypeError):
         pass

@@ -11,7 +11,7 @@ from tuner.records import Site
 from tuner.source import edit, languages
 from tuner.source.literals import Number
 
-_MOST_READ = 256 * 2**20  # a larger file is known by its size and its date
+_MAX_READ = 256 * 2**20  # a larger file is known by its size and its date
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ def digest(value: object) -> str:
 
 def file_digest(file: Path) -> str:
     try:
-        if (status := file.stat()).st_size > _MOST_READ:
+        if (status := file.stat()).st_size > _MAX_READ:
             return digest([status.st_size, status.st_mtime_ns])
         with file.open("rb") as stream:
             return hashlib.file_digest(stream, "sha256").hexdigest()[:16]

@@ -10,8 +10,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import accumulate
 from pathlib import Path
 
-from tuner import intake, limits
 from tuner.errors import InputError
+from tuner.io import limits, textfile
 from tuner.source.literals import Definition, Number, Uses
 
 # Parsing a copy with one ASCII character for each byte makes ast's columns byte offsets,
@@ -35,10 +35,10 @@ _UPDATED = re.compile(r"\b(\w+) *(?:[-+*/%&|^]|//|<<|>>)=")
 
 def check(file: Path, data: bytes) -> None:
     """Refuse what is not to be parsed. Python itself reads the encoding that a file declares."""
-    with intake.naming(file):
-        intake.check_size(len(data), limits.PYTHON_BYTES)
+    with textfile.naming(file):
+        textfile.check_size(len(data), limits.PYTHON_BYTES)
         if b"\0" in data:
-            raise intake.Malformed(intake.NOT_TEXT)
+            raise textfile.Malformed(textfile.NOT_TEXT)
 
 
 def definitions(file: Path, data: bytes) -> list[Definition]:

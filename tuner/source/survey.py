@@ -13,7 +13,7 @@ from tuner.source import edit, languages, tree
 from tuner.source.cpp.run_time import run_time_values
 from tuner.source.literals import Definition, Pin
 
-_MOST_TWINS = 6  # outside an operator's folder, more than this is only a common name
+_MAX_TWINS = 6  # outside an operator's folder, more than this is only a common name
 
 
 @dataclass
@@ -103,7 +103,7 @@ def _pair_twins(every: list[Found]) -> None:
         by_operator = defaultdict(list)
         for found in group:
             by_operator[operator_of(found.site.file)].append(found)
-        few = len(group) <= _MOST_TWINS
+        few = len(group) <= _MAX_TWINS
         for operator, members in by_operator.items():
             loose = by_operator.get(None, []) if few else []
             others = members + loose if operator else (group if few else [])

@@ -8,11 +8,11 @@ from operator import contains
 
 from tuner.errors import InputError
 from tuner.records import Candidate
-from tuner.space.constraints import MOST_REMEMBERED, MOST_STEPS, Constraint
+from tuner.space.constraints import MAX_REMEMBERED, MAX_STEPS, Constraint
 from tuner.space.space import Space
 
-MOST_LISTED = 500_000
-_MOST_MISSES = 200_000
+MAX_LISTED = 500_000
+_MAX_MISSES = 200_000
 
 
 class Candidates:
@@ -30,11 +30,11 @@ class Candidates:
         self._values = [v if isinstance(v := c.values, range) else set(v) for c in space.constants]
         self.listed: Sequence[Candidate] | None = None  # in grid order
         steps = sum(each.steps for each in space.constraints)
-        self._most_misses = min(_MOST_MISSES, MOST_STEPS // max(steps, 1))
+        self._most_misses = min(_MAX_MISSES, MAX_STEPS // max(steps, 1))
         if covered is not None:
             self._refuse_costly(len(covered))
             self.listed = sorted(filter(self._in_space, covered))
-        elif space.combinations <= MOST_LISTED:
+        elif space.combinations <= MAX_LISTED:
             self._refuse_costly(space.combinations)
             every = product(*(constant.values for constant in space.constants))
             self.listed = list(filter(covers, filter(space.allows, every)))
@@ -52,7 +52,7 @@ class Candidates:
     def in_grid_order(self) -> Iterator[Candidate]:
         if self.listed is None:
             raise InputError(
-                f"{self._space.file}: constants: a grid takes {MOST_LISTED:,} combinations, "
+                f"{self._space.file}: constants: a grid takes {MAX_LISTED:,} combinations, "
                 f"and they have {self._space.combinations:,}; use another sampler"
             )
         return iter(self.listed)
@@ -82,15 +82,13 @@ class Candidates:
 
         def steps(constraint: Constraint) -> int:
             answers = prod(sizes[key] for key in constraint.constants)
-            return constraint.steps * (
-                min(answers, count) if answers <= MOST_REMEMBERED else count
-            )
+            return constraint.steps * (min(answers, count) if answers <= MAX_REMEMBERED else count)
 
-        if (total := sum(map(steps, self._space.constraints))) > MOST_STEPS:
+        if (total := sum(map(steps, self._space.constraints))) > MAX_STEPS:
             worst = max(self._space.constraints, key=steps)
             raise InputError(
                 f"{worst.where}: with the others, it takes {total:,} steps to check {count:,} "
-                f"combinations, and the limit is {MOST_STEPS:,}; narrow the ranges, or let it "
+                f"combinations, and the limit is {MAX_STEPS:,}; narrow the ranges, or let it "
                 "read fewer constants or fields"
             )
 

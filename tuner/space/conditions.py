@@ -11,8 +11,8 @@ from tuner.errors import InputError
 from tuner.records import Fields
 
 LONGEST_TEXT = 1000
-MOST_NESTED = 100  # operations in one another; a sum of n terms is n deep
-MOST_BITS = 1024  # of an integer in arithmetic
+MAX_NESTED = 100  # operations in one another; a sum of n terms is n deep
+MAX_BITS = 1024  # of an integer in arithmetic
 
 Evaluate = Callable[[Fields], Any]
 _Binary = Callable[[Any, Any], Any]
@@ -24,7 +24,7 @@ class TooLarge(Exception):
 
 def _power(base: Any, exponent: Any) -> Any:
     whole = isinstance(base, int) and isinstance(exponent, int)
-    if whole and base and exponent * (base.bit_length() - 1) > MOST_BITS:
+    if whole and base and exponent * (base.bit_length() - 1) > MAX_BITS:
         raise TooLarge
     if isinstance(power := base**exponent, complex):
         raise ValueError
@@ -32,7 +32,7 @@ def _power(base: Any, exponent: Any) -> Any:
 
 
 def _shift(value: Any, bits: Any) -> Any:
-    if value and bits > MOST_BITS:
+    if value and bits > MAX_BITS:
         raise TooLarge
     return value << bits
 
@@ -77,7 +77,7 @@ def parse(text: str) -> tuple[Evaluate, list[str]]:
 def _tree(text: str) -> ast.expr:
     if len(text) > LONGEST_TEXT:
         raise InputError(f"it has {len(text):,} characters, and the limit is {LONGEST_TEXT:,}")
-    too_deep = InputError(f"it is nested more than {MOST_NESTED} deep, which is the limit")
+    too_deep = InputError(f"it is nested more than {MAX_NESTED} deep, which is the limit")
     try:
         with warnings.catch_warnings(action="ignore"):
             # In brackets it may span lines, and a comment ends with its own.
@@ -92,7 +92,7 @@ def _tree(text: str) -> ast.expr:
         hint = "; write `and`, `or` and `not`" if any(c in text for c in ("&&", "||", "!")) else ""
         raise InputError(f"{text!r} is not an expression{hint}") from None
     level: list[ast.AST] = [whole.slice]
-    for _ in range(MOST_NESTED + 1):
+    for _ in range(MAX_NESTED + 1):
         children = (child for node in level for child in ast.iter_child_nodes(node))
         if not (level := [each for each in children if not isinstance(each, ast.expr_context)]):
             return whole.slice
@@ -154,7 +154,7 @@ def _chain_holds(first: Evaluate, links: list[tuple[_Binary, Evaluate]], scope: 
 
 def _number(value: Any) -> Any:
     if isinstance(value, int):
-        if value.bit_length() > MOST_BITS:
+        if value.bit_length() > MAX_BITS:
             raise TooLarge
     elif not isinstance(value, float):
         raise TypeError(f"{value!r:.60} is not a number")

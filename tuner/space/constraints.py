@@ -7,15 +7,15 @@ from typing import Any
 
 from tuner.errors import InputError
 from tuner.records import Fields
-from tuner.space.conditions import MOST_BITS, Evaluate, TooLarge, parse, steps_of
+from tuner.space.conditions import MAX_BITS, Evaluate, TooLarge, parse, steps_of
 
 __all__ = ["Constraint", "parse", "refuse_too_many"]
 
-MOST_CONSTRAINTS = 200  # of one space
+MAX_CONSTRAINTS = 200  # of one space
 # A step is one name, number or operation, for one context.
-MOST_STEPS_EACH = 1_000_000  # to check one candidate against all the constraints
-MOST_STEPS = 1_000_000_000  # to list a space's candidates, or to draw one
-MOST_REMEMBERED = 4096  # of one constraint's answers
+MAX_STEPS_EACH = 1_000_000  # to check one candidate against all the constraints
+MAX_STEPS = 1_000_000_000  # to list a space's candidates, or to draw one
+MAX_REMEMBERED = 4096  # of one constraint's answers
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class Constraint:
         read = tuple([values[name] for name in self.constants])
         if (answer := self._answers.get(read)) is None:
             answer = self._check(dict(zip(self.constants, read, strict=True)))
-            if len(self._answers) < MOST_REMEMBERED:
+            if len(self._answers) < MAX_REMEMBERED:
                 self._answers[read] = answer
         return answer
 
@@ -54,19 +54,19 @@ class Constraint:
             return False  # such as a division by zero, which is this candidate's fault alone
         except TooLarge:
             given = "".join(f", with {name} = {value}" for name, value in values.items())
-            cause = f"an integer has more than {MOST_BITS:,} bits, which is the limit{given}"
+            cause = f"an integer has more than {MAX_BITS:,} bits, which is the limit{given}"
         except (TypeError, LookupError) as error:
             cause = str(error)
         raise InputError(f"{self.where}: {self.text!r} cannot be checked: {cause}")
 
 
 def refuse_too_many(constraints: Sequence[Constraint]) -> None:
-    if len(constraints) > MOST_CONSTRAINTS:
-        where = constraints[MOST_CONSTRAINTS].where
-        raise InputError(f"{where}: a space may have at most {MOST_CONSTRAINTS} constraints")
-    if (steps := sum(each.steps for each in constraints)) > MOST_STEPS_EACH:
+    if len(constraints) > MAX_CONSTRAINTS:
+        where = constraints[MAX_CONSTRAINTS].where
+        raise InputError(f"{where}: a space may have at most {MAX_CONSTRAINTS} constraints")
+    if (steps := sum(each.steps for each in constraints)) > MAX_STEPS_EACH:
         worst = max(constraints, key=lambda each: each.steps)
         raise InputError(
             f"{worst.where}: it is checked for {len(worst.contexts):,} workloads, and with the "
-            f"others takes {steps:,} steps a candidate; the limit is {MOST_STEPS_EACH:,}"
+            f"others takes {steps:,} steps a candidate; the limit is {MAX_STEPS_EACH:,}"
         )

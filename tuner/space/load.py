@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from tuner import intake, limits
 from tuner.errors import InputError, unknown
+from tuner.io import limits, textfile
 from tuner.op.op import load_op
 from tuner.records import Fields, Workload
 from tuner.space import constraints
@@ -79,13 +79,13 @@ def _default_backend(table: SpaceFile) -> str:
 
 
 def _read(file: Path) -> tuple[str, SpaceFile]:
-    with intake.naming(file):
-        text = intake.text_of(intake.read(file, limits.TOML_BYTES))
-        document = intake.toml_of(text)
-        intake.check_format(document.get("format", FORMAT), FORMAT)
+    with textfile.naming(file):
+        text = textfile.text_of(textfile.read(file, limits.TOML_BYTES))
+        document = textfile.toml_of(text)
+        textfile.check_format(document.get("format", FORMAT), FORMAT)
         for key, most in _MOST.items():  # checking each of a million would take long
             if isinstance(found := document.get(key), list | dict):
-                intake.check_count(len(found), most, key)
+                textfile.check_count(len(found), most, key)
         return text, SpaceFile.model_validate(document)
 
 

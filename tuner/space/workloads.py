@@ -5,8 +5,9 @@ from collections.abc import Iterable, Sequence
 from math import prod
 from typing import Any
 
-from tuner import intake, limits, socs
+from tuner import socs
 from tuner.errors import InputError, refuse_slips
+from tuner.io import limits, textfile
 from tuner.op.fields import Signature
 from tuner.op.op import Inputs
 from tuner.records import Fields, Workload
@@ -24,7 +25,7 @@ def read_workloads(
         raise InputError(f"{reading.where('workloads')}: all are held out, so none is searched")
 
     with reading.at("workloads"):
-        intake.check_count(len(tables) * len(platforms), limits.WORKLOADS, "over all SoCs")
+        textfile.check_count(len(tables) * len(platforms), limits.WORKLOADS, "over all SoCs")
 
     workloads, named = [], _named(space)
     for number, table in enumerate(tables, start=1):
@@ -34,7 +35,7 @@ def read_workloads(
         for name, value in fields.items():
             if isinstance(value, list):
                 with reading.at(f"{key}.{name}"):
-                    intake.check_count(len(value), limits.FIELD_ITEMS, "items")
+                    textfile.check_count(len(value), limits.FIELD_ITEMS, "items")
         if signature:
             with reading.at(key):
                 unread = _unread(fields, ["weight", "holdout", *signature.types], named)

@@ -5,9 +5,10 @@ from pathlib import Path
 from tuner.cost.calibration import Calibrated, Calibration, uncalibrated
 from tuner.cost.terms import Terms, chip_of, family_of, priors_of
 from tuner.errors import InputError, unknown
-from tuner.records import Fields, Provenance
+from tuner.records import Fields
 from tuner.store import documents
 from tuner.store.shipped import SHIPPED
+from tuner.verdict import CalibrationSource
 
 CALIBRATIONS = Path("calibrations")
 
@@ -17,7 +18,7 @@ def calibrated(soc: str | None, platform: Fields, kernel: str) -> Calibrated:
     file, calibration = _find(soc, family)
     fit = calibration.fit_for(kernel)
     name = f"the shipped {file.name}" if file.is_absolute() else str(file)
-    origin = Provenance(name, kernel in calibration.kernels, calibration.cores)
+    origin = CalibrationSource(name, kernel in calibration.kernels, calibration.cores)
     return Calibrated(chip, Terms(**fit.terms), fit, origin)
 
 

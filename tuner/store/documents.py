@@ -6,8 +6,8 @@ from typing import Any, TypeVar
 
 from pydantic import TypeAdapter
 
-from tuner import intake, limits
 from tuner.errors import InputError
+from tuner.io import limits, textfile
 
 FORMAT = 1
 
@@ -21,25 +21,25 @@ def encode(record: object, exclude: set[str] | None = None) -> bytes:
 
 
 def read(file: Path, kind: type[T], **not_stored: str) -> T:
-    with intake.naming(file):
-        fields = fields_of(intake.read(file, limits.RECORD_BYTES))
+    with textfile.naming(file):
+        fields = fields_of(textfile.read(file, limits.RECORD_BYTES))
         return TypeAdapter(kind).validate_json(json.dumps(fields | not_stored), strict=True)
 
 
 def fields_of(data: bytes) -> dict[str, Any]:
     """Those of a record in this version's format. Raises `Malformed`."""
-    document = intake.json_of(intake.text_of(data))
+    document = textfile.json_of(textfile.text_of(data))
     fields = document if isinstance(document, dict) else {}
-    intake.check_format(fields.get("format"), FORMAT)
+    textfile.check_format(fields.get("format"), FORMAT)
     return fields
 
 
 def refuse_newer(file: Path) -> None:
     """Before a file is replaced unread. One that is missing or damaged may be."""
-    with intake.naming(file):
+    with textfile.naming(file):
         try:
-            fields_of(intake.read(file, limits.RECORD_BYTES))
-        except intake.OtherFormat:
+            fields_of(textfile.read(file, limits.RECORD_BYTES))
+        except textfile.OtherFormat:
             raise
         except InputError:
             pass

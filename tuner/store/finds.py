@@ -8,7 +8,7 @@ from tuner.errors import InputError
 from tuner.records import Candidate
 from tuner.store.runs import RunFolder
 
-_MOST_RUNS = 3
+_MAX_RUNS = 3
 
 _log = logging.getLogger(__name__)
 
@@ -17,7 +17,7 @@ def earlier_finds(runs: Path, keys: Sequence[str], current: Candidate) -> list[C
     """The picks and finalists of the latest runs, the newest first. A new constant is current."""
     found = []
     files = sorted(runs.glob("*/verdict.json"), key=lambda file: -file.stat().st_mtime_ns)
-    for file in files[:_MOST_RUNS]:
+    for file in files[:_MAX_RUNS]:
         try:
             verdict = RunFolder(file.parent).verdict()
         except InputError as error:  # a hint is never worth a run

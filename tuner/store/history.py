@@ -11,10 +11,9 @@ from typing import Literal
 
 from pydantic import PositiveFloat, TypeAdapter, ValidationError
 
-from tuner import intake, limits
 from tuner.errors import InputError, explain
+from tuner.io import files, limits, textfile
 from tuner.records import Evidence, Interval
-from tuner.source import files
 from tuner.store.documents import FORMAT, fields_of
 
 _log = logging.getLogger(__name__)
@@ -81,9 +80,9 @@ def read_nights(results: Path, space: str) -> list[Night]:
         try:
             if line.strip():
                 nights.append(_NIGHT.validate_python(fields_of(line)))
-        except intake.OtherFormat as error:
+        except textfile.OtherFormat as error:
             raise InputError(f"{file}:{number}: {error}") from None
-        except (intake.Malformed, ValidationError) as error:
+        except (textfile.Malformed, ValidationError) as error:
             cause = explain(error) if isinstance(error, ValidationError) else error
             _log.warning("%s:%d: the night is left out: %s", file, number, cause)
     return nights
@@ -98,7 +97,7 @@ def add_night(results: Path, space: str, night: Night) -> None:
 
 def _lines(file: Path) -> list[bytes]:
     """Not yet text, as a line that was cut short may end inside a character."""
-    data = intake.read(file, limits.TABLE_BYTES) if file.exists() else b""
-    with intake.naming(file):
-        intake.check_count(max(map(data.count, b"\r\n")), limits.NIGHTS, "lines")
+    data = textfile.read(file, limits.TABLE_BYTES) if file.exists() else b""
+    with textfile.naming(file):
+        textfile.check_count(max(map(data.count, b"\r\n")), limits.NIGHTS, "lines")
     return data.removeprefix(codecs.BOM_UTF8).splitlines()

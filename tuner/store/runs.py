@@ -12,22 +12,24 @@ from pathlib import Path
 from typing import Any
 
 from tuner.errors import InputError, TunerError
-from tuner.records import Trial, Verdict, Workload
-from tuner.source import files, repository
+from tuner.io import files
+from tuner.records import Trial, Workload
+from tuner.source import repository
 from tuner.source.outline import Fingerprint
 from tuner.store import documents
-from tuner.store.grounds import Grounds
+from tuner.store.environment import Environment
 from tuner.store.locks import try_hold
-from tuner.store.samples import SAMPLES, Logged, samples_so_far
-from tuner.store.survey import Survey
+from tuner.store.samples import SAMPLES, LogLine, samples_so_far
+from tuner.store.summary import SearchSummary
 from tuner.store.trials import write_trials
+from tuner.verdict import Verdict
 
 STAMPS = f"{'[0-9]' * 8}-{'[0-9]' * 6}-{'[0-9a-f]' * 4}"
 _STAMP = "%Y%m%d-%H%M%S"
 
 
 @dataclass(frozen=True)
-class Subject:
+class RunSubject:
     """What it takes to read a run's samples, even if it reaches no verdict."""
 
     space: str
@@ -38,7 +40,7 @@ class Subject:
 
 
 @dataclass(frozen=True)
-class Origin:
+class RunInfo:
     """Where and on what a run ran."""
 
     space_file: str  # from the run's folder, so that a workspace can be moved or copied
@@ -47,7 +49,7 @@ class Origin:
     machine: Mapping[str, Any]
     settings: Mapping[str, Any]
     twins: Mapping[str, int]
-    subject: Subject
+    subject: RunSubject
     source_commits: Mapping[str, str] = field(default_factory=dict)  # of other repositories
     fingerprint: Fingerprint | None = None
 
@@ -57,17 +59,17 @@ def stamp(moment: datetime) -> str:
     return f"{moment:{_STAMP}}-{secrets.token_hex(2)}"
 
 
-def origin_of(
+def run_info(
     run: Path,
     space_file: Path,
     settings: Mapping[str, Any],
     twins: Mapping[str, int],
-    subject: Subject,
+    subject: RunSubject,
     sources: Iterable[Path],
     fingerprint: Fingerprint,
-) -> Origin:
+) -> RunInfo:
     started = datetime.strptime(run.name[:15], _STAMP).replace(tzinfo=UTC)
-    return Origin(
+    return RunInfo(
         space_file=os.path.relpath(space_file.parent.resolve() / space_file.name, run.resolve()),
         started=started.isoformat(timespec="seconds"),
         commit=repository.commit(space_file.parent),
@@ -135,7 +137,7 @@ class RunFolder:
         return hold
 
     def begin(
-        self, origin: Origin, space_text: str, grounds: Grounds, copies: Sequence[Logged]
+        self, origin: RunInfo, space_text: str, grounds: Environment, copies: Sequence[LogLine]
     ) -> None:
         """`run.json` comes last: a folder that has one can be resumed."""
         lines = "".join(f"{each.model_dump_json(exclude_defaults=True)}\n" for each in copies)
@@ -147,13 +149,13 @@ class RunFolder:
         }
         self._write(contents)
 
-    def reopen(self, workloads: int) -> list[Logged]:
+    def reopen(self, workloads: int) -> list[LogLine]:
         """What it has logged. A torn last line goes, so that new ones can follow."""
         files.discard(self.path.glob(".tuner-*"))
         with writing(self.path / SAMPLES):
             return samples_so_far(self.path, workloads, mend=True)
 
-    def finish(self, verdict: Verdict, trials: Sequence[Trial], survey: Survey) -> None:
+    def finish(self, verdict: Verdict, trials: Sequence[Trial], survey: SearchSummary) -> None:
         """The verdict comes last and whole: a folder that has one is complete."""
         with writing(self.path / "trials.csv"):
             write_trials(self.path, [*verdict.current], trials, verdict.evidence)
@@ -164,16 +166,16 @@ class RunFolder:
     def is_finished(self) -> bool:
         return (self.path / "verdict.json").exists()
 
-    def grounds(self) -> Grounds | None:
+    def grounds(self) -> Environment | None:
         file = self.path / "grounds.json"
-        return documents.read(file, Grounds) if file.exists() else None
+        return documents.read(file, Environment) if file.exists() else None
 
-    def survey(self) -> Survey | None:
+    def survey(self) -> SearchSummary | None:
         file = self.path / "survey.json"
-        return documents.read(file, Survey) if file.exists() else None
+        return documents.read(file, SearchSummary) if file.exists() else None
 
-    def origin(self) -> Origin:
-        return documents.read(self.path / "run.json", Origin)
+    def origin(self) -> RunInfo:
+        return documents.read(self.path / "run.json", RunInfo)
 
     def verdict(self) -> Verdict:
         if not self.is_finished:

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
-from tuner import intake
 from tuner.errors import InputError, explain
+from tuner.io import textfile
 from tuner.records import Evidence, Failure, Stage
 
 SAMPLES = "samples.jsonl"
@@ -16,7 +16,7 @@ SAMPLES = "samples.jsonl"
 _log = logging.getLogger(__name__)
 
 
-class Logged(BaseModel):
+class LogLine(BaseModel):
     """A line of `samples.jsonl`."""
 
     stage: Stage
@@ -35,15 +35,15 @@ class Logged(BaseModel):
     copied_from: str | None = None  # the run that took it
 
 
-def read_samples(run: Path, workloads: int) -> list[Logged]:
+def read_samples(run: Path, workloads: int) -> list[LogLine]:
     if not (logged := samples_so_far(run, workloads)):
         raise InputError(f"{run}: the run measured nothing")
     return logged
 
 
-def samples_so_far(run: Path, workloads: int, mend: bool = False) -> list[Logged]:
+def samples_so_far(run: Path, workloads: int, mend: bool = False) -> list[LogLine]:
     """With `mend`, the file is left so that a new line can follow. The caller holds the run."""
-    file, logged = run / SAMPLES, list[Logged]()
+    file, logged = run / SAMPLES, list[LogLine]()
     try:
         for number, each in _lines(file, mend) if file.exists() else ():
             if cause := _flaw(each, logged[0] if logged else each, workloads):
@@ -56,14 +56,14 @@ def samples_so_far(run: Path, workloads: int, mend: bool = False) -> list[Logged
     return logged
 
 
-def _lines(file: Path, mend: bool) -> Iterator[tuple[int, Logged]]:
+def _lines(file: Path, mend: bool) -> Iterator[tuple[int, LogLine]]:
     with file.open("r+b" if mend else "rb") as stream:
         line = b"\n"
         for number, line in enumerate(stream, start=1):
             try:
-                if text := intake.text_of(line).strip():
-                    yield number, Logged.model_validate_json(text)
-            except (intake.Malformed, ValidationError) as error:
+                if text := textfile.text_of(line).strip():
+                    yield number, LogLine.model_validate_json(text)
+            except (textfile.Malformed, ValidationError) as error:
                 end, invalid = stream.tell(), error if isinstance(error, ValidationError) else None
                 # Only the last line can be torn, and then it is not even JSON.
                 if stream.read(1) or (invalid and invalid.errors()[0]["type"] != "json_invalid"):
@@ -77,7 +77,7 @@ def _lines(file: Path, mend: bool) -> Iterator[tuple[int, Logged]]:
             stream.write(b"\n")
 
 
-def _flaw(line: Logged, first: Logged, workloads: int) -> str | None:
+def _flaw(line: LogLine, first: LogLine, workloads: int) -> str | None:
     if not 0 <= line.workload < workloads or line.candidate.keys() != first.candidate.keys():
         return "its workload or its constants are not the run's"
     if not (line.samples_us or line.failure):

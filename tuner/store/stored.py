@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import TypeVar
 
 from tuner.errors import InputError, unknown
-from tuner.records import Verdict
 from tuner.store.accepted import Accepted, read_accepted
 from tuner.store.history import Night, history_file, read_nights
-from tuner.store.runs import Origin, RunFolder, finished_runs
+from tuner.store.runs import RunFolder, RunInfo, finished_runs
 from tuner.store.samples import read_samples
-from tuner.store.survey import Survey
+from tuner.store.summary import SearchSummary
 from tuner.store.trials import TrialRow, read_trials
+from tuner.verdict import Verdict
 
 _log = logging.getLogger(__name__)
 
@@ -27,9 +27,9 @@ T = TypeVar("T")
 class StoredRun:
     """One that reached a verdict."""
 
-    origin: Origin
+    origin: RunInfo
     verdict: Verdict
-    survey: Survey | None
+    survey: SearchSummary | None
 
     @cached_property
     def trials(self) -> list[TrialRow]:

@@ -9,7 +9,7 @@ from itertools import takewhile
 from pathlib import Path
 
 from tuner.errors import InputError
-from tuner.source import files
+from tuner.io import files
 from tuner.store import documents
 from tuner.store.runs import RunFolder, started_runs
 

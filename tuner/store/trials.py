@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from tuner import tables
 from tuner.errors import InputError
-from tuner.records import Candidate, Dropped, Evidence, Failure, Trial
+from tuner.io import tables
+from tuner.records import Candidate, Evidence, Failure, Pruned, Trial
 
 _OWN_COLUMNS = ("status", "speedup", "worst_ratio", "cause", "evidence")
-_MOST_CAUSE = 30_000  # characters; a spreadsheet's cell holds few more
+_MAX_CAUSE = 30_000  # characters; a spreadsheet's cell holds few more
 _SHORT = {"\n": r"\n", "\r": r"\r", "\t": r"\t"}
 _ESCAPE = r"\\(?:[nrt]|x[0-9a-f]{2}|u[0-9a-f]{4})"
 _UNSAFE = re.compile(
@@ -65,7 +65,7 @@ def _cells(trial: Trial) -> tuple[str, float | None, float | None, str]:
     outcome = trial.outcome
     if isinstance(outcome, Failure):
         return "failed", None, None, _cause(outcome)
-    if isinstance(outcome, Dropped):
+    if isinstance(outcome, Pruned):
         status = "outside_guard" if outcome.outside_guard else "dropped"
         return (
             status,
@@ -79,7 +79,7 @@ def _cells(trial: Trial) -> tuple[str, float | None, float | None, str]:
 
 def _cause(failure: Failure) -> str:
     """It starts with our own word, and nothing in it may start a cell that reads as a formula."""
-    return _UNSAFE.sub(lambda found: _escape(found[0]), str(failure))[:_MOST_CAUSE]
+    return _UNSAFE.sub(lambda found: _escape(found[0]), str(failure))[:_MAX_CAUSE]
 
 
 def _escape(character: str) -> str:

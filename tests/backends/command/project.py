@@ -13,7 +13,7 @@ from types import SimpleNamespace
 import pytest
 import tomlkit
 
-from tuner.backends.protocol import Order, Place
+from tuner.backends.protocol import BuildRequest, Host
 from tuner.backends.registry import create_backend
 from tuner.cli.main import main
 from tuner.records import Failure
@@ -83,14 +83,14 @@ def settled(file):
     backend = create_backend(load_space(file), None)
     with TemporaryDirectory() as folder:
         backend.pack(Path(folder).resolve())
-        backend.settle(Place(Path(folder).resolve(), os.environ))
+        backend.settle(Host(Path(folder).resolve(), os.environ))
         yield backend
 
 
 def checks(file, *values):
     """What each value prints as its check, when they are built in turn in one copy."""
     with settled(file) as backend:
-        return [_check(backend, Order((value,))) for value in values]
+        return [_check(backend, BuildRequest((value,))) for value in values]
 
 
 def _check(backend, order):

@@ -6,7 +6,7 @@ import pytest
 
 from tests.backends.command.project import BUILD, FASTER, command_line, space, tuned
 from tuner.backends.command.lines import read_lines
-from tuner.verdict.checks import checks_agree
+from tuner.confirm.checks import checks_agree
 
 SOUND = "echo check=ok; echo time_us=1"
 FAULTS = {  # a tile, what its run does, and how that is reported

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.backends.command.project import needs, notes, noting, settled, space, tuned, write
-from tuner.backends.protocol import Order
+from tuner.backends.protocol import BuildRequest
 from tuner.records import Failure
 
 pytestmark = needs("gcc", "g++")
@@ -44,10 +44,15 @@ def printed(backend, build, order):
 
 def assert_as_real_builds(file, *candidates):
     with settled(file) as backend:
-        shared = backend.build(Order(backend.space.current, backend.loose))
-        loose = [printed(backend, shared, Order(each, backend.loose)) for each in candidates]
+        shared = backend.build(BuildRequest(backend.space.current, backend.loose))
+        loose = [
+            printed(backend, shared, BuildRequest(each, backend.loose)) for each in candidates
+        ]
         backend.discard(shared)
-        real = [printed(backend, backend.build(Order(each)), Order(each)) for each in candidates]
+        real = [
+            printed(backend, backend.build(BuildRequest(each)), BuildRequest(each))
+            for each in candidates
+        ]
     assert loose == real
     return real
 

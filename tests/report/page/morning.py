@@ -8,11 +8,12 @@ from pathlib import Path
 
 import tuner
 from tests.support import replay_space, tune, upstream_constants
-from tuner.records import Failure, FailureGroup, LeftBehind
+from tuner.records import Failure
 from tuner.report.page.render import html_page
 from tuner.store import documents
 from tuner.store.history import Night, Step, add_night
 from tuner.store.stored import read_run, stored_spaces
+from tuner.verdict import FailureGroup, LeftBehind
 
 ODD_NAME = "<img src=x onerror=1> \"'{{7*7}} 算子" + "W" * 40
 ODD = '</pre></style><script>alert("1")</script><a href="//x">{{7*7}} 算子\x1b\u202e' + "W" * 400

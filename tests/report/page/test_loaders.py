@@ -13,7 +13,7 @@ from optuna.visualization import matplotlib as plots
 import tuner
 from tests.report.page.morning import copy, space
 from tests.support import ROOT, samples_of
-from tuner.records import Dropped, Failure, Score, Trial
+from tuner.records import Failure, Pruned, Score, Trial
 from tuner.store.trials import write_trials
 
 
@@ -112,8 +112,8 @@ def test_a_study_holds_every_kind_of_trial(results, folder, current, distributio
     trials = [
         Trial((3, current), Score(1, 1, 0.9)),
         Trial((1, 1), Failure("crash", "signal 11")),
-        Trial((1, 2), Dropped(1, 1.5, True)),
-        Trial((2, 2), Dropped(1, None, False)),
+        Trial((1, 2), Pruned(1, 1.5, True)),
+        Trial((2, 2), Pruned(1, None, False)),
         Trial((4, 3), Score(2, 1.5, 1.4)),
     ]
     write_trials(run, [*values], trials, "replayed")

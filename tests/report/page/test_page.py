@@ -12,11 +12,11 @@ from tests.report.page.morning import (
     space,
     without_pictures,
 )
-from tuner.records import OwnBest
 from tuner.report.page.render import html_page
 from tuner.report.pictures import catalogue
 from tuner.store.accepted import Renewal
 from tuner.store.stored import stored_spaces
+from tuner.verdict import SocBest
 
 
 def with_run(stored, **changes):
@@ -167,7 +167,7 @@ def test_the_edge_of_a_range(page, results):
 
 
 def test_an_own_best_from_the_search_is_marked(results):
-    best = OwnBest("ascend910b4", {"X": 2}, 1.5, 1.2, confirmed=False)
+    best = SocBest("ascend910b4", {"X": 2}, 1.5, 1.2, confirmed=False)
     page = without_pictures(with_verdict(space(results, "tile"), own_bests=(best,)))
     assert "1.200x 1.500x, unconfirmed +25.00% time" in page.details("tile")
 

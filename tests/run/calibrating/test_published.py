@@ -6,9 +6,9 @@ import pytest
 import tuner
 from tests.support import ROOT, cli, replace_text, shared, snapshot
 from tuner.cost.accuracy import predicted
-from tuner.run.calibrating.published import read_published
-from tuner.run.calibrating.sources import read_timings
 from tuner.store.calibrations import read_calibration
+from tuner.timings.calibrating.published import read_published
+from tuner.timings.calibrating.sources import read_timings
 
 # Made-up times.
 SWEEPS = """sweep,soc,op,dtype,elements,inputs,outputs,cores,tile_elements,time_us,source

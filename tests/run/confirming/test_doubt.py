@@ -10,11 +10,11 @@ from hypothesis import strategies as st
 import tuner
 from tests.support import cli, replace_text, trade_space, tune
 from tuner import Work
+from tuner.confirm.doubt import Case, Scales
 from tuner.cost.model import time_us
 from tuner.cost.terms import Terms
 from tuner.socs import platform_of
 from tuner.store.calibrations import calibrated
-from tuner.verdict.doubt import Case, Scales
 
 # At the usual 0.11 us a barrier this is far quicker, and at 0.4 far slower.
 SAFE, BOLD, NOW = "transfers=1800", "transfers=1000 barriers=300", "transfers=2000"

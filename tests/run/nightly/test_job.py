@@ -33,7 +33,7 @@ def test_a_broken_space_stops_no_other(table):
 
 
 def test_an_op_that_never_returns_is_stopped(table, monkeypatch):
-    monkeypatch.setattr("tuner.run.nightly.watchdog._LEAST_GRACE_SECONDS", 1)
+    monkeypatch.setattr("tuner.run.nightly.watchdog._MIN_GRACE_SECONDS", 1)
     monkeypatch.setattr("tuner.run.nightly.job.share", lambda _, own, others: 0 if others else 60)
     table_space([5, 4])
     replace_text(TABLE_TILING, "    if workload", "    while True:\n        pass\n    if workload")

@@ -16,7 +16,7 @@ from tuner.backends.command.slips import slips
 from tuner.backends.command.snapshot import not_copied, take_snapshot
 from tuner.backends.command.toolchain import toolchain
 from tuner.backends.command.words import Filled, check_fields, fields_of, fill
-from tuner.backends.protocol import Backend, Options, Order, Place
+from tuner.backends.protocol import Backend, BuildRequest, Host, Options
 from tuner.errors import InputError, TunerError
 from tuner.records import Device, Evidence, Failure, Timing, Workload
 from tuner.source import edit
@@ -101,12 +101,12 @@ class CommandBackend(Backend[Built]):
         for origin in self._op_folders() if self._remote else ():
             take_snapshot(Tree(origin.resolve(), ()), folder / "ops" / origin.name, (), ours)
 
-    def settle(self, place: Place) -> None:
+    def settle(self, place: Host) -> None:
         self._place, self._snapshot = place, self._snapshot_in(place.folder)
         self._copies = copies.Copies(self._snapshot, place.folder)
         self._patches = Patches(self.space, self._sites, self._snapshot)
 
-    def build(self, order: Order) -> Built | Failure:
+    def build(self, order: BuildRequest) -> Built | Failure:
         try:
             contents = self._patches.contents(order)
         except InputError as error:
@@ -130,14 +130,14 @@ class CommandBackend(Backend[Built]):
         return replace(built, holds_tree=False)
 
     def measure(
-        self, build: Built, order: Order, workload: Workload, device: str | None
+        self, build: Built, order: BuildRequest, workload: Workload, device: str | None
     ) -> Timing | Failure:
         filled = self._run_of(build, order, workload, device)
         limits = Limits(self._command.timeout, order.seconds, RUN_BYTES)
         ran = run_command(filled.command, build.tree, filled.variables, limits, read=True)
         return self._at_home(ran.failure, build) or read_lines(ran.stdout, ran.output)
 
-    def test(self, build: Built, order: Order, device: str | None) -> Failure | None:
+    def test(self, build: Built, order: BuildRequest, device: str | None) -> Failure | None:
         return self._step(self._command.test, build, order, device)
 
     def is_scarce(self, build: Built) -> bool:
@@ -151,7 +151,7 @@ class CommandBackend(Backend[Built]):
             self._copies.give_back(build.tree)
 
     def _run_of(
-        self, build: Built, order: Order, workload: Workload, device: str | None
+        self, build: Built, order: BuildRequest, workload: Workload, device: str | None
     ) -> Filled:
         """The command, and its whole environment."""
         command, fields = fill(self._command.run, fields_of(workload, self.space.defaults))
@@ -161,7 +161,7 @@ class CommandBackend(Backend[Built]):
         return Filled(command, self._environment(build, device) | fields | loose)
 
     def _step(
-        self, command: str | None, build: Built, order: Order, device: str | None
+        self, command: str | None, build: Built, order: BuildRequest, device: str | None
     ) -> Failure | None:
         if command is None:
             return None

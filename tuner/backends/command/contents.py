@@ -18,7 +18,7 @@ _RECORD = re.compile(
     r"(?!CMakeLists|.*[Mm]akefile)([^.]+|.*\.(txt|out|err|jsonl?|[ct]sv|html|png|patch))"
 )
 _DIRECTIVE = re.compile(rb"(?m)^\s*#\s*(include|define|pragma|!)")  # a header may have no suffix
-_MOST_GROWN = 64 * 2**20
+_MAX_GROWN = 64 * 2**20
 
 
 def tree_digests(tree: Tree, patched: Collection[Path], ours: Collection[Path]) -> dict[str, str]:
@@ -63,7 +63,7 @@ def is_output(file: Path, earlier: str | None) -> bool:
 
 def _content(file: Path) -> str:
     with suppress(OSError):
-        if _RECORD.fullmatch(file.name) and (size := file.stat().st_size) < _MOST_GROWN:
+        if _RECORD.fullmatch(file.name) and (size := file.stat().st_size) < _MAX_GROWN:
             return f"{size}:{file_digest(file)}"
     return file_digest(file)
 

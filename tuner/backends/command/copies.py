@@ -12,9 +12,9 @@ from pathlib import Path
 from threading import Lock
 
 from tuner.errors import TunerError
-from tuner.source import files
+from tuner.io import files
 
-_LEAST_FREE = 256 * 2**20  # a compiler that runs out removes what it had written
+_MIN_FREE = 256 * 2**20  # a compiler that runs out removes what it had written
 
 
 class Copies:
@@ -55,7 +55,7 @@ def scratch_of(tree: Path) -> Path:
 
 def refuse_if_full(folder: Path, printed: str) -> None:
     """After a failure. Every candidate would fail alike, and none by its own fault."""
-    if os.strerror(errno.ENOSPC) in printed and shutil.disk_usage(folder).free < _LEAST_FREE:
+    if os.strerror(errno.ENOSPC) in printed and shutil.disk_usage(folder).free < _MIN_FREE:
         raise TunerError(
             f"{folder.parent}: the disk is full, and the copies lie there; free some space or set "
             "TMPDIR, and --resume goes on from here"

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from functools import cached_property
 from pathlib import Path
 
-from tuner.backends.protocol import Order
+from tuner.backends.protocol import BuildRequest
 from tuner.records import Site
 from tuner.source import edit
 from tuner.source.includes import includers_of
@@ -39,7 +39,7 @@ class Patches:
     def includers(self) -> dict[Path, Collection[Path]]:
         return dict(includers_of(self._snapshot, self._files))
 
-    def contents(self, order: Order) -> dict[Path, bytes]:
+    def contents(self, order: BuildRequest) -> dict[Path, bytes]:
         """By the writer of `apply`, and like it only where a value changes."""
         top, values = self._snapshot, self._space.named(order.candidate)
         edits = edit.prepare(

@@ -16,7 +16,7 @@ from tuner.space.tree import Tree
 
 _SCRIPT = re.compile(r"(GNUm|M|m)akefile|CMakeLists\.txt|.*\.(mk|ninja|cmake|sh)")
 _OF_CMAKE = ("CMakeCache.txt", "CMakeFiles", "cmake_install.cmake", "CTestTestfile.cmake")
-_MOST_NAMED = 3
+_MAX_NAMED = 3
 
 _log = logging.getLogger(__name__)
 
@@ -31,8 +31,8 @@ def take_snapshot(
     except OSError as error:
         raise TunerError(not_copied(tree.root, error)) from None
     for cause, files in snapshot.warnings.items():
-        named = ", ".join(str(shortened(f.parent) / f.name) for f in sorted(files)[:_MOST_NAMED])
-        more = f" and {len(files) - _MOST_NAMED:,} more" * (len(files) > _MOST_NAMED)
+        named = ", ".join(str(shortened(f.parent) / f.name) for f in sorted(files)[:_MAX_NAMED])
+        more = f" and {len(files) - _MAX_NAMED:,} more" * (len(files) > _MAX_NAMED)
         _log.warning("%s%s: %s", named, more, cause)
 
 

@@ -11,7 +11,7 @@ from tuner.ascend.timers import Profiled, Timer
 from tuner.backends.command.backend import RUN_BYTES, Built, CommandBackend
 from tuner.backends.command.process import Limits
 from tuner.backends.npu.profiled import run_profiled
-from tuner.backends.protocol import Options, Order, Place
+from tuner.backends.protocol import BuildRequest, Host, Options
 from tuner.errors import InputError, TunerError
 from tuner.op.variant import as_failure
 from tuner.records import Failure, Timing, Workload
@@ -19,7 +19,7 @@ from tuner.space.reading import Reading
 from tuner.space.schema import NpuTable
 from tuner.space.space import Space
 
-_MOST_THROTTLED_RUNS = 4
+_MAX_THROTTLED_RUNS = 4
 _PRINTED_BLOCKS = re.compile(r"\bblock_?dim[=: ]+(\d{1,9})\b", re.IGNORECASE)
 
 
@@ -46,7 +46,7 @@ class NpuBackend(CommandBackend):
         table["check_blocks"] = str(self._check_blocks).lower()
         return super().grounds() | {f"npu.{key}": text for key, text in table.items()}
 
-    def settle(self, place: Place) -> None:
+    def settle(self, place: Host) -> None:
         if self._timer and (cause := timers.missing(place.environment)):
             raise TunerError(cause)
         # It would renumber the devices, and the profiler does not support it.
@@ -54,13 +54,13 @@ class NpuBackend(CommandBackend):
         super().settle(place._replace(environment=environment))
 
     def measure(
-        self, build: Built, order: Order, workload: Workload, device: str | None
+        self, build: Built, order: BuildRequest, workload: Workload, device: str | None
     ) -> Timing | Failure:
         if self._timer is None:
             return super().measure(build, order, workload, device)
         command, environment = self._run_of(build, order, workload, device)
         end = time.monotonic() + order.seconds
-        for _ in range(_MOST_THROTTLED_RUNS):
+        for _ in range(_MAX_THROTTLED_RUNS):
             limits = Limits(self._command.timeout, end - time.monotonic(), RUN_BYTES)
             ran = run_profiled(self._timer, self._kernel, command, build.tree, environment, limits)
             if isinstance(ran, Failure):
@@ -70,11 +70,11 @@ class NpuBackend(CommandBackend):
                 return replace(failure, output=timing.output)
             if not profiled.throttled:
                 return replace(timing, warning=_strayed(profiled, device))
-        cause = f"{profiled.throttled}, in the last of {_MOST_THROTTLED_RUNS} throttled runs"
+        cause = f"{profiled.throttled}, in the last of {_MAX_THROTTLED_RUNS} throttled runs"
         return Failure("bad_time", cause, output=timing.output)
 
     def _foreign(
-        self, order: Order, workload: Workload, timing: Timing, profiled: Profiled
+        self, order: BuildRequest, workload: Workload, timing: Timing, profiled: Profiled
     ) -> Failure | None:
         """Whether something other than the candidate's build ran."""
         if profiled.on_ai_cpu:
@@ -93,7 +93,9 @@ class NpuBackend(CommandBackend):
             "built-in operator ran, or the plan is not the C++'s (see `check_blocks`)",
         )
 
-    def _planned_blocks(self, order: Order, workload: Workload, timing: Timing) -> int | None:
+    def _planned_blocks(
+        self, order: BuildRequest, workload: Workload, timing: Timing
+    ) -> int | None:
         if printed := _PRINTED_BLOCKS.search(timing.plan or ""):
             return int(printed[1])
         if self.space.op is None:

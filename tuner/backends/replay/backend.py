@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from tuner.backends.protocol import Backend, Options, Order
+from tuner.backends.protocol import Backend, BuildRequest, Options
 from tuner.backends.replay.fit import fitted
 from tuner.backends.replay.formats import read_recording
 from tuner.backends.replay.keys import Key
@@ -48,7 +48,7 @@ class ReplayBackend(Backend[list[Key]]):
 
     def recall(self, taken: Iterable[Measurement]) -> None:
         """No sample is drawn twice, though a run was resumed in between."""
-        build = cache(lambda candidate: self.build(Order(candidate)))
+        build = cache(lambda candidate: self.build(BuildRequest(candidate)))
         for each in () if self.exact else taken:
             keys, timing = build(each.candidate), each.outcome
             if isinstance(timing, Timing) and not isinstance(keys, Failure):
@@ -56,14 +56,14 @@ class ReplayBackend(Backend[list[Key]]):
                 if drawn in left:
                     del left[-1 - left[::-1].index(drawn)]
 
-    def build(self, order: Order) -> list[Key] | Failure:
+    def build(self, order: BuildRequest) -> list[Key] | Failure:
         try:
             return list(self._lookup.keys_of(order.candidate))
         except InputError as error:
             return as_failure(error)
 
     def measure(
-        self, build: list[Key], order: Order, workload: Workload, device: str | None
+        self, build: list[Key], order: BuildRequest, workload: Workload, device: str | None
     ) -> Timing | Failure:
         key = build[self._places[_inputs(workload)]]
         row = self._lookup.rows.by_key.get(key)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tuner.backends.replay.recording import Outcome, Recording, outcome_of
 from tuner.errors import InputError
-from tuner.tables import fold, has_header, parse_table
+from tuner.io.tables import fold, has_header, parse_table
 
 _SAMPLES = r"timeus|timems|us\d+"
 

@@ -5,12 +5,12 @@ import re
 from functools import lru_cache
 from pathlib import Path
 
-from tuner import intake, tables
 from tuner.backends.replay.delimited import is_delimited, read_delimited
 from tuner.backends.replay.kernel_tuner import close_interrupted, read_cache
 from tuner.backends.replay.recording import Recording
 from tuner.backends.replay.t4 import read_t4
 from tuner.errors import InputError
+from tuner.io import tables, textfile
 
 
 def read_recording(file: Path) -> Recording:
@@ -24,20 +24,20 @@ def _parse(file: Path, data: bytes) -> Recording:
     # The name only picks the message for a file that is neither.
     if not is_json and (".json" not in file.suffixes or is_delimited(text)):
         return read_delimited(file, text)
-    with intake.naming(file):
+    with textfile.naming(file):
         return _read_json(file, text)
 
 
 def _read_json(file: Path, text: str) -> Recording:
     warnings: tuple[str, ...] = ()
-    with intake.parsing("JSON"):
+    with textfile.parsing("JSON"):
         try:
             document = json.loads(text)  # Kernel Tuner appends, so a key may come twice
         except json.JSONDecodeError as error:
             if (document := close_interrupted(text, error)) is None:
                 raise
             warnings = (f"{file}: it was cut short, and is read up to its last whole entry",)
-    intake.check_document(document)
+    textfile.check_document(document)
     if isinstance(document, dict) and "cache" in document:
         return read_cache(file, document, warnings)
     if isinstance(document, dict) and "results" in document:

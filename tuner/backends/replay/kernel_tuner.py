@@ -9,10 +9,10 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from tuner.backends.replay.recording import Entry, Outcome, Recording, outcome_of, recording_of
 from tuner.errors import InputError
+from tuner.io.tables import check_extent
 from tuner.records import Failure
-from tuner.tables import check_extent
 
-_MOST_CUTS = 8  # only an entry with objects inside it needs more than one
+_MAX_CUTS = 8  # only an entry with objects inside it needs more than one
 
 
 class _Entry(BaseModel):
@@ -43,7 +43,7 @@ def close_interrupted(text: str, error: json.JSONDecodeError) -> Any | None:
     if '"tune_params_keys"' not in text or "{" in text[error.pos :]:
         return None
     end = error.pos
-    for _ in range(_MOST_CUTS):
+    for _ in range(_MAX_CUTS):
         end = max(text.rfind("}", 0, end), 0)
         for braces in ("}}", "}"):
             with suppress(ValueError):

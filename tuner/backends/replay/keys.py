@@ -6,10 +6,10 @@ from typing import Any
 
 from tuner.backends.replay.values import canonical, field_of, integer_of
 from tuner.errors import InputError
+from tuner.io.tables import Table
 from tuner.records import Candidate, Fields, Workload
 from tuner.space.space import Space
 from tuner.space.workloads import describe
-from tuner.tables import Table
 
 Key = tuple[Hashable, ...]
 """The constants that have a column, then such workload fields, then such plan fields."""

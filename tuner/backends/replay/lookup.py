@@ -10,7 +10,7 @@ from tuner.backends.replay.recording import Recording
 from tuner.backends.replay.rows import index_rows
 from tuner.errors import InputError
 from tuner.records import Candidate
-from tuner.space.candidates import MOST_LISTED
+from tuner.space.candidates import MAX_LISTED
 from tuner.space.space import Space
 
 
@@ -48,7 +48,7 @@ class Lookup:
             whole = len(self.rows.by_key) == len(recorded) * count
             return recorded if whole else list(filter(self.covers, recorded))
         spread = prod(len(constants[n].values) for n in free)
-        if not keyed or (spread > 1 and len(recorded) * spread > MOST_LISTED):
+        if not keyed or (spread > 1 and len(recorded) * spread > MAX_LISTED):
             return None
         order = [[*keyed, *free].index(n) for n in range(len(constants))]
         rests = product(*(constants[n].values for n in free))

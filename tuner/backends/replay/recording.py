@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tuner.errors import InputError
+from tuner.io.tables import Table, check_extent
 from tuner.records import Evidence, Failure
-from tuner.tables import Table, check_extent
 
 Outcome = tuple[float, ...] | Failure
 """A row's samples, in microseconds, or its failure."""

@@ -7,8 +7,8 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from tuner.backends.replay.recording import Entry, Outcome, Recording, outcome_of, recording_of
 from tuner.errors import InputError, unknown
+from tuner.io.tables import fold
 from tuner.records import Failure, FailureKind
-from tuner.tables import fold
 
 _KINDS: dict[str, FailureKind] = {
     "compile": "build",

@@ -5,8 +5,8 @@ from collections.abc import Hashable
 from contextlib import suppress
 from typing import Any
 
-from tuner import intake, limits
-from tuner.tables import Table
+from tuner.io import limits, textfile
+from tuner.io.tables import Table
 
 _WORDS: dict[str, Hashable] = {"true": 1, "false": 0, "yes": 1, "no": 0, "null": (), "none": ()}
 
@@ -31,9 +31,9 @@ def field_of(cell: str, table: Table, listed: bool) -> Hashable:
     if not listed:
         number = None if cell.isdecimal() else table.number(cell)
         return canonical(cell if number is None else number)
-    with suppress(intake.Malformed):
+    with suppress(textfile.Malformed):
         if cell.startswith(("[", "{")):
-            return canonical(intake.json_of(cell))
+            return canonical(textfile.json_of(cell))
     inner = cell.strip("[]() ")
     between = r"[,;\s]+" if re.search(r"[^\W\dxX]", inner) else r"[,;\sxX*\u00d7]+"
     return tuple(canonical(each.strip("'\"")) for each in re.split(between, inner) if each)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from tuner.report.printable import printable
 
-_MOST_CHARACTERS = 600
+_MAX_CHARACTERS = 600
 _MARKUP = re.compile(
     r"""[^\w .,:;=+\-/()\[\]%'"?]   # what is not known to be harmless
     | \b_ | _\b | \][(\[:] | ://  | www\. | :[\w+-]+: | GH-\d
@@ -39,4 +39,4 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 
 def _line(value: str) -> str:
-    return " ".join(printable(value, _MOST_CHARACTERS).split())
+    return " ".join(printable(value, _MAX_CHARACTERS).split())

@@ -5,15 +5,15 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from tuner.report import summary
-from tuner.report.entry import Entry
 from tuner.report.markdown.literal import code, table, text
 from tuner.report.markdown.space import section
+from tuner.report.night import NightResult
 
-_MOST_CHARACTERS = 60_000  # GitHub takes 65,536 for a pull request
+_MAX_CHARACTERS = 60_000  # GitHub takes 65,536 for a pull request
 _ORDER = ("improved", "inconclusive", "kept", None)
 
 
-def night_markdown(started: str, entries: Sequence[Entry], waiting: Sequence[str]) -> str:
+def night_markdown(started: str, entries: Sequence[NightResult], waiting: Sequence[str]) -> str:
     """`waiting` names the spaces whose turn has not come."""
     ordered = sorted(entries, key=lambda e: (_ORDER.index(e.night.verdict), -e.night.speedup))
     lines = [*_failed_tests(ordered), f"# Tuning of {summary.night_text(started)}", ""]
@@ -26,14 +26,14 @@ def night_markdown(started: str, entries: Sequence[Entry], waiting: Sequence[str
     return _within_limit([*lines, *(f"{section(each)}\n" for each in ordered if each.verdict)])
 
 
-def _failed_tests(entries: Sequence[Entry]) -> Iterator[str]:
+def _failed_tests(entries: Sequence[NightResult]) -> Iterator[str]:
     for each in entries:
         if each.verdict and (failure := each.verdict.test_failure):
             yield f"> **The winner fails the space's test** in {code(each.space)}, so it is not"
             yield f"> offered: {text(str(failure))}\n"
 
 
-def _tally(entries: Sequence[Entry], waiting: Sequence[str]) -> str:
+def _tally(entries: Sequence[NightResult], waiting: Sequence[str]) -> str:
     counts = Counter(each.night.verdict or "could not be tuned" for each in entries)
     said = ", ".join(f"{count} {word}" for word, count in counts.items())
     lines = [f"{summary.counted(len(entries), 'space')}: {said}."] if entries else []
@@ -44,7 +44,7 @@ def _tally(entries: Sequence[Entry], waiting: Sequence[str]) -> str:
     return " ".join(lines)
 
 
-def _attention(entries: Sequence[Entry]) -> Iterator[str]:
+def _attention(entries: Sequence[NightResult]) -> Iterator[str]:
     editors: dict[Path, list[str]] = {}
     for each in entries:
         if error := each.night.error:
@@ -65,7 +65,7 @@ def _attention(entries: Sequence[Entry]) -> Iterator[str]:
             )
 
 
-def _row(entry: Entry) -> list[str]:
+def _row(entry: NightResult) -> list[str]:
     if (verdict := entry.verdict) is None:
         return [code(entry.space), "could not be tuned", "", "", "", ""]
     improved = verdict.verdict == "improved"
@@ -82,7 +82,7 @@ def _row(entry: Entry) -> list[str]:
 
 
 def _within_limit(parts: Sequence[str]) -> str:
-    kept, room = [], _MOST_CHARACTERS
+    kept, room = [], _MAX_CHARACTERS
     for part in parts:
         if (room := room - len(part) - 1) < 0:
             kept.append("\nThe rest is too long for a pull request; `report.html` has it.\n")

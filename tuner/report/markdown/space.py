@@ -2,18 +2,18 @@
 
 from collections.abc import Iterator
 
-from tuner.records import Verdict
 from tuner.report import summary
-from tuner.report.entry import Entry
 from tuner.report.markdown.literal import code, fenced, table, text
+from tuner.report.night import NightResult
 from tuner.report.page.wording import sureness
+from tuner.verdict import Verdict
 
-_MOST_WORKLOADS = 8
-_MOST_LISTED = 5
-_MOST_OF_DIFF = 6_000  # characters
+_MAX_WORKLOADS = 8
+_MAX_LISTED = 5
+_MAX_OF_DIFF = 6_000  # characters
 
 
-def section(entry: Entry) -> str:
+def section(entry: NightResult) -> str:
     assert entry.verdict is not None
     verdict = entry.verdict
     blocks = [f"## {code(entry.space)}: {verdict.verdict}"]
@@ -23,7 +23,7 @@ def section(entry: Entry) -> str:
         basis = f" ({text(verdict.basis)})" * bool(verdict.comparisons)
         blocks += [f"Keep the current constants: {text(verdict.reason)}{basis}."]
     blocks += ["\n".join(f"- {line}" for line in (*_facts(verdict), *_notes(entry)))]
-    if verdict.diff and entry.patches and len(verdict.diff) <= _MOST_OF_DIFF:
+    if verdict.diff and entry.patches and len(verdict.diff) <= _MAX_OF_DIFF:
         blocks += [fenced(verdict.diff, "diff")]
     return "\n\n".join(blocks)
 
@@ -57,8 +57,8 @@ def _workloads(verdict: Verdict) -> str:
         ]
         for each in ranked
     ]
-    if (more := len(rows) - _MOST_WORKLOADS) > 1:
-        half = _MOST_WORKLOADS // 2
+    if (more := len(rows) - _MAX_WORKLOADS) > 1:
+        half = _MAX_WORKLOADS // 2
         rows[half:-half] = [[f"{more:,} more between these", "", "", ""]]
     times = (f"{name}, µs {verdict.evidence}" for name in ("current", "chosen"))
     return table(["workload", *times, "speedup"], rows)
@@ -82,21 +82,21 @@ def _facts(verdict: Verdict) -> Iterator[str]:
         + f" The space's test {verdict.test}."
         * bool(verdict.test)
     )
-    for group in verdict.failures[:_MOST_LISTED]:
+    for group in verdict.failures[:_MAX_LISTED]:
         yield f"{summary.counted(group.trials, 'trial')} failed, {group.kind}: {text(group.cause)}"
-    for place in verdict.left_behind[:_MOST_LISTED]:
+    for place in verdict.left_behind[:_MAX_LISTED]:
         where = f"{code(f'{place.name}={place.value}')} in {code(place.file)}"
         yield f"Left behind, not written: {where}: {text(place.why)}"
 
 
-def _notes(entry: Entry) -> Iterator[str]:
+def _notes(entry: NightResult) -> Iterator[str]:
     if entry.withheld:
         yield f"No patch: {text(entry.withheld)}"
     if outlier := entry.outlier_text:
         yield f"Note: {outlier}."
-    for warning in entry.warnings[:_MOST_LISTED]:
+    for warning in entry.warnings[:_MAX_LISTED]:
         yield f"Warning: {text(warning)}"
-    if more := entry.warnings[_MOST_LISTED:]:
+    if more := entry.warnings[_MAX_LISTED:]:
         yield f"{summary.counted(len(more), 'more warning')} in the job's log."
     home = "the workspace" + "'s repository" * bool(entry.night.commit)
     for patch in entry.patches:

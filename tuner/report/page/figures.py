@@ -15,7 +15,7 @@ _log = logging.getLogger(__name__)
 
 # These cost as much as the other three, so only the spaces that come first get them.
 _OF_THE_SEARCH = ("headroom", "progress", "pair")
-_MOST_IN_FULL = 6
+_MAX_IN_FULL = 6
 
 
 class Figure(NamedTuple):
@@ -37,7 +37,7 @@ class Figures:
 def draw_figures(sections: Sequence[Section], has_time: Callable[[], bool]) -> dict[str, Figures]:
     """By each section's anchor."""
     figures = {each.anchor: Figures() for each in sections}
-    for each in [each for each in sections if each.space.run][_MOST_IN_FULL:]:
+    for each in [each for each in sections if each.space.run][_MAX_IN_FULL:]:
         figures[each.anchor].in_full = False
     wanted = [(s, kind) for s in sections for kind in _kinds(s.space, figures[s.anchor].in_full)]
     late = False

@@ -16,7 +16,7 @@ from tuner.report.page.figures import draw_figures
 from tuner.report.printable import printable
 from tuner.store.stored import StoredSpace
 
-_MOST_CHARACTERS = 2_000
+_MAX_CHARACTERS = 2_000
 
 
 def html_page(spaces: Sequence[StoredSpace], has_time: Callable[[], bool] = lambda: True) -> bytes:
@@ -54,4 +54,4 @@ def _printable(value: object) -> object:
     """Every value passes here on its way to being escaped."""
     if isinstance(value, Markup):
         return value
-    return printable(str(value), _MOST_CHARACTERS)
+    return printable(str(value), _MAX_CHARACTERS)

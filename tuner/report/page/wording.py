@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
-from tuner.records import Verdict
 from tuner.report.summary import counted
+from tuner.score import total_ratio
 from tuner.store.history import Night
 from tuner.store.stored import StoredRun
-from tuner.verdict.score import total_ratio
+from tuner.verdict import Verdict
 
-_LEAST_VALUES_FOR_AN_EDGE = 3
+_MIN_VALUES_FOR_AN_EDGE = 3
 
 
 def sureness(verdict: Verdict) -> str:
@@ -45,7 +45,7 @@ def edge_advice(run: StoredRun) -> list[str]:
     else:
         whose, values = "The best candidate's", verdict.best
     for key, axis in run.survey.axes.items() if run.survey else ():
-        if axis.no_difference or axis.count < _LEAST_VALUES_FOR_AN_EDGE:
+        if axis.no_difference or axis.count < _MIN_VALUES_FOR_AN_EDGE:
             continue
         advice += [
             f"{whose} {key} is {edge}, the {end} of its range. A better value may lie "

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from tuner.report.pictures.scores import Scores, best_of
 from tuner.report.style import BLACK, DARK, GREY, ORANGE, RED, SKY
-from tuner.store.survey import Axis
+from tuner.store.summary import Axis
 
 _STRIP = 0.06  # of a panel's height, under the scores
 _IN_STRIP = ("below", "dropped", "failed")

@@ -16,7 +16,7 @@ from tuner.report.style import BLACK, DARK, GREEN
 from tuner.store.stored import StoredRun
 
 _GAP_ACROSS, _GAP_DOWN, _TITLE = 0.3, 0.75, 0.15
-_MOST_DOTS = 1_200
+_MAX_DOTS = 1_200
 _WORST_SHOWN = 0.8  # unless gains are as large
 
 
@@ -53,7 +53,7 @@ def constants(run: StoredRun) -> Canvas:
         ratio_scale(axes.yaxis, [bottom, high], most=6 if rows == 1 else 4)
         if column:
             unlabel(axes.yaxis)
-        along.draw_points(axes, points[place], _MOST_DOTS // len(names))
+        along.draw_points(axes, points[place], _MAX_DOTS // len(names))
         along.draw_spans(axes, spans[place], known, axis.count if axis else len(known))
         _draw_choice(axes, run, name, tied[place], across)
     return canvas

@@ -6,7 +6,6 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import NDArray
 
-from tuner.records import Verdict
 from tuner.report.pictures.canvas import Canvas, NothingToDrawError, key
 from tuner.report.pictures.intervals import bounds, draw_intervals, interval_keys
 from tuner.report.pictures.scales import ratio_scale, scale, time_text
@@ -14,6 +13,7 @@ from tuner.report.pictures.sizes import Series, Sizes
 from tuner.report.pictures.wording import failing, unsettled_text, why
 from tuner.report.style import DARK, GREY, styled
 from tuner.report.summary import counted, speedup_text
+from tuner.verdict import Verdict
 
 _LOG_FROM = 8
 _TITLE = "time and speedup by workload"

@@ -15,9 +15,9 @@ from tuner.report.pictures.wording import caveat, failing
 from tuner.report.style import DARK, GREY
 from tuner.report.summary import counted, values_text
 from tuner.store.stored import StoredRun
-from tuner.store.survey import Headroom
+from tuner.store.summary import Headroom
 
-_MOST_CONSTANTS = 2
+_MAX_CONSTANTS = 2
 _HEIGHT, _STRIP, _GAP = 2.4, 0.9, 0.36
 
 
@@ -112,4 +112,4 @@ def _wanted(
         for name, value in chosen.items()
     }
     ranked = sorted(gains, key=gains.__getitem__, reverse=True)
-    return [name for name in ranked if gains[name] > 1e-9][:_MOST_CONSTANTS]
+    return [name for name in ranked if gains[name] > 1e-9][:_MAX_CONSTANTS]

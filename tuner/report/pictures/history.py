@@ -21,7 +21,7 @@ from tuner.store.history import Night, Step
 _EVIDENCE = {"measured": (BLUE, "o"), "replayed": (SKY, "s"), "modelled": (PURPLE, "D")}
 _VERDICTS = {"improved": (GREEN, "^"), "kept": (GREY, "o"), "inconclusive": (ORANGE, "s")}
 _HOSTED = ("command", "cpu")  # a SoC only feeds their plans
-_MOST_STEPS_TOLD = 2
+_MAX_STEPS_TOLD = 2
 
 
 def history(space: str, nights: Sequence[Night]) -> Canvas:
@@ -101,7 +101,7 @@ def _canvas(
         notes=[
             "Time is that of each night's current constants: the geometric mean over workloads."
             + " It does not compare across a break." * broken,
-            *(f"Step: {step_text(step)}." for step in steps[-_MOST_STEPS_TOLD:]),
+            *(f"Step: {step_text(step)}." for step in steps[-_MAX_STEPS_TOLD:]),
         ],
     )
 

@@ -21,7 +21,7 @@ from tuner.report.pictures.wording import SCORE, caveat, failing, search_text, w
 from tuner.report.style import BLACK, DARK
 from tuner.store.stored import StoredRun
 
-_MOST_CELLS = 40  # along one side
+_MAX_CELLS = 40  # along one side
 _LEFT, _ACROSS, _HEIGHT = LEFT + 0.25, ROOM - 1.15, 3.8
 _UNSCORED = "#B4B4B4"
 _UNTRIED: dict[str, Any] = {
@@ -61,7 +61,7 @@ def pair(run: StoredRun, names: tuple[str, str] | None) -> Canvas:
     scores = scores_of(run)
     x, y = names or _weightiest(run, scores)
     xs, ys = (scores.values[:, known.index(name)] for name in (x, y))
-    across, up = _side(xs, _MOST_CELLS), _side(ys, _MOST_CELLS)
+    across, up = _side(xs, _MAX_CELLS), _side(ys, _MAX_CELLS)
     columns, rows = len(across.starts), len(up.starts)
     cells, count = up.cells(ys) * columns + across.cells(xs), rows * columns
     inside, outside = (best_of(cells, count, scores, c) for c in (scores.inside, scores.outside))

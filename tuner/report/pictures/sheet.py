@@ -11,7 +11,7 @@ from tuner.errors import InputError
 from tuner.report.pictures.catalogue import Picture
 
 _SVG, _XLINK = "http://www.w3.org/2000/svg", "http://www.w3.org/1999/xlink"
-_MOST_PIXELS = 85_000_000  # Pillow, for one, warns of a larger picture
+_MAX_PIXELS = 85_000_000  # Pillow, for one, warns of a larger picture
 
 Placed = Sequence[tuple[Picture, int, int]]
 
@@ -33,7 +33,7 @@ def sheet(groups: Sequence[Sequence[Picture]], format: str) -> bytes:
 
 
 def _png(placed: Placed, size: tuple[int, int]) -> bytes:
-    if size[0] * size[1] > _MOST_PIXELS:
+    if size[0] * size[1] > _MAX_PIXELS:
         raise InputError(
             f"{len(placed)} pictures are too many for one PNG; give --out a folder, or use --kind"
         )

@@ -13,8 +13,8 @@ from tuner.report.pictures.lettering import fitted
 from tuner.report.pictures.scales import count_text, mark, scale, unlabel
 from tuner.report.style import COLOURS, GREY, MARKERS
 
-_MOST_SERIES = 12
-_MOST_NAMED = 6
+_MAX_SERIES = 12
+_MAX_NAMED = 6
 
 
 class Series(NamedTuple):
@@ -49,7 +49,7 @@ class Sizes:
             whole = bool(np.all(self.places % 1 == 0))
             log_from = 30 if self.sized else np.inf
             scale(axes.xaxis, self.places, count_text, log_from=log_from, most=8, whole=whole)
-            if count == 1 or (count <= _MOST_NAMED and not self.sized):
+            if count == 1 or (count <= _MAX_NAMED and not self.sized):
                 labels = [fitted(each.label, 0.9 * ROOM / count) for each in self._workloads]
                 mark(axes.xaxis, self.places.tolist(), labels)
             if axes is not panels[-1]:
@@ -61,7 +61,7 @@ def _series(workloads: Sequence[Workload]) -> list[Series]:
     if len(groups) > len(COLOURS):
         groups = _grouped(workloads, dtypes_only=True)
     largest = sorted(groups, key=lambda label: (-len(groups[label]), label))
-    named = largest if len(groups) <= _MOST_SERIES else largest[: _MOST_SERIES - 1]
+    named = largest if len(groups) <= _MAX_SERIES else largest[: _MAX_SERIES - 1]
     series = []
     for number, label in enumerate(sorted(named)):
         lap, place = divmod(number, len(COLOURS))  # a colour comes back with another marker

@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tuner.errors import InputError
+from tuner.io import files
 from tuner.report.pictures.gallery import Drawn
 from tuner.report.pictures.kinds import FORMATS
 from tuner.report.pictures.sheet import sheet
-from tuner.source import files
 
 # Whoever names one of these wants a file, and would be puzzled by a folder.
 _OTHER_FORMATS = ("pdf", "jpg", "jpeg", "gif", "webp", "tif", "tiff", "bmp", "eps", "ps", "html")
-_MOST_STEM = 200  # bytes; a file's name has room for 255
+_MAX_STEM = 200  # bytes; a file's name has room for 255
 
 
 class Target(NamedTuple):
@@ -56,7 +56,7 @@ def _stems(drawn: Sequence[Drawn]) -> list[str]:
         name = space.name
         if space.run and names.count(name) > 1:
             name += f"-{space.run.verdict.run.resolve().name}"
-        stem = re.sub(r"[^\w.+-]", "_", name).encode()[:_MOST_STEM].decode(errors="ignore")
+        stem = re.sub(r"[^\w.+-]", "_", name).encode()[:_MAX_STEM].decode(errors="ignore")
         while stem in stems:
             stem += f"-{number}"
         stems.append(stem)

@@ -1,8 +1,8 @@
 """What pictures must say of a run, so that none promises more than its verdict."""
 
-from tuner.records import Finalist, Verdict
 from tuner.report.summary import counted, speedup_text, values_text
 from tuner.store.stored import StoredRun
+from tuner.verdict import Finalist, Verdict
 
 SCORE = "unconfirmed score (speedup)"
 

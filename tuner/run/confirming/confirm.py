@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from math import log1p
 from typing import Protocol
 
-from tuner.records import Candidate, Failure, Finalist, Interval, Planned, Request
+from tuner.confirm.contest import MAX_FINALISTS
+from tuner.records import Candidate, Failure, Interval, Planned, Request
 from tuner.run.clock import OutOfTime
 from tuner.run.measuring.measure import Measurer, Times
+from tuner.score import Baseline, reaches, score
 from tuner.search.memo import Memo
-from tuner.verdict.contest import MOST_FINALISTS
-from tuner.verdict.score import Baseline, reaches, score
+from tuner.verdict import Finalist
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ def confirm(
         if results and not judge.exact and gain < log1p(measurer.space.min_gain):
             continue  # the search flatters, and even it saw too little
         results.append(result := _judged(planned, measurer, judge))
-        if result.finalist.outcome == "passed" or result.last or len(results) == MOST_FINALISTS:
+        if result.finalist.outcome == "passed" or result.last or len(results) == MAX_FINALISTS:
             break
         barred.update(keys[index] for index in result.barred)
         if result.finalist.speedup is not None:  # a failed build or run says nothing of its plans

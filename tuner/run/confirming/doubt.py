@@ -5,15 +5,16 @@ from dataclasses import replace
 from functools import lru_cache
 from math import exp
 
+from tuner.confirm.doubt import Case, Scales, Weighed
 from tuner.errors import InputError
-from tuner.records import Candidate, Finalist, Planned, Work
+from tuner.records import Candidate, Planned, Work
 from tuner.run.clock import Clock
 from tuner.run.confirming.confirm import PASSES, Judge, Judged
 from tuner.run.measuring.measure import Measurer
 from tuner.run.prepare import Prepared
+from tuner.score import reaches
 from tuner.search.memo import Memo
-from tuner.verdict.doubt import Case, Scales, Weighed
-from tuner.verdict.score import reaches
+from tuner.verdict import Finalist
 
 Scored = tuple[Candidate, float]
 """With its log score."""

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from tuner.cost.model import time_us
-from tuner.records import Candidate, Comparison, OwnBest, Planned, Trial, socs_of
+from tuner.records import Candidate, Planned, Trial, socs_of
 from tuner.run.confirming.doubt import Doubter
 from tuner.run.measuring.measure import Measurer
 from tuner.run.prepare import Prepared
-from tuner.verdict.ranking import better_than_current
-from tuner.verdict.score import Baseline, baseline, reaches, rebased, score, scores
+from tuner.score import Baseline, baseline, better_than_current, reaches, rebased, score, scores
+from tuner.verdict import Comparison, SocBest
 
 
 def own_bests(
@@ -18,7 +18,7 @@ def own_bests(
     base: Baseline,
     trials: Sequence[Trial],
     doubter: Doubter | None,
-) -> list[OwnBest]:
+) -> list[SocBest]:
     """From the search's times, so it costs no measurement. None has its `shared_speedup` yet."""
     space = run.space
     if len(socs := socs_of(space.workloads)) < 2:
@@ -51,13 +51,13 @@ def own_bests(
         if doubter:
             gaining = ((c, w.speedup) for c, _ in gaining if (w := doubter.holds(c, every)))
         best, speedup = next(gaining, (space.current, 1.0))
-        bests.append(OwnBest(soc, space.named(best), speedup, 1.0, confirmed=bool(doubter)))
+        bests.append(SocBest(soc, space.named(best), speedup, 1.0, confirmed=bool(doubter)))
     return bests
 
 
 def beside_shared(
-    bests: Sequence[OwnBest], chosen: dict[str, int], comparisons: Sequence[Comparison]
-) -> tuple[OwnBest, ...]:
+    bests: Sequence[SocBest], chosen: dict[str, int], comparisons: Sequence[Comparison]
+) -> tuple[SocBest, ...]:
     """The shared choice is open to each SoC too, so none's own best is worse."""
     joined = []
     for best in bests:

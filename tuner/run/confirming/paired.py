@@ -5,7 +5,8 @@ from collections.abc import Collection, Sequence
 from math import exp
 from statistics import fmean, median
 
-from tuner.records import Failure, Finalist, Interval, Planned, Request
+from tuner.confirm.contest import Contest, Duel, Terms
+from tuner.records import Failure, Interval, Planned, Request
 from tuner.run.clock import Clock, OutOfTime
 from tuner.run.confirming.confirm import (
     PASSES,
@@ -16,7 +17,7 @@ from tuner.run.confirming.confirm import (
     run_untried,
 )
 from tuner.run.measuring.measure import Measurer, Times
-from tuner.verdict.contest import Contest, Duel, Terms
+from tuner.verdict import Finalist
 
 
 class PairedJudge:

@@ -6,7 +6,7 @@ from tuner.errors import InputError
 from tuner.records import Candidate, Failure, Planned, Request
 from tuner.run.measuring.measure import Measurer
 from tuner.run.measuring.readings import current_fails
-from tuner.verdict.score import Baseline, baseline
+from tuner.score import Baseline, baseline
 
 _log = logging.getLogger(__name__)
 

@@ -8,6 +8,7 @@ from itertools import tee
 from statistics import median
 from typing import NamedTuple
 
+from tuner.noise import Timer
 from tuner.pool.sweep import Swept
 from tuner.pool.workers import Handling, Workers
 from tuner.records import Candidate, Failure, Job, Measurement, Planned, Plans, Request
@@ -17,7 +18,6 @@ from tuner.run.measuring.readings import current_fails, decisive, located
 from tuner.run.measuring.recall import Recall, Reply
 from tuner.search.memo import Memo
 from tuner.space.space import Space
-from tuner.verdict.noise import Timer
 
 Times = tuple[float, ...]
 Outcomes = list[float | Failure]

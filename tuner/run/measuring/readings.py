@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from tuner.confirm.checks import checks_agree
 from tuner.errors import TunerError
 from tuner.records import Failure, Measurement, Timing
 from tuner.space.space import Space
-from tuner.verdict.checks import checks_agree
 
 _LINES_SHOWN = 12
 

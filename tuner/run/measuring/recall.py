@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tuner.records import Candidate, Failure, Job, Measurement, Stage, Timing
 from tuner.space.space import Space
-from tuner.store.samples import Logged
+from tuner.store.samples import LogLine
 
 Reply = list[Measurement]
 
@@ -71,12 +71,12 @@ class Recall:
         return next((key for key in alone if any(map(_fault, waiting[key][0].reply))), None)
 
 
-def recall_of(space: Space, lines: Sequence[Logged]) -> Recall:
+def recall_of(space: Space, lines: Sequence[LogLine]) -> Recall:
     replies = ((some[0].stage, [_measurement(space, e) for e in some]) for some in _whole(lines))
     return Recall(each for each in replies if _holds(each[1], space.current))
 
 
-def _whole(lines: Sequence[Logged]) -> Iterator[Sequence[Logged]]:
+def _whole(lines: Sequence[LogLine]) -> Iterator[Sequence[LogLine]]:
     """The lines that were taken together. A kill can leave the first without the last."""
     for end, line in enumerate(lines, start=1):
         number, count = line.part
@@ -85,7 +85,7 @@ def _whole(lines: Sequence[Logged]) -> Iterator[Sequence[Logged]]:
             yield group
 
 
-def _measurement(space: Space, line: Logged) -> Measurement:
+def _measurement(space: Space, line: LogLine) -> Measurement:
     outcome = line.failure or Timing(line.samples_us, line.check, line.plan)
     candidate = tuple(line.candidate[key] for key in space.keys)
     return Measurement(

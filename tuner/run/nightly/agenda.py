@@ -9,7 +9,7 @@ from pathlib import Path
 from tuner.run.nightly.mishaps import MISHAPS, cause_of
 from tuner.run.nightly.shares import Claim, claim
 from tuner.run.nightly.watchdog import limit_to_load, watchdog
-from tuner.run.settings import Settings
+from tuner.session.settings import Settings
 from tuner.source.outline import digest
 from tuner.space.fingerprint import fingerprint
 from tuner.space.load import load_space

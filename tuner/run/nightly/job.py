@@ -10,15 +10,15 @@ from pathlib import Path
 
 from tuner.errors import InputError
 from tuner.pool.pool import Pool
-from tuner.report.entry import Entry
+from tuner.report.night import NightResult
 from tuner.run.nightly.agenda import Broken, Due, agenda
 from tuner.run.nightly.mishaps import cause_of
 from tuner.run.nightly.output import NightFolder
 from tuner.run.nightly.patches import records_of
 from tuner.run.nightly.shares import share
 from tuner.run.nightly.turn import Turns, untuned
-from tuner.run.settings import Settings
 from tuner.run.spaces import Progress
+from tuner.session.settings import Settings
 from tuner.store.accepted import read_accepted
 from tuner.store.history import add_night, history_file
 from tuner.store.locks import present, try_lock
@@ -27,7 +27,7 @@ from tuner.store.stored import StoredSpace, read_run, stored_space
 from tuner.store.superseded import supersede
 
 _POLL_SECONDS = 0.2
-_MOST_FOR_REPORT = 0.15  # of the time
+_MAX_FOR_REPORT = 0.15  # of the time
 _PICTURE_SECONDS = 1
 
 _log = logging.getLogger(__name__)
@@ -47,16 +47,16 @@ class Job:
         for space in () if settings.resume else self._spaces.values():
             supersede(settings.results / space.name, settings.backend_or(space.backend))
 
-    def entries(self, progress: Progress, started: float) -> Generator[Entry, None, None]:
+    def entries(self, progress: Progress, started: float) -> Generator[NightResult, None, None]:
         """`settings.time` counts from `started`. The summary is whole after every space."""
-        seconds, entries = self._settings.time or math.inf, list[Entry]()
+        seconds, entries = self._settings.time or math.inf, list[NightResult]()
         end = started + seconds
         reserve = (2 + len(self._due)) * _PICTURE_SECONDS
         self._summarise(entries)
         with self.folder, present(self._settings.results) as is_alone:
             with Pool(self._settings.address) as pool:
                 turns = Turns(self._settings, pool, self.folder, progress)
-                for entry in self._serve(turns, end - min(reserve, _MOST_FOR_REPORT * seconds)):
+                for entry in self._serve(turns, end - min(reserve, _MAX_FOR_REPORT * seconds)):
                     entries.append(entry)
                     if not entry.patches:  # any from before the night was resumed has lapsed
                         self.folder.set_patches(entry.space, ())
@@ -67,7 +67,7 @@ class Job:
             if self._pruner and is_alone():
                 self._prune(self._pruner, shown)
 
-    def _serve(self, turns: Turns, end: float) -> Iterator[Entry]:
+    def _serve(self, turns: Turns, end: float) -> Iterator[NightResult]:
         """A space that another job holds is passed over, and waited for when no other is left."""
         while self._broken:
             yield self._not_loaded(self._broken.pop(0))
@@ -84,7 +84,7 @@ class Job:
                 cause = "another job held it, or this machine, until the time ran out"
                 yield self._passed_over(self._due[0], f"{self._due[0].space.file}: {cause}")
 
-    def _next_free(self, turns: Turns, end: float) -> Entry | None:
+    def _next_free(self, turns: Turns, end: float) -> NightResult | None:
         for due in self._due:
             try:
                 lock = try_lock(self._settings.results, due.space.name, due.measuring)
@@ -97,13 +97,16 @@ class Job:
                     return turns.take(due, share(end - time.monotonic(), due.claim, others))
         return None
 
-    def _passed_over(self, due: Due, cause: str) -> Entry:
+    def _passed_over(self, due: Due, cause: str) -> NightResult:
         self._due.remove(due)
-        return Entry(due.space.name, untuned(due.space.file, cause))
+        return NightResult(due.space.name, untuned(due.space.file, cause))
 
-    def _not_loaded(self, broken: Broken) -> Entry:
+    def _not_loaded(self, broken: Broken) -> NightResult:
         """Its name is only a guess, so it starts no history."""
-        results, entry = self._settings.results, Entry(broken.name, untuned(Path(), broken.cause))
+        results, entry = (
+            self._settings.results,
+            NightResult(broken.name, untuned(Path(), broken.cause)),
+        )
         with suppress(InputError, OSError):  # it has its error already
             known = history_file(results, broken.name).exists()
             if known and (lock := try_lock(results, broken.name, False)):
@@ -111,7 +114,7 @@ class Job:
                     add_night(results, broken.name, entry.night)
         return entry
 
-    def _shown(self, entry: Entry) -> StoredSpace:
+    def _shown(self, entry: NightResult) -> StoredSpace:
         """Tonight's run, though another job may have made a later one."""
         results, run = self._settings.results, None
         try:
@@ -137,6 +140,6 @@ class Job:
                 pruner.runs(self._settings.results / each.name, each.accepted)
         self.folder.prune_others(pruner)
 
-    def _summarise(self, entries: Sequence[Entry]) -> None:
+    def _summarise(self, entries: Sequence[NightResult]) -> None:
         waiting = [*(each.name for each in self._broken), *(e.space.name for e in self._due)]
         self.folder.write_summary(entries, waiting)

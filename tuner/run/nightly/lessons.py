@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from tuner.records import Candidate, socs_of
 from tuner.run.prepare import Prepared
-from tuner.run.settings import Settings
+from tuner.session.settings import Settings
 from tuner.store.history import Night
 
 _RECALLED_NIGHTS = 3

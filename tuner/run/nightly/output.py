@@ -9,11 +9,12 @@ from itertools import count
 from pathlib import Path
 
 from tuner.errors import InputError
-from tuner.report.entry import Entry, Patch
+from tuner.io import files
 from tuner.report.markdown.night import night_markdown
+from tuner.report.night import NightResult, Patch
 from tuner.report.page.render import html_page
-from tuner.run.settings import Settings
-from tuner.source import edit, files
+from tuner.session.settings import Settings
+from tuner.source import edit
 from tuner.space.reading import shortened
 from tuner.store import documents
 from tuner.store.locks import try_hold
@@ -81,7 +82,7 @@ class NightFolder:
         files.replace(note | {each.file: each.data for each in written})
         return written
 
-    def write_summary(self, entries: Sequence[Entry], waiting: Sequence[str]) -> None:
+    def write_summary(self, entries: Sequence[NightResult], waiting: Sequence[str]) -> None:
         text = night_markdown(self._note.started, entries, waiting)
         files.replace({self.summary: text.encode(errors="replace")})
 

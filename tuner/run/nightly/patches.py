@@ -7,13 +7,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from tuner.report.entry import Patch
-from tuner.run.settings import Settings
-from tuner.run.writing.apply import Proposal
+from tuner.report.night import Patch
+from tuner.session.settings import Settings
 from tuner.source import diff, edit, repository
 from tuner.space.space import Space
 from tuner.space.workspace import RESULTS
 from tuner.store.accepted import accepted_file, read_accepted
+from tuner.writeback.apply import Proposal
 
 
 def records_of(space: Space, results: Path) -> Path:

@@ -8,7 +8,7 @@ from tuner.store.history import Night
 
 _CHANGED = 3
 _OPEN = 2
-_LEAST_SECONDS = 2  # less buys no verdict, and a space that gets none comes early the next night
+_MIN_SECONDS = 2  # less buys no verdict, and a space that gets none comes early the next night
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ def claim(nights: Sequence[Night], fingerprint: str, current: Mapping[str, int])
     changed = _change(last, fingerprint, current)
     still_open = bool(nights) and nights[-1].verdict in (None, "inconclusive")
     if last and not (changed or still_open):
-        return Claim(enough=2 * last.seconds + _LEAST_SECONDS if last.whole_space else math.inf)
+        return Claim(enough=2 * last.seconds + _MIN_SECONDS if last.whole_space else math.inf)
     reasons = filter(None, [changed, still_open and "its last verdict was open"])
     weight = (_CHANGED if changed else 1) * (_OPEN if still_open else 1)
     return Claim(weight, " and ".join(map(str, reasons)))
@@ -35,7 +35,7 @@ def share(seconds: float, own: Claim, others: Sequence[Claim]) -> float:
     for each in sorted(others, key=lambda each: each.enough / each.weight):
         if each.enough < left * each.weight / weights:
             left, weights = left - each.enough, weights - each.weight
-    return max(left * own.weight / weights, min(_LEAST_SECONDS, seconds), 0)
+    return max(left * own.weight / weights, min(_MIN_SECONDS, seconds), 0)
 
 
 def _change(last: Night | None, fingerprint: str, current: Mapping[str, int]) -> str | None:

@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 
+from tuner.confirm.shift import Shift, find_shift
 from tuner.store.history import Night, Step
-from tuner.verdict.shift import Shift, find_shift
 
-_MOST_NIGHTS = 40
+_MAX_NIGHTS = 40
 _HOME = "workspace"
 
 
@@ -26,7 +26,7 @@ def _comparable(history: Sequence[Night]) -> tuple[list[Night], list[str]]:
     for night in reversed(history[:-1]):
         if night.current_us and night.setting == last.setting:
             shared = [each for each in labels if each in night.current_us]
-            if 2 * len(shared) < len(last.current_us) or len(nights) == _MOST_NIGHTS:
+            if 2 * len(shared) < len(last.current_us) or len(nights) == _MAX_NIGHTS:
                 break
             nights.insert(0, night)
             labels = shared

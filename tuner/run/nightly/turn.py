@@ -8,8 +8,8 @@ from functools import partial
 from pathlib import Path
 
 from tuner.pool.pool import Pool
-from tuner.records import Verdict, socs_of
-from tuner.report.entry import Entry
+from tuner.records import socs_of
+from tuner.report.night import NightResult
 from tuner.run.clock import Clock
 from tuner.run.nightly import lessons, patches
 from tuner.run.nightly.agenda import Due, fingerprint_digest
@@ -18,13 +18,14 @@ from tuner.run.nightly.output import NightFolder
 from tuner.run.nightly.steps import find_step
 from tuner.run.nightly.watchdog import limit_to_tune, watchdog
 from tuner.run.prepare import Prepared, prepare
-from tuner.run.settings import Settings
 from tuner.run.spaces import Progress
 from tuner.run.tune import tune_space
-from tuner.run.writing.apply import offered
+from tuner.session.settings import Settings
 from tuner.source import journal, repository
 from tuner.store.history import Night, add_night, read_nights
 from tuner.store.runs import RunFolder
+from tuner.verdict import Verdict
+from tuner.writeback.apply import offered
 
 
 @dataclass(frozen=True)
@@ -36,10 +37,12 @@ class Turns:
     folder: NightFolder
     progress: Progress
 
-    def take(self, due: Due, seconds: float) -> Entry:
+    def take(self, due: Due, seconds: float) -> NightResult:
         """The caller holds the space's lock. What was done before a mishap stands."""
         space, began = due.space, time.monotonic()
-        entry = Entry(space.name, untuned(space.file), share=seconds, favour=due.claim.favour)
+        entry = NightResult(
+            space.name, untuned(space.file), share=seconds, favour=due.claim.favour
+        )
         with warnings_heard() as heard:
             try:
                 nights = read_nights(self.settings.results, space.name)
@@ -61,8 +64,8 @@ class Turns:
         return replace(entry, warnings=heard)
 
     def _tuned(
-        self, entry: Entry, file: Path, nights: Sequence[Night], records: Path
-    ) -> tuple[Prepared, Entry]:
+        self, entry: NightResult, file: Path, nights: Sequence[Night], records: Path
+    ) -> tuple[Prepared, NightResult]:
         clock, settings = Clock(entry.share), lessons.settings_after(nights, self.settings)
         run = lessons.run_after(nights, prepare(file, settings, self.pool, records), settings)
         run = replace(run, since=self.folder.since)
@@ -79,7 +82,9 @@ class Turns:
         )
 
     @journal.alone()
-    def _offered(self, entry: Entry, run: Prepared, records: Path, crowded: bool) -> Entry:
+    def _offered(
+        self, entry: NightResult, run: Prepared, records: Path, crowded: bool
+    ) -> NightResult:
         assert entry.verdict is not None
         if keys := run.space.sourceless:
             why = f"there is no source for {', '.join(keys)}"
@@ -129,6 +134,6 @@ def _judged(night: Night, run: Prepared, verdict: Verdict) -> Night:
     )
 
 
-def _failed(entry: Entry, cause: str) -> Entry:
+def _failed(entry: NightResult, cause: str) -> NightResult:
     """The first cause stands, as later ones may follow from it."""
     return replace(entry, night=replace(entry.night, error=entry.night.error or cause))

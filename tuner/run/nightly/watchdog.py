@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 _GRACE = 0.05
-_LEAST_GRACE_SECONDS = 20  # Ray's start and the copy of a tree cannot be cut short
-_LEAST_TO_LOAD_SECONDS = 5
+_MIN_GRACE_SECONDS = 20  # Ray's start and the copy of a tree cannot be cut short
+_MIN_TO_LOAD_SECONDS = 5
 _AGAIN_SECONDS = 10  # in case the user's code swallows it
 
 
@@ -16,12 +16,12 @@ class Overdue(BaseException):
 
 
 def limit_to_load(seconds: float) -> float:
-    return max(_LEAST_TO_LOAD_SECONDS, _GRACE * seconds)
+    return max(_MIN_TO_LOAD_SECONDS, _GRACE * seconds)
 
 
 def limit_to_tune(share: float) -> float:
     """A run keeps to its share by itself, so this lies well after it."""
-    return share + max(_LEAST_GRACE_SECONDS, _GRACE * share)
+    return share + max(_MIN_GRACE_SECONDS, _GRACE * share)
 
 
 @contextmanager

@@ -13,14 +13,14 @@ from tuner.run.prepare import Prepared
 from tuner.source.outline import Fingerprint, digest
 from tuner.space.fingerprint import neighbours
 from tuner.space.space import Space
-from tuner.store.grounds import Grounds, difference, differences
+from tuner.store.environment import Environment, difference, differences
 
-_MOST_NAMED = 3
+_MAX_NAMED = 3
 
 _log = logging.getLogger(__name__)
 
 
-def grounds_of(run: Prepared, fingerprint: Fingerprint, pool: Pool) -> Grounds:
+def grounds_of(run: Prepared, fingerprint: Fingerprint, pool: Pool) -> Environment:
     """Ranges, constraints and workloads are not among them: they change no time."""
     space, backend = run.space, run.backend
     places = {c.key: [c.name, c.site and c.site.occurrence, *c.places] for c in space.constants}
@@ -35,11 +35,15 @@ def grounds_of(run: Prepared, fingerprint: Fingerprint, pool: Pool) -> Grounds:
         **backend.grounds(),
         **pool.toolchain(backend),
     }
-    return Grounds(facts, space.named(space.current) | space.twin_values, backend.files())
+    return Environment(facts, space.named(space.current) | space.twin_values, backend.files())
 
 
 def objection(
-    space: Space, old: Grounds | None, new: Grounds, written: Mapping[str, int], stands: bool
+    space: Space,
+    old: Environment | None,
+    new: Environment,
+    written: Mapping[str, int],
+    stands: bool,
 ) -> str | None:
     """What has changed. It is no change that the run's own verdict has `written` its values.
 
@@ -47,14 +51,14 @@ def objection(
     """
     if old is None:
         return "it has no grounds.json"
-    causes = [*islice(_changes(space, old, new, written, stands), _MOST_NAMED + 1)]
-    named = "; ".join(causes[:_MOST_NAMED]) + "; and more" * (len(causes) > _MOST_NAMED)
+    causes = [*islice(_changes(space, old, new, written, stands), _MAX_NAMED + 1)]
+    named = "; ".join(causes[:_MAX_NAMED]) + "; and more" * (len(causes) > _MAX_NAMED)
     advice = "; `exclude` leaves out what no build reads" * named.startswith("the file")
     return named + advice or None
 
 
 def _changes(
-    space: Space, old: Grounds, new: Grounds, written: Mapping[str, int], stands: bool
+    space: Space, old: Environment, new: Environment, written: Mapping[str, int], stands: bool
 ) -> Iterator[str]:
     for name in ("the back end", "the SoC", "the set of constants"):
         if old.facts.get(name) != new.facts[name]:  # the other changes follow from it

@@ -7,21 +7,22 @@ from contextlib import ExitStack
 from dataclasses import asdict, dataclass, replace
 from itertools import chain, islice
 
-from tuner.records import Candidate, Stage, Verdict
+from tuner.records import Candidate, Stage
 from tuner.run.measuring.recall import MISHAP, recall_of
 from tuner.run.prepare import Prepared
 from tuner.run.resuming.grounds import objection
-from tuner.run.settings import Settings
+from tuner.session.settings import Settings
 from tuner.source.outline import Fingerprint, digest
 from tuner.space.space import Space
 from tuner.store.accepted import read_accepted
-from tuner.store.grounds import Grounds
-from tuner.store.runs import Origin, RunFolder
-from tuner.store.samples import Logged, samples_so_far
+from tuner.store.environment import Environment
+from tuner.store.runs import RunFolder, RunInfo
+from tuner.store.samples import LogLine, samples_so_far
 from tuner.store.superseded import resumable_runs
+from tuner.verdict import Verdict
 
 _STEERING = ("trials", "measurements", "pairs", "seed", "sampler")
-_MOST_TRIED = 10  # a change may have been undone since
+_MAX_TRIED = 10  # a change may have been undone since
 
 _log = logging.getLogger(__name__)
 
@@ -32,15 +33,19 @@ class Earlier:
 
     verdict: Verdict | None = None  # if it stands, so that nothing is left to measure
     folder: RunFolder | None = None  # if the same run goes on, and no new one begins
-    lines: Sequence[Logged] = ()
+    lines: Sequence[LogLine] = ()
 
 
 def earlier_run(
-    run: Prepared, settings: Settings, fingerprint: Fingerprint, grounds: Grounds, held: ExitStack
+    run: Prepared,
+    settings: Settings,
+    fingerprint: Fingerprint,
+    grounds: Environment,
+    held: ExitStack,
 ) -> Earlier:
     """The latest run whose times hold. It is kept in `held`."""
     name, objections = run.space.name, []
-    for folder, origin in islice(_own_first(run, settings), _MOST_TRIED):
+    for folder, origin in islice(_own_first(run, settings), _MAX_TRIED):
         held.enter_context(folder.held())
         verdict = folder.verdict() if folder.is_finished else None
         if verdict and (run.since is None or origin.started < run.since):
@@ -94,7 +99,7 @@ def resumed(run: Prepared, settings: Settings, earlier: Earlier) -> Prepared:
     return replace(run, recall=recall, starts=[*starts, *run.starts], confirming=confirming)
 
 
-def _own_first(run: Prepared, settings: Settings) -> Iterator[tuple[RunFolder, Origin]]:
+def _own_first(run: Prepared, settings: Settings) -> Iterator[tuple[RunFolder, RunInfo]]:
     """Runs on its back end, the newest first, or else one whose difference can be named."""
     folders = resumable_runs(settings.results / run.space.name, run.backend.name)
     every = ((folder, folder.origin()) for folder in folders)
@@ -105,15 +110,15 @@ def _own_first(run: Prepared, settings: Settings) -> Iterator[tuple[RunFolder, O
         yield folders[0], folders[0].origin()
 
 
-def _keys(origin: Origin) -> Mapping[str, str]:
+def _keys(origin: RunInfo) -> Mapping[str, str]:
     return origin.fingerprint.space if origin.fingerprint else {}
 
 
-def _alike(origin: Origin, settings: Settings, names: Sequence[str]) -> bool:
+def _alike(origin: RunInfo, settings: Settings, names: Sequence[str]) -> bool:
     return all(origin.settings.get(name) == asdict(settings)[name] for name in names)
 
 
-def _is_final(verdict: Verdict, origin: Origin, settings: Settings) -> bool:
+def _is_final(verdict: Verdict, origin: RunInfo, settings: Settings) -> bool:
     """Whether going on could add nothing that was asked for."""
     causes = [*(e.cause for e in verdict.failures), *(e.reason for e in verdict.finalists)]
     mishap = verdict.verdict == "kept" and any(map(MISHAP.search, causes))
@@ -128,7 +133,7 @@ def _is_accepted(verdict: Verdict, settings: Settings) -> bool:
     )
 
 
-def _copies(folder: RunFolder, origin: Origin, space: Space, now: Fingerprint) -> list[Logged]:
+def _copies(folder: RunFolder, origin: RunInfo, space: Space, now: Fingerprint) -> list[LogLine]:
     """For a new run. Under another `timeout` or `tolerance`, a failure may be none."""
     places = {digest([w.fields, w.soc]): n for n, w in reversed([*enumerate(space.workloads)])}
     moved = [places.get(digest([each.fields, each.soc])) for each in origin.subject.workloads]

@@ -7,7 +7,7 @@ from tuner.errors import InputError
 from tuner.source.cpp.tokens import (
     ATTRIBUTES,
     CLOSERS,
-    MOST_NESTED,
+    MAX_NESTED,
     Tokens,
     TooDeep,
     is_name,
@@ -19,8 +19,8 @@ from tuner.source.literals import Kind
 _BEFORE_STATEMENT = r"(?:[;{}:)#]|f\()"
 # Passes over assignments, calls, functions and variables with no initialiser.
 _MAY_DECLARE = r"(?=[ades\[])(?!a[=.u]|[as&*<>,]*+(?:;|\([a)][^;{}=]{0,200}+[;{]))"
-_MOST_READINGS = 16  # of one statement, which may seem to start again after a macro or an `#if`
-_MOST_TYPE_WORDS = 32  # before a name; any that come earlier can only be macros
+_MAX_READINGS = 16  # of one statement, which may seem to start again after a macro or an `#if`
+_MAX_TYPE_WORDS = 32  # before a name; any that come earlier can only be macros
 _CONSTANT = frozenset(["const", "constexpr", "constinit", "__constant__"])
 _QUALIFIERS = _CONSTANT | {"static", "inline", "extern", "volatile", "mutable", "thread_local"}
 _TAGS = frozenset(["struct", "class", "union", "enum"])
@@ -69,9 +69,9 @@ def _read_from(
     stops: list[int] = []
     for start in starts:
         stops = [each for each in stops if each > start]
-        if len(stops) >= MOST_NESTED:
+        if len(stops) >= MAX_NESTED:
             raise TooDeep("declarations", tokens.start(start))
-        well_read = stops and stops.count(stops[-1]) >= _MOST_READINGS
+        well_read = stops and stops.count(stops[-1]) >= _MAX_READINGS
         found, stop = ([], stops[-1]) if well_read else read(tokens, start)
         stops.append(stop)
         yield from found
@@ -98,7 +98,7 @@ def _enumerators(tokens: Tokens, at: int) -> _Read:
     heading = words[head:at]
     scoped = ("int",) if heading[1:2] in (["class"], ["struct"]) else ()
     base = tuple(heading[heading.index(":") + 1 :]) if ":" in heading else scoped
-    base = base[-_MOST_TYPE_WORDS:]
+    base = base[-_MAX_TYPE_WORDS:]
     found, at = [], at + 1
     while words[at] not in ("}", ";", "{"):
         if not is_name(words[at]):
@@ -124,7 +124,7 @@ def _variables(tokens: Tokens, at: int) -> _Read:
     name, spelt = names[-1], [words[each] for each in names[:-1]]
     if spelt[-1] in _TAGS or (words[at] == "{" and _TAGS.intersection(spelt)):
         return [], at
-    base = tuple(word for word in spelt if word not in _QUALIFIERS)[-_MOST_TYPE_WORDS:]
+    base = tuple(word for word in spelt if word not in _QUALIFIERS)[-_MAX_TYPE_WORDS:]
     if not base or words[name] in _QUALIFIERS:
         return [], at
     kind: Kind = "const" if _CONSTANT.intersection(spelt) else "variable"

@@ -27,7 +27,7 @@ _BINARY: dict[str, tuple[int, Callable[[int, int], int]]] = {
     "%": (6, lambda left, right: left - right * _divide(left, right)),
 }
 _UNARY: dict[str, Callable[[int], int]] = {"-": operator.neg, "+": int, "~": operator.invert}
-_MOST_TOKENS = 200  # which also bounds the recursion
+_MAX_TOKENS = 200  # which also bounds the recursion
 
 
 class Cast(NamedTuple):
@@ -53,7 +53,7 @@ class _NoValue(Exception):
 def evaluate(
     tokens: Tokens, first: int, stop: int, known: Mapping[str, int | None], aliases: Aliases
 ) -> Expression | None:
-    if not 0 < stop - first <= _MOST_TOKENS:
+    if not 0 < stop - first <= _MAX_TOKENS:
         return None
     parser = _Parser(tokens, first, known, aliases)
     try:

@@ -8,7 +8,7 @@ from tuner.source.literals import Definition
 
 _NO_FUNCTION = ("while", "constexpr")
 _OF_CONSTANTS = frozenset(["constexpr", "constinit", "static"])
-_MOST_WORDS = 200  # that are read on each side of a name
+_MAX_WORDS = 200  # that are read on each side of a name
 
 
 def run_time_values(data: bytes, definitions: Sequence[Definition]) -> set[tuple[str, int]]:
@@ -28,9 +28,9 @@ def run_time_values(data: bytes, definitions: Sequence[Definition]) -> set[tuple
     for at in tokens.matching("a(?==)"):
         name = decoded(words[at])
         local = name in unknown and _OF_CONSTANTS.isdisjoint(
-            islice(_heading(words, at), _MOST_WORDS)
+            islice(_heading(words, at), _MAX_WORDS)
         )
-        if local and not varying.isdisjoint(islice(_value(words, at + 2), _MOST_WORDS)):
+        if local and not varying.isdisjoint(islice(_value(words, at + 2), _MAX_WORDS)):
             line, counted = line + data.count(b"\n", counted, tokens.start(at)), tokens.start(at)
             found.add((name, line))
             varying.add(name)

@@ -8,7 +8,7 @@ from itertools import accumulate
 from operator import itemgetter
 
 # Of declarations in one another, and of template arguments. Each level reads its tokens again.
-MOST_NESTED = 100
+MAX_NESTED = 100
 
 # An escaped quote opens nothing, or a string that never closes would be read again from each.
 _OPENING = re.compile(rb"""[/"'\\](?:(?<=\\)["'])?""")
@@ -53,7 +53,7 @@ _LETTERS = str.maketrans(
 
 class TooDeep(Exception):
     def __init__(self, what: str, offset: int) -> None:
-        super().__init__(f"{what} are nested more than {MOST_NESTED} deep, which is the limit")
+        super().__init__(f"{what} are nested more than {MAX_NESTED} deep, which is the limit")
         self.offset = offset
 
 
@@ -136,7 +136,7 @@ class Tokens:
             index += 1
             if not depth:
                 return index
-            if depth > MOST_NESTED:
+            if depth > MAX_NESTED:
                 raise TooDeep("template arguments", self.start(index - 1))
 
 

@@ -1,0 +1,135 @@
+"""Weigh a modelled change under every calibration that the timings leave plausible."""
+
+from collections.abc import Mapping, Sequence
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+from tuner.cost.calibration import Calibrated
+from tuner.cost.model import Floats, stacked, times_us
+from tuner.cost.terms import Terms
+from tuner.records import Work
+from tuner.score import guard_limits, reaches
+from tuner.verdict import ModelUncertainty
+
+Soc = str | None
+Table = Mapping[Soc, Floats]
+"""For each SoC, a row for each calibration and a column for each term."""
+
+_WIDE = 4  # a range with ends further apart than this is that of an unmeasured term
+_DIGITS = 12  # so that the last bits of a sum make no doubt
+
+
+class Case(NamedTuple):
+    """A workload's work before the first tuning, now, and with the candidate."""
+
+    soc: Soc
+    weight: float
+    first: Work
+    now: Work
+    new: Work
+
+
+class Weighed(NamedTuple):
+    speedup: float  # on the calibration in use
+    interval: tuple[float, float]
+    intervals: list[tuple[float, float]]  # each case's
+    broken: list[int]  # the cases that break the guard on some calibration, the worst first
+    sound: bool  # whether the gain and the guard hold on every one
+    doubt: ModelUncertainty
+
+
+class _Figures(NamedTuple):
+    speedups: Floats  # by calibration
+    ratios: Floats  # by case and calibration
+    excess: Floats  # likewise: above 1, the guard is broken
+
+
+class Scales:
+    """Each plausible fit is taken as it is, and with the unmeasured terms at every combination
+    of their ranges' ends. With several SoCs, fits of one name go together.
+    """
+
+    def __init__(self, models: Mapping[Soc, Calibrated], min_gain: float, max_slowdown: float):
+        self._models, self._min_gain, self._max_slowdown = models, min_gain, max_slowdown
+        names = [*dict.fromkeys(name for each in models.values() for name in each.fit.plausible)]
+        self._fits: Table = {
+            soc: np.array([terms, *(Terms(**fit.plausible.get(n, fit.terms)) for n in names)])
+            for soc, (_, terms, fit, _) in models.items()
+        }
+        self._ranged = [*dict.fromkeys(t for each in models.values() for t in each.fit.ranges)]
+
+    def weigh(self, cases: Sequence[Case]) -> Weighed:
+        table = self._table(cases)
+        speedups, ratios, excess = self._figures(cases, table)
+        worst = excess.max(axis=1)
+        broken = [int(n) for n in np.argsort(-worst, kind="stable") if worst[n] > 1]
+        gains = reaches(float(speedups.min()), self._min_gain)
+
+        # Blame the one term that, moved alone to its value in the worst calibration, does most.
+        column = int(excess[broken[0]].argmax() if broken else speedups.argmin())
+        alone = self._figures(
+            cases, {soc: _one_by_one(t[0], t[column]) for soc, t in table.items()}
+        )
+        harm = alone.excess[broken[0]] - excess[broken[0], 0] if broken else speedups[0] - alone[0]
+        term = Terms._fields[int(harm.argmax())] if harm.max() > 0 else None
+        ranges = (each.fit.ranges.get(term or "", (1, 1)) for each in self._models.values())
+        return Weighed(
+            speedup=float(speedups[0]),
+            interval=(float(speedups.min()), float(speedups.max())),
+            intervals=[(1 / float(each.max()), 1 / float(each.min())) for each in ratios],
+            broken=broken,
+            sound=gains and not broken,
+            doubt=ModelUncertainty(
+                plausible=len(speedups),
+                worst_ratio=float(ratios.max()),
+                hangs_on=term,
+                unmeasured=any(high > _WIDE * low for low, high in ranges),
+            ),
+        )
+
+    def _table(self, cases: Sequence[Case]) -> Table:
+        """The calibration in use comes first. A term that no case pays for needs no rows."""
+        probe = {soc: np.tile(t[0], (1 + len(self._ranged), 1)) for soc, t in self._fits.items()}
+        for rows in probe.values():
+            for row, term in enumerate(self._ranged, start=1):
+                rows[row, Terms._fields.index(term)] *= 2
+        times = self._times(cases, probe)
+        moved = (times[..., 1:] != times[..., :1]).any(axis=(0, 1))
+        paid = [term for term, matters in zip(self._ranged, moved, strict=True) if matters]
+
+        table = {}
+        for soc, fits in self._fits.items():
+            ranges, blocks = self._models[soc].fit.ranges, [fits]
+            for ends in product((0, 1), repeat=len(paid)) if paid else ():
+                blocks.append(block := fits.copy())
+                for term, end in zip(paid, ends, strict=True):
+                    if term in ranges:
+                        block[:, Terms._fields.index(term)] = ranges[term][end]
+            table[soc] = np.concatenate(blocks)
+        return table
+
+    def _figures(self, cases: Sequence[Case], table: Table) -> _Figures:
+        first, now, new = self._times(cases, table)
+        limits = guard_limits(now, first, self._max_slowdown)
+        weights = np.array([each.weight for each in cases], dtype=float)
+        speedups = np.exp(-weights @ np.log(new / now) / weights.sum())
+        return _Figures(speedups.round(_DIGITS), new / now, (new / limits).round(_DIGITS))
+
+    def _times(self, cases: Sequence[Case], table: Table) -> Floats:
+        """By the three works, case and calibration."""
+        times = np.empty((3, len(cases), len(next(iter(table.values())))))
+        for soc, rows in table.items():
+            if own := [n for n, each in enumerate(cases) if each.soc == soc]:
+                works = [work for n in own for work in cases[n][2:]]
+                places = {work: n for n, work in enumerate(dict.fromkeys(works))}
+                terms = Terms(*rows.T[:, :, None])
+                distinct = times_us(stacked([*places]), self._models[soc].chip, terms).T
+                each = distinct[[places[work] for work in works]]
+                times[:, own] = each.reshape(len(own), 3, -1).swapaxes(0, 1)
+        return times
+
+
+def _one_by_one(usual: Floats, other: Floats) -> Floats:
+    return np.where(np.eye(len(usual), dtype=bool), other, usual)

@@ -1,0 +1,1 @@
+"""Read and write files: bounded input, tables, and atomic replacement."""

@@ -1,0 +1,165 @@
+"""The one way from a file to its bytes, from bytes to text, and from text to a document."""
+
+import json
+import os
+import re
+import stat
+import tomllib
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Protocol
+
+from tuner.errors import InputError, explain
+from tuner.io import limits
+
+LONG_LINE = f"the line is longer than the limit of {limits.LINE_BYTES // limits.MIB} MiB"
+NOT_TEXT = "not UTF-8 text; save it as UTF-8"
+_TOO_DEEP = f"it is nested deeper than the limit of {limits.NESTING} levels"
+_TOO_LONG = f"it holds an integer over the limit of {limits.INTEGER_BITS} bits"
+# tomllib takes quadratic time and memory over one key with many dots.
+_DEEP_KEY = re.compile(
+    rf"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){{{limits.NESTING}}}"""
+)
+
+
+class Malformed(InputError):
+    """It gives the cause alone. `naming` adds the file."""
+
+    def __init__(self, cause: str, line: int | None = None) -> None:
+        super().__init__(cause)
+        self.line = line
+
+
+class OtherFormat(Malformed):
+    """It is not damaged, so it is never to be passed over or replaced."""
+
+
+class _Stream(Protocol):
+    def read(self, size: int, /) -> bytes: ...
+
+
+@contextmanager
+def naming(file: Path | str) -> Iterator[None]:
+    """Put the file before what this module or pydantic finds wrong with its content."""
+    try:
+        yield
+    except Malformed as error:
+        raise InputError(f"{file}{f':{error.line}' if error.line else ''}: {error}") from None
+    except ValueError as error:
+        from pydantic import ValidationError  # slow, and commands such as `set` do without it
+
+        if isinstance(error, ValidationError):
+            raise InputError(f"{file}: {explain(error)}") from None
+        raise
+
+
+def read(file: Path, most: int) -> bytes:
+    """A pipe will do, but not a device."""
+    try:
+        # Opening a pipe would otherwise wait for a writer that may never come.
+        with naming(file), open(file, "rb", opener=_open_at_once) as stream:
+            found = os.fstat(stream.fileno())
+            is_pipe = stat.S_ISFIFO(found.st_mode)
+            if not (is_pipe or stat.S_ISREG(found.st_mode)):
+                raise Malformed("it is a device, not a file")
+            check_size(found.st_size, most)
+            os.set_blocking(stream.fileno(), True)
+            data = drain(stream, most)
+            if is_pipe and not data:
+                raise Malformed("it is a pipe that is empty, or was read already; give a file")
+            return data
+    except OSError as error:
+        raise InputError(f"{file}: {error.strerror}") from None
+
+
+def drain(stream: _Stream, most: int) -> bytes:
+    """All of a stream, which may be endless."""
+    chunks, size = [], 0
+    while chunk := stream.read(limits.MIB):
+        check_size(size := size + len(chunk), most)
+        chunks.append(chunk)
+    return b"".join(chunks)
+
+
+def check_size(size: int, most: int) -> None:
+    if size > most:
+        raise Malformed(f"it is larger than the limit of {most // limits.MIB} MiB")
+
+
+def check_count(count: int, most: int, things: str) -> None:
+    if count > most:
+        raise Malformed(f"it has more than the limit of {most:,} {things}")
+
+
+def text_of(data: bytes) -> str:
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise Malformed(NOT_TEXT, error.object.count(b"\n", 0, error.start) + 1) from None
+    if "\0" in text:  # UTF-16 with no byte order mark can pass for UTF-8
+        raise Malformed(NOT_TEXT)
+    return text
+
+
+def toml_of(text: str) -> dict[str, Any]:
+    if _DEEP_KEY.search(text):
+        raise Malformed(_TOO_DEEP)
+    with parsing("TOML"):
+        document = tomllib.loads(text)
+    check_document(document)
+    return document
+
+
+def json_of(text: str) -> Any:
+    with parsing("JSON"):
+        document = json.loads(text, object_pairs_hook=_without_repeats)
+    check_document(document)
+    return document
+
+
+@contextmanager
+def parsing(language: str) -> Iterator[None]:
+    try:
+        yield
+    except RecursionError:
+        raise Malformed(_TOO_DEEP) from None
+    except (json.JSONDecodeError, tomllib.TOMLDecodeError) as error:
+        raise Malformed(f"not valid {language}: {error}") from None
+    except ValueError:  # from `int`, which has a limit of its own
+        raise Malformed(_TOO_LONG) from None
+
+
+def check_document(document: object) -> None:
+    """After this, no code that walks it or prints a number of it can overflow."""
+    level = [document]
+    for _ in range(limits.NESTING + 1):
+        if any(each.bit_length() > limits.INTEGER_BITS for each in level if type(each) is int):
+            raise Malformed(_TOO_LONG)
+        lists = [each for each in level if type(each) is list]
+        tables = [each.values() for each in level if type(each) is dict]
+        if not (lists or tables):
+            return
+        level = [value for each in (*lists, *tables) for value in each]
+    raise Malformed(_TOO_DEEP)
+
+
+def check_format(found: object, known: int) -> None:
+    """It comes before any other check, as a newer format may have other keys."""
+    if found is None:
+        raise Malformed(f"it has no `format`, and this version reads {known}")
+    if found != known:
+        raise OtherFormat(f"its format is {found!r:.60}, and this version reads {known}")
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """A merge can leave two values for one key."""
+    if len(fields := dict(pairs)) < len(pairs):
+        [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
+        raise Malformed(f"it gives the key {key!r:.60} twice")
+    return fields
+
+
+def _open_at_once(path: str, flags: int) -> int:
+    return os.open(path, flags | os.O_NONBLOCK)

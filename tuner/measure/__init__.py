@@ -1,0 +1,1 @@
+"""Turn candidates into logged times: the evaluator, builds, devices and Ray."""

@@ -1,0 +1,155 @@
+"""Export what a run measured as T4 1.0.0 results, for other tools and for replay."""
+
+import logging
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+from tuner.errors import InputError
+from tuner.pool.worker import checked_plans
+from tuner.records import Candidate, Failure, Workload, socs_of
+from tuner.space.digest import plan_digest
+from tuner.space.fit import fit
+from tuner.space.load import load_space
+from tuner.space.reading import shortened
+from tuner.space.space import Space
+from tuner.store.runs import RunFolder, RunSubject
+from tuner.store.samples import LogLine, read_samples
+from tuner.store.trials import read_trials
+
+_UNIT = "microseconds"  # as they were logged, so that no sample is rounded
+_INVALIDITY = {
+    "refused": "constraints",
+    "unsafe": "constraints",
+    "build": "compile",
+    "timeout": "timeout",
+    "wrong": "correctness",
+}
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Result:
+    """All that a run knows of one candidate on one workload."""
+
+    samples_us: tuple[float, ...] = ()
+    failures: tuple[Failure, ...] = ()
+    same_plan_as: Candidate | None = None  # the one that was measured, if this one was not
+
+
+Results = Mapping[tuple[Candidate, int], Result]
+
+
+def t4_document(
+    keys: Sequence[str], workloads: Sequence[Workload], results: Results, facts: Mapping[str, Any]
+) -> dict[str, Any]:
+    """`facts` go in the metadata."""
+    socs = socs_of(workloads)
+    inputs = [{**({"soc": w.soc} if len(socs) > 1 else {}), **w.fields} for w in workloads]
+    if both := [key for key in keys if any(key in each for each in inputs)]:
+        raise InputError(f"{both[0]} is a constant and a workload field; T4 has one name for both")
+    return {
+        "schema_version": "1.0.0",
+        "metadata": {"timeunit": _UNIT, **facts, "socs": socs},
+        "results": [
+            {"configuration": dict(zip(keys, candidate, strict=True)) | inputs[index]}
+            | _fields(keys, result)
+            for (candidate, index), result in results.items()
+        ],
+    }
+
+
+def _fields(keys: Sequence[str], result: Result) -> dict[str, Any]:
+    fields: dict[str, Any] = {
+        "times": {"runtimes": result.samples_us},
+        "objectives": ["time"],
+        "invalidity": "correct",
+        "correctness": int(not result.failures),
+        "measurements": [],
+    }
+    if result.failures:
+        fields["invalidity"] = _INVALIDITY.get(result.failures[0].kind, "runtime")
+        fields["failures"] = [*map(asdict, result.failures)]
+    else:
+        time = {"name": "time", "value": median(result.samples_us), "unit": _UNIT}
+        fields["measurements"] = [time]
+    if result.same_plan_as is not None:
+        fields["same_plan_as"] = dict(zip(keys, result.same_plan_as, strict=True))
+    return fields
+
+
+def export(run: Path) -> dict[str, Any]:
+    """The run as a T4 document."""
+    if not (run / "run.json").exists():
+        raise InputError(f"{run}: not a run's folder")
+    origin = RunFolder(run).origin()
+    subject = origin.subject
+    logged = read_samples(run, len(subject.workloads))
+    keys = list(logged[0].candidate)
+    results = _measured(logged, keys, subject)
+    if space := _as_it_was(run, shortened(run / origin.space_file), subject, keys):
+        scored = [each.candidate for each in read_trials(run, keys) if each.status != "failed"]
+        results = _with_shared(space, results, scored)
+    facts = {
+        "evidence": logged[0].evidence,
+        "space": subject.space,
+        "backend": subject.backend,
+        "run": run.resolve().name,
+        "started": origin.started,
+        "commit": origin.commit,
+        "complete": (run / "verdict.json").exists(),
+    }
+    return t4_document(keys, subject.workloads, results, facts)
+
+
+def _measured(logged: Sequence[LogLine], keys: Sequence[str], subject: RunSubject) -> Results:
+    results: dict[tuple[Candidate, int], Result] = {}
+    for line in logged:
+        candidate, failure = tuple(line.candidate[key] for key in keys), line.failure
+        # A build serves every workload, and its failure is logged under one.
+        whole = failure and failure.kind == "build"
+        for index in range(len(subject.workloads)) if whole else [line.workload]:
+            old = results.get((candidate, index), Result())
+            # What an exact back end repeats is no new sample, and would replay as noise.
+            new = () if subject.exact and old.samples_us else line.samples_us
+            failures = (*old.failures, failure) if failure else old.failures
+            results[candidate, index] = Result(old.samples_us + new, failures)
+    return results
+
+
+def _as_it_was(run: Path, file: Path, subject: RunSubject, keys: Sequence[str]) -> Space | None:
+    """The run's space, if its candidates shared plans and it still gives the same ones."""
+    if subject.plan_digest is None:
+        return None
+    try:
+        space = fit(load_space(file, socs_of(subject.workloads)), subject.backend)
+        if plan_digest(space) == subject.plan_digest and list(space.keys) == list(keys):
+            return space
+        cause = f"{file} or its op has changed"
+    except InputError as error:
+        cause = str(error)
+    _log.warning("%s: times shared by candidates with one plan are left out: %s", run, cause)
+    return None
+
+
+def _with_shared(space: Space, measured: Results, scored: Sequence[Candidate]) -> Results:
+    """Give each candidate the times that the memo gave it, or could have."""
+    candidates = dict.fromkeys([*(candidate for candidate, _ in measured), *scored])
+    every = ((candidate, checked_plans(space, candidate)) for candidate in candidates)
+    plans = {candidate: each for candidate, each in every if not isinstance(each, Failure)}
+    by_plan: dict[Hashable, Result] = {}
+    for (candidate, index), result in measured.items():
+        if candidate in plans and not result.failures:
+            shared = replace(result, same_plan_as=candidate)
+            by_plan.setdefault((index, plans[candidate][index]), shared)
+
+    results = {}
+    for candidate in candidates:
+        for index in range(len(space.workloads)):
+            plan = plans[candidate][index] if candidate in plans else None
+            if found := measured.get((candidate, index)) or by_plan.get((index, plan)):
+                results[candidate, index] = found
+    return results

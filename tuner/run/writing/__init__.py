@@ -1,1 +1,0 @@
-"""Write constants back, record them, and hold the sources to their records."""

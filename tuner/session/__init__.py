@@ -1,0 +1,1 @@
+"""Tune one space, schedule many, and run a night."""

@@ -1,0 +1,169 @@
+"""What this machine can run, why not, and whether a real run on an NPU works."""
+
+import os
+import shlex
+from collections.abc import Callable, Iterator, Sequence
+from math import log
+from pathlib import Path
+from statistics import median
+from typing import Literal, NamedTuple
+
+from tuner.ascend import timers
+from tuner.backends.command.process import Limits, run_command
+from tuner.errors import TunerError
+from tuner.noise import noise_of
+from tuner.pool.pool import Pool
+from tuner.pool.scratch import scratch_folder
+from tuner.pool.worker import checked_plans
+from tuner.pool.workers import Handling
+from tuner.records import Failure, Timing, socs_of
+from tuner.run.measuring.readings import Checker, last_lines
+from tuner.run.prepare import Prepared, prepare
+from tuner.session.settings import Settings
+from tuner.socs import is_host
+from tuner.space.load import load_space
+from tuner.space.space import Space
+from tuner.space.workspace import any_space_files, space_file
+
+_PROGRAM = "#include <optional>\nint main() { return std::optional<int>().value_or(0); }\n"
+_COMPILER_LIMITS = Limits(timeout=60, seconds=60, output_bytes=2**20)
+
+
+class Finding(NamedTuple):
+    check: str
+    status: Literal["ok", "missing", "failed"]  # what failed is there, and does not work
+    detail: str
+    times_us: tuple[float, ...] = ()
+    noise: float | None = None
+
+
+def examine(
+    names: Sequence[str], address: str | None, tell: Callable[[str], None]
+) -> Iterator[Finding]:
+    """With an `address`, the toolchain that counts is the nodes', and a real run shows that."""
+    files = [*map(space_file, names)] or any_space_files()
+    with Pool(address) as pool:
+        yield (ray := _ray(pool, address))
+        if address is None:
+            yield from (_compiler(), _cann(), _profiler())
+        elif ray.status != "ok":
+            return
+        devices = _devices(pool)
+        yield from devices
+
+        ready: list[Prepared] = []
+        for file in files:
+            yield from _space(file, address, pool, ready)
+        on_npus = [run for run in ready if run.backend.name == "npu"]
+        for run in on_npus[: None if names else 1]:
+            tell(f"building {run.space.name} once, to run it on an NPU")
+            yield _real_run(run, pool, address)
+        if not on_npus and any(each.status == "ok" for each in devices):
+            yield Finding("real run", "missing", "it needs a space that is ready for npu")
+
+
+def _ray(pool: Pool, address: str | None) -> Finding:
+    try:
+        version = pool.try_ray()
+    except TunerError as error:
+        if error.exit_status == 2:
+            raise
+        return Finding("Ray", "failed", str(error))
+    return Finding("Ray", "ok", f"{version} runs a worker, on {address or 'loopback'}")
+
+
+def _compiler() -> Finding:
+    compiler = os.environ.get("CXX") or "g++"
+    with scratch_folder() as folder:
+        (folder / "a.cpp").write_text(_PROGRAM)
+        command = f"{compiler} -std=c++17 a.cpp && ./a.out && {compiler} --version"
+        ran = run_command(command, folder, os.environ, _COMPILER_LIMITS, read=True)
+    if ran.failure is None:
+        return Finding("compiler", "ok", ran.stdout.decode(errors="replace").partition("\n")[0])
+    advice = "install g++, or name a C++17 compiler in CXX"
+    if ran.failure.cause.startswith("exit status 127"):
+        return Finding("compiler", "missing", f"there is no {shlex.quote(compiler)}; {advice}")
+    return Finding("compiler", "failed", f"{ran.failure.cause}; {advice}")
+
+
+def _cann() -> Finding:
+    if not (home := os.environ.get("ASCEND_HOME_PATH")):
+        return Finding("CANN", "missing", f"ASCEND_HOME_PATH is not set; {timers.SET_UP}")
+    if not Path(home, "include/acl/acl.h").is_file():
+        return Finding("CANN", "failed", f"{home} has no include/acl/acl.h; install the toolkit")
+    return Finding("CANN", "ok", home)
+
+
+def _profiler() -> Finding:
+    cause = timers.missing(os.environ)
+    return Finding("msprof", "missing" if cause else "ok", cause or "it is on PATH")
+
+
+def _devices(pool: Pool) -> list[Finding]:
+    try:
+        found = pool.find()
+    except TunerError as error:
+        return [Finding("devices", "missing", str(error))]
+    return [
+        Finding(f"device {device.name}", "missing", skipped)
+        if skipped
+        else Finding(f"device {device.name}", "ok", device.soc or "npu-smi does not name its SoC")
+        for device, skipped in found
+    ]
+
+
+def _space(
+    file: Path, address: str | None, pool: Pool, ready: list[Prepared]
+) -> Iterator[Finding]:
+    try:
+        space = load_space(file)
+    except TunerError as error:
+        yield Finding(file.stem, "failed", str(error))
+        return
+    for backend in _backends(space):
+        joined = address if backend in ("npu", "command") else None
+        settings = Settings(backend=backend, workers=1, address=joined)
+        check = f"{space.name} --backend {backend}"
+        try:
+            run = prepare(file, settings, pool)
+            plans = checked_plans(run.space, run.space.current) if run.space.op else ()
+            if isinstance(plans, Failure):
+                raise TunerError(f"the current constants fail: {plans}")
+        except TunerError as error:
+            yield Finding(check, "missing", str(error).removeprefix(f"{file}: "))
+        else:
+            ready.append(run)
+            yield Finding(check, "ok", "ready")
+
+
+def _backends(space: Space) -> list[str]:
+    hosted = any(map(is_host, socs_of(space.workloads)))
+    real = "npu" if space.npu else "cpu" if hosted else "command"
+    return list(dict.fromkeys([space.backend, *([real] if space.command else [])]))
+
+
+def _real_run(run: Prepared, pool: Pool, address: str | None) -> Finding:
+    """The current constants, twice, on a workload of middling size."""
+    space, check = run.space, f"real run of {run.space.name}"
+    by_size = sorted(enumerate(space.workloads), key=lambda pair: pair[1].size or 0)
+    index, workload = by_size[len(by_size) // 2]
+    try:
+        with pool.workers(run.backend, 1 if address else 0) as workers:
+            [taken] = workers.measure([((space.current, index),) * 2], Handling())
+    except TunerError as error:
+        return Finding(check, "failed", str(error))
+
+    timings: list[Timing] = []
+    for outcome in (each.outcome for each in map(Checker(space).checked, taken)):
+        if isinstance(outcome, Failure):
+            return Finding(check, "failed", f"{outcome}{last_lines(outcome.output)}")
+        timings.append(outcome)
+    first, second = times = tuple(median(each.samples_us) for each in timings)
+    noise = max(times) / min(times) - 1
+    within, _ = noise_of([*map(log, each.samples_us)] for each in timings)
+    detail = (
+        f"{first:.4g} and {second:.4g} us, measured on device {taken[0].device}: {workload.label}"
+        f"\nnoise: {noise:.1%} between the two runs, and {within:.1%} within a run"
+    )
+    warned = f"\nwarning: {timings[0].warning}" if timings[0].warning else ""
+    return Finding(check, "ok", detail + warned, times, noise)

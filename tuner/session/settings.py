@@ -1,0 +1,100 @@
+"""What a caller asks of a run, and the budget that follows for a space."""
+
+import math
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal, cast, get_args
+
+from tuner.backends.protocol import Backend
+from tuner.confirm.contest import MIN_PAIRS
+from tuner.errors import InputError, unknown
+from tuner.socs import platform_of
+from tuner.space.workspace import RESULTS
+
+Sampler = Literal["gp", "tpe", "random", "grid"]
+
+_DEFAULT_TRIALS = 100
+_MAX_SEARCHED_WHOLE = 20_000
+_MAX_AUTO_WORKERS = 8  # on the model, the driver cannot keep up with more
+_MIN_SECONDS_FOR_RAY = 30  # it takes several seconds to start
+
+
+@dataclass(frozen=True)
+class Settings:
+    backend: str | None = None
+    replay: Path | None = None
+    socs: tuple[str, ...] = ()
+    trials: int | None = None
+    measurements: int | None = None
+    time: float | None = None
+    pairs: int = 200
+    seed: int = 0
+    warm_start: bool | None = None  # by default, only where times are measured
+    sampler: str = "auto"
+    workers: int | None = None
+    address: str | None = None
+    results: Path = RESULTS
+    resume: bool = False
+    apply: bool = False
+    allow_modelled: bool = False
+
+    def __post_init__(self) -> None:
+        floors = {"trials": 1, "measurements": 1, "pairs": MIN_PAIRS, "workers": 0, "seed": 0}
+        for name, least in floors.items():
+            value = getattr(self, name)
+            if value is not None and not (isinstance(value, int) and value >= least):
+                raise InputError(f"{name} must be an integer of {least} or more, not {value!r}")
+        if self.replay and self.backend not in (None, "replay"):
+            raise InputError(f"a replay table is for the replay back end, not {self.backend!r}")
+        if self.address is not None and self.workers == 0:
+            raise InputError("a cluster's work is done by workers, so workers cannot be 0")
+        for soc in self.socs:
+            platform_of(soc)  # so that no space's file is blamed for it
+        if self.seed >= 2**32:
+            raise InputError(f"seed must be below 2^32, not {self.seed}")
+        if self.time is not None and not 0 < self.time < math.inf:
+            raise InputError(f"time must be a positive number of seconds, not {self.time}")
+        if self.sampler not in (samplers := ("auto", *get_args(Sampler))):
+            raise InputError(unknown("sampler", self.sampler, samplers))
+
+    def backend_or(self, default: str) -> str:
+        return "replay" if self.replay else self.backend or default
+
+    def worker_count(self, backend: Backend[Any]) -> int:
+        if backend.name == "cpu":
+            return 0  # Ray's own processes would run while the host is timed
+        if self.workers is not None:
+            return self.workers
+        devices = backend.devices()
+        if self.address is not None or len({each.soc for each in devices}) > 1:
+            return len(devices) or _MAX_AUTO_WORKERS
+        if self.time is not None and self.time < _MIN_SECONDS_FOR_RAY:
+            return 0
+        if devices:
+            return len(devices) if len(devices) > 1 or backend.spare_builds else 0
+        usable = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else None
+        return min(len(usable) if usable else os.cpu_count() or 1, _MAX_AUTO_WORKERS)
+
+    def trial_limit(self, size: int | None, modelled: bool) -> int:
+        """`size` counts the valid candidates, if they could be counted."""
+        if self.trials is not None:
+            return self.trials
+        small = size is not None and size <= _MAX_SEARCHED_WHOLE
+        if self.measurements or self.time or (modelled and small):
+            # With the memo a trial can be free, so other budgets alone might never end a search.
+            return _MAX_SEARCHED_WHOLE + 1  # the current candidate may lie outside the ranges
+        return _DEFAULT_TRIALS
+
+    def sampler_for(self, size: int | None, trials: int, costly: bool) -> Sampler:
+        """Where every candidate will be tried, their order hardly matters.
+
+        `costly` says that measurements take device time, so another budget may end the search.
+        """
+        if self.sampler != "auto":
+            return cast(Sampler, self.sampler)
+        whole = size is not None and size <= trials
+        if not whole or self.measurements or (costly and self.time):
+            return "gp"
+        # Neighbours on the grid are planned soonest together, but only all of it is a fair sample.
+        return "random" if costly or self.time else "grid"

@@ -1,0 +1,40 @@
+"""What a run's search saw, in brief: enough for pictures, with no source and no samples.
+
+Its times are the search's. Where they are noisy they flatter the best, and confirm nothing.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Axis:
+    """One constant's range."""
+
+    low: int
+    high: int
+    count: int
+    # Spans of its values, both ends counted, that are invalid while the others are as chosen:
+    # they break a constraint, the back end lacks them, or their plan is refused or unsafe.
+    invalid: tuple[tuple[int, int], ...]
+    # What stayed the same wherever it alone was changed, if anything did.
+    no_difference: Literal["plan", "time"] | None
+
+
+@dataclass(frozen=True)
+class Headroom:
+    """The fastest that any trial ran one workload, whatever it did to the others."""
+
+    workload: int  # an index into the subject's
+    values: Mapping[str, int]
+    current_us: float
+    best_us: float
+
+
+@dataclass(frozen=True)
+class SearchSummary:
+    axes: Mapping[str, Axis]
+    # Each new best score inside the guard, after the measurements that it took to have it.
+    progress: tuple[tuple[int, float], ...]
+    headroom: tuple[Headroom, ...]

@@ -1,0 +1,118 @@
+"""Read a replay table of an op's candidates, such as `tuner import --timings` writes."""
+
+import json
+import logging
+from collections.abc import Mapping
+from functools import partial
+from types import NoneType
+from typing import Any, get_args
+
+from tuner import socs
+from tuner.backends.replay.recording import Recording
+from tuner.backends.replay.values import field_of, integer_of
+from tuner.errors import InputError
+from tuner.io.tables import Table
+from tuner.op.op import Op
+from tuner.op.variant import Tiling
+from tuner.records import Site
+from tuner.report.summary import counted
+from tuner.source import edit
+from tuner.space.load import load_space
+from tuner.space.workspace import SPACES
+from tuner.timings.calibrating.planned import PlanTimes
+from tuner.timings.calibrating.rows import timed_rows
+
+_log = logging.getLogger(__name__)
+
+
+def constant_columns(op: Op, table: Table) -> dict[Site, int]:
+    """A column goes by a constant's key in the op's space, or by its name in `tiling.py`."""
+    file = op.tiling_file
+    defined = (each.name for each in edit.definitions(file, op.sources[file]) if each.literal)
+    names = {Site(file, name): name for name in defined} | _tuned(op)
+    found = table.find(names.values())
+    return {site: found[name] for site, name in names.items() if name in found}
+
+
+def _tuned(op: Op) -> dict[Site, str]:
+    """The constants of the space with the op's name, each with its key."""
+    file = SPACES / f"{op.folder.resolve().name}.toml"
+    try:
+        sites = load_space(file).op_sites if file.is_file() else {}
+    except InputError as error:
+        _log.warning("going on without the op's space: %s", error)
+        return {}
+    return {own: key for site, key in sites.items() if (own := op.own(site))}
+
+
+def add_table(
+    recording: Recording, times: PlanTimes, soc: str | None, given: Mapping[str, str]
+) -> None:
+    """`soc` and the `given` fields are for a table that has no such column."""
+    table, signature = recording.table, times.inputs.workload
+    usual = signature.given(given)
+    constants = {
+        site: table.parsed(column, partial(integer_of, table=table))
+        for site, column in constant_columns(times.op, table).items()
+    }
+    fields = {
+        name: table.parsed(n, partial(_plain, table, signature.types[name]))
+        for name, n in table.find(signature.types).items()
+    }
+    labels = next(
+        (table.columns[n] for n in table.find(["soc"]).values()), [""] * len(table.places)
+    )
+    checks: dict[str, int] | None = None
+    unsafe = []
+    if absent := [key for site, key in _tuned(times.op).items() if site not in constants]:
+        names = ", ".join(dict.fromkeys(absent))
+        _log.warning("%s: no column for %s, so it is taken as it is now", table.file, names)
+
+    for row, time_us in timed_rows(recording):
+        place = table.where(row)
+        try:
+            if not (label := labels[row] or soc):
+                raise InputError("it names no SoC; give --soc a SoC's name")
+            own_soc, platform = socs.timed_on(label)
+            cells = {name: cell for name, column in fields.items() if (cell := column[row])}
+            workload = usual | {name: signature.parse(name, cell) for name, cell in cells.items()}
+            values = {site: column[row] for site, column in constants.items()}
+            tiling = times.tiling(values, workload, platform)
+            checks = _plan_columns(table, tiling) if checks is None else checks
+            _check(table, row, tiling, checks)
+            if cause := times.unsafe(values, tiling):  # it may be quick for skipping work
+                unsafe.append(f"{place}: {cause}")
+                continue
+            times.add(values, tiling, own_soc, platform, table.file.stem, time_us, place)
+        except (InputError, ValueError) as error:
+            raise InputError(f"{place}: {error}") from None
+    if unsafe:
+        count = counted(len(unsafe), "row")
+        _log.warning("left out %s with an unsafe plan, first at %s", count, unsafe[0])
+
+
+def _plain(table: Table, kind: Any, cell: str) -> str:
+    """A number as it is typed on a command line, whatever marks the table uses."""
+    is_number = kind in (int, float) or {*get_args(kind)} in ({int, NoneType}, {float, NoneType})
+    number = table.number(cell) if is_number and not cell.lstrip("-").isdecimal() else None
+    return cell if number is None else repr(number)
+
+
+def _plan_columns(table: Table, tiling: Tiling) -> dict[str, int]:
+    """Those that show what plan really ran."""
+    numbers = [name for name, value in tiling.plan._asdict().items() if type(value) is int]
+    found = table.find([*numbers, "profiled_blocks"])
+    if (blocks := found.pop("profiled_blocks", None)) is not None and "block_dim" in numbers:
+        found["block_dim"] = blocks
+    return found
+
+
+def _check(table: Table, row: int, tiling: Tiling, columns: Mapping[str, int]) -> None:
+    for name, column in columns.items():
+        cell = table.columns[column][row]
+        planned: Any = getattr(tiling.plan, name)
+        if cell and field_of(cell, table, listed=False) != planned:
+            raise InputError(
+                f"{table.names[column]} is {cell}, but the op plans {name} {json.dumps(planned)}; "
+                "the row's SoC, constants or fields are not those that were timed"
+            )

@@ -1,0 +1,119 @@
+"""Read a profiler's own output as timings."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from math import prod
+from statistics import median
+
+from tuner import socs
+from tuner.ascend import names
+from tuner.ascend.launch import Launch, Tensor
+from tuner.cost.described import WIDTHS, Calls, Described, work_of
+from tuner.cost.terms import chip_of, family_of
+from tuner.cost.timed import Timed
+from tuner.timings.calibrating.planned import PlanTimes
+from tuner.timings.calibrating.published import Published
+from tuner.timings.importing.left_out import LeftOut
+from tuner.timings.importing.target import OpTarget
+from tuner.timings.importing.workloads import sort_launches
+
+_PROJECT = "profiles"
+
+_log = logging.getLogger(__name__)
+
+
+def add_op_launches(
+    launches: Sequence[Launch], times: PlanTimes, soc: str, given: Mapping[str, str]
+) -> None:
+    """They are taken to be of a build with the op's current constants."""
+    left_out = LeftOut()
+    platform, target = socs.platform_of(soc), OpTarget(str(times.op.folder), given, soc)
+    for workload in sort_launches(launches, target, timings=True, top=None):
+        tiling = times.tiling({}, workload.fields, platform)
+        for each in workload.launches:
+            if each.blocks and each.blocks != getattr(tiling.plan, "block_dim", each.blocks):
+                cause = "its blocks are not those of the op's current constants"
+                left_out.add(f"{cause}; give others to `tuner import --timings --set`", [each])
+            else:
+                times.add({}, tiling, soc, platform, _PROJECT, each.duration_us, each.place)
+    left_out.warn()
+
+
+def profiled_timings(
+    launches: Sequence[Launch],
+    ops: Iterable[PlanTimes],
+    soc: str,
+    given: Mapping[str, str],
+    published: Published,
+) -> list[Timed]:
+    """Each op takes its own launches. Of the others, the element-wise ones are returned."""
+    left_out, taken = LeftOut(), set[Launch]()
+    for times in ops:
+        with suppress(names.Ambiguous):
+            if own := names.pick(times.op.kernel_key, launches):
+                taken.update(own)
+                add_op_launches(own, times, soc, given)
+
+    groups = defaultdict(list)
+    for each in left_out.timed([each for each in launches if each not in taken]):
+        calls = published.calls(operator := names.operator_of(each))
+        name = names.printable(operator)
+        if calls is None:
+            left_out.add(f"{name} is no op's KERNEL_NAME, and is not in published.toml", [each])
+        elif (described := _described(each, calls)) is None:
+            left_out.add(f"{name} needs the shapes and dtypes of its inputs and outputs", [each])
+        elif each.throttled:
+            left_out.add(each.throttled, [each])
+        else:
+            groups[operator, described].append(each)
+    left_out.warn()
+    if groups and len(operators := {*map(names.operator_of, launches)}) > 1:
+        _log.warning(
+            "the profile has %d operators. If it is a model's trace, its kernels shared the chip "
+            "and are fitted as if they had not; --op takes only one op's launches",
+            len(operators),
+        )
+    return [_timed(*key, own, soc) for key, own in groups.items()]
+
+
+def _described(launch: Launch, calls: Calls) -> Described | None:
+    inputs = [each for each in launch.inputs if each.dtype != "undefined"]
+    tensors = [*inputs, *launch.outputs]
+    if launch.core == "AI_CPU" or not (inputs and launch.outputs):
+        return None
+    if any(each.dtype not in WIDTHS or min(each.shape, default=1) < 1 for each in tensors):
+        return None
+    elements = max(prod(each.shape) for each in tensors)
+    return Described(
+        elements=elements,
+        dtype=str(max(inputs, key=_bytes).dtype),
+        bytes=sum(map(_bytes, tensors)),
+        written_bytes=sum(map(_bytes, launch.outputs)),
+        calls=calls,
+        blocks=launch.mix_blocks or launch.blocks,
+        broadcast=any(1 < prod(each.shape) < elements for each in inputs),
+    )
+
+
+def _bytes(tensor: Tensor) -> int:
+    return prod(tensor.shape) * WIDTHS[str(tensor.dtype)]
+
+
+def _timed(operator: str, described: Described, launches: Sequence[Launch], soc: str) -> Timed:
+    platform = socs.platform_of(soc)
+    chip = chip_of(platform)
+    return Timed(
+        work=work_of(described, int(chip.cores)),
+        chip=chip,
+        time_us=median(each.duration_us for each in launches),
+        soc=soc,
+        family=family_of(platform),
+        project=_PROJECT,
+        operator=operator,
+        kernel=(_PROJECT, operator, described.broadcast),
+        binary=described.dtype,
+        size=described.elements,
+        place=launches[0].place,
+    )

@@ -1,0 +1,191 @@
+"""How a run ended, and what writing that back changed."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from tuner.records import Evidence, Failure, FailureKind, Fields, Interval, Workload, socs_of
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """One workload before and after, with the chosen candidate's plan for it."""
+
+    workload: Workload
+    current_us: float
+    chosen_us: float
+    plan: Fields | None
+    interval: Interval = (None, None)
+    pairs: int = 0
+
+    @property
+    def ratio(self) -> float:
+        return self.chosen_us / self.current_us
+
+
+@dataclass(frozen=True)
+class CalibrationSource:
+    """The calibration behind modelled times."""
+
+    file: str
+    own_terms: bool  # whether it has terms for this very kernel
+    cores: tuple[int, ...]  # the counts that its timings were taken on
+
+
+@dataclass(frozen=True)
+class ModelUncertainty:
+    """How a modelled change fares over the plausible calibrations."""
+
+    plausible: int
+    worst_ratio: float
+    hangs_on: str | None  # the term that brings it nearest to failing
+    unmeasured: bool  # whether no timing has pinned that term down
+
+    @property
+    def blame(self) -> str:
+        return f"{self.hangs_on}" + ", which no timing has pinned down" * self.unmeasured
+
+
+@dataclass(frozen=True)
+class SocBest:
+    """What one SoC of several would choose alone. The speedups are over its own workloads."""
+
+    soc: str
+    values: Mapping[str, int]
+    speedup: float
+    shared_speedup: float  # of the verdict's choice
+    confirmed: bool  # if not, `speedup` is the search's, which flatters
+
+    @property
+    def cost(self) -> float:
+        """The share of time that the shared choice adds."""
+        return self.speedup / self.shared_speedup - 1
+
+
+@dataclass(frozen=True)
+class Finalist:
+    """How a candidate fared in confirmation. `unsettled` holds workloads' labels."""
+
+    values: Mapping[str, int]
+    outcome: Literal["passed", "failed", "unsettled"]
+    reason: str
+    speedup: float | None = None
+    interval: Interval = (None, None)
+    unsettled: tuple[str, ...] = ()
+    runs_to_settle: int | None = None
+    pairs_to_settle: int | None = None
+    doubt: ModelUncertainty | None = None
+
+
+@dataclass(frozen=True)
+class FailureGroup:
+    """The trials that failed alike. `cause` and `values` are the first one's."""
+
+    kind: FailureKind
+    cause: str
+    values: Mapping[str, int]
+    trials: int
+    logs: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class LeftBehind:
+    """A place that a write-back did not write, the value that it should have, and why."""
+
+    file: str
+    name: str
+    value: int
+    why: str
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """How a run ended. `chosen` differs from `current` only if `verdict` is `improved`."""
+
+    space: str
+    verdict: Literal["improved", "kept", "inconclusive"]
+    reason: str
+    evidence: Evidence
+    backend: str
+    current: Mapping[str, int]
+    best: Mapping[str, int]
+    chosen: Mapping[str, int]
+    speedup: float
+    trials: int
+    measurements: int
+    whole_space: bool
+    comparisons: tuple[Comparison, ...]
+    run: Path
+    interval: Interval = (None, None)
+    finalists: tuple[Finalist, ...] = ()
+    confirmation_measurements: int = 0
+    failures: tuple[FailureGroup, ...] = ()
+    test: Literal["passed", "failed"] | None = None  # the space's, if it ran
+    test_failure: Failure | None = None
+    calibrations: tuple[CalibrationSource, ...] = ()
+    set_aside: Finalist | None = None  # the model's best, where only doubt spoke against it
+    own_bests: tuple[SocBest, ...] = ()
+    attempt: int = 1  # above 1, earlier nights judged finalists too, and the test was stricter
+    diff: str = ""  # to be read: a patch needs the files' own bytes
+    left_behind: tuple[LeftBehind, ...] = ()
+    reused: int = 0  # of its measurements, those that were taken before it was resumed
+
+    @property
+    def doubt(self) -> ModelUncertainty | None:
+        """That of the chosen candidate, or else of the first that doubt spoke against."""
+        ranked = sorted(self.finalists, key=lambda each: each.outcome != "passed")
+        return next(
+            (each.doubt for each in (*ranked, self.set_aside) if each and each.doubt), None
+        )
+
+    @property
+    def hangs_on(self) -> str | None:
+        return self.doubt.hangs_on if self.doubt else None
+
+    @property
+    def curve(self) -> Path:
+        return self.run / "curve.png"
+
+    @property
+    def worst_ratio(self) -> float:
+        return max((each.ratio for each in self.comparisons), default=1.0)
+
+    @property
+    def worst_workload(self) -> str:
+        worst = max(self.comparisons, key=lambda each: each.ratio, default=None)
+        return worst.workload.label if worst else ""
+
+    @property
+    def socs(self) -> tuple[str, ...]:
+        return socs_of(each.workload for each in self.comparisons)
+
+    @property
+    def basis(self) -> str:
+        """The evidence and where it is from, such as `modelled on ascend910b4`."""
+        # A space's SoC only feeds the plans there: nothing says that the command ran on one.
+        if self.backend in ("command", "cpu"):
+            return f"{self.evidence} " + ("on the host" if self.backend == "cpu" else "by command")
+        return self.evidence + (f" on {', '.join(self.socs)}" if self.socs else "")
+
+
+@dataclass(frozen=True)
+class Change:
+    """One literal that a write-back sets."""
+
+    file: Path
+    line: int
+    name: str
+    old: int
+    new: int
+
+
+@dataclass(frozen=True)
+class Applied:
+    """What a write-back did for one space, or would do."""
+
+    space: str
+    changes: tuple[Change, ...]
+    left_behind: tuple[LeftBehind, ...]
+    diff: bytes
+    record: Path

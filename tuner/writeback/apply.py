@@ -1,0 +1,226 @@
+"""Write constants back: from a run's verdict, or from an accepted record."""
+
+import logging
+import shlex
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from tuner.errors import InputError
+from tuner.records import Site
+from tuner.source import diff, edit, journal
+from tuner.space.fit import fit
+from tuner.space.load import load_space
+from tuner.space.reading import shortened
+from tuner.space.space import Space
+from tuner.space.workspace import RESULTS, space_file, space_files
+from tuner.store import documents
+from tuner.store.accepted import Accepted, accepted_file, read_accepted
+from tuner.store.runs import RunFolder, finished_runs
+from tuner.verdict import Applied, Verdict
+from tuner.writeback.reach import Reach, reach
+from tuner.writeback.record import next_record, outranked
+from tuner.writeback.stale import objection, refuse_if_stale, refuse_if_twins_moved
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """What accepting a verdict would write. It holds while `journal.alone` does."""
+
+    applied: Applied
+    edits: Sequence[edit.Edit]  # of the sources, and of the record
+    withheld: str | None = None  # why there are none
+
+    def write(self) -> None:
+        journal.replace_together(edit.contents(self.edits))
+
+
+def apply(
+    names: Sequence[str | Path],
+    run: Path | None,
+    results: Path | None,
+    dry_run: bool,
+    allow_modelled: bool,
+    allow_failed_test: bool = False,
+) -> list[Applied]:
+    journal.recover()
+    if run is None:
+        return regenerate(names, results or RESULTS, dry_run, allow_modelled)
+    if len(names) > 1:
+        raise InputError(
+            f"{run}: --run takes one run, of one space, but {len(names)} more names follow it"
+        )
+    file = space_file(names[0]) if names else None
+    return [accept(run, file, results, dry_run, allow_modelled, allow_failed_test)]
+
+
+@journal.alone()
+def regenerate(
+    names: Sequence[str | Path], results: Path, dry_run: bool, allow_modelled: bool
+) -> list[Applied]:
+    """Give every constant its accepted value. One refusal leaves all spaces as they are."""
+    wanted: list[tuple[Space, Reach]] = []
+    for file in dict.fromkeys(map(space_file, names or space_files())):
+        space = load_space(file)
+        record = read_accepted(results, space.name)
+        if record or names:
+            refuse_sourceless(space)
+        if record:
+            _warn_if_outdated(space, record)
+            reached = reach(space, record.chosen, record.best_evidence, allow_modelled)
+            wanted.append((space, reached))
+        elif names:
+            raise InputError(_no_record(accepted_file(results, space.name)))
+    if not wanted:
+        raise InputError(_no_record(accepted_file(results, "*")))
+
+    _refuse_if_at_odds(wanted)
+    together = edit.prepare(pair for _, each in wanted for pair in each.values)
+    applied = [_describe(space, each, results)[0] for space, each in wanted]
+    if not dry_run:
+        journal.replace_together(edit.contents(together))
+    return applied
+
+
+@journal.alone()
+def accept(
+    run: Path,
+    file: Path | None = None,
+    results: Path | None = None,
+    dry_run: bool = False,
+    allow_modelled: bool = False,
+    allow_failed_test: bool = False,
+) -> Applied:
+    """Apply a run's verdict and record it, by default beside the run."""
+    proposal = _propose(run, file, results, allow_modelled, allow_failed_test or dry_run)
+    if proposal.withheld and not dry_run:
+        raise InputError(f"{run}: {proposal.withheld}")
+    if proposal.withheld:
+        _log.warning("%s: %s", run, proposal.withheld)
+    if not dry_run:
+        proposal.write()
+    return proposal.applied
+
+
+def offered(verdict: Verdict, allow_modelled: bool, records: Path) -> Proposal | None:
+    """What a verdict would write unasked. The caller holds `journal.alone`."""
+    if verdict.verdict == "inconclusive" or verdict.test == "failed":
+        return None
+    return _propose(verdict.run, None, records, allow_modelled, False)
+
+
+def _propose(
+    run: Path,
+    file: Path | None,
+    results: Path | None,
+    allow_modelled: bool,
+    allow_failed_test: bool,
+) -> Proposal:
+    folder = RunFolder(run)
+    verdict, origin = folder.verdict(), folder.origin()
+    if verdict.verdict == "inconclusive":
+        raise InputError(f"{run}: its verdict is inconclusive, so there is nothing to accept")
+    if verdict.test == "failed" and not allow_failed_test:
+        raise InputError(
+            f"{run}: the space's test fails on its winner: {verdict.test_failure}; "
+            "--allow-failed-test applies it all the same"
+        )
+    # A run that was copied away from its workspace is applied to this one.
+    home = shortened(run / origin.space_file)
+    file = file or (home if home.exists() else space_file(verdict.space))
+    space = fit(load_space(file, verdict.socs), verdict.backend)
+    refuse_sourceless(space)
+    in_place = home.exists() and home.samefile(file) and run.resolve().parent.name == space.name
+    results = results or (shortened(run.resolve().parent.parent) if in_place else RESULTS)
+    record = read_accepted(results, space.name)
+
+    again = record and record.run == run.resolve().name and record.chosen == verdict.chosen
+    # A modelled verdict may have left the constants themselves behind, in C++.
+    behind = reach(space, verdict.chosen, verdict.evidence, False).left_behind if again else ()
+    files = {each.file for each in behind}
+    waiting = all(
+        each.current == verdict.chosen.get(each.key)
+        or (each.site and str(each.site.file) in files)
+        for each in space.constants
+    )
+    if again and waiting and set(space.keys) == set(verdict.chosen):
+        refuse_if_twins_moved(space, verdict, origin)
+    else:
+        refuse_if_stale(space, verdict, origin)
+    reached = _reach_of(verdict, space, allow_modelled)
+    if not allow_modelled and (why := outranked(space, verdict, origin, reached, results)):
+        return Proposal(
+            Applied(space.name, (), (), b"", accepted_file(results, space.name)), (), why
+        )
+    applied, edits = _describe(space, reached, results)
+    if (new := next_record(space, verdict, origin, reached, record)) != record:
+        before = edit.read(applied.record) if record else b""
+        edits.append(edit.Edit(applied.record, before, documents.encode(new), (), ()))
+    return Proposal(applied, edits)
+
+
+def with_diff(verdict: Verdict, space: Space, allow_modelled: bool) -> Verdict:
+    """So that a report can show the change from the stored run alone."""
+    with suppress(InputError):  # applying it will say why not
+        reached = _reach_of(verdict, space, allow_modelled)
+        text = diff.unified(edit.prepare(reached.values)).decode(errors="replace")
+        return replace(verdict, diff=text, left_behind=reached.left_behind)
+    return verdict
+
+
+def _reach_of(verdict: Verdict, space: Space, allow_modelled: bool) -> Reach:
+    moved = {key: new for key, new in verdict.chosen.items() if new != verdict.current[key]}
+    if moved:  # a port that differed from what was built follows too
+        moved |= {each.key: verdict.chosen[each.key] for each in space.constants if each.lagging}
+    return reach(space, moved, verdict.evidence, allow_modelled)
+
+
+def refuse_sourceless(space: Space) -> None:
+    if keys := space.sourceless:
+        raise InputError(
+            f"{space.file}: nothing can be written back, as there is no source for "
+            f"{', '.join(keys)}; give each a `file`, or the space an `op`"
+        )
+
+
+def _warn_if_outdated(space: Space, record: Accepted) -> None:
+    if gone := [key for key in record.chosen if key not in space.keys]:
+        _log.warning("%s: it no longer has %s, from its record", space.file, ", ".join(gone))
+    values = tuple(record.chosen.get(each.key, each.current) for each in space.constants)
+    if cause := objection(space, values):
+        _log.warning("%s: the accepted values %s", space.file, cause)
+
+
+def _refuse_if_at_odds(wanted: Sequence[tuple[Space, Reach]]) -> None:
+    claims: dict[Site, tuple[str, int]] = {}
+    for space, each in wanted:
+        for site, value in each.values:
+            other, theirs = claims.setdefault(site.canonical(), (space.name, value))
+            if theirs != value:
+                raise InputError(
+                    f"{site.file}: {site.name} is {theirs} in the record of {other}, and {value} "
+                    f"in that of {space.name}; name the space to apply"
+                )
+
+
+def _describe(space: Space, reached: Reach, results: Path) -> tuple[Applied, list[edit.Edit]]:
+    edits = edit.prepare(reached.values)
+    for warning in (*reached.warnings, *(text for each in edits for text in each.warnings)):
+        _log.warning("%s", warning)
+    applied = Applied(
+        space=space.name,
+        changes=tuple(change for each in edits for change in each.changes),
+        left_behind=reached.left_behind,
+        diff=diff.unified(edits),
+        record=accepted_file(results, space.name),
+    )
+    return applied, edits
+
+
+def _no_record(file: Path) -> str:
+    run = shlex.quote(str(next(iter(finished_runs(file.parent)), "DIR")))
+    advice = f"`tuner tune --apply` or `tuner apply --run {run}` makes one"
+    return f"{file}: no accepted record; {advice}"

@@ -1,0 +1,73 @@
+"""Hold the sources against their accepted records. It needs no run and no device."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from tuner.errors import InputError
+from tuner.source import edit, languages
+from tuner.space.fingerprint import changes, fingerprint, unseen
+from tuner.space.load import load_space
+from tuner.space.space import Space
+from tuner.space.workspace import RESULTS, space_file, space_files
+from tuner.store.accepted import Accepted, read_accepted
+from tuner.writeback.record import passed_over
+
+
+@dataclass(frozen=True)
+class CheckResult:
+    space: str
+    record: Accepted | None = None
+    differs: Sequence[str] = ()  # `tuner apply` mends these
+    changed: Sequence[str] = ()  # these need a new verdict
+    notes: Sequence[str] = ()
+    held: bool = False  # whether some of what differs is C++ under a modelled record
+    error: InputError | None = None
+
+    @property
+    def passed(self) -> bool:
+        return not (self.differs or self.changed or self.error)
+
+
+def check(names: Sequence[str | Path], results: Path) -> Iterator[CheckResult]:
+    """A space that does not load hides no other."""
+    if results != RESULTS and not results.is_dir():  # or a misspelt path would pass for ever
+        raise InputError(f"{results}: no such folder")
+    for file in dict.fromkeys(map(space_file, names or space_files())):
+        try:
+            space = load_space(file)
+            record = read_accepted(results, space.name)
+            yield _checked(space, record) if record else CheckResult(space.name)
+        except InputError as error:
+            yield CheckResult(file.stem, error=error)
+
+
+def _checked(space: Space, record: Accepted) -> CheckResult:
+    differs, notes, held = [], [], False
+    for constant in (each for each in space.constants if each.key in record.chosen):
+        wanted = record.chosen[constant.key]
+        for label, site in constant.places.items():
+            definition, literal = edit.locate(site, edit.read(site.file))
+            if literal.value == wanted:
+                continue
+            text = (
+                f"{site.file}:{definition.line}: {site.name} is {literal.value}, "
+                f"and its record has {wanted}"
+            )
+            if record.left_behind.get(label) == literal.value or passed_over(record, space, site):
+                notes.append(f"{text}; the verdict left it behind")
+            else:
+                differs.append(text)
+                held |= record.best_evidence == "modelled" and not languages.is_python(site.file)
+    away = {str(t.site.file): None for c in space.constants for t in c.twins if t.value is None}
+    notes += [f"{file}: out of reach, so not checked" for file in away]
+    if record.fingerprint is None:
+        changed = [f"{space.file}: its record does not say what it was tuned on"]
+    else:
+        since = changes(space, record.fingerprint, fingerprint(space))
+        changed = [f"{each} since it was tuned" for each in since]
+        notes += [
+            f"{file}: the run did not see it, so only its values are checked"
+            for file in unseen(space, record.fingerprint)
+        ]
+    return CheckResult(space.name, record, differs, changed, notes, held)

@@ -1,0 +1,108 @@
+"""What becomes of a space's accepted record when a verdict is applied."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from tuner.records import Site
+from tuner.source import edit, languages
+from tuner.space.fingerprint import changes, neighbours
+from tuner.space.space import Space
+from tuner.store.accepted import Accepted, Renewal, accepted_file, original_values, read_accepted
+from tuner.store.runs import RunInfo
+from tuner.verdict import Verdict
+from tuner.writeback.reach import Reach
+
+
+def next_record(
+    space: Space, verdict: Verdict, origin: RunInfo, reached: Reach, earlier: Accepted | None
+) -> Accepted:
+    """A record that has these values already goes on saying who chose them."""
+    run, behind = verdict.run.resolve().name, _left_behind(space, verdict, reached)
+    same = earlier and earlier.chosen == verdict.chosen
+    if not (earlier and same) or (earlier.run != run and _moved(reached)):
+        return Accepted(
+            space=verdict.space,
+            chosen=verdict.chosen,
+            original=original_values(earlier, verdict.current),
+            verdict=verdict.verdict,
+            evidence=verdict.evidence,
+            backend=verdict.backend,
+            socs=verdict.socs,
+            speedup=verdict.speedup,
+            worst_ratio=verdict.worst_ratio,
+            run=run,
+            date=origin.started,
+            commit=origin.commit,
+            source_commits=origin.source_commits,
+            left_behind=behind,
+            fingerprint=origin.fingerprint,
+        )
+    if earlier.run == run:
+        away = {t.label for each in space.constants for t in each.twins if t.value is None}
+        still = {label: value for label, value in earlier.left_behind.items() if label in away}
+        return replace(earlier, left_behind=still | behind)
+    old, new = earlier.fingerprint, origin.fingerprint
+    if new is None or origin.started < (earlier.renewed or earlier).date:
+        return earlier
+    better = earlier.best_evidence == "modelled" != verdict.evidence
+    worse = earlier.best_evidence != "modelled" == verdict.evidence
+    wider = old and not worse and new.files.keys() - old.files.keys()
+    if old and not (better or wider or any(changes(space, old, new))):
+        return earlier
+    if old and old.space == new.space:  # a file that this run could not reach is still watched
+        new = replace(new, files={**old.files, **new.files})
+    facts = verdict.evidence, verdict.backend, verdict.socs, run, origin.started, origin.commit
+    places = {label: site for each in space.constants for label, site in each.places.items()}
+    met = {k: value for k, value in behind.items() if passed_over(earlier, space, places[k])}
+    behind = {**earlier.left_behind, **met}
+    return replace(earlier, renewed=Renewal(*facts), left_behind=behind, fingerprint=new)
+
+
+def passed_over(record: Accepted, space: Space, site: Site) -> bool:
+    """Whether it is C++ that a modelled verdict neither saw nor would have written."""
+    if record.best_evidence != "modelled" or languages.is_python(site.file):
+        return False
+    seen = record.fingerprint.files if record.fingerprint else {}
+    return space.spellings.get(site.file) not in seen
+
+
+def outranked(
+    space: Space, verdict: Verdict, origin: RunInfo, reached: Reach, results: Path
+) -> str | None:
+    """Why a modelled verdict must not be applied unasked: it would replace a real one."""
+    if verdict.evidence != "modelled":
+        return None
+    record = read_accepted(results, space.name)
+    real = record and record.best_evidence != "modelled"
+    if record and real and next_record(space, verdict, origin, reached, record) != record:
+        return _outranked_by(record, results)
+    moved = _moved(reached)
+    files = results.glob("*/accepted.json") if moved else ()
+    if any(file.parent.name != space.name for file in files):
+        for other in neighbours(space):
+            shares = not moved.isdisjoint(site.canonical() for site in other.sites)
+            record = read_accepted(results, other.name) if shares else None
+            if record and record.best_evidence != "modelled":
+                return _outranked_by(record, results)
+    return None
+
+
+def _outranked_by(record: Accepted, results: Path) -> str:
+    return (
+        f"the verdict is modelled, and {accepted_file(results, record.space)} is "
+        f"{record.best_evidence}, so it stays; --allow-modelled replaces it"
+    )
+
+
+def _moved(reached: Reach) -> set[Site]:
+    return {site.canonical() for site, new in reached.values if edit.value_of(site) != new}
+
+
+def _left_behind(space: Space, verdict: Verdict, reached: Reach) -> dict[str, int]:
+    written = {site for site, _ in reached.values}
+    return {
+        label: value
+        for constant in space.constants
+        for label, site in constant.places.items()
+        if site not in written and (value := edit.value_of(site)) != verdict.chosen[constant.key]
+    }

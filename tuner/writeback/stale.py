@@ -1,0 +1,98 @@
+"""Whether a stored verdict still holds. Any edit is welcome that leaves its grounds standing."""
+
+import json
+from collections.abc import Iterable, Iterator
+from itertools import product
+from math import isclose
+
+from tuner.backends.registry import create_backend
+from tuner.errors import InputError
+from tuner.pool.worker import Worker, checked_plans
+from tuner.records import Candidate, Failure, Workload
+from tuner.score import reaches
+from tuner.space.space import Space
+from tuner.store.runs import RunInfo
+from tuner.verdict import Verdict
+
+
+def refuse_if_stale(space: Space, verdict: Verdict, origin: RunInfo) -> None:
+    if cause := next(_changes(space, verdict, origin), None):
+        raise InputError(f"{cause}; the verdict of {verdict.run} is refused, so tune again")
+
+
+def refuse_if_twins_moved(space: Space, verdict: Verdict, origin: RunInfo) -> None:
+    """For a verdict that was applied in part: each place has its old value or its new one."""
+    for each in space.constants:
+        old, new = verdict.current[each.key], verdict.chosen[each.key]
+        places = [(t.label, origin.twins.get(t.label, old), t.value) for t in each.twins]
+        for label, then, now in [(each.key, old, each.current), *places]:
+            if old != new and now not in (None, then, new):
+                raise InputError(
+                    f"{space.file}: {label} changed from {then} to {now}; "
+                    f"the verdict of {verdict.run} is refused, so tune again"
+                )
+
+
+def objection(space: Space, candidate: Candidate) -> str | None:
+    """Why a search of the space as it is now could not pick `candidate`, whatever its times."""
+    values = space.named(candidate)
+    for constraint in space.constraints:
+        if not constraint.holds(values):
+            return f"break the constraint {constraint.text!r}"
+    if space.op and isinstance(plans := checked_plans(space, candidate), Failure):
+        return f"fail: {plans}"
+    return None
+
+
+def _changes(space: Space, verdict: Verdict, origin: RunInfo) -> Iterator[str]:
+    """Only the first is read, so each check may rely on those before it."""
+    if space.name != verdict.space or set(space.keys) != set(verdict.current):
+        had = ", ".join(verdict.current)
+        yield f"{space.file}: the run was of the space {verdict.space}, with {had}"
+    for each in space.constants:
+        if each.site and each.current != (then := verdict.current[each.key]):
+            place = space.tree.root if space.tree and each.lagging else each.site.file
+            yield f"{place}: {each.site.name} changed from {then} to {each.current}"
+    for label, now in space.twin_values.items():
+        if now != (then := origin.twins.get(label, now)):
+            yield f"{space.file}: the twin {label} changed from {then} to {now}"
+    if verdict.verdict != "improved":
+        return
+
+    chosen = tuple(verdict.chosen[key] for key in space.keys)
+    if _inputs(space.workloads) != _inputs(each.workload for each in verdict.comparisons):
+        yield f"{space.file}: its workloads or its platform have changed"
+    worst = max(1 / (each.interval[0] or 1 / each.ratio) for each in verdict.comparisons)
+    slower = round(worst - 1, 9) > space.max_slowdown
+    if slower or not reaches(round(verdict.interval[0] or verdict.speedup, 12), space.min_gain):
+        yield f"{space.file}: verdict: its limits are now too strict for the chosen values"
+    if cause := objection(space, chosen):
+        yield f"{space.file}: the chosen values now {cause}"
+    place = space.op.folder if space.op else space.file
+    for plan, scored in zip(space.plans(chosen), verdict.comparisons, strict=True):
+        if plan != scored.plan:
+            yield f"{place}: the plan for {scored.workload.label} has changed"
+    # Asking the model again costs no device time. A table of modelled times is not the model.
+    if verdict.backend == "model":
+        for label in _retimed(space, verdict, chosen):
+            yield (
+                f"{place}: the modelled time for {label} has changed with the op or the "
+                "calibration, or the op's work reads a constant and the space needs `memo = false`"
+            )
+
+
+def _inputs(workloads: Iterable[Workload]) -> list[str]:
+    """As JSON, in which a stored list equals a tuple."""
+    return [json.dumps([w.fields, w.platform, float(w.weight)], sort_keys=True) for w in workloads]
+
+
+def _retimed(space: Space, verdict: Verdict, chosen: Candidate) -> Iterator[str]:
+    worker = Worker(create_backend(space, verdict.backend))
+    every = range(len(space.workloads))
+    before, after = worker.measure([tuple(product([c], every)) for c in (space.current, chosen)])
+    for scored, old, new in zip(verdict.comparisons, before, after, strict=False):
+        for again, time in ((old, scored.current_us), (new, scored.chosen_us)):
+            if isinstance(again.outcome, Failure) or not isclose(
+                again.outcome.samples_us[0], time
+            ):
+                yield scored.workload.label
