@@ -51,7 +51,7 @@ def test_any_way_of_saving_gives_the_same_cells(
         writer.writerows([(label, str(time or "").replace(".", mark)), *blank])
     table = read(pack(stream.getvalue().encode(encoding)))
     assert table.find(["time_us", "label", "other"]) == {"label": 0, "time_us": 1}
-    numbers = [None if math.isnan(each) else each for each in table.numbers(1)]
+    numbers = [None if math.isnan(number) else number for number in table.numbers(1)]
     assert list(zip(table.columns[0], numbers, strict=True)) == rows
 
 
@@ -88,7 +88,7 @@ def test_the_other_numbers_show_what_a_mark_means(text, expected):
     ],
     ids=range(12),
 )
-def test_a_doubtful_table_is_refused_with_its_place(data, message):
+def test_an_ambiguous_table_is_refused_with_its_place(data, message):
     with pytest.raises(InputError, match=message):
         times(data)
 

@@ -11,7 +11,7 @@ from benchmarks.fuzz._campaign import fuzz
 
 def main() -> None:
     modules = pkgutil.iter_modules([str(Path(__file__).parent)])
-    known = [each.name for each in modules if not each.name.startswith("_")]
+    known = [module.name for module in modules if not module.name.startswith("_")]
     parser = argparse.ArgumentParser(prog="python -m benchmarks.fuzz", description=__doc__)
     parser.add_argument("targets", nargs="*", metavar="TARGET", help=", ".join(known))
     parser.add_argument("--seconds", type=float, default=600, help="of CPU time, for each target")

@@ -72,7 +72,7 @@ def fuzz(name: str, seconds: float, seed: int, corpus: Path, scratch: Path) -> N
     for number, data in enumerate(target.SEEDS):
         (corpus / f"seed-{number}").write_bytes(data)
     escaped = ("".join(f"\\x{byte:02x}" for byte in word) for word in target.WORDS)
-    (words := scratch / "words.dict").write_text("".join(f'"{each}"\n' for each in escaped))
+    (words := scratch / "words.dict").write_text("".join(f'"{word}"\n' for word in escaped))
     (folder := scratch / "work.d").mkdir()
     os.chdir(folder)
     resource.setrlimit(resource.RLIMIT_DATA, (_MEMORY_BYTES, _MEMORY_BYTES))

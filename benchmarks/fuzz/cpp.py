@@ -43,11 +43,11 @@ def check(data: bytes) -> None:
     languages.uses(_FILE, data)
     run_time.run_time_values(data, found)
     list(tokens.canonical(data))
-    if writable := [at for at, each in enumerate(found) if each.literal]:
+    if writable := [at for at, definition in enumerate(found) if definition.literal]:
         luck, pick = divmod(zlib.crc32(data), len(_VALUES))
         at = writable[luck % len(writable)]
         name = found[at].name
-        site = Site(_FILE, name, sum(each.name == name for each in found[: at + 1]))
+        site = Site(_FILE, name, sum(definition.name == name for definition in found[: at + 1]))
         with suppress(InputError):
             loose.loosen({_FILE: data}, [loose.Loose(site, "V", (1, 64))])
         _check_rewrite(data, site, at, _VALUES[pick])

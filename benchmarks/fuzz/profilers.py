@@ -44,7 +44,7 @@ SEEDS = [
 ]
 WORDS = [
     *b'NA N/A inf nan 1e308 1e-320 -1 1,234 1.234 "" ; | _mix_aic -op1 aclnn Total'.split(),
-    *(each.encode() for each in ("\u00b2", "\u0663", "\u2028", "\x1b[0m", "\ufeff", "\x85")),
+    *(text.encode() for text in ("\u00b2", "\u0663", "\u2028", "\x1b[0m", "\ufeff", "\x85")),
     *(
         b"\r\n",
         b'"\r"',
@@ -75,7 +75,7 @@ def _table(data: bytes) -> None:
         file.unlink()
     operators = list_operators(profile.launches)
     listing.pipes_text(profile.cores)
-    cores = [asdict(core) for each in profile.cores.values() for core in each]
+    cores = [asdict(core) for of_file in profile.cores.values() for core in of_file]
     json.dumps([*cores, *map(asdict, operators)], allow_nan=False)
     if operators:
         listing.operators_text(operators, [file], None)
@@ -93,7 +93,7 @@ def _reads_back(launches: Sequence[Launch]) -> None:
         outcomes = read_delimited(Path("times.csv"), written.timings_csv(records)).outcomes
     except InputError as error:
         raise AssertionError(error) from None
-    assert [*outcomes] == [(each["time_us"],) for each in records]
+    assert [*outcomes] == [(record["time_us"],) for record in records]
 
 
 def _console(data: bytes) -> None:

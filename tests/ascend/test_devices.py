@@ -21,9 +21,9 @@ def sample(name):
 @pytest.mark.parametrize("soc", FAMILIES)
 def test_each_family_is_named_and_its_troubled_devices_are_skipped(soc, caplog):
     devices = surveyed(soc=soc, devices=5, unhealthy=0, busy=3, held=4)
-    assert [(each.id, each.soc) for each in devices] == [(n, soc) for n in range(5)]
+    assert [(device.id, device.soc) for device in devices] == [(n, soc) for n in range(5)]
     assert socs.platform_of(devices[0].soc)
-    causes = [each.skipped for each in devices]
+    causes = [device.skipped for device in devices]
     assert causes[:4] == [
         "it is unhealthy: npu-smi says Alarm",
         None,
@@ -39,13 +39,13 @@ def test_each_family_is_named_and_its_troubled_devices_are_skipped(soc, caplog):
 def test_npu_ids_are_not_logical_ids(soc, fails, caplog):
     devices = surveyed(soc=soc, devices=4, first_npu=4, busy=2, smi_fails=fails)
     assert devices[0].address == (4, 0)
-    assert [each.id for each in devices if not each.skipped] == [0, 1, 3]
+    assert [device.id for device in devices if not device.skipped] == [0, 1, 3]
     assert ("are taken to follow the order" in caplog.text) == bool(fails)
 
 
 def test_a_machine_may_mix_socs():
     devices = surveyed(soc=["ascend910b2", "ascend910b3"], devices=2)
-    assert [each.soc for each in devices] == ["ascend910b2", "ascend910b3"]
+    assert [device.soc for device in devices] == ["ascend910b2", "ascend910b3"]
 
 
 @pytest.mark.parametrize(("soc", "told"), [(soc, "_" not in soc) for soc in FAMILIES])
@@ -57,7 +57,7 @@ def test_without_the_board_only_a_whole_name_tells_the_soc(soc, told):
 @pytest.mark.parametrize(("visible", "usable"), [("1,3", [1, 3]), ("2, 9", [2]), ("", [])])
 def test_the_users_own_limit_holds(visible, usable):
     devices = surveyed(visible, devices=4, first_npu=1)
-    assert [each.id for each in devices if not each.skipped] == usable
+    assert [device.id for device in devices if not device.skipped] == usable
     assert devices[0].skipped == "it is not in ASCEND_RT_VISIBLE_DEVICES"
 
 

@@ -31,7 +31,7 @@ def write(file, text):
 
 
 def times(folder):
-    return [each.duration_us for each in profiles.read_folder(folder)]
+    return [launch.duration_us for launch in profiles.read_folder(folder)]
 
 
 def test_a_310p_table_with_the_manuals_spelling():
@@ -60,9 +60,9 @@ def test_columns_are_found_by_name(order, renamed):
 @settings(max_examples=40)
 @given(st.lists(st.lists(st.integers(-1, 2**40), max_size=4).map(tuple), min_size=1, max_size=5))
 def test_shapes_read_back(shapes):
-    cell = '"' + ";".join(",".join(map(str, each)) for each in shapes) + '"'
+    cell = '"' + ";".join(",".join(map(str, shape)) for shape in shapes) + '"'
     tensors = parse_tensors(cell, ";".join(["DT_BF16"] * len(shapes)))
-    assert tensors == tuple((each, "bfloat16") for each in shapes)
+    assert tensors == tuple((shape, "bfloat16") for shape in shapes)
 
 
 def test_a_row_with_unreadable_shapes_keeps_its_time():
@@ -70,7 +70,7 @@ def test_a_row_with_unreadable_shapes_keeps_its_time():
         "Op Name,Task Duration(ns),Input Shapes,Input Data Types\n"
         "a,2000,4x4,FLOAT\nb,3000,4;4,FLOAT\nc,N/A,N/A,N/A\n"
     )
-    assert [(each.duration_us, each.inputs, each.unreadable) for each in launches] == [
+    assert [(launch.duration_us, launch.inputs, launch.unreadable) for launch in launches] == [
         (2, (), "'4x4' is not a list of shapes"),
         (3, (), "it has 2 shapes and 1 data types"),
         (0, (), None),
@@ -130,7 +130,7 @@ OTHERS = [
         Launch("MulAddF16Kernel", 1),
         Launch("MulAdd_ND_FP16_1", 1),
     ],
-    ids=lambda each: each.name,
+    ids=lambda path: path.name,
 )
 def test_a_kernel_is_picked_under_any_style_of_name(own):
     assert names.pick("MulAdd", [*OTHERS, own, own]) == [own, own]
@@ -150,7 +150,7 @@ def test_pipes_of_a_mixed_kernel():
         "0,cube0,NA,9.5,0.5,NA,\n0,vector0,8,NA,NA,0.5,\n0,vector1,7,NA,NA,1,\n"
     )
     cores = pipes.parse_pipes(Path("p.csv"), text)
-    assert pipes.is_pipe_table(text) and [each.time_us for each in cores] == [9.5, 8, 7]
+    assert pipes.is_pipe_table(text) and [core.time_us for core in cores] == [9.5, 8, 7]
     assert [*pipes.busiest(cores).items()] == [("aiv_scalar", 0.75), ("aic_cube", 0.5)]
 
 
@@ -172,7 +172,7 @@ def test_real_basic_info(name, answer):
 
 def test_real_tree_of_launches():
     launches = profiles.read_folder(shared("ascend/samples/multi_launch"))
-    assert [each.duration_us for each in launches] == [40.68, 28.639999, 28.360001]
+    assert [launch.duration_us for launch in launches] == [40.68, 28.639999, 28.360001]
     assert {(e.core, e.blocks, e.mix_blocks, e.device) for e in launches} == {("mix", 24, 48, 0)}
     assert names.pick("tilelang_ascend", launches) == launches
 
@@ -187,7 +187,7 @@ def test_real_op_summaries():
     assert shaped.inputs == (((8, 2048), "float16"),) * 3 + (((1,), "float16"),)
 
     launches = names.pick("Mul", sample("op_summary_block_num_na"))
-    us = [each.duration_us for each in launches]
+    us = [launch.duration_us for launch in launches]
     assert (len(us), us[0], min(us), median(us), sum(us)) == pytest.approx(
         (20, 9, 2.58, 2.84, 63.742)
     )
@@ -197,15 +197,15 @@ def test_real_op_summaries():
 def test_real_kernel_details():
     launches = sample("kernel_details_level0")
     assert launches[0][:2] == ("trans_TransData_0", 50.621)
-    assert max(launches, key=lambda each: each.duration_us)[:2] == ("Conv2D1", 315.746)
-    assert sum(each.duration_us for each in launches) == pytest.approx(654.671)
-    assert {(each.device, each.blocks) for each in launches} == {(None, None)}
+    assert max(launches, key=lambda launch: launch.duration_us)[:2] == ("Conv2D1", 315.746)
+    assert sum(launch.duration_us for launch in launches) == pytest.approx(654.671)
+    assert {(launch.device, launch.blocks) for launch in launches} == {(None, None)}
 
     launches = sample("kernel_details_full")
-    assert {(each.device, each.unreadable) for each in launches} == {(4, None)}
-    assert sum(each.duration_us for each in launches) == pytest.approx(73856.02)
-    assert [each.duration_us for each in launches if each.communication] == [71424.68]
-    norms = [(each.duration_us, each.blocks) for each in names.pick("RmsNorm", launches)]
+    assert {(launch.device, launch.unreadable) for launch in launches} == {(4, None)}
+    assert sum(launch.duration_us for launch in launches) == pytest.approx(73856.02)
+    assert [launch.duration_us for launch in launches if launch.communication] == [71424.68]
+    norms = [(launch.duration_us, launch.blocks) for launch in names.pick("RmsNorm", launches)]
     assert norms == [(56.22, 40), (45.62, 40), (25.68, 40)]
     [matmul] = names.pick("MatMulV3", launches)
     assert (matmul.duration_us, matmul.blocks) == (170.08, 20)
@@ -215,8 +215,8 @@ def test_real_kernel_details():
 def test_real_pipes():
     file = shared("ascend/samples/PipeUtilization_vector.csv")
     cores = pipes.parse_pipes(file, profiles.read_text(file))
-    assert [(each.block, each.sub_block) for each in cores] == [(n, "vector0") for n in "0123"]
-    assert [each.time_us for each in cores] == [724.386658, 722.371643, 723.416138, 712.321655]
+    assert [(core.block, core.sub_block) for core in cores] == [(n, "vector0") for n in "0123"]
+    assert [core.time_us for core in cores] == [724.386658, 722.371643, 723.416138, 712.321655]
     shares = [(pipe, round(share, 2)) for pipe, share in pipes.busiest(cores).items()]
     assert shares[:2] == [("aiv_scalar", 0.61), ("aiv_mte3", 0.35)]
     assert not [pipe for pipe, _ in shares if pipe.startswith("aic")]

@@ -139,7 +139,7 @@ def test_the_stand_in_sets_the_real_traps(output):
 def test_the_stand_ins_tree_is_read_in_order_of_launch(output):
     script = program(output, [f"k {n} 8 0" for n in range(1, 13)])
     run(["msprof", "op", f"--output={output}", "--launch-count=12", script])
-    assert [each.duration_us for each in profiles.read_folder(output)] == [*range(1, 13)]
+    assert [launch.duration_us for launch in profiles.read_folder(output)] == [*range(1, 13)]
 
 
 def real_log(name):

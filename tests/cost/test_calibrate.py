@@ -32,11 +32,13 @@ def timings_of(project, truth=TRUTH, sizes=(2**10, 2**14, 2**18, 2**22, 2**26), 
 
 
 def modelled(predictions, keep):
-    return [each.modelled_us for each in predictions if keep(each.timed)]
+    return [prediction.modelled_us for prediction in predictions if keep(prediction.timed)]
 
 
 def slowed(timings, where):
-    return [each._replace(time_us=3 * each.time_us) if where(each) else each for each in timings]
+    return [
+        timed._replace(time_us=3 * timed.time_us) if where(timed) else timed for timed in timings
+    ]
 
 
 def test_the_fit_finds_the_terms_behind_the_timings():
@@ -80,12 +82,14 @@ def test_a_held_out_size_cannot_move_its_own_predictions():
     honest = Calibrator(timings, {"a2": START}).given_other_sizes()
     spoilt = Calibrator(slowed(timings, held), {"a2": START}).given_other_sizes()
     assert modelled(spoilt, held) == modelled(honest, held) != []
-    assert {each.timed.project for each in honest} == {"a", "b"}
+    assert {prediction.timed.project for prediction in honest} == {"a", "b"}
 
 
 def test_kernels_in_a_model_are_predicted_but_not_fitted():
     alone = timings_of("a")
-    traced = [each._replace(kind="in_model", sweep=None) for each in slowed(timings_of("b"), bool)]
+    traced = [
+        timed._replace(kind="in_model", sweep=None) for timed in slowed(timings_of("b"), bool)
+    ]
     both = Calibrator(alone + traced, {"a2": START})
     assert both.general("a2") == Calibrator(alone, {"a2": START}).general("a2")
     assert accuracy_of(both.held_out()).errors["in_model"].median == pytest.approx(2 / 3, abs=0.08)
@@ -93,7 +97,7 @@ def test_kernels_in_a_model_are_predicted_but_not_fitted():
 
 def test_an_outlier_does_not_bend_a_kernels_own_terms():
     timings = timings_of("a")
-    spoilt = slowed(timings, lambda each: each is timings[7])
+    spoilt = slowed(timings, lambda timed: timed is timings[7])
     terms = own_fit(spoilt, START.general).terms
     assert accuracy_of(predicted(timings, terms)).errors["isolated"].worst < 0.06
 

@@ -47,7 +47,7 @@ def test_more_cores_than_the_platform_has_take_turns():
     assert time_us(queued, CHIP, terms) == pytest.approx(time_us(honest, CHIP, terms))
 
 
-@pytest.mark.parametrize("field", [each for each in Work._fields if each != "written_bytes"])
+@pytest.mark.parametrize("field", [name for name in Work._fields if name != "written_bytes"])
 def test_every_field_of_work_costs_something(field):
     more = Work(cores=1)._replace(**{field: 1000})
     assert time_us(more, *SHIPPED["950"]) > time_us(Work(cores=1), *SHIPPED["950"])
@@ -55,7 +55,7 @@ def test_every_field_of_work_costs_something(field):
 
 @given(
     work=WORKS,
-    field=st.sampled_from([each for each in Work._fields[2:] if each != "written_bytes"]),
+    field=st.sampled_from([name for name in Work._fields[2:] if name != "written_bytes"]),
     family=st.sampled_from([*SHIPPED]),
 )
 def test_more_work_on_the_same_cores_is_never_faster(work, field, family):

@@ -137,7 +137,7 @@ def test_other_shards_give_the_same_check(copy):
     assert printed(sharded, "plan") == ["threads:2 shards:7x126+1x119"]
     assert printed(inline, "check") == printed(sharded, "check")
     assert printed(sharded, "check") != printed(gather(copy, SHARDED | {"total": 1000}), "check")
-    assert [float(each) > 0 for each in printed(sharded, "time_us")] == [True] * 5
+    assert [float(time) > 0 for time in printed(sharded, "time_us")] == [True] * 5
 
 
 def test_a_candidate_compiles_no_object_again(copy):

@@ -181,7 +181,7 @@ def test_ftrl_is_checked_on_all_that_it_updates(bench, tensor):
 @each_op
 def test_any_call_that_fails_is_named(bench, op):
     header = (bench.home / "include/acl/acl.h").read_text()
-    calls = [each for each in re.findall(r"aclError (\w+)\(", header) if "SysParam" not in each]
+    calls = [call for call in re.findall(r"aclError (\w+)\(", header) if "SysParam" not in call]
     calls += ["aclCreateTensor", "aclDestroyTensor", ENTRIES[op]]
     calls += ["asdBlasMakeDotPlan" if op == "sdot" else f"{ENTRIES[op]}GetWorkspaceSize"]
     for call in calls:
@@ -244,7 +244,7 @@ def test_the_stand_in_repository_has_the_shipped_twins_and_the_ports_blocks(
 ):
     monkeypatch.setenv("OPS_NN", bench.variables["OPS_NN"])
     space = load_space(Path("search_spaces/apply_ftrl.toml"))
-    assert [each for each in space.warnings if "static_assert" not in each] == []
+    assert [warning for warning in space.warnings if "static_assert" not in warning] == []
     for workload, plan in zip(space.workloads, space.plans(space.current), strict=True):
         if 0 < plan["total_elements"] < 100_000:
             fields = {"shape": list(workload.fields["shape"]), "dtype": workload.fields["dtype"]}
@@ -298,7 +298,7 @@ def test_a_cann_with_the_other_library_names_serves_too(bench, tmp_path):
 
 def test_a_launcher_is_compiled_once_until_it_changes(bench, tmp_path):
     def objects():
-        return {each: each.stat().st_mtime_ns for each in (bench.root / "scratch").iterdir()}
+        return {file: file.stat().st_mtime_ns for file in (bench.root / "scratch").iterdir()}
 
     bench.built("sdot")
     before = objects()

@@ -6,7 +6,7 @@ from tuner.source.includes import includers_of
 def includers(header, files):
     for name, included in files.items():
         Path(name).parent.mkdir(parents=True, exist_ok=True)
-        Path(name).write_text("".join(f'#include "{each}"\n' for each in included.split()))
+        Path(name).write_text("".join(f'#include "{header}"\n' for header in included.split()))
     [(_, found)] = includers_of(Path.cwd(), [Path(header)])
     return sorted(map(str, found))
 

@@ -28,7 +28,7 @@ def is_console(text: str) -> bool:
 
 
 def failure_in(text: str) -> Failure | None:
-    """Why the run has no time, if it says so. It may have written tables all the same."""
+    """The failure that the profiler printed, if any. A failed run may still write tables."""
     for how, number in re.findall(_CHILD, text):
         if int(number):
             return Failure("crash", f"the program {_ending(how, int(number))}{_first_error(text)}")
@@ -75,5 +75,5 @@ def _ending(how: str, number: int) -> str:
 
 def _first_error(text: str) -> str:
     errors = re.findall(r"\[ERROR\][ \t]*(?:<\w+>[ \t]*)?(\S.*)", text)
-    first = next((each for each in errors if not re.search(_CHILD, each)), None)
+    first = next((error for error in errors if not re.search(_CHILD, error)), None)
     return f"; first error: {first.strip():.200}" if first else ""

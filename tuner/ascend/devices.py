@@ -21,7 +21,7 @@ from tuner.io import limits
 VISIBLE = "ASCEND_RT_VISIBLE_DEVICES"
 
 _log = logging.getLogger(__name__)
-_LOOK_SECONDS = 0.01
+_POLL_SECONDS = 0.01
 _MAX_IDLE_MB = 8192  # an idle chip shows 2 to 5 GB in use
 
 
@@ -38,7 +38,7 @@ class _Ask(Protocol):
 
 
 def survey(environment: Mapping[str, str], timeout: float = 30) -> list[Npu]:
-    """Every chip, by rising id. `timeout` is the seconds that one call of npu-smi may take."""
+    """List every chip, by rising id. `timeout` is in seconds, for one call of npu-smi."""
     visible = visible_ids(environment.get(VISIBLE))
     program = shutil.which("npu-smi", path=environment.get("PATH", os.defpath))
     if program is None:
@@ -50,7 +50,7 @@ def survey(environment: Mapping[str, str], timeout: float = 30) -> list[Npu]:
     try:
         chips = smi.parse_info(text := ask("info"))
         if not chips:
-            raise TunerError(f"`npu-smi info` lists no device: {_gist(text)}")
+            raise TunerError(f"`npu-smi info` lists no device: {_summary(text)}")
     except TunerError as error:
         raise TunerError(
             f"{error}. Check that the driver is loaded, and that this user may open /dev/davinci*"
@@ -66,7 +66,7 @@ def survey(environment: Mapping[str, str], timeout: float = 30) -> list[Npu]:
 
 
 def visible_ids(setting: str | None) -> frozenset[int] | None:
-    """None where nothing limits them. An empty setting hides every device."""
+    """Parse the visible devices' setting. None means no limit; an empty one hides all."""
     if setting is None:
         return None
     words = setting.replace(",", " ").split()
@@ -82,7 +82,7 @@ def why_skipped(chip: Chip, id_: int, visible: Collection[int] | None) -> str | 
         return f"it is unhealthy: npu-smi says {chip.health or 'nothing of its health'}"
     if chip.processes:
         users = ", ".join(
-            f"{each.name or 'a process'} (pid {each.pid})" for each in chip.processes
+            f"{process.name or 'a process'} (pid {process.pid})" for process in chip.processes
         )
         return f"it is in use by {users}"
     if (chip.used_mb or 0) > _MAX_IDLE_MB:
@@ -94,7 +94,7 @@ def why_skipped(chip: Chip, id_: int, visible: Collection[int] | None) -> str | 
 
 
 def presumed_ids(chips: Sequence[Chip]) -> dict[Address, int]:
-    """Without a mapping: the runtime counts the chips that it can open, from 0."""
+    """Guess logical ids with no mapping: the runtime counts the chips it can open, from 0."""
     ordered = sorted(chips, key=lambda chip: (chip.number or 0, chip.address))
     return {
         chip.address: chip.address.npu if "950" in chip.name else rank
@@ -117,7 +117,7 @@ def _logical_ids(chips: Sequence[Chip], ask: _Ask) -> Mapping[Address, int]:
 
 
 def _socs(chips: Sequence[Chip], ask: _Ask) -> dict[int, str | None]:
-    """By NPU, since the chips of one card are alike. A call can take seconds, so they overlap."""
+    """Find each card's SoC, which its chips share. Calls can take seconds, so they overlap."""
     cards = {chip.address.npu: chip for chip in reversed(chips)}
     with ThreadPoolExecutor(max_workers=8) as threads:
         return dict(zip(cards, threads.map(partial(_soc, ask), cards.values()), strict=True))
@@ -149,35 +149,35 @@ def _ask(program: str, environment: Mapping[str, str], timeout: float, *argument
             raise TunerError(f"{program} cannot be run: {error.strerror}") from None
         with process:
             try:
-                if cause := _overstepped(process, (out, errors), timeout):
+                if cause := _wait(process, (out, errors), timeout):
                     raise TunerError(f"{called} {cause}")
             finally:
                 process.kill()
-        answer, complaint = (
-            os.pread(each.fileno(), limits.SMI_BYTES, 0).decode(errors="replace")
-            for each in (out, errors)
+        stdout, stderr = (
+            os.pread(output.fileno(), limits.SMI_BYTES, 0).decode(errors="replace")
+            for output in (out, errors)
         )
     if process.returncode:
-        said = _gist(f"{complaint}\n{answer}")
+        said = _summary(f"{stderr}\n{stdout}")
         raise TunerError(f"{called} failed with status {process.returncode}: {said}")
-    return answer
+    return stdout
 
 
-def _overstepped(
+def _wait(
     process: subprocess.Popen[bytes], outputs: Sequence[IO[bytes]], timeout: float
 ) -> str | None:
-    """Wait until it ends, or passes a limit."""
+    """Wait for the process to end, or return the time or output limit that it exceeded."""
     end = time.monotonic() + timeout
     while process.returncode is None:
         if time.monotonic() > end:
             return f"gave no answer in {timeout:g} s"
         with suppress(subprocess.TimeoutExpired):
-            process.wait(_LOOK_SECONDS)
-        if sum(os.fstat(each.fileno()).st_size for each in outputs) > limits.SMI_BYTES:
+            process.wait(_POLL_SECONDS)
+        if sum(os.fstat(output.fileno()).st_size for output in outputs) > limits.SMI_BYTES:
             return f"printed more than the limit of {limits.SMI_BYTES // limits.MIB} MiB"
     return None
 
 
-def _gist(text: str) -> str:
+def _summary(text: str) -> str:
     lines = (line for line in text.splitlines() if not line.lstrip().startswith(("+", "|")))
     return " ".join(" ".join(lines).split())[:200].rstrip(".") or "it gave no cause"

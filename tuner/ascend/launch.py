@@ -13,7 +13,7 @@ class Tensor(NamedTuple):
 
 
 class Launch(NamedTuple):
-    """What the profiler did not record is None, or empty."""
+    """One launch of a kernel. A field that the profiler did not record is None, or empty."""
 
     name: str
     duration_us: float  # 0 where there is none
@@ -37,7 +37,7 @@ class Launch(NamedTuple):
 
     @property
     def communication(self) -> bool:
-        """A transfer between devices, which has a row but is no kernel."""
+        """Whether this is a transfer between devices, which has a row but is no kernel."""
         return self.core in ("COMMUNICATION", "HCCL") or self.name.startswith("hcom_")
 
     @property
@@ -48,5 +48,5 @@ class Launch(NamedTuple):
 
 
 def distinct(values: Iterable[int | None]) -> tuple[int, ...]:
-    """Those that were recorded, rising."""
-    return tuple(sorted({each for each in values if each is not None}))
+    """The distinct values that were recorded, in rising order."""
+    return tuple(sorted({value for value in values if value is not None}))

@@ -41,7 +41,7 @@ def is_launch_table(text: str) -> bool:
 
 
 def parse_launches(file: Path, text: str) -> list[Launch]:
-    """In the order of the rows."""
+    """Parse a table of launches, keeping the order of its rows."""
     return launches_of(parse_table(file, text, _DURATION, _DESCRIBED))
 
 
@@ -83,7 +83,7 @@ def launches_of(table: Table) -> list[Launch]:
 
 
 class _Cells:
-    """Columns by their meaning. One that the table lacks reads as empty."""
+    """A table's columns by their meaning. A missing column reads as empty."""
 
     def __init__(self, table: Table) -> None:
         self._table, self._rows = table, len(table.places)
@@ -107,7 +107,7 @@ class _Cells:
         if meaning not in self.spelt:
             return [None] * self._rows
         numbers = self._table.numbers(self._found[self.spelt[meaning]])
-        return [None if math.isnan(each) else each for each in numbers]
+        return [None if math.isnan(number) else number for number in numbers]
 
     def counts(self, meaning: str) -> list[int | None]:
         numbers = self.numbers(meaning)
@@ -116,10 +116,10 @@ class _Cells:
                 cell = self.text(meaning)[row]
                 where = f"{self._table.where(row)}: {self.spelt[meaning]}"
                 raise InputError(f"{where}: {cell!r:.60} is not an integer")
-        return [None if each is None or each < 0 else int(each) for each in numbers]
+        return [None if count is None or count < 0 else int(count) for count in numbers]
 
     def tensors(self, side: str) -> list[tuple[tuple[Tensor, ...], str | None]]:
-        """A row keeps its time even if its shapes cannot be read; then it has the cause."""
+        """Each row's tensors, or the reason that its shapes cannot be read."""
 
         @cache
         def parse(shapes: str, dtypes: str) -> tuple[tuple[Tensor, ...], str | None]:

@@ -19,7 +19,7 @@ _STYLES = (
     r"(?:.*/)?(.+?)(?:-op\d+|(?:_\d+)?_mix_ai[cv]|_\d+)?",  # a graph's node, or a direct launch
 )
 # What a kernel's own name may add to its operator's, as in `MulF32Kernel`.
-_TRIMMINGS = r"(?:(?:f|fp|bf)(?:16|32)|kernel)*"
+_KERNEL_SUFFIXES = r"(?:(?:f|fp|bf)(?:16|32)|kernel)*"
 _MAX_LISTED = 12
 
 
@@ -36,27 +36,31 @@ def pick(kernel: str, launches: Sequence[Launch]) -> list[Launch]:
 
     As for `msprof op`, `|` joins several names, and `*` stands for any text.
     """
-    kinds = {(each.name, each.op_type) for each in launches if not each.communication}
-    wanted = [each for each in kernel.split("|") if each]
-    rules: tuple[Callable[[str, str, str], bool], ...] = (_same, _trimmed, _starts)
+    kinds = {(launch.name, launch.op_type) for launch in launches if not launch.communication}
+    wanted = [pattern for pattern in kernel.split("|") if pattern]
+    rules: tuple[Callable[[str, str, str], bool], ...] = (
+        _same,
+        _same_but_for_suffixes,
+        _is_prefix,
+    )
     for rule in rules:
-        fit = {k for k in kinds if any(rule(each, k[0], _operator(*k)) for each in wanted)}
+        fit = {k for k in kinds if any(rule(pattern, k[0], _operator(*k)) for pattern in wanted)}
         operators = sorted({_operator(*kind) for kind in fit})
-        if rule is _starts and len(operators) > 1:
+        if rule is _is_prefix and len(operators) > 1:
             raise Ambiguous(f"{kernel!r} fits several operators: {listed(operators)}")
         if fit:
-            return [each for each in launches if (each.name, each.op_type) in fit]
+            return [launch for launch in launches if (launch.name, launch.op_type) in fit]
     return []
 
 
 def listed(names: Iterable[str]) -> str:
     distinct = [printable(name) for name in dict.fromkeys(names)]
-    more = len(distinct) - _MAX_LISTED
-    return ", ".join(distinct[:_MAX_LISTED]) + (f" and {more} more" * (more > 0)) or "none"
+    shown, more = ", ".join(distinct[:_MAX_LISTED]), len(distinct) - _MAX_LISTED
+    return f"{shown} and {more} more" if more > 0 else shown or "none"
 
 
 def printable(name: str) -> str:
-    """A name comes from a file, and must not steer a terminal."""
+    """Escape a name that came from a file, so that it cannot control a terminal."""
     return name if name and name.isprintable() else repr(name)
 
 
@@ -74,14 +78,14 @@ def _same(kernel: str, name: str, operator: str) -> bool:
     return kernel == name or fold(kernel.removeprefix("aclnn")) == fold(operator) != ""
 
 
-def _trimmed(kernel: str, name: str, operator: str) -> bool:
+def _same_but_for_suffixes(kernel: str, name: str, operator: str) -> bool:
     if "*" in kernel or not fold(kernel):
         return False
-    return re.fullmatch(re.escape(fold(kernel)) + _TRIMMINGS, fold(operator)) is not None
+    return re.fullmatch(re.escape(fold(kernel)) + _KERNEL_SUFFIXES, fold(operator)) is not None
 
 
-def _starts(kernel: str, name: str, operator: str) -> bool:
-    """Up to an underscore, since `MulV2` is another operator than `Mul`."""
+def _is_prefix(kernel: str, name: str, operator: str) -> bool:
+    """Match a prefix that ends at an underscore, since `MulV2` is not the operator `Mul`."""
     kernel, name, operator = kernel.lower(), name.lower(), operator.lower()
     if "*" in kernel:
         return fnmatchcase(name, f"{kernel}*") or fnmatchcase(operator, f"{kernel}*")

@@ -40,8 +40,8 @@ def parse_pipes(file: Path, text: str) -> list[Core]:
         Core(
             block=block,
             sub_block=table.columns[found["sub_block_id"]][row],
-            time_us=max((each[row] for each in times if math.isfinite(each[row])), default=None),
-            busy={pipe: each[row] for pipe, each in ratios.items() if math.isfinite(each[row])},
+            time_us=max((us[row] for us in times if math.isfinite(us[row])), default=None),
+            busy={pipe: ratio[row] for pipe, ratio in ratios.items() if math.isfinite(ratio[row])},
         )
         for row, block in enumerate(table.columns[found["block_id"]])
         if block  # a row of units has none
@@ -54,5 +54,5 @@ def busiest(cores: Iterable[Core]) -> dict[str, float]:
     for core in cores:
         for pipe, share in core.busy.items():
             shares[pipe].append(share)
-    means = {pipe: mean(each) for pipe, each in shares.items()}
+    means = {pipe: mean(pipe_shares) for pipe, pipe_shares in shares.items()}
     return dict(sorted(means.items(), key=lambda item: -item[1]))

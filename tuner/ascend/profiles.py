@@ -13,7 +13,7 @@ _TABLE = re.compile(r"(OpBasicInfo|op_summary(?!_no_op_name)|kernel_details).*\.
 
 
 def find_tables(folder: Path) -> list[Path]:
-    """Where they lie follows what was recorded, not what was asked, so the tree is searched."""
+    """Search a folder's tree for launch tables, as their place depends on what was recorded."""
     found = (file for file in folder.rglob("*.csv*") if _TABLE.fullmatch(file.name))
     return sorted(filter(Path.is_file, found), key=_by_number)
 
@@ -27,7 +27,7 @@ def read_folder(folder: Path) -> list[Launch]:
 
 
 def in_order(by_file: Mapping[Path, Sequence[Launch]]) -> list[Launch]:
-    """Folder after folder, and by start time within one, as its tables may be slices of one.
+    """Order launches by folder, then by start time, as a folder's tables may be slices of one.
 
     A launch that several tables hold counts once: torch_npu keeps the op_summary that it made
     kernel_details from, and each export of a profile adds another.
@@ -35,9 +35,9 @@ def in_order(by_file: Mapping[Path, Sequence[Launch]]) -> list[Launch]:
     ordered: list[Launch] = []
     seen: dict[tuple[str, float, float], set[int | None]] = {}
     for _, files in groupby(sorted(by_file, key=_by_number), key=lambda file: file.parent):
-        launches = [each for file in files for each in _unseen(by_file[file], seen)]
-        if all(each.start_us is not None for each in launches):
-            launches.sort(key=lambda each: each.start_us or 0)
+        launches = [launch for file in files for launch in _unseen(by_file[file], seen)]
+        if all(launch.start_us is not None for launch in launches):
+            launches.sort(key=lambda launch: launch.start_us or 0)
         ordered += launches
     return ordered
 
@@ -45,20 +45,22 @@ def in_order(by_file: Mapping[Path, Sequence[Launch]]) -> list[Launch]:
 def _unseen(
     launches: Iterable[Launch], seen: dict[tuple[str, float, float], set[int | None]]
 ) -> list[Launch]:
-    def repeated(each: Launch) -> bool:
-        devices = each.start_us and seen.get((each.name, each.start_us, each.duration_us))
+    def repeated(launch: Launch) -> bool:
+        devices = launch.start_us and seen.get((launch.name, launch.start_us, launch.duration_us))
         # Older tables name no device.
-        return bool(devices and (each.device is None or devices & {None, each.device}))
+        return bool(devices and (launch.device is None or devices & {None, launch.device}))
 
-    fresh = [each for each in launches if not repeated(each)] if seen else list(launches)
-    for each in fresh:
-        if each.start_us:
-            seen.setdefault((each.name, each.start_us, each.duration_us), set()).add(each.device)
+    fresh = [launch for launch in launches if not repeated(launch)] if seen else list(launches)
+    for launch in fresh:
+        if launch.start_us:
+            seen.setdefault((launch.name, launch.start_us, launch.duration_us), set()).add(
+                launch.device
+            )
     return fresh
 
 
 def _by_number(file: Path) -> list[list[str | int]]:
-    """Launch 5 comes before launch 13, whatever the time stamps in their files' names say."""
+    """A natural sort key: launch 5 precedes launch 13, whatever their files' time stamps."""
     return [
         [int(piece) if n % 2 else piece for n, piece in enumerate(re.split(r"(\d+)", part))]
         for part in file.parts

@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 _MAPPING_COLUMNS = r"NPU ID|Slot ID|Chip ID|Chip Logic ID|Chip Phy-ID|Chip Name|\S+(?: \S+)*"
-_WIDEST = 400  # characters of a line that are read; a real one has under 150
+_MAX_LINE = 400  # characters of a line that are read; a real one has under 150
 
 
 class Address(NamedTuple):
@@ -48,7 +48,7 @@ def parse_info(text: str) -> list[Chip]:
 
 
 def _lines(text: str) -> list[str]:
-    return [line[:_WIDEST] for line in text.splitlines()]
+    return [line[:_MAX_LINE] for line in text.splitlines()]
 
 
 def _chips(
@@ -58,7 +58,7 @@ def _chips(
         # The last two cells are health and figures. On 950, the id and the name are two more.
         named = re.fullmatch(r"(\d+)\s+(.*[A-Za-z].*|\d{3,})", " ".join(first[:-2]))
         ids = " ".join(second[:-2]).split()
-        if not (named and all(each.isdecimal() for each in ids)) or ":" in first[-2]:
+        if not (named and all(word.isdecimal() for word in ids)) or ":" in first[-2]:
             continue
         address = Address(int(named[1]), int(ids[0]) if ids else 0)
         # HBM comes last where there is any, and then the other memory reads 0 / 0.
@@ -96,7 +96,7 @@ def parse_mapping(text: str) -> dict[Address, int]:
         row = dict(zip(names, line.split(), strict=False))  # only the last column holds spaces
         npu, chip = row.get("NPU ID", ""), row.get("Chip ID", "0")
         logical = row.get("Chip Logic ID", npu)  # 950 has no such column
-        if all(each.isdecimal() for each in (npu, chip, logical)) and "mcu" not in line.lower():
+        if all(cell.isdecimal() for cell in (npu, chip, logical)) and "mcu" not in line.lower():
             mapping[Address(int(npu), int(chip))] = int(logical)
     return mapping
 

@@ -11,13 +11,13 @@ _NOT_RECORDED = ("", "N/A", "NA")
 
 
 def parse_tensors(shapes: str, dtypes: str) -> tuple[Tensor, ...]:
-    """Both cells put `;` between tensors. Raises `ValueError`."""
+    """Parse the cells of shapes and of data types, each split by `;`. Raises `ValueError`."""
     shapes, dtypes = shapes.strip(), dtypes.strip('" ')
     typed = dtypes.upper() not in _NOT_RECORDED
     # A lone scalar is a pair of quotes with nothing between them.
     if shapes.strip('"').upper() in _NOT_RECORDED and not (typed and shapes == '""'):
         return ()
-    read = [_shape(each, shapes) for each in shapes.strip('"').split(";")]
+    read = [_shape(text, shapes) for text in shapes.strip('"').split(";")]
     if not typed:
         return tuple(Tensor(shape, None) for shape in read)
     names = dtypes.split(";")

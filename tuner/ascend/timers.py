@@ -44,7 +44,10 @@ def missing(environment: Mapping[str, str]) -> str | None:
 
 
 def arguments(timer: Timer, kernel: str, output_folder: Path, program: Path) -> list[str]:
-    """Run it with ASCEND_RT_VISIBLE_DEVICES unset, on an empty folder of mode 0700."""
+    """The command line that profiles `program`.
+
+    Run the command with ASCEND_RT_VISIBLE_DEVICES unset, on an empty folder of mode 0700.
+    """
     for path in (output_folder, program):
         if re.search(r"\s", str(path)):
             raise InputError(
@@ -64,7 +67,7 @@ def arguments(timer: Timer, kernel: str, output_folder: Path, program: Path) -> 
 
 
 def read_run(timer: Timer, kernel: str, log_text: str, output_folder: Path) -> Profiled | Failure:
-    """`log_text` is the profiler's standard output and error together."""
+    """Read a profiled run's times. `log_text` is its standard output and error together."""
     if failure := console.failure_in(log_text):
         return failure
     try:
@@ -76,36 +79,36 @@ def read_run(timer: Timer, kernel: str, log_text: str, output_folder: Path) -> P
         return Failure("wrong", str(error))
 
     # A launch that the profiler lost has no name either.
-    for each in own or [each for each in launches if not each.name]:
-        if not each.timed:
-            return Failure("bad_time", f"the profiler gave {kernel} {each.duration_us:g} us")
+    for launch in own or [launch for launch in launches if not launch.name]:
+        if not launch.timed:
+            return Failure("bad_time", f"the profiler gave {kernel} {launch.duration_us:g} us")
     if not own:
         return _absent(timer, kernel, log_text, launches)
     warm = _warm(own)
     return Profiled(
-        samples_us=tuple(each.duration_us for each in warm),
-        blocks=distinct(each.blocks for each in own),
-        mix_blocks=distinct(each.mix_blocks for each in own),
-        devices=distinct(each.device for each in own),
-        on_ai_cpu=any(each.core == "AI_CPU" or "AiCpu_" in each.name for each in own),
-        throttled=next((each.throttled for each in warm if each.throttled), None),
+        samples_us=tuple(launch.duration_us for launch in warm),
+        blocks=distinct(launch.blocks for launch in own),
+        mix_blocks=distinct(launch.mix_blocks for launch in own),
+        devices=distinct(launch.device for launch in own),
+        on_ai_cpu=any(launch.core == "AI_CPU" or "AiCpu_" in launch.name for launch in own),
+        throttled=next((launch.throttled for launch in warm if launch.throttled), None),
     )
 
 
 def _absent(timer: Timer, kernel: str, log_text: str, launches: Sequence[Launch]) -> Failure:
-    seen = [*(each.name for each in launches), *console.skipped(log_text)]
+    seen = [*(launch.name for launch in launches), *console.skipped(log_text)]
     if launches or (seen and not console.started(log_text)):
         longer = any(name.startswith(kernel) for name in seen)
         hint = f"; {kernel}* would take a longer name" if longer else ""
         return Failure("wrong", f"no kernel is named {kernel}; seen: {names.listed(seen)}{hint}")
     table = "op_summary" if timer == "msprof" else "OpBasicInfo"
     lines = [line.strip() for line in log_text.splitlines() if line.strip()]
-    telling = next((line for line in lines if "[ERROR]" in line), lines[-1] if lines else None)
-    said = f"it said: {telling:.200}" if telling else "it said nothing"
+    cause = next((line for line in lines if "[ERROR]" in line), lines[-1] if lines else None)
+    said = f"it said: {cause:.200}" if cause else "it said nothing"
     return Failure("bad_time", f"the profiler wrote no {table} table; {said}")
 
 
 def _warm(launches: Sequence[Launch]) -> Sequence[Launch]:
-    """The first fifth is left out, and at least one launch if there are several."""
+    """Drop the cold launches: the first fifth, and at least one if there are several."""
     cold = min(max(len(launches) // 5, 1), _MAX_COLD_LAUNCHES)
     return launches[cold:] or launches

@@ -21,7 +21,7 @@ class Predicted(NamedTuple):
 
 @dataclass(frozen=True)
 class Errors:
-    """Of modelled time over measured time, less 1, without the sign."""
+    """Quantiles of the relative error, `abs(modelled / measured - 1)`."""
 
     timings: int
     median: float
@@ -31,7 +31,7 @@ class Errors:
 
 @dataclass(frozen=True)
 class Picks:
-    """A sweep's pick is its point of least modelled time. Its loss is against the best point."""
+    """How much is lost, against a sweep's best point, by picking the one modelled as fastest."""
 
     sweeps: int
     within_5_percent: int
@@ -48,7 +48,7 @@ class Accuracy:
 
 @dataclass(frozen=True)
 class Outcome:
-    """What calibrating wrote, and how far it can be trusted."""
+    """The files that calibrating wrote, and how accurate the calibration is."""
 
     files: tuple[Path, ...]
     plot: Path
@@ -63,13 +63,13 @@ class Outcome:
 
 def predicted(timings: Iterable[Timed], values: Values) -> list[Predicted]:
     terms = Terms(**values)
-    return [Predicted(each, time_us(each.work, each.chip, terms)) for each in timings]
+    return [Predicted(timed, time_us(timed.work, timed.chip, terms)) for timed in timings]
 
 
 def accuracy_of(predictions: Sequence[Predicted]) -> Accuracy:
     errors = {}
     for kind in get_args(Kind):
-        own = [abs(us / each.time_us - 1) for each, us in predictions if each.kind == kind]
+        own = [abs(us / timed.time_us - 1) for timed, us in predictions if timed.kind == kind]
         if own:
             errors[kind] = Errors(len(own), *np.quantile(own, [0.5, 0.9, 1]).tolist())
     return Accuracy(errors, _picks(predictions))
@@ -89,6 +89,6 @@ def _picks(predictions: Sequence[Predicted]) -> Picks | None:
 
 
 def _loss(points: Sequence[tuple[float, float]]) -> float:
-    """Where the model cannot tell points apart, it is taken to pick the worst of them."""
+    """The loss of the model's pick. Among points that the model ties, the worst is taken."""
     least, best = map(min, zip(*points, strict=True))
     return float(max(measured for us, measured in points if us <= least * (1 + 1e-9)) / best - 1)

@@ -17,13 +17,14 @@ Key = TypeVar("Key", bound=Hashable)
 
 
 class Calibrator:
-    """`starts` are by family: what was known before these timings, and what stays where they
-    say nothing.
+    """Fits the general terms to timings, and cross-validates the fit by project.
+
+    `starts` are the prior calibrations, by family. Terms that no timing informs keep their values.
     """
 
     def __init__(self, timings: Sequence[Timed], starts: Mapping[str, Calibration]) -> None:
         self._timings, self._starts = timings, starts
-        self._projects = _grouped(timings, lambda each: each.project)
+        self._projects = _grouped(timings, lambda timed: timed.project)
         self._whole = self._fit(timings, None)
         # A start may have seen the project too, so a fold starts from that start's own fold.
         self._folds = {
@@ -31,22 +32,22 @@ class Calibrator:
             for project in self._projects
         }
         fresh = {*map(_without, self._projects), *map(_like, self._projects)}
-        earlier = dict.fromkeys(n for each in starts.values() for n in each.general.plausible)
+        earlier = dict.fromkeys(n for start in starts.values() for n in start.general.plausible)
         self._carried = {n: self._fit(timings, n) for n in earlier if n not in fresh}
 
     def held_out(self) -> list[Predicted]:
-        """Each project, by the fit to all the others."""
+        """Predict each project's timings from the fit to all the other projects."""
         return [
             prediction
             for project, timings in self._projects.items()
-            for family, own in _grouped(timings, lambda each: each.family).items()
+            for family, own in _grouped(timings, lambda timed: timed.family).items()
             for prediction in predicted(own, self._folds[project].terms[family])
         ]
 
     def given_other_sizes(self) -> list[Predicted]:
-        """The same, once that fit has been adapted to the kernel's timings at its other sizes."""
+        """Predict as `held_out` does, after adapting to the kernel's timings at other sizes."""
         predictions = []
-        for timings in _grouped(_alone(self._timings), lambda each: each.kernel).values():
+        for timings in _grouped(_fittable(self._timings), lambda timed: timed.kernel).values():
             general = self._folds[timings[0].project].terms[timings[0].family]
             for held, rest in _folds(timings, _MAX_FOLDS):
                 predictions += predicted(held, fit_own(rest, general))
@@ -54,29 +55,29 @@ class Calibrator:
 
     def general(self, family: str) -> Fit:
         terms, start = self._whole.terms[family], self._starts[family].general
-        plausible = {name: each.terms[family] for name, each in self._carried.items()}
+        plausible = {name: fit.terms[family] for name, fit in self._carried.items()}
         for project in map(str, self._whole.projects):
             plausible[_without(project)] = self._folds[project].terms[family]
             plausible[_like(project)] = scaled(terms, self._whole.projects[project])
-        return _joined(terms, plausible, start, self._whole.left)
+        return _make_fit(terms, plausible, start, self._whole.left)
 
     def _fit(self, timings: Sequence[Timed], start: str | None) -> General:
-        fits = {family: each.general for family, each in self._starts.items()}
+        fits = {family: calibration.general for family, calibration in self._starts.items()}
         starts = {f: fit.plausible.get(start or "", fit.terms) for f, fit in fits.items()}
         return fit_general(timings, starts)
 
 
 def own_fit(timings: Sequence[Timed], general: Fit) -> Fit:
-    """A kernel's own terms. Each plausible calibration is made to fit its timings too."""
+    """Fit a kernel's own terms, and refit each plausible calibration to its timings."""
     terms = fit_own(timings, general.terms)
-    plausible = {name: fit_own(timings, each) for name, each in general.plausible.items()}
+    plausible = {name: fit_own(timings, values) for name, values in general.plausible.items()}
     for number, (_, rest) in enumerate(_folds(timings, _PLAUSIBLE_FOLDS), start=1):
         plausible[f"without part {number} of the kernel's sizes"] = fit_own(rest, general.terms)
-    return _joined(terms, plausible, general, dict.fromkeys(terms, 1))
+    return _make_fit(terms, plausible, general, dict.fromkeys(terms, 1))
 
 
-def _alone(timings: Iterable[Timed]) -> list[Timed]:
-    return [each for each in timings if each.alone]
+def _fittable(timings: Iterable[Timed]) -> list[Timed]:
+    return [timed for timed in timings if timed.alone]
 
 
 def _without(project: str) -> str:
@@ -89,33 +90,35 @@ def _like(project: str) -> str:
 
 def _grouped(timings: Iterable[Timed], key: Callable[[Timed], Key]) -> dict[Key, list[Timed]]:
     groups: dict[Key, list[Timed]] = {}
-    for each in timings:
-        groups.setdefault(key(each), []).append(each)
+    for timed in timings:
+        groups.setdefault(key(timed), []).append(timed)
     return groups
 
 
-def _folds(timings: Sequence[Timed], most: int) -> Iterator[tuple[list[Timed], list[Timed]]]:
-    """The timings held out, and the rest. A size is never in both, so one size gives no fold."""
-    sizes = dict.fromkeys(each.size for each in timings)
-    folds = {size: number % most for number, size in enumerate(sizes)}
-    for fold, held in _grouped(timings, lambda each: folds[each.size]).items():
-        if rest := [each for each in timings if folds[each.size] != fold]:
+def _folds(timings: Sequence[Timed], max_folds: int) -> Iterator[tuple[list[Timed], list[Timed]]]:
+    """Yield (held out, rest) splits by size. Timings of a single size give none."""
+    sizes = dict.fromkeys(timed.size for timed in timings)
+    folds = {size: number % max_folds for number, size in enumerate(sizes)}
+    for fold, held in _grouped(timings, lambda timed: folds[timed.size]).items():
+        if rest := [timed for timed in timings if folds[timed.size] != fold]:
             yield held, rest
 
 
-def _joined(terms: Values, plausible: Mapping[str, Values], start: Fit, left: Values) -> Fit:
-    """A range follows its term, and narrows as far as the timings pin that down."""
+def _make_fit(terms: Values, plausible: Mapping[str, Values], start: Fit, left: Values) -> Fit:
+    """Build a rounded `Fit`. Each range moves with its term, and narrows as timings inform it."""
     ranges = {}
     for name, bounds in start.ranges.items():
         ends = [terms[name] * (end / start.terms[name]) ** left[name] for end in bounds]
-        ranges[name] = _short(min(ends)), _short(max(ends))
+        ranges[name] = _rounded(min(ends)), _rounded(max(ends))
 
     def rounded(values: Values) -> Values:
-        return {name: _short(value) for name, value in values.items()}
+        return {name: _rounded(value) for name, value in values.items()}
 
-    return Fit(rounded(terms), ranges, {name: rounded(each) for name, each in plausible.items()})
+    return Fit(
+        rounded(terms), ranges, {name: rounded(values) for name, values in plausible.items()}
+    )
 
 
-def _short(value: float) -> float:
-    """More digits would only differ between machines."""
+def _rounded(value: float) -> float:
+    """Round to a few significant digits; more would only differ between machines."""
     return float(f"{value:.{_DIGITS}g}")

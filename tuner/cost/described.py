@@ -68,7 +68,8 @@ def work_of(kernel: Described, chip_cores: int) -> Work:
     # Only simple sums stay in float16. For the rest, each tensor is cast to float32 or back.
     if width == 2 and light + heavy and (kernel.dtype != "float16" or (light and heavy)):
         light, width = light + tensors, 4
-    light += _BROADCAST_CALLS * kernel.broadcast
+    if kernel.broadcast:
+        light += _BROADCAST_CALLS
     return work._replace(
         transfers=tiles * tensors,
         vector_calls=tiles * (light + heavy),

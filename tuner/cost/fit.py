@@ -20,8 +20,8 @@ class General(NamedTuple):
 
 
 def fit_general(timings: Sequence[Timed], starts: Mapping[str, Values]) -> General:
-    """`starts` are by family."""
-    timings = [each for each in timings if each.alone]
+    """Fit the terms that kernels share, from `starts`, which are by family."""
+    timings = [timed for timed in timings if timed.alone]
     priors = priors_of(next(iter(starts)))
     if not timings:
         return General(starts, {}, dict.fromkeys(priors, 1))
@@ -31,12 +31,14 @@ def fit_general(timings: Sequence[Timed], starts: Mapping[str, Values]) -> Gener
 
     levels = [
         level(lambda _: None, lambda prior: prior.spread),
-        level(lambda each: each.family, lambda prior: prior.family),
-        level(lambda each: each.project, lambda prior: prior.project),
-        level(lambda each: each.kernel, lambda prior: prior.kernel),
-        level(lambda each: (each.kernel, each.binary), lambda prior: _BINARY_SHARE * prior.kernel),
+        level(lambda timed: timed.family, lambda prior: prior.family),
+        level(lambda timed: timed.project, lambda prior: prior.project),
+        level(lambda timed: timed.kernel, lambda prior: prior.kernel),
+        level(
+            lambda timed: (timed.kernel, timed.binary), lambda prior: _BINARY_SHARE * prior.kernel
+        ),
     ]
-    solution = solve(timings, [starts[each.family] for each in timings], levels, _MISFIT)
+    solution = solve(timings, [starts[timed.family] for timed in timings], levels, _MISFIT)
     shared, families, projects, *_ = solution.factors
     terms = {
         family: scaled(start, shared[None], families.get(family, {}))
@@ -46,7 +48,7 @@ def fit_general(timings: Sequence[Timed], starts: Mapping[str, Values]) -> Gener
 
 
 def fit_own(timings: Sequence[Timed], general: Values) -> Values:
-    """The timings are of one kernel, on one family of chips."""
+    """Fit one kernel's terms to its timings on one family of chips."""
     priors = priors_of(timings[0].family)
     spreads = {name: hypot(prior.project, prior.kernel) for name, prior in priors.items()}
     level = Level([None] * len(timings), spreads)
@@ -56,5 +58,6 @@ def fit_own(timings: Sequence[Timed], general: Values) -> Values:
 
 def scaled(terms: Values, *factors: Values) -> Values:
     return {
-        name: value * prod(each.get(name, 1) for each in factors) for name, value in terms.items()
+        name: value * prod(factor.get(name, 1) for factor in factors)
+        for name, value in terms.items()
     }

@@ -14,8 +14,8 @@ Record = TypeVar("Record", Work, Chip, Terms)
 
 # The vendor's rates for float32. `vector_factor` is what real kernels lose against them.
 _CALL_CYCLES = 8
-_LIGHT_A_CYCLE = 64
-_HEAVY_A_CYCLE = 32
+_LIGHT_PER_CYCLE = 64
+_HEAVY_PER_CYCLE = 32
 
 
 def time_us(work: Work, chip: Chip, terms: Terms) -> float:
@@ -23,22 +23,22 @@ def time_us(work: Work, chip: Chip, terms: Terms) -> float:
 
 
 def times_us(work: Work, chip: Chip, terms: Terms) -> Floats:
-    """The same for records whose fields are arrays, which broadcast."""
+    """`time_us` for records whose fields are arrays, which broadcast."""
     return np.asarray(_time_us(work, chip, terms, np.minimum, np.maximum))
 
 
 def stacked(records: Sequence[Record]) -> Record:
-    """One record, with an array for each field."""
+    """Stack records into one, with an array for each field."""
     return type(records[0])(*np.array(records, dtype=float).T)
 
 
 def _time_us(
-    work: Work, chip: Chip, terms: Terms, least: Callable[..., Any], most: Callable[..., Any]
+    work: Work, chip: Chip, terms: Terms, minimum: Callable[..., Any], maximum: Callable[..., Any]
 ) -> Any:
     # Work for more cores than the platform has takes turns on those that it does have.
-    wanted = most(work.cores, 1)
-    cores = least(wanted, chip.cores)
-    turns, blocks = -(-wanted // cores), most(work.blocks, wanted)
+    wanted = maximum(work.cores, 1)
+    cores = minimum(wanted, chip.cores)
+    turns, blocks = -(-wanted // cores), maximum(work.blocks, wanted)
 
     # Cores are started one by one while the launch is under way, so the first few are free.
     start = (
@@ -53,8 +53,8 @@ def _time_us(
     )
 
     # What fits the L2 is written there, and goes out to memory after the kernel has ended.
-    held = least(terms.l2_share * chip.l2_mib * 2**20 / most(work.bytes, 1), 1)
-    read = most(work.bytes - work.written_bytes, 0)
+    held = minimum(terms.l2_share * chip.l2_mib * 2**20 / maximum(work.bytes, 1), 1)
+    read = maximum(work.bytes - work.written_bytes, 0)
     reaching = held * terms.l2_miss * read + (1 - held) * work.bytes
     memory = reaching / (terms.gm_share * chip.gm_gb_s * 1e3)
     memory = memory + terms.atomic_mb_us * work.atomic_bytes / 1e6
@@ -64,8 +64,8 @@ def _time_us(
     )
     cycles = (
         _CALL_CYCLES * work.vector_calls
-        + work.light_elements / _LIGHT_A_CYCLE
-        + work.heavy_elements / _HEAVY_A_CYCLE
+        + work.light_elements / _LIGHT_PER_CYCLE
+        + work.heavy_elements / _HEAVY_PER_CYCLE
     )
     compute = turns * (
         terms.vector_factor * cycles / chip.mhz

@@ -16,10 +16,10 @@ from tuner.cost.model import Floats, stacked, times_us
 from tuner.cost.terms import Terms, Values
 from tuner.cost.timed import Timed
 
-_FREEDOM = 4  # of the residuals' Student distribution, whose tails forgive an outlier
-_NUDGE = 1e-6
+_DEGREES_OF_FREEDOM = 4  # of the residuals' Student distribution, whose tails forgive an outlier
+_DIFFERENCE_STEP = 1e-6
 _MAX_STEPS = 100
-_SETTLED = 1e-6  # a step that lowers the cost by a smaller share is the last
+_TOLERANCE = 1e-6  # a step that lowers the cost by a smaller share is the last
 _MAX_DAMPING = 1e9
 
 
@@ -36,7 +36,10 @@ class Solution(NamedTuple):
 def solve(
     timings: Sequence[Timed], starts: Sequence[Values], levels: Sequence[Level], misfit: float
 ) -> Solution:
-    """`starts` are each timing's terms before any factor. `misfit` is a usual log error."""
+    """Find each group's factors.
+
+    `starts` are each timing's terms before any factor, and `misfit` is a typical log error.
+    """
     problem = _Problem(timings, starts, levels, misfit)
     point, damping = np.zeros(problem.size), 1.0
     cost = problem.cost(point)
@@ -50,7 +53,7 @@ def solve(
         else:
             break
         point, damping, gain, cost = tried, damping / 3, cost - lower, lower
-        if gain <= _SETTLED * cost:
+        if gain <= _TOLERANCE * cost:
             break
     count = len(problem.names)
     variances = _factored(curvature, 0).solve(np.eye(problem.size, count)).diagonal()
@@ -75,11 +78,11 @@ class _Problem:
         misfit: float,
     ) -> None:
         self.names, self._misfit = list(levels[0].spreads), misfit
-        self._work = stacked([each.work for each in timings])
-        self._chip = stacked([each.chip for each in timings])
-        self._measured = np.log([each.time_us for each in timings])
+        self._work = stacked([timed.work for timed in timings])
+        self._chip = stacked([timed.chip for timed in timings])
+        self._measured = np.log([timed.time_us for timed in timings])
         self._starts = np.log([[start[name] for name in self.names] for start in starts])
-        self._spreads = np.array([[each.spreads[n] for n in self.names] for each in levels])
+        self._spreads = np.array([[level.spreads[n] for n in self.names] for level in levels])
 
         self._firsts: list[dict[Hashable, int]] = []  # where each group's factors are in a point
         self.size, count = 0, len(self.names)
@@ -94,15 +97,18 @@ class _Problem:
     def cost(self, point: Floats) -> float:
         with np.errstate(all="ignore"):  # a wild step costs NaN, and is not taken
             errors = self._errors(self._logs(point))
-        return float((_FREEDOM + 1) * np.log1p(errors**2 / _FREEDOM).sum() + point @ point)
+        return float(
+            (_DEGREES_OF_FREEDOM + 1) * np.log1p(errors**2 / _DEGREES_OF_FREEDOM).sum()
+            + point @ point
+        )
 
     def linearised(self, point: Floats) -> tuple[sparse.csc_array, Floats]:
         """The timings' curvature, and the slope of the whole cost."""
         logs = self._logs(point)
         errors = self._errors(logs)
-        nudged = self._errors(logs + _NUDGE * np.eye(len(self.names))[:, None, :])
-        roots = np.sqrt((_FREEDOM + 1) / (_FREEDOM + errors**2))
-        slopes = (roots * (nudged - errors) / _NUDGE).T[:, None, :] * self._spreads
+        nudged = self._errors(logs + _DIFFERENCE_STEP * np.eye(len(self.names))[:, None, :])
+        roots = np.sqrt((_DEGREES_OF_FREEDOM + 1) / (_DEGREES_OF_FREEDOM + errors**2))
+        slopes = (roots * (nudged - errors) / _DIFFERENCE_STEP).T[:, None, :] * self._spreads
         rows = np.arange(len(errors) + 1) * self._spreads.size
         jacobian = sparse.csr_array(
             (slopes.flatten(), self._places.flatten(), rows), shape=(len(errors), self.size)

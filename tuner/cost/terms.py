@@ -24,7 +24,7 @@ class Chip(NamedTuple):
 
 
 class Terms(NamedTuple):
-    """docs/cost-model.md says what each one is the cost of."""
+    """The model's coefficients. docs/cost-model.md says what each is the cost of."""
 
     core_gb_s: float
     gm_share: float
@@ -92,5 +92,5 @@ def priors_of(family: str) -> Mapping[str, Prior]:
 @cache
 def families() -> Mapping[str, Any]:
     text = files("tuner.cost").joinpath("terms.toml").read_text(encoding="utf-8")
-    kinds = (each for each in tomllib.loads(text).values() if isinstance(each, dict))
+    kinds = (table for table in tomllib.loads(text).values() if isinstance(table, dict))
     return {family: kind for kind in kinds for family in kind["families"]}

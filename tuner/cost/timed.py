@@ -26,5 +26,5 @@ class Timed(NamedTuple):
 
     @property
     def alone(self) -> bool:
-        """A kernel in a model shares the chip, so it is predicted but never fitted."""
+        """Whether the kernel had the chip to itself. Other timings are predicted, never fitted."""
         return self.kind != "in_model"

@@ -24,7 +24,7 @@ def replace(contents: Mapping[Path, bytes]) -> None:
 
 
 def put_out(file: Path, data: bytes) -> None:
-    """For a file that the user named, which may be a pipe or /dev/null and must then stay one."""
+    """Write a file that the user named. A pipe or /dev/null is written to, not replaced."""
     if file.is_char_device() or file.is_fifo():
         file.write_bytes(data)
     else:
@@ -32,13 +32,13 @@ def put_out(file: Path, data: bytes) -> None:
 
 
 def drafts_for(files: Iterable[Path]) -> dict[Path, Path]:
-    """Each target with a name for its draft. A symbolic link stays one."""
+    """Name a temporary draft beside each file. Links are resolved, so that they stay links."""
     targets = (file.resolve() for file in files)
-    return {each: each.with_name(f".tuner-{secrets.token_hex(8)}") for each in targets}
+    return {target: target.with_name(f".tuner-{secrets.token_hex(8)}") for target in targets}
 
 
 def stage(contents: Mapping[Path, bytes], drafts: Mapping[Path, Path]) -> None:
-    """Put every draft on the disk. A failure leaves none."""
+    """Write every draft to disk, or on a failure none."""
     try:
         for file, data in contents.items():
             _refuse_installed(target := file.resolve())
@@ -83,7 +83,7 @@ def _stage(draft: Path, data: bytes, target: Path) -> None:
 
 
 def _drop_bytecode(file: Path) -> None:
-    """Python trusts cached bytecode while the source keeps its size and its second."""
+    """Delete the file's bytecode, which Python trusts while size and mtime are unchanged."""
     for cached in (file.parent / "__pycache__").glob(f"{glob.escape(file.stem)}.*.pyc"):
         with contextlib.suppress(OSError):
             cached.unlink()

@@ -1,4 +1,4 @@
-"""How much of an input is read. docs/limits.md states these, and a test holds it to them."""
+"""Limits on the size of inputs. A test checks that docs/limits.md agrees with them."""
 
 MIB = 2**20
 

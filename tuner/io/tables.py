@@ -22,7 +22,7 @@ T = TypeVar("T")
 _DELIMITERS = ",;\t|"
 EMPTY = frozenset(["", "-", "na", "n/a", "#n/a", "nan", "null", "none"])
 # A number as it is written with each decimal mark, with or without marks between the thousands.
-_WRITTEN = {
+_NUMBER_PATTERNS = {
     mark: re.compile(
         rf"[+-]?([1-9]\d{{0,2}}([{other}'\u2019\s]\d{{3}})+|\d*)([{mark}]\d*)?([eE][+-]?\d+)?"
     )
@@ -45,7 +45,7 @@ class Table:
         return f"{self.file}:{place}" if isinstance(place, int) else f"{self.file}: {place}"
 
     def find(self, wanted: Iterable[str]) -> dict[str, int]:
-        """The column of each name that has one. Only between two names does spelling count."""
+        """Map each wanted name to its column, if any. Exact spelling only breaks ties."""
         names, found = dict.fromkeys(wanted), dict[str, int]()
         by_fold = defaultdict(list)
         for name in filter(fold, names):
@@ -60,27 +60,27 @@ class Table:
         return found
 
     def number(self, cell: str) -> float | None:
-        """None if it is no number. Raises `ValueError` if it could be two."""
+        """Parse a cell as a number, or return None. Raises `ValueError` if it is ambiguous."""
         readings = _readings(cell)
         if len(set(readings.values())) < 2:
             return next(iter(readings.values()), None)
         if self.decimal_mark is None:
-            either = " or ".join(f"{each:.15g}" for each in sorted(readings.values()))
+            either = " or ".join(f"{value:.15g}" for value in sorted(readings.values()))
             raise ValueError(f"{cell!r} could be {either}; write no marks between thousands")
         return readings[self.decimal_mark]
 
     def numbers(self, column: int) -> list[float]:
-        """An empty cell is NaN."""
+        """Parse a column as numbers, with NaN for an empty cell."""
         cells, mark = self.columns[column], self.decimal_mark
         if mark == "." or (mark == "," and not any("." in cell for cell in cells)):
             try:  # the quick way, for the usual column
                 return [float(cell.replace(mark, ".") or "nan") for cell in cells]
             except ValueError:
                 pass
-        return self.parsed(column, self._sure_number)
+        return self.parsed(column, self._required_number)
 
     def parsed(self, column: int, parse: Callable[[str], T]) -> list[T]:
-        """Each distinct cell is parsed once. A `ValueError` is reported with the cell's place."""
+        """Parse each distinct cell of a column once. An error names the cell's place."""
         cells, values = self.columns[column], {}
         for cell in dict.fromkeys(cells):
             try:
@@ -90,14 +90,14 @@ class Table:
                 raise InputError(f"{where}: {self.names[column]}: {error}") from None
         return [values[cell] for cell in cells]
 
-    def _sure_number(self, cell: str) -> float:
+    def _required_number(self, cell: str) -> float:
         if (number := math.nan if cell.lower() in EMPTY else self.number(cell)) is None:
             raise ValueError(f"{cell!r:.60} is not a number")
         return number
 
 
 def fold(name: str) -> str:
-    """The same for `time_us`, `Time us` and `Time (µs)`."""
+    """Normalise a column name, so that `time_us`, `Time us` and `Time (µs)` are equal."""
     return re.sub(r"[\W_]", "", name.casefold().replace("\u03bc", "u"))
 
 
@@ -112,16 +112,17 @@ def decode(file: Path, data: bytes) -> str:
 
 
 def check_extent(rows: int, columns: int) -> None:
-    """Before any cell is made: short rows are filled, so a small file can hold very many."""
+    """Refuse an oversized table up front: short rows are padded, so a small file can be one."""
     textfile.check_count(rows, limits.ROWS, "rows")
     textfile.check_count(columns, limits.COLUMNS, "columns")
     textfile.check_count(rows * columns, limits.CELLS, "cells")
 
 
 def parse_table(file: Path, text: str, numeric: str, described: str) -> Table:
-    """`numeric` matches the folded names of columns of numbers, `described` in words.
+    """Parse a table, detecting its header line, its delimiter and its decimal mark.
 
-    The header is the first line with such a name, and those columns show the decimal mark.
+    The pattern `numeric` matches the folded names of the columns of numbers, and `described` names
+    them for a message. The header is the first line with such a name.
     """
     pattern = re.compile(numeric)
     if (header := _header(text, pattern)) is None:
@@ -152,7 +153,7 @@ def _unzipped(data: bytes) -> bytes:
 
 
 def _lines(text: str) -> Iterator[str]:
-    """A piece at a time, as a `StringIO` takes four bytes for each character."""
+    """Yield the text's lines in chunks, as a `StringIO` takes four bytes for each character."""
     start = 0
     while start < len(text):
         end = start + limits.LINE_BYTES
@@ -166,7 +167,7 @@ def _lines(text: str) -> Iterator[str]:
 
 
 def _header(text: str, numeric: re.Pattern[str]) -> tuple[int, str, list[str]] | None:
-    """Its line, its delimiter and its names."""
+    """Find the header, and return its line number, its delimiter and its names."""
     head = io.StringIO(text[: limits.LINE_BYTES], newline="")
     for line, content in enumerate(islice(head, limits.TITLE_LINES + 1), start=1):
         if not numeric.search(fold(content)):
@@ -200,21 +201,21 @@ def _body(
             row = [cell.strip() for cell in raw]
             if any(row) and row != names:  # tables that were joined repeat their header
                 if len(row) != width:
-                    row = _fitted(row, width, f"{file}:{line}", delimiter)
+                    row = _padded(row, width, f"{file}:{line}", delimiter)
                 cells += row
                 lines.append(line)
             line = above + reader.line_num + 1
     except csv.Error as error:
         cause = f"a quoted cell is malformed: {error}"
         if "limit" in str(error):
-            most = csv.field_size_limit()
-            cause = f"a cell is over the limit of {most:,} characters, or lacks its closing quote"
+            limit = csv.field_size_limit()
+            cause = f"a cell is over the limit of {limit:,} characters, or lacks its closing quote"
         raise InputError(f"{file}:{line}: {cause}") from None
     return [cells[column::width] for column in range(width)], lines
 
 
-def _fitted(row: list[str], width: int, where: str, delimiter: str) -> list[str]:
-    """Some writers leave out a row's last cells if they are empty, and some add empty ones."""
+def _padded(row: list[str], width: int, where: str, delimiter: str) -> list[str]:
+    """Pad or trim a row to `width`: some writers drop trailing empty cells, and some add them."""
     if any(row[width:]):
         raise InputError(
             f"{where}: it has {len(row)} cells, and the header has {width}; "
@@ -243,7 +244,7 @@ def _decimal_mark(columns: Sequence[Sequence[str]], delimiter: str) -> str | Non
 def _readings(cell: str) -> dict[str, float]:
     """The number that `cell` is under each decimal mark that can read it."""
     readings = {}
-    for mark, written in _WRITTEN.items():
+    for mark, written in _NUMBER_PATTERNS.items():
         if written.fullmatch(cell) or cell.lower() == "inf":
             with suppress(ValueError):
                 readings[mark] = float(re.sub(rf"[^\w{mark}+-]", "", cell).replace(mark, "."))

@@ -25,7 +25,7 @@ _DEEP_KEY = re.compile(
 
 
 class Malformed(InputError):
-    """It gives the cause alone. `naming` adds the file."""
+    """Bad content. The message is only the cause; `naming` adds the file."""
 
     def __init__(self, cause: str, line: int | None = None) -> None:
         super().__init__(cause)
@@ -33,7 +33,7 @@ class Malformed(InputError):
 
 
 class OtherFormat(Malformed):
-    """It is not damaged, so it is never to be passed over or replaced."""
+    """An intact file of another format version, which must never be skipped or replaced."""
 
 
 class _Stream(Protocol):
@@ -42,7 +42,7 @@ class _Stream(Protocol):
 
 @contextmanager
 def naming(file: Path | str) -> Iterator[None]:
-    """Put the file before what this module or pydantic finds wrong with its content."""
+    """Prefix the file's name to any `Malformed` or pydantic error raised inside."""
     try:
         yield
     except Malformed as error:
@@ -55,8 +55,8 @@ def naming(file: Path | str) -> Iterator[None]:
         raise
 
 
-def read(file: Path, most: int) -> bytes:
-    """A pipe will do, but not a device."""
+def read(file: Path, max_bytes: int) -> bytes:
+    """Read a file or a pipe of at most `max_bytes`. A device is refused."""
     try:
         # Opening a pipe would otherwise wait for a writer that may never come.
         with naming(file), open(file, "rb", opener=_open_at_once) as stream:
@@ -64,9 +64,9 @@ def read(file: Path, most: int) -> bytes:
             is_pipe = stat.S_ISFIFO(found.st_mode)
             if not (is_pipe or stat.S_ISREG(found.st_mode)):
                 raise Malformed("it is a device, not a file")
-            check_size(found.st_size, most)
+            check_size(found.st_size, max_bytes)
             os.set_blocking(stream.fileno(), True)
-            data = drain(stream, most)
+            data = drain(stream, max_bytes)
             if is_pipe and not data:
                 raise Malformed("it is a pipe that is empty, or was read already; give a file")
             return data
@@ -74,23 +74,23 @@ def read(file: Path, most: int) -> bytes:
         raise InputError(f"{file}: {error.strerror}") from None
 
 
-def drain(stream: _Stream, most: int) -> bytes:
-    """All of a stream, which may be endless."""
+def drain(stream: _Stream, max_bytes: int) -> bytes:
+    """Read a stream to its end, and refuse one longer than `max_bytes`."""
     chunks, size = [], 0
     while chunk := stream.read(limits.MIB):
-        check_size(size := size + len(chunk), most)
+        check_size(size := size + len(chunk), max_bytes)
         chunks.append(chunk)
     return b"".join(chunks)
 
 
-def check_size(size: int, most: int) -> None:
-    if size > most:
-        raise Malformed(f"it is larger than the limit of {most // limits.MIB} MiB")
+def check_size(size: int, max_bytes: int) -> None:
+    if size > max_bytes:
+        raise Malformed(f"it is larger than the limit of {max_bytes // limits.MIB} MiB")
 
 
-def check_count(count: int, most: int, things: str) -> None:
-    if count > most:
-        raise Malformed(f"it has more than the limit of {most:,} {things}")
+def check_count(count: int, limit: int, things: str) -> None:
+    if count > limit:
+        raise Malformed(f"it has more than the limit of {limit:,} {things}")
 
 
 def text_of(data: bytes) -> str:
@@ -132,21 +132,21 @@ def parsing(language: str) -> Iterator[None]:
 
 
 def check_document(document: object) -> None:
-    """After this, no code that walks it or prints a number of it can overflow."""
+    """Refuse deep nesting and huge integers, so that later code cannot overflow on them."""
     level = [document]
     for _ in range(limits.NESTING + 1):
-        if any(each.bit_length() > limits.INTEGER_BITS for each in level if type(each) is int):
+        if any(node.bit_length() > limits.INTEGER_BITS for node in level if type(node) is int):
             raise Malformed(_TOO_LONG)
-        lists = [each for each in level if type(each) is list]
-        tables = [each.values() for each in level if type(each) is dict]
+        lists = [node for node in level if type(node) is list]
+        tables = [node.values() for node in level if type(node) is dict]
         if not (lists or tables):
             return
-        level = [value for each in (*lists, *tables) for value in each]
+        level = [value for node in (*lists, *tables) for value in node]
     raise Malformed(_TOO_DEEP)
 
 
 def check_format(found: object, known: int) -> None:
-    """It comes before any other check, as a newer format may have other keys."""
+    """Check a format version. Call this first, as a newer format may have other keys."""
     if found is None:
         raise Malformed(f"it has no `format`, and this version reads {known}")
     if found != known:
@@ -154,7 +154,7 @@ def check_format(found: object, known: int) -> None:
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """A merge can leave two values for one key."""
+    """Build a JSON object, refusing a repeated key such as a merge can leave."""
     if len(fields := dict(pairs)) < len(pairs):
         [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
         raise Malformed(f"it gives the key {key!r:.60} twice")

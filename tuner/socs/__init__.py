@@ -14,7 +14,7 @@ FIELDS = ("family", "vector_cores", "cube_cores", "ub_bytes", "mhz", "l2_mib", "
 
 
 def platform_of(soc: str) -> Fields:
-    """`host` is this machine's CPU, and `host-16` any with 16. Letter case does not matter."""
+    """Look up a SoC, in any letter case. `host` is the local CPU, and `host-16` any with 16."""
     name = soc.lower()
     if host := re.fullmatch(r"host(?:-([1-9][0-9]{0,5}))?", name):
         return {"family": "cpu", "cpus": int(host[1] or os.cpu_count() or 1)}
@@ -25,7 +25,7 @@ def platform_of(soc: str) -> Fields:
 
 
 def platform_if_known(soc: str) -> Fields:
-    """A device may be newer than the table, and then its space gives the fields."""
+    """Look up a SoC, or return no fields: a newer device takes them from its space."""
     try:
         return platform_of(soc)
     except InputError:

@@ -11,7 +11,10 @@ from tuner.source.edit import Edit
 
 
 def unified(edits: Iterable[Edit], top: Path | None = None, context: int = 3) -> bytes:
-    """Paths start at `top`. An edit of no bytes makes its file."""
+    """Format edits as a patch for `git apply`, with paths relative to `top`.
+
+    An edit whose `before` is empty creates its file.
+    """
     patch = []
     for edit in edits:
         file = edit.file.resolve()
@@ -26,7 +29,7 @@ def unified(edits: Iterable[Edit], top: Path | None = None, context: int = 3) ->
 
 
 def _patch_path(file: Path) -> Path:
-    """From the working folder; for a file outside it, from the top of its own repository."""
+    """The path from the working folder, or for a file outside it, from its repository's top."""
     if file.is_relative_to(Path.cwd()):
         return file.relative_to(Path.cwd())
     return file.relative_to(repository.top(file) or file.parent)

@@ -16,7 +16,7 @@ from tuner.verdict import Change
 
 @dataclass(frozen=True)
 class Edit:
-    """One file before and after. Nothing is written until it goes to `files.replace`."""
+    """One file's bytes before and after a change. Making an edit writes nothing."""
 
     file: Path
     before: bytes
@@ -35,18 +35,22 @@ def definitions(file: Path, data: bytes) -> list[Definition]:
 
 
 def locate(site: Site, data: bytes) -> tuple[Definition, Number]:
-    """The one definition that `site` means in its file's `data`, and its literal."""
-    every = definitions(site.file, data)
-    found = [each for each in every if each.name == site.name]
+    """Find the one definition that `site` means in `data`, and its literal."""
+    all_definitions = definitions(site.file, data)
+    found = [definition for definition in all_definitions if definition.name == site.name]
     if not found:
-        writable = dict.fromkeys(each.name for each in every if each.literal)
+        writable = dict.fromkeys(
+            definition.name for definition in all_definitions if definition.literal
+        )
         cause = unknown("constant", site.name, writable)
         if languages.is_cpp(site.file) and languages.uses(site.file, data).mentions[site.name]:
             cause = f"{site.name} is used here but not defined; name the header that defines it"
         elif languages.is_cpp(site.file) and "did you mean" not in cause:
             cause += f". If it is a bare literal there, {name_it_first(site.name)}"
         raise InputError(f"{site.file}: {cause}")
-    listed = ", ".join(f"{n} on line {each.line}" for n, each in enumerate(found, start=1))
+    listed = ", ".join(
+        f"{n} on line {definition.line}" for n, definition in enumerate(found, start=1)
+    )
     if site.occurrence is None and len(found) > 1:
         raise InputError(
             f"{site.file}: {site.name} is defined {len(found)} times; "
@@ -83,7 +87,7 @@ def prepare(values: Iterable[tuple[Site, int]], expect: int | None = None) -> li
     by_file: dict[Path, list[tuple[Site, int]]] = {}
     for site, value in values:
         by_file.setdefault(site.file.resolve(), []).append((site, value))
-    edits = (_prepare_file(each, expect) for each in by_file.values())
+    edits = (_prepare_file(file_values, expect) for file_values in by_file.values())
     return [edit for edit in edits if edit.changes]
 
 

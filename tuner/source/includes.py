@@ -13,7 +13,10 @@ _INCLUDE = re.compile(rb'#[ \t]*include[ \t]*["<]([^">\n\0]+)')
 
 
 def includers_of(top: Path, files: Iterable[Path]) -> Iterator[tuple[Path, set[Path]]]:
-    """All paths are from `top`, and none is a link."""
+    """Yield each file with the C++ files that include it, directly or not.
+
+    All paths are relative to `top`, and none is a link.
+    """
     named: dict[str, list[Path]] = defaultdict(list)
     naming: dict[str, list[tuple[Path, str]]] = defaultdict(list)
     links: dict[Path, list[Path]] = defaultdict(list)
@@ -47,7 +50,7 @@ def includers_of(top: Path, files: Iterable[Path]) -> Iterator[tuple[Path, set[P
 
 
 class _Namesakes:
-    """The files of one name. A library has thousands of some, so they are indexed."""
+    """An index of the files that share one name, of which a library may have thousands."""
 
     def __init__(self, files: Sequence[Path]) -> None:
         self._files = set(files)
@@ -59,7 +62,7 @@ class _Namesakes:
                     self._below[parts[:depth], parts[start:]].append(file)
 
     def meant(self, includer: Path, text: str) -> Sequence[Path]:
-        """Of several that `text` fits, the nearest. Its first folders may be links."""
+        """The nearest files that `#include "text"` could mean. Leading folders may be links."""
         if (beside := Path(os.path.normpath(includer.parent / text))) in self._files:
             return [beside]
         ending, own = tuple(part for part in Path(text).parts if part != ".."), includer.parts

@@ -31,7 +31,11 @@ class _Entry(NamedTuple):
 
 
 def replace_together(contents: Mapping[Path, bytes]) -> None:
-    """The intent names the drafts. Once they are whole it becomes the journal, and binds."""
+    """Replace all the files, or leave a journal from which the next command can finish.
+
+    An intent file first lists the drafts. Renaming it to the journal, once every draft is on disk,
+    is the commit point.
+    """
     if not contents or (len(contents) == 1 and not os.access(".", os.W_OK)):
         files.replace(contents)
         return
@@ -44,7 +48,7 @@ def replace_together(contents: Mapping[Path, bytes]) -> None:
                 _Entry(_from_here(file), draft.name, _digest(file), _sha(new[file]))
                 for file, draft in drafts.items()
             ]
-            document = {"format": FORMAT, "files": [each._asdict() for each in entries]}
+            document = {"format": FORMAT, "files": [entry._asdict() for entry in entries]}
             files.stage({JOURNAL: json.dumps(document).encode()}, {JOURNAL.resolve(): _INTENT})
             files.stage(contents, drafts)
             _INTENT.rename(JOURNAL)
@@ -62,7 +66,7 @@ def recover() -> None:
 
 @contextmanager
 def alone() -> Iterator[None]:
-    """Meanwhile no other command in this folder edits a source, or finishes our journal."""
+    """Lock the working folder against other commands' edits and recovery. Reentrant."""
     if _is_alone.get():
         yield
         return
@@ -78,7 +82,7 @@ def alone() -> Iterator[None]:
 def _finish_earlier() -> None:
     if _INTENT.exists():  # no file has changed yet
         with suppress(InputError):  # if it is torn, no draft was begun
-            files.discard(Path(each.file).with_name(each.draft) for each in _read(_INTENT))
+            files.discard(Path(entry.file).with_name(entry.draft) for entry in _read(_INTENT))
         files.discard([_INTENT])
     if JOURNAL.exists() and (written := _finish(_read(JOURNAL))):
         _log.warning("completed an edit that was cut short: %s", ", ".join(written))
@@ -115,7 +119,7 @@ def _read(file: Path) -> list[_Entry]:
     try:
         document = textfile.json_of(textfile.text_of(textfile.read(file, limits.RECORD_BYTES)))
         textfile.check_format(document["format"], FORMAT)
-        entries = [_Entry(**each) for each in document["files"]]
+        entries = [_Entry(**fields) for fields in document["files"]]
         if all(Path(e.file).name and re.fullmatch(r"\.tuner-[0-9a-f]+", e.draft) for e in entries):
             return entries
     except textfile.OtherFormat as error:

@@ -22,7 +22,7 @@ def is_cpp(file: Path) -> bool:
 
 
 def is_header(file: Path) -> bool:
-    """Those of Eigen and of the standard library have no extension."""
+    """Whether a file is a C++ header. Eigen's and the standard library's have no extension."""
     return file.suffix.lower() in _HEADERS or not file.suffix
 
 

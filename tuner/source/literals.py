@@ -30,11 +30,11 @@ class Definition:
     integer: bool = False  # whether it is an integer constant at all
 
     def misfit(self, value: int) -> str | None:
-        """Why it cannot hold `value`."""
+        """Why the constant cannot hold `value`, or None if it can."""
         return None
 
     def respell(self, data: bytes, new: int) -> tuple[Number, str]:
-        """The smallest piece to replace so that it means `new`, and the text to put there."""
+        """The smallest span to replace so that the value is `new`, and its new text."""
         assert self.literal is not None
         if counted := count_for(self.factors, new):
             count, value = counted
@@ -51,12 +51,12 @@ class Pin(NamedTuple):
     other: str | None
 
     def holds(self, definition: Definition) -> bool:
-        """With another value, it is about something else of that name."""
+        """Whether this pins `definition`. With another value, the pin is about a namesake."""
         return self.name == definition.name and self.value in (None, definition.value)
 
 
 class Uses(NamedTuple):
-    """The counts include a name's definitions, but not a `static_assert`."""
+    """What a file does with names. The counts include definitions, but no `static_assert`."""
 
     mentions: Counter[str]
     assigned: Counter[str]
@@ -69,8 +69,8 @@ def count_for(factors: tuple[Number, ...], new: int) -> tuple[Number, int] | Non
     if not factors:
         return None
     # In `32 * 1024` and `1024 * 32` alike, 32 is the count and the rest is the unit.
-    count = next((each for each in factors if each.value not in _UNITS), factors[0])
-    unit = prod(each.value for each in factors if each is not count)
+    count = next((factor for factor in factors if factor.value not in _UNITS), factors[0])
+    unit = prod(factor.value for factor in factors if factor is not count)
     return (count, new // unit) if unit and new % unit == 0 else None
 
 

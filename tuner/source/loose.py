@@ -20,7 +20,10 @@ class Loose(NamedTuple):
 
 
 def loosen(contents: Mapping[Path, bytes], loose: Sequence[Loose]) -> dict[Path, bytes]:
-    """The files that change. `contents` also holds those that may derive constants from them."""
+    """Return the files that change when the constants are read from the environment.
+
+    `contents` must also hold the files that may derive other constants from them.
+    """
     pieces: dict[Path, list[tuple[Number, str]]] = defaultdict(list)
     readers: dict[Path, str] = defaultdict(str)
     for site, variable, ends in loose:
@@ -33,22 +36,22 @@ def loosen(contents: Mapping[Path, bytes], loose: Sequence[Loose]) -> dict[Path,
         elif misfit := next(filter(None, map(definition.misfit, ends)), None):
             raise InputError(f"{where}: {misfit}")  # read at start-up, it would wrap silently
         else:
-            spelt = [_spelt(data, definition, literal, each) for each in ends]
+            spelt = [_spelt(data, definition, literal, end) for end in ends]
             value = dynamic.value(data, site.name, literal, variable, spelt)
             readers[site.file] += dynamic.reader(variable)
         pieces[site.file].append((literal, value))
 
     cpp = {file: data for file, data in contents.items() if languages.is_cpp(file)}
-    for file, piece in dynamic.requalified(cpp, {each.site.name for each in loose}):
+    for file, piece in dynamic.requalified(cpp, {constant.site.name for constant in loose}):
         pieces[file].append(piece)
     for file, text in readers.items():
-        start = len(codecs.BOM_UTF8) * contents[file].startswith(codecs.BOM_UTF8)
+        start = len(codecs.BOM_UTF8) if contents[file].startswith(codecs.BOM_UTF8) else 0
         pieces[file].append((Number(start, start, 0), f"{text}#line 1\n"))
-    return {file: edit.splice(contents[file], set(each)) for file, each in pieces.items()}
+    return {file: edit.splice(contents[file], set(edits)) for file, edits in pieces.items()}
 
 
 def _spelt(data: bytes, definition: Definition, literal: Number, value: int) -> str:
-    """The literal as a real build would have it."""
+    """The literal's text as a build with `value` written into the source would have it."""
     piece, text = definition.respell(data, value)
     before, after = data[literal.start : piece.start], data[piece.end : literal.end]
     return before.decode(errors="replace") + text + after.decode(errors="replace")

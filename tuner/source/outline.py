@@ -33,12 +33,14 @@ class Fingerprint:
 def outline(file: Path, data: bytes, tuned: Iterable[Site]) -> Outline:
     every, own = dict(_literals(file, data)), names(file, data, tuned)
     blank = edit.splice(data, {(literal, "0") for literal in every.values()})
-    values = {name: each.value for name, each in every.items() if each.value and name not in own}
+    values = {
+        name: literal.value for name, literal in every.items() if literal.value and name not in own
+    }
     return Outline(digest([*languages.canonical(file, blank)]), values)
 
 
 def names(file: Path, data: bytes, sites: Iterable[Site]) -> set[str]:
-    """What an outline calls those of the sites that lie in `file`."""
+    """The outline's names for those of the sites that lie in `file`."""
     here = (site for site in sites if site.file.resolve() == file.resolve())
     literals = {edit.locate(site, data)[1] for site in here}
     return {name for name, literal in _literals(file, data) if literal in literals}
@@ -60,8 +62,11 @@ def file_digest(file: Path) -> str:
 
 
 def _literals(file: Path, data: bytes) -> Iterator[tuple[str, Number]]:
-    met = Counter[str]()
-    for each in edit.definitions(file, data):
-        met[each.name] += 1
-        if each.literal:
-            yield each.name + f" #{met[each.name]}" * (met[each.name] > 1), each.literal
+    occurrences = Counter[str]()
+    for definition in edit.definitions(file, data):
+        occurrences[definition.name] += 1
+        if definition.literal:
+            suffix = (
+                f" #{occurrences[definition.name]}" if occurrences[definition.name] > 1 else ""
+            )
+            yield definition.name + suffix, definition.literal

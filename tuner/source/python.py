@@ -34,7 +34,7 @@ _UPDATED = re.compile(r"\b(\w+) *(?:[-+*/%&|^]|//|<<|>>)=")
 
 
 def check(file: Path, data: bytes) -> None:
-    """Refuse what is not to be parsed. Python itself reads the encoding that a file declares."""
+    """Refuse a file that is too large or not text. Python itself handles a declared encoding."""
     with textfile.naming(file):
         textfile.check_size(len(data), limits.PYTHON_BYTES)
         if b"\0" in data:
@@ -64,7 +64,7 @@ def definitions(file: Path, data: bytes) -> list[Definition]:
         if b"#" in data[literal.start : literal.end]:
             why = "has a comment inside its value"
             return Definition(name, target.lineno, None, (), why, value=number, integer=True)
-        factors = tuple(Number(*span(node), each) for node, each in _factors(value))
+        factors = tuple(Number(*span(node), factor) for node, factor in _factors(value))
         return Definition(name, target.lineno, literal, factors, value=number, integer=True)
 
     known: dict[str, int | None] = {}
@@ -87,13 +87,13 @@ def definitions(file: Path, data: bytes) -> list[Definition]:
 
 
 def canonical(data: bytes) -> Iterator[str]:
-    """Its code without comments, docstrings or layout. Unlike `ast.dump`, alike in any Python."""
+    """Yield the code without comments, docstrings or layout, alike in any version of Python."""
     with warnings.catch_warnings(action="ignore"):
         waiting: list[object] = [ast.parse(data.removeprefix(codecs.BOM_UTF8).translate(_ASCII))]
     while waiting:
         node = waiting.pop()
         if isinstance(node, list):
-            code = [each for each in node if not _is_docstring(each)]
+            code = [child for child in node if not _is_docstring(child)]
             yield str(len(code))
             waiting += code
         elif isinstance(node, ast.AST):
@@ -109,7 +109,7 @@ def _is_docstring(node: object) -> bool:
 
 
 def comments(data: bytes) -> list[tuple[int, int]]:
-    return [each.span() for each in _COMMENT_OR_STRING.finditer(data) if not each[1]]
+    return [match.span() for match in _COMMENT_OR_STRING.finditer(data) if not match[1]]
 
 
 def uses(data: bytes) -> Uses:
@@ -122,7 +122,7 @@ def uses(data: bytes) -> Uses:
 
 
 def _statements(node: ast.AST) -> Iterator[ast.AST]:
-    """Much quicker than `ast.walk`, which visits every expression too."""
+    """Yield every statement. `ast.walk` is much slower, as it visits expressions too."""
     yield node
     for block in ("body", "orelse", "finalbody", "handlers", "cases"):
         for child in getattr(node, block, ()):
@@ -158,7 +158,7 @@ def _unpack(target: ast.expr, value: ast.expr | str) -> Iterator[tuple[ast.Name,
 
 def _values_for(names: list[ast.expr], value: ast.expr | str) -> Sequence[ast.expr | str]:
     values = value.elts if isinstance(value, ast.Tuple | ast.List) else []
-    starred = any(isinstance(each, ast.Starred) for each in (*names, *values))
+    starred = any(isinstance(node, ast.Starred) for node in (*names, *values))
     if len(values) == len(names) and not starred:
         return values
     return ["is unpacked from another value"] * len(names)

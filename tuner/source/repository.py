@@ -6,9 +6,9 @@ from pathlib import Path
 
 
 def top(path: Path) -> Path | None:
-    """That of the innermost repository, so a submodule is one of its own."""
+    """The top of the innermost repository that holds `path`. A submodule counts as one."""
     real = path.resolve()
-    return next((each for each in (real, *real.parents) if (each / ".git").exists()), None)
+    return next((folder for folder in (real, *real.parents) if (folder / ".git").exists()), None)
 
 
 def commit(folder: Path) -> str | None:
@@ -20,6 +20,6 @@ def commit(folder: Path) -> str | None:
 
 
 def other_commits(paths: Iterable[Path], home: Path) -> dict[str, str]:
-    """By the name of each repository that holds one of the paths, but not `home`."""
+    """The commit, by name, of each repository that holds a path, other than that of `home`."""
     tops = sorted({*filter(None, map(top, paths))} - {top(home)})
-    return {each.name: found for each in tops if (found := commit(each))}
+    return {folder.name: found for folder in tops if (found := commit(folder))}

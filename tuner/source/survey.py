@@ -35,8 +35,8 @@ class Found:
 
 
 def survey(files: Iterable[Path]) -> tuple[list[Found], list[InputError]]:
-    """The constants, and why any file was passed over."""
-    every: list[Found] = []
+    """Return the files' integer constants, and the error of each file that was skipped."""
+    constants: list[Found] = []
     errors = []
     borrowed: set[str] = set()  # names that some file reads and does not define
     shared: set[str] = set()  # those that a header reads
@@ -51,26 +51,34 @@ def survey(files: Iterable[Path]) -> tuple[list[Found], list[InputError]]:
             continue
         uses = languages.uses(file, data)
         run_time = run_time_values(data, definitions)
-        counts, seen = Counter(each.name for each in definitions), Counter[str]()
-        for each in definitions:
-            name = each.name
+        counts, seen = Counter(definition.name for definition in definitions), Counter[str]()
+        for definition in definitions:
+            name = definition.name
             seen[name] += 1
-            allowed = counts[name] if each.kind == "variable" else 0
-            varies = each.kind in ("variable", "assignment") and uses.assigned[name] > allowed
-            if each.integer and not varies and (each.literal or (name, each.line) not in run_time):
+            allowed = counts[name] if definition.kind == "variable" else 0
+            varies = (
+                definition.kind in ("variable", "assignment") and uses.assigned[name] > allowed
+            )
+            if (
+                definition.integer
+                and not varies
+                and (definition.literal or (name, definition.line) not in run_time)
+            ):
                 site = Site(file, name, seen[name] if counts[name] > 1 else None)
-                every.append(found := Found(site, each, uses.mentions[name] > counts[name]))
-                if pin := next((pin for pin in uses.pins if pin.holds(each)), None):
+                constants.append(
+                    found := Found(site, definition, uses.mentions[name] > counts[name])
+                )
+                if pin := next((pin for pin in uses.pins if pin.holds(definition)), None):
                     found.pinned = f"{file}:{pin.line}"
         # A macro may be a default that another file's definition overrides.
-        own = {each.name for each in definitions if each.kind != "macro"}
+        own = {definition.name for definition in definitions if definition.kind != "macro"}
         names = {n for n, times in uses.mentions.items() if times > counts.get(n, 0)} - own
         (shared if languages.is_header(file) else borrowed).update(names)
         included |= uses.includes
         pins += [(file, uses.includes, pin) for pin in uses.pins if pin.name not in counts]
 
     by_name = defaultdict(list)
-    for found in every:
+    for found in constants:
         file, name, _ = found.site
         by_name[name].append(found)
         if not found.read:
@@ -80,12 +88,12 @@ def survey(files: Iterable[Path]) -> tuple[list[Found], list[InputError]]:
             )
     for file, includes, pin in pins:
         _pin_included(file, pin, [f for f in by_name[pin.name] if f.site.file.name in includes])
-    _pair_twins(every)
-    return every, errors
+    _pair_twins(constants)
+    return constants, errors
 
 
 def _pin_included(file: Path, pin: Pin, candidates: list[Found]) -> None:
-    """Of several headers with one name, the nearest is taken to be the one included."""
+    """Apply a pin to the included header's constant, taking the nearest header of its name."""
     here = file.absolute()
     nearness = [len(os.path.commonpath([here, f.site.file.absolute()])) for f in candidates]
     for found, near in zip(candidates, nearness, strict=True):
@@ -93,22 +101,22 @@ def _pin_included(file: Path, pin: Pin, candidates: list[Found]) -> None:
             found.pinned = found.pinned or f"{file}:{pin.line}"
 
 
-def _pair_twins(every: list[Found]) -> None:
+def _pair_twins(constants: list[Found]) -> None:
     groups = defaultdict(list)
-    for found in every:
+    for found in constants:
         if found.definition.literal:
             groups[_stem(found.site.name), found.definition.value].append(found)
     operator_of = cache(tree.operator_folder)
-    for group in (each for each in groups.values() if len(each) > 1):
+    for group in (alike for alike in groups.values() if len(alike) > 1):
         by_operator = defaultdict(list)
         for found in group:
             by_operator[operator_of(found.site.file)].append(found)
         few = len(group) <= _MAX_TWINS
         for operator, members in by_operator.items():
-            loose = by_operator.get(None, []) if few else []
-            others = members + loose if operator else (group if few else [])
+            outside_operators = by_operator.get(None, []) if few else []
+            others = members + outside_operators if operator else (group if few else [])
             for found in members:
-                found.twins = [each for each in others if _may_pair(found, each)]
+                found.twins = [other for other in others if _may_pair(found, other)]
 
 
 def _may_pair(one: Found, other: Found) -> bool:
@@ -117,5 +125,5 @@ def _may_pair(one: Found, other: Found) -> bool:
 
 
 def _stem(name: str) -> str:
-    """The same for `kTileRows` and `TILE_ROWS`."""
+    """Normalise a name, so that `kTileRows` and `TILE_ROWS` are equal."""
     return (name[1:] if name[0] == "k" and name[1:2].isupper() else name).replace("_", "").lower()

@@ -11,9 +11,9 @@ _DIRECTIVE = re.compile(rb"^[ \t]*#[ \t]*(?:include|define|ifndef|pragma)\b", re
 
 
 def source_files(folder: Path) -> Iterator[Path]:
-    """Hidden names and links to folders are passed over."""
+    """Yield the C++ and Python files under a folder, skipping hidden names and linked folders."""
     for parent, folders, names in os.walk(folder):
-        folders[:] = sorted(each for each in folders if not each.startswith("."))
+        folders[:] = sorted(child for child in folders if not child.startswith("."))
         for file in (Path(parent, name) for name in sorted(names) if not name.startswith(".")):
             known = languages.is_python(file) or languages.is_cpp(file)
             if known and file.is_file() and (file.suffix or _has_directive(file)):
@@ -21,7 +21,7 @@ def source_files(folder: Path) -> Iterator[Path]:
 
 
 def naming(folder: Path, name: str) -> Iterator[tuple[Path, bytes]]:
-    """The C++ files that hold the text `name`, which is far quicker to learn than their tokens."""
+    """Yield the C++ files that contain the text `name`. This is far quicker than tokenizing."""
     for file in filter(languages.is_cpp, source_files(folder)):
         if os.access(file, os.R_OK) and name.encode() in (data := file.read_bytes()):
             yield file, data

@@ -10,7 +10,7 @@ from typing import Any
 from tuner.errors import InputError
 from tuner.records import Fields
 
-LONGEST_TEXT = 1000
+MAX_TEXT = 1000
 MAX_NESTED = 100  # operations in one another; a sum of n terms is n deep
 MAX_BITS = 1024  # of an integer in arithmetic
 
@@ -66,7 +66,7 @@ _COMPARISONS: dict[type[ast.AST], _Binary] = {
 
 
 def parse(text: str) -> tuple[Evaluate, list[str]]:
-    """The function that `text` states, and the names that it reads."""
+    """Compile a condition. Return its function, and the names that it reads."""
     tree = _tree(text)
     evaluate = _compile(tree)
     if isinstance(tree, ast.BinOp):
@@ -75,8 +75,8 @@ def parse(text: str) -> tuple[Evaluate, list[str]]:
 
 
 def _tree(text: str) -> ast.expr:
-    if len(text) > LONGEST_TEXT:
-        raise InputError(f"it has {len(text):,} characters, and the limit is {LONGEST_TEXT:,}")
+    if len(text) > MAX_TEXT:
+        raise InputError(f"it has {len(text):,} characters, and the limit is {MAX_TEXT:,}")
     too_deep = InputError(f"it is nested more than {MAX_NESTED} deep, which is the limit")
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -94,13 +94,13 @@ def _tree(text: str) -> ast.expr:
     level: list[ast.AST] = [whole.slice]
     for _ in range(MAX_NESTED + 1):
         children = (child for node in level for child in ast.iter_child_nodes(node))
-        if not (level := [each for each in children if not isinstance(each, ast.expr_context)]):
+        if not (level := [node for node in children if not isinstance(node, ast.expr_context)]):
             return whole.slice
     raise too_deep
 
 
 def steps_of(text: str) -> int:
-    """Its names, numbers and operations."""
+    """Count the names, numbers and operations in a condition."""
     return sum(isinstance(node, ast.expr) for node in ast.walk(_tree(text)))
 
 
@@ -135,7 +135,7 @@ def _compile(node: ast.expr) -> Evaluate:
 
 
 def _first_that_is(truth: bool, parts: list[Evaluate], scope: Fields) -> Any:
-    """Or else the last, as in `(A or 1) * B`."""
+    """The first part whose truth is `truth`, or else the last, as in `(A or 1) * B`."""
     for part in parts:
         if bool(value := part(scope)) is truth:
             break
@@ -143,7 +143,7 @@ def _first_that_is(truth: bool, parts: list[Evaluate], scope: Fields) -> Any:
 
 
 def _chain_holds(first: Evaluate, links: list[tuple[_Binary, Evaluate]], scope: Fields) -> bool:
-    """Each side is worked out once, or chains in chains would take exponential time."""
+    """Evaluate `a < b < c`, each side once, or nested chains would take exponential time."""
     left = first(scope)
     for test, side in links:
         if not test(left, right := side(scope)):

@@ -30,16 +30,16 @@ class Constraint:
 
     @cached_property
     def constants(self) -> tuple[str, ...]:
-        """Those that it reads."""
+        """The constants that the constraint reads."""
         return tuple(name for name in parse(self.text)[1] if name not in self.contexts[0])
 
     @cached_property
     def steps(self) -> int:
-        """The most that one check takes."""
+        """The most steps that checking one candidate takes."""
         return steps_of(self.text) * len(self.contexts)
 
     def holds(self, values: Fields) -> bool:
-        """Most read few of the constants, so many candidates share an answer."""
+        """Check a candidate. Answers are cached, as most constraints read few constants."""
         read = tuple([values[name] for name in self.constants])
         if (answer := self._answers.get(read)) is None:
             answer = self._check(dict(zip(self.constants, read, strict=True)))
@@ -64,8 +64,8 @@ def refuse_too_many(constraints: Sequence[Constraint]) -> None:
     if len(constraints) > MAX_CONSTRAINTS:
         where = constraints[MAX_CONSTRAINTS].where
         raise InputError(f"{where}: a space may have at most {MAX_CONSTRAINTS} constraints")
-    if (steps := sum(each.steps for each in constraints)) > MAX_STEPS_EACH:
-        worst = max(constraints, key=lambda each: each.steps)
+    if (steps := sum(constraint.steps for constraint in constraints)) > MAX_STEPS_EACH:
+        worst = max(constraints, key=lambda constraint: constraint.steps)
         raise InputError(
             f"{worst.where}: it is checked for {len(worst.contexts):,} workloads, and with the "
             f"others takes {steps:,} steps a candidate; the limit is {MAX_STEPS_EACH:,}"

@@ -24,34 +24,34 @@ _TO_FILL_IN = """
 _log = logging.getLogger(__name__)
 
 
-def draft(every: Sequence[Found], names: Sequence[str], folder: Path | None) -> str:
-    """Paths are relative to `folder`, or else absolute."""
+def draft(constants: Sequence[Found], names: Sequence[str], folder: Path | None) -> str:
+    """Write a space's TOML for the named constants. Paths are from `folder`, or else absolute."""
     lines = ["# A draft: check the values and the twins, then fill in what is at the end."]
     lines.append(f"format = {FORMAT}")
-    chosen = {name: _chosen(every, name) for name in names}
+    chosen = {name: _chosen(constants, name) for name in names}
     for name, found in chosen.items():
         lines += ["", f"[constants.{name if name.isascii() else _quoted(name)}]"]
         lines += [f"values = {_values(found)}  # now {found.definition.value}"]
         lines += _keys(found, name, folder)
-        if others := [f for f in every if f.site[:2] == found.site[:2] and f is not found]:
+        if others := [f for f in constants if f.site[:2] == found.site[:2] and f is not found]:
             places = ", ".join(f"{f.site.occurrence} is at {f.place}" for f in (found, *others))
             lines += [f"# Pick the occurrence that your build uses: {places}"]
             _log.warning("%s has several definitions; check `occurrence`: %s", name, places)
         if found.twins:
-            twins = (f"    {{ {', '.join(_keys(each, name, folder))} }}," for each in found.twins)
+            twins = (f"    {{ {', '.join(_keys(twin, name, folder))} }}," for twin in found.twins)
             lines += ["twins = [", *twins, "]"]
     lines.append(_TO_FILL_IN.format(source=_path(_source([*chosen.values()]), folder)))
     return "\n".join(lines) + "\n"
 
 
-def _chosen(every: Sequence[Found], name: str) -> Found:
-    named = [each for each in every if each.site.name == name]
+def _chosen(constants: Sequence[Found], name: str) -> Found:
+    named = [constant for constant in constants if constant.site.name == name]
     if not named:
-        raise InputError(unknown("constant", name, dict.fromkeys(f.site.name for f in every)))
-    found = min(named, key=lambda each: "op_host" not in each.site.file.parts)
+        raise InputError(unknown("constant", name, dict.fromkeys(f.site.name for f in constants)))
+    found = min(named, key=lambda constant: "op_host" not in constant.site.file.parts)
     twins = {twin.site.file for twin in found.twins}
-    if any(each.site.file not in (found.site.file, *twins) for each in named):
-        places = ", ".join(each.place for each in named[:8])
+    if any(constant.site.file not in (found.site.file, *twins) for constant in named):
+        places = ", ".join(constant.place for constant in named[:8])
         raise InputError(f"{name} names several constants, at {places}; scan only one's files")
     if found.obstacle:
         raise InputError(f"{found.place}: {name} {found.obstacle}")
@@ -59,19 +59,21 @@ def _chosen(every: Sequence[Found], name: str) -> Found:
 
 
 def _values(found: Found) -> list[int]:
-    """A value that was never tuned can be far too large, so the halves go all the way down."""
+    """Suggest values, halving all the way down, as an untuned value can be far too large."""
     now = found.definition.value or 0
-    most, sign = 8 * abs(now or 8), -1 if now < 0 else 1
-    values = {now, *(sign * (most >> step) for step in range(most.bit_length()))}
+    largest, sign = 8 * abs(now or 8), -1 if now < 0 else 1
+    values = {now, *(sign * (largest >> step) for step in range(largest.bit_length()))}
     places = [found, *found.twins]
-    return sorted(v for v in values if not any(each.definition.misfit(v) for each in places))
+    return sorted(v for v in values if not any(place.definition.misfit(v) for place in places))
 
 
 def _source(chosen: Sequence[Found]) -> Path:
     """The git repository of the constants and their twins, or else their folder."""
-    places = [each for found in chosen for each in (found, *found.twins)]
-    shared = Path(os.path.commonpath([each.site.file.resolve().parent for each in places]))
-    return next((each for each in (shared, *shared.parents) if (each / ".git").exists()), shared)
+    places = [place for found in chosen for place in (found, *found.twins)]
+    shared = Path(os.path.commonpath([place.site.file.resolve().parent for place in places]))
+    return next(
+        (folder for folder in (shared, *shared.parents) if (folder / ".git").exists()), shared
+    )
 
 
 def _keys(found: Found, key: str, folder: Path | None) -> list[str]:

@@ -14,21 +14,28 @@ def definition_at(site: Site) -> Definition:
 
 
 def namesakes(site: Site) -> Iterator[tuple[Site, int]]:
-    """Those of equal value, with their lines, in the `op_kernel` beside the site's `op_host`."""
-    host = next((each for each in site.file.resolve().parents if each.name == "op_host"), None)
+    """Yield each kernel constant that has a host constant's name and value, with its line."""
+    host = next(
+        (folder for folder in site.file.resolve().parents if folder.name == "op_host"), None
+    )
     value = edit.value_of(site)
     for file, data in tree.naming(host.with_name("op_kernel"), site.name) if host else ():
-        for number, each in enumerate(_named(file, data, site.name), start=1):
-            if each.value == value:
-                yield Site(file, site.name, number), each.line
+        for number, definition in enumerate(_named(file, data, site.name), start=1):
+            if definition.value == value:
+                yield Site(file, site.name, number), definition.line
 
 
 def pinned(sites: Sequence[Site]) -> str | None:
-    """`sites` change together, so a `static_assert` that only equates two of them is no pin."""
+    """Describe the `static_assert` that pins one of `sites`, if any.
+
+    The sites change together, so an assertion that only equates two of them is no pin.
+    """
     names = {site.name for site in sites}
     for site in sites:
         definition = definition_at(site)
-        for file, data in _seeing(site, tree.operator_folder(site.file) or site.file.parent):
+        for file, data in _files_in_scope(
+            site, tree.operator_folder(site.file) or site.file.parent
+        ):
             for pin in languages.uses(file, data).pins if b"tatic_assert" in data else ():
                 if pin.holds(definition) and pin.other not in names:
                     return f"{site.name} is pinned by the static_assert at {file}:{pin.line}"
@@ -37,24 +44,26 @@ def pinned(sites: Sequence[Site]) -> str | None:
 
 def is_read(site: Site) -> bool:
     here = site.file.resolve().parent
-    top = next((each for each in (here, *here.parents) if (each / ".git").exists()), None)
+    top = next((parent for parent in (here, *here.parents) if (parent / ".git").exists()), None)
     near = tree.operator_folder(site.file) or (here.parent if here.name == "include" else here)
     return any(
         languages.uses(file, data).mentions[site.name] > len(_named(file, data, site.name))
         for folder in dict.fromkeys([near, top or near])
-        for file, data in _seeing(site, folder)
+        for file, data in _files_in_scope(site, folder)
     )
 
 
 def bare_literal(name: str, value: int, files: Sequence[Path]) -> str | None:
-    """For a constant that has no twin, though the others of its space have theirs in `files`."""
+    """Warn if a constant with no twin has its value as a bare literal in other twins' `files`."""
     for file in files:
         data = edit.read(file)
-        named = [each.literal for each in edit.definitions(file, data) if each.literal]
+        named = [
+            definition.literal for definition in edit.definitions(file, data) if definition.literal
+        ]
         lines = dict.fromkeys(
             str(data.count(b"\n", 0, at) + 1)
             for at in literal_offsets(data, value)
-            if not any(each.start <= at < each.end for each in named)
+            if not any(literal.start <= at < literal.end for literal in named)
         )
         if lines:
             return (
@@ -65,8 +74,8 @@ def bare_literal(name: str, value: int, files: Sequence[Path]) -> str | None:
     return None
 
 
-def _seeing(site: Site, folder: Path) -> Iterator[tuple[Path, bytes]]:
-    """The site's file, and then those under `folder` in which its name may mean the same."""
+def _files_in_scope(site: Site, folder: Path) -> Iterator[tuple[Path, bytes]]:
+    """Yield the site's file, then the files under `folder` where its name may mean the same."""
     yield site.file, edit.read(site.file)
     overrides = definition_at(site).kind == "macro"
     for file, data in tree.naming(folder, site.name):
@@ -78,4 +87,4 @@ def _seeing(site: Site, folder: Path) -> Iterator[tuple[Path, bytes]]:
 
 
 def _named(file: Path, data: bytes, name: str) -> list[Definition]:
-    return [each for each in edit.definitions(file, data) if each.name == name]
+    return [definition for definition in edit.definitions(file, data) if definition.name == name]

@@ -19,7 +19,7 @@ Share = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 Text = Annotated[str, Field(min_length=1, pattern=r"^[^\x00]*$")]
 
 T = TypeVar("T")
-# Only the first fault is told, and a million of them would fill the memory.
+# Only the first error is reported, and collecting a million would fill the memory.
 Several = Annotated[list[T], Field(fail_fast=True)]
 
 

@@ -44,6 +44,6 @@ def read_delimited(file: Path, text: str) -> Recording:
     keys = replace(
         table,
         names=[table.names[column] for column in others],
-        columns=[list(map(shared.setdefault, each, each)) for each in cells_of],
+        columns=[list(map(shared.setdefault, cells, cells)) for cells in cells_of],
     )
     return Recording(keys, outcomes)

@@ -12,9 +12,9 @@ from tuner.space.workloads import describe
 
 
 def fitted(space: Space, lookup: Lookup) -> Space:
-    """The space with every current value, and with the warnings that the table gives cause for."""
+    """Check a space against a table. Return it with current values filled in, and warnings."""
     _refuse_absent_workloads(space, lookup)
-    if not all(each.current_given for each in space.constants):
+    if not all(constant.current_given for constant in space.constants):
         space = _with_current(space, lookup)
     keys = list(lookup.keys_of(space.current))
     for workload, key in zip(space.workloads, keys, strict=True):
@@ -23,7 +23,11 @@ def fitted(space: Space, lookup: Lookup) -> Space:
                 f"{lookup.file}: the current candidate has no row for the workload "
                 f"{workload.label}; looked for {lookup.keys.describe(key)}"
             )
-    warnings = (*lookup.rows.warnings, *_idle(space, lookup), *_alike(space, lookup, keys))
+    warnings = (
+        *lookup.rows.warnings,
+        *_unused_constants(space, lookup),
+        *_indistinct_workloads(space, lookup, keys),
+    )
     return replace(space, warnings=(*space.warnings, *warnings))
 
 
@@ -39,7 +43,7 @@ def _refuse_absent_workloads(space: Space, lookup: Lookup) -> None:
 
 
 def _with_current(space: Space, lookup: Lookup) -> Space:
-    unset = [each.key for each in space.constants if not each.current_given]
+    unset = [constant.key for constant in space.constants if not constant.current_given]
     current = next(_usable(space, lookup), None)
     if current is None:
         given = describe({c.key: c.current for c in space.constants if c.current_given})
@@ -61,7 +65,7 @@ def _with_current(space: Space, lookup: Lookup) -> Space:
 
 
 def _usable(space: Space, lookup: Lookup) -> Iterator[Candidate]:
-    unset = [n for n, each in enumerate(space.constants) if not each.current_given]
+    unset = [n for n, constant in enumerate(space.constants) if not constant.current_given]
     for recorded in lookup.recorded():
         row = dict(zip(lookup.keys.constants, recorded, strict=True))
         candidate = tuple(row.get(n, value) for n, value in enumerate(space.current))
@@ -72,18 +76,18 @@ def _usable(space: Space, lookup: Lookup) -> Iterator[Candidate]:
             and lookup.covers(candidate)
         ):
             outcomes = (lookup.rows.by_key[key] for key in lookup.keys_of(candidate))
-            if not any(isinstance(each, Failure) for each in outcomes):
+            if not any(isinstance(outcome, Failure) for outcome in outcomes):
                 yield candidate
 
 
-def _idle(space: Space, lookup: Lookup) -> Iterator[str]:
+def _unused_constants(space: Space, lookup: Lookup) -> Iterator[str]:
     through_plan = space.op_sites.values() if lookup.keys.planned else ()
-    for n, each in enumerate(space.constants):
-        if n not in lookup.keys.constants and each.key not in through_plan:
-            yield f"{lookup.file}: no column names {each.key}, so it can have no effect"
+    for n, constant in enumerate(space.constants):
+        if n not in lookup.keys.constants and constant.key not in through_plan:
+            yield f"{lookup.file}: no column names {constant.key}, so it can have no effect"
 
 
-def _alike(space: Space, lookup: Lookup, keys: list[Key]) -> Iterator[str]:
+def _indistinct_workloads(space: Space, lookup: Lookup, keys: list[Key]) -> Iterator[str]:
     labels: dict[Key, list[str]] = {}
     for workload, key in zip(space.workloads, keys, strict=True):
         labels.setdefault(key, []).append(workload.label)

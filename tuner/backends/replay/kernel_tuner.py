@@ -39,7 +39,7 @@ def read_cache(file: Path, document: Any, warnings: tuple[str, ...] = ()) -> Rec
 
 
 def close_interrupted(text: str, error: json.JSONDecodeError) -> Any | None:
-    """The cache up to its last whole entry; None if `text` is not a cache that was cut short."""
+    """Parse a truncated cache up to its last whole entry. None if `text` is no such cache."""
     if '"tune_params_keys"' not in text or "{" in text[error.pos :]:
         return None
     end = error.pos
@@ -52,10 +52,10 @@ def close_interrupted(text: str, error: json.JSONDecodeError) -> Any | None:
 
 
 def _outcome(entry: _Entry, where: str) -> Outcome | None:
-    """None for an entry that only broke Kernel Tuner's restrictions."""
+    """An entry's samples or failure. None if it only broke Kernel Tuner's restrictions."""
     fields = entry.model_extra or {}
     # Older files put the error's name in place of the objective, which need not be the time.
-    words = [each for each in (entry.time, *fields.values()) if isinstance(each, str)]
+    words = [value for value in (entry.time, *fields.values()) if isinstance(value, str)]
     if "InvalidConfig" in words:
         return None
     if "CompilationFailedConfig" in words:

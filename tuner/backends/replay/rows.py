@@ -16,7 +16,7 @@ class Rows:
 
 
 def index_rows(recording: Recording, keys: Keys, workloads: Collection[Key]) -> Rows:
-    """Rows of other workloads are left out."""
+    """Index the rows of `workloads` by key, pooling those that share one."""
     first: dict[Key, int] = {}
     repeated: dict[Key, list[int]] = {}
     for row, key in enumerate(keys.of_rows(recording.table)):
@@ -28,19 +28,21 @@ def index_rows(recording: Recording, keys: Keys, workloads: Collection[Key]) -> 
     by_key = {key: outcomes[row] for key, row in first.items()}
     pooled = {key: _pool([outcomes[row] for row in rows]) for key, rows in repeated.items()}
     single = (*by_key.values(), *(outcomes[row] for rows in repeated.values() for row in rows))
-    exact = all(isinstance(each, Failure) or len(each) == 1 for each in single) and all(
-        isinstance(each, Failure) or len(set(each)) == 1 for each in pooled.values()
+    exact = all(isinstance(outcome, Failure) or len(outcome) == 1 for outcome in single) and all(
+        isinstance(outcome, Failure) or len(set(outcome)) == 1 for outcome in pooled.values()
     )
     warnings = _warnings(recording, keys, list(repeated.values()))
     noisy = "" if exact else "; the table counts as noisy"
-    return Rows(by_key | pooled, exact, tuple(each + noisy for each in warnings))
+    return Rows(by_key | pooled, exact, tuple(warning + noisy for warning in warnings))
 
 
 def _pool(outcomes: Sequence[Outcome]) -> Outcome:
-    """Samples outweigh a failure, unless it says that the result is wrong."""
-    failures = [each for each in outcomes if isinstance(each, Failure)]
-    wrong = next((each for each in failures if each.kind == "wrong"), None)
-    samples = tuple(time for each in outcomes if not isinstance(each, Failure) for time in each)
+    """Join one key's rows. Samples outweigh any failure but a wrong result."""
+    failures = [outcome for outcome in outcomes if isinstance(outcome, Failure)]
+    wrong = next((failure for failure in failures if failure.kind == "wrong"), None)
+    samples = tuple(
+        time for outcome in outcomes if not isinstance(outcome, Failure) for time in outcome
+    )
     return wrong or samples or failures[0]
 
 

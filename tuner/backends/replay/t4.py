@@ -72,7 +72,9 @@ def _outcome(result: _Result, file_unit: str | None, where: str) -> Outcome:
         )
     if result.correctness == 0:
         return Failure("wrong", f"{where}: its correctness is 0")
-    time = next((each for each in result.measurements if fold(each.name) == "time"), None)
+    time = next(
+        (measured for measured in result.measurements if fold(measured.name) == "time"), None
+    )
     own_unit = time.unit if time else None
     if result.times.runtimes:
         samples, unit = result.times.runtimes, file_unit or own_unit
@@ -83,10 +85,10 @@ def _outcome(result: _Result, file_unit: str | None, where: str) -> Outcome:
     else:
         samples = time.value if isinstance(time.value, list) else [time.value]
         unit = own_unit or file_unit
-        if not all(type(each) in (int, float) for each in samples):
+        if not all(type(sample) in (int, float) for sample in samples):
             raise InputError(f"{where}: time: should be a number, not {time.value!r:.60}")
     if not unit:
         raise InputError(f"{where}: its times have no unit; set metadata.timeunit")
     if (scale := _MICROSECONDS.get(fold(unit))) is None:
         raise InputError(f"{where}: {unknown('unit of time', unit, _MICROSECONDS)}")
-    return outcome_of([scale * each for each in samples], where)
+    return outcome_of([scale * sample for sample in samples], where)

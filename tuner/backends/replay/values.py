@@ -15,7 +15,7 @@ def canonical(value: Any) -> Hashable:
     if isinstance(value, list | tuple):
         return tuple(map(canonical, value))
     if isinstance(value, dict):
-        return tuple(sorted((str(key), canonical(each)) for key, each in value.items()))
+        return tuple(sorted((str(key), canonical(item)) for key, item in value.items()))
     if isinstance(value, str):
         for number in (int, float):
             with suppress(ValueError):
@@ -27,7 +27,7 @@ def canonical(value: Any) -> Hashable:
 
 
 def field_of(cell: str, table: Table, listed: bool) -> Hashable:
-    """`listed` says that the field holds lists, so that `64,64` is not a decimal."""
+    """Parse a workload field. If it is `listed`, `64,64` is a list and not a decimal."""
     if not listed:
         number = None if cell.isdecimal() else table.number(cell)
         return canonical(cell if number is None else number)
@@ -36,11 +36,11 @@ def field_of(cell: str, table: Table, listed: bool) -> Hashable:
             return canonical(textfile.json_of(cell))
     inner = cell.strip("[]() ")
     between = r"[,;\s]+" if re.search(r"[^\W\dxX]", inner) else r"[,;\sxX*\u00d7]+"
-    return tuple(canonical(each.strip("'\"")) for each in re.split(between, inner) if each)
+    return tuple(canonical(item.strip("'\"")) for item in re.split(between, inner) if item)
 
 
 def integer_of(cell: str, table: Table) -> int:
-    """A constant's value. Raises `ValueError`."""
+    """Parse a cell as a constant's value. Raises `ValueError`."""
     try:
         value: Hashable = int(cell, 0)
     except ValueError:

@@ -46,7 +46,7 @@ _Read = tuple[list[Declaration], int]  # and the token where the reading stopped
 
 
 def declarations(data: bytes) -> list[Declaration]:
-    """In no order. One may come twice, and then the first knows more of its type."""
+    """List the declarations, in no order. Of duplicates, the first has the fuller type."""
     try:
         return list(_declarations(tokenize(data)))
     except TooDeep as error:
@@ -59,20 +59,20 @@ def _declarations(tokens: Tokens) -> Iterator[Declaration]:
         if "define" in tokens.words[at]:
             yield from _macro(tokens.directive(at))
     befores = tokens.matching(_BEFORE_STATEMENT + _MAY_DECLARE)
-    yield from _read_from([0, *(each + 1 for each in befores)], _variables, tokens)
+    yield from _read_from([0, *(before + 1 for before in befores)], _variables, tokens)
 
 
 def _read_from(
     starts: Iterable[int], read: Callable[[Tokens, int], _Read], tokens: Tokens
 ) -> Iterator[Declaration]:
-    """One may start inside another, as in a lambda. With no limit, that would be quadratic."""
+    """Read from each start. Starts can nest, as in lambdas, so limits keep this linear."""
     stops: list[int] = []
     for start in starts:
-        stops = [each for each in stops if each > start]
+        stops = [end for end in stops if end > start]
         if len(stops) >= MAX_NESTED:
             raise TooDeep("declarations", tokens.start(start))
-        well_read = stops and stops.count(stops[-1]) >= _MAX_READINGS
-        found, stop = ([], stops[-1]) if well_read else read(tokens, start)
+        exhausted = stops and stops.count(stops[-1]) >= _MAX_READINGS
+        found, stop = ([], stops[-1]) if exhausted else read(tokens, start)
         stops.append(stop)
         yield from found
 
@@ -121,7 +121,7 @@ def _variables(tokens: Tokens, at: int) -> _Read:
     names, marks, at = _heading(tokens, at)
     if len(names) < 2 or words[at] not in ("=", "{", "(", ",", "["):
         return [], at
-    name, spelt = names[-1], [words[each] for each in names[:-1]]
+    name, spelt = names[-1], [words[index] for index in names[:-1]]
     if spelt[-1] in _TAGS or (words[at] == "{" and _TAGS.intersection(spelt)):
         return [], at
     base = tuple(word for word in spelt if word not in _QUALIFIERS)[-_MAX_TYPE_WORDS:]
@@ -149,7 +149,7 @@ def _variables(tokens: Tokens, at: int) -> _Read:
 
 
 def _heading(tokens: Tokens, at: int) -> tuple[list[int], tuple[str, ...], int]:
-    """The names up to a declarator's, each without its scope; the type's marks; and the end."""
+    """Read up to a declarator. Return its unscoped names, the type's marks, and the end."""
     words = tokens.words
     names: list[int] = []
     marks: tuple[str, ...] = ()
@@ -190,7 +190,7 @@ def _after_attributes(tokens: Tokens, at: int) -> int:
 
 
 def _after_value(tokens: Tokens, at: int, listed: bool = False) -> int:
-    """The last enumerator of an `#if` branch needs no comma, so a directive may end it."""
+    """Skip a value. A directive may end it: an `#if` branch's last enumerator needs no comma."""
     words, first = tokens.words, at
     while (word := words[at]) not in (",", ";", ")", "}"):
         if word in CLOSERS:

@@ -48,7 +48,7 @@ template <class V_NAME> struct Converting_NAME {
 #endif
 """
 _COMPILE_TIME = ("constexpr", "constinit")
-_LONGEST_HEADING = 500  # in tokens
+_MAX_HEADING = 500  # in tokens
 
 
 def reader(variable: str) -> str:
@@ -56,44 +56,46 @@ def reader(variable: str) -> str:
 
 
 def value(data: bytes, name: str, literal: Number, variable: str, ends: Sequence[str]) -> str:
-    """An expression with the type of the literals at the `ends` of the constant's range.
+    """A C++ expression that reads `variable`, typed like the literals at the range's `ends`.
 
-    For a constant with a type of its own it converts itself, as braces refuse to narrow.
+    For a constant with a declared type the expression converts itself, as braces refuse to narrow.
     """
     own = next(
-        each
-        for each in declarations(data)
-        if decoded(each.tokens.words[each.name]) == name
-        and each.tokens.start(each.name) < literal.start < each.tokens.end(max(each.stop - 1, 0))
+        declaration
+        for declaration in declarations(data)
+        if decoded(declaration.tokens.words[declaration.name]) == name
+        and declaration.tokens.start(declaration.name)
+        < literal.start
+        < declaration.tokens.end(max(declaration.stop - 1, 0))
     )
     typed = own.kind != "macro" and "auto" not in own.type
-    like = " | ".join(f"({each})" for each in ends)
+    like = " | ".join(f"({end})" for end in ends)
     return f"{'CONVERTING' if typed else 'PLAIN'}_{variable}(__typeof__({like}))"
 
 
 def requalified(
     contents: Mapping[Path, bytes], names: Set[str]
 ) -> Iterator[tuple[Path, tuple[Number, str]]]:
-    """The named constants, and all that derive from them, can only be `const` now."""
+    """Yield the edits that demote the named constants, and all derived ones, to plain `const`."""
     unread = dict(contents)
     naming: dict[str, list[tuple[Path, Declaration]]] = defaultdict(list)
     known, wanted = set(names), sorted(names)
     while wanted:
         name = wanted.pop()
         for file in [file for file, data in unread.items() if name.encode() in data]:
-            for each in _constants(file, unread.pop(file)):
-                for word in set(each.tokens.words[each.name : each.stop]):
-                    naming[decoded(word)].append((file, each))
-        for file, each in naming[name]:
-            if (own := decoded(each.tokens.words[each.name])) not in known:
+            for declaration in _constants(file, unread.pop(file)):
+                for word in set(declaration.tokens.words[declaration.name : declaration.stop]):
+                    naming[decoded(word)].append((file, declaration))
+        for file, declaration in naming[name]:
+            if (own := decoded(declaration.tokens.words[declaration.name])) not in known:
                 known.add(own)
                 wanted.append(own)
-            yield from ((file, piece) for piece in _as_const(each))
+            yield from ((file, piece) for piece in _as_const(declaration))
 
 
 def _constants(file: Path, data: bytes) -> list[Declaration]:
     try:
-        return [each for each in declarations(data) if each.kind in ("const", "macro")]
+        return [found for found in declarations(data) if found.kind in ("const", "macro")]
     except InputError as error:
         raise InputError(f"{file}: {error}") from None
 
@@ -114,7 +116,7 @@ def _as_const(declaration: Declaration) -> Iterator[tuple[Number, str]]:
 
 
 def _statement_start(tokens: Tokens, at: int) -> int:
-    first = max(at - _LONGEST_HEADING, 0)
+    first = max(at - _MAX_HEADING, 0)
     while at > first and tokens.words[at - 1][0] not in ";{}#":
         at -= 1
     return at

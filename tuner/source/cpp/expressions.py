@@ -70,13 +70,13 @@ class _Parser:
         self.tokens, self.words, self.at = tokens, tokens.words, at
         self.known, self.aliases = known, aliases
 
-    def binary(self, least: int) -> Expression:
+    def binary(self, min_precedence: int) -> Expression:
         first, left = self.at, self.operand()
         while True:
             sign, width = self.words[self.at], 1
             if sign == ">" == self.words[self.at + 1]:
                 sign, width = ">>", 2
-            if sign not in _BINARY or _BINARY[sign][0] < least:
+            if sign not in _BINARY or _BINARY[sign][0] < min_precedence:
                 return left
             self.at += width
             right, shift = self.binary(_BINARY[sign][0] + 1), sign in ("<<", ">>")

@@ -21,22 +21,30 @@ def definitions(data: bytes) -> list[Definition]:
     tokens = tokenize(data)
     by_offset: dict[int, Declaration] = {}
     owners: dict[int, int] = {}  # a value has one name, even where two readings of it differ
-    for each in declarations(data):
-        offset = each.tokens.start(each.name)
-        value = each.tokens.start(each.first) if each.first < each.stop else offset
+    for declaration in declarations(data):
+        offset = declaration.tokens.start(declaration.name)
+        value = (
+            declaration.tokens.start(declaration.first)
+            if declaration.first < declaration.stop
+            else offset
+        )
         if owners.setdefault(value, offset) == offset:
-            by_offset.setdefault(offset, each)
+            by_offset.setdefault(offset, declaration)
     aliases = _aliases(tokens)
     newline = b"\n" if b"\n" in data else b"\r"
-    counts = Counter(each.tokens.words[each.name] for each in by_offset.values())
+    counts = Counter(
+        declaration.tokens.words[declaration.name] for declaration in by_offset.values()
+    )
     known: dict[str, int | None] = {}
     found: list[Definition] = []
     line, counted = 1, 0
-    for offset, each in sorted(by_offset.items()):
+    for offset, declaration in sorted(by_offset.items()):
         line, counted = line + data.count(newline, counted, offset), offset
-        found.append(_define(data, each, line, known, aliases, found[-1] if found else None))
-        name = each.tokens.words[each.name]
-        if each.kind != "variable" and counts[name] == 1:
+        found.append(
+            _define(data, declaration, line, known, aliases, found[-1] if found else None)
+        )
+        name = declaration.tokens.words[declaration.name]
+        if declaration.kind != "variable" and counts[name] == 1:
             known[name] = found[-1].value
     return found
 
@@ -67,9 +75,9 @@ def _define(
     if "*" in spelt or integers.NOT_INTEGERS.intersection(integers.unaliased(spelt, aliases)):
         return refused("is not declared as an integer", False)
     constructed = kind in ("const", "variable") and tokens.words[first - 1] != "="
-    doubtful = "<" in spelt or (kind == "variable" and spelt != ("auto",))
+    maybe_a_class = "<" in spelt or (kind == "variable" and spelt != ("auto",))
     listed = kind != "macro" and not constructed and words[:1] == ["{"]
-    if not declared and (listed or (constructed and doubtful)):
+    if not declared and (listed or (constructed and maybe_a_class)):
         return refused("is not declared as an integer", False)
 
     expression = evaluate(tokens, first, stop, known, aliases)
@@ -81,7 +89,7 @@ def _define(
     value = declared.wrap(expression.value) if declared else expression.value
     if _COMMENT.search(data, *expression.core):
         return refused("has a comment inside its value", True, value)
-    literals = [each for word in words if (each := integers.literal(word))]
+    literals = [literal for word in words if (literal := integers.literal(word))]
     return CppDefinition(
         name,
         line,
@@ -91,8 +99,8 @@ def _define(
         value=value,
         integer=True,
         types=_types(declared, spelt, expression),
-        arithmetic=integers.common(*(each.type for each in literals[:2])),
-        suffix=max(literals, key=lambda each: (bool(each.suffix), each.type.high)).suffix,
+        arithmetic=integers.common(*(literal.type for literal in literals[:2])),
+        suffix=max(literals, key=lambda literal: (bool(literal.suffix), literal.type.high)).suffix,
         cast=None if expression.casts else expression.cast,
     )
 

@@ -52,7 +52,7 @@ def integer_type(words: Sequence[str], aliases: Aliases) -> IntegerType | None:
 def unaliased(words: Sequence[str], aliases: Aliases) -> tuple[str, ...]:
     if aliases.keys().isdisjoint(words):
         return tuple(words)
-    return tuple(each for word in words for each in aliases.get(word, (word,)))
+    return tuple(part for word in words for part in aliases.get(word, (word,)))
 
 
 @lru_cache(maxsize=4096)
@@ -89,10 +89,10 @@ def literal(token: str) -> Literal | None:
         return None
     types = [INT, UNSIGNED, LONG, UNSIGNED_LONG][2 if suffix.strip("u") else 0 :]
     if "u" in suffix:
-        types = [each for each in types if not each.low]
+        types = [option for option in types if not option.low]
     elif digits[0] != "0":
-        types = [each for each in types if each is not UNSIGNED]
-    fitting = next((each for each in types if each.holds(value)), None)
+        types = [option for option in types if option is not UNSIGNED]
+    fitting = next((option for option in types if option.holds(value)), None)
     return Literal(value, found[1], found[2], fitting) if fitting else None
 
 
@@ -101,5 +101,5 @@ def is_octal(digits: str) -> bool:
 
 
 def common(*types: IntegerType) -> IntegerType:
-    """The type in which arithmetic on these is done."""
-    return max(INT, *types, key=lambda each: each.high)
+    """The type in which arithmetic on operands of these types is done."""
+    return max(INT, *types, key=lambda operand: operand.high)

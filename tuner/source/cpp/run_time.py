@@ -12,9 +12,9 @@ _MAX_WORDS = 200  # that are read on each side of a name
 
 
 def run_time_values(data: bytes, definitions: Sequence[Definition]) -> set[tuple[str, int]]:
-    """The name and line of each that is worked out from a parameter or a variable.
+    """The name and line of each `const` that is computed from a parameter or a variable.
 
-    In doubt it is a constant: one that is derived from another file's has to be listed.
+    An uncertain case counts as a constant, since one derived from another file's must be listed.
     """
     unknown = {d.name for d in definitions if d.kind == "const" and d.integer and d.value is None}
     if not unknown:
@@ -53,7 +53,7 @@ def _heading(words: Sequence[str], at: int) -> Iterator[str]:
 
 
 def _value(words: Sequence[str], at: int) -> Iterator[str]:
-    """Its words, but for members, which only share a variable's name."""
+    """Yield an initialiser's words, except members, which only share a variable's name."""
     depth = 0
     while words[at] != ";" and (depth > 0 or words[at] not in (",", ")")):
         depth += (words[at] in "([{") - (words[at] in ")]}")

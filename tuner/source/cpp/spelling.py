@@ -16,9 +16,10 @@ class CppDefinition(Definition):
     cast: Cast | None = None  # around an operand, as in `size_t(4) * 1024`
 
     def misfit(self, value: int) -> str | None:
-        for each in self.types:
-            if not each.holds(value):
-                return f"{value} does not fit {each.name}, which holds {each.low} to {each.high}"
+        for integer_type in self.types:
+            if not integer_type.holds(value):
+                name, low, high = integer_type
+                return f"{value} does not fit {name}, which holds {low} to {high}"
         if value < 0 and "u" in self.suffix.lower():
             return f"{value} does not fit its suffix {self.suffix}, which is unsigned"
         return None
@@ -40,7 +41,7 @@ class CppDefinition(Definition):
 
 
 def _in_style(old: str, value: int) -> str | None:
-    """None where the old style would mean another number, as `-0x80000000` does."""
+    """Spell `value` like `old`, or None if that would mean another number, as `-0x80000000`."""
     literal = integers.literal(old.replace("\\", " ").lstrip("+-").lstrip())
     assert literal is not None
     digits = literal.digits.replace("'", "_")

@@ -30,7 +30,7 @@ _PIECES = (
 _TOKEN = re.compile(rf"\s*+(?a:{_PIECES}|#[^\n]*|.)")
 _DIRECTIVE_TOKEN = re.compile(rf"\s*+(?a:{_PIECES}|.)")
 _NAME_STARTS = frozenset(
-    each for each in map(chr, range(256)) if each.isalpha() or each in "_$" or each >= "\x80"
+    char for char in map(chr, range(256)) if char.isalpha() or char in "_$" or char >= "\x80"
 )
 CLOSERS = {"(": ")", "[": "]", "{": "}"}
 END = ";"
@@ -66,7 +66,7 @@ def decoded(token: str) -> str:
 
 
 class Tokens:
-    """A directive is one token. Semicolons pad the end, so looking ahead needs no check."""
+    """A file's tokens. A directive is one, and semicolons pad the end for safe look-ahead."""
 
     def __init__(self, text: str, offset: int = 0, *, in_directive: bool = False) -> None:
         self._spaced = (_DIRECTIVE_TOKEN if in_directive else _TOKEN).findall(text.rstrip())
@@ -85,13 +85,14 @@ class Tokens:
         return "".join(map(_SHAPES.get, self.words, firsts)).translate(_LETTERS)
 
     def matching(self, pattern: str) -> list[int]:
-        """The last token of each match. This is several times quicker than a loop in Python.
+        """Match a regular expression over the tokens, and return each match's last index.
 
-        A token is its first character, except: `a` a name, `0` a number, `u` an update such as
-        `+=`, `f` a keyword such as `for`, `t` a type's alias, `d` an attribute, `e` enum,
-        `s` `::`, and `.` for some that no declaration starts with.
+        This is several times quicker than a loop in Python. A token is its first character,
+        except: `a` a name, `0` a number, `u` an update such as `+=`, `f` a keyword such as `for`,
+        `t` a type's alias, `d` an attribute, `e` enum, `s` `::`, and `.` for some that no
+        declaration starts with.
         """
-        return [each.end() - 1 for each in re.finditer(pattern, self._shape)]
+        return [match.end() - 1 for match in re.finditer(pattern, self._shape)]
 
     def start(self, index: int) -> int:
         return self._ends[index + 1] - len(self.words[index])
@@ -103,7 +104,7 @@ class Tokens:
         return Tokens(self.words[index], self.start(index), in_directive=True)
 
     def after_brackets(self, index: int) -> int:
-        """Past the bracket that closes the one at `index`, or else the end."""
+        """The index past the bracket that closes the one at `index`, or else the end."""
         words, after = self.words, self._after
         if index in after:
             return after[index]
@@ -122,7 +123,7 @@ class Tokens:
         return after[index]
 
     def after_angles(self, index: int) -> int | None:
-        """Past the template arguments that open at `index`; None if that `<` only compares."""
+        """The index past the template arguments at `index`, or None if that `<` compares."""
         words, depth = self.words, 0
         defaults = words[index - 1] == "template"
         while True:
@@ -146,7 +147,7 @@ def tokenize(data: bytes) -> Tokens:
 
 
 def code(data: bytes) -> str:
-    """One character a byte, with comments blank and each string cut down to its first quote."""
+    """Decode one character a byte, blanking comments and all of a string but its first quote."""
     plain = _plain(data)
     text = bytearray(plain)
     for start, end in _skipped(plain):
@@ -156,7 +157,7 @@ def code(data: bytes) -> str:
 
 
 def canonical(data: bytes) -> Iterator[str]:
-    """Its code without comments or layout."""
+    """Yield the code's tokens and strings, without comments or layout."""
     tokens = tokenize(data)
     for index, word in enumerate(tokens.words):
         yield from tokens.directive(index).words if word[0] == "#" else [word]
@@ -170,7 +171,7 @@ def comments(data: bytes) -> list[tuple[int, int]]:
 
 
 def _plain(data: bytes) -> bytes:
-    """The same length, without what only looks like code."""
+    """Mask the bytes that only look like code, keeping every offset."""
     if data.startswith(codecs.BOM_UTF8):
         data = b"   " + data[3:]
     if b"\n" not in data:
@@ -189,7 +190,7 @@ def _is_in(data: bytes, encoding: str) -> bool:
 
 
 def _skipped(data: bytes) -> Iterator[tuple[int, int]]:
-    """Comments, strings, characters and line continuations."""
+    """Yield the spans of comments, strings, characters and line continuations."""
     at = 0
     while opening := _OPENING.search(data, at):
         start, at = opening.span()

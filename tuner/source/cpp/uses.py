@@ -24,7 +24,7 @@ def uses(data: bytes) -> Uses:
         if not _NO_READ.match(directive):
             mentions.update(_WORD.findall(directive) * times)
     pins: list[Pin] = []
-    if any(each in mentions for each in _ASSERTS):
+    if any(keyword in mentions for keyword in _ASSERTS):
         line, counted, stop = 1, 0, 0
         for at in [at for at, word in enumerate(words) if word in _ASSERTS]:
             if words[at + 1] == "(" and at >= stop:
@@ -39,7 +39,7 @@ def uses(data: bytes) -> Uses:
     # A member of the same name is another variable.
     assigned = Counter(words[at - 1] for at in signs if words[at - 2] not in (".", "->"))
     assigned.update(words[at + 1] for at in signs if words[at] in ("++", "--"))
-    includes = frozenset(each.decode(errors="replace") for each in _INCLUDE.findall(data))
+    includes = frozenset(header.decode(errors="replace") for header in _INCLUDE.findall(data))
     return Uses(mentions, assigned, tuple(pins), includes)
 
 
@@ -50,7 +50,7 @@ def literal_offsets(data: bytes, value: int) -> list[int]:
 
 
 def _pins(tokens: Tokens, first: int, stop: int, line: int) -> Iterator[Pin]:
-    """Each `NAME == …` that has to hold. `NAME % 32 == 0` leaves a choice, and is no pin."""
+    """Yield a pin for each `NAME == …` that must hold. `NAME % 32 == 0` is not one."""
     conditions = [(first, stop)]
     while conditions:
         first, stop = _unbracketed(tokens, *conditions.pop())
