@@ -20,7 +20,7 @@ class InputError(TunerError):
     exit_status = 2
 
 
-def _nearest(word: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:
+def nearest(word: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:
     by_lower_case = {each.lower(): each for each in known}
     matches = difflib.get_close_matches(word.lower(), by_lower_case, n=1, cutoff=cutoff)
     return by_lower_case[matches[0]] if matches else None
@@ -29,7 +29,7 @@ def _nearest(word: str, known: Iterable[str], cutoff: float = 0.6) -> str | None
 def unknown(kind: str, word: str, known: Iterable[str]) -> str:
     """Say that `word` is unknown, and offer the nearest known word or else the first few."""
     names = list(known)
-    if match := _nearest(word, names):
+    if match := nearest(word, names):
         return f"unknown {kind} {word!r}; did you mean {match!r}?"
     listed = ", ".join(names[:12]) + (", ..." if len(names) > 12 else "")
     return f"unknown {kind} {word!r}; known: {listed or 'none'}"
@@ -38,7 +38,7 @@ def unknown(kind: str, word: str, known: Iterable[str]) -> str:
 def refuse_slips(keys: Iterable[str], known: Sequence[str], kind: str = "key") -> None:
     """Where any key is allowed, one that is nearly a known one is still a slip."""
     for key in keys:
-        if key not in known and _nearest(key, known, cutoff=0.8):
+        if key not in known and nearest(key, known, cutoff=0.8):
             raise InputError(unknown(kind, key, known))
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
-from tuner.errors import InputError, unknown
+from tuner.errors import InputError, nearest, unknown
 from tuner.io import limits, textfile
 from tuner.records import Site
 from tuner.source import languages
@@ -45,7 +45,7 @@ def locate(site: Site, data: bytes) -> tuple[Definition, Number]:
         cause = unknown("constant", site.name, writable)
         if languages.is_cpp(site.file) and languages.uses(site.file, data).mentions[site.name]:
             cause = f"{site.name} is used here but not defined; name the header that defines it"
-        elif languages.is_cpp(site.file) and "did you mean" not in cause:
+        elif languages.is_cpp(site.file) and not nearest(site.name, writable):
             cause += f". If it is a bare literal there, {name_it_first(site.name)}"
         raise InputError(f"{site.file}: {cause}")
     listed = ", ".join(
