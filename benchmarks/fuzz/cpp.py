@@ -41,7 +41,7 @@ def check(data: bytes) -> None:
     _check_spans(data)
     found = edit.definitions(_FILE, data)
     languages.uses(_FILE, data)
-    run_time.run_time_values(data, found)
+    run_time.computed_consts(data, found)
     list(tokens.canonical(data))
     if writable := [at for at, definition in enumerate(found) if definition.literal]:
         luck, pick = divmod(zlib.crc32(data), len(_VALUES))
@@ -49,7 +49,7 @@ def check(data: bytes) -> None:
         name = found[at].name
         site = Site(_FILE, name, sum(definition.name == name for definition in found[: at + 1]))
         with suppress(InputError):
-            loose.loosen({_FILE: data}, [loose.Loose(site, "V", (1, 64))])
+            loose.read_at_runtime({_FILE: data}, [loose.RuntimeConstant(site, "V", (1, 64))])
         _check_rewrite(data, site, at, _VALUES[pick])
 
 

@@ -4,14 +4,14 @@ from tests.support import shared
 from tests.toolchain import stand_ins
 from tuner import InputError, TunerError, socs
 from tuner.ascend import smi
-from tuner.ascend.devices import presumed_ids, survey, why_skipped
+from tuner.ascend.devices import discover_npus, presumed_ids, why_skipped
 
 FAMILIES = ["ascend910b4-1", "ascend910_9392", "ascend310p3", "ascend950pr_957b"]
 
 
 def surveyed(visible=None, timeout=30, **settings):
     limit = {} if visible is None else {"ASCEND_RT_VISIBLE_DEVICES": visible}
-    return survey(stand_ins.environment(**settings) | limit, timeout)
+    return discover_npus(stand_ins.environment(**settings) | limit, timeout)
 
 
 def sample(name):
@@ -83,7 +83,7 @@ def test_an_npu_smi_that_prints_without_end_is_stopped(tmp_path):
     (program := tmp_path / "npu-smi").write_text("#!/bin/sh\nwhile :; do printf %9999s; done\n")
     program.chmod(0o700)
     with pytest.raises(TunerError, match="printed more than the limit of 1 MiB"):
-        survey({"PATH": str(tmp_path)})
+        discover_npus({"PATH": str(tmp_path)})
 
 
 def test_a_garbled_number_of_npu_smi_ends_nothing():
@@ -95,7 +95,7 @@ def test_a_garbled_number_of_npu_smi_ends_nothing():
 
 def test_a_missing_npu_smi_says_where_it_comes_from(tmp_path):
     with pytest.raises(TunerError, match=r"not on PATH.*driver"):
-        survey({"PATH": str(tmp_path)})
+        discover_npus({"PATH": str(tmp_path)})
 
 
 def test_the_mapping_is_read_by_column_and_outranks_the_order():

@@ -7,7 +7,7 @@ from tuner import Work
 from tuner.cost.accuracy import Predicted, accuracy_of, predicted
 from tuner.cost.calibrate import Calibrator, own_fit
 from tuner.cost.calibration import Calibration, uncalibrated
-from tuner.cost.described import Calls, Described, work_of
+from tuner.cost.described import Calls, ElementwiseKernel, work_of
 from tuner.cost.model import time_us
 from tuner.cost.terms import Terms, chip_of
 from tuner.cost.timed import Timed
@@ -21,7 +21,7 @@ def timings_of(project, truth=TRUTH, sizes=(2**10, 2**14, 2**18, 2**22, 2**26), 
     rng, timings = random.Random(project), []
     for size in sizes:
         for cores, tile in ((1, 256), (1, 8192), (8, 1024), (40, 256), (40, 8192)):
-            kernel = Described(size, "float32", 12 * size, 4 * size, Calls(2), cores, tile)
+            kernel = ElementwiseKernel(size, "float32", 12 * size, 4 * size, Calls(2), cores, tile)
             work = work_of(kernel, 40)
             us = time_us(work, CHIP, Terms(**truth)) * math.exp(rng.gauss(0, noise))
             sweep = f"{project} {size}"
@@ -127,6 +127,6 @@ def test_a_pick_among_ties_is_the_worst_of_them():
     [(48, 4096, 6), (44, 4096, 6), (52, 4096, 9), (96, 8192, 3), (1024, 2**20, 1)],
 )
 def test_the_busiest_core_gets_the_tiles_of_all_its_blocks(blocks, tile, tiles):
-    work = work_of(Described(2**20, "float32", 2**23, 2**22, Calls(1), blocks, tile), 48)
+    work = work_of(ElementwiseKernel(2**20, "float32", 2**23, 2**22, Calls(1), blocks, tile), 48)
     assert (work.cores, work.blocks) == (min(blocks, 48), blocks)
     assert (work.transfers, work.core_bytes) == (2 * tiles, 8 * tiles * tile)

@@ -57,8 +57,10 @@ def test_what_never_closes_is_read_once(rest):
     assert FILE.read_text() == f"const int A = 8;\n{rest}"
 
 
-def test_a_long_chain_of_derived_constants_is_loosened():
+def test_a_long_chain_of_derived_constants_is_read_at_runtime():
     chain = "".join(f"static constexpr int A{n + 1} = A{n};" for n in range(1_000))
     data = f"struct S {{ static constexpr int A0 = 7; {chain} }};".encode()
-    after = loose.loosen({FILE: data}, [loose.Loose(Site(FILE, "A0"), "V", (1, 9))])[FILE]
+    after = loose.read_at_runtime(
+        {FILE: data}, [loose.RuntimeConstant(Site(FILE, "A0"), "V", (1, 9))]
+    )[FILE]
     assert after.count(b"static inline const int A") == 1_001

@@ -14,7 +14,7 @@ from tempfile import TemporaryFile
 from typing import IO, Protocol
 
 from tuner.ascend import smi
-from tuner.ascend.smi import Address, Chip
+from tuner.ascend.smi import Address, ChipStatus
 from tuner.errors import InputError, TunerError
 from tuner.io import limits
 
@@ -37,7 +37,7 @@ class _Ask(Protocol):
     def __call__(self, *arguments: str) -> str: ...
 
 
-def survey(environment: Mapping[str, str], timeout: float = 30) -> list[Npu]:
+def discover_npus(environment: Mapping[str, str], timeout: float = 30) -> list[Npu]:
     """List every chip, by rising id. `timeout` is in seconds, for one call of npu-smi."""
     visible = visible_ids(environment.get(VISIBLE))
     program = shutil.which("npu-smi", path=environment.get("PATH", os.defpath))
@@ -75,7 +75,7 @@ def visible_ids(setting: str | None) -> frozenset[int] | None:
     return frozenset(map(int, words))
 
 
-def why_skipped(chip: Chip, id_: int, visible: Collection[int] | None) -> str | None:
+def why_skipped(chip: ChipStatus, id_: int, visible: Collection[int] | None) -> str | None:
     if visible is not None and id_ not in visible:
         return f"it is not in {VISIBLE}"
     if chip.health.upper() != "OK":
@@ -93,7 +93,7 @@ def why_skipped(chip: Chip, id_: int, visible: Collection[int] | None) -> str | 
     return None
 
 
-def presumed_ids(chips: Sequence[Chip]) -> dict[Address, int]:
+def presumed_ids(chips: Sequence[ChipStatus]) -> dict[Address, int]:
     """Guess logical ids with no mapping: the runtime counts the chips it can open, from 0."""
     ordered = sorted(chips, key=lambda chip: (chip.number or 0, chip.address))
     return {
@@ -102,7 +102,7 @@ def presumed_ids(chips: Sequence[Chip]) -> dict[Address, int]:
     }
 
 
-def _logical_ids(chips: Sequence[Chip], ask: _Ask) -> Mapping[Address, int]:
+def _logical_ids(chips: Sequence[ChipStatus], ask: _Ask) -> Mapping[Address, int]:
     try:
         mapping = smi.parse_mapping(ask("info", "-m"))
         if not any(chip.address in mapping for chip in chips):
@@ -116,14 +116,14 @@ def _logical_ids(chips: Sequence[Chip], ask: _Ask) -> Mapping[Address, int]:
     return mapping
 
 
-def _socs(chips: Sequence[Chip], ask: _Ask) -> dict[int, str | None]:
+def _socs(chips: Sequence[ChipStatus], ask: _Ask) -> dict[int, str | None]:
     """Find each card's SoC, which its chips share. Calls can take seconds, so they overlap."""
     cards = {chip.address.npu: chip for chip in reversed(chips)}
     with ThreadPoolExecutor(max_workers=8) as threads:
         return dict(zip(cards, threads.map(partial(_soc, ask), cards.values()), strict=True))
 
 
-def _soc(ask: _Ask, chip: Chip) -> str | None:
+def _soc(ask: _Ask, chip: ChipStatus) -> str | None:
     if soc := smi.soc_of_name(chip.name):
         return soc
     card = ("info", "-t", "board", "-i", str(chip.address.npu))

@@ -25,7 +25,7 @@ class Process(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Chip:
+class ChipStatus:
     address: Address
     name: str
     health: str
@@ -35,7 +35,7 @@ class Chip:
     processes: tuple[Process, ...] | None  # None where there is no table of them
 
 
-def parse_info(text: str) -> list[Chip]:
+def parse_info(text: str) -> list[ChipStatus]:
     """The chips of `npu-smi info`."""
     rows = [
         [cell.strip() for cell in line.strip().removesuffix("|").split("|")[1:]]
@@ -53,7 +53,7 @@ def _lines(text: str) -> list[str]:
 
 def _chips(
     rows: Sequence[list[str]], processes: Mapping[Address, list[Process]] | None
-) -> Iterator[Chip]:
+) -> Iterator[ChipStatus]:
     for first, second in pairwise(row for row in rows if len(row) >= 3):
         # The last two cells are health and figures. On 950, the id and the name are two more.
         named = re.fullmatch(r"(\d+)\s+(.*[A-Za-z].*|\d{3,})", " ".join(first[:-2]))
@@ -64,7 +64,7 @@ def _chips(
         # HBM comes last where there is any, and then the other memory reads 0 / 0.
         pairs = re.findall(r"(\d+)\s*/\s*(\d+)", second[-1])
         used, total = map(int, pairs[-1]) if pairs else (None, None)
-        yield Chip(
+        yield ChipStatus(
             address=address,
             name=named[2],
             health=first[-2],

@@ -13,10 +13,10 @@ from tuner.ascend.launch import Launch, distinct
 from tuner.errors import InputError
 from tuner.records import Failure
 
-Timer = Literal["msprof-op", "msprof"]
+Profiler = Literal["msprof-op", "msprof"]
 
 # It records every launch in one pass, where `msprof op` replays each for some five seconds.
-DEFAULT_TIMER: Timer = "msprof"
+DEFAULT_PROFILER: Profiler = "msprof"
 
 SET_UP = "source CANN's set_env.sh, usually in /usr/local/Ascend/cann"
 
@@ -43,7 +43,7 @@ def missing(environment: Mapping[str, str]) -> str | None:
     return f"msprof is not on PATH; {SET_UP}"
 
 
-def arguments(timer: Timer, kernel: str, output_folder: Path, program: Path) -> list[str]:
+def arguments(profiler: Profiler, kernel: str, output_folder: Path, program: Path) -> list[str]:
     """The command line that profiles `program`.
 
     Run the command with ASCEND_RT_VISIBLE_DEVICES unset, on an empty folder of mode 0700.
@@ -54,7 +54,7 @@ def arguments(timer: Timer, kernel: str, output_folder: Path, program: Path) -> 
                 f"{path}: msprof splits its arguments on spaces, so it takes no such path"
             )
     output, run = f"--output={output_folder.absolute()}", str(program.absolute())
-    if timer == "msprof":
+    if profiler == "msprof":
         return ["msprof", output, "--task-time=l1", run]  # l0 would drop the block counts
     if not re.fullmatch(r"[\w*]+(\|[\w*]+)*", kernel, re.ASCII) or len(kernel) >= 1023:
         raise InputError(
@@ -66,7 +66,9 @@ def arguments(timer: Timer, kernel: str, output_folder: Path, program: Path) -> 
     return ["msprof", "op", output, *recorded, "--aic-metrics=BasicInfo", run]
 
 
-def read_run(timer: Timer, kernel: str, log_text: str, output_folder: Path) -> Profiled | Failure:
+def read_run(
+    profiler: Profiler, kernel: str, log_text: str, output_folder: Path
+) -> Profiled | Failure:
     """Read a profiled run's times. `log_text` is its standard output and error together."""
     if failure := console.failure_in(log_text):
         return failure
@@ -83,7 +85,7 @@ def read_run(timer: Timer, kernel: str, log_text: str, output_folder: Path) -> P
         if not launch.timed:
             return Failure("bad_time", f"the profiler gave {kernel} {launch.duration_us:g} us")
     if not own:
-        return _absent(timer, kernel, log_text, launches)
+        return _absent(profiler, kernel, log_text, launches)
     warm = _warm(own)
     return Profiled(
         samples_us=tuple(launch.duration_us for launch in warm),
@@ -95,13 +97,13 @@ def read_run(timer: Timer, kernel: str, log_text: str, output_folder: Path) -> P
     )
 
 
-def _absent(timer: Timer, kernel: str, log_text: str, launches: Sequence[Launch]) -> Failure:
+def _absent(profiler: Profiler, kernel: str, log_text: str, launches: Sequence[Launch]) -> Failure:
     seen = [*(launch.name for launch in launches), *console.skipped(log_text)]
     if launches or (seen and not console.started(log_text)):
         longer = any(name.startswith(kernel) for name in seen)
         hint = f"; {kernel}* would take a longer name" if longer else ""
         return Failure("wrong", f"no kernel is named {kernel}; seen: {names.listed(seen)}{hint}")
-    table = "op_summary" if timer == "msprof" else "OpBasicInfo"
+    table = "op_summary" if profiler == "msprof" else "OpBasicInfo"
     lines = [line.strip() for line in log_text.splitlines() if line.strip()]
     cause = next((line for line in lines if "[ERROR]" in line), lines[-1] if lines else None)
     said = f"it said: {cause:.200}" if cause else "it said nothing"

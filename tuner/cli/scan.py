@@ -8,7 +8,7 @@ from tuner.cli.common import Output
 from tuner.errors import InputError
 
 if TYPE_CHECKING:
-    from tuner.source.survey import Found
+    from tuner.source.scan import ScannedConstant
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -47,7 +47,7 @@ def run(options: argparse.Namespace, out: Output) -> int:
     return 0
 
 
-def _place(found: "Found") -> dict[str, object]:
+def _place(found: "ScannedConstant") -> dict[str, object]:
     file, name, occurrence = found.site
     return {
         "file": str(file),
@@ -57,7 +57,7 @@ def _place(found: "Found") -> dict[str, object]:
     }
 
 
-def _fields(found: "Found") -> dict[str, object]:
+def _fields(found: "ScannedConstant") -> dict[str, object]:
     return _place(found) | {
         "value": found.definition.value,
         "writable": not found.obstacle,
@@ -69,7 +69,7 @@ def _fields(found: "Found") -> dict[str, object]:
     }
 
 
-def _text(found: "Found") -> str:
+def _text(found: "ScannedConstant") -> str:
     value = "?" if found.definition.value is None else found.definition.value
     notes = [f"not writable: it {found.obstacle}" if found.obstacle else "writable"]
     notes += [f"occurrence {found.site.occurrence}"] if found.site.occurrence else []

@@ -47,7 +47,7 @@ class Accuracy:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class CalibrationReport:
     """The files that calibrating wrote, and how accurate the calibration is."""
 
     files: tuple[Path, ...]

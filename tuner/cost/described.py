@@ -24,7 +24,7 @@ class Calls(NamedTuple):
     scalar_reads: int = 0
 
 
-class Described(NamedTuple):
+class ElementwiseKernel(NamedTuple):
     elements: int
     dtype: str
     bytes: int
@@ -36,7 +36,7 @@ class Described(NamedTuple):
     simt: bool = False
 
 
-def work_of(kernel: Described, chip_cores: int) -> Work:
+def work_of(kernel: ElementwiseKernel, chip_cores: int) -> Work:
     elements, width = kernel.elements, WIDTHS.get(kernel.dtype, 0)
     blocks = kernel.blocks or max(min(chip_cores, _ceil_div(elements * width, _CORE_BYTES)), 1)
     cores = min(blocks, chip_cores)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from tuner.ascend.devices import survey
+from tuner.ascend.devices import discover_npus
 from tuner.records import Device, Node
 
 
@@ -13,4 +13,4 @@ class Found(NamedTuple):
 
 
 def find_npus(environment: Mapping[str, str], node: Node | None = None) -> list[Found]:
-    return [Found(Device(str(n.id), n.soc, node), n.skipped) for n in survey(environment)]
+    return [Found(Device(str(n.id), n.soc, node), n.skipped) for n in discover_npus(environment)]

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from tuner.cost.accuracy import GOOD_PICK, Accuracy, Outcome, Picks
+from tuner.cost.accuracy import GOOD_PICK, Accuracy, CalibrationReport, Picks
 from tuner.cost.timed import Kind
 from tuner.report.summary import columns, counted, spans
 
@@ -16,7 +16,7 @@ _KINDS: dict[Kind, str] = {
 _MAX_LISTED = 8
 
 
-def outcome_text(outcome: Outcome) -> str:
+def outcome_text(outcome: CalibrationReport) -> str:
     start = "the vendor's figures" if outcome.afresh else "the shipped calibration"
     lines = [
         f"{counted(outcome.timings, 'timing')} from {counted(len(outcome.projects), 'project')}, "
@@ -39,7 +39,7 @@ def outcome_text(outcome: Outcome) -> str:
     return "\n".join([*lines, "", *(f"wrote {each}" for each in (*outcome.files, outcome.plot))])
 
 
-def outcome_json(outcome: Outcome) -> dict[str, Any]:
+def outcome_json(outcome: CalibrationReport) -> dict[str, Any]:
     return asdict(outcome) | {"files": [*map(str, outcome.files)], "plot": str(outcome.plot)}
 
 

@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter
 
-from tuner.cost.accuracy import Accuracy, Outcome, Predicted
+from tuner.cost.accuracy import Accuracy, CalibrationReport, Predicted
 from tuner.report.style import COLOURS, MARKERS
 
 _MAX_NAMED = 16
@@ -19,7 +19,7 @@ _BAND = 1.3
 
 
 def draw_predictions(
-    outcome: Outcome, held_out: Sequence[Predicted], adapted: Sequence[Predicted]
+    outcome: CalibrationReport, held_out: Sequence[Predicted], adapted: Sequence[Predicted]
 ) -> bytes:
     """As PNG."""
     panels = [("Its whole project held out", held_out, outcome.held_out)]

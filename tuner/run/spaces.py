@@ -100,7 +100,7 @@ def _tune(
         return Outcome(name, verdict, error=TunerError(cause))
 
 
-@journal.alone()
+@journal.lock()
 def _applied(verdict: Verdict, settings: Settings) -> Outcome:
     if (proposal := offered(verdict, settings.allow_modelled, settings.results)) is None:
         return Outcome(verdict.space, verdict)

@@ -8,12 +8,12 @@ from pathlib import Path
 from tuner.errors import InputError
 from tuner.io import files
 from tuner.source import tree
-from tuner.source.survey import Found, survey
+from tuner.source.scan import ScannedConstant, scan_files
 
 _log = logging.getLogger(__name__)
 
 
-def scan(paths: Sequence[Path]) -> list[Found]:
+def scan(paths: Sequence[Path]) -> list[ScannedConstant]:
     """A file that cannot be read costs a warning, unless it is the only one."""
     by_target: dict[str, Path] = {}
     for path in paths:
@@ -23,7 +23,7 @@ def scan(paths: Sequence[Path]) -> list[Found]:
             target = os.path.realpath(file)
             if target not in by_target or by_target[target].is_symlink():
                 by_target[target] = file
-    found, errors = survey(by_target.values())
+    found, errors = scan_files(by_target.values())
     if errors and len(by_target) == 1:
         raise errors[0]
     for error in errors:

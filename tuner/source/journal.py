@@ -20,10 +20,10 @@ JOURNAL = Path(".tuner-journal.json")
 _INTENT = Path(".tuner-intent.json")
 
 _log = logging.getLogger(__name__)
-_is_alone = ContextVar("alone", default=False)
+_holds_lock = ContextVar("holds_lock", default=False)
 
 
-class _Entry(NamedTuple):
+class _Replacement(NamedTuple):
     file: str
     draft: str  # the name of its new bytes, beside it
     before: str | None
@@ -39,13 +39,13 @@ def replace_together(contents: Mapping[Path, bytes]) -> None:
     if not contents or (len(contents) == 1 and not os.access(".", os.W_OK)):
         files.replace(contents)
         return
-    with alone():
+    with lock():
         _finish_earlier()
         drafts, new = files.drafts_for(contents), {f.resolve(): b for f, b in contents.items()}
         try:
             # Relative paths, so that a copy of the workspace never reaches the original.
             entries = [
-                _Entry(_from_here(file), draft.name, _digest(file), _sha(new[file]))
+                _Replacement(_from_here(file), draft.name, _digest(file), _sha(new[file]))
                 for file, draft in drafts.items()
             ]
             document = {"format": FORMAT, "files": [entry._asdict() for entry in entries]}
@@ -60,22 +60,22 @@ def replace_together(contents: Mapping[Path, bytes]) -> None:
 
 def recover() -> None:
     if os.path.lexists(JOURNAL) or os.path.lexists(_INTENT):
-        with alone():
+        with lock():
             _finish_earlier()
 
 
 @contextmanager
-def alone() -> Iterator[None]:
+def lock() -> Iterator[None]:
     """Lock the working folder against other commands' edits and recovery. Reentrant."""
-    if _is_alone.get():
+    if _holds_lock.get():
         yield
         return
-    folder, token = os.open(".", os.O_RDONLY), _is_alone.set(True)
+    folder, token = os.open(".", os.O_RDONLY), _holds_lock.set(True)
     try:
         fcntl.flock(folder, fcntl.LOCK_EX)
         yield
     finally:
-        _is_alone.reset(token)
+        _holds_lock.reset(token)
         os.close(folder)
 
 
@@ -88,7 +88,7 @@ def _finish_earlier() -> None:
         _log.warning("completed an edit that was cut short: %s", ", ".join(written))
 
 
-def _finish(entries: list[_Entry]) -> list[str]:
+def _finish(entries: list[_Replacement]) -> list[str]:
     written = []
     for entry in entries:
         file = Path(entry.file)
@@ -114,12 +114,12 @@ def _finish(entries: list[_Entry]) -> list[str]:
     return written
 
 
-def _read(file: Path) -> list[_Entry]:
+def _read(file: Path) -> list[_Replacement]:
     advice = "delete it, and run `tuner apply`"
     try:
         document = textfile.json_of(textfile.text_of(textfile.read(file, limits.RECORD_BYTES)))
         textfile.check_format(document["format"], FORMAT)
-        entries = [_Entry(**fields) for fields in document["files"]]
+        entries = [_Replacement(**fields) for fields in document["files"]]
         if all(Path(e.file).name and re.fullmatch(r"\.tuner-[0-9a-f]+", e.draft) for e in entries):
             return entries
     except textfile.OtherFormat as error:

@@ -13,20 +13,24 @@ from tuner.source.cpp import dynamic
 from tuner.source.literals import Definition, Number
 
 
-class Loose(NamedTuple):
+class RuntimeConstant(NamedTuple):
+    """A constant that the program reads from an environment variable at start-up."""
+
     site: Site
     variable: str
-    ends: tuple[int, int]  # its least value and its greatest
+    ends: tuple[int, int]  # of its range
 
 
-def loosen(contents: Mapping[Path, bytes], loose: Sequence[Loose]) -> dict[Path, bytes]:
+def read_at_runtime(
+    contents: Mapping[Path, bytes], constants: Sequence[RuntimeConstant]
+) -> dict[Path, bytes]:
     """Return the files that change when the constants are read from the environment.
 
     `contents` must also hold the files that may derive other constants from them.
     """
     pieces: dict[Path, list[tuple[Number, str]]] = defaultdict(list)
     readers: dict[Path, str] = defaultdict(str)
-    for site, variable, ends in loose:
+    for site, variable, ends in constants:
         definition, literal = edit.locate(site, data := contents[site.file])
         where = f"{site.file}:{definition.line}: {site.name}"
         if languages.is_python(site.file):
@@ -42,7 +46,7 @@ def loosen(contents: Mapping[Path, bytes], loose: Sequence[Loose]) -> dict[Path,
         pieces[site.file].append((literal, value))
 
     cpp = {file: data for file, data in contents.items() if languages.is_cpp(file)}
-    for file, piece in dynamic.requalified(cpp, {constant.site.name for constant in loose}):
+    for file, piece in dynamic.requalified(cpp, {constant.site.name for constant in constants}):
         pieces[file].append(piece)
     for file, text in readers.items():
         start = len(codecs.BOM_UTF8) if contents[file].startswith(codecs.BOM_UTF8) else 0

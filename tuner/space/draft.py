@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from tuner.errors import InputError, unknown
-from tuner.source.survey import Found
+from tuner.source.scan import ScannedConstant
 from tuner.space.schema import FORMAT
 
 # It is left as comments, so that the draft loads as it is.
@@ -24,7 +24,7 @@ _TO_FILL_IN = """
 _log = logging.getLogger(__name__)
 
 
-def draft(constants: Sequence[Found], names: Sequence[str], folder: Path | None) -> str:
+def draft(constants: Sequence[ScannedConstant], names: Sequence[str], folder: Path | None) -> str:
     """Write a space's TOML for the named constants. Paths are from `folder`, or else absolute."""
     lines = ["# A draft: check the values and the twins, then fill in what is at the end."]
     lines.append(f"format = {FORMAT}")
@@ -44,7 +44,7 @@ def draft(constants: Sequence[Found], names: Sequence[str], folder: Path | None)
     return "\n".join(lines) + "\n"
 
 
-def _chosen(constants: Sequence[Found], name: str) -> Found:
+def _chosen(constants: Sequence[ScannedConstant], name: str) -> ScannedConstant:
     named = [constant for constant in constants if constant.site.name == name]
     if not named:
         raise InputError(unknown("constant", name, dict.fromkeys(f.site.name for f in constants)))
@@ -58,7 +58,7 @@ def _chosen(constants: Sequence[Found], name: str) -> Found:
     return found
 
 
-def _values(found: Found) -> list[int]:
+def _values(found: ScannedConstant) -> list[int]:
     """Suggest values, halving all the way down, as an untuned value can be far too large."""
     now = found.definition.value or 0
     largest, sign = 8 * abs(now or 8), -1 if now < 0 else 1
@@ -67,7 +67,7 @@ def _values(found: Found) -> list[int]:
     return sorted(v for v in values if not any(place.definition.misfit(v) for place in places))
 
 
-def _source(chosen: Sequence[Found]) -> Path:
+def _source(chosen: Sequence[ScannedConstant]) -> Path:
     """The git repository of the constants and their twins, or else their folder."""
     places = [place for found in chosen for place in (found, *found.twins)]
     shared = Path(os.path.commonpath([place.site.file.resolve().parent for place in places]))
@@ -76,7 +76,7 @@ def _source(chosen: Sequence[Found]) -> Path:
     )
 
 
-def _keys(found: Found, key: str, folder: Path | None) -> list[str]:
+def _keys(found: ScannedConstant, key: str, folder: Path | None) -> list[str]:
     file, name, occurrence = found.site
     keys = [f"file = {_path(file, folder)}"]
     keys += [f"name = {_quoted(name)}"] if name != key else []

@@ -23,7 +23,7 @@ T = TypeVar("T")
 Several = Annotated[list[T], Field(fail_fast=True)]
 
 
-class Table(BaseModel):
+class StrictTable(BaseModel):
     model_config = ConfigDict(strict=True, frozen=True)
 
     @model_validator(mode="before")
@@ -37,13 +37,13 @@ class Table(BaseModel):
         return table
 
 
-class TwinTable(Table):
+class TwinTable(StrictTable):
     file: Text
     name: Text | None = None
     occurrence: Count | None = None
 
 
-class ConstantTable(Table):
+class ConstantTable(StrictTable):
     values: Annotated[Several[Value], Field(min_length=1)] | None = None
     low: Value | None = None
     high: Value | None = None
@@ -67,7 +67,7 @@ class ConstantTable(Table):
         return self
 
 
-class WorkloadTable(Table):
+class WorkloadTable(StrictTable):
     model_config = ConfigDict(extra="allow")
     __pydantic_extra__: dict[str, JsonValue]
 
@@ -78,12 +78,12 @@ class WorkloadTable(Table):
     backends: Several[BackendName] | None = Field(default=None, alias="_backends")
 
 
-class VerdictTable(Table):
+class VerdictTable(StrictTable):
     min_gain: Share = 0.01
     max_slowdown: Share = 0.03
 
 
-class CommandTable(Table):
+class CommandTable(StrictTable):
     run: Text
     source: Text | None = None
     exclude: Several[Text] = []
@@ -96,13 +96,13 @@ class CommandTable(Table):
     tolerance: Share = 0
 
 
-class NpuTable(Table):
+class NpuTable(StrictTable):
     kernel: Text | None = None
     timer: Literal["msprof-op", "msprof", "program"] | None = None
     check_blocks: bool = True
 
 
-class SpaceFile(Table):
+class SpaceFile(StrictTable):
     format: int = FORMAT
     name: Text | None = None
     op: Text | None = None

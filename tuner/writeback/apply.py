@@ -28,7 +28,7 @@ _log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Proposal:
-    """What accepting a verdict would write. It holds while `journal.alone` does."""
+    """What accepting a verdict would write. It holds while `journal.lock` does."""
 
     applied: Applied
     edits: Sequence[edit.Edit]  # of the sources, and of the record
@@ -57,7 +57,7 @@ def apply(
     return [accept(run, file, results, dry_run, allow_modelled, allow_failed_test)]
 
 
-@journal.alone()
+@journal.lock()
 def regenerate(
     names: Sequence[str | Path], results: Path, dry_run: bool, allow_modelled: bool
 ) -> list[Applied]:
@@ -85,7 +85,7 @@ def regenerate(
     return applied
 
 
-@journal.alone()
+@journal.lock()
 def accept(
     run: Path,
     file: Path | None = None,
@@ -106,7 +106,7 @@ def accept(
 
 
 def offered(verdict: Verdict, allow_modelled: bool, records: Path) -> Proposal | None:
-    """What a verdict would write unasked. The caller holds `journal.alone`."""
+    """What a verdict would write unasked. The caller holds `journal.lock`."""
     if verdict.verdict == "inconclusive" or verdict.test == "failed":
         return None
     return _propose(verdict.run, None, records, allow_modelled, False)

@@ -11,7 +11,7 @@ from tuner.verdict import Change
 _log = logging.getLogger(__name__)
 
 
-@journal.alone()
+@journal.lock()
 def set_constants(
     file: Path, values: Iterable[tuple[str, int]], expect: int | None, occurrence: int | None
 ) -> tuple[Change, ...]:

@@ -8,7 +8,7 @@ from tuner.backends.protocol import BuildRequest
 from tuner.records import Site
 from tuner.source import edit
 from tuner.source.includes import includers_of
-from tuner.source.loose import Loose, loosen
+from tuner.source.loose import RuntimeConstant, read_at_runtime
 from tuner.space.space import Constant, Space
 
 
@@ -54,13 +54,15 @@ class Patches:
             return contents
 
         loose = [
-            Loose(site, variable_of(self._space, each.key), _ends(each))
+            RuntimeConstant(site, variable_of(self._space, each.key), _ends(each))
             for each in self._space.constants
             if each.key in order.loose
             for site in self._sites[each.key]
         ]
         readers = {reader for each in loose for reader in self.includers[each.site.file]}
-        changed = loosen({place: edit.read(top / place) for place in readers} | contents, loose)
+        changed = read_at_runtime(
+            {place: edit.read(top / place) for place in readers} | contents, loose
+        )
         self._loosened = self._loosened | changed.keys()
         return contents | changed
 

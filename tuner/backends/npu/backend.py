@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tuner.ascend import timers
 from tuner.ascend.devices import VISIBLE
-from tuner.ascend.timers import Profiled, Timer
+from tuner.ascend.timers import Profiled, Profiler
 from tuner.backends.command.backend import RUN_BYTES, Built, CommandBackend
 from tuner.backends.command.process import Limits
 from tuner.backends.npu.profiled import run_profiled
@@ -31,8 +31,8 @@ class NpuBackend(CommandBackend):
         assert options.devices
         self.spare_builds = self._command.builds  # the host is not what is timed
         table = space.npu or NpuTable()
-        timer = table.timer or timers.DEFAULT_TIMER
-        self._timer: Timer | None = None if timer == "program" else timer
+        timer = table.timer or timers.DEFAULT_PROFILER
+        self._timer: Profiler | None = None if timer == "program" else timer
         self._check_blocks = table.check_blocks
         self._kernel = table.kernel or (space.op and space.op.variant({}).kernel_name) or ""
         if self._timer:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from tuner.ascend import timers
-from tuner.ascend.timers import Profiled, Timer
+from tuner.ascend.timers import Profiled, Profiler
 from tuner.backends.command.lines import read_lines
 from tuner.backends.command.process import Limits, explain_status, run_command
 from tuner.records import Failure, Timing
@@ -23,7 +23,7 @@ exit "$(cat {folder}/status)"
 
 
 def run_profiled(
-    timer: Timer,
+    timer: Profiler,
     kernel: str,
     command: str,
     tree: Path,

@@ -5,7 +5,7 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from tuner.backends.replay.recording import Outcome, Recording, outcome_of
+from tuner.backends.replay.recording import Recording, RowResult, result_of
 from tuner.errors import InputError
 from tuner.io.tables import fold, has_header, parse_table
 
@@ -31,12 +31,12 @@ def read_delimited(file: Path, text: str) -> Recording:
     if folded[sampled[0]] == "timems":
         columns = [[1000 * time for time in columns[0]]]
 
-    outcomes: list[Outcome] = []
+    outcomes: list[RowResult] = []
     for row, cells in enumerate(zip(*columns, strict=True)):
         if min(cells) > 0 and sum(cells) < math.inf:  # the usual row, which needs no place
             outcomes.append(cells)
         else:
-            outcomes.append(outcome_of([t for t in cells if not math.isnan(t)], table.where(row)))
+            outcomes.append(result_of([t for t in cells if not math.isnan(t)], table.where(row)))
 
     others = sorted({*range(len(folded))} - {*sampled})
     shared: dict[str, str] = {}  # keys repeat, so one object for each saves most of the memory

@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from tuner.backends.replay.recording import Entry, Outcome, Recording, outcome_of, recording_of
+from tuner.backends.replay.recording import JsonRow, Recording, RowResult, recording_of, result_of
 from tuner.errors import InputError
 from tuner.io.tables import check_extent
 from tuner.records import Failure
@@ -15,7 +15,7 @@ from tuner.records import Failure
 _MAX_CUTS = 8  # only an entry with objects inside it needs more than one
 
 
-class _Entry(BaseModel):
+class _CacheEntry(BaseModel):
     model_config = ConfigDict(strict=True, extra="allow")
 
     time: float | str | None = None
@@ -24,7 +24,7 @@ class _Entry(BaseModel):
 
 class _Cache(BaseModel):
     tune_params_keys: list[str]
-    cache: dict[str, _Entry] = Field(fail_fast=True)
+    cache: dict[str, _CacheEntry] = Field(fail_fast=True)
 
 
 def read_cache(file: Path, document: Any, warnings: tuple[str, ...] = ()) -> Recording:
@@ -32,9 +32,9 @@ def read_cache(file: Path, document: Any, warnings: tuple[str, ...] = ()) -> Rec
     check_extent(len(cache.cache), len(cache.tune_params_keys))
     for key, entry in cache.cache.items():
         place, fields = f"cache[{key!r}]", entry.model_extra or {}
-        if outcome := _outcome(entry, f"{file}: {place}"):
+        if outcome := _cache_result(entry, f"{file}: {place}"):
             values = {name: fields[name] for name in cache.tune_params_keys if name in fields}
-            entries.append(Entry(place, values, outcome))
+            entries.append(JsonRow(place, values, outcome))
     return recording_of(file, entries, warnings=warnings)
 
 
@@ -51,7 +51,7 @@ def close_interrupted(text: str, error: json.JSONDecodeError) -> Any | None:
     return None
 
 
-def _outcome(entry: _Entry, where: str) -> Outcome | None:
+def _cache_result(entry: _CacheEntry, where: str) -> RowResult | None:
     """An entry's samples or failure. None if it only broke Kernel Tuner's restrictions."""
     fields = entry.model_extra or {}
     # Older files put the error's name in place of the objective, which need not be the time.
@@ -63,7 +63,7 @@ def _outcome(entry: _Entry, where: str) -> Outcome | None:
     if "RuntimeFailedConfig" in words or "ErrorConfig" in words or fields.get("__error__"):
         return Failure("crash", f"{where}: it is recorded as failing to run")
     if isinstance(entry.times, list) and entry.times:
-        return outcome_of([1000 * time for time in entry.times], where)
+        return result_of([1000 * time for time in entry.times], where)
     if entry.time is None or isinstance(entry.time, str):
         raise InputError(f"{where}: time: should be a number, not {entry.time!r:.60}")
-    return outcome_of([1000 * entry.time], where)
+    return result_of([1000 * entry.time], where)

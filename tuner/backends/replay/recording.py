@@ -11,27 +11,27 @@ from tuner.errors import InputError
 from tuner.io.tables import Table, check_extent
 from tuner.records import Evidence, Failure
 
-Outcome = tuple[float, ...] | Failure
+RowResult = tuple[float, ...] | Failure
 """A row's samples, in microseconds, or its failure."""
 
 
 @dataclass(frozen=True)
 class Recording:
     table: Table  # every column but the samples
-    outcomes: Sequence[Outcome]
+    outcomes: Sequence[RowResult]
     evidence: Evidence = "replayed"
     warnings: tuple[str, ...] = ()
 
 
-class Entry(NamedTuple):
+class JsonRow(NamedTuple):
     """A row of a JSON file."""
 
     place: str
     values: Mapping[str, Any]
-    outcome: Outcome
+    outcome: RowResult
 
 
-def outcome_of(samples_us: Sequence[float], where: str) -> Outcome:
+def result_of(samples_us: Sequence[float], where: str) -> RowResult:
     if not samples_us:
         return Failure("crash", f"{where}: it is recorded with no sample")
     for sample in samples_us:
@@ -42,7 +42,7 @@ def outcome_of(samples_us: Sequence[float], where: str) -> Outcome:
 
 def recording_of(
     file: Path,
-    entries: Sequence[Entry],
+    entries: Sequence[JsonRow],
     evidence: Evidence = "replayed",
     warnings: tuple[str, ...] = (),
 ) -> Recording:

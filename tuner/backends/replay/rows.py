@@ -4,13 +4,13 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from tuner.backends.replay.keys import Key, Keys
-from tuner.backends.replay.recording import Outcome, Recording
+from tuner.backends.replay.recording import Recording, RowResult
 from tuner.records import Failure
 
 
 @dataclass(frozen=True)
 class Rows:
-    by_key: Mapping[Key, Outcome]  # in the table's order
+    by_key: Mapping[Key, RowResult]  # in the table's order
     exact: bool
     warnings: tuple[str, ...]
 
@@ -36,7 +36,7 @@ def index_rows(recording: Recording, keys: Keys, workloads: Collection[Key]) -> 
     return Rows(by_key | pooled, exact, tuple(warning + noisy for warning in warnings))
 
 
-def _pool(outcomes: Sequence[Outcome]) -> Outcome:
+def _pool(outcomes: Sequence[RowResult]) -> RowResult:
     """Join one key's rows. Samples outweigh any failure but a wrong result."""
     failures = [outcome for outcome in outcomes if isinstance(outcome, Failure)]
     wrong = next((failure for failure in failures if failure.kind == "wrong"), None)

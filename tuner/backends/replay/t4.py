@@ -5,12 +5,12 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from tuner.backends.replay.recording import Entry, Outcome, Recording, outcome_of, recording_of
+from tuner.backends.replay.recording import JsonRow, Recording, RowResult, recording_of, result_of
 from tuner.errors import InputError, unknown
 from tuner.io.tables import fold
 from tuner.records import Failure, FailureKind
 
-_KINDS: dict[str, FailureKind] = {
+_T4_FAILURES: dict[str, FailureKind] = {
     "compile": "build",
     "runtime": "crash",
     "timeout": "timeout",
@@ -24,51 +24,51 @@ _MICROSECONDS = {
 }
 
 
-class _Measurement(BaseModel):
+class _T4Measurement(BaseModel):
     name: str = ""
     value: Any = None
     unit: str | None = None
 
 
-class _Times(BaseModel):
+class _T4Times(BaseModel):
     model_config = ConfigDict(strict=True)
 
     runtimes: list[float] | None = None
 
 
-class _Result(BaseModel):
+class _T4Result(BaseModel):
     configuration: dict[str, Any]
-    times: _Times = _Times()
+    times: _T4Times = _T4Times()
     invalidity: Literal["correct", "constraints", "compile", "runtime", "timeout", "correctness"]
     correctness: float = 1
-    measurements: list[_Measurement] = []
+    measurements: list[_T4Measurement] = []
 
 
-class _Metadata(BaseModel):
+class _T4Metadata(BaseModel):
     timeunit: str | None = None
     evidence: Any = None
 
 
-class _Results(BaseModel):
-    metadata: _Metadata = _Metadata()
-    results: list[_Result] = Field(fail_fast=True)
+class _T4File(BaseModel):
+    metadata: _T4Metadata = _T4Metadata()
+    results: list[_T4Result] = Field(fail_fast=True)
 
 
 def read_t4(file: Path, document: Any) -> Recording:
-    t4, entries = _Results.model_validate(document), []
+    t4, entries = _T4File.model_validate(document), []
     for number, result in enumerate(t4.results, start=1):
         if result.invalidity != "constraints":
             place = f"results[#{number}]"
-            outcome = _outcome(result, t4.metadata.timeunit, f"{file}: {place}")
-            entries.append(Entry(place, result.configuration, outcome))
+            outcome = _t4_result(result, t4.metadata.timeunit, f"{file}: {place}")
+            entries.append(JsonRow(place, result.configuration, outcome))
     modelled = t4.metadata.evidence == "modelled"
     return recording_of(file, entries, "modelled" if modelled else "replayed")
 
 
-def _outcome(result: _Result, file_unit: str | None, where: str) -> Outcome:
+def _t4_result(result: _T4Result, file_unit: str | None, where: str) -> RowResult:
     if result.invalidity != "correct":
         return Failure(
-            _KINDS[result.invalidity], f"{where}: its invalidity is {result.invalidity}"
+            _T4_FAILURES[result.invalidity], f"{where}: its invalidity is {result.invalidity}"
         )
     if result.correctness == 0:
         return Failure("wrong", f"{where}: its correctness is 0")
@@ -91,4 +91,4 @@ def _outcome(result: _Result, file_unit: str | None, where: str) -> Outcome:
         raise InputError(f"{where}: its times have no unit; set metadata.timeunit")
     if (scale := _MICROSECONDS.get(fold(unit))) is None:
         raise InputError(f"{where}: {unknown('unit of time', unit, _MICROSECONDS)}")
-    return outcome_of([scale * sample for sample in samples], where)
+    return result_of([scale * sample for sample in samples], where)

@@ -81,7 +81,7 @@ class Turns:
             entry, night=replace(night, step=step), verdict=verdict, outlier=outlier
         )
 
-    @journal.alone()
+    @journal.lock()
     def _offered(
         self, entry: NightResult, run: Prepared, records: Path, crowded: bool
     ) -> NightResult:

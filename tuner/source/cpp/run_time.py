@@ -11,7 +11,7 @@ _OF_CONSTANTS = frozenset(["constexpr", "constinit", "static"])
 _MAX_WORDS = 200  # that are read on each side of a name
 
 
-def run_time_values(data: bytes, definitions: Sequence[Definition]) -> set[tuple[str, int]]:
+def computed_consts(data: bytes, definitions: Sequence[Definition]) -> set[tuple[str, int]]:
     """The name and line of each `const` that is computed from a parameter or a variable.
 
     An uncertain case counts as a constant, since one derived from another file's must be listed.

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from tuner import socs
 from tuner.backends.replay.recording import Recording
 from tuner.backends.replay.values import integer_of
-from tuner.cost.described import WIDTHS, Calls, Described, work_of
+from tuner.cost.described import WIDTHS, Calls, ElementwiseKernel, work_of
 from tuner.cost.terms import chip_of, family_of
 from tuner.cost.timed import Kind, Timed
 from tuner.errors import InputError, unknown
@@ -114,7 +114,7 @@ def _timed(
     )
 
 
-def _described(row: Fields, calls: Calls) -> Described:
+def _described(row: Fields, calls: Calls) -> ElementwiseKernel:
     if "elements" not in row:
         raise InputError("elements: missing")
     elements, dtype = row["elements"], row.get("dtype", "").lower()
@@ -136,7 +136,7 @@ def _described(row: Fields, calls: Calls) -> Described:
     for name in ("cores", "tile_elements"):
         if row.get(name) == 0:
             raise InputError(f"{name}: should be 1 or more, or empty where it is not known")
-    return Described(
+    return ElementwiseKernel(
         elements, dtype, moved, written, calls, row.get("cores"), row.get("tile_elements")
     )
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from threadpoolctl import threadpool_limits
 
 from tuner import socs
-from tuner.cost.accuracy import Accuracy, Outcome, accuracy_of, predicted
+from tuner.cost.accuracy import Accuracy, CalibrationReport, accuracy_of, predicted
 from tuner.cost.calibrate import Calibrator, own_fit
 from tuner.cost.calibration import Calibration, Source, uncalibrated
 from tuner.cost.terms import families, family_of
@@ -24,7 +24,7 @@ from tuner.timings.calibrating.sources import read_timings
 
 def calibrate(
     paths: Sequence[Path], soc: str | None, op: str | None, fields: Mapping[str, str], out: Path
-) -> Outcome:
+) -> CalibrationReport:
     family = soc = soc and soc.lower()
     if soc and soc not in families():
         named, platform = socs.timed_on(soc)
@@ -66,7 +66,7 @@ def calibrate(
                 cores=tuple(sorted(cores.union(start.cores))),
             )
 
-    outcome = Outcome(
+    outcome = CalibrationReport(
         files=tuple(calibrations),
         plot=out / f"{'-'.join(targets)}.png",
         timings=len(timings),

@@ -10,7 +10,7 @@ from statistics import median
 from tuner import socs
 from tuner.ascend import names
 from tuner.ascend.launch import Launch, Tensor
-from tuner.cost.described import WIDTHS, Calls, Described, work_of
+from tuner.cost.described import WIDTHS, Calls, ElementwiseKernel, work_of
 from tuner.cost.terms import chip_of, family_of
 from tuner.cost.timed import Timed
 from tuner.timings.calibrating.planned import PlanTimes
@@ -78,7 +78,7 @@ def profiled_timings(
     return [_timed(*key, own, soc) for key, own in groups.items()]
 
 
-def _described(launch: Launch, calls: Calls) -> Described | None:
+def _described(launch: Launch, calls: Calls) -> ElementwiseKernel | None:
     inputs = [each for each in launch.inputs if each.dtype != "undefined"]
     tensors = [*inputs, *launch.outputs]
     if launch.core == "AI_CPU" or not (inputs and launch.outputs):
@@ -86,7 +86,7 @@ def _described(launch: Launch, calls: Calls) -> Described | None:
     if any(each.dtype not in WIDTHS or min(each.shape, default=1) < 1 for each in tensors):
         return None
     elements = max(prod(each.shape) for each in tensors)
-    return Described(
+    return ElementwiseKernel(
         elements=elements,
         dtype=str(max(inputs, key=_bytes).dtype),
         bytes=sum(map(_bytes, tensors)),
@@ -101,7 +101,9 @@ def _bytes(tensor: Tensor) -> int:
     return prod(tensor.shape) * WIDTHS[str(tensor.dtype)]
 
 
-def _timed(operator: str, described: Described, launches: Sequence[Launch], soc: str) -> Timed:
+def _timed(
+    operator: str, described: ElementwiseKernel, launches: Sequence[Launch], soc: str
+) -> Timed:
     platform = socs.platform_of(soc)
     chip = chip_of(platform)
     return Timed(

@@ -8,7 +8,7 @@ from pydantic import Field
 from tuner.cost.described import Calls
 from tuner.io import limits, textfile
 from tuner.io.tables import fold
-from tuner.space.schema import Table
+from tuner.space.schema import StrictTable
 from tuner.store.calibrations import CALIBRATIONS
 from tuner.store.shipped import SHIPPED
 
@@ -17,13 +17,13 @@ FORMAT = 1
 Count = Annotated[int, Field(ge=0, le=10**6)]
 
 
-class _Calls(Table):
+class _Calls(StrictTable):
     light: Count = 0
     heavy: Count = 0
     scalar_reads: Count = 0
 
 
-class _File(Table):
+class _File(StrictTable):
     format: int = FORMAT
     operators: dict[str, _Calls] = Field(default_factory=dict)
     credits: dict[str, str] = Field(default_factory=dict)

@@ -10,19 +10,19 @@ from pathlib import Path
 from tuner.errors import InputError
 from tuner.records import Site
 from tuner.source import edit, languages, tree
-from tuner.source.cpp.run_time import run_time_values
+from tuner.source.cpp.run_time import computed_consts
 from tuner.source.literals import Definition, Pin
 
 _MAX_TWINS = 6  # outside an operator's folder, more than this is only a common name
 
 
 @dataclass
-class Found:
+class ScannedConstant:
     site: Site
     definition: Definition
     read: bool
     pinned: str | None = None  # the static_assert's file and line
-    twins: list["Found"] = field(default_factory=list, repr=False, compare=False)
+    twins: list["ScannedConstant"] = field(default_factory=list, repr=False, compare=False)
 
     @property
     def place(self) -> str:
@@ -34,9 +34,9 @@ class Found:
         return self.definition.obstacle or pinned
 
 
-def survey(files: Iterable[Path]) -> tuple[list[Found], list[InputError]]:
+def scan_files(files: Iterable[Path]) -> tuple[list[ScannedConstant], list[InputError]]:
     """Return the files' integer constants, and the error of each file that was skipped."""
-    constants: list[Found] = []
+    constants: list[ScannedConstant] = []
     errors = []
     borrowed: set[str] = set()  # names that some file reads and does not define
     shared: set[str] = set()  # those that a header reads
@@ -50,7 +50,7 @@ def survey(files: Iterable[Path]) -> tuple[list[Found], list[InputError]]:
             errors.append(error)
             continue
         uses = languages.uses(file, data)
-        run_time = run_time_values(data, definitions)
+        computed = computed_consts(data, definitions)
         counts, seen = Counter(definition.name for definition in definitions), Counter[str]()
         for definition in definitions:
             name = definition.name
@@ -62,11 +62,11 @@ def survey(files: Iterable[Path]) -> tuple[list[Found], list[InputError]]:
             if (
                 definition.integer
                 and not varies
-                and (definition.literal or (name, definition.line) not in run_time)
+                and (definition.literal or (name, definition.line) not in computed)
             ):
                 site = Site(file, name, seen[name] if counts[name] > 1 else None)
                 constants.append(
-                    found := Found(site, definition, uses.mentions[name] > counts[name])
+                    found := ScannedConstant(site, definition, uses.mentions[name] > counts[name])
                 )
                 if pin := next((pin for pin in uses.pins if pin.holds(definition)), None):
                     found.pinned = f"{file}:{pin.line}"
@@ -92,7 +92,7 @@ def survey(files: Iterable[Path]) -> tuple[list[Found], list[InputError]]:
     return constants, errors
 
 
-def _pin_included(file: Path, pin: Pin, candidates: list[Found]) -> None:
+def _pin_included(file: Path, pin: Pin, candidates: list[ScannedConstant]) -> None:
     """Apply a pin to the included header's constant, taking the nearest header of its name."""
     here = file.absolute()
     nearness = [len(os.path.commonpath([here, f.site.file.absolute()])) for f in candidates]
@@ -101,7 +101,7 @@ def _pin_included(file: Path, pin: Pin, candidates: list[Found]) -> None:
             found.pinned = found.pinned or f"{file}:{pin.line}"
 
 
-def _pair_twins(constants: list[Found]) -> None:
+def _pair_twins(constants: list[ScannedConstant]) -> None:
     groups = defaultdict(list)
     for found in constants:
         if found.definition.literal:
@@ -119,7 +119,7 @@ def _pair_twins(constants: list[Found]) -> None:
                 found.twins = [other for other in others if _may_pair(found, other)]
 
 
-def _may_pair(one: Found, other: Found) -> bool:
+def _may_pair(one: ScannedConstant, other: ScannedConstant) -> bool:
     both_local = one.definition.kind == other.definition.kind == "variable"
     return one.site.file != other.site.file and not both_local
 
