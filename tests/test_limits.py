@@ -13,11 +13,11 @@ import pytest
 import tuner
 from tests.support import DATA, ROOT, cli
 from tuner import InputError
-from tuner.ascend import console
+from tuner.ascend import msprof
 from tuner.backends.replay.formats import read_recording
 from tuner.io import limits
 from tuner.source import edit
-from tuner.space import conditions, constraints
+from tuner.space import constraints
 from tuner.space.load import load_space
 from tuner.store.calibrations import read_calibration
 from tuner.store.history import read_nights
@@ -147,7 +147,7 @@ def test_huge_numbers_overflow_nothing(folder):
     assert [each.value for each in READERS["x.py"](Path("x.py"))] == [1, None, None]
     Path("s.toml").write_text(f"{TILE}workloads = [{{ n = {[10**18] * 99 + [0.5]} }}]")
     assert load_space(Path("s.toml")).workloads[0].size == 1e300
-    assert console.failure_in(f"Child process killed by signal {'9' * 9000}").kind == "crash"
+    assert msprof.failure_in(f"Child process killed by signal {'9' * 9000}").kind == "crash"
     Path("t.csv").write_text(f"TILE,time_us\n0x{'f' * 9000},1")
     with pytest.raises(InputError, match=r"t\.csv:2: TILE: .* limit of 256 bits"):
         tuner.tune("s.toml", replay="t.csv", workers=0)
@@ -157,6 +157,6 @@ def test_the_manual_states_every_limit():
     page = (ROOT / "docs/limits.md").read_text(encoding="utf-8")
     values = {name: value for name, value in vars(limits).items() if name.isupper()}
     stated = [f"{v // limits.MIB} MiB" if "BYTES" in n else f"{v:,}" for n, v in values.items()]
-    others = [constraints.MAX_STEPS_EACH, constraints.MAX_STEPS, conditions.MAX_BITS]
+    others = [constraints.MAX_STEPS_EACH, constraints.MAX_STEPS, constraints.MAX_BITS]
     for figure in {*stated, *(f"{each:,}" for each in others)} - {f"{limits.MIB:,}"}:
         assert f" {figure} " in page

@@ -6,9 +6,10 @@ from pathlib import Path
 
 from tuner.errors import InputError
 from tuner.records import Site
-from tuner.source import edit, languages, loose
-from tuner.source.cpp import run_time, tokens
+from tuner.source import edit, languages
+from tuner.source.cpp import tokens, uses
 from tuner.source.literals import Definition
+from tuner.source.runtime_constants import RuntimeConstant, read_at_runtime
 
 SEEDS = [
     b"const int B = f<1, 2>(3, 4), *p, A = 7, C{7};",
@@ -41,7 +42,7 @@ def check(data: bytes) -> None:
     _check_spans(data)
     found = edit.definitions(_FILE, data)
     languages.uses(_FILE, data)
-    run_time.computed_consts(data, found)
+    uses.computed_consts(data, found)
     list(tokens.canonical(data))
     if writable := [at for at, definition in enumerate(found) if definition.literal]:
         luck, pick = divmod(zlib.crc32(data), len(_VALUES))
@@ -49,7 +50,7 @@ def check(data: bytes) -> None:
         name = found[at].name
         site = Site(_FILE, name, sum(definition.name == name for definition in found[: at + 1]))
         with suppress(InputError):
-            loose.read_at_runtime({_FILE: data}, [loose.RuntimeConstant(site, "V", (1, 64))])
+            read_at_runtime({_FILE: data}, [RuntimeConstant(site, "V", (1, 64))])
         _check_rewrite(data, site, at, _VALUES[pick])
 
 

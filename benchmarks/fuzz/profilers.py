@@ -8,9 +8,9 @@ from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
-from tuner.ascend import devices, smi, timers
+from tuner.ascend import devices, msprof, smi
 from tuner.ascend.launch import Launch
-from tuner.backends.replay.delimited import read_delimited
+from tuner.backends.replay.formats import read_delimited
 from tuner.errors import InputError
 from tuner.records import Failure
 from tuner.timings.importing import listing, written
@@ -103,7 +103,7 @@ def _console(data: bytes) -> None:
 def _timed(log: str) -> None:
     """A run gives times or a failure. A refusal would end the tuning."""
     try:
-        found = timers.read_run("msprof", "Mul", log, Path())
+        found = msprof.read_run("msprof", "Mul", log, Path())
     except InputError as error:
         raise AssertionError(error) from None
     assert isinstance(found, Failure) or min(found.samples_us) > 0

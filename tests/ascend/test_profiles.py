@@ -9,8 +9,7 @@ from tests.support import shared
 from tuner import InputError
 from tuner.ascend import names, pipes, profiles
 from tuner.ascend.launch import Launch
-from tuner.ascend.launch_table import parse_launches
-from tuner.ascend.tensors import parse_tensors
+from tuner.ascend.profiles import parse_launches, parse_tensors
 
 HASH = "0123456789abcdef" * 2
 SUMMARY = "Device_id,Op Name,Task Start Time(us),Task Duration(us)\n"

@@ -7,10 +7,9 @@ from tuner import Work
 from tuner.cost.accuracy import Predicted, accuracy_of, predicted
 from tuner.cost.calibrate import Calibrator, own_fit
 from tuner.cost.calibration import Calibration, uncalibrated
-from tuner.cost.described import Calls, ElementwiseKernel, work_of
 from tuner.cost.model import time_us
 from tuner.cost.terms import Terms, chip_of
-from tuner.cost.timed import Timed
+from tuner.cost.timed import Calls, ElementwiseKernel, Timed, work_of
 
 CHIP = chip_of({"vector_cores": 40})
 START = uncalibrated("a2")

@@ -6,7 +6,8 @@ import pytest
 
 import tuner
 from tuner.records import Site
-from tuner.source import edit, loose
+from tuner.source import edit
+from tuner.source.runtime_constants import RuntimeConstant, read_at_runtime
 
 pytestmark = pytest.mark.usefixtures("folder")
 
@@ -60,7 +61,5 @@ def test_what_never_closes_is_read_once(rest):
 def test_a_long_chain_of_derived_constants_is_read_at_runtime():
     chain = "".join(f"static constexpr int A{n + 1} = A{n};" for n in range(1_000))
     data = f"struct S {{ static constexpr int A0 = 7; {chain} }};".encode()
-    after = loose.read_at_runtime(
-        {FILE: data}, [loose.RuntimeConstant(Site(FILE, "A0"), "V", (1, 9))]
-    )[FILE]
+    after = read_at_runtime({FILE: data}, [RuntimeConstant(Site(FILE, "A0"), "V", (1, 9))])[FILE]
     assert after.count(b"static inline const int A") == 1_001

@@ -11,7 +11,7 @@ import tuner
 from tests.support import python
 from tuner.io import files
 from tuner.records import Site
-from tuner.source import diff, edit
+from tuner.source import edit, git
 
 pytestmark = pytest.mark.usefixtures("folder")
 
@@ -72,6 +72,6 @@ def test_git_apply_takes_the_diff(source):
     file = Path("an op", "切 分.py")
     file.parent.mkdir()
     file.write_bytes(source)
-    patch = diff.unified(edit.prepare([(Site(file, "A"), 20)]))
+    patch = git.unified(edit.prepare([(Site(file, "A"), 20)]))
     subprocess.run(["git", "-c", "core.autocrlf=false", "apply"], input=patch, check=True)
     assert file.read_bytes() == source.replace(b"A = 1", b"A = 20")

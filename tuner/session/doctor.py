@@ -8,7 +8,7 @@ from pathlib import Path
 from statistics import median
 from typing import Literal, NamedTuple
 
-from tuner.ascend import timers
+from tuner.ascend import msprof
 from tuner.backends.command.process import Limits, run_command
 from tuner.errors import TunerError
 from tuner.noise import noise_of
@@ -88,14 +88,14 @@ def _compiler() -> Finding:
 
 def _cann() -> Finding:
     if not (home := os.environ.get("ASCEND_HOME_PATH")):
-        return Finding("CANN", "missing", f"ASCEND_HOME_PATH is not set; {timers.SET_UP}")
+        return Finding("CANN", "missing", f"ASCEND_HOME_PATH is not set; {msprof.SET_UP}")
     if not Path(home, "include/acl/acl.h").is_file():
         return Finding("CANN", "failed", f"{home} has no include/acl/acl.h; install the toolkit")
     return Finding("CANN", "ok", home)
 
 
 def _profiler() -> Finding:
-    cause = timers.missing(os.environ)
+    cause = msprof.missing(os.environ)
     return Finding("msprof", "missing" if cause else "ok", cause or "it is on PATH")
 
 

@@ -1,5 +1,6 @@
 """Read constants, and work out the bytes that give them new values."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
@@ -9,7 +10,6 @@ from tuner.errors import InputError, nearest, unknown
 from tuner.io import limits, textfile
 from tuner.records import Site
 from tuner.source import languages
-from tuner.source.comments import stating_old_value
 from tuner.source.literals import Definition, Number
 from tuner.verdict import Change
 
@@ -111,7 +111,7 @@ def _prepare_file(values: list[tuple[Site, int]], expect: int | None) -> Edit:
         changes[definition] = Change(file, definition.line, site.name, old.value, new)
         warnings += [
             f"{file}:{line}: a comment still states {old.value}, and {site.name} becomes {new}"
-            for line in stating_old_value(file, before, definition)
+            for line in _stale_comment_lines(file, before, definition)
         ]
     after = splice(before, pieces)
     for site, new in values if changes and languages.is_cpp(file) else ():
@@ -126,3 +126,31 @@ def _prepare_file(values: list[tuple[Site, int]], expect: int | None) -> Edit:
 
 def contents(edits: Iterable[Edit]) -> Mapping[Path, bytes]:
     return {edit.file: edit.after for edit in edits}
+
+
+def _stale_comment_lines(file: Path, data: bytes, definition: Definition) -> list[int]:
+    """The numbers of the comment lines, at or just above a definition, that state its value."""
+    old = definition.literal
+    assert old is not None
+    spellings = [re.escape(data[old.start : old.end]), b"%d" % old.value]
+    spellings += [f"{old.value:,}".replace(",", "[,'_]").encode(), b"0x0*%x" % abs(old.value)]
+    for unit, letter in ((1024, b"K"), (1024**2, b"M")):
+        if old.value and old.value % unit == 0:
+            spellings.append(b"%d ?%si?B?\\b" % (old.value // unit, letter))
+    stated = re.compile(rb"(?<![\w.])(?:%s)(?!\d|\.\d)" % b"|".join(spellings), re.IGNORECASE)
+
+    top = sum(map(len, data.splitlines(True)[: definition.line - 1]))
+    newline = data.find(b"\n", old.end)
+    bottom = newline if newline >= 0 else len(data)
+    lines = set()
+    for start, end in reversed(languages.comments(file, data)):
+        if start > bottom:
+            continue
+        if end < top:
+            line_start = data.rfind(b"\n", 0, start) + 1
+            starts_line = not data[line_start:start].strip(b" \t\xef\xbb\xbf")
+            if not starts_line or data[end:top].strip() or data.count(b"\n", end, top) > 1:
+                break
+            top = line_start
+        lines |= {data.count(b"\n", 0, at.start()) + 1 for at in stated.finditer(data, start, end)}
+    return sorted(lines)

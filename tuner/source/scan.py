@@ -10,7 +10,7 @@ from pathlib import Path
 from tuner.errors import InputError
 from tuner.records import Site
 from tuner.source import edit, languages, tree
-from tuner.source.cpp.run_time import computed_consts
+from tuner.source.cpp.uses import computed_consts
 from tuner.source.literals import Definition, Pin
 
 _MAX_TWINS = 6  # outside an operator's folder, more than this is only a common name

@@ -14,7 +14,7 @@ from typing import Any
 from tuner.errors import InputError, TunerError
 from tuner.io import files
 from tuner.records import Trial, Workload
-from tuner.source import repository
+from tuner.source import git
 from tuner.source.outline import Fingerprint
 from tuner.store import documents
 from tuner.store.environment import Environment
@@ -72,7 +72,7 @@ def run_info(
     return RunInfo(
         space_file=os.path.relpath(space_file.parent.resolve() / space_file.name, run.resolve()),
         started=started.isoformat(timespec="seconds"),
-        commit=repository.commit(space_file.parent),
+        commit=git.commit(space_file.parent),
         machine={
             "host": platform.node(),
             "system": f"{platform.system()} {platform.machine()}",
@@ -82,7 +82,7 @@ def run_info(
         settings=settings,
         twins=twins,
         subject=subject,
-        source_commits=repository.other_commits(sources, space_file),
+        source_commits=git.other_commits(sources, space_file),
         fingerprint=fingerprint,
     )
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from tuner.errors import InputError
 from tuner.records import Site
-from tuner.source import diff, edit, journal
+from tuner.source import edit, git, journal
 from tuner.space.fit import fit
 from tuner.space.load import load_space
 from tuner.space.reading import shortened
@@ -166,7 +166,7 @@ def with_diff(verdict: Verdict, space: Space, allow_modelled: bool) -> Verdict:
     """So that a report can show the change from the stored run alone."""
     with suppress(InputError):  # applying it will say why not
         reached = _reach_of(verdict, space, allow_modelled)
-        text = diff.unified(edit.prepare(reached.values)).decode(errors="replace")
+        text = git.unified(edit.prepare(reached.values)).decode(errors="replace")
         return replace(verdict, diff=text, left_behind=reached.left_behind)
     return verdict
 
@@ -214,7 +214,7 @@ def _describe(space: Space, reached: Reach, results: Path) -> tuple[Applied, lis
         space=space.name,
         changes=tuple(change for each in edits for change in each.changes),
         left_behind=reached.left_behind,
-        diff=diff.unified(edits),
+        diff=git.unified(edits),
         record=accepted_file(results, space.name),
     )
     return applied, edits

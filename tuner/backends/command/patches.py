@@ -7,8 +7,8 @@ from pathlib import Path
 from tuner.backends.protocol import BuildRequest
 from tuner.records import Site
 from tuner.source import edit
-from tuner.source.includes import includers_of
-from tuner.source.loose import RuntimeConstant, read_at_runtime
+from tuner.source.runtime_constants import RuntimeConstant, read_at_runtime
+from tuner.source.tree import includers_of
 from tuner.space.space import Constant, Space
 
 

@@ -5,9 +5,9 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-from tuner.ascend import timers
+from tuner.ascend import msprof
 from tuner.ascend.devices import VISIBLE
-from tuner.ascend.timers import Profiled, Profiler
+from tuner.ascend.msprof import Profiled, Profiler
 from tuner.backends.command.backend import RUN_BYTES, Built, CommandBackend
 from tuner.backends.command.process import Limits
 from tuner.backends.npu.profiled import run_profiled
@@ -31,7 +31,7 @@ class NpuBackend(CommandBackend):
         assert options.devices
         self.spare_builds = self._command.builds  # the host is not what is timed
         table = space.npu or NpuTable()
-        timer = table.timer or timers.DEFAULT_PROFILER
+        timer = table.timer or msprof.DEFAULT_PROFILER
         self._timer: Profiler | None = None if timer == "program" else timer
         self._check_blocks = table.check_blocks
         self._kernel = table.kernel or (space.op and space.op.variant({}).kernel_name) or ""
@@ -39,7 +39,7 @@ class NpuBackend(CommandBackend):
             with Reading(space.file).at("npu.kernel"):
                 if not self._kernel:
                     raise InputError(f'missing; {timer} needs it, and timer = "program" does not')
-                timers.arguments(self._timer, self._kernel, Path("/"), Path("/"))
+                msprof.arguments(self._timer, self._kernel, Path("/"), Path("/"))
 
     def grounds(self) -> dict[str, str]:
         table = {"timer": self._timer or "program", "kernel": self._kernel}
@@ -47,7 +47,7 @@ class NpuBackend(CommandBackend):
         return super().grounds() | {f"npu.{key}": text for key, text in table.items()}
 
     def settle(self, place: Host) -> None:
-        if self._timer and (cause := timers.missing(place.environment)):
+        if self._timer and (cause := msprof.missing(place.environment)):
             raise TunerError(cause)
         # It would renumber the devices, and the profiler does not support it.
         environment = {k: text for k, text in place.environment.items() if k != VISIBLE}

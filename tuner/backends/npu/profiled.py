@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from tuner.ascend import timers
-from tuner.ascend.timers import Profiled, Profiler
+from tuner.ascend import msprof
+from tuner.ascend.msprof import Profiled, Profiler
 from tuner.backends.command.lines import read_lines
 from tuner.backends.command.process import Limits, explain_status, run_command
 from tuner.records import Failure, Timing
@@ -41,13 +41,13 @@ def run_profiled(
         script.write_text(text, encoding="utf-8", errors="surrogateescape")
         script.chmod(0o700)
 
-        called = shlex.join(timers.arguments(timer, kernel, tables, script))
+        called = shlex.join(msprof.arguments(timer, kernel, tables, script))
         ran = run_command(called, tree, environment, limits)
         printed = ran.output.partition("\n")[2]
         output = f"# run.sh runs: {command}\n{ran.output}"
         stopped = ran.failure if ran.failure and ran.failure.kind != "crash" else None
         failure = stopped or _own_failure(folder, printed, limits) or ran.failure
-        profiled = failure or timers.read_run(timer, kernel, printed, tables)
+        profiled = failure or msprof.read_run(timer, kernel, printed, tables)
         if isinstance(profiled, Failure):
             return replace(profiled, output=output)
         if not (folder / "status").exists():

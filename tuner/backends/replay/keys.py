@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
-from tuner.backends.replay.values import canonical, field_of, integer_of
+from tuner.backends.replay.recording import canonical, field_of, integer_of
 from tuner.errors import InputError
 from tuner.io.tables import Table
 from tuner.records import Candidate, Fields, Workload

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from tuner.report.night import Patch
 from tuner.session.settings import Settings
-from tuner.source import diff, edit, repository
+from tuner.source import edit, git
 from tuner.space.space import Space
 from tuner.space.workspace import RESULTS
 from tuner.store.accepted import accepted_file, read_accepted
@@ -48,12 +48,12 @@ def cut(proposal: Proposal, space: Space, crowded: bool) -> Iterator[Patch]:
             groups.setdefault(_top(each.file, space), []).append(each)
     for top, edits in groups.items():
         files = tuple(each.file.resolve() for each in edits if each.changes)
-        data = diff.unified(edits, top, context=1 if crowded else 3)
+        data = git.unified(edits, top, context=1 if crowded else 3)
         yield Patch(None if _is_home(top, space) else top.name, top, data, files)
 
 
 def _is_home(path: Path, space: Space) -> bool:
-    return _top(path, space) in (_top(Path.cwd(), space), repository.top(space.file))
+    return _top(path, space) in (_top(Path.cwd(), space), git.top(space.file))
 
 
 def _top(path: Path, space: Space) -> Path:
@@ -61,4 +61,4 @@ def _top(path: Path, space: Space) -> Path:
     real = path.resolve()
     trees = [space.tree.root.resolve()] if space.tree else []
     holders = (each for each in (Path.cwd(), *trees) if real.is_relative_to(each))
-    return repository.top(real) or next(holders, real if real.is_dir() else real.parent)
+    return git.top(real) or next(holders, real if real.is_dir() else real.parent)

@@ -21,7 +21,7 @@ from tuner.run.prepare import Prepared, prepare
 from tuner.run.spaces import Progress
 from tuner.run.tune import tune_space
 from tuner.session.settings import Settings
-from tuner.source import journal, repository
+from tuner.source import git, journal
 from tuner.store.history import Night, add_night, read_nights
 from tuner.store.runs import RunFolder
 from tuner.verdict import Verdict
@@ -105,7 +105,7 @@ class Turns:
 
 def untuned(file: Path, error: str | None = None) -> Night:
     started = datetime.now(UTC).isoformat(timespec="seconds")
-    return Night(started, None, error=error, commit=repository.commit(file.parent))
+    return Night(started, None, error=error, commit=git.commit(file.parent))
 
 
 def _judged(night: Night, run: Prepared, verdict: Verdict) -> Night:

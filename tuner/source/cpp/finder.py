@@ -1,19 +1,69 @@
-"""Find the definitions in a C++ file."""
+"""Find a C++ file's definitions, and spell new values that a compiler reads exactly."""
 
 import re
 from collections import Counter
 from collections.abc import Mapping
+from dataclasses import dataclass
 
 from tuner.source.cpp import integers
 from tuner.source.cpp.declarations import Declaration, declarations
-from tuner.source.cpp.expressions import Expression, evaluate
-from tuner.source.cpp.integers import Aliases
-from tuner.source.cpp.spelling import CppDefinition
+from tuner.source.cpp.expressions import Cast, Expression, evaluate
+from tuner.source.cpp.integers import Aliases, IntegerType
 from tuner.source.cpp.tokens import Tokens, decoded, is_name, tokenize
-from tuner.source.literals import Definition, Number
+from tuner.source.literals import Definition, Number, count_for, in_style
 
 _COMMENT = re.compile(rb"/[/*]")
 _NOT_SOURCES = frozenset(["static_cast", "sizeof", "std", "true", "false", "nullptr"])
+
+
+@dataclass(frozen=True)
+class CppDefinition(Definition):
+    types: tuple[IntegerType, ...] = ()  # declared or cast to: a value must fit them all
+    arithmetic: IntegerType = integers.INT  # in which a product starts to be worked out
+    suffix: str = ""
+    cast: Cast | None = None  # around an operand, as in `size_t(4) * 1024`
+
+    def misfit(self, value: int) -> str | None:
+        for integer_type in self.types:
+            if not integer_type.holds(value):
+                name, low, high = integer_type
+                return f"{value} does not fit {name}, which holds {low} to {high}"
+        if value < 0 and "u" in self.suffix.lower():
+            return f"{value} does not fit its suffix {self.suffix}, which is unsigned"
+        return None
+
+    def respell(self, data: bytes, new: int) -> tuple[Number, str]:
+        assert self.literal is not None
+        cast = self.cast if self.cast and self.cast.type.holds(new) else None
+        # `4096 * 1024 * 1024` overflows int, whatever the variable's type.
+        exact = self.arithmetic.holds(new) or len(self.factors) == (2 if cast else 1)
+        if exact and cast is self.cast and (counted := count_for(self.factors, new)):
+            count, value = counted
+            if text := _in_style(data[count.start : count.end].decode("latin-1"), value):
+                return count, text
+        text = f"{new}{self.suffix or ('U' if new > integers.LONG.high else '')}"
+        if cast:
+            before, after = data[cast.whole[0] : cast.core[0]], data[cast.core[1] : cast.whole[1]]
+            text = before.decode(errors="replace") + text + after.decode(errors="replace")
+        return self.literal, text
+
+
+def _in_style(old: str, value: int) -> str | None:
+    """Spell `value` like `old`, or None if that would mean another number, as `-0x80000000`."""
+    literal = integers.literal(old.replace("\\", " ").lstrip("+-").lstrip())
+    assert literal is not None
+    digits = literal.digits.replace("'", "_")
+    if integers.is_octal(literal.digits):
+        text = "0" + in_style(f"0o{digits[1:]}", abs(value))[2:]
+    else:
+        text = in_style(digits, abs(value))
+    text = text.replace("_", "'") + literal.suffix
+    written = integers.literal(text)
+    if written is None or (value < 0 and not written.type.low):
+        return None
+    if text[0] != "0" and value > integers.LONG.high and "u" not in literal.suffix.lower():
+        return None
+    return "-" + text if value < 0 else text
 
 
 def definitions(data: bytes) -> list[Definition]:

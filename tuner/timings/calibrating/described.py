@@ -6,11 +6,9 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from tuner import socs
-from tuner.backends.replay.recording import Recording
-from tuner.backends.replay.values import integer_of
-from tuner.cost.described import WIDTHS, Calls, ElementwiseKernel, work_of
+from tuner.backends.replay.recording import Recording, integer_of
 from tuner.cost.terms import chip_of, family_of
-from tuner.cost.timed import Kind, Timed
+from tuner.cost.timed import WIDTHS, Calls, ElementwiseKernel, Kind, Timed, work_of
 from tuner.errors import InputError, unknown
 from tuner.io.tables import EMPTY, Table, fold
 from tuner.records import Fields

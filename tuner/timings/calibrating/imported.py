@@ -8,8 +8,7 @@ from types import NoneType
 from typing import Any, get_args
 
 from tuner import socs
-from tuner.backends.replay.recording import Recording
-from tuner.backends.replay.values import field_of, integer_of
+from tuner.backends.replay.recording import Recording, field_of, integer_of
 from tuner.errors import InputError
 from tuner.io.tables import Table
 from tuner.op.op import Op

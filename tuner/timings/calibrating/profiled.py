@@ -10,9 +10,8 @@ from statistics import median
 from tuner import socs
 from tuner.ascend import names
 from tuner.ascend.launch import Launch, Tensor
-from tuner.cost.described import WIDTHS, Calls, ElementwiseKernel, work_of
 from tuner.cost.terms import chip_of, family_of
-from tuner.cost.timed import Timed
+from tuner.cost.timed import WIDTHS, Calls, ElementwiseKernel, Timed, work_of
 from tuner.timings.calibrating.planned import PlanTimes
 from tuner.timings.calibrating.published import Published
 from tuner.timings.importing.left_out import LeftOut

@@ -5,7 +5,7 @@ from typing import Annotated, NamedTuple
 
 from pydantic import Field
 
-from tuner.cost.described import Calls
+from tuner.cost.timed import Calls
 from tuner.io import limits, textfile
 from tuner.io.tables import fold
 from tuner.space.schema import StrictTable

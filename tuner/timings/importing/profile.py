@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from tuner.ascend import console, pipes, profiles
+from tuner.ascend import msprof, pipes, profiles
 from tuner.ascend.launch import Launch
-from tuner.ascend.launch_table import parse_launches
+from tuner.ascend.profiles import parse_launches
 from tuner.errors import InputError
 from tuner.report.summary import counted
 from tuner.timings.importing.left_out import LeftOut
@@ -30,7 +30,7 @@ def read_profile(paths: Sequence[Path]) -> Profile:
         text = profiles.read_text(file)
         if pipes.is_pipe_table(text):
             cores[file] = pipes.parse_pipes(file, text)
-        elif console.is_console(text):
+        elif msprof.is_console(text):
             launches[file] = _from_console(file, text)
         else:
             launches[file] = parse_launches(file, text)
@@ -56,8 +56,8 @@ def _files(path: Path) -> list[Path]:
 
 
 def _from_console(file: Path, text: str) -> list[Launch]:
-    if failure := console.failure_in(text):
+    if failure := msprof.failure_in(text):
         raise InputError(f"{file}: the profiled run failed, so it has no timing: {failure.cause}")
-    if not (launches := console.reported(file, text)):
+    if not (launches := msprof.reported(file, text)):
         raise InputError(f"{file}: this log gives no duration; import the run's output folder")
     return launches

@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from tuner.source.includes import includers_of
+from tuner.source.tree import includers_of
 
 
 def includers(header, files):

@@ -1,17 +1,24 @@
-"""The C++ that turns a compile-time constant into a value read at start-up."""
+"""Rewrite a private copy of the source to read constants from the environment at start-up.
 
+One build then serves every value of those constants.
+"""
+
+import codecs
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence, Set
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 from tuner.errors import InputError
+from tuner.records import Site
+from tuner.source import edit, languages
 from tuner.source.cpp.declarations import Declaration, declarations
 from tuner.source.cpp.tokens import Tokens, decoded
-from tuner.source.literals import Number
+from tuner.source.literals import Definition, Number
 
-# It is C too, and includes nothing: it comes before the file's own `#define _GNU_SOURCE`.
-# Without its variable it stops, or every candidate would seem to be the same.
+# Valid C too, with no #include, as it comes before the file's own `#define _GNU_SOURCE`.
+# A missing variable aborts, or every candidate would seem to be the same.
 _READER = r"""#ifndef READS_NAME
 #define READS_NAME
 extern char* getenv_NAME(const char*) __asm__("getenv");
@@ -51,11 +58,59 @@ _COMPILE_TIME = ("constexpr", "constinit")
 _MAX_HEADING = 500  # in tokens
 
 
-def reader(variable: str) -> str:
+class RuntimeConstant(NamedTuple):
+    """A constant that the program reads from an environment variable at start-up."""
+
+    site: Site
+    variable: str
+    ends: tuple[int, int]  # of its range
+
+
+def read_at_runtime(
+    contents: Mapping[Path, bytes], constants: Sequence[RuntimeConstant]
+) -> dict[Path, bytes]:
+    """Return the files that change when the constants are read from the environment.
+
+    `contents` must also hold the files that may derive other constants from them.
+    """
+    pieces: dict[Path, list[tuple[Number, str]]] = defaultdict(list)
+    readers: dict[Path, str] = defaultdict(str)
+    for site, variable, ends in constants:
+        definition, literal = edit.locate(site, data := contents[site.file])
+        where = f"{site.file}:{definition.line}: {site.name}"
+        if languages.is_python(site.file):
+            value = f"int(__import__('os').environ['{variable}'])"
+        elif definition.kind == "enumerator":
+            raise InputError(f"{where} is an enumerator")
+        elif misfit := next(filter(None, map(definition.misfit, ends)), None):
+            raise InputError(f"{where}: {misfit}")  # read at start-up, it would wrap silently
+        else:
+            spelt = [_spelt(data, definition, literal, end) for end in ends]
+            value = _cpp_value(data, site.name, literal, variable, spelt)
+            readers[site.file] += _cpp_reader(variable)
+        pieces[site.file].append((literal, value))
+
+    cpp = {file: data for file, data in contents.items() if languages.is_cpp(file)}
+    for file, piece in _requalified(cpp, {constant.site.name for constant in constants}):
+        pieces[file].append(piece)
+    for file, text in readers.items():
+        start = len(codecs.BOM_UTF8) if contents[file].startswith(codecs.BOM_UTF8) else 0
+        pieces[file].append((Number(start, start, 0), f"{text}#line 1\n"))
+    return {file: edit.splice(contents[file], set(edits)) for file, edits in pieces.items()}
+
+
+def _spelt(data: bytes, definition: Definition, literal: Number, value: int) -> str:
+    """The literal's text as a build with `value` written into the source would have it."""
+    piece, text = definition.respell(data, value)
+    before, after = data[literal.start : piece.start], data[piece.end : literal.end]
+    return before.decode(errors="replace") + text + after.decode(errors="replace")
+
+
+def _cpp_reader(variable: str) -> str:
     return _READER.replace("NAME", variable)
 
 
-def value(data: bytes, name: str, literal: Number, variable: str, ends: Sequence[str]) -> str:
+def _cpp_value(data: bytes, name: str, literal: Number, variable: str, ends: Sequence[str]) -> str:
     """A C++ expression that reads `variable`, typed like the literals at the range's `ends`.
 
     For a constant with a declared type the expression converts itself, as braces refuse to narrow.
@@ -73,7 +128,7 @@ def value(data: bytes, name: str, literal: Number, variable: str, ends: Sequence
     return f"{'CONVERTING' if typed else 'PLAIN'}_{variable}(__typeof__({like}))"
 
 
-def requalified(
+def _requalified(
     contents: Mapping[Path, bytes], names: Set[str]
 ) -> Iterator[tuple[Path, tuple[Number, str]]]:
     """Yield the edits that demote the named constants, and all derived ones, to plain `const`."""
