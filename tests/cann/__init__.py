@@ -5,7 +5,6 @@ Two variables steer it. STAND_IN_LAUNCHES names a file that gets a line
 fail, or `tail` for kernels that skip their last element, or `unwritten` for ones that do nothing.
 """
 
-import functools
 import os
 import shlex
 import shutil
@@ -14,12 +13,14 @@ from pathlib import Path
 
 import pytest
 
+from tests.toolchain.compiled import compiled_once
+
 HERE = Path(__file__).parent
 FTRL = Path("experimental/optim/apply_ftrl")
 
 
 def stand_in(tmp_path_factory, folder=None):
-    """The variables of a machine with CANN. It is compiled once a session.
+    """The variables of a machine with CANN. The stand-in is compiled once for a test run.
 
     OPS_NN is a fresh copy under `folder`, so a test may write to it. The other repositories have
     only a build command, which installs a fixed package.
@@ -28,13 +29,12 @@ def stand_in(tmp_path_factory, folder=None):
         pytest.skip("the stand-in for CANN needs g++")
     repository = Path(folder or tmp_path_factory.mktemp("repository")).absolute() / "ops-nn"
     shutil.copytree(HERE / "ops-nn", repository)
-    return _install(tmp_path_factory.getbasetemp() / "stand-in") | {
+    return _variables(compiled_once(tmp_path_factory, "stand-in", _install)) | {
         "OPS_NN": str(repository),
         "OPS_NN_BUILD": 'sh build.sh --install-path="$TUNER_PREFIX"',
     }
 
 
-@functools.cache
 def _install(root):
     home = root / "cann"
     shutil.copytree(HERE / "include", home / "include")
@@ -65,15 +65,22 @@ def _install(root):
     shutil.copy(HERE / "operators/asdsip.h", sip / "include")
     (sip.parent / "latest").symlink_to(sip.name)
 
+    variables = _set_env(home).items()
+    exports = (f"export {name}={shlex.quote(value)}\n" for name, value in variables)
+    (home / "set_env.sh").write_text("".join(exports))
+
+
+def _set_env(home):
     libraries = [str(home / "lib64"), os.environ.get("LD_LIBRARY_PATH")]
-    variables = {
+    return {
         "ASCEND_HOME_PATH": str(home),
         "ASCEND_OPP_PATH": str(home / "opp"),
         "LD_LIBRARY_PATH": os.pathsep.join(filter(None, libraries)),
     }
-    exports = (f"export {name}={shlex.quote(value)}\n" for name, value in variables.items())
-    (home / "set_env.sh").write_text("".join(exports))
-    return variables | {
+
+
+def _variables(root):
+    return _set_env(root / "cann") | {
         f"{name}_BUILD": f'cp -R {shlex.quote(str(root / name))}/. "$TUNER_PREFIX"'
         for name in ("OPS_MATH", "MINDIE_SD", "SIP")
     }

@@ -1,5 +1,6 @@
 """The embedding gather, built with the real compiler against the real Eigen."""
 
+import contextlib
 import os
 import random
 import shlex
@@ -13,7 +14,10 @@ import pytest
 
 import tuner
 from tests.support import ROOT, replace_text, upstream_constants
+from tests.toolchain.compiled import compiled_once
 from tuner.session.planning import OpPlanner
+
+pytestmark = pytest.mark.usefixtures("folder")  # an edit locks and journals the working folder
 
 OP = ROOT / "ops/embedding_shard"
 SPACE = tomllib.loads((ROOT / "search_spaces/embedding_shard.toml").read_text())
@@ -105,7 +109,13 @@ def copy(tmp_path_factory):
         pytest.skip(f"{COMPILER} is not installed")
     if not (EIGEN / "unsupported/Eigen/CXX11/Tensor").is_file():
         pytest.skip("libeigen3-dev is not installed")
-    return shutil.copytree(OP, tmp_path_factory.mktemp("gather") / "my 算子")
+
+    def compile_into(folder):
+        with contextlib.chdir(shutil.copytree(OP, folder)):
+            build(folder)
+
+    built = compiled_once(tmp_path_factory, "built gather 算子", compile_into)
+    return shutil.copytree(built, tmp_path_factory.mktemp("gather") / "my 算子")
 
 
 @pytest.mark.parametrize("number", range(len(CANDIDATES)))

@@ -1,5 +1,6 @@
 """Each shipped space's own `build` and `run`, with the real compiler, on the stand-in for CANN."""
 
+import contextlib
 import functools
 import os
 import re
@@ -14,7 +15,8 @@ import pytest
 
 import tuner
 from tests.cann import FTRL, stand_in
-from tests.support import replace_text
+from tests.support import lay_out_upstream, replace_text
+from tests.toolchain.compiled import locked, run_folder
 from tuner.space.load import load_space
 
 # Long enough that the harness checks them in several blocks, and of no round length.
@@ -49,17 +51,21 @@ each_op = pytest.mark.parametrize("op", ENTRIES)
 
 
 class Bench:
-    """A workspace from `tuner init`, and the back end's side of the contract."""
+    """The shipped workspace, and the back end's side of the contract."""
 
     def __init__(self, tmp_path_factory):
         self.root = tmp_path_factory.mktemp("launchers") / "my 算子"
         self.variables = stand_in(tmp_path_factory, self.root)
         self.home = Path(self.variables["ASCEND_HOME_PATH"])
-        tuner.init(self.root)
-        (self.root / "scratch").mkdir()
+        with contextlib.chdir(self.root):
+            lay_out_upstream()
+        # The build keeps each launcher's object here by its content, so workers can share them.
+        self.scratch = run_folder(tmp_path_factory) / "launcher 算子"
+        self.scratch.mkdir(exist_ok=True)
+        self.space = functools.cache(self._space)
         self.built = functools.cache(self.prefix_of)
 
-    def space(self, op):
+    def _space(self, op):
         return tomllib.loads((self.root / f"search_spaces/{op}.toml").read_text())
 
     def source(self):
@@ -68,7 +74,8 @@ class Bench:
     def build(self, op, source=None, **variables):
         prefix = self._folder()
         command = self.space(op)["command"]["build"]
-        return prefix, self._shell(command, op, prefix, source or self.source(), variables)
+        with locked(self.scratch / op):  # or two workers would both compile its launcher
+            return prefix, self._shell(command, op, prefix, source or self.source(), variables)
 
     def prefix_of(self, op, source=None, **variables):
         prefix, done = self.build(op, source, **variables)
@@ -99,7 +106,7 @@ class Bench:
         contract = {
             "TUNER_PREFIX": prefix,
             "TUNER_OP": self.root / "ops" / op,
-            "TUNER_SCRATCH": self.root / "scratch",
+            "TUNER_SCRATCH": self.scratch,
             "TUNER_DEVICE": "5",
             "CXX": "g++ -Wall -Wextra",
         }
@@ -298,11 +305,14 @@ def test_a_cann_with_the_other_library_names_serves_too(bench, tmp_path):
 
 def test_a_launcher_is_compiled_once_until_it_changes(bench, tmp_path):
     def objects():
-        return {file: file.stat().st_mtime_ns for file in (bench.root / "scratch").iterdir()}
+        return {file: file.stat().st_mtime_ns for file in scratch.iterdir()}
 
     bench.built("sdot")
+    (scratch := tmp_path / "scratch").mkdir()  # other workers add to the shared one
+    for file in bench.scratch.glob("*.o"):
+        shutil.copy(file, scratch)
     before = objects()
-    bench.prefix_of("sdot")
+    bench.prefix_of("sdot", TUNER_SCRATCH=scratch)
     assert objects() == before
     ops = shutil.copytree(bench.root / "ops", tmp_path / "ops")
     replace_text(ops / "harness/harness.h", "class Device", "struct struct Device")
