@@ -53,7 +53,7 @@ def tuned_runs() -> list[StoredRun]:
     verdicts = tuner.tune(*shipped, workers=0) + tuner.tune(*copies, workers=0, trials=15)
     for number, shape in enumerate(TABLES):
         verdicts += tuner.tune(noisy_space(number, *shape), workers=0, sampler="random")
-    return [read_run(each.run) for each in verdicts]
+    return [read_run(verdict.run) for verdict in verdicts]
 
 
 def noisy_space(number: int, workloads: int, constants: int) -> Path:
@@ -102,12 +102,12 @@ def store_nights(results: Path, run: StoredRun, count: int) -> None:
             socs=verdict.socs,
             current=verdict.current,
             chosen=verdict.chosen,
-            finalists=tuple(each.values for each in verdict.finalists),
+            finalists=tuple(finalist.values for finalist in verdict.finalists),
             speedup=verdict.speedup,
             interval=verdict.interval,
             current_us={
-                each.workload.label: each.current_us * level * rng.lognormvariate(0, noise)
-                for each in verdict.comparisons
+                row.workload.label: row.current_us * level * rng.lognormvariate(0, noise)
+                for row in verdict.comparisons
             },
             step=step,
         )
@@ -160,10 +160,10 @@ def measure(repeats: int) -> None:
     print("| --- " * 7 + "|")
     for (folder, what), costs in zip(CASES.items(), zip(*rounds, strict=True), strict=True):
         usual = Cost(*map(statistics.median, zip(*costs, strict=True)))
-        runs = [len(finished_runs(each)) for each in Path(folder).iterdir() if each.is_dir()]
+        runs = [len(finished_runs(path)) for path in Path(folder).iterdir() if path.is_dir()]
         print(
             f"| {what} | {len(runs)} | {sum(runs):,} "
-            f"| {usual.seconds:.1f} ({max(each.seconds for each in costs):.1f}) "
+            f"| {usual.seconds:.1f} ({max(cost.seconds for cost in costs):.1f}) "
             f"| {usual.cpu_seconds:.1f} | {usual.megabytes:.2f} | {usual.pictures:.0f} |"
         )
 

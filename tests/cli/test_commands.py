@@ -48,7 +48,7 @@ def test_tune_shows_progress_and_then_what_a_maintainer_needs(table):
         "table: improved (modelled on host-1)",
         "CHOICE  0 -> 1",
         "1.400x modelled",
-        "+2.00% time: costs=100,102",
+        "2.0% slower: costs=100,102",
         str(run / "curve.png"),
         f"tuner apply --run {run}",
     ):

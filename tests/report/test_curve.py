@@ -6,7 +6,7 @@ from matplotlib.image import imread
 from tests.support import table_space, tune
 from tuner.records import Workload
 from tuner.report.pictures.curve import curve, draw_curve
-from tuner.report.style import styled
+from tuner.report.pictures.style import styled
 from tuner.verdict import Comparison
 
 

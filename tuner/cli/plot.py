@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 
 from tuner.cli.common import Output, add_results, add_stored_spaces
 from tuner.errors import InputError, unknown
-from tuner.report.pictures.kinds import FORMATS, KINDS
+from tuner.report.pictures import FORMATS, KINDS
 
 if TYPE_CHECKING:
-    from tuner.report.pictures.gallery import Drawn
+    from tuner.report.pictures.gallery import SpacePictures
 
 _FOLDER = "plots"
 
@@ -41,19 +41,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace, out: Output) -> int:
     kinds, pair = _kinds(options.kind), _pair(options.pair)
     from tuner.report.pictures.gallery import gallery
-    from tuner.report.pictures.target import target, write
-    from tuner.report.summary import counted
+    from tuner.report.pictures.output import parse_target, write
+    from tuner.report.text import counted
     from tuner.store.stored import stored_spaces
 
-    to = target(options.out or str(options.results / _FOLDER), options.format)
+    to = parse_target(options.out or str(options.results / _FOLDER), options.format)
     spaces = stored_spaces(options.results, options.spaces)
-    drawn = gallery(spaces, kinds, to.format, pair, each_must=bool(options.spaces))
-    for each, files in zip(drawn, write(to, drawn), strict=True):
+    drawn = gallery(spaces, kinds, to.format, pair, required_of_all=bool(options.spaces))
+    for result, files in zip(drawn, write(to, drawn), strict=True):
         if options.json:
-            out.json(_fields(each, files))
+            out.json(_fields(result, files))
             continue
         lines = [f"wrote {file}" for file in files if not to.one_file]
-        lines += [f"skipped {k} of {each.space.name}: {why}" for k, why in each.skipped.items()]
+        lines += [
+            f"skipped {k} of {result.space.name}: {why}" for k, why in result.skipped.items()
+        ]
         for line in lines:
             out.text(line)
     if to.one_file and not options.json:
@@ -62,7 +64,7 @@ def run(options: argparse.Namespace, out: Output) -> int:
 
 
 def _kinds(lists: list[str]) -> list[str]:
-    kinds = [kind.strip() for each in lists for kind in each.split(",")]
+    kinds = [kind.strip() for text in lists for kind in text.split(",")]
     for kind in kinds:
         if kind not in KINDS:
             raise InputError(f"--kind: {unknown('kind', kind, KINDS)}")
@@ -72,13 +74,13 @@ def _kinds(lists: list[str]) -> list[str]:
 def _pair(text: str | None) -> tuple[str, str] | None:
     if text is None:
         return None
-    names = [each.strip() for each in text.split(",")]
+    names = [name.strip() for name in text.split(",")]
     if len(names) != 2 or not all(names) or names[0] == names[1]:
         raise InputError(f"--pair: {text!r} should be two different constants, as X,Y")
     return names[0], names[1]
 
 
-def _fields(drawn: "Drawn", files: list[Path]) -> dict[str, object]:
+def _fields(drawn: "SpacePictures", files: list[Path]) -> dict[str, object]:
     stored = drawn.space.run
     return {
         "space": drawn.space.name,

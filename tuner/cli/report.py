@@ -1,4 +1,4 @@
-"""Write one HTML page from stored runs. It needs no network."""
+"""Write one HTML page from stored runs. The page needs no network."""
 
 import argparse
 import os
@@ -23,11 +23,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace, out: Output) -> int:
     from tuner.io import files
     from tuner.report.page.render import html_page
-    from tuner.report.summary import counted
+    from tuner.report.text import counted
     from tuner.store.stored import stored_spaces
 
     spaces = stored_spaces(options.results, options.spaces)
-    if not any(each.run or each.nights for each in spaces):
+    if not any(space.run or space.nights for space in spaces):
         raise InputError(f"{options.results}: none of the runs can be read")
     file, page = Path(options.out or options.results / _NAME), html_page(spaces)
     if options.out and (file.is_dir() or options.out.endswith(os.sep)):

@@ -1,1 +1,1 @@
-"""Verdicts as text, JSON and pictures."""
+"""Verdicts as text, JSON, Markdown, HTML and pictures."""

@@ -1,4 +1,4 @@
-"""What calibrating found, for a person and for a script."""
+"""The accuracy of a calibration, as text and as JSON."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
@@ -6,7 +6,7 @@ from typing import Any
 
 from tuner.cost.accuracy import GOOD_PICK, Accuracy, Outcome, Picks
 from tuner.cost.timed import Kind
-from tuner.report.summary import columns, counted, spans
+from tuner.report.text import columns, counted, spans
 
 _KINDS: dict[Kind, str] = {
     "isolated": "isolated kernels",
@@ -29,14 +29,14 @@ def outcome_text(outcome: Outcome) -> str:
         lines += ["", f"  picks that lose over {GOOD_PICK:.0%}, with their project held out"]
         lines += _misses(picks)
     for kernel, accuracy in outcome.fitted.items():
-        count = counted(sum(each.timings for each in accuracy.errors.values()), "timing")
-        worst = max(each.worst for each in accuracy.errors.values())
+        count = counted(sum(errors.timings for errors in accuracy.errors.values()), "timing")
+        worst = max(errors.worst for errors in accuracy.errors.values())
         lines += ["", f"  {kernel} has its own terms. Fitted, not held out:"]
         lines += [f"    its {count} are within {worst:.1%}"]
         if own := accuracy.picks:
             right = sum(loss == 0 for loss in own.losses.values())
             lines[-1] += f", and the pick is the best in {right} of {counted(own.sweeps, 'sweep')}"
-    return "\n".join([*lines, "", *(f"wrote {each}" for each in (*outcome.files, outcome.plot))])
+    return "\n".join([*lines, "", *(f"wrote {file}" for file in (*outcome.files, outcome.plot))])
 
 
 def outcome_json(outcome: Outcome) -> dict[str, Any]:
@@ -53,7 +53,9 @@ def _rows(accuracies: Sequence[Accuracy]) -> list[Sequence[str]]:
     ]
 
     def of_picks(name: str, cell: Callable[[Picks], str]) -> None:
-        rows.append((name, *(cell(each.picks) if each.picks else "-" for each in accuracies)))
+        rows.append(
+            (name, *(cell(accuracy.picks) if accuracy.picks else "-" for accuracy in accuracies))
+        )
 
     if accuracies[0].picks:
         of_picks("picks within 5% of the best", lambda p: f"{p.within_5_percent} of {p.sweeps}")
@@ -61,10 +63,10 @@ def _rows(accuracies: Sequence[Accuracy]) -> list[Sequence[str]]:
         of_picks("mean loss of a pick", lambda picks: f"{picks.mean_loss:.1%}")
     for kind in accuracies[0].errors:
         cells = (
-            f"{e.median:.1%} ({e.p90:.0%}) of {e.timings:,}"
-            if (e := each.errors.get(kind))
+            f"{errors.median:.1%} ({errors.p90:.0%}) of {errors.timings:,}"
+            if (errors := accuracy.errors.get(kind))
             else "-"
-            for each in accuracies
+            for accuracy in accuracies
         )
         rows.append((f"median error (p90), {_KINDS[kind]}", *cells))
     return rows
@@ -73,4 +75,6 @@ def _rows(accuracies: Sequence[Accuracy]) -> list[Sequence[str]]:
 def _misses(picks: Picks) -> list[str]:
     missed = sorted((-loss, name) for name, loss in picks.losses.items() if loss > GOOD_PICK)
     lines = [f"  {-loss:>7.1%}  {name}" for loss, name in missed[:_MAX_LISTED]]
-    return lines + [f"  and {len(missed) - _MAX_LISTED:,} more"] * (len(missed) > _MAX_LISTED)
+    if len(missed) > _MAX_LISTED:
+        lines.append(f"  and {len(missed) - _MAX_LISTED:,} more")
+    return lines

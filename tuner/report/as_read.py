@@ -8,7 +8,7 @@ from tuner.space.schema import SpaceFile
 
 
 def space_as_read(run: Path) -> SpaceFile | None:
-    """None if it is missing or damaged: the verdict stands without it."""
+    """None if the copy is missing or damaged: a report can do without it."""
     try:
         text = textfile.text_of(textfile.read(run / "space.toml", limits.TOML_BYTES))
         return SpaceFile.model_validate(textfile.toml_of(text))

@@ -21,19 +21,19 @@ def verdict_json(verdict: Verdict) -> dict[str, Any]:
         "calibrations": [*map(asdict, verdict.calibrations)],
         "doubt": verdict.doubt and asdict(verdict.doubt),
         "set_aside": verdict.set_aside and asdict(verdict.set_aside),
-        "own_bests": [asdict(each) | {"cost": each.cost} for each in verdict.own_bests],
+        "own_bests": [asdict(best) | {"cost": best.cost} for best in verdict.own_bests],
         "workloads": [*map(_workload_json, verdict.comparisons)],
     }
 
 
-def _workload_json(each: Comparison) -> dict[str, Any]:
+def _workload_json(comparison: Comparison) -> dict[str, Any]:
     return {
-        "workload": each.workload.label,
-        "current_us": each.current_us,
-        "chosen_us": each.chosen_us,
-        "speedup": 1 / each.ratio,
-        "interval": each.interval,
-        "pairs": each.pairs,
+        "workload": comparison.workload.label,
+        "current_us": comparison.current_us,
+        "chosen_us": comparison.chosen_us,
+        "speedup": 1 / comparison.ratio,
+        "interval": comparison.interval,
+        "pairs": comparison.pairs,
     }
 
 

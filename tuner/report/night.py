@@ -1,4 +1,4 @@
-"""What one night made of one space, for a person and for a script."""
+"""One space's result in a nightly job, as text and as JSON."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
@@ -6,19 +6,20 @@ from math import inf
 from pathlib import Path
 from typing import Any
 
-from tuner.report import summary
 from tuner.report.fields import applied_json, verdict_json
+from tuner.report.summary import applied_text, verdict_text
+from tuner.report.text import columns, step_text
 from tuner.store.history import Night
 from tuner.verdict import Applied, Verdict
 
 
 @dataclass(frozen=True)
 class Patch:
-    repository: str | None  # its name, unless it is the workspace's
-    top: Path  # where `git apply` takes it
+    repository: str | None  # None for the workspace's own
+    top: Path  # where `git apply` takes the patch
     data: bytes
-    sources: tuple[Path, ...]  # none if it only carries the record
-    file: Path = Path()  # once it is written
+    sources: tuple[Path, ...]  # empty if the patch only carries the record
+    file: Path = Path()  # set once the patch is written
 
 
 @dataclass(frozen=True)
@@ -30,14 +31,18 @@ class NightResult:
     applied: Applied | None = None
     withheld: str | None = None  # why a verdict that could be accepted is not offered
     share: float = inf  # seconds
-    favour: str | None = None
+    favour: str | None = None  # why the space had priority
     outlier: float | None = None  # tonight's time / the usual one, if no other night shows it
     warnings: Sequence[str] = ()
 
     @property
+    def needs_attention(self) -> bool:
+        return bool(self.night.error or self.night.step or not self.night.current_us)
+
+    @property
     def step_text(self) -> str | None:
         step = self.night.step
-        return f"{summary.step_text(step)} ({self.night.evidence})" if step else None
+        return f"{step_text(step)} ({self.night.evidence})" if step else None
 
     @property
     def outlier_text(self) -> str | None:
@@ -45,7 +50,7 @@ class NightResult:
             return None
         return (
             f"the current constants took {abs(ratio - 1):.1%} {'more' if ratio > 1 else 'less'} "
-            f"time than usual ({self.night.evidence}); one night may be an accident"
+            f"time than usual ({self.night.evidence}); one night alone may be noise"
         )
 
 
@@ -53,10 +58,10 @@ def night_result_text(entry: NightResult) -> str:
     if entry.verdict is None:
         return f"{entry.space}: could not be tuned"
     rows = [("STEP", entry.step_text), ("note", entry.outlier_text), ("no patch", entry.withheld)]
-    rows += [("patch", f"{each.file}, for `git apply` in {each.top}") for each in entry.patches]
-    lines = summary.columns((name, text) for name, text in rows if text)
-    lines += [summary.applied_text(entry.applied)] if entry.applied else []
-    return "\n\n".join(filter(None, [summary.verdict_text(entry.verdict), "\n".join(lines)]))
+    rows += [("patch", f"{patch.file}, for `git apply` in {patch.top}") for patch in entry.patches]
+    lines = columns((name, text) for name, text in rows if text)
+    lines += [applied_text(entry.applied)] if entry.applied else []
+    return "\n\n".join(filter(None, [verdict_text(entry.verdict), "\n".join(lines)]))
 
 
 def night_result_json(entry: NightResult) -> dict[str, Any]:
@@ -66,7 +71,7 @@ def night_result_json(entry: NightResult) -> dict[str, Any]:
     fields |= {"withheld": entry.withheld} if entry.withheld else {}
     fields |= {"error": night.error} if night.error else {}
     return fields | {
-        "patches": [{"file": str(each.file), "top": str(each.top)} for each in entry.patches],
+        "patches": [{"file": str(patch.file), "top": str(patch.top)} for patch in entry.patches],
         "step": night.step and asdict(night.step),
         "seconds": night.seconds,
         "share_seconds": round(entry.share, 1) if entry.share < inf else None,

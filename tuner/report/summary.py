@@ -1,185 +1,44 @@
-"""A verdict and its write-back, for a person."""
+"""A verdict and its write-back, as the terminal shows them."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Sequence
 
-from tuner.records import Interval
-from tuner.verdict import (
-    Applied,
-    CalibrationSource,
-    Change,
-    Comparison,
-    FailureGroup,
-    Finalist,
-    ModelUncertainty,
-    SocBest,
-    Verdict,
+from tuner.report.text import (
+    calibration_text,
+    columns,
+    confirmation_text,
+    counted,
+    labels_text,
+    ratio_text,
+    search_text,
+    sensitivity_text,
+    speedup_text,
+    uncertainty_text,
+    values_text,
 )
+from tuner.verdict import Applied, Change, Comparison, FailureGroup, Finalist, SocBest, Verdict
 
-if TYPE_CHECKING:  # the store is slow to import, and `tuner set` needs none of it
-    from tuner.store.history import Step
+__all__ = ["applied_text", "change_text", "columns", "counted", "left_behind_text", "verdict_text"]
 
-_MAX_LISTED = 24
+_MAX_WORKLOADS = 24
 _MAX_CAUSES = 8
+
+Row = tuple[str, str]
 
 
 def verdict_text(verdict: Verdict) -> str:
-    improved, evidence = verdict.verdict == "improved", verdict.evidence
-    rows = [
-        (key, f"{old} -> {new}" if (new := verdict.chosen[key]) != old else f"{old}, unchanged")
-        for key, old in verdict.current.items()
-    ]
-    lines = [f"{verdict.space}: {verdict.verdict} ({verdict.basis})", *columns(rows), ""]
+    lines = []
     if failure := verdict.test_failure:
-        lines.insert(0, f"{verdict.space}: the winner FAILS the space's test: {failure}")
-
-    held_out = sum(each.workload.holdout for each in verdict.comparisons)
-    over = counted(len(verdict.comparisons), "workload")
-    if held_out:
-        over += f", {held_out} held out"
-    rows = [
-        ("speedup", f"{speedup_text(verdict.speedup, verdict.interval)} {evidence}, over {over}")
+        lines.append(f"{verdict.space}: the winner FAILS the space's test: {failure}")
+    lines += [
+        f"{verdict.space}: {verdict.verdict} ({verdict.basis})",
+        *columns(_constant_rows(verdict)),
+        "",
+        *columns([*_result_rows(verdict), *_finalist_rows(verdict), *_run_rows(verdict)]),
+        *_soc_table(verdict.own_bests),
+        *_workload_table(verdict.comparisons),
+        *_failure_lines(verdict.failures, verdict.trials),
     ]
-    if improved:
-        best = min(verdict.comparisons, key=lambda each: each.ratio)
-        rows += [
-            ("best workload", f"{ratio_text(best.ratio)}: {best.workload.label}"),
-            ("worst workload", f"{ratio_text(verdict.worst_ratio)}: {verdict.worst_workload}"),
-            *_doubt_rows(verdict.doubt),
-        ]
-    else:
-        rows += [("worst workload", "none is slower, as nothing changes"), ("why", verdict.reason)]
-        if verdict.best != verdict.current:
-            rows += [("best candidate", values_text(verdict.best))]
-    for number, finalist in enumerate(verdict.finalists, start=1):
-        told = finalist.outcome == "passed" or (number == 1 and finalist.reason in verdict.reason)
-        if not told:
-            rows += [(f"finalist {number}", f"{values_text(finalist.values)} {finalist.reason}")]
-        if finalist.outcome == "unsettled":
-            rows += _unsettled_rows(finalist)
-    if bold := verdict.set_aside:
-        rows += [("set aside", f"{values_text(bold.values)} {bold.reason}")]
-    rows += [("calibration", _provenance(each)) for each in verdict.calibrations]
-    measurements = counted(verdict.measurements, "measurement")
-    whole = " (the whole space)" if verdict.whole_space else ""
-    rows += [
-        ("search", f"{counted(verdict.trials, 'trial')}{whole}, {measurements}"),
-        ("confirmation", confirmation_text(verdict)),
-        *([("reused", counted(verdict.reused, "earlier measurement"))] if verdict.reused else []),
-        *([("test", verdict.test)] if verdict.test else []),
-        ("run", str(verdict.run)),
-        ("curve", str(verdict.curve)),
-    ]
-    lines += (
-        columns(rows) + _own_best_lines(verdict.own_bests) + _paired_lines(verdict.comparisons)
-    )
-    return "\n".join(lines + _failure_lines(verdict.failures, verdict.trials))
-
-
-def confirmation_text(verdict: Verdict) -> str:
-    text = counted(verdict.confirmation_measurements, "measurement")
-    again = verdict.attempt > 1 and verdict.finalists
-    return text + (f"; attempt {verdict.attempt}, so the test was stricter" if again else "")
-
-
-def step_text(step: "Step") -> str:
-    where = "; ".join(step.workloads[:3]) + "; and more" * (len(step.workloads) > 3)
-    commits = [
-        f"{name} {f'{before[:12]}..' if before else 'at '}{after[:12]}"
-        for name, (before, after) in step.changes.items()
-    ]
-    advice = "look at the machine, and for uncommitted edits"
-    still = f", with no new commit (at {step.commit[:12]}); {advice}" if step.commit else ""
-    return (
-        f"the current constants take {abs(step.ratio - 1):.1%} "
-        f"{'more' if step.ratio > 1 else 'less'} time{f' on {where}' if where else ''} since the "
-        f"night of {night_text(step.night)}"
-        + (f", which brought the commits {', '.join(commits)}" if commits else still)
-        + "; the constants themselves changed then" * step.new_constants
-    )
-
-
-def night_text(started: str) -> str:
-    """Stored moments are in UTC."""
-    return f"{started[:10]} {started[11:16]} UTC"
-
-
-def _doubt_rows(doubt: ModelUncertainty | None) -> list[tuple[str, str]]:
-    if doubt is None:
-        return []
-    over = f"the range is over {counted(doubt.plausible, 'plausible calibration')}"
-    rows = [("doubt", f"{over}; the worst workload on any: {ratio_text(doubt.worst_ratio)}")]
-    return rows + [("hangs on", doubt.blame)] * bool(doubt.hangs_on)
-
-
-def _provenance(each: CalibrationSource) -> str:
-    timed = f", from timings on {spans(each.cores)} cores" if each.cores else ""
-    return each.file + timed + ", with this kernel's own terms" * each.own_terms
-
-
-def _own_best_lines(bests: Sequence[SocBest]) -> list[str]:
-    rows = [
-        (
-            each.soc,
-            f"{each.shared_speedup:.3f}x",
-            f"{each.speedup:.3f}x" + ", unconfirmed" * (not each.confirmed),
-            ratio_text(1 + each.cost),
-            values_text(each.values),
-        )
-        for each in bests
-    ]
-    header = "SoC", "shared choice", "its own best", "sharing costs", "its own values"
-    return ["", *columns([header, *rows])] if rows else []
-
-
-def _failure_lines(groups: Sequence[FailureGroup], trials: int) -> list[str]:
-    """A search that lost candidates says so, or `kept` could hide a broken build."""
-    lines = ["", f"  {sum(each.trials for each in groups):,} of {counted(trials, 'trial')} failed"]
-    for each in groups[:_MAX_CAUSES]:
-        lines.append(f"  {each.trials:>5,}  {each.kind}: {each.cause}")
-        see = f"; see {each.logs[0]}" if each.logs else ""
-        lines.append(f"         {'such as ' * (each.trials > 1)}{values_text(each.values)}{see}")
-    if more := groups[_MAX_CAUSES:]:
-        lines.append(f"  and {counted(len(more), 'other cause')}, in trials.csv")
-    return lines if groups else []
-
-
-def _unsettled_rows(finalist: Finalist) -> list[tuple[str, str]]:
-    rows = []
-    if finalist.speedup:
-        rows += [
-            ("  its speedup", speedup_text(finalist.speedup, finalist.interval) + ", unconfirmed")
-        ]
-    if labels := finalist.unsettled:
-        more = f"; and {len(labels) - 3} more" if len(labels) > 3 else ""
-        rows += [("  unsettled", "; ".join(labels[:3]) + more)]
-    if runs := finalist.runs_to_settle:
-        pairs = f"up to {finalist.pairs_to_settle:,} pairs a workload"
-        rows += [("  to settle it", f"about {runs:,} more runs, {pairs}")]
-    return rows
-
-
-def _paired_lines(comparisons: Sequence[Comparison]) -> list[str]:
-    """The workloads that were measured in pairs, the worst first."""
-    paired = sorted((each for each in comparisons if each.pairs), key=lambda each: -each.ratio)
-    rows = [
-        (speedup_text(1 / c.ratio, c.interval), str(c.pairs), c.workload.label) for c in paired
-    ]
-    lines = columns([("speedup", "pairs", "workload"), *rows[:_MAX_LISTED]])
-    if len(rows) > _MAX_LISTED:
-        lines.append(f"  and {len(rows) - _MAX_LISTED:,} that gain more")
-    return ["", *lines] if rows else []
-
-
-def speedup_text(speedup: float, interval: Interval) -> str:
-    low, high = interval
-    if low == high:
-        return f"{speedup:.3f}x"
-    return f"{speedup:.3f}x ({f'{low:.3f}' if low else '?'} to {f'{high:.3f}' if high else '?'})"
-
-
-def values_text(values: Mapping[str, int]) -> str:
-    return " ".join(f"{key}={value}" for key, value in values.items())
+    return "\n".join(lines)
 
 
 def applied_text(applied: Applied) -> str:
@@ -192,32 +51,116 @@ def applied_text(applied: Applied) -> str:
 
 def left_behind_text(applied: Applied) -> str:
     groups: dict[tuple[str, str], list[str]] = {}
-    for each in applied.left_behind:
-        groups.setdefault((each.file, each.why), []).append(f"{each.name}={each.value}")
+    for place in applied.left_behind:
+        groups.setdefault((place.file, place.why), []).append(f"{place.name}={place.value}")
     lines = [f"    {file}: {' '.join(values)} ({why})" for (file, why), values in groups.items()]
-    return "\n".join(["left behind, not written:", *lines])
+    return "\n".join(["not written:", *lines])
 
 
 def change_text(change: Change) -> str:
     return f"{change.file}:{change.line}: {change.name} {change.old} -> {change.new}"
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+def _constant_rows(verdict: Verdict) -> Iterator[Row]:
+    for name, old in verdict.current.items():
+        new = verdict.chosen[name]
+        yield name, f"{old} -> {new}" if new != old else f"{old}, unchanged"
 
 
-def spans(counts: Sequence[int]) -> str:
-    """Rising counts, in few words."""
-    if len(counts) > 6:
-        return f"{counts[0]} to {counts[-1]}"
-    return " and ".join(filter(None, [", ".join(map(str, counts[:-1])), str(counts[-1])]))
+def _result_rows(verdict: Verdict) -> Iterator[Row]:
+    over = counted(len(verdict.comparisons), "workload")
+    if held_out := sum(comparison.workload.holdout for comparison in verdict.comparisons):
+        over += f", {held_out} held out from the search"
+    speedup = speedup_text(verdict.speedup, verdict.interval)
+    yield "speedup", f"{speedup} {verdict.evidence}, over {over}"
+    if verdict.verdict != "improved":
+        yield "worst workload", "none is slower, as nothing changes"
+        yield "why", verdict.reason
+        if verdict.best != verdict.current:
+            yield "best candidate", values_text(verdict.best)
+        return
+    best = min(verdict.comparisons, key=lambda comparison: comparison.ratio)
+    yield "best workload", f"{ratio_text(best.ratio)}: {best.workload.label}"
+    yield "worst workload", f"{ratio_text(verdict.worst_ratio)}: {verdict.worst_workload}"
+    if uncertainty := verdict.doubt:
+        yield "model uncertainty", uncertainty_text(uncertainty, verdict.interval)
+        if term := sensitivity_text(uncertainty):
+            yield "depends most on", term
 
 
-def columns(rows: Iterable[Sequence[str]]) -> list[str]:
-    table = list(rows)
-    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    return ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in table]
+def _finalist_rows(verdict: Verdict) -> Iterator[Row]:
+    for number, finalist in enumerate(verdict.finalists, start=1):
+        explained_above = number == 1 and finalist.reason in verdict.reason
+        if finalist.outcome != "passed" and not explained_above:
+            yield f"finalist {number}", f"{values_text(finalist.values)} {finalist.reason}"
+        if finalist.outcome == "unsettled":
+            yield from _undecided_rows(finalist)
+    if risky := verdict.set_aside:
+        yield "riskier candidate", f"{values_text(risky.values)} {risky.reason}"
 
 
-def ratio_text(ratio: float) -> str:
-    return "same time" if ratio == 1 else f"{ratio - 1:+.2%} time"
+def _undecided_rows(finalist: Finalist) -> Iterator[Row]:
+    if finalist.speedup:
+        yield "  its speedup", f"{speedup_text(finalist.speedup, finalist.interval)}, unconfirmed"
+    if finalist.unsettled:
+        yield "  may be too slow on", labels_text(finalist.unsettled)
+    if runs := finalist.runs_to_settle:
+        pairs = f"up to {finalist.pairs_to_settle:,} pairs a workload"
+        yield "  needed to decide", f"about {runs:,} more runs, {pairs}"
+
+
+def _run_rows(verdict: Verdict) -> Iterator[Row]:
+    for source in verdict.calibrations:
+        yield "calibration", calibration_text(source)
+    yield "search", f"{search_text(verdict)}, {counted(verdict.measurements, 'measurement')}"
+    yield "confirmation", confirmation_text(verdict)
+    if verdict.reused:
+        yield "reused", counted(verdict.reused, "earlier measurement")
+    if verdict.test:
+        yield "test", verdict.test
+    yield "run", str(verdict.run)
+    yield "curve", str(verdict.curve)
+
+
+def _soc_table(bests: Sequence[SocBest]) -> list[str]:
+    rows = [
+        (
+            best.soc,
+            f"{best.shared_speedup:.3f}x",
+            f"{best.speedup:.3f}x" + ("" if best.confirmed else ", unconfirmed"),
+            ratio_text(1 + best.cost),
+            values_text(best.values),
+        )
+        for best in bests
+    ]
+    header = "SoC", "shared values", "if tuned alone", "cost of sharing", "values if tuned alone"
+    return ["", *columns([header, *rows])] if rows else []
+
+
+def _workload_table(comparisons: Sequence[Comparison]) -> list[str]:
+    """The workloads that were measured in pairs, the worst first."""
+    rows = [
+        (speedup_text(1 / row.ratio, row.interval), str(row.pairs), row.workload.label)
+        for row in sorted(comparisons, key=lambda row: -row.ratio)
+        if row.pairs
+    ]
+    lines = columns([("speedup", "pairs", "workload"), *rows[:_MAX_WORKLOADS]])
+    if len(rows) > _MAX_WORKLOADS:
+        lines.append(f"  and {len(rows) - _MAX_WORKLOADS:,} that gain more")
+    return ["", *lines] if rows else []
+
+
+def _failure_lines(groups: Sequence[FailureGroup], trials: int) -> list[str]:
+    """A search that lost candidates says so, or `kept` could hide a broken build."""
+    if not groups:
+        return []
+    failed = sum(group.trials for group in groups)
+    lines = ["", f"  {failed:,} of {counted(trials, 'trial')} failed"]
+    for group in groups[:_MAX_CAUSES]:
+        such_as = "such as " if group.trials > 1 else ""
+        see = f"; see {group.logs[0]}" if group.logs else ""
+        lines.append(f"  {group.trials:>5,}  {group.kind}: {group.cause}")
+        lines.append(f"         {such_as}{values_text(group.values)}{see}")
+    if more := groups[_MAX_CAUSES:]:
+        lines.append(f"  and {counted(len(more), 'other cause')}, in trials.csv")
+    return lines

@@ -41,7 +41,7 @@ def fill():
     tile = read_run(tune(file, apply=True).run)
 
     copy(tile, "wrong", test="failed", test_failure=Failure("wrong", "make test: 2 of 9 fail"))
-    same = tuple(replace(each, chosen_us=each.current_us) for each in tile.verdict.comparisons)
+    same = tuple(replace(row, chosen_us=row.current_us) for row in tile.verdict.comparisons)
     kept = {"chosen": tile.verdict.current, "speedup": 1.0, "diff": "", "finalists": ()}
     kept |= {"verdict": "kept", "reason": "no candidate tried scores better", "comparisons": same}
     last = copy(tile, "slower", days=12, **kept).name
@@ -133,5 +133,5 @@ class Page(HTMLParser):
 
     def details(self, name):
         texts = [self.text(a["id"]) for a in self.named("section") if a.get("class") == "space"]
-        [text] = [each for each in texts if each.startswith(f"{name} ")]
+        [text] = [text for text in texts if text.startswith(f"{name} ")]
         return text

@@ -118,7 +118,7 @@ def test_a_run_that_is_pruned_once_it_is_read_keeps_its_card(results, folder, ca
 
 def test_the_templates_ship_in_the_wheel():
     shipped = {Path(each.path) for each in WheelBuilder(str(ROOT)).recurse_included_files()}
-    templates = set((ROOT / "tuner/report/page/templates").iterdir())
+    templates = set((ROOT / "tuner/report/templates").iterdir())
     assert templates and templates <= shipped
 
 

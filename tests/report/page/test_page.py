@@ -13,7 +13,7 @@ from tests.report.page.morning import (
     without_pictures,
 )
 from tuner.report.page.render import html_page
-from tuner.report.pictures import catalogue
+from tuner.report.pictures import KINDS, gallery
 from tuner.store.accepted import Renewal
 from tuner.store.stored import stored_spaces
 from tuner.verdict import SocBest
@@ -53,28 +53,30 @@ def test_an_improved_card_has_the_change_the_worst_workload_and_the_diff(page):
     card = page.card("improved", "tile")
     assert "X 0 → 3" in card and "status 1 →" not in card
     assert "1.182x replayed, over 3 workloads" in card
-    assert "+1.00% time on n=2: 300.0 → 303.0 µs, replayed. " in card
-    assert "The guard's limit is +3% time." in card and "total time" not in card
+    assert "1.0% slower on n=2: 300.0 → 303.0 µs, replayed. " in card
+    assert "The slowdown limit is 3%." in card and "total time" not in card
     assert "-X = 0 +X = 3" in card
     assert "This verdict is the accepted record." in card
 
 
-def test_a_modelled_verdict_shows_its_doubt_and_is_never_called_measured(page, results):
+def test_a_modelled_verdict_shows_its_uncertainty_and_is_never_called_measured(page, results):
     card, verdict = page.card("improved", "sdot"), space(results, "sdot").run.verdict
     assert "modelled on ascend910b4 waiting" in card and "Nothing was timed" in card
-    assert f"hangs on {verdict.doubt.blame}" in card
+    assert (
+        "depends most on the cost of a core sync (sync_us), which has never been measured" in card
+    )
     assert f"DEFAULT_CUBE_NUM={verdict.chosen['DEFAULT_CUBE_NUM']} in ${{SIP}}" in card
     assert f"tuner apply --run {verdict.run}" in card
     details = page.details("sdot")
     assert "Times in µs, modelled" in details and "vector_cores 40" in details
-    assert not re.search(r"\bmeasured", card + details)
+    assert not re.search(r"(?<!never been )\bmeasured", card + details)
 
 
 def test_an_inconclusive_card_says_what_would_settle_it(page, results):
     [finalist] = space(results, "noisy").run.verdict.finalists
     card = page.card("inconclusive", "noisy")
     assert f"unconfirmed {finalist.speedup:.3f}x" in card
-    assert f"to settle it About {finalist.runs_to_settle:,} more runs" in card
+    assert f"needed to decide About {finalist.runs_to_settle:,} more runs" in card
 
 
 def test_old_runs_and_earlier_steps_are_not_taken_for_the_last_nights(page):
@@ -132,7 +134,7 @@ def test_a_modelled_verdict_is_not_offered_over_a_real_record(results):
     page = without_pictures(replace(space(results, "sdot"), accepted=record))
     card = page.card("improved", "sdot")
     assert "That is replayed, so only --allow-modelled" in card and "tuner apply" not in card
-    assert "would change" in card and "sdot (modelled, outranked)" in page.text()
+    assert "would change" in card and "sdot (modelled, weaker evidence)" in page.text()
 
 
 def test_a_rise_in_the_total_time_is_told(results):
@@ -166,10 +168,10 @@ def test_the_edge_of_a_range(page, results):
     assert "At the edge" not in page.details("noisy")  # it has two values
 
 
-def test_an_own_best_from_the_search_is_marked(results):
+def test_a_socs_best_from_the_search_is_marked(results):
     best = SocBest("ascend910b4", {"X": 2}, 1.5, 1.2, confirmed=False)
     page = without_pictures(with_verdict(space(results, "tile"), own_bests=(best,)))
-    assert "1.200x 1.500x, unconfirmed +25.00% time" in page.details("tile")
+    assert "1.200x 1.500x, unconfirmed 25.0% slower" in page.details("tile")
 
 
 def test_odd_text_stays_text(page, results):
@@ -188,9 +190,9 @@ def test_every_link_has_one_target(results):
     names = ["a b", "a-b", "a-b", "top", "improved", "space-1"]
     bare = replace(tile, run=None)
     page = without_pictures(*(replace(tile, name=name) for name in names), bare)
-    ids = [each["id"] for _, each in page.elements if "id" in each]
+    ids = [node["id"] for _, node in page.elements if "id" in node]
     assert len(ids) == len(set(ids))
-    assert {each["href"] for each in page.named("a")} <= {f"#{each}" for each in ids}
+    assert {node["href"] for node in page.named("a")} <= {f"#{name}" for name in ids}
 
 
 def test_anything_can_be_absent(results):
@@ -226,7 +228,7 @@ def test_many_workloads_and_nights_make_no_wall(results):
 def asked(monkeypatch):
     """The pictures that were asked for. Drawing them all would take seconds."""
     pictures = []
-    monkeypatch.setattr(catalogue, "draw", lambda space, kind: pictures.append((space.name, kind)))
+    monkeypatch.setattr(gallery, "draw", lambda space, kind: pictures.append((space.name, kind)))
     return pictures
 
 
@@ -239,7 +241,7 @@ def test_the_most_useful_pictures_come_first_until_time_is_up(results, asked):
     ]
     assert "Time ran out before every picture was drawn. tuner report draws them." in late
     assert "tuner report draws them" not in Page(html_page(spaces)).text()
-    assert {kind for _, kind in asked} == set(catalogue.KINDS)
+    assert {kind for _, kind in asked} == set(KINDS)
 
 
 def test_later_spaces_say_how_to_get_the_other_pictures(results, asked):

@@ -7,8 +7,8 @@ from xml.etree import ElementTree
 
 import tuner
 from tests.support import DATA, replay_space, table_space, tune, upstream_constants
-from tuner.report.pictures.catalogue import canvas_of
-from tuner.report.style import styled
+from tuner.report.pictures.gallery import canvas_of
+from tuner.report.pictures.style import styled
 from tuner.store.history import Night, Step, add_night
 from tuner.store.stored import stored_spaces
 
@@ -28,9 +28,9 @@ def fill():
     tune(table_space(*([100 + n, 90] for n in range(500)), top='name = "many"'))
     _grid()
     _year("noisy")
-    for each in Path().iterdir():
-        if each.name != "results":
-            shutil.rmtree(each) if each.is_dir() else each.unlink()
+    for path in Path().iterdir():
+        if path.name != "results":
+            shutil.rmtree(path) if path.is_dir() else path.unlink()
 
 
 def _grid():
@@ -44,7 +44,7 @@ def _grid():
     ]
     Path("grid.csv").write_text("\n".join(["X,Y,n,time_us", *rows]))
     Path("grid.py").write_text("X = 1\nY = 1\n")
-    workloads = (f"{{ n = {10**n}, dtype = '{each}' }}" for n, each in enumerate(ODD_LABELS))
+    workloads = (f"{{ n = {10**n}, dtype = '{label}' }}" for n, label in enumerate(ODD_LABELS))
     Path("grid.toml").write_text(
         f"name = '{ODD_NAME}'\nreplay = 'grid.csv'\nworkloads = [{', '.join(workloads)}]\n"
         "constraints = ['X < 4', 'X * Y < 6']\n"
@@ -74,7 +74,7 @@ def _year(space):
 
 def texts(file):
     """Of an SVG."""
-    return [each.text or "" for each in ElementTree.parse(file).findall(".//{*}text")]
+    return [node.text or "" for node in ElementTree.parse(file).findall(".//{*}text")]
 
 
 def figure(space, kind):
@@ -85,9 +85,3 @@ def figure(space, kind):
 def stored(results, name):
     [space] = stored_spaces(results, [name])
     return space
-
-
-def points(axes, **style):
-    """Those of the lines that have this style."""
-    lines = (e for e in axes.lines if all(getattr(e, f"get_{k}")() == style[k] for k in style))
-    return [(x, y) for line in lines for x, y in line.get_xydata().tolist() if y == y]

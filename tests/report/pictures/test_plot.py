@@ -8,7 +8,7 @@ from PIL import Image
 
 from tests.report.pictures.drawn import ODD_LABELS, ODD_NAME, texts
 from tests.support import ROOT, cli, json_lines, snapshot
-from tuner.report.pictures.kinds import KINDS
+from tuner.report.pictures import KINDS
 
 pytestmark = pytest.mark.usefixtures("folder")
 
@@ -23,11 +23,11 @@ def drawn(runs, tmp_path_factory):
     before = snapshot(runs)
     done = plot(runs, "--format=svg", "--json", "--out", tmp_path_factory.mktemp("svg"))
     assert snapshot(runs) == before and not done.stderr
-    return {each["space"]: each for each in json_lines(done.stdout)}
+    return {result["space"]: result for result in json_lines(done.stdout)}
 
 
 def file_of(drawn, space, kind):
-    [file] = [each["file"] for each in drawn[space]["pictures"] if each["kind"] == kind]
+    [file] = [picture["file"] for picture in drawn[space]["pictures"] if picture["kind"] == kind]
     return Path(file)
 
 
@@ -37,16 +37,18 @@ def words(drawn, space, kind):
 
 def test_each_kind_is_drawn_or_skipped_with_a_reason(drawn):
     assert set(drawn) == {"sdot", "noisy", "one", "many", ODD_NAME}
-    for each in drawn.values():
-        assert sorted([*(p["kind"] for p in each["pictures"]), *each["skipped"]]) == sorted(KINDS)
-        assert Path(each["run"], "verdict.json").exists()
+    for result in drawn.values():
+        assert sorted([*(p["kind"] for p in result["pictures"]), *result["skipped"]]) == sorted(
+            KINDS
+        )
+        assert Path(result["run"], "verdict.json").exists()
     assert [*drawn["sdot"]["skipped"]] == ["history"]
     assert drawn["noisy"]["skipped"] == {"pair": "it has only one constant"}
 
 
 def test_every_picture_says_what_its_times_are(drawn):
-    for space, each in drawn.items():
-        for picture in each["pictures"]:
+    for space, result in drawn.items():
+        for picture in result["pictures"]:
             evidence = "modelled" if space in ("sdot", "many") else "replayed"
             if picture["kind"] == "history":
                 evidence = "measured + modelled"
@@ -58,21 +60,21 @@ def test_every_picture_says_what_its_times_are(drawn):
 
 def test_the_searchs_figures_are_called_unconfirmed(drawn):
     for kind in ("constants", "pair", "progress"):
-        assert "unconfirmed score (speedup)" in words(drawn, "sdot", kind)
+        assert "speedup (unconfirmed)" in words(drawn, "sdot", kind)
     assert "(unconfirmed), shared" in words(drawn, "sdot", "headroom")
 
 
 def test_an_inconclusive_run_shows_no_gain_as_won(drawn):
     curve = words(drawn, "noisy", "curve")
     assert "inconclusive, 1.000x" in curve and "nothing changes" in curve
-    assert re.search(r"unsettled finalist has 1\.0\d\dx \(.*\), unconfirmed: X=1", curve)
-    assert "unsettled finalist: " in words(drawn, "noisy", "progress")
+    assert re.search(r"undecided finalist has 1\.0\d\dx \(.*\), unconfirmed: X=1", curve)
+    assert "undecided finalist: " in words(drawn, "noisy", "progress")
     assert "partly luck" in words(drawn, "noisy", "constants")
 
 
 def test_an_interval_says_what_it_is(drawn):
     assert "95% interval" in words(drawn, "one", "curve")
-    assert "range over plausible calibrations" in words(drawn, "sdot", "curve")
+    assert "model uncertainty" in words(drawn, "sdot", "curve")
     assert "interval" not in words(drawn, ODD_NAME, "curve")
 
 
@@ -98,7 +100,7 @@ def test_users_text_stays_text(drawn):
     shown = texts(file)
     assert file.name == "_x___b_算子-curve.svg"
     assert {f"{ODD_NAME}: time and speedup by workload", *ODD_LABELS[:3]} <= set(shown)
-    assert any(re.fullmatch("long .*….* end", each) for each in shown)
+    assert any(re.fullmatch("long .*….* end", text) for text in shown)
 
 
 def test_pngs_go_to_the_results_folder_and_missing_glyphs_are_named(runs):
@@ -117,7 +119,7 @@ def test_one_file_holds_several_pictures(runs):
         done = plot(runs, "one", "--kind=curve,progress", "--out", file)
         assert done.stdout == f"wrote {file}: 2 pictures\n"
     root = ElementTree.parse("all.svg").getroot()
-    ids = [each.get("id") for each in root.iter() if each.get("id")]
+    ids = [node.get("id") for node in root.iter() if node.get("id")]
     assert len(ids) == len(set(ids)) and texts("all.svg").count("REPLAYED") == 2
     with Image.open("all.png") as image:
         assert image.size == (int(root.get("width")), int(root.get("height")))
@@ -134,9 +136,9 @@ def test_a_damaged_file_costs_only_the_pictures_that_need_it(runs):
     trials.write_text("trial,Z\n0,0\n")
     trials.with_name("survey.json").write_text("{")
     [result] = json_lines(cli("plot", "--json").stdout)
-    assert [each["kind"] for each in result["pictures"]] == ["curve"]
+    assert [picture["kind"] for picture in result["pictures"]] == ["curve"]
     assert "trials.csv" in result["skipped"]["constants"]
-    assert "no survey" in result["skipped"]["headroom"]
+    assert "no summary" in result["skipped"]["headroom"]
 
 
 def test_a_pair_is_drawn_across_and_then_up(runs):

@@ -65,7 +65,7 @@ def test_the_best_sound_candidate_wins_however_many_bolder_ones_there_are(folder
     assert (verdict.verdict, verdict.chosen, verdict.best) == ("improved", *[{"CHOICE": 8}] * 2)
     assert verdict.set_aside.values == {"CHOICE": 1}
     text = cli("tune", "trade", "--workers=0").stdout
-    assert "set aside" in text and "plausible calibrations" in text
+    assert "riskier candidate" in text and "plausible calibrations" in text
 
 
 def test_plans_with_one_refuted_work_take_one_finalists_place(folder):

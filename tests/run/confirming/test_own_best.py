@@ -30,7 +30,7 @@ def test_a_candidate_that_is_unsafe_on_one_soc_can_be_anothers_best(folder):
     assert large["cost"] > 1
     shared = (small["shared_speedup"] * large["shared_speedup"]) ** 0.5
     assert verdict["speedup"] == pytest.approx(shared)
-    assert "sharing costs" in cli("tune", "trade", "--workers=0").stdout
+    assert "cost of sharing" in cli("tune", "trade", "--workers=0").stdout
 
 
 def test_one_soc_can_veto_and_the_searchs_own_figure_is_marked(folder):

@@ -1,1 +1,5 @@
-"""Pictures of stored runs: one file for each kind, and what they share."""
+"""Pictures of stored runs. Each kind computes its data as plain records, and then draws them."""
+
+# Here, because the command line needs them before Matplotlib is loaded.
+KINDS = ("curve", "constants", "pair", "progress", "history", "headroom")
+FORMATS = ("png", "svg")

@@ -1,61 +1,131 @@
 """The score along each constant."""
 
+from collections.abc import Sequence
 from math import ceil
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+from numpy.typing import NDArray
 
-from tuner.report.pictures import along
-from tuner.report.pictures.canvas import LEFT, ROOM, Canvas, key
-from tuner.report.pictures.lettering import fitted
-from tuner.report.pictures.scales import ratio_scale, unlabel, value_scale
-from tuner.report.pictures.scores import scores_of
-from tuner.report.pictures.wording import SCORE, caveat, failing, noisy, search_text, why
-from tuner.report.style import BLACK, DARK, GREEN
+from tuner.report.pictures.axes import hide_labels, ratio_scale, value_scale
+from tuner.report.pictures.canvas import LEFT, ROOM, Canvas, ellipsize, legend_key
+from tuner.report.pictures.runs import (
+    SCORE_LABEL,
+    Scores,
+    best_of,
+    failed_test_note,
+    is_noisy,
+    reason_note,
+    scores_of,
+    search_note,
+    search_subtitle,
+)
+from tuner.report.pictures.style import BLACK, DARK, GREEN, GREY, ORANGE, RED, SKY
 from tuner.store.stored import StoredRun
+from tuner.store.summary import Axis
 
 _GAP_ACROSS, _GAP_DOWN, _TITLE = 0.3, 0.75, 0.15
 _MAX_DOTS = 1_200
 _WORST_SHOWN = 0.8  # unless gains are as large
 
+_STRIP = 0.06  # of a panel's height, under the scores
+_IN_STRIP = ("below", "dropped", "failed")
+_MARKS: dict[str, dict[str, Any]] = {
+    "best": {"color": SKY, "marker": "o", "ms": 6, "mew": 0, "lw": 2.5, "zorder": 4},
+    "outside": {"color": ORANGE, "marker": "^", "ms": 5, "ls": "", "mfc": "none", "zorder": 3},
+    "alone": {"color": BLACK, "marker": ".", "ms": 2.5, "lw": 0.7, "zorder": 5},
+    "other": {"color": "#C4C4C4", "marker": "s", "ms": 2, "mew": 0, "ls": "", "zorder": 2},
+    "below": {"color": GREY, "marker": "v", "ms": 4, "mew": 0, "ls": ""},
+    "dropped": {"color": DARK, "marker": "|", "ms": 5, "ls": ""},
+    "failed": {"color": RED, "marker": "x", "ms": 4, "ls": ""},
+}
+_SPANS: dict[str, dict[str, Any]] = {
+    "invalid": {"facecolor": "#F1F1F1", "edgecolor": "#C8C8C8", "hatch": "///", "lw": 0},
+    "paired": {"facecolor": "#CFCFCF", "lw": 0},
+}
+_LABELS = {
+    "best": "best trial within the slowdown limit",
+    "outside": "best trial, but over the slowdown limit",
+    "alone": "with the others as chosen",
+    "other": "other trials",
+    "below": "slower than the scale shows",
+    "dropped": "pruned early",
+    "failed": "every trial failed",
+    "invalid": "invalid with the others as chosen",
+    "paired": "valid only if others change too",
+}
+Span = tuple[str, int, int]  # a key of _SPANS, and the first and last value
+# The x and y of each mark's points.
+Points = dict[str, tuple[NDArray[np.float64], NDArray[np.float64]]]
 
-def constants(run: StoredRun) -> Canvas:
-    scores, verdict, names = scores_of(run), run.verdict, [*run.verdict.current]
-    ranges = [run.survey.axes.get(name) if run.survey else None for name in names]
-    chosen = np.array([verdict.chosen[name] for name in names], dtype=float)
+
+class Panel(NamedTuple):
+    """What is shown of one constant."""
+
+    name: str
+    points: Points
+    spans: list[Span]
+    tied: bool  # its value can change only together with another constant's
+    values: NDArray[np.float64]  # all that its axis must show
+    range_size: int  # how many values the space gives it
+
+
+class ConstantsData(NamedTuple):
+    panels: list[Panel]
+    # The scores in view.
+    low: float
+    high: float
+
+
+def constants_data(run: StoredRun) -> ConstantsData:
+    scores, verdict = scores_of(run), run.verdict
+    chosen = np.array([verdict.chosen[name] for name in verdict.current], dtype=float)
     # The slowest trials would squeeze the ones that matter into a line.
     high = np.nanmax([1, *scores.score])
     floor = min(_WORST_SHOWN, 1 / high)
-    points = [along.points(scores, place, chosen, floor) for place in range(len(names))]
-    lines = np.concatenate([each[m][1] for each in points for m in ("best", "outside", "alone")])
-    low = max(np.nanmin([1, *lines]), floor)
-    spans = [along.spans(scores, place, axis) for place, axis in enumerate(ranges)]
-    tied = [along.tied(scores, n, chosen, own) for n, own in enumerate(spans)]
-    for own, is_tied in zip(spans, tied, strict=True):
-        own[:] = [each for each in own if not (is_tied and each[0] == "paired")]
-    used = {mark for each in points for mark, (xs, _) in each.items() if len(xs)}
-    used |= {mark for each in spans for mark, *_ in each}
+    panels = []
+    for place, (name, current) in enumerate(verdict.current.items()):
+        axis = run.survey.axes.get(name) if run.survey else None
+        spans = _spans(scores, place, axis)
+        if tied := _tied(scores, place, chosen, spans):
+            spans = [span for span in spans if span[0] != "paired"]
+        ends = (
+            [axis.low, axis.high, *(end for span in axis.invalid for end in span)] if axis else []
+        )
+        values = np.unique([*np.unique(scores.values[:, place]), *ends, current])
+        points = _points(scores, place, chosen, floor)
+        panels.append(
+            Panel(name, points, spans, tied, values, axis.count if axis else len(values))
+        )
+    lines = [panel.points[mark][1] for panel in panels for mark in ("best", "outside", "alone")]
+    return ConstantsData(panels, max(np.nanmin([1, *np.concatenate(lines)]), floor), high)
 
-    columns = len(names) if len(names) <= 3 else 2 if len(names) == 4 else 3
-    rows, across = ceil(len(names) / columns), (ROOM + _GAP_ACROSS) / columns - _GAP_ACROSS
+
+def constants(run: StoredRun) -> Canvas:
+    panels, low, high = constants_data(run)
+    used = {mark for panel in panels for mark, (xs, _) in panel.points.items() if len(xs)}
+    used |= {mark for panel in panels for mark, *_ in panel.spans}
+    columns = len(panels) if len(panels) <= 3 else 2 if len(panels) == 4 else 3
+    rows, across = ceil(len(panels) / columns), (ROOM + _GAP_ACROSS) / columns - _GAP_ACROSS
     height = 3 if rows == 1 else 2 if rows == 2 else 1.4
     canvas = _canvas(run, _TITLE + rows * (height + _GAP_DOWN) - _GAP_DOWN, used)
-    label = SCORE if rows <= 2 else "unconfirmed score"
+    label = SCORE_LABEL if rows <= 2 else "unconfirmed speedup"
     bottom = low / (high / low) ** 0.05 if high >= 4 * low else low - 0.05 * (high - low)
-    for place, (name, axis) in enumerate(zip(names, ranges, strict=True)):
+    for place, panel in enumerate(panels):
         row, column = divmod(place, columns)
         top, left = _TITLE + row * (height + _GAP_DOWN), LEFT + column * (across + _GAP_ACROSS)
-        axes = canvas.panel(top, height, left, across, x=name, y="" if column else label)
-        ends = [axis.low, axis.high, *(v for span in axis.invalid for v in span)] if axis else []
-        known = np.unique([*np.unique(scores.values[:, place]), *ends, verdict.current[name]])
-        value_scale(axes.xaxis, known, across)
-        ratio_scale(axes.yaxis, [bottom, high], most=6 if rows == 1 else 4)
+        axes = canvas.panel(top, height, left, across, x=panel.name, y="" if column else label)
+        value_scale(axes.xaxis, panel.values, across)
+        ratio_scale(axes.yaxis, [bottom, high], max_ticks=6 if rows == 1 else 4)
         if column:
-            unlabel(axes.yaxis)
-        along.draw_points(axes, points[place], _MAX_DOTS // len(names))
-        along.draw_spans(axes, spans[place], known, axis.count if axis else len(known))
-        _draw_choice(axes, run, name, tied[place], across)
+            hide_labels(axes.yaxis)
+        _draw_points(axes, panel.points, _MAX_DOTS // len(panels))
+        _draw_spans(axes, panel.spans, panel.values, panel.range_size)
+        _draw_choice(axes, run, panel.name, panel.tied, across)
     return canvas
 
 
@@ -69,29 +139,130 @@ def _draw_choice(axes: Axes, run: StoredRun, name: str, tied: bool, room: float)
     axis = run.survey.axes.get(name) if run.survey else None
     if tied:
         words.append("moves only with others")
-    elif axis and axis.no_difference == "time" and noisy(run):
+    elif axis and axis.no_difference == "time" and is_noisy(run):
         words.append("no effect beyond noise")
     elif axis and axis.no_difference:
         words.append(f"changes no {axis.no_difference}")
-    axes.set_title(fitted("; ".join(words), room, 8), size=8, color=DARK, pad=4)
+    axes.set_title(ellipsize("; ".join(words), room, 8), size=8, color=DARK, pad=4)
 
 
 def _canvas(run: StoredRun, height: float, used: set[str]) -> Canvas:
     verdict = run.verdict
     changed = verdict.chosen != verdict.current
     keys: dict[str, Artist] = {
-        "current" if changed else "current, which is also chosen": key(BLACK, line="--", lw=1)
+        "current" if changed else "current, which is also chosen": legend_key(
+            BLACK, line="--", lw=1
+        )
     }
     if changed:
-        keys["chosen"] = key(GREEN, line="-", lw=2)
+        keys["chosen"] = legend_key(GREEN, line="-", lw=2)
     return Canvas(
         height,
         space=verdict.space,
-        title="the score along each constant",
-        subtitle=search_text(run),
+        title="the speedup along each constant",
+        subtitle=search_subtitle(run),
         evidence=verdict.evidence,
-        caption=f"The search's unconfirmed score of {verdict.space} along each constant, "
+        caption=f"The search's unconfirmed speedup of {verdict.space} along each constant, "
         f"{verdict.basis}.",
-        keys=keys | along.keys(used, alone=len(verdict.current) == 1),
-        notes=[failing(verdict), caveat(run), why(verdict)],
+        keys=keys | _keys(used, alone=len(verdict.current) == 1),
+        notes=[failed_test_note(verdict), search_note(run), reason_note(verdict)],
     )
+
+
+def _points(scores: Scores, place: int, chosen: NDArray[np.float64], floor: float) -> Points:
+    column = scores.values[:, place]
+    values, groups = np.unique(column, return_inverse=True)
+    as_chosen = np.delete(scores.values == chosen, place, axis=1).all(axis=1)
+    best, outside, alone = (
+        best_of(groups, len(values), scores, among)
+        for among in (scores.inside, scores.outside, as_chosen)
+    )
+    unscored = np.isnan(best) & np.isnan(outside)
+    ran = np.isin(values, column[~scores.failed])
+    outside[outside <= best] = np.nan
+    other = scores.scored & (scores.score != best[groups]) & (scores.score != outside[groups])
+    strip = np.full(len(values), _STRIP / 2)
+    apart = len(chosen) > 1 and np.sum(~np.isnan(alone)) > 1
+    marks = {
+        "best": (best, ~np.isnan(best)),
+        "outside": (outside, outside >= floor),
+        "below": (strip, np.fmax(best, outside) < floor),
+        "alone": (alone, ~np.isnan(alone) & apart),
+        "dropped": (strip, unscored & ran),
+        "failed": (strip, ~ran),
+    }
+    found = {mark: (values[which], ys[which]) for mark, (ys, which) in marks.items()}
+    return found | {"other": (column[other], scores.score[other])}
+
+
+def _spans(scores: Scores, place: int, axis: Axis | None) -> list[Span]:
+    """A span in which trials ran is not invalid in itself: its values need other partners."""
+    ran = scores.values[~scores.failed, place]
+    several = scores.values.shape[1] > 1
+    return [
+        ("paired" if several and np.any((low <= ran) & (ran <= high)) else "invalid", low, high)
+        for low, high in (axis.invalid if axis else ())
+    ]
+
+
+def _tied(scores: Scores, place: int, chosen: NDArray[np.float64], own: Sequence[Span]) -> bool:
+    """Whether every other value that ran is invalid unless another constant changes too."""
+    others = np.setdiff1d(scores.values[~scores.failed, place], chosen[place])
+    return len(others) > 1 and all(any(a <= v <= b for _, a, b in own) for v in others)
+
+
+def _draw_points(axes: Axes, points: Points, max_dots: int) -> None:
+    axes.axhline(1, color=GREY, lw=0.8, zorder=1.7)
+    for mark, (xs, ys) in points.items():
+        if not len(xs):
+            continue
+        on = axes.get_xaxis_transform() if mark in _IN_STRIP else axes.transData
+        style = _MARKS[mark]
+        if style.get("ls") == "":
+            # One mark stands for all that it would cover, which keeps an SVG small.
+            places = (on - axes.transAxes).transform(np.column_stack([xs, ys]))
+            inside = np.flatnonzero(places[:, 1] >= 0)
+            for cells in (100, 60, 40, 25, 15):
+                cell = np.round(places[inside] * cells) @ (1, cells + 1)
+                if len(kept := inside[np.unique(cell, return_index=True)[1]]) <= max_dots:
+                    break
+            xs, ys = xs[kept], ys[kept]
+        elif len(xs) > 100:
+            style = style | {"marker": "", "lw": style["lw"] / 1.5}
+        axes.plot(xs, ys, transform=on, **style)
+
+
+def _draw_spans(axes: Axes, spans: Sequence[Span], known: NDArray[np.float64], count: int) -> None:
+    """A span reaches half a step past its ends, so that a single value shows."""
+    along = axes.xaxis.get_transform()
+    places = along.transform(known)
+    step = (places[-1] - places[0]) / max(count - 1, 1) or 1
+    pads = np.minimum(np.diff(places, prepend=-np.inf, append=np.inf), step) / 2
+    for mark, style in _SPANS.items():
+        if own := [np.searchsorted(known, ends) for kind, *ends in spans if kind == mark]:
+            first, last = np.array(own).T
+            starts = along.inverted().transform(places[first] - pads[first])
+            stops = along.inverted().transform(places[last] + pads[last + 1])
+            axes.broken_barh(
+                [*zip(starts, stops - starts, strict=True)],
+                (0, 1 if mark == "invalid" else _STRIP / 2),
+                transform=axes.get_xaxis_transform(),
+                zorder=1,
+                **style,
+            )
+
+
+def _keys(used: set[str], alone: bool) -> dict[str, Artist]:
+    """With a constant `alone`, each value has one trial."""
+    labels = _LABELS
+    if alone:
+        labels = labels | {
+            "best": "within the slowdown limit",
+            "outside": "over the slowdown limit",
+        }
+        labels |= {"invalid": "invalid", "failed": "failed"}
+    return {
+        label: Patch(**_SPANS[mark]) if mark in _SPANS else Line2D([], [], **_MARKS[mark])
+        for mark, label in labels.items()
+        if mark in used
+    }

@@ -1,73 +1,106 @@
 """Time and speedup against size, for the current and the chosen constants."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import NDArray
 
-from tuner.report.pictures.canvas import Canvas, NothingToDrawError, key
-from tuner.report.pictures.intervals import bounds, draw_intervals, interval_keys
-from tuner.report.pictures.scales import ratio_scale, scale, time_text
-from tuner.report.pictures.sizes import Series, Sizes
-from tuner.report.pictures.wording import failing, unsettled_text, why
-from tuner.report.style import DARK, GREY, styled
-from tuner.report.summary import counted, speedup_text
+from tuner.records import Interval
+from tuner.report.pictures.axes import (
+    bounds,
+    draw_intervals,
+    interval_keys,
+    ratio_scale,
+    scale,
+    time_text,
+)
+from tuner.report.pictures.canvas import Canvas, NothingToDrawError, legend_key
+from tuner.report.pictures.runs import failed_test_note, reason_note, undecided_note
+from tuner.report.pictures.series import Series, SizeAxis
+from tuner.report.pictures.style import DARK, GREY, styled
+from tuner.report.text import counted, speedup_text
 from tuner.verdict import Verdict
 
 _LOG_FROM = 8
 _TITLE = "time and speedup by workload"
+_REPEATS_NOTE = "Where workloads share a size, the line takes their geometric mean."
+
+
+class CurveData(NamedTuple):
+    """An entry for each workload."""
+
+    sizes: SizeAxis
+    current_us: NDArray[np.float64]
+    chosen_us: NDArray[np.float64]
+    intervals: list[Interval]
+
+    @property
+    def speedups(self) -> NDArray[np.float64]:
+        return self.current_us / self.chosen_us
+
+
+def curve_data(verdict: Verdict) -> CurveData:
+    if not (rows := verdict.comparisons):
+        raise NothingToDrawError("the run timed no workload")
+    return CurveData(
+        SizeAxis([row.workload for row in rows]),
+        np.array([row.current_us for row in rows]),
+        np.array([row.chosen_us for row in rows]),
+        [row.interval for row in rows],
+    )
 
 
 def draw_curve(verdict: Verdict) -> None:
-    """Write a run's own `curve.png`. The verdict names it, so every run has one."""
+    """Write a run's own `curve.png`. The verdict names that file, so every run has one."""
     with styled():
         canvas = curve(verdict) if verdict.comparisons else _untimed(verdict)
         verdict.curve.write_bytes(canvas.encoded("png", dpi=110)[0])
 
 
 def curve(verdict: Verdict) -> Canvas:
-    if not (comparisons := verdict.comparisons):
-        raise NothingToDrawError("the run timed no workload")
-    sizes, changed = Sizes([each.workload for each in comparisons]), verdict.verdict == "improved"
-    current, chosen = np.array([(each.current_us, each.chosen_us) for each in comparisons]).T
-    intervals = [each.interval for each in comparisons]
-    canvas = _canvas(verdict, sizes)
+    data, changed = curve_data(verdict), verdict.verdict == "improved"
+    canvas = _canvas(verdict, data)
     times = canvas.panel(0, 2.7, y=f"{verdict.evidence} time (µs)")
-    speedups = canvas.panel(
-        2.9, 1.6 if changed else 0.7, x=sizes.label, y="speedup" + " over current" * changed
-    )
-    sizes.lay_out(times, speedups)
-    _time_scale(times, np.concatenate([current, chosen]))
-    ratio_scale(speedups.yaxis, [*current / chosen, *bounds(intervals)], most=4 if changed else 2)
+    height, label, max_ticks = (1.6, "speedup over current", 4) if changed else (0.7, "speedup", 2)
+    speedups = canvas.panel(2.9, height, x=data.sizes.label, y=label)
+    data.sizes.lay_out(times, speedups)
+    _time_scale(times, np.concatenate([data.current_us, data.chosen_us]))
+    ratio_scale(speedups.yaxis, [*data.speedups, *bounds(data.intervals)], max_ticks)
     speedups.axhline(1, color=GREY, linewidth=0.8, zorder=1)
     if not changed:
         speedups.text(0.5, 0.7, "nothing changes", ha="center", transform=speedups.transAxes)
-    for series in sizes.series:
-        own, size = series.members, sizes.marker_size
-        xs, ratios = sizes.places[own], current[own] / chosen[own]
-        if changed:
-            _line(times, sizes, series, current, "--")
-            _line(speedups, sizes, series, current / chosen, "-")
-            style: dict[str, Any] = {"mfc": "none", "mew": size / 6, "ms": 1.7 * size}
-            times.plot(xs, current[own], series.marker, color=series.colour, **style)
-        _line(times, sizes, series, chosen, "-")
-        times.plot(xs, chosen[own], series.marker, color=series.colour, ms=size, mew=0)
-        rows = zip(xs, ratios, (intervals[n] for n in own), strict=True)
-        draw_intervals(speedups, rows, series.colour, weight=size / 3)
-        speedups.plot(xs, ratios, series.marker, color=series.colour, ms=size, mew=0)
+    for series in data.sizes.series:
+        _draw_series(times, speedups, data, series, changed)
     return canvas
 
 
-def _canvas(verdict: Verdict, sizes: Sizes) -> Canvas:
+def _draw_series(
+    times: Axes, speedups: Axes, data: CurveData, series: Series, changed: bool
+) -> None:
+    sizes, members, size = data.sizes, series.members, data.sizes.marker_size
+    xs, ratios = sizes.places[members], data.speedups[members]
+    if changed:
+        _line(times, sizes, series, data.current_us, "--")
+        _line(speedups, sizes, series, data.speedups, "-")
+        hollow: dict[str, Any] = {"mfc": "none", "mew": size / 6, "ms": 1.7 * size}
+        times.plot(xs, data.current_us[members], series.marker, color=series.colour, **hollow)
+    _line(times, sizes, series, data.chosen_us, "-")
+    times.plot(xs, data.chosen_us[members], series.marker, color=series.colour, ms=size, mew=0)
+    rows = zip(xs, ratios, (data.intervals[n] for n in members), strict=True)
+    draw_intervals(speedups, rows, series.colour, weight=size / 3)
+    speedups.plot(xs, ratios, series.marker, color=series.colour, ms=size, mew=0)
+
+
+def _canvas(verdict: Verdict, data: CurveData) -> Canvas:
     over = counted(len(verdict.comparisons), "workload")
     outcome = f"{verdict.verdict}, {speedup_text(verdict.speedup, verdict.interval)}"
     if verdict.verdict == "improved":
-        meaning = "range over plausible calibrations" if verdict.doubt else "95% interval"
+        meaning = "model uncertainty" if verdict.doubt else "95% interval"
         keys = {
-            "current": key(DARK, "o", "--", mfc="none", ms=7, lw=1),
-            "chosen": key(DARK, "o", "-", ms=4, lw=1),
-            **interval_keys([each.interval for each in verdict.comparisons], meaning),
+            "current": legend_key(DARK, "o", "--", mfc="none", ms=7, lw=1),
+            "chosen": legend_key(DARK, "o", "-", ms=4, lw=1),
+            **interval_keys(data.intervals, meaning),
         }
         note = "Current → chosen: " + ", ".join(
             f"{name} {old} → {new}"
@@ -75,8 +108,8 @@ def _canvas(verdict: Verdict, sizes: Sizes) -> Canvas:
             if (new := verdict.chosen[name]) != old
         )
     else:
-        keys = {"current, which is also chosen": key(DARK, "o", "-", ms=4, lw=1)}
-        note = why(verdict)
+        keys = {"current, which is also chosen": legend_key(DARK, "o", "-", ms=4, lw=1)}
+        note = reason_note(verdict)
     return Canvas(
         4.5 if verdict.verdict == "improved" else 3.6,
         space=verdict.space,
@@ -85,12 +118,12 @@ def _canvas(verdict: Verdict, sizes: Sizes) -> Canvas:
         evidence=verdict.evidence,
         caption=f"The time and speedup of {verdict.space} on {over} with the current and the "
         f"chosen constants, {verdict.basis}.",
-        keys={**keys, **sizes.keys},
+        keys={**keys, **data.sizes.keys},
         notes=[
-            failing(verdict),
+            failed_test_note(verdict),
             note,
-            unsettled_text(verdict),
-            "Where workloads share a size, the line takes their geometric mean." * sizes.repeat,
+            undecided_note(verdict),
+            _REPEATS_NOTE if data.sizes.has_repeats else "",
         ],
     )
 
@@ -104,12 +137,12 @@ def _untimed(verdict: Verdict) -> Canvas:
         evidence=verdict.evidence,
         caption="",
         keys={},
-        notes=[why(verdict)],
+        notes=[reason_note(verdict)],
     )
 
 
 def _time_scale(axes: Axes, times: NDArray[np.float64]) -> None:
-    """A linear one starts at zero, or a small gain would look like a large one."""
+    """A linear scale starts at zero, or a small gain would look like a large one."""
     if times.max() >= _LOG_FROM * times.min():
         scale(axes.yaxis, times, time_text, log_from=_LOG_FROM)
     else:
@@ -117,8 +150,10 @@ def _time_scale(axes: Axes, times: NDArray[np.float64]) -> None:
         axes.set_ylim(bottom=0)
 
 
-def _line(axes: Axes, sizes: Sizes, series: Series, times: NDArray[np.float64], line: str) -> None:
-    """Faint, and through the mean at each size, as other fields also move the time."""
+def _line(
+    axes: Axes, sizes: SizeAxis, series: Series, times: NDArray[np.float64], line: str
+) -> None:
+    """A faint line through the mean at each size, as other fields also move the time."""
     if sizes.sized and series.colour != GREY:
         places, logs = sizes.places[series.members], np.log(times[series.members])
         xs = np.unique(places)

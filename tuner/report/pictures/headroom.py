@@ -1,19 +1,19 @@
-"""Each workload's own best beside the one shared choice: where a rule by shape would pay."""
+"""Each workload tuned alone, beside the shared values: where a rule by shape would pay."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tuner.records import Workload
-from tuner.report.pictures.canvas import Canvas, NothingToDrawError, key
-from tuner.report.pictures.lettering import fitted
-from tuner.report.pictures.scales import ratio_scale, value_scale
-from tuner.report.pictures.sizes import Sizes
-from tuner.report.pictures.wording import caveat, failing
-from tuner.report.style import DARK, GREY
-from tuner.report.summary import counted, values_text
+from tuner.report.pictures.axes import ratio_scale, value_scale
+from tuner.report.pictures.canvas import Canvas, NothingToDrawError, ellipsize, legend_key
+from tuner.report.pictures.runs import failed_test_note, search_note, summary_of
+from tuner.report.pictures.series import SizeAxis
+from tuner.report.pictures.style import DARK, GREY
+from tuner.report.text import counted, values_text
 from tuner.store.stored import StoredRun
 from tuner.store.summary import Headroom
 
@@ -21,56 +21,49 @@ _MAX_CONSTANTS = 2
 _HEIGHT, _STRIP, _GAP = 2.4, 0.9, 0.36
 
 
-def headroom(run: StoredRun) -> Canvas:
-    verdict, subject = run.verdict, run.origin.subject
-    if not run.survey:
-        raise NothingToDrawError("the run has no survey of its search")
-    speedups = {_identity(each.workload): 1 / each.ratio for each in verdict.comparisons}
-    known = {n: each for n, each in enumerate(subject.workloads) if _identity(each) in speedups}
-    if not (rows := [each for each in run.survey.headroom if each.workload in known]):
+class HeadroomData(NamedTuple):
+    """An entry for each workload. The speedups are over the current constants."""
+
+    workloads: list[Workload]
+    shared: NDArray[np.float64]  # with the chosen values
+    alone: NDArray[np.float64]  # with the best values for that workload
+    best_values: list[Mapping[str, int]]
+    constants: list[str]  # those that a rule would gain most from
+
+
+def headroom_data(run: StoredRun) -> HeadroomData:
+    verdict = run.verdict
+    speedups = {_identity(row.workload): 1 / row.ratio for row in verdict.comparisons}
+    known = {
+        index: workload
+        for index, workload in enumerate(run.origin.subject.workloads)
+        if _identity(workload) in speedups
+    }
+    if not (rows := [row for row in summary_of(run).headroom if row.workload in known]):
         raise NothingToDrawError("the search timed no workload with the current constants")
-    workloads = [known[each.workload] for each in rows]
-    shared = np.array([speedups[_identity(each)] for each in workloads])
-    rows = [_at_least(*each, verdict.chosen) for each in zip(rows, shared, strict=True)]
-    own = np.array([each.current_us / each.best_us for each in rows])
-    sizes, weights = Sizes(workloads), [each.weight for each in workloads]
-    own_mean, shared_mean = (np.exp(np.average(np.log(e), weights=weights)) for e in (own, shared))
-    names = _wanted(rows, np.log(own / shared).clip(0).tolist(), verdict.chosen)
-    widest = int(np.argmax(own / shared))
-    others = {k: v for k, v in rows[widest].values.items() if v != verdict.chosen[k]}
-    gap = (
-        f"The widest gap is on {fitted(workloads[widest].label, 4.5)}: {own[widest]:.3f}x with "
-        f"{values_text(others)}, against {shared[widest]:.3f}x."
-    )
-    canvas = Canvas(
-        _HEIGHT + len(names) * (_STRIP + _GAP),
-        space=verdict.space,
-        title="headroom for a rule by shape",
-        subtitle=f"own bests {own_mean:.3f}x (unconfirmed), shared {shared_mean:.3f}x; "
-        f"{counted(len(rows), 'workload')}, {verdict.basis}",
-        evidence=verdict.evidence,
-        caption=f"Each workload's own unconfirmed best beside the one choice that all of "
-        f"{verdict.space} shares, {verdict.basis}.",
-        keys={
-            "its own best trial, unconfirmed": key(DARK, "o", mfc="none", ms=7),
-            "the shared choice": key(DARK, "o", ms=4),
-            **({"the shared choice's value": key(DARK, line="--", lw=1)} if names else {}),
-            **sizes.keys,
-        },
-        notes=[
-            failing(verdict),
-            caveat(run),
-            gap if names else "No trial ran any workload faster than the shared choice.",
-        ],
-    )
+    workloads = [known[row.workload] for row in rows]
+    shared = np.array([speedups[_identity(workload)] for workload in workloads])
+    rows = [_at_least(*pair, verdict.chosen) for pair in zip(rows, shared, strict=True)]
+    alone = np.array([row.current_us / row.best_us for row in rows])
+    names = _rule_constants(rows, np.log(alone / shared).clip(0).tolist(), verdict.chosen)
+    return HeadroomData(workloads, shared, alone, [row.values for row in rows], names)
+
+
+def headroom(run: StoredRun) -> Canvas:
+    verdict, data = run.verdict, headroom_data(run)
+    workloads, shared, alone, best_values, names = data
+    sizes = SizeAxis(workloads)
+    canvas = _canvas(run, data, sizes)
     top = canvas.panel(0, _HEIGHT, y="speedup over current")
-    ratio_scale(top.yaxis, [*own, *shared])
+    ratio_scale(top.yaxis, [*alone, *shared])
     top.axhline(1, color=GREY, linewidth=0.8, zorder=1)
-    panels, heights = [top], [own]
+    panels, heights = [top], [alone]
     for number, name in enumerate(names):
         axes = canvas.panel(_HEIGHT + _GAP + number * (_STRIP + _GAP), _STRIP)
-        axes.set_title(f"{fitted(name, 5)} in each workload's own best", loc="left", size=8, pad=6)
-        values = [each.values[name] for each in rows]
+        axes.set_title(
+            f"the best {ellipsize(name, 5)} for each workload", loc="left", size=8, pad=6
+        )
+        values = [best[name] for best in best_values]
         value_scale(axes.yaxis, [*values, verdict.chosen[name]], _STRIP)
         axes.axhline(verdict.chosen[name], color=DARK, ls="--", linewidth=1, zorder=1)
         panels.append(axes)
@@ -80,7 +73,7 @@ def headroom(run: StoredRun) -> Canvas:
     for series in sizes.series:
         members, colour, size = series.members, series.colour, sizes.marker_size
         xs = sizes.places[members]
-        ends = np.column_stack([shared[members], own[members], np.full(len(xs), np.nan)])
+        ends = np.column_stack([shared[members], alone[members], np.full(len(xs), np.nan)])
         top.plot(np.repeat(xs, 3), ends.ravel(), color=colour, lw=size / 4, alpha=0.4)
         top.plot(xs, shared[members], series.marker, color=colour, ms=size, mew=0)
         for axes, ys in zip(panels, heights, strict=True):
@@ -90,8 +83,45 @@ def headroom(run: StoredRun) -> Canvas:
     return canvas
 
 
+def _canvas(run: StoredRun, data: HeadroomData, sizes: SizeAxis) -> Canvas:
+    verdict, weights = run.verdict, [workload.weight for workload in data.workloads]
+    alone, shared = np.exp(np.average(np.log([data.alone, data.shared]), axis=1, weights=weights))
+    keys = {
+        "tuned alone, unconfirmed": legend_key(DARK, "o", mfc="none", ms=7),
+        "with the shared values": legend_key(DARK, "o", ms=4),
+    }
+    if data.constants:
+        keys["the shared value"] = legend_key(DARK, line="--", lw=1)
+    return Canvas(
+        _HEIGHT + len(data.constants) * (_STRIP + _GAP),
+        space=verdict.space,
+        title="headroom for a rule by shape",
+        subtitle=f"each tuned alone {alone:.3f}x (unconfirmed), shared {shared:.3f}x; "
+        f"{counted(len(data.workloads), 'workload')}, {verdict.basis}",
+        evidence=verdict.evidence,
+        caption=f"The unconfirmed speedup of each workload of {verdict.space} if tuned alone, "
+        f"beside its speedup with the shared values, {verdict.basis}.",
+        keys={**keys, **sizes.keys},
+        notes=[failed_test_note(verdict), search_note(run), _gap_note(data, verdict.chosen)],
+    )
+
+
+def _gap_note(data: HeadroomData, chosen: Mapping[str, int]) -> str:
+    if not data.constants:
+        return "No trial ran any workload faster than the shared values do."
+    widest = int(np.argmax(data.alone / data.shared))
+    others = {
+        name: value for name, value in data.best_values[widest].items() if value != chosen[name]
+    }
+    return (
+        f"The widest gap is on {ellipsize(data.workloads[widest].label, 4.5)}: "
+        f"{data.alone[widest]:.3f}x with {values_text(others)}, "
+        f"against {data.shared[widest]:.3f}x."
+    )
+
+
 def _at_least(row: Headroom, shared: float, chosen: Mapping[str, int]) -> Headroom:
-    """The search and confirmation time the choice apart, and their difference is no headroom."""
+    """The search and confirmation each time the chosen values; the difference is only noise."""
     shared_us = row.current_us / shared
     if row.values == chosen or row.best_us >= shared_us:
         return replace(row, values=chosen, best_us=shared_us)
@@ -103,10 +133,10 @@ def _identity(workload: Workload) -> str:
     return repr((workload.label, workload.soc, workload.fields))
 
 
-def _wanted(
+def _rule_constants(
     rows: Sequence[Headroom], gaps: Sequence[float], chosen: Mapping[str, int]
 ) -> list[str]:
-    """The constants that the workloads with the most to gain would have otherwise."""
+    """The constants that the workloads with the most to gain would change."""
     gains = {
         name: sum(gap for row, gap in zip(rows, gaps, strict=True) if row.values[name] != value)
         for name, value in chosen.items()

@@ -1,48 +1,81 @@
 """The best score so far, against the measurements that it took."""
 
-from tuner.report.pictures.canvas import Canvas, NothingToDrawError, key
-from tuner.report.pictures.intervals import bounds, draw_intervals, interval_keys
-from tuner.report.pictures.scales import count_text, ratio_scale, scale
-from tuner.report.pictures.wording import SCORE, caveat, failing, search_text, unsettled, why
-from tuner.report.style import BLUE, DARK, GREEN, GREY, ORANGE
-from tuner.report.summary import counted, speedup_text
+from typing import NamedTuple
+
+from tuner.records import Interval
+from tuner.report.pictures.axes import (
+    bounds,
+    count_text,
+    draw_intervals,
+    interval_keys,
+    ratio_scale,
+    scale,
+)
+from tuner.report.pictures.canvas import Canvas, NothingToDrawError, legend_key
+from tuner.report.pictures.runs import (
+    SCORE_LABEL,
+    failed_test_note,
+    reason_note,
+    search_note,
+    search_subtitle,
+    summary_of,
+    undecided_finalist,
+)
+from tuner.report.pictures.style import BLUE, DARK, GREEN, GREY, ORANGE
+from tuner.report.text import counted, speedup_text
 from tuner.store.stored import StoredRun
 
 
-def progress(run: StoredRun) -> Canvas:
-    if not run.survey:
-        raise NothingToDrawError("the run has no survey of its search")
-    if not run.survey.progress:
-        raise NothingToDrawError("no trial of the run has a score inside the guard")
+class ProgressData(NamedTuple):
+    measurements: tuple[int, ...]  # at each new best score
+    scores: tuple[float, ...]
+    end: int  # all the search's measurements
+    # The verdict's, or the undecided finalist's.
+    speedup: float
+    interval: Interval
+    undecided: bool
+
+
+def progress_data(run: StoredRun) -> ProgressData:
+    if not (bests := summary_of(run).progress):
+        raise NothingToDrawError("no trial of the run has a score within the slowdown limit")
     verdict = run.verdict
-    counts, scores = zip(*run.survey.progress, strict=True)
+    counts, scores = zip(*bests, strict=True)
     end = max(verdict.measurements, counts[-1])
+    if (finalist := undecided_finalist(verdict)) and finalist.speedup:
+        return ProgressData(counts, scores, end, finalist.speedup, finalist.interval, True)
+    return ProgressData(counts, scores, end, verdict.speedup, verdict.interval, False)
+
+
+def progress(run: StoredRun) -> Canvas:
+    verdict = run.verdict
+    counts, scores, end, speedup, interval, undecided = progress_data(run)
     after = counted(counts[-1], "measurement")
-    best = f"best inside the guard, unconfirmed: {scores[-1]:.3f}x after {after}"
-    name, speedup, interval = f"verdict: {verdict.verdict},", verdict.speedup, verdict.interval
-    colour = GREEN if verdict.verdict == "improved" else DARK
-    if (waiting := unsettled(verdict)) and waiting.speedup:
-        name, speedup, interval = "unsettled finalist:", waiting.speedup, waiting.interval
-        colour = ORANGE
-    meaning = "range over plausible calibrations" if verdict.doubt else "interval"
+    best = f"best within the slowdown limit, unconfirmed: {scores[-1]:.3f}x after {after}"
+    if undecided:
+        name, colour = "undecided finalist:", ORANGE
+    else:
+        name = f"verdict: {verdict.verdict},"
+        colour = GREEN if verdict.verdict == "improved" else DARK
+    meaning = "model uncertainty" if verdict.doubt else "interval"
     canvas = Canvas(
         2.6,
         space=verdict.space,
-        title="the best score so far",
-        subtitle=search_text(run),
+        title="the best speedup so far",
+        subtitle=search_subtitle(run),
         evidence=verdict.evidence,
-        caption=f"The search's best unconfirmed score of {verdict.space} so far against its "
+        caption=f"The search's best unconfirmed speedup of {verdict.space} so far against its "
         f"measurements, {verdict.basis}.",
         keys={
-            best: key(BLUE, "o", "-", ms=4),
-            f"{name} {speedup_text(speedup, interval)}": key(colour, "D", ms=6),
+            best: legend_key(BLUE, "o", "-", ms=4),
+            f"{name} {speedup_text(speedup, interval)}": legend_key(colour, "D", ms=6),
             **interval_keys([interval], meaning),
         },
-        notes=[failing(verdict), caveat(run), why(verdict)],
+        notes=[failed_test_note(verdict), search_note(run), reason_note(verdict)],
     )
-    axes = canvas.panel(0, 2.6, x="measurements in the search", y=SCORE)
+    axes = canvas.panel(0, 2.6, x="measurements in the search", y=SCORE_LABEL)
     start = counts[0] if end >= 100 * counts[0] else 0
-    scale(axes.xaxis, [start, end], count_text, log_from=100, most=8, whole=True)
+    scale(axes.xaxis, [start, end], count_text, log_from=100, max_ticks=8, whole=True)
     ratio_scale(axes.yaxis, [*scores, speedup, *bounds([interval])])
     axes.axhline(1, color=GREY, linewidth=0.8, zorder=1)
     axes.step([*counts, end], [*scores, scores[-1]], where="post", color=BLUE)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from tuner.errors import InputError
 from tuner.io import files
-from tuner.report.markdown.night import night_markdown
+from tuner.report.markdown import night_markdown
 from tuner.report.night import NightResult, Patch
 from tuner.report.page.render import html_page
 from tuner.session.settings import Settings

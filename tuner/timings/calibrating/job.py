@@ -14,7 +14,7 @@ from tuner.cost.terms import families, family_of
 from tuner.cost.timed import Timed
 from tuner.errors import InputError
 from tuner.io import files
-from tuner.report.scatter import draw_predictions
+from tuner.report.pictures.predictions import draw_predictions
 from tuner.store import documents
 from tuner.store.calibrations import shipped_calibration
 from tuner.timings.calibrating.published import Published, read_published

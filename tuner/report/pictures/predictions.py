@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter
 
 from tuner.cost.accuracy import Accuracy, Outcome, Predicted
-from tuner.report.style import COLOURS, MARKERS
+from tuner.report.pictures.style import COLOURS, MARKERS
 
 _MAX_NAMED = 16
 _BAND = 1.3
@@ -25,15 +25,20 @@ def draw_predictions(
     panels = [("Its whole project held out", held_out, outcome.held_out)]
     if adapted:
         panels += [("Given its kernel's other sizes", adapted, outcome.given_other_sizes)]
-    times = [us for _, some, _ in panels for each in some for us in (each.timed.time_us, each[1])]
+    times = [
+        us
+        for _, points, _ in panels
+        for point in points
+        for us in (point.timed.time_us, point.modelled_us)
+    ]
     limits = min(times) / 1.5, max(times) * 1.5
     with rc_context({"text.parse_math": False}), warnings.catch_warnings(action="ignore"):
         figure = Figure(figsize=(5.2 * len(panels) + 2.2, 5.6), layout="constrained")
-        every = figure.subplots(1, len(panels), squeeze=False)[0]
-        for axes, (title, predictions, accuracy) in zip(every, panels, strict=True):
+        all_axes = figure.subplots(1, len(panels), squeeze=False)[0]
+        for axes, (title, predictions, accuracy) in zip(all_axes, panels, strict=True):
             _draw(axes, predictions, outcome.projects, limits)
             axes.set_title(f"{title}\n{_median(accuracy)}", fontsize="medium")
-        handles, labels = every[0].get_legend_handles_labels()
+        handles, labels = all_axes[0].get_legend_handles_labels()
         figure.legend(handles, labels, loc="outside right center", fontsize="small")
         figure.suptitle("Modelled against measured time, on timings that the fit did not see")
         figure.savefig(stream := io.BytesIO(), format="png", dpi=100)
@@ -53,19 +58,19 @@ def _draw(
     for number, (project, colour, marker) in enumerate(
         zip(projects, cycle(COLOURS), cycle(MARKERS[:-1]))
     ):
-        if own := [each for each in predictions if each.timed.project == project]:
-            traced = not any(each.timed.alone for each in own)
+        if own := [point for point in predictions if point.timed.project == project]:
+            traced = not any(point.timed.alone for point in own)
             # A legend drops a label that starts with an underscore.
-            label = f" {project:.24}" + " (in a model)" * traced if number < _MAX_NAMED else None
+            label = f" {project:.24} (in a model)" if traced else f" {project:.24}"
             axes.plot(
-                [each.timed.time_us for each in own],
-                [each.modelled_us for each in own],
+                [point.timed.time_us for point in own],
+                [point.modelled_us for point in own],
                 marker,
                 color=colour,
                 mfc="none" if traced else colour,
                 markersize=4,
                 alpha=0.6,
-                label=label,
+                label=label if number < _MAX_NAMED else None,
             )
     axes.set(xscale="log", yscale="log", xlim=limits, ylim=limits)
     axes.set(xlabel="measured time (µs)", ylabel="modelled time (µs)")

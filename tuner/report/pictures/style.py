@@ -1,4 +1,4 @@
-"""What every picture shares."""
+"""The colours, fonts and Matplotlib settings of every picture."""
 
 import re
 import warnings
@@ -34,7 +34,7 @@ _CJK_FILES = re.compile("NotoSans(CJK|SC)|SourceHanSans|wqy|msyh|simhei|DroidSan
 @contextmanager
 def styled() -> Iterator[None]:
     """Draw and save within this, so that no matplotlibrc changes a picture."""
-    # A glyph that no font has is no news.
+    # Missing glyphs are reported once, by `tuner plot`.
     with matplotlib.rc_context(), warnings.catch_warnings(action="ignore", category=UserWarning):
         matplotlib.rcdefaults()
         matplotlib.rcParams.update(
@@ -61,7 +61,7 @@ def styled() -> Iterator[None]:
 
 @cache
 def has_glyph(character: str) -> bool:
-    """Whether a PNG can show it. An SVG leaves that to its viewer."""
+    """Whether a PNG can show the character. An SVG leaves that to its viewer."""
     files = (font_manager.findfont(font_manager.FontProperties(family=[f])) for f in _families())
     return any(font_manager.get_font(file).get_char_index(ord(character)) for file in files)
 
@@ -72,7 +72,7 @@ def _families() -> list[str]:
 
 @cache
 def _cjk_families() -> list[str]:
-    """The first that is installed. Naming one that is not would log a line for each text."""
+    """The first installed family. Naming a missing one would log a line for each text."""
     manager = font_manager.fontManager
     if not any(font.name in _CJK_FAMILIES for font in manager.ttflist):
         # Matplotlib lists the fonts once, and misses any that was installed since.

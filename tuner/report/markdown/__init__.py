@@ -1,1 +1,0 @@
-"""A night as the text of a pull request."""

@@ -1,0 +1,187 @@
+"""What the page says of each space, and in which order: what needs a maintainer comes first."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from tuner.report.text import counted, night_text, values_text
+from tuner.score import total_ratio
+from tuner.store.accepted import Accepted, Renewal
+from tuner.store.history import Night
+from tuner.store.stored import StoredRun, StoredSpace
+from tuner.verdict import Verdict
+
+# In the page's order. A space has one verdict, and may have trouble beside it.
+_TITLES = {
+    "test": "The winner fails its test",
+    "error": "Could not be tuned",
+    "unapplied": "Could not be written back",
+    "step": "Performance changed",
+    "unread": "Could not be read",
+    "improved": "Improved",
+    "inconclusive": "Inconclusive",
+    "kept": "Kept",
+    "absent": "No stored run",
+}
+
+_MIN_VALUES_FOR_AN_EDGE = 3
+
+
+@dataclass(frozen=True)
+class Section:
+    space: StoredSpace
+    anchor: str  # a number, as two names can differ in nothing that a link can hold
+    groups: Sequence[str]
+
+    @property
+    def later_night(self) -> Night | None:
+        """The last night, if that came after the run that is shown."""
+        run, nights = self.space.run, self.space.nights
+        if not (run and nights) or nights[-1].run == run.verdict.run.resolve().name:
+            return None
+        return nights[-1] if nights[-1].started >= run.origin.started else None
+
+
+class Group(NamedTuple):
+    key: str
+    title: str
+    sections: Sequence[Section]
+
+
+def ordered_sections(spaces: Sequence[StoredSpace]) -> list[Section]:
+    ordered = enumerate(sorted(spaces, key=_urgency), start=1)
+    return [Section(space, f"space-{number}", _groups(space)) for number, space in ordered]
+
+
+def grouped(ordered: Sequence[Section]) -> list[Group]:
+    groups = (
+        Group(key, title, [section for section in ordered if key in section.groups])
+        for key, title in _TITLES.items()
+    )
+    return [group for group in groups if group.sections]
+
+
+def _urgency(space: StoredSpace) -> tuple[int, bool, float]:
+    place = [*_TITLES].index(_groups(space)[0])
+    if space.run is None:
+        return place, False, 0
+    return place, acceptance(space).badge != "waiting", -space.run.verdict.speedup
+
+
+def _groups(space: StoredSpace) -> list[str]:
+    found: set[str] = set()
+    if space.run:
+        verdict = space.run.verdict
+        found.add("test" if verdict.test == "failed" else verdict.verdict)
+    if space.error:
+        found.add("unapplied" if space.nights[-1].verdict else "error")
+    if space.unread:
+        found.add("unread")
+    found = found or {"absent"}
+    if space.nights and space.nights[-1].step:
+        found.add("step")
+    return [key for key in _TITLES if key in found]
+
+
+class Acceptance(NamedTuple):
+    """Whether a verdict has become the accepted record."""
+
+    badge: str
+    text: str
+
+
+def acceptance(space: StoredSpace) -> Acceptance:
+    assert space.run is not None
+    verdict, record = space.run.verdict, space.accepted
+    if record and record.run == verdict.run.resolve().name:
+        return Acceptance("accepted", "This verdict is the accepted record.")
+    text = "No accepted record was read." if space.unread else "There is no accepted record."
+    if record:
+        holds = "these values" if record.chosen == verdict.chosen else values_text(record.chosen)
+        text = f"The accepted record holds {holds}: {choice_text(record)}."
+    if verdict.verdict != "improved":
+        return Acceptance("", text)
+    if record and record.chosen == verdict.chosen:
+        return Acceptance("accepted from another run", text)
+    if record and (record.renewed or record).date > space.run.origin.started:
+        return Acceptance("superseded", text)
+    if verdict.test == "failed":
+        return Acceptance("not applied", text)
+    if record and verdict.evidence == "modelled" != record.best_evidence:
+        why = f"That is {record.best_evidence}, so only --allow-modelled replaces it."
+        return Acceptance("weaker evidence", f"{text} {why}")
+    return Acceptance("waiting", text)
+
+
+def choice_text(record: Accepted) -> str:
+    """Each figure keeps its own evidence: a renewal measures no gain again."""
+    when = night_text(record.date)
+    if record.verdict == "improved":
+        text = f"chosen on {when}, for {record.speedup:.3f}x {_basis(record)}"
+    else:
+        text = f"kept on {when}, {_basis(record)}"
+    if again := record.renewed:
+        text += f"; kept again on {night_text(again.date)}, {_basis(again)}"
+    return text
+
+
+def unrecorded_values(space: StoredSpace) -> dict[str, int]:
+    """What a run after the accepted one found in the source in place of the record's values."""
+    run, record = space.run, space.accepted
+    if not (run and record) or run.origin.started <= (record.renewed or record).date:
+        return {}
+    current = run.verdict.current
+    return {key: now for key, now in current.items() if record.chosen.get(key, now) != now}
+
+
+def _basis(choice: Accepted | Renewal) -> str:
+    # As in a verdict: nothing says that a command ran on the space's SoC.
+    if choice.backend in ("command", "cpu"):
+        return f"{choice.evidence} " + ("on the host" if choice.backend == "cpu" else "by command")
+    return choice.evidence + (f" on {', '.join(choice.socs)}" if choice.socs else "")
+
+
+def total_rise(verdict: Verdict) -> float:
+    """The share by which the weighted total time rises. A better score does not rule that out."""
+    rows = [(row.workload.weight, row.current_us, row.chosen_us) for row in verdict.comparisons]
+    return max(total_ratio(*zip(*rows, strict=True)) - 1, 0) if rows else 0
+
+
+def edge_advice(run: StoredRun) -> list[str]:
+    """A current value at an edge says nothing where the search found its best elsewhere."""
+    verdict, advice = run.verdict, []
+    if verdict.verdict == "improved":
+        whose, values = "The chosen", verdict.chosen
+    else:
+        whose, values = "The best candidate's", verdict.best
+    for key, axis in run.survey.axes.items() if run.survey else ():
+        if axis.no_difference or axis.count < _MIN_VALUES_FOR_AN_EDGE:
+            continue
+        advice += [
+            f"{whose} {key} is {edge}, the {end} of its range. A better value may lie "
+            f"{side} it: widen the range, if the operator allows."
+            for edge, end, side in ((axis.low, "bottom", "below"), (axis.high, "top", "above"))
+            if values.get(key) == edge
+        ]
+    return advice
+
+
+def nights_text(nights: Sequence[Night]) -> str:
+    counts = Counter(night.verdict or "not tuned" for night in nights).most_common()
+    days = " to ".join(dict.fromkeys(night.started[:10] for night in (nights[0], nights[-1])))
+    tally = ", ".join(f"{count:,} {word}" for word, count in counts)
+    return f"{counted(len(nights), 'night')}, {days}: {tally}."
+
+
+def time_text(us: float) -> str:
+    return f"{us:,.0f}" if us >= 1000 else f"{us:#.4g}".rstrip(".")
+
+
+def days_old(now: datetime, started: str) -> int:
+    try:
+        moment = datetime.fromisoformat(started)
+    except ValueError:
+        return 0
+    return max((now - moment.replace(tzinfo=moment.tzinfo or UTC)).days, 0)

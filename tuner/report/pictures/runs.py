@@ -1,0 +1,102 @@
+"""What pictures take from a run: its scores as arrays, and the notes that qualify them."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tuner.report.pictures.canvas import NothingToDrawError
+from tuner.report.text import counted, search_text, speedup_text, values_text
+from tuner.store.stored import StoredRun
+from tuner.store.summary import SearchSummary
+from tuner.verdict import Finalist, Verdict
+
+SCORE_LABEL = "speedup (unconfirmed)"
+
+
+class Scores(NamedTuple):
+    """A row for each trial."""
+
+    values: NDArray[np.float64]  # a column for each constant
+    score: NDArray[np.float64]  # NaN where there is none
+    inside: NDArray[np.bool_]  # has a score, and keeps the guard
+    outside: NDArray[np.bool_]  # breaks the guard, with a score or without
+    failed: NDArray[np.bool_]
+
+    @property
+    def scored(self) -> NDArray[np.bool_]:
+        return ~np.isnan(self.score)
+
+
+def scores_of(run: StoredRun) -> Scores:
+    if not any(trial.speedup for trial in run.trials):
+        raise NothingToDrawError("no trial of the run has a score")
+    status = np.array([trial.status for trial in run.trials])
+    score = np.array([trial.speedup or np.nan for trial in run.trials])
+    values = np.array([trial.candidate for trial in run.trials], dtype=float)
+    inside = (status == "ok") & ~np.isnan(score)
+    return Scores(values, score, inside, status == "outside_guard", status == "failed")
+
+
+def best_of(
+    groups: NDArray[np.intp], count: int, scores: Scores, among: NDArray[np.bool_]
+) -> NDArray[np.float64]:
+    """The best score in each group, or NaN."""
+    best = np.full(count, np.nan)
+    np.fmax.at(best, groups[among], scores.score[among])
+    return best
+
+
+def summary_of(run: StoredRun) -> SearchSummary:
+    if not run.survey:
+        raise NothingToDrawError("the run has no summary of its search")
+    return run.survey
+
+
+def is_noisy(run: StoredRun) -> bool:
+    return not run.origin.subject.exact
+
+
+def search_subtitle(run: StoredRun) -> str:
+    return f"{run.verdict.verdict}; {search_text(run.verdict)}, {run.verdict.basis}"
+
+
+def search_note(run: StoredRun) -> str:
+    note = "The search's figures are unconfirmed"
+    if held_out := sum(comparison.workload.holdout for comparison in run.verdict.comparisons):
+        note += f", and leave out {counted(held_out, 'held-out workload')}"
+    if is_noisy(run):
+        note += ". Its times are noisy, so the best of them is partly luck"
+    return f"{note}."
+
+
+def failed_test_note(verdict: Verdict) -> str:
+    return "The winner FAILS the space's test." if verdict.test_failure else ""
+
+
+def reason_note(verdict: Verdict) -> str:
+    """Why the search's best was not chosen, or nothing if it was."""
+    if verdict.verdict != "improved":
+        return f"Why {verdict.verdict}: {verdict.reason}"
+    if verdict.set_aside:
+        return f"The model's best candidate is too risky: it {verdict.set_aside.reason}"
+    for finalist in verdict.finalists:
+        if finalist.values == verdict.best and finalist.outcome != "passed":
+            return f"The best candidate was not chosen: it {finalist.reason}"
+    return ""
+
+
+def undecided_finalist(verdict: Verdict) -> Finalist | None:
+    """The finalist that makes a verdict inconclusive, if it has a speedup yet."""
+    if verdict.verdict == "inconclusive":
+        for finalist in verdict.finalists:
+            if finalist.outcome == "unsettled" and finalist.speedup:
+                return finalist
+    return None
+
+
+def undecided_note(verdict: Verdict) -> str:
+    if not ((finalist := undecided_finalist(verdict)) and finalist.speedup):
+        return ""
+    gain = speedup_text(finalist.speedup, finalist.interval)
+    return f"The undecided finalist has {gain}, unconfirmed: {values_text(finalist.values)}"

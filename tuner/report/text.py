@@ -1,0 +1,169 @@
+"""The numbers, tables and phrases that every format of a report shares."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from tuner.records import Interval
+from tuner.verdict import CalibrationSource, ModelUncertainty, Verdict
+
+if TYPE_CHECKING:  # the store is slow to import, and `tuner set` needs none of it
+    from tuner.store.history import Step
+
+# Control characters, those that reorder the text around them, and those that UTF-8 lacks.
+_UNPRINTABLE = re.compile(
+    r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
+
+# A finalist's stored outcome, as a reader sees it.
+OUTCOMES = {"passed": "confirmed", "failed": "rejected", "unsettled": "undecided"}
+
+TERM_DESCRIPTIONS = {
+    "launch_us": "the cost of a kernel launch",
+    "core_cycles": "the cost of starting a core",
+    "setup_cycles": "the kernel's set-up time",
+    "extra_block_us": "the cost of each block beyond the core count",
+    "transfer_cycles": "the fixed cost of a transfer",
+    "core_gb_s": "one core's memory bandwidth",
+    "gm_share": "the usable share of memory bandwidth",
+    "l2_share": "the usable share of the L2 cache",
+    "l2_miss": "the L2 miss rate",
+    "uncached_loss": "the slowdown once data leave the cache",
+    "vector_factor": "the speed of vector instructions",
+    "simt_element_us": "the cost of an element in a SIMT thread",
+    "barrier_us": "the cost of a pipe barrier",
+    "scalar_read_cycles": "the cost of a scalar read",
+    "sync_us": "the cost of a core sync",
+    "sync_core_us": "the cost that each core adds to a sync",
+    "ub_atomic_us": "the cost of an atomic add in the UB",
+    "gm_atomic_us": "the cost of an atomic add in global memory",
+    "atomic_mb_us": "the cost of atomic copies",
+    "straggle": "the wait for the slowest core",
+}
+
+
+def printable(text: str, max_length: int | None = None) -> str:
+    """A user's text, with escapes for the characters that no page or picture can show."""
+    text = text.replace("\r\n", "\n")
+    if max_length is not None and (more := len(text) - max_length) > 0:
+        text = f"{text[:max_length]}… and {counted(more, 'more character')}"
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def spans(counts: Sequence[int]) -> str:
+    """Rising counts, as `1, 2 and 4` or `1 to 40`."""
+    if len(counts) > 6:
+        return f"{counts[0]} to {counts[-1]}"
+    return " and ".join(filter(None, [", ".join(map(str, counts[:-1])), str(counts[-1])]))
+
+
+def columns(rows: Iterable[Sequence[str]]) -> list[str]:
+    table = list(rows)
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    return ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in table]
+
+
+def labels_text(labels: Sequence[str], shown: int = 3) -> str:
+    more = f"; and {len(labels) - shown:,} more" if len(labels) > shown else ""
+    return "; ".join(labels[:shown]) + more
+
+
+def values_text(values: Mapping[str, int]) -> str:
+    return " ".join(f"{name}={value}" for name, value in values.items())
+
+
+def night_text(started: str) -> str:
+    """Stored moments are in UTC."""
+    return f"{started[:10]} {started[11:16]} UTC"
+
+
+def speedup_text(speedup: float, interval: Interval) -> str:
+    low, high = interval
+    if low == high:
+        return f"{speedup:.3f}x"
+    return f"{speedup:.3f}x ({f'{low:.3f}' if low else '?'} to {f'{high:.3f}' if high else '?'})"
+
+
+def ratio_text(ratio: float) -> str:
+    """New time / old time in words. `25.0% faster` is a speedup of 1.25x."""
+    if ratio == 1:
+        return "unchanged"
+    factor, word = (ratio, "slower") if ratio > 1 else (1 / ratio, "faster")
+    if factor >= 2:
+        return f"{factor:.2f}x {word}"
+    return f"under 0.1% {word}" if factor < 1.0005 else f"{factor - 1:.1%} {word}"
+
+
+def search_text(verdict: Verdict) -> str:
+    return counted(verdict.trials, "trial") + (" (the whole space)" if verdict.whole_space else "")
+
+
+def confirmation_text(verdict: Verdict) -> str:
+    text = counted(verdict.confirmation_measurements, "measurement")
+    again = verdict.attempt > 1 and verdict.finalists
+    return text + (f"; attempt {verdict.attempt}, so the test was stricter" if again else "")
+
+
+def confidence_text(verdict: Verdict) -> str:
+    """What the interval of an improved verdict means."""
+    if verdict.evidence == "modelled":
+        return "Nothing was timed: these are the cost model's figures."
+    source = "The times are from a recorded table. " if verdict.evidence == "replayed" else ""
+    if pairs := sum(comparison.pairs for comparison in verdict.comparisons):
+        return (
+            f"{source}Confirmed after the search, in {counted(pairs, 'pair')} of runs against "
+            "the current constants. Each bound of the interval is wrong at most 1 time in 300."
+        )
+    return f"{source}Each time was taken as exact, so there is no interval."
+
+
+def uncertainty_text(uncertainty: ModelUncertainty, interval: Interval) -> str:
+    low, high = interval
+    bounds = f"{low:.2f}x to {high:.2f}x " if low and high else ""
+    return (
+        f"{bounds}over {counted(uncertainty.plausible, 'plausible calibration')}; "
+        f"at worst, a workload is {ratio_text(uncertainty.worst_ratio)}"
+    )
+
+
+def sensitivity_text(uncertainty: ModelUncertainty) -> str:
+    """The cost model's term that the verdict depends on most, if there is one."""
+    if not (term := uncertainty.hangs_on):
+        return ""
+    name = f"{TERM_DESCRIPTIONS[term]} ({term})" if term in TERM_DESCRIPTIONS else term
+    return f"{name}, which has never been measured" if uncertainty.unmeasured else name
+
+
+def calibration_text(source: CalibrationSource) -> str:
+    parts = [source.file]
+    if source.cores:
+        parts.append(f"from timings on {spans(source.cores)} cores")
+    if source.own_terms:
+        parts.append("with terms fitted to this kernel")
+    return ", ".join(parts)
+
+
+def step_text(step: "Step") -> str:
+    """A change point in the nightly time of the current constants."""
+    where = f" on {labels_text(step.workloads)}" if step.workloads else ""
+    text = (
+        f"the current constants take {abs(step.ratio - 1):.1%} "
+        f"{'more' if step.ratio > 1 else 'less'} time{where} since the "
+        f"night of {night_text(step.night)}"
+    )
+    commits = [
+        f"{name} {f'{before[:12]}..' if before else 'at '}{after[:12]}"
+        for name, (before, after) in step.changes.items()
+    ]
+    if commits:
+        text += f", which brought the commits {', '.join(commits)}"
+    elif step.commit:
+        text += f", with no new commit (at {step.commit[:12]})"
+        text += "; look at the machine, and for uncommitted edits"
+    if step.new_constants:
+        text += "; the constants themselves changed then"
+    return text
