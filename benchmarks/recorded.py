@@ -22,12 +22,11 @@ from matplotlib.axes import Axes
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
-from benchmarks.simulation import decided, on_all_cores, prepared, print_table, shared
+from benchmarks.simulation import Simulation, on_all_cores, print_table, shared
 from tuner.records import Candidate, Failure, Score, Trial
-from tuner.search.guided import GuidedSampler
-from tuner.search.ranks import RankGuide
-from tuner.search.sampler import ValidTpeSampler
-from tuner.search.study import Search
+from tuner.search.ranks import RankSurrogate
+from tuner.search.samplers import SurrogateSampler, ValidTpeSampler
+from tuner.search.study import SearchStudy
 from tuner.session.settings import Settings
 
 TRIALS = 100
@@ -59,8 +58,8 @@ _recorded = cache(Recorded)
 
 def _ours(recorded: Recorded, seed: int, folder: Path) -> list[Candidate]:
     settings = Settings(replay=recorded.file, trials=TRIALS, seed=seed)
-    decision, _ = decided(prepared(recorded.space(folder, seed), settings), settings)
-    return [trial.candidate for trial in decision.explored.trials]
+    search = Simulation(recorded.space(folder, seed), settings).search()
+    return [trial.candidate for trial in search.trials]
 
 
 def _random(recorded: Recorded, seed: int, folder: Path) -> list[Candidate]:
@@ -158,11 +157,11 @@ def report_choice() -> None:
     files = shared("replay/spaces").glob("*.csv")
     recorded = _recorded(max(files, key=lambda file: file.stat().st_size))
     with tempfile.TemporaryDirectory() as folder:
-        run = prepared(recorded.space(Path(folder), 0), Settings(replay=recorded.file))
-    guide, valid = RankGuide(run.space.constants), run.candidates
+        run = Simulation(recorded.space(Path(folder), 0), Settings(replay=recorded.file)).problem
+    surrogate, valid = RankSurrogate(run.space.constants), run.candidates
     searches = [
-        Search(GuidedSampler(run.space, valid, 0, [], guide)),
-        Search(ValidTpeSampler(run.space, valid, 0, [])),
+        SearchStudy(SurrogateSampler(run.space, valid, 0, surrogate)),
+        SearchStudy(ValidTpeSampler(run.space, valid, 0)),
     ]
     rows, done = [], 0
     with threadpool_limits(1):
@@ -177,11 +176,11 @@ def report_choice() -> None:
     print_table(["trials", "choosing, mean", "longest", "TPE, mean", "ratio"], rows)
 
 
-def _step(search: Search, recorded: Recorded, count: int) -> float:
+def _step(search: SearchStudy, recorded: Recorded, count: int) -> float:
     """The seconds that the last ask took."""
     while count:
         start = time.perf_counter()
-        batch = search.ask(min(count, 10))
+        batch = [search.ask() for _ in range(min(count, 10))]
         seconds, count = time.perf_counter() - start, count - len(batch)
         for candidate in batch:
             ms = recorded.times[candidate]

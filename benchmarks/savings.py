@@ -19,7 +19,7 @@ from matplotlib.axes import Axes
 from numpy.typing import NDArray
 
 import tuner
-from benchmarks.simulation import decided, on_all_cores, prepared, print_table
+from benchmarks.simulation import Simulation, on_all_cores, print_table
 from tuner.records import Candidate
 from tuner.session.settings import Settings
 from tuner.space.load import load_space
@@ -62,7 +62,7 @@ def _lay_out(folder: Path) -> Path:
 @cache
 def _plans(file: Path) -> dict[Candidate, list[tuple[int, ...]]]:
     space = load_space(file)
-    every = {each: space.plans(each) for each in product(*RANGES.values())}
+    every = {each: space.plan_fields(each) for each in product(*RANGES.values())}
     return {c: [tuple(p.values())[:4] for p in plans if p] for c, plans in every.items()}
 
 
@@ -94,8 +94,9 @@ def _gains(truth: Truth) -> dict[Candidate, float]:
 
 def _ours(file: Path, truth: Truth, seed: int) -> Picks:
     rng, settings = random.Random(seed), Settings(seed=seed, measurements=OUR_BUDGET, pairs=12)
-    run = prepared(file, settings, lambda c, n: truth[c][n] * math.exp(rng.gauss(0, NOISE)))
-    return decided(run, settings)[1]
+    run = Simulation(file, settings, lambda c, n: truth[c][n] * math.exp(rng.gauss(0, NOISE)))
+    run.search()
+    return run.incumbents
 
 
 def _tpe(truth: Truth, seed: int) -> Picks:

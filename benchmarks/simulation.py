@@ -1,31 +1,24 @@
 """Run the real search and confirmation on times whose truth is known."""
 
-import math
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
-from tuner.backends.protocol import Backend, BuildRequest, Host
+from tuner.backends.protocol import Backend, BackendOptions, BuildRequest, Capabilities
 from tuner.backends.registry import BACKENDS
-from tuner.pool.pool import in_process
-from tuner.pool.workers import Workers
-from tuner.records import (
-    Candidate,
-    Device,
-    Evidence,
-    Failure,
-    Measurement,
-    Stage,
-    Timing,
-    Workload,
-)
-from tuner.run.clock import Clock
-from tuner.run.decide import Decision, decide
-from tuner.run.prepare import Prepared, prepare
+from tuner.confirm.run import ConfirmationResult, confirm
+from tuner.measure.evaluator import Evaluator
+from tuner.measure.executor import Executor, in_process
+from tuner.measure.log import MeasurementLog
+from tuner.measure.problem import TimeBudget
+from tuner.records import Candidate, Device, Evidence, Failure, Measurement, Stage, Timing
+from tuner.search.run import SearchResult, run_search
+from tuner.session.load import load_problem
 from tuner.session.settings import Settings
+from tuner.session.tune import RunOptions
 from tuner.space.space import Space
 
 T = TypeVar("T")
@@ -33,63 +26,64 @@ Times = Callable[[Candidate, int], float]
 """One sample of a candidate, on the workload with this index."""
 
 
-class SimulatedBackend(Backend[Candidate]):
+class SimulatedBackend(Backend[None]):
     name = "simulated"
+    capabilities = Capabilities(offline=True)
     evidence: Evidence = "replayed"  # so that it gets a device's budget, not the model's
     exact = False
+    times: Times
 
-    def __init__(self, space: Space, times: Times) -> None:
-        self.space, self._times = space, times
-        self._indices = {each.label: index for index, each in enumerate(space.workloads)}
+    def __init__(self, space: Space, options: BackendOptions) -> None:
+        self.space = space
 
     def devices(self) -> tuple[Device, ...]:
         return (Device("simulated"),)
 
-    def build(self, order: BuildRequest) -> Candidate:
-        return order.candidate
+    def build(self, request: BuildRequest) -> None:
+        return None
 
     def measure(
-        self, build: Candidate, order: BuildRequest, workload: Workload, device: str | None
+        self, build: None, request: BuildRequest, workload: int, device: str | None
     ) -> Timing:
-        return Timing((self._times(build, self._indices[workload.label]),))
+        return Timing((self.times(request.candidate, workload),))
 
 
-class Counter:
-    """A log that only counts."""
-
-    taken = 0
-
+class NoLog:
     def add(self, stage: Stage, measurements: Sequence[Measurement]) -> None:
-        self.taken += len(measurements)
+        return
 
-    def add_times(
-        self, stage: Stage, rows: Iterable[tuple[Candidate, Mapping[int, float]]]
-    ) -> None:
-        self.taken += sum(len(times) for _, times in rows)
-
-    def filed(self, failure: Failure, candidate: Candidate, workload: int | None) -> Failure:
+    def save_output(self, failure: Failure, candidate: Candidate, workload: int | None) -> Failure:
         return failure
 
 
-def workers_of(run: Prepared) -> Workers:
-    return in_process(run.backend, Host(Path(), {}))
+class Simulation:
+    """The stages of one run, with nothing stored."""
 
+    def __init__(self, file: Path, settings: Settings, times: Times | None = None) -> None:
+        BACKENDS["simulated"] = SimulatedBackend
+        settings = replace(settings, backend="simulated" if times else None, results=file.parent)
+        self.problem = load_problem(file, settings, Executor())
+        if times and isinstance(self.problem.backend, SimulatedBackend):
+            self.problem.backend.times = times
+        self.options = RunOptions.of(self.problem, settings, TimeBudget())
+        self.incumbents: list[tuple[int, Candidate]] = []  # after so many measurements
+        self._log = MeasurementLog(self.problem.space, in_process(self.problem.backend), NoLog())
 
-def prepared(file: Path, settings: Settings, times: Times | None = None) -> Prepared:
-    if times:
-        BACKENDS["simulated"] = lambda space, _: SimulatedBackend(space, times)
-        settings = replace(settings, backend="simulated")
-    return prepare(file, replace(settings, results=file.parent / "results"))
+    def evaluator(self, stage: Stage) -> Evaluator:
+        budget = self.options.search.max_measurements if stage == "search" else None
+        return Evaluator(self.problem, self._log, stage, self.options.time, budget)
 
+    def search(self) -> SearchResult:
+        evaluator = self.evaluator("search")
 
-def decided(run: Prepared, settings: Settings) -> tuple[Decision, list[tuple[int, Candidate]]]:
-    """Also the search's leader after each step, with the measurements taken by then."""
-    log, leaders = Counter(), []
+        def progress(_: int, incumbent: Candidate) -> None:
+            self.incumbents.append((evaluator.count, incumbent))
 
-    def progress(_: int, leader: Candidate) -> None:
-        leaders.append((log.taken, leader))
+        return run_search(self.problem, evaluator, self.options.search, progress)
 
-    return decide(run, settings, workers_of(run), log, Clock(math.inf), progress), leaders
+    def confirm(self, search: SearchResult, attempt: int = 1) -> ConfirmationResult:
+        options = replace(self.options.confirm, attempt=attempt)
+        return confirm(self.problem, search, self.evaluator("confirmation"), options)
 
 
 def shared(path: str) -> Path:

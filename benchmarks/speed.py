@@ -14,7 +14,7 @@ from benchmarks.builds_trees import TUNER
 
 BARE_RAY = """
 import os
-from tuner.pool.loopback import local_ray
+from tuner.measure.ray.startup import local_ray
 with local_ray(min(len(os.sched_getaffinity(0)), 8)):
     pass
 """

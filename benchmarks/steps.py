@@ -11,7 +11,7 @@ from math import exp
 from typing import NamedTuple
 
 from benchmarks.simulation import print_table
-from tuner.run.nightly.steps import find_step
+from tuner.session.history import find_step
 from tuner.store.history import Night, Step
 
 Noise = Callable[[random.Random, int], list[float]]

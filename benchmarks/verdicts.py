@@ -2,7 +2,6 @@
 
 import math
 import tempfile
-from dataclasses import replace
 from functools import cache
 from itertools import count
 from pathlib import Path
@@ -13,22 +12,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from benchmarks.simulation import (
-    Counter,
-    Times,
-    decided,
-    on_all_cores,
-    prepared,
-    print_table,
-    shared,
-    workers_of,
-)
+from benchmarks.simulation import Simulation, Times, on_all_cores, print_table, shared
+from tuner.measure.baseline import measure_baseline
 from tuner.records import Candidate
-from tuner.run.clock import Clock
-from tuner.run.confirming.confirm import confirm
-from tuner.run.decide import start_judging
-from tuner.run.measuring.baseline import measure_baseline
-from tuner.run.measuring.measure import Measurer
+from tuner.search.run import SearchResult
 from tuner.session.settings import Settings
 
 WORKLOADS, CANDIDATES = 14, 8
@@ -94,16 +81,15 @@ def _times(case: Case, special: int, seed: int) -> Times:
 
 def _run(file: Path, case: Case, seed: int, search: bool) -> Result:
     special, settings = 1 + seed % (CANDIDATES - 1), Settings(seed=seed)
-    run = replace(prepared(file, settings, _times(case, special, seed)), attempt=case.attempt)
+    run = Simulation(file, settings, _times(case, special, seed))
     if search:
-        decision, _ = decided(run, settings)
-        judged, searched, confirmed = decision.judged, decision.searched, decision.confirmed
-    else:
-        measurer = Measurer(run.space, workers_of(run), Counter(), None)
-        measure_baseline(measurer, run.original)
-        judge = start_judging(run, settings, measurer, [], 0, Clock(math.inf))
-        judged = confirm([((value,), 1) for value in (1, 2, 3)], measurer, judge, measurer.memo)
-        searched, confirmed = 0, measurer.count
+        found = run.search()
+    else:  # three finalists, whatever their times
+        evaluator = run.evaluator("search")
+        base, _ = measure_baseline(evaluator, run.problem.searched_workloads)
+        found = SearchResult(evaluator.cache, 0, base, ranking=[((x,), 1) for x in (1, 2, 3)])
+    result = run.confirm(found, case.attempt)
+    judged, searched, confirmed = result.finalists, found.measurements, result.measurements
     if not judged or (last := judged[-1].finalist).outcome != "passed":
         return Result(False, False, False, searched, confirmed)
     right, (low, high) = last.values["X"] == special, last.interval

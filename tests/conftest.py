@@ -13,6 +13,24 @@ settings.register_profile("seeded", derandomize=True, database=None, deadline=No
 settings.load_profile("seeded")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _own_device_locks(tmp_path_factory):
+    """Tests that run side by side only pretend to share a device."""
+    os.environ["TUNER_LOCK_DIR"] = str(tmp_path_factory.mktemp("locks"))
+
+
+@pytest.fixture(autouse=True)
+def _no_curve(monkeypatch, request):
+    """Drawing takes longer than the rest of most runs. A command in a process of its own draws."""
+    if "drawing" not in request.fixturenames:
+        monkeypatch.setattr("tuner.session.job.draw_curve", lambda verdict: None)
+
+
+@pytest.fixture
+def drawing():
+    """Runs in this process draw their curves."""
+
+
 @pytest.fixture
 def folder(tmp_path, monkeypatch):
     """An empty working folder, with the awkward name that real ones have."""

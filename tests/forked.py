@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 from tuner.cli.main import main
 
 _CONTEXT = multiprocessing.get_context("forkserver")
-_CONTEXT.set_forkserver_preload(["tuner.cli.main", "tuner.run.spaces", "pytest"])
+_CONTEXT.set_forkserver_preload(["tuner.cli.main", "tuner.session.batch", "pytest"])
 
 
 def run_forked(command, stdin):

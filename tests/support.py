@@ -14,6 +14,8 @@ import pytest
 
 import tuner
 from tests.forked import run_forked
+from tuner.plan.port import Variant
+from tuner.plan.python import load_planner
 
 ROOT = Path(__file__).parents[1]
 DATA = ROOT / "tests" / "data"
@@ -64,6 +66,11 @@ def lay_out_upstream():
             space.unlink()
     for op in OPS:
         tuner.set_constants(f"ops/{op}/tiling.py", upstream_constants(op))
+
+
+def variant_of(folder, values=()):
+    """A port's modules in this process, with these `Site`s replaced."""
+    return Variant(load_planner(Path(folder)).source, dict(values))
 
 
 def shared(path):

@@ -20,6 +20,13 @@ class InputError(TunerError):
     exit_status = 2
 
 
+class OutOfTime(TunerError):
+    """Work was cut short by `--time`. A run catches it, and concludes from what it has."""
+
+    def __str__(self) -> str:
+        return "the time ran out"
+
+
 def nearest(word: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:
     by_lower_case = {each.lower(): each for each in known}
     matches = difflib.get_close_matches(word.lower(), by_lower_case, n=1, cutoff=cutoff)
@@ -35,7 +42,7 @@ def unknown(kind: str, word: str, known: Iterable[str]) -> str:
     return f"unknown {kind} {word!r}; known: {listed or 'none'}"
 
 
-def refuse_slips(keys: Iterable[str], known: Sequence[str], kind: str = "key") -> None:
+def refuse_typos(keys: Iterable[str], known: Sequence[str], kind: str = "key") -> None:
     """Where any key is allowed, one that is nearly a known one is still a slip."""
     for key in keys:
         if key not in known and nearest(key, known, cutoff=0.8):

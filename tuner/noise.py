@@ -36,7 +36,7 @@ def untamed_noise_of(series: Iterable[Sequence[float]]) -> float:
     return sqrt(fmean((b - a) ** 2 for each in series for a, b in pairwise(each)) / 2)
 
 
-class Timer:
+class TimerResolution:
     """Finds the timer's tick from its samples."""
 
     def __init__(self) -> None:

@@ -1,4 +1,4 @@
-"""The frozen records that pass between the stages of a run."""
+"""The frozen records that every package shares: inputs, plans, measurements and trials."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -49,7 +49,7 @@ class Workload:
 
 
 def socs_of(workloads: Iterable[Workload]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(each.soc for each in workloads if each.soc))
+    return tuple(dict.fromkeys(w.soc for w in workloads if w.soc))
 
 
 class Node(NamedTuple):
@@ -113,6 +113,7 @@ class Failure:
     cause: str
     log: str | None = None
     output: str = field(default="", repr=False, compare=False)  # on its way to the log
+    transient: bool = False  # the machine may have caused it, so `--resume` measures it again
 
     @property
     def is_fault(self) -> bool:
@@ -134,6 +135,8 @@ class Timing:
 
 
 class Planned(NamedTuple):
+    """A candidate whose plans are all safe."""
+
     candidate: Candidate
     plans: Plans | None  # None where the space has no op
 
@@ -144,6 +147,9 @@ class Request(NamedTuple):
     planned: Planned
     workload: int
 
+
+Times = tuple[float, ...]
+"""A candidate's typical time on each of some workloads, in microseconds."""
 
 Job = tuple[tuple[Candidate, int], ...]
 """Candidates and workloads to be measured in this order on one device, up to the first failure."""
@@ -158,6 +164,20 @@ class Measurement:
     seconds: float = 0  # for which it held the device
     scale: float = 1  # makes its time comparable with those of other devices
     control: bool = False  # of the current candidate, unasked, to learn about the device
+
+    @property
+    def fault(self) -> Failure | None:
+        failure = self.outcome
+        return failure if isinstance(failure, Failure) and failure.is_fault else None
+
+    @property
+    def was_taken(self) -> bool:
+        """Whether it counts: neither the time nor a table's samples ran out."""
+        return isinstance(self.outcome, Timing) or self.outcome.is_fault
+
+
+JobResult = list[Measurement]
+"""A job's measurements, with any controls."""
 
 
 @dataclass(frozen=True)
@@ -175,7 +195,7 @@ class Score:
 
 @dataclass(frozen=True)
 class Pruned:
-    """A candidate that the search left without a time for every workload, and so a score."""
+    """A candidate that was not measured on every workload, and so has no score."""
 
     measured: int
     worst_ratio: float | None

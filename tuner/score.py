@@ -5,9 +5,13 @@ from dataclasses import dataclass
 from math import exp, fsum
 
 import numpy as np
+from numpy.typing import NDArray
 
-from tuner.cost.model import Floats
 from tuner.records import Candidate, Score, Trial
+
+Floats = NDArray[np.float64]
+
+MAX_FINALISTS = 3
 
 
 @dataclass(frozen=True)

@@ -42,10 +42,6 @@ class ModelUncertainty:
     hangs_on: str | None  # the term that brings it nearest to failing
     unmeasured: bool  # whether no timing has pinned that term down
 
-    @property
-    def blame(self) -> str:
-        return f"{self.hangs_on}" + ", which no timing has pinned down" * self.unmeasured
-
 
 @dataclass(frozen=True)
 class SocBest:
@@ -101,7 +97,10 @@ class LeftBehind:
 
 @dataclass(frozen=True)
 class Verdict:
-    """How a run ended. `chosen` differs from `current` only if `verdict` is `improved`."""
+    """How a run ended. `chosen` differs from `current` only if `verdict` is `improved`.
+
+    Its attributes are named as the fields of `--json` are.
+    """
 
     space: str
     verdict: Literal["improved", "kept", "inconclusive"]
@@ -124,7 +123,7 @@ class Verdict:
     test: Literal["passed", "failed"] | None = None  # the space's, if it ran
     test_failure: Failure | None = None
     calibrations: tuple[CalibrationSource, ...] = ()
-    set_aside: Finalist | None = None  # the model's best, where only doubt spoke against it
+    set_aside: Finalist | None = None  # the model's best, if only its uncertainty ruled it out
     own_bests: tuple[SocBest, ...] = ()
     attempt: int = 1  # above 1, earlier nights judged finalists too, and the test was stricter
     diff: str = ""  # to be read: a patch needs the files' own bytes
@@ -133,7 +132,7 @@ class Verdict:
 
     @property
     def doubt(self) -> ModelUncertainty | None:
-        """That of the chosen candidate, or else of the first that doubt spoke against."""
+        """The model uncertainty of the chosen candidate, or else of the first that has one."""
         ranked = sorted(self.finalists, key=lambda each: each.outcome != "passed")
         return next(
             (each.doubt for each in (*ranked, self.set_aside) if each and each.doubt), None

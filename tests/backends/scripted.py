@@ -32,7 +32,7 @@ class ScriptedBackend(Backend):
     def measure(self, build, order, workload, device):
         values, file = build
         assert file.exists() and Device(device) in self.devices()
-        cost = workload.fields["costs"][values["CHOICE"]]
+        cost = self.space.workloads[workload].fields["costs"][values["CHOICE"]]
         return {
             1: Failure("timeout", "it hangs"),
             2: Timing((cost, float("nan")), "right"),

@@ -10,7 +10,7 @@ import pytest
 import tuner
 from tests.backends.scripted import ScriptedBackend
 from tests.support import TABLE_TILING, samples_of, table_space, trials_of, tune
-from tuner.backends.protocol import BuildRequest, Host, Options
+from tuner.backends.protocol import BackendOptions, BuildRequest, Host
 from tuner.backends.registry import BACKENDS, create_backend
 from tuner.records import Device, Evidence, Failure
 from tuner.space.load import load_space
@@ -34,14 +34,14 @@ def test_a_build_serves_every_workload_and_outlives_another(name, tmp_path_facto
     rows = '0,"100,50",100\n1,"100,50",50\n0,"10,30",10\n1,"10,30",30\n'
     Path("times.csv").write_text(f"CHOICE,costs,time_us\n{rows}")
     file = table_space([100, 50], [10, 30], top='replay = "../times.csv"', tables=COMMAND)
-    backend = create_backend(space := load_space(file), name, Options(devices=(Device("0"),)))
+    backend = create_backend(load_space(file), name, BackendOptions(devices=(Device("0"),)))
     backend.pack(packed := tmp_path_factory.mktemp("packed"))
     assert pickle.loads(pickle.dumps(backend)).devices() == backend.devices()
-    backend.settle(Host(packed, os.environ))
+    backend.set_up(Host(packed, os.environ))
     device = next((each.id for each in backend.devices()), None)
     builds = {order: backend.build(order) for order in (BuildRequest((0,)), BuildRequest((1,)))}
     old, new = (
-        [backend.measure(build, order, w, device) for w in space.workloads]
+        [backend.measure(build, order, w, device) for w in (0, 1)]
         for order, build in builds.items()
     )
     ratios = [b.samples_us[0] / a.samples_us[0] for a, b in zip(old, new, strict=True)]
@@ -49,10 +49,13 @@ def test_a_build_serves_every_workload_and_outlives_another(name, tmp_path_facto
     assert backend.covers((0,)) and backend.covers((1,))
     assert backend.listed() is None or sorted(backend.listed()) == [(0,), (1,)]
     assert backend.name == name
+    [(request, build), _] = builds.items()
+    together = backend.measure_many(build, request, [0, 1], device)
+    assert [timing.samples_us for timing in together] == [timing.samples_us for timing in old]
     assert backend.evidence in get_args(Evidence)
     if backend.exact:
         order = BuildRequest((0,))
-        assert backend.measure(builds[order], order, space.workloads[0], device) == old[0]
+        assert backend.measure(builds[order], order, 0, device) == old[0]
     for build in builds.values():
         backend.discard(build)
 
@@ -62,11 +65,10 @@ def test_the_model_returns_a_candidates_trouble():
         stream.write("SHARE = 6 // (CHOICE - 2)\n")
     space = load_space(table_space([100, 0, 1]))
     backend = create_backend(space, "model")
-    refused = backend.measure(
-        backend.build(BuildRequest((1,))), BuildRequest((1,)), space.workloads[0], None
-    )
+    refused = backend.measure(backend.build(BuildRequest((1,))), BuildRequest((1,)), 0, None)
     assert refused == Failure("refused", "no such choice")
-    assert "tiling.py:25: ZeroDivisionError" in backend.build(BuildRequest((2,))).cause
+    crashed = backend.measure(None, BuildRequest((2,)), 0, None)
+    assert crashed.kind == "crash" and "tiling.py:25: ZeroDivisionError" in crashed.cause
 
 
 def test_the_model_refuses_a_constant_that_it_cannot_vary():

@@ -7,7 +7,8 @@ import tuner
 from tests.support import TABLE_TILING, cli, python, shared, table_space, trials_of, tune
 from tuner.backends.protocol import BuildRequest
 from tuner.backends.replay import formats
-from tuner.run.prepare import prepare
+from tuner.measure.executor import Executor
+from tuner.session.load import load_problem
 from tuner.session.settings import Settings
 
 pytestmark = pytest.mark.usefixtures("table")
@@ -21,13 +22,13 @@ def write(rows, text=X):
 
 
 def prepared(file, **settings):
-    return prepare(file, Settings(**settings))
+    return load_problem(file, Settings(**settings), Executor())
 
 
 def measured(run, candidate, workload=0):
     backend = run.backend
     order = BuildRequest(candidate)
-    return backend.measure(backend.build(order), order, run.space.workloads[workload], "table")
+    return backend.measure(backend.build(order), order, workload, "table")
 
 
 def test_a_failure_costs_a_trial_and_a_missing_row_none():
@@ -44,7 +45,7 @@ def test_a_failure_costs_a_trial_and_a_missing_row_none():
 def test_a_sparse_table_serves_a_huge_space():
     text = "\n".join(f"constants.{key} = {{ low = 0, high = 9999, current = 1 }}" for key in "AB")
     run = prepared(write("B,A,time_us\n1,1,5\n7,9000,2\n8,3,4", text))
-    assert (9000, 7) in run.candidates.listed and run.most_trials == 3
+    assert (9000, 7) in run.candidates.listed and run.size == 3
 
 
 @pytest.mark.parametrize("shape", ['"64,64"', '"[64, 64]"', "64x64", '"(64, 64)"', "64 64"])
@@ -166,5 +167,5 @@ def test_a_published_space_is_covered_row_for_row():
         header, *rows = csv.reader(stream)
     text = "\n".join(f"constants.{key} = {{ low = 0, high = 128 }}" for key in header[:-1])
     run = prepared(write("", text), replay=table, trials=10**6)
-    assert run.backend.exact and run.most_trials == len(rows) == 17_956
+    assert run.backend.exact and run.size == len(rows) == 17_956
     assert measured(run, run.space.current).samples_us == pytest.approx([46072.4])

@@ -1,11 +1,9 @@
 import math
-from pathlib import Path
 
 import pytest
 
 import tuner
-from tests.support import OPS, vectors
-from tuner.op.op import load_op
+from tests.support import OPS, variant_of, vectors
 from tuner.session.planning import OpPlanner
 
 pytestmark = pytest.mark.usefixtures("workspace")
@@ -15,6 +13,15 @@ BINS = {"array_shape": [100000], "size": 200000, "dtype": "float32"}
 ROWS = {"shape": [1, 4096, 1024], "dtype": "float16"}
 SHARDS = {"total": 1000, "per_unit_size": 1}
 A2 = {"vector_cores": 40, "cube_cores": 20, "ub_bytes": 196352, "cpus": 8}
+
+
+def planned(op, workload):
+    """The op's own plan, and its check of any plan for that workload."""
+    variant = variant_of(f"ops/{op}")
+    module = variant.tiling_module
+    platform = {name: A2[name] for name in module.Platform._fields if name in A2}
+    records = module.Workload(**workload), module.Platform(**platform)
+    return variant.plan(records), lambda plan: variant.unsafe(plan, records)
 
 
 @pytest.mark.parametrize(
@@ -78,18 +85,14 @@ def test_a_tile_is_unsafe_where_the_ub_cannot_hold_the_smallest():
 )
 @pytest.mark.parametrize("slip", [-1, 1])
 def test_a_plan_that_misses_or_repeats_elements_is_unsafe(op, workload, field, slip):
-    variant = load_op(Path("ops", op))[0].variant({})
-    tiling = variant.tile(workload, A2)
-    broken = tiling.plan._replace(**{field: getattr(tiling.plan, field) + slip})
-    assert variant.unsafe(tiling) is None
-    assert " once" in variant.unsafe(tiling._replace(plan=broken))
+    plan, unsafe = planned(op, workload)
+    assert unsafe(plan) is None
+    assert " once" in unsafe(plan._replace(**{field: getattr(plan, field) + slip}))
 
 
 def test_overlapping_slices_are_unsafe():
-    variant = load_op(Path("ops/sdot"))[0].variant({})
-    tiling = variant.tile({"n": 4000}, A2)
-    broken = tiling.plan._replace(start_offset=(0, 99, *tiling.plan.start_offset[2:]))
-    assert "overlap" in variant.unsafe(tiling._replace(plan=broken))
+    plan, unsafe = planned("sdot", {"n": 4000})
+    assert "overlap" in unsafe(plan._replace(start_offset=(0, 99, *plan.start_offset[2:])))
 
 
 @pytest.mark.parametrize("op", OPS)

@@ -252,7 +252,7 @@ def test_the_stand_in_repository_has_the_shipped_twins_and_the_ports_blocks(
     monkeypatch.setenv("OPS_NN", bench.variables["OPS_NN"])
     space = load_space(Path("search_spaces/apply_ftrl.toml"))
     assert [warning for warning in space.warnings if "static_assert" not in warning] == []
-    for workload, plan in zip(space.workloads, space.plans(space.current), strict=True):
+    for workload, plan in zip(space.workloads, space.plan_fields(space.current), strict=True):
         if 0 < plan["total_elements"] < 100_000:
             fields = {"shape": list(workload.fields["shape"]), "dtype": workload.fields["dtype"]}
             assert int(bench.launches("apply_ftrl", fields)[1][0][2]) == plan["block_dim"]

@@ -6,12 +6,12 @@ from matplotlib.image import imread
 from tests.support import table_space, tune
 from tuner.records import Workload
 from tuner.report.pictures.curve import curve, draw_curve
-from tuner.report.style import styled
+from tuner.report.pictures.style import styled
 from tuner.verdict import Comparison
 
 
 @pytest.mark.parametrize("sizes", [[5], [None, 3], [0, 1, 2**62], range(500)])
-def test_the_curve_shows_every_workload_before_and_after(table, sizes):
+def test_the_curve_shows_every_workload_before_and_after(table, drawing, sizes):
     table_space([100, 50])
     comparisons = tuple(
         Comparison(

@@ -10,7 +10,7 @@ import pytest
 from tests.backends.scripted import ScriptedBackend
 from tests.support import cli, replay_space, samples_of, table_space, trials_of, tune
 from tuner.backends.registry import BACKENDS
-from tuner.search.standings import Standings
+from tuner.search.trial_table import TrialTable
 
 pytestmark = pytest.mark.usefixtures("table")
 
@@ -86,7 +86,7 @@ def test_one_wild_time_does_not_lose_the_winner(monkeypatch, who):
         def measure(self, build, order, workload, device):
             timing, key = (
                 super().measure(build, order, workload, device),
-                (build[0]["CHOICE"], workload.label),
+                (build[0]["CHOICE"], self.space.workloads[workload].label),
             )
             seen[key] += 1
             wild = (0.7, 3)[who] if (key[0], seen[key]) == (who, 1) and "200" in key[1] else 1
@@ -151,8 +151,8 @@ def test_a_constant_that_does_nothing_seldom_rides_along_with_one_that_gains():
 
 
 def test_among_very_many_workloads_one_choice_serves_several_measurements(monkeypatch):
-    reviews, review = [], Standings.review
-    monkeypatch.setattr(Standings, "review", lambda *both: reviews.append(review(*both)))
+    reviews, review = [], TrialTable.review
+    monkeypatch.setattr(TrialTable, "review", lambda *both: reviews.append(review(*both)))
     verdict = tune(replay_space([[100] * 300, [200] * 300, [90] * 300]))
     assert (verdict.chosen, verdict.measurements) == ({"X": 2}, 300 + 1 + 300)
     assert len(reviews) < 40

@@ -2,26 +2,29 @@ import math
 from pathlib import Path
 from statistics import geometric_mean
 
+import optuna
 import pandas as pd
 import pytest
+from optuna.distributions import CategoricalDistribution, IntDistribution
 from optuna.trial import TrialState
 
 import tuner
-from tests.support import TABLE_TILING, shared, table_space, tune
+from tests.backends.scripted import ScriptedBackend
+from tests.support import TABLE_TILING, shared, table_space, trials_of, tune
+from tuner.backends.registry import BACKENDS
 from tuner.records import Failure, Score, Trial
-from tuner.search.guided import GuidedSampler
-from tuner.search.ranks import RankGuide
-from tuner.search.sampler import ValidSampler, ValidTpeSampler
-from tuner.search.study import Search
+from tuner.search.ranks import RankSurrogate
+from tuner.search.samplers import OrderedSampler, SurrogateSampler, ValidTpeSampler
+from tuner.search.study import SearchStudy
 from tuner.space.candidates import Candidates
 from tuner.space.load import load_space
 
 pytestmark = pytest.mark.usefixtures("table")
 SAMPLERS = {
-    "gp": lambda s, valid, seed: GuidedSampler(s, valid, seed, [], RankGuide(s.constants)),
-    "tpe": lambda s, valid, seed: ValidTpeSampler(s, valid, seed, []),
-    "random": lambda s, valid, seed: ValidSampler(s, valid, valid.in_random_order(seed), []),
-    "grid": lambda s, valid, seed: ValidSampler(s, valid, valid.in_grid_order(), []),
+    "gp": lambda s, valid, seed: SurrogateSampler(s, valid, seed, RankSurrogate(s.constants)),
+    "tpe": lambda s, valid, seed: ValidTpeSampler(s, valid, seed),
+    "random": lambda s, valid, seed: OrderedSampler(s, valid, valid.in_random_order(seed)),
+    "grid": lambda s, valid, seed: OrderedSampler(s, valid, valid.in_grid_order()),
 }
 ODD = 'constraints = ["(CHOICE + SPARE) % 2 == 1"]'
 VALID = {(c, s) for c in range(20) for s in (1, 2, 4, 5, 64) if (c + s) % 2}
@@ -34,12 +37,16 @@ def outcome(candidate):
 
 
 def search_of(space, sampler, seed=0):
-    return Search(SAMPLERS[sampler](space, Candidates(space), seed))
+    return SearchStudy(SAMPLERS[sampler](space, Candidates(space), seed))
+
+
+def ask(search, count):
+    return [search.ask() for _ in range(count) if not search.exhausted]
 
 
 def searched(space, sampler, seed=0, trials=200, at_once=4, outcome=outcome):
     search, asked = search_of(space, sampler, seed), []
-    while batch := search.ask(min(at_once, trials - len(asked))):
+    while batch := ask(search, min(at_once, trials - len(asked))):
         asked += batch
         for candidate in batch:
             search.tell(Trial(candidate, outcome(candidate)))
@@ -59,27 +66,64 @@ def test_current_comes_first_and_then_every_valid_candidate_once(sampler, spare)
     assert sorted(asked) == sorted(VALID | {(0, spare)})
     assert [tuple(trial.params.values()) for trial in search.study.trials] == asked
     states = {trial.state for trial in search.study.trials}
-    assert states == {TrialState.COMPLETE, TrialState.PRUNED}
+    assert states == {TrialState.COMPLETE, TrialState.FAIL}
 
 
-@pytest.mark.parametrize("starts", [[], [(7, 2), (0, 2), (0, 1), (7, 2)]])
-def test_without_suggested_values_a_fixed_order_is_the_same(starts):
+def test_warm_starts_are_enqueued_once_each_if_they_are_valid():
     space = space_of("values = [1, 2, 4, 5, 64]", ODD)
-    valid = Candidates(space)
-    asked, taken = (ValidSampler(space, valid, valid.in_random_order(4), starts) for _ in "ab")
-    search = Search(taken)
-    order = [*search.ask_in_order(2), *search.ask_in_order(200)]
-    assert order == Search(asked).ask(200)
-    assert (search.ask_in_order(1), len(search.study.trials)) == ([], len(order))
+    sampler = SAMPLERS["grid"](space, Candidates(space), 0)
+    search = SearchStudy(sampler, [(7, 2), (0, 2), (0, 1), (7, 2)])
+    assert ask(search, 4) == [(0, 5), (7, 2), (0, 1), (1, 2)]
+    enqueued = [trial.system_attrs.get("fixed_params") for trial in search.study.trials]
+    assert enqueued == [*map(space.named, [(0, 5), (7, 2), (0, 1)]), None]
+
+
+@pytest.mark.parametrize("sampler", SAMPLERS)
+@pytest.mark.parametrize("backend", ["model", "scripted"])
+def test_optuna_holds_each_trial_of_a_run_with_its_score_and_guard(monkeypatch, backend, sampler):
+    studies, create = [], optuna.create_study
+    monkeypatch.setattr(
+        optuna, "create_study", lambda **o: studies.append(create(**o)) or studies[-1]
+    )
+    monkeypatch.setitem(BACKENDS, "scripted", ScriptedBackend)
+    spare = "[constants.SPARE]\nvalues = [5, 8, 64]"
+    table_space([100, 50, 0, 40, 90], [100, 100, 100, 200, 90], tables=spare)
+    verdict = tune(backend=backend, sampler=sampler)
+    [study] = studies
+    assert study.best_params["CHOICE"] == verdict.chosen["CHOICE"] == 1
+    for trial, row in zip(study.trials, trials_of(verdict), strict=True):
+        assert trial.params == {key: int(row[key]) for key in verdict.current}
+        assert trial.distributions == {
+            "CHOICE": IntDistribution(0, 4),
+            "SPARE": CategoricalDistribution([5, 8, 64]),
+        }
+        if row["speedup"] and trial.state == TrialState.COMPLETE:
+            assert trial.value == float(row["speedup"])
+            assert (trial.constraints["guard"] > 0) == (row["status"] == "outside_guard")
+        else:
+            assert row["status"] != "ok"
+            assert trial.state == (
+                TrialState.FAIL if row["status"] == "failed" else TrialState.PRUNED
+            )
+
+
+@pytest.mark.parametrize("sampler", ["gp", "tpe", "random"])
+@pytest.mark.parametrize("spare", ["low = 1\nhigh = 9007199254740992\nstep = 7", "values = [9]"])
+@pytest.mark.parametrize("current", [9, 2**64 - 1])
+def test_a_huge_range_or_a_single_value_is_searched(sampler, spare, current):
+    tuner.set_constants(TABLE_TILING, {"SPARE": current})
+    space = space_of(spare)
+    asked = searched(space, sampler, trials=20, outcome=lambda _: Score(1, 1, 1))[1]
+    assert len(set(asked)) == 20 and all(c in Candidates(space) for c in asked[1:])
 
 
 def test_optunas_own_loop_with_many_threads_gets_each_candidate_once_and_stops():
     search, asked = search_of(space_of("values = [1, 2, 4, 5, 64]", ODD), "gp"), []
 
     def objective(trial):
-        ranges = search.sampler.distributions.items()
-        asked.append(tuple(trial.suggest_int(k, d.low, d.high, log=d.log) for k, d in ranges))
-        return -abs(asked[-1][0] - 17)
+        choice = trial.suggest_int("CHOICE", 0, 19)
+        asked.append((choice, trial.suggest_categorical("SPARE", [1, 2, 4, 5, 64])))
+        return 100 - abs(choice - 17)
 
     search.study.optimize(objective, n_trials=1000, n_jobs=8)
     assert sorted(asked) == sorted(VALID) and len(search.study.trials) < 100

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tuner.search.surrogate import Columns, Observed, Surrogate, expected_gain
+from tuner.search.gaussian_process import Columns, GaussianProcess, Observed, expected_improvement
 
 POINTS = np.random.default_rng(0).uniform(-1, 1, (160, 4))
 
@@ -9,7 +9,7 @@ POINTS = np.random.default_rng(0).uniform(-1, 1, (160, 4))
 def posterior(values, anchored=None, noise=0.0, count=60):
     columns = Columns(np.full(4, 0.5), np.full(4, True), anchored)
     observed = Observed(POINTS[:count], values[:count], noise**2 * np.eye(count))
-    return Surrogate(columns).learn(observed, count)
+    return GaussianProcess(columns).learn(observed, count)
 
 
 @pytest.mark.parametrize("anchored", [None, np.array([True, True, False, False])])
@@ -35,5 +35,5 @@ def test_known_noise_is_smoothed_away():
 
 
 def test_expected_gain():
-    gains = expected_gain(np.array([0, 2, -2, -99.0]), np.array([1, 0, 0, 1.0]))
+    gains = expected_improvement(np.array([0, 2, -2, -99.0]), np.array([1, 0, 0, 1.0]))
     assert gains == pytest.approx([0.39894, 2, 0, 0], abs=1e-5)

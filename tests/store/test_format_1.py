@@ -13,10 +13,10 @@ from tuner.cost.calibration import Calibration
 from tuner.store import documents
 from tuner.store.accepted import Accepted
 from tuner.store.environment import Environment
+from tuner.store.resume import Superseded, Unfinished
 from tuner.store.runs import RunInfo
 from tuner.store.summary import SearchSummary
-from tuner.store.superseded import Superseded
-from tuner.store.unfinished import Unfinished
+from tuner.store.verdicts import encode_verdict, read_verdict
 from tuner.verdict import Verdict
 
 FINISHED, CUT_SHORT = "results/tile/20261227-113201-0749", "results/tile/20261227-113227-7333"
@@ -51,8 +51,10 @@ def test_no_field_is_lost(pattern):
     files = [*Path().glob(pattern)]
     assert files
     for file in files:
-        extra = {"run": str(file.parent)} if KINDS[pattern] is Verdict else {}
-        now = json.loads(documents.encode(documents.read(file, KINDS[pattern], **extra)))
+        if KINDS[pattern] is Verdict:
+            now = json.loads(encode_verdict(read_verdict(file)))
+        else:
+            now = json.loads(documents.encode(documents.read(file, KINDS[pattern])))
         assert holds(now | {"format": 1}, json.loads(file.read_text())), file
 
 

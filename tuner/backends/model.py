@@ -1,19 +1,22 @@
-"""The cost model as a back end. Its build is the op's source, run with the candidate."""
+"""The cost model as a back end. The op gives a plan's work, and the model its time."""
 
-from tuner.backends.protocol import Backend, BuildRequest, Options
+from collections.abc import Mapping, Sequence
+
+from tuner.backends.protocol import Backend, BackendOptions, BuildRequest, Capabilities
 from tuner.cost.calibration import Calibrated
 from tuner.cost.model import time_us
 from tuner.cost.terms import chip_of
 from tuner.errors import InputError
-from tuner.op.variant import Tiling, Variant, as_failure
-from tuner.records import Evidence, Failure, Timing, Workload
+from tuner.plan.planner import Tiling
+from tuner.records import Evidence, Failure, Timing
 from tuner.source.outline import digest
 from tuner.space.space import Space
 from tuner.store.calibrations import calibrated
+from tuner.store.environment import Fact
 
 
-def models_of(space: Space) -> dict[str | None, Calibrated]:
-    """By SoC. The space has an op."""
+def models_of(space: Space) -> Mapping[str | None, Calibrated]:
+    """The calibrated model for each SoC. The space has an op."""
     assert space.op is not None
     kernel, platforms = space.op.kernel_key, {w.soc: w.platform for w in space.workloads}
     for platform in platforms.values():
@@ -24,12 +27,13 @@ def models_of(space: Space) -> dict[str | None, Calibrated]:
     return {soc: calibrated(soc, platform, kernel) for soc, platform in platforms.items()}
 
 
-class ModelBackend(Backend[Variant]):
+class ModelBackend(Backend[None]):
     name = "model"
+    capabilities = Capabilities(offline=True, analytic=True)
     evidence: Evidence = "modelled"
     exact = True
 
-    def __init__(self, space: Space, options: Options) -> None:
+    def __init__(self, space: Space, options: BackendOptions) -> None:
         if space.op is None:
             raise InputError(f"{space.file}: op: missing, and the cost model needs one")
         for constant in space.constants:
@@ -38,26 +42,28 @@ class ModelBackend(Backend[Variant]):
                     f"{space.file}: constants.{constant.key}: the cost model cannot vary it, "
                     f"as neither its file nor a twin is in {space.op.folder}"
                 )
-        self.space, self.models = space, models_of(space)
+        self.space, self._models = space, models_of(space)
 
-    def grounds(self) -> dict[str, str]:
-        return {"the calibration": digest({str(soc): m.fit for soc, m in self.models.items()})}
+    def facts(self) -> dict[str, str]:
+        return {Fact.CALIBRATION: digest({str(soc): m.fit for soc, m in self._models.items()})}
 
-    def build(self, order: BuildRequest) -> Variant | Failure:
-        try:
-            return self.space.variant(order.candidate)
-        except InputError as error:
-            return Failure("build", str(error))
+    def build(self, request: BuildRequest) -> None:
+        return None
 
     def measure(
-        self, build: Variant, order: BuildRequest, workload: Workload, device: str | None
+        self, build: None, request: BuildRequest, workload: int, device: str | None
     ) -> Timing | Failure:
-        try:
-            tiling = build.tile(workload.fields, workload.platform)
-            return Timing((self.time_of(build, tiling, workload),))
-        except InputError as error:
-            return as_failure(error)
+        return self.measure_many(build, request, [workload], device)[0]
 
-    def time_of(self, variant: Variant, tiling: Tiling, workload: Workload) -> float:
-        model = self.models[workload.soc]
-        return time_us(variant.work(tiling), model.chip, model.terms)
+    def measure_many(
+        self, build: None, request: BuildRequest, workloads: Sequence[int], device: str | None
+    ) -> list[Timing | Failure]:
+        tilings = self.space.tilings(request.candidate, workloads, work=True)
+        return [*map(self._timing, tilings, workloads)]
+
+    def _timing(self, tiling: Tiling | Failure, workload: int) -> Timing | Failure:
+        if isinstance(tiling, Failure):
+            return tiling
+        assert tiling.work is not None
+        model = self._models[self.space.workloads[workload].soc]
+        return Timing((time_us(tiling.work, model.chip, model.terms),))

@@ -5,23 +5,32 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Generic, NamedTuple, TypeVar
+from typing import ClassVar, Generic, NamedTuple, TypeVar
 
-from tuner.op.variant import Tiling, Variant
-from tuner.records import Candidate, Device, Evidence, Failure, Measurement, Timing, Workload
+from tuner.records import Candidate, Device, Evidence, Failure, Measurement, Timing
 from tuner.space.space import Space
 
 Build = TypeVar("Build")
-FARTHEST_US = 1e30  # ratios of times beyond it could overflow
 
 
 @dataclass(frozen=True)
-class Options:
+class Capabilities:
+    """What a kind of back end needs and does. No other package goes by a back end's name."""
+
+    offline: bool = False  # it runs nothing on a device, so spaces can be tuned side by side
+    analytic: bool = False  # its times follow from the op, so asking again costs nothing
+    builds: bool = False  # it runs the space's commands in a copy of the source tree
+    npus: bool = False  # its devices are those that npu-smi lists
+    host: bool = False  # it times this very machine
+
+
+@dataclass(frozen=True)
+class BackendOptions:
     """What a back end is told besides its space."""
 
     seed: int = 0
     replay: Path | None = None
-    results: Path | None = None
+    outputs: tuple[Path, ...] = ()  # the folders that the command writes, which no build reads
     devices: tuple[Device, ...] = ()  # those that were found for it, if any were looked for
 
 
@@ -29,8 +38,8 @@ class BuildRequest(NamedTuple):
     """A candidate to build or to measure."""
 
     candidate: Candidate
-    loose: tuple[str, ...] = ()  # the constants that its build reads at start-up
-    afresh: bool = False  # whether its build must owe nothing to an earlier one
+    runtime_constants: tuple[str, ...] = ()  # those that its build reads at start-up
+    clean: bool = False  # whether its build must owe nothing to an earlier one
     seconds: float = math.inf  # after which the work is cut
 
 
@@ -48,15 +57,23 @@ class Backend(ABC, Generic[Build]):
     With devices, one worker of a machine builds, on several threads, and the others measure.
     """
 
-    name: str
+    name: ClassVar[str]
+    capabilities: ClassVar[Capabilities] = Capabilities()
     space: Space  # the one to tune
     evidence: Evidence
     exact: bool  # whether a second measurement always gives the same samples
     spare_builds = 0  # how many may be made while every device is measuring
-    loose: tuple[str, ...] = ()  # the constants that a build could read at start-up
+    runtime_constants: tuple[str, ...] = ()  # those that a build could read at start-up
+
+    @abstractmethod
+    def __init__(self, space: Space, options: BackendOptions) -> None:
+        """Raises `InputError` if it cannot serve the space."""
+
+    def __str__(self) -> str:
+        return f"the {self.name} back end"
 
     def devices(self) -> tuple[Device, ...]:
-        """One worker owns each. A back end that needs none can have any number of workers."""
+        """One worker owns each."""
         return ()
 
     def covers(self, candidate: Candidate) -> bool:
@@ -67,9 +84,8 @@ class Backend(ABC, Generic[Build]):
         """The candidates that it covers, if it can list them without walking the space."""
         return None
 
-    def grounds(self) -> dict[str, str]:
-        """What its times rest on besides the space's sources: a text or a digest for each thing,
-        under the words that a message calls it by."""
+    def facts(self) -> dict[str, str]:
+        """What its times depend on besides the space's sources: a text or a digest by `Fact`."""
         return {}
 
     def files(self) -> dict[str, str]:
@@ -77,10 +93,10 @@ class Backend(ABC, Generic[Build]):
         return {}
 
     def toolchain(self, environment: Mapping[str, str]) -> dict[str, str]:
-        """The `grounds` that belong to a machine. It is called on each."""
+        """The `facts` that belong to a machine. It is called on each."""
         return {}
 
-    def recall(self, taken: Iterable[Measurement]) -> None:
+    def skip_samples(self, taken: Iterable[Measurement]) -> None:
         """An earlier run took these, and they will stand in for its first measurements."""
         return
 
@@ -92,28 +108,29 @@ class Backend(ABC, Generic[Build]):
         """Those of this process that workers on other machines need."""
         return {}
 
-    def settle(self, place: Host) -> None:
+    def set_up(self, host: Host) -> None:
         """Called in each worker first. Raises `TunerError` if its machine cannot serve."""
         return
 
     @abstractmethod
-    def build(self, order: BuildRequest) -> Build | Failure:
+    def build(self, request: BuildRequest) -> Build | Failure:
         """Make what `measure` needs, once for all of a candidate's workloads, with no device."""
 
     @abstractmethod
     def measure(
-        self, build: Build, order: BuildRequest, workload: Workload, device: str | None
+        self, build: Build, request: BuildRequest, workload: int, device: str | None
     ) -> Timing | Failure:
-        """Take one or more samples. The build may be of a candidate with other loose values."""
+        """One or more samples on the workload with this index.
 
-    def time_of(self, variant: Variant, tiling: Tiling, workload: Workload) -> float | None:
-        """The one sample that `measure` would give, if it follows from the op alone.
+        The build may be of a candidate with other runtime constants."""
 
-        A worker then need not plan twice. It may raise the op's `InputError`.
-        """
-        return None
+    def measure_many(
+        self, build: Build, request: BuildRequest, workloads: Sequence[int], device: str | None
+    ) -> Iterable[Timing | Failure]:
+        """One for each, in order. It is read only up to the first failure."""
+        return (self.measure(build, request, workload, device) for workload in workloads)
 
-    def test(self, build: Build, order: BuildRequest, device: str | None) -> Failure | None:
+    def test(self, build: Build, request: BuildRequest, device: str | None) -> Failure | None:
         """Run the space's own test, on a build of confirmation."""
         return None
 

@@ -1,29 +1,36 @@
 """Back ends by name."""
 
-from collections.abc import Callable
 from typing import Any
 
 from tuner.backends.command.backend import CommandBackend, CpuBackend
 from tuner.backends.model import ModelBackend
-from tuner.backends.npu.backend import NpuBackend
-from tuner.backends.protocol import Backend, Options
+from tuner.backends.npu import NpuBackend
+from tuner.backends.protocol import Backend, BackendOptions, Capabilities
 from tuner.backends.replay.backend import ReplayBackend
 from tuner.errors import InputError, unknown
 from tuner.space.fit import fit
 from tuner.space.space import Space
 
-BACKENDS: dict[str, Callable[[Space, Options], Backend[Any]]] = {
-    "model": ModelBackend,
-    "replay": ReplayBackend,
-    "command": CommandBackend,
-    "cpu": CpuBackend,
-    "npu": NpuBackend,
+BACKENDS: dict[str, type[Backend[Any]]] = {
+    kind.name: kind
+    for kind in (ModelBackend, ReplayBackend, CommandBackend, CpuBackend, NpuBackend)
 }
 
 
-def create_backend(space: Space, name: str | None, options: Options | None = None) -> Backend[Any]:
+def capabilities_of(name: str) -> Capabilities:
+    if name not in BACKENDS:
+        raise InputError(unknown("back end", name, BACKENDS))
+    return BACKENDS[name].capabilities
+
+
+def fit_to(space: Space, name: str) -> Space:
+    """The space as this back end sees it."""
+    return fit(space, name, capabilities_of(name).builds)
+
+
+def create_backend(
+    space: Space, name: str | None = None, options: BackendOptions | None = None
+) -> Backend[Any]:
     """`name`, if given, takes the place of the space's own choice."""
-    wanted = name or space.backend
-    if wanted not in BACKENDS:
-        raise InputError(unknown("back end", wanted, BACKENDS))
-    return BACKENDS[wanted](fit(space, wanted), options or Options())
+    fitted = fit_to(space, name or space.backend)
+    return BACKENDS[fitted.backend](fitted, options or BackendOptions())

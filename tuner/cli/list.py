@@ -4,7 +4,7 @@ import argparse
 from typing import TYPE_CHECKING, Any
 
 from tuner.cli.common import Output, add_results, add_spaces, complain
-from tuner.errors import InputError
+from tuner.errors import TunerError
 from tuner.records import socs_of
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ def run(options: argparse.Namespace, out: Output) -> int:
 
     status = 0
     for name, listed in list_spaces(options.spaces, options.results):
-        if isinstance(listed, InputError):
+        if isinstance(listed, TunerError):
             status = complain(listed)
             if options.json:
                 out.json({"space": name, "error": str(listed)})

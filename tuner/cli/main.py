@@ -2,11 +2,14 @@
 
 import argparse
 import logging
+import math
 import shlex
 import signal
 import sys
+import time
 from collections.abc import Sequence
 from contextlib import redirect_stdout, suppress
+from typing import Self
 
 from tuner.cli import (
     apply,
@@ -26,7 +29,6 @@ from tuner.cli import (
 from tuner.cli import list as list_
 from tuner.cli import set as set_
 from tuner.cli.common import Output, complain
-from tuner.cli.signals import Stop
 from tuner.errors import TunerError
 
 _COMMANDS = {
@@ -46,6 +48,32 @@ _COMMANDS = {
     "report": report,
     "nightly": nightly,
 }
+
+_ECHO_SECONDS = 2  # `timeout` signals its child and then its group
+
+
+class Stop:
+    """Stop as Ctrl-C does, whoever asks: every `finally` runs, so nothing is left behind."""
+
+    def __init__(self) -> None:
+        self.signal: int | None = None  # the first that came
+        self._last = -math.inf
+
+    def __enter__(self) -> Self:
+        wanted = signal.SIGINT, signal.SIGTERM, signal.SIGHUP
+        heeded = (each for each in wanted if signal.getsignal(each) != signal.SIG_IGN)  # nohup
+        self._earlier = {each: signal.signal(each, self._raise) for each in heeded}
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for each, handler in self._earlier.items():
+            signal.signal(each, handler or signal.SIG_DFL)
+
+    def _raise(self, number: int, _: object) -> None:
+        self.signal = self.signal or number
+        if time.monotonic() - self._last > _ECHO_SECONDS:
+            self._last = time.monotonic()
+            raise KeyboardInterrupt
 
 
 class _Notes(logging.Handler):

@@ -5,8 +5,7 @@ import time
 from contextlib import closing
 from pathlib import Path
 
-from tuner.cli.common import Output, add_spaces, complain
-from tuner.cli.settings import add_settings, settings_of
+from tuner.cli.common import Output, add_settings, add_spaces, complain, settings_of
 from tuner.errors import TunerError
 
 
@@ -33,21 +32,21 @@ def run(options: argparse.Namespace, out: Output) -> int:
     started = time.monotonic()
     from tuner.cli.progress import ProgressBar
     from tuner.report.night import night_result_json, night_result_text
-    from tuner.run.nightly.job import Job
+    from tuner.session.nightly import Nightly
 
-    job = Job(options.spaces, settings_of(options), options.out, options.keep)
+    job = Nightly(options.spaces, settings_of(options), options.out, options.keep)
     options.begun = True
     left = {"summary": str(job.folder.summary), "report": str(job.folder.report)}
     status, bar = 0, ProgressBar()
-    with closing(job.entries(bar.show, started)) as entries, bar:
-        for entry in entries:
+    with closing(job.results(bar.show, started)) as results, bar:
+        for result in results:
             bar.hide()
             if options.json:
-                out.json(night_result_json(entry) | left)
+                out.json(night_result_json(result) | left)
             else:
-                out.text(night_result_text(entry), "")
-            if entry.night.error:
-                status = complain(TunerError(entry.night.error))
+                out.text(night_result_text(result), "")
+            if result.night.error:
+                status = complain(TunerError(result.night.error))
     if not options.json:
         out.text(*(f"{name:<7}  {file}" for name, file in left.items()))
     return status

@@ -11,7 +11,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from tuner.cli.common import Output, assignment, complain, integer_assignment
-from tuner.errors import InputError, refuse_slips
+from tuner.errors import InputError, refuse_typos
 from tuner.io import limits, textfile
 from tuner.records import Plan
 
@@ -88,7 +88,7 @@ def _show(planner: "OpPlanner", options: argparse.Namespace, out: Output) -> int
 
 def _stream(planner: "OpPlanner", options: argparse.Namespace, out: Output) -> int:
     """A refusal is an answer. Any other error is bad input, but does not end the stream."""
-    from tuner.op.variant import Refusal
+    from tuner.plan.planner import Refusal
 
     planner.platform(options.soc, {})  # an unknown SoC is one error, not one a line
     status = 0
@@ -119,7 +119,7 @@ def _request(text: str) -> dict[str, Any]:
     request = textfile.json_of(text)
     if not isinstance(request, dict) or "input" not in request:
         raise InputError('it should be an object with an "input"')
-    refuse_slips(request, _PARTS)  # a line may carry more, such as the plan expected
+    refuse_typos(request, _PARTS)  # a line may carry more, such as the plan expected
     for part in _PARTS:
         if not isinstance(request.setdefault(part, {}), dict):
             raise InputError(f"{part}: should be an object")

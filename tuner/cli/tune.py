@@ -7,11 +7,10 @@ from contextlib import closing
 from functools import partial
 from typing import TYPE_CHECKING
 
-from tuner.cli.common import Output, add_spaces, complain
-from tuner.cli.settings import add_settings, settings_of
+from tuner.cli.common import Output, add_settings, add_spaces, complain, settings_of
 
 if TYPE_CHECKING:
-    from tuner.run.spaces import Outcome
+    from tuner.session.batch import TuneResult
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,31 +21,31 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace, out: Output) -> int:
     started = time.monotonic()
     from tuner.cli.progress import ProgressBar
-    from tuner.run.spaces import tune_spaces
+    from tuner.session.batch import tune_spaces
 
     settings = settings_of(options)
     status = 0
     bar = ProgressBar()
     begun = partial(setattr, options, "begun", True)
-    with closing(tune_spaces(options.spaces, settings, bar.show, started, begun)) as outcomes, bar:
-        for outcome in outcomes:
+    with closing(tune_spaces(options.spaces, settings, bar.show, started, begun)) as results, bar:
+        for result in results:
             bar.hide()
-            (_print_json if options.json else _print_text)(outcome, out)
-            if outcome.error:
-                status = max(status, complain(outcome.error))
+            (_print_json if options.json else _print_text)(result, out)
+            if result.error:
+                status = max(status, complain(result.error))
     return status
 
 
-def _print_text(outcome: "Outcome", out: Output) -> None:
+def _print_text(result: "TuneResult", out: Output) -> None:
     from tuner.report.summary import applied_text, verdict_text
 
-    if verdict := outcome.verdict:
+    if verdict := result.verdict:
         out.text(verdict_text(verdict))
-        if outcome.applied:
-            out.text("\n" + applied_text(outcome.applied))
-        elif outcome.withheld:
-            out.text(f"\n  not applied: {outcome.withheld}")
-        elif verdict.verdict == "improved" and outcome.writable and not outcome.error:
+        if result.applied:
+            out.text("\n" + applied_text(result.applied))
+        elif result.withheld:
+            out.text(f"\n  not applied: {result.withheld}")
+        elif verdict.verdict == "improved" and result.writable and not result.error:
             command = f"tuner apply --run {shlex.quote(str(verdict.run))}"
             if verdict.test == "failed":
                 out.text(f"\n  to write it back all the same: {command} --allow-failed-test")
@@ -55,14 +54,14 @@ def _print_text(outcome: "Outcome", out: Output) -> None:
         out.text()
 
 
-def _print_json(outcome: "Outcome", out: Output) -> None:
+def _print_json(result: "TuneResult", out: Output) -> None:
     from tuner.report.fields import applied_json, verdict_json
 
-    fields = verdict_json(outcome.verdict) if outcome.verdict else {"space": outcome.space}
-    if outcome.applied:
-        fields |= applied_json(outcome.applied)
-    if outcome.withheld:
-        fields["withheld"] = outcome.withheld
-    if outcome.error:
-        fields["error"] = str(outcome.error)
+    fields = verdict_json(result.verdict) if result.verdict else {"space": result.space}
+    if result.applied:
+        fields |= applied_json(result.applied)
+    if result.withheld:
+        fields["withheld"] = result.withheld
+    if result.error:
+        fields["error"] = str(result.error)
     out.json(fields)

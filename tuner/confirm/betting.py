@@ -1,16 +1,19 @@
-"""Bound the centre of noisy gains by betting on them.
+"""An anytime-valid test of the centre of noisy gains, by betting (a test martingale).
 
 A gambler starts with a wealth of 1, and before each gain stakes part of it on that gain lying
 above a value. If the gains fall evenly around that value or a lower one, the game is at best fair,
-and by Ville's inequality the wealth ever reaches `odds` in at most one run of `odds`. That holds
-however heavy the tails are, and however often one looks.
+and by Ville's inequality the wealth ever reaches 1 / alpha with a chance of alpha at most. That
+holds however heavy the tails are, and however often one looks.
 """
 
 from collections.abc import Sequence
-from math import inf, log
+from dataclasses import dataclass
+from math import exp, inf, log, sqrt
 from typing import NamedTuple
 
 import numpy as np
+
+from tuner.records import Interval
 
 # Four gamblers share the wealth. The bold win soonest on a clear gain, the wary on a slight one.
 _SHARES = np.array([2, 3, 2, 1]) / 8
@@ -25,14 +28,14 @@ class Bet(NamedTuple):
     noise: float
 
 
-def exceeds(bets: Sequence[Bet], value: float, odds: float) -> bool:
+def exceeds(bets: Sequence[Bet], value: float, alpha: float) -> bool:
     """Whether the gains have shown their centre to lie above `value`."""
     gains, noises = np.array(bets).reshape(-1, 2).T
     margins = (gains - value) / np.maximum(noises, _MIN_NOISE)
     winnings = _STAKES * np.clip(margins[:, None] / _FULL_WIN, -1, 1)
     growth = np.cumsum(np.log1p(winnings), axis=0)
-    enough = log(odds / _SHARES.min()) + 1  # so that a long streak cannot overflow
-    return bool((np.exp(np.minimum(growth, enough)) @ _SHARES >= odds).any())
+    enough = -log(alpha * _SHARES.min()) + 1  # so that a long streak cannot overflow
+    return bool((np.exp(np.minimum(growth, enough)) @ _SHARES >= 1 / alpha).any())
 
 
 def reversed_bets(bets: Sequence[Bet]) -> list[Bet]:
@@ -40,17 +43,64 @@ def reversed_bets(bets: Sequence[Bet]) -> list[Bet]:
     return [Bet(-gain, noise) for gain, noise in bets]
 
 
-def lower_bound(bets: Sequence[Bet], odds: float) -> float:
+def lower_bound(bets: Sequence[Bet], alpha: float) -> float:
     """The largest value that the gains exceed; minus infinity while they are too few."""
-    if not bets or not exceeds(bets, low := min(bets).gain - 100, odds):
+    if not bets or not exceeds(bets, low := min(bets).gain - 100, alpha):
         return -inf
     high = max(bets).gain
     for _ in range(40):
         middle = (low + high) / 2
-        low, high = (middle, high) if exceeds(bets, middle, odds) else (low, middle)
+        low, high = (middle, high) if exceeds(bets, middle, alpha) else (low, middle)
     return low
 
 
-def bets_needed(margin: float, noise: float, odds: float) -> float:
+def bets_needed(margin: float, noise: float, alpha: float) -> float:
     """About how many it takes to show a margin, with this standard deviation."""
-    return log(3 * odds) * (1.4 + 2 * (noise / margin) ** 2) if margin > 0 else inf
+    return log(3 / alpha) * (1.4 + 2 * (noise / margin) ** 2) if margin > 0 else inf
+
+
+@dataclass(frozen=True)
+class Hypothesis:
+    """That the centre of a series of gains exceeds a value."""
+
+    bets: list[Bet]
+    value: float
+    alpha: float
+    centre: float  # the estimate
+    noise: float  # of one gain
+    tick: float  # the timer's, as a share of the time
+
+    @property
+    def margin(self) -> float:
+        return self.centre - self.value
+
+    @property
+    def error(self) -> float:
+        """The estimate's standard error. It steers what is measured, and proves nothing."""
+        return self.noise / sqrt(len(self.bets)) if self.bets else inf
+
+    @property
+    def confirmed(self) -> bool:
+        return self.margin >= self.tick and exceeds(self.bets, self.value, self.alpha)
+
+    @property
+    def refuted(self) -> bool:
+        against = reversed_bets(self.bets)
+        return self.margin < -self.tick and exceeds(against, -self.value, self.alpha)
+
+    def bets_needed(self, slack: float = 0) -> float:
+        """To confirm it or refute it, if the margin is `slack` wider than it seems."""
+        width = abs(self.margin) + slack
+        return bets_needed(width, self.noise, self.alpha) if width >= self.tick else inf
+
+    def bets_to_go(self) -> float:
+        """A margin within its own error is taken to be that error, as it is seldom truly nil."""
+        slack = max(self.error - abs(self.margin), 0) if self.bets else 0
+        return max(self.bets_needed(slack) - len(self.bets), 1)
+
+    def interval(self) -> Interval:
+        """Of the speedup. No bound is nearer to the estimate than a tick."""
+        low = min(lower_bound(self.bets, self.alpha), self.centre - self.tick)
+        against = reversed_bets(self.bets)
+        high = max(-lower_bound(against, self.alpha), self.centre + self.tick)
+        return (exp(low) if low > -inf else None, exp(high) if high < inf else None)

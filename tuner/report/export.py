@@ -7,11 +7,10 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-from tuner.errors import InputError
-from tuner.pool.worker import checked_plans
+from tuner.backends.registry import fit_to
+from tuner.errors import InputError, TunerError
 from tuner.records import Candidate, Failure, Workload, socs_of
-from tuner.space.digest import plan_digest
-from tuner.space.fit import fit
+from tuner.space.fingerprint import plan_digest
 from tuner.space.load import load_space
 from tuner.space.reading import shortened
 from tuner.space.space import Space
@@ -125,21 +124,21 @@ def _as_it_was(run: Path, file: Path, subject: RunSubject, keys: Sequence[str]) 
     if subject.plan_digest is None:
         return None
     try:
-        space = fit(load_space(file, socs_of(subject.workloads)), subject.backend)
+        space = fit_to(load_space(file, socs_of(subject.workloads)), subject.backend)
         if plan_digest(space) == subject.plan_digest and list(space.keys) == list(keys):
             return space
         cause = f"{file} or its op has changed"
-    except InputError as error:
+    except TunerError as error:
         cause = str(error)
     _log.warning("%s: times shared by candidates with one plan are left out: %s", run, cause)
     return None
 
 
 def _with_shared(space: Space, measured: Results, scored: Sequence[Candidate]) -> Results:
-    """Give each candidate the times that the memo gave it, or could have."""
+    """Give each candidate the times that the cache gave it, or could have."""
     candidates = dict.fromkeys([*(candidate for candidate, _ in measured), *scored])
-    every = ((candidate, checked_plans(space, candidate)) for candidate in candidates)
-    plans = {candidate: each for candidate, each in every if not isinstance(each, Failure)}
+    every = ((candidate, space.plans(candidate)) for candidate in candidates)
+    plans = {candidate: each for candidate, each in every if isinstance(each, tuple)}
     by_plan: dict[Hashable, Result] = {}
     for (candidate, index), result in measured.items():
         if candidate in plans and not result.failures:

@@ -2,24 +2,21 @@
 
 import logging
 from collections.abc import Mapping
-from math import gcd
 from pathlib import Path
 
 import optuna
-from optuna.distributions import BaseDistribution, CategoricalDistribution, IntDistribution
+from optuna.distributions import BaseDistribution
 from optuna.trial import FrozenTrial, TrialState
 
 from tuner.errors import InputError
-from tuner.report.as_read import space_as_read
+from tuner.search.samplers import GUARD, MAX_EXACT, distribution_of
+from tuner.search.study import create_study
 from tuner.space.schema import ConstantTable
-from tuner.store.named import named_results
-from tuner.store.stored import StoredRun, read_run, stored_spaces
+from tuner.store.results import StoredRun, named_results, read_run, space_as_read, stored_spaces
 from tuner.store.trials import TrialRow
 from tuner.verdict import Verdict
 
 _log = logging.getLogger(__name__)
-
-_MAX_EXACT = 2**53  # Optuna holds an integer as a double
 
 
 def study(results: Path, name: str | Path) -> optuna.Study:
@@ -29,10 +26,7 @@ def study(results: Path, name: str | Path) -> optuna.Study:
         key: _distribution(tables.get(key), {now, *(row.candidate[n] for row in run.trials)})
         for n, (key, now) in enumerate(verdict.current.items())
     }
-    verbosity = optuna.logging.get_verbosity()
-    optuna.logging.set_verbosity(optuna.logging.WARNING)  # it announces each new study
-    made = optuna.create_study(study_name=verdict.space, direction="maximize")
-    optuna.logging.set_verbosity(verbosity)
+    made = create_study(study_name=verdict.space)
     for field in ("verdict", "evidence", "backend", "current", "best", "chosen", "speedup"):
         made.set_user_attr(field, getattr(verdict, field))
     made.set_user_attr("run", str(verdict.run))
@@ -65,11 +59,9 @@ def _distribution(table: ConstantTable | None, tried: set[int]) -> BaseDistribut
     """The constant's range, widened to hold a current value that lies outside it."""
     if table and table.low is not None and table.high is not None:
         span = range(table.low, table.high + 1, table.step)
-        values = tried | {*span[:2], span[-1]}
-        low, high = min(values), max(values)
-        if max(-low, high, high - low) <= _MAX_EXACT:
-            return IntDistribution(low, high, step=gcd(*(each - low for each in values)) or 1)
-    return CategoricalDistribution(sorted(tried.union(table.values or () if table else ())))
+        if max(-span[0], span[-1], span[-1] - span[0], *map(abs, tried)) <= MAX_EXACT:
+            return distribution_of(span, tried)
+    return distribution_of((table and table.values) or (), tried)
 
 
 def _trial(
@@ -91,5 +83,5 @@ def _trial(
             "chosen": params == verdict.chosen,
         },
         # Optuna passes over a trial that breaks a constraint when it looks for the best.
-        constraints={"guard": float(row.status != "ok")} if scored else None,
+        constraints={GUARD: float(row.status != "ok")} if scored else None,
     )

@@ -1,1 +1,1 @@
-"""The Optuna study and its sampler. There is no I/O here."""
+"""Find the finalists: the Optuna study, its samplers, and two strategies for measuring trials."""

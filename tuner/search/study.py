@@ -1,50 +1,70 @@
-"""Ask an Optuna study for candidates, and tell it their scores."""
+"""The Optuna study of a search. Each trial is asked for, and told its score and its guard."""
 
-from math import log
+from collections import deque
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 import optuna
 from optuna.trial import TrialState
 
-from tuner.records import Candidate, Score, Trial
-from tuner.search.sampler import ValidSampler
+from tuner.records import Candidate, Failure, Score, Trial
+from tuner.search.samplers import GUARD, OrderedSampler
 
 
-class Search:
-    """The first candidate asked is the current one."""
-
-    def __init__(self, sampler: ValidSampler) -> None:
-        self.sampler = sampler
-        verbosity = optuna.logging.get_verbosity()
-        optuna.logging.set_verbosity(optuna.logging.WARNING)  # it announces each new study
-        self.study = optuna.create_study(direction="maximize", sampler=sampler)
+def create_study(**options: Any) -> optuna.Study:
+    """One that maximises the speedup. Optuna would announce it."""
+    verbosity = optuna.logging.get_verbosity()
+    optuna.logging.set_verbosity(optuna.logging.WARNING)
+    try:
+        return optuna.create_study(direction="maximize", **options)
+    finally:
         optuna.logging.set_verbosity(verbosity)
-        self._asked: dict[Candidate, optuna.Trial] = {}
 
-    def ask(self, count: int) -> list[Candidate]:
-        """Up to `count` candidates; fewer once the space runs out."""
-        batch: list[Candidate] = []
-        while len(batch) < count and not self.sampler.used_up():
-            trial = self.study.ask(self.sampler.distributions)
-            params = trial.params
-            batch.append(tuple(params[key] for key in self.sampler.distributions))
-            self._asked[batch[-1]] = trial
-        return batch
 
-    def ask_in_order(self, count: int) -> list[Candidate]:
-        """For a sampler that learns nothing. Suggesting each value would treble a trial's cost."""
-        batch = self.sampler.take(count)
-        self._asked.update((candidate, self.study.ask()) for candidate in batch)
-        return batch
+class SearchStudy:
+    """The current candidate is the first trial, and the valid `warm_starts` follow."""
+
+    def __init__(self, sampler: OrderedSampler, warm_starts: Iterable[Candidate] = ()) -> None:
+        self.sampler, self._space = sampler, sampler.space
+        self.study = create_study(study_name=self._space.name, sampler=sampler)
+        valid = filter(sampler.valid.__contains__, warm_starts)
+        # Each goes to Optuna only when its turn comes, so that others can be put before it.
+        self._queue = deque(dict.fromkeys([self._space.current, *valid]))
+        self._running: dict[Candidate, optuna.Trial] = {}
+
+    @property
+    def has_enqueued(self) -> bool:
+        return bool(self._queue)
+
+    @property
+    def exhausted(self) -> bool:
+        return not self._queue and self.sampler.exhausted
+
+    def enqueue_first(self, candidates: Sequence[Candidate]) -> None:
+        """They are valid, and have not been asked for yet."""
+        self._queue = deque(dict.fromkeys([*candidates, *self._queue]))
+
+    def ask(self) -> Candidate:
+        """The study must not be exhausted."""
+        if self._queue:
+            self.study.enqueue_trial(self._space.named(self._queue.popleft()))
+        trial = self.study.ask(self.sampler.distributions)
+        candidate = tuple(map(trial.params.__getitem__, self._space.keys))
+        self._running[candidate] = trial
+        return candidate
 
     def tell(self, trial: Trial) -> None:
-        """Only a candidate's first outcome is told."""
-        if (asked := self._asked.pop(trial.candidate, None)) is None:
+        """Optuna takes one outcome for a trial, so a later one is ignored."""
+        if (running := self._running.pop(trial.candidate, None)) is None:
             return
-        if not isinstance(outcome := trial.outcome, Score):
-            # TPE steers away from a pruned trial, but would learn nothing from a failed one.
-            self.study.tell(asked, state=TrialState.PRUNED)
-        elif outcome.guarded:
-            self.study.tell(asked, log(outcome.speedup))
+        if isinstance(outcome := trial.outcome, Score):
+            running.set_constraint(GUARD, outcome.excess - 1)
+            self.study.tell(running, outcome.speedup)
         else:
-            # Below current, and the lower the further it is outside the guard.
-            self.study.tell(asked, min(log(outcome.speedup), 0) - log(outcome.excess))
+            state = TrialState.FAIL if isinstance(outcome, Failure) else TrialState.PRUNED
+            self.study.tell(running, state=state)
+
+    def close(self) -> None:
+        """Prune the trials that the budget left unmeasured."""
+        while self._running:
+            self.study.tell(self._running.popitem()[1], state=TrialState.PRUNED)

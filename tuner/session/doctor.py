@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import shutil
 from collections.abc import Callable, Iterator, Sequence
 from math import log
 from pathlib import Path
@@ -10,20 +11,22 @@ from typing import Literal, NamedTuple
 
 from tuner.ascend import msprof
 from tuner.backends.command.process import Limits, run_command
+from tuner.backends.registry import capabilities_of
 from tuner.errors import TunerError
+from tuner.measure.builds import StageConfig
+from tuner.measure.checks import ResultChecker, last_lines
+from tuner.measure.executor import Executor
+from tuner.measure.problem import Problem
+from tuner.measure.scratch import scratch_folder
 from tuner.noise import noise_of
-from tuner.pool.pool import Pool
-from tuner.pool.scratch import scratch_folder
-from tuner.pool.worker import checked_plans
-from tuner.pool.workers import Handling
 from tuner.records import Failure, Timing, socs_of
-from tuner.run.measuring.readings import Checker, last_lines
-from tuner.run.prepare import Prepared, prepare
+from tuner.session.load import load_problem
 from tuner.session.settings import Settings
 from tuner.socs import is_host
 from tuner.space.load import load_space
 from tuner.space.space import Space
 from tuner.space.workspace import any_space_files, space_file
+from tuner.store.locks import lock_devices
 
 _PROGRAM = "#include <optional>\nint main() { return std::optional<int>().value_or(0); }\n"
 _COMPILER_LIMITS = Limits(timeout=60, seconds=60, output_bytes=2**20)
@@ -42,29 +45,29 @@ def examine(
 ) -> Iterator[Finding]:
     """With an `address`, the toolchain that counts is the nodes', and a real run shows that."""
     files = [*map(space_file, names)] or any_space_files()
-    with Pool(address) as pool:
-        yield (ray := _ray(pool, address))
+    with Executor(address) as executor:
+        yield (ray := _ray(executor, address))
         if address is None:
             yield from (_compiler(), _cann(), _profiler())
         elif ray.status != "ok":
             return
-        devices = _devices(pool)
+        devices = _devices(executor)
         yield from devices
 
-        ready: list[Prepared] = []
+        ready: list[Problem] = []
         for file in files:
-            yield from _space(file, address, pool, ready)
-        on_npus = [run for run in ready if run.backend.name == "npu"]
-        for run in on_npus[: None if names else 1]:
-            tell(f"building {run.space.name} once, to run it on an NPU")
-            yield _real_run(run, pool, address)
+            yield from _space(file, address, executor, ready)
+        on_npus = [problem for problem in ready if problem.backend.capabilities.npus]
+        for problem in on_npus[: None if names else 1]:
+            tell(f"building {problem.space.name} once, to run it on an NPU")
+            yield _real_run(problem, executor, address)
         if not on_npus and any(each.status == "ok" for each in devices):
             yield Finding("real run", "missing", "it needs a space that is ready for npu")
 
 
-def _ray(pool: Pool, address: str | None) -> Finding:
+def _ray(executor: Executor, address: str | None) -> Finding:
     try:
-        version = pool.try_ray()
+        version = executor.actors(1).ray_version()
     except TunerError as error:
         if error.exit_status == 2:
             raise
@@ -73,7 +76,7 @@ def _ray(pool: Pool, address: str | None) -> Finding:
 
 
 def _compiler() -> Finding:
-    compiler = os.environ.get("CXX") or "g++"
+    compiler = os.environ.get("CXX", "").strip() or "g++"
     with scratch_folder() as folder:
         (folder / "a.cpp").write_text(_PROGRAM)
         command = f"{compiler} -std=c++17 a.cpp && ./a.out && {compiler} --version"
@@ -81,7 +84,7 @@ def _compiler() -> Finding:
     if ran.failure is None:
         return Finding("compiler", "ok", ran.stdout.decode(errors="replace").partition("\n")[0])
     advice = "install g++, or name a C++17 compiler in CXX"
-    if ran.failure.cause.startswith("exit status 127"):
+    if not shutil.which(compiler.split()[0]):
         return Finding("compiler", "missing", f"there is no {shlex.quote(compiler)}; {advice}")
     return Finding("compiler", "failed", f"{ran.failure.cause}; {advice}")
 
@@ -99,9 +102,9 @@ def _profiler() -> Finding:
     return Finding("msprof", "missing" if cause else "ok", cause or "it is on PATH")
 
 
-def _devices(pool: Pool) -> list[Finding]:
+def _devices(executor: Executor) -> list[Finding]:
     try:
-        found = pool.find()
+        found = executor.discover()
     except TunerError as error:
         return [Finding("devices", "missing", str(error))]
     return [
@@ -113,7 +116,7 @@ def _devices(pool: Pool) -> list[Finding]:
 
 
 def _space(
-    file: Path, address: str | None, pool: Pool, ready: list[Prepared]
+    file: Path, address: str | None, executor: Executor, ready: list[Problem]
 ) -> Iterator[Finding]:
     try:
         space = load_space(file)
@@ -121,18 +124,19 @@ def _space(
         yield Finding(file.stem, "failed", str(error))
         return
     for backend in _backends(space):
-        joined = address if backend in ("npu", "command") else None
+        kind = capabilities_of(backend)
+        joined = address if kind.builds and not kind.host else None
         settings = Settings(backend=backend, workers=1, address=joined)
         check = f"{space.name} --backend {backend}"
         try:
-            run = prepare(file, settings, pool)
-            plans = checked_plans(run.space, run.space.current) if run.space.op else ()
+            problem = load_problem(file, settings, executor)
+            plans = problem.space.plans(problem.space.current)
             if isinstance(plans, Failure):
                 raise TunerError(f"the current constants fail: {plans}")
         except TunerError as error:
             yield Finding(check, "missing", str(error).removeprefix(f"{file}: "))
         else:
-            ready.append(run)
+            ready.append(problem)
             yield Finding(check, "ok", "ready")
 
 
@@ -142,19 +146,20 @@ def _backends(space: Space) -> list[str]:
     return list(dict.fromkeys([space.backend, *([real] if space.command else [])]))
 
 
-def _real_run(run: Prepared, pool: Pool, address: str | None) -> Finding:
+def _real_run(problem: Problem, executor: Executor, address: str | None) -> Finding:
     """The current constants, twice, on a workload of middling size."""
-    space, check = run.space, f"real run of {run.space.name}"
+    space, check = problem.space, f"real run of {problem.space.name}"
     by_size = sorted(enumerate(space.workloads), key=lambda pair: pair[1].size or 0)
     index, workload = by_size[len(by_size) // 2]
     try:
-        with pool.workers(run.backend, 1 if address else 0) as workers:
-            [taken] = workers.measure([((space.current, index),) * 2], Handling())
+        ids = [] if address else [problem.backend.devices()[0].id]
+        with lock_devices(ids), executor.start(problem.backend, 1 if address else 0) as devices:
+            taken = devices.submit(((space.current, index),) * 2, StageConfig()).result()
     except TunerError as error:
         return Finding(check, "failed", str(error))
 
     timings: list[Timing] = []
-    for outcome in (each.outcome for each in map(Checker(space).checked, taken)):
+    for outcome in (each.outcome for each in map(ResultChecker(space).checked, taken)):
         if isinstance(outcome, Failure):
             return Finding(check, "failed", f"{outcome}{last_lines(outcome.output)}")
         timings.append(outcome)

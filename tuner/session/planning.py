@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import lru_cache
 from numbers import Integral
 from pathlib import Path
 
@@ -10,8 +9,7 @@ from tuner import socs
 from tuner.cost.calibration import Calibrated
 from tuner.cost.model import time_us
 from tuner.errors import InputError, unknown
-from tuner.op.op import load_op
-from tuner.op.variant import Variant
+from tuner.plan.python import load_planner
 from tuner.records import Fields, Plan, Site, Workload
 from tuner.space.load import load_space
 from tuner.space.workloads import describe
@@ -20,9 +18,10 @@ from tuner.store.calibrations import calibrated
 
 
 class OpPlanner:
+    """What `tuner plan` asks of an op: inputs are checked, and the cost is modelled."""
+
     def __init__(self, op: str | Path) -> None:
-        self._op, self._inputs = load_op(op_folder(op))
-        self._variant = lru_cache(maxsize=16)(self._load_variant)
+        self._op = load_planner(op_folder(op))
         self._models: dict[str, Calibrated] = {}
 
     def plan(
@@ -39,24 +38,25 @@ class OpPlanner:
         for name, value in constants.items():
             if isinstance(value, bool) or not isinstance(value, Integral):
                 raise InputError(f"constants.{name}: should be an integer, not {value!r:.60}")
-        workload = self._inputs.workload.check(workload)
+        workload = self._op.workload.check(workload)
         try:
-            platform = self._inputs.platform.check(platform)
+            platform = self._op.platform.check(platform)
         except InputError as error:
             raise InputError(f"platform.{error}" + ("" if platform else "; name a SoC")) from None
 
-        variant = self._variant(tuple(constants.items()))
-        tiling = variant.tile(workload, platform)
+        file = self._op.tiling_file
+        values = {Site(file, name): int(value) for name, value in constants.items()}
+        tiling = self._op.tiling(values, workload, platform, work=cost)
         modelled = None
-        if cost:
+        if tiling.work:
             if (key := repr((soc, platform))) not in self._models:
                 self._models[key] = calibrated(soc, platform, self._op.kernel_key)
             model = self._models[key]
-            modelled = time_us(variant.work(tiling), model.chip, model.terms)
-        return Plan(tiling.fields, variant.unsafe(tiling), modelled)
+            modelled = time_us(tiling.work, model.chip, model.terms)
+        return Plan(tiling.fields, tiling.unsafe, modelled)
 
     def platform(self, soc: str | None, overrides: Fields) -> Fields:
-        known = dict.fromkeys([*self._inputs.platform.types, *socs.FIELDS])
+        known = dict.fromkeys([*self._op.platform.names, *socs.FIELDS])
         for name in overrides:
             if name not in known:
                 raise InputError(f"platform: {unknown('field', name, known)}")
@@ -73,19 +73,13 @@ class OpPlanner:
         else:
             raise InputError(f"there is no {file} to go by, so give a SoC and a workload's fields")
         if texts:
-            for name in texts:
-                self._require_field(name)
-            fields = {name: self._inputs.workload.parse(name, texts[name]) for name in texts}
+            fields = self._op.workload.parse(texts)
             return [replace(usual[0], label=describe(fields), fields=fields)]
-        known = self._inputs.workload.types
+        known = self._op.workload.names
         return [
             replace(w, fields={k: v for k, v in w.fields.items() if k in known}) for w in usual
         ]
 
     def _require_field(self, name: str) -> None:
-        if name not in self._inputs.workload.types:
-            raise InputError(unknown("field", name, self._inputs.workload.types))
-
-    def _load_variant(self, constants: tuple[tuple[str, int], ...]) -> Variant:
-        file = self._op.tiling_file
-        return self._op.variant({Site(file, name): int(value) for name, value in constants})
+        if name not in self._op.workload.names:
+            raise InputError(unknown("field", name, self._op.workload.names))

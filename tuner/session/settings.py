@@ -1,22 +1,21 @@
 """What a caller asks of a run, and the budget that follows for a space."""
 
 import math
-import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, cast, get_args
+from typing import Any, cast, get_args
 
 from tuner.backends.protocol import Backend
-from tuner.confirm.contest import MIN_PAIRS
+from tuner.confirm.sequential import MIN_PAIRS
 from tuner.errors import InputError, unknown
+from tuner.plan.planner import LOAD_SECONDS
+from tuner.search.strategy import SamplerName
 from tuner.socs import platform_of
 from tuner.space.workspace import RESULTS
 
-Sampler = Literal["gp", "tpe", "random", "grid"]
-
 _DEFAULT_TRIALS = 100
 _MAX_SEARCHED_WHOLE = 20_000
-_MAX_AUTO_WORKERS = 8  # on the model, the driver cannot keep up with more
+_OP_SHARE, _MIN_OP_SECONDS = 0.05, 5  # of --time
 _MIN_SECONDS_FOR_RAY = 30  # it takes several seconds to start
 
 
@@ -55,26 +54,32 @@ class Settings:
             raise InputError(f"seed must be below 2^32, not {self.seed}")
         if self.time is not None and not 0 < self.time < math.inf:
             raise InputError(f"time must be a positive number of seconds, not {self.time}")
-        if self.sampler not in (samplers := ("auto", *get_args(Sampler))):
+        if self.sampler not in (samplers := ("auto", *get_args(SamplerName))):
             raise InputError(unknown("sampler", self.sampler, samplers))
 
     def backend_or(self, default: str) -> str:
         return "replay" if self.replay else self.backend or default
 
-    def worker_count(self, backend: Backend[Any]) -> int:
-        if backend.name == "cpu":
+    @property
+    def op_seconds(self) -> float:
+        """How long an op may take to load, and to plan its own values."""
+        return min(max(_OP_SHARE * (self.time or math.inf), _MIN_OP_SECONDS), LOAD_SECONDS)
+
+    @property
+    def has_time_for_ray(self) -> bool:
+        return self.time is None or self.time >= _MIN_SECONDS_FOR_RAY
+
+    def device_workers(self, backend: Backend[Any]) -> int:
+        """How many of the back end's devices get a Ray actor each."""
+        if backend.capabilities.offline or backend.capabilities.host:
             return 0  # Ray's own processes would run while the host is timed
         if self.workers is not None:
             return self.workers
         devices = backend.devices()
-        if self.address is not None or len({each.soc for each in devices}) > 1:
-            return len(devices) or _MAX_AUTO_WORKERS
-        if self.time is not None and self.time < _MIN_SECONDS_FOR_RAY:
-            return 0
-        if devices:
-            return len(devices) if len(devices) > 1 or backend.spare_builds else 0
-        usable = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else None
-        return min(len(usable) if usable else os.cpu_count() or 1, _MAX_AUTO_WORKERS)
+        if self.address is not None or len({device.soc for device in devices}) > 1:
+            return len(devices)
+        pays = self.has_time_for_ray and (len(devices) > 1 or backend.spare_builds)
+        return len(devices) if pays else 0
 
     def trial_limit(self, size: int | None, modelled: bool) -> int:
         """`size` counts the valid candidates, if they could be counted."""
@@ -82,19 +87,19 @@ class Settings:
             return self.trials
         small = size is not None and size <= _MAX_SEARCHED_WHOLE
         if self.measurements or self.time or (modelled and small):
-            # With the memo a trial can be free, so other budgets alone might never end a search.
+            # A cached trial is free, so the other budgets alone might never end a search.
             return _MAX_SEARCHED_WHOLE + 1  # the current candidate may lie outside the ranges
         return _DEFAULT_TRIALS
 
-    def sampler_for(self, size: int | None, trials: int, costly: bool) -> Sampler:
+    def sampler_for(self, size: int | None, trials: int, costly: bool) -> SamplerName:
         """Where every candidate will be tried, their order hardly matters.
 
         `costly` says that measurements take device time, so another budget may end the search.
         """
         if self.sampler != "auto":
-            return cast(Sampler, self.sampler)
+            return cast(SamplerName, self.sampler)
         whole = size is not None and size <= trials
         if not whole or self.measurements or (costly and self.time):
             return "gp"
-        # Neighbours on the grid are planned soonest together, but only all of it is a fair sample.
+        # Only all of a grid is a fair sample.
         return "random" if costly or self.time else "grid"

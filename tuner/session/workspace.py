@@ -1,17 +1,23 @@
-"""Lay out a workspace, and list the spaces in one."""
+"""Set a workspace up: lay it out, list its spaces, and draft a space from a scan."""
 
+import logging
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from tuner.errors import InputError
+from tuner.errors import InputError, TunerError
 from tuner.io import files
+from tuner.source import tree
+from tuner.source.scan import ScannedConstant, scan_files
 from tuner.space.candidates import Candidates
+from tuner.space.draft import draft
 from tuner.space.load import load_space
 from tuner.space.space import Space
-from tuner.space.workspace import OPS, space_file, space_files
+from tuner.space.workspace import OPS, SHIPPED, space_file, space_files
 from tuner.store.accepted import read_accepted
-from tuner.store.shipped import SHIPPED
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -38,7 +44,7 @@ def init(folder: Path) -> tuple[list[Path], list[Path]]:
     return list(missing), [target for target in targets if target not in missing]
 
 
-def list_spaces(names: Sequence[str], results: Path) -> Iterator[tuple[str, Listed | InputError]]:
+def list_spaces(names: Sequence[str], results: Path) -> Iterator[tuple[str, Listed | TunerError]]:
     """Each space under its name. One that does not load hides no other."""
     for file in map(space_file, names or space_files()):
         try:
@@ -46,5 +52,32 @@ def list_spaces(names: Sequence[str], results: Path) -> Iterator[tuple[str, List
             record = read_accepted(results, space.name)
             accepted = record.chosen if record else None
             yield space.name, Listed(space, Candidates(space).count, accepted)
-        except InputError as error:
+        except TunerError as error:
             yield file.stem, error
+
+
+def scan(paths: Sequence[Path]) -> list[ScannedConstant]:
+    """A file that cannot be read costs a warning, unless it is the only one."""
+    by_target: dict[str, Path] = {}
+    for path in paths:
+        if not (path.is_dir() or path.is_file()):
+            raise InputError(f"{path}: no such file or folder")
+        for file in tree.source_files(path) if path.is_dir() else [path]:
+            target = os.path.realpath(file)
+            if target not in by_target or by_target[target].is_symlink():
+                by_target[target] = file
+    found, errors = scan_files(by_target.values())
+    if errors and len(by_target) == 1:
+        raise errors[0]
+    for error in errors:
+        _log.warning("%s", error)
+    return found
+
+
+def draft_space(paths: Sequence[Path], names: Sequence[str], out: Path | None) -> str:
+    if out and out.exists():
+        raise InputError(f"{out}: it exists already, and a draft overwrites nothing")
+    text = draft(scan(paths), names, out.parent if out else None)
+    if out:
+        files.replace({out: os.fsencode(text)})
+    return text

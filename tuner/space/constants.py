@@ -1,20 +1,21 @@
-"""Read a space's constants: their ranges, their places in the source, and their twins."""
+"""Read a space's constants and their twins, and warn of those that cannot be tuned as it hopes."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from tuner.errors import InputError
-from tuner.op.op import Op
+from tuner.plan.planner import Planner
 from tuner.records import Site
 from tuner.source import edit, languages
-from tuner.space.reading import Reading
-from tuner.space.review import review
+from tuner.space import hazards
+from tuner.space.reading import Reading, shortened
 from tuner.space.schema import ConstantTable, TwinTable
 from tuner.space.space import Constant, Twin
 
 
 def read_constants(
-    reading: Reading, tables: Mapping[str, ConstantTable], op: Op | None
+    reading: Reading, tables: Mapping[str, ConstantTable], op: Planner | None
 ) -> tuple[Constant, ...]:
     constants = tuple(_constant(reading, key, table, op) for key, table in tables.items())
     claimed: set[Site] = set()
@@ -28,7 +29,7 @@ def read_constants(
     return review(reading, constants, tables, op)
 
 
-def _constant(reading: Reading, key: str, table: ConstantTable, op: Op | None) -> Constant:
+def _constant(reading: Reading, key: str, table: ConstantTable, op: Planner | None) -> Constant:
     values, name = _values(table), table.name or key
     if table.high not in (None, values[-1]):
         reading.warn(f"constants.{key}", f"the steps miss `high`, and end at {values[-1]}")
@@ -77,3 +78,66 @@ def _values(table: ConstantTable) -> Sequence[int]:
         return tuple(sorted(set(table.values)))
     assert table.low is not None and table.high is not None
     return range(table.low, table.high + 1, table.step)
+
+
+def review(
+    reading: Reading,
+    constants: Sequence[Constant],
+    tables: Mapping[str, ConstantTable],
+    op: Planner | None,
+) -> tuple[Constant, ...]:
+    """The constants, each with why its C++ cannot be written, if it cannot."""
+    files = list(dict.fromkeys(site.file for each in constants for site in _in_cpp(each)))
+    reviewed = []
+    for constant in constants:
+        key, sites = f"constants.{constant.key}", _in_cpp(constant)
+        unlisted = tables[constant.key].twins is None
+        if unlisted or constant.twins:
+            _check_namesakes(reading, key, constant, unlisted)
+        for site in sites:
+            definition = hazards.definition_at(site)
+            ends = constant.values[-1], constant.values[0]
+            if misfit := next(filter(None, map(definition.misfit, ends)), None):
+                reading.warn(key, f"{site.file}:{definition.line}: {site.name}: {misfit}")
+        if unread := _unread(constant, sites, op):
+            reading.warn(key, f"nothing reads {unread.name} in {unread.file}")
+
+        cause = hazards.pinned(sites)
+        if constant.site and unlisted and not sites:
+            cause = hazards.bare_literal(constant.name, constant.current, files)
+        if cause:
+            reading.warn(key, f"its C++ cannot be written: {cause}")
+        reviewed.append(replace(constant, unwritable=cause))
+    return tuple(reviewed)
+
+
+def _in_cpp(constant: Constant) -> list[Site]:
+    return [site for site in constant.writable_sites if languages.is_cpp(site.file)]
+
+
+def _check_namesakes(reading: Reading, key: str, constant: Constant, unlisted: bool) -> None:
+    listed = {site.canonical() for site in constant.writable_sites}
+    for site in _in_cpp(constant):
+        for namesake, line in hazards.namesakes(site):
+            if namesake.canonical() not in listed:
+                cause = (
+                    f"the kernel has a namesake of equal value at {shortened(namesake.file)}:"
+                    f"{line}, and changing one side alone can give wrong results; "
+                    "list it in `twins`"
+                )
+                if unlisted:
+                    advice = "or write `twins = []` if they are unrelated"
+                    raise InputError(f"{reading.where(key)}: {cause}, {advice}")
+                reading.warn(key, cause)
+
+
+def _unread(constant: Constant, sites: Sequence[Site], op: Planner | None) -> Site | None:
+    if sites and not any(map(hazards.is_read, sites)):
+        return sites[0]
+    # Any program may import a Python file, so only an op's readers are all known.
+    if op and constant.site and (own := op.own(constant.site)):
+        every = edit.definitions(own.file, op.sources[own.file])
+        mentions = sum(languages.uses(*each).mentions[own.name] for each in op.sources.items())
+        if mentions <= sum(each.name == own.name for each in every):
+            return own
+    return None

@@ -1,18 +1,17 @@
 """Whether a space, or the code around its constants, has changed. Tuned values do not count."""
 
+import hashlib
+import json
 import tomllib
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
 
 from tuner.errors import InputError
-from tuner.records import Site
 from tuner.source import edit
 from tuner.source.outline import Fingerprint, digest, names, outline
-from tuner.space.load import load_space
+from tuner.space.index import SpaceIndex
 from tuner.space.space import Space
-from tuner.space.workspace import any_space_files
 
 
 def fingerprint(space: Space) -> Fingerprint:
@@ -26,14 +25,10 @@ def fingerprint(space: Space) -> Fingerprint:
     return Fingerprint(keys, files)
 
 
-def changes(space: Space, old: Fingerprint, new: Fingerprint) -> Iterator[str]:
+def changes(space: Space, old: Fingerprint, new: Fingerprint, index: SpaceIndex) -> Iterator[str]:
     """A file that only one of them could reach is not compared."""
     if keys := [k for k in {**old.space, **new.space} if old.space.get(k) != new.space.get(k)]:
         yield f"{space.file}: {', '.join(keys)} changed"
-
-    @cache
-    def tuned() -> list[Site]:
-        return [site for each in (space, *neighbours(space)) for site in each.sites]
 
     for label, file in _files(space).items():
         before, after = old.files.get(label), new.files.get(label)
@@ -42,7 +37,10 @@ def changes(space: Space, old: Fingerprint, new: Fingerprint) -> Iterator[str]:
         if before.digest != after.digest:
             yield f"{file}: its code changed"
             continue
-        excused = names(file, edit.read(file), tuned())
+        data, excused = edit.read(file), set[str]()
+        for site in {*space.sites, *(site for _, site in index.others_in(space, file))}:
+            with suppress(InputError):  # another space may name a constant that is not there
+                excused |= names(file, data, [site])
         for name in {**before.values, **after.values}:
             then, now = before.values.get(name, 0), after.values.get(name, 0)
             if then != now and name not in excused:
@@ -54,16 +52,22 @@ def unseen(space: Space, old: Fingerprint) -> list[Path]:
     return [file for label, file in _files(space).items() if label not in old.files]
 
 
-def neighbours(space: Space) -> Iterator[Space]:
-    """The other spaces of its folder and of the workspace, as far as they load."""
-    files = [*space.file.parent.glob("[!.]*.toml"), *any_space_files()]
-    for real, file in {each.resolve(): each for each in files}.items():
-        with suppress(InputError):
-            if real != space.file.resolve():
-                yield load_space(file)
-
-
 def _files(space: Space) -> dict[str, Path]:
     op, spelt = space.op, space.spellings
     files = {f"{spelt[op.folder]}/{file.name}": file for file in op.sources} if op else {}
     return files | {spelt[s.file]: s.file for s in space.sites if not (op and op.own(s))}
+
+
+def plan_digest(space: Space) -> str | None:
+    """Of all that decides the plans, but for the tuned values. None if no times are shared."""
+    if space.op is None or not space.memo:
+        return None
+    inputs = [[each.fields, each.platform] for each in space.workloads]
+    sha = hashlib.sha256(json.dumps(inputs, sort_keys=True).encode())
+    for file, data in space.op.sources.items():
+        sites = (site for site in space.op_sites if site.file == file)
+        literals = [(edit.locate(site, data)[1], space.op_sites[site]) for site in sites]
+        for literal, key in sorted(literals, reverse=True):
+            data = data[: literal.start] + f"<{key}>".encode() + data[literal.end :]
+        sha.update(data)
+    return sha.hexdigest()

@@ -10,15 +10,13 @@ from tuner.space.reading import Reading, shortened
 from tuner.space.space import Constant, Space
 from tuner.space.tree import Tree
 
-_BUILDERS = ("command", "cpu", "npu")
 
-
-def fit(space: Space, backend: str) -> Space:
+def fit(space: Space, backend: str, builds: bool) -> Space:
     workloads = tuple(w for w in space.workloads if w.backends is None or backend in w.backends)
     if all(each.holdout for each in workloads):
         raise InputError(f"{space.file}: workloads: none is for the {backend} back end to search")
     space = replace(space, backend=backend, workloads=workloads)
-    return _as_built(space) if backend in _BUILDERS else space
+    return _as_built(space) if builds else space
 
 
 def _as_built(space: Space) -> Space:

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from tuner.errors import InputError, unknown
 from tuner.io import limits, textfile
-from tuner.op.op import load_op
+from tuner.plan.planner import LOAD_SECONDS
+from tuner.plan.python import load_planner
 from tuner.records import Fields, Workload
 from tuner.space import constraints
 from tuner.space.constants import read_constants
@@ -16,24 +17,24 @@ from tuner.space.schema import FORMAT, SpaceFile
 from tuner.space.space import Constant, Space
 from tuner.space.workloads import read_workloads
 
-_MOST = {"workloads": limits.WORKLOADS, "constants": limits.CONSTANTS}
+_MAX_COUNTS = {"workloads": limits.WORKLOADS, "constants": limits.CONSTANTS}
 
 
-def load_space(file: Path, socs: Sequence[str] = ()) -> Space:
+def load_space(file: Path, socs: Sequence[str] = (), op_seconds: float = LOAD_SECONDS) -> Space:
     """`socs`, if any, take the place of the file's own. They need not be in the table of SoCs."""
     reading = Reading(file)
-    text, table = _read(file)
+    text, table = read_space_file(file)
     name = table.name or file.stem
     if not re.fullmatch(r"[^./\\][^/\\]{0,79}", name):
         raise InputError(f"{reading.where('name')}: {name!r} cannot be the name of a folder")
 
     with reading.at("op"):
-        op, inputs = load_op(reading.path(table.op)) if table.op else (None, None)
+        op = load_planner(reading.path(table.op), op_seconds) if table.op else None
     constants = read_constants(reading, table.constants, op)
-    workloads = read_workloads(reading, table, socs, inputs)
+    workloads = read_workloads(reading, table, socs, op)
 
     current = {constant.key: constant.current for constant in constants}
-    defaults = {**inputs.platform.defaults, **inputs.workload.defaults} if inputs else {}
+    defaults = {**op.platform.defaults, **op.workload.defaults} if op else {}
     scopes = [{**defaults, **each.platform, **each.fields} for each in workloads]
     checked = []
     for number, constraint_text in enumerate(table.constraints, start=1):
@@ -62,7 +63,7 @@ def load_space(file: Path, socs: Sequence[str] = ()) -> Space:
         constants=constants,
         constraints=tuple(checked),
         workloads=workloads,
-        defaults=inputs.workload.defaults if inputs else {},
+        defaults=op.workload.defaults if op else {},
         min_gain=table.verdict.min_gain,
         max_slowdown=table.verdict.max_slowdown,
         warnings=tuple(reading.warnings),
@@ -78,12 +79,12 @@ def _default_backend(table: SpaceFile) -> str:
     return "replay" if table.replay else "model"
 
 
-def _read(file: Path) -> tuple[str, SpaceFile]:
+def read_space_file(file: Path) -> tuple[str, SpaceFile]:
     with textfile.naming(file):
         text = textfile.text_of(textfile.read(file, limits.TOML_BYTES))
         document = textfile.toml_of(text)
         textfile.check_format(document.get("format", FORMAT), FORMAT)
-        for key, most in _MOST.items():  # checking each of a million would take long
+        for key, most in _MAX_COUNTS.items():  # checking each of a million would take long
             if isinstance(found := document.get(key), list | dict):
                 textfile.check_count(len(found), most, key)
         return text, SpaceFile.model_validate(document)

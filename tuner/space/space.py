@@ -6,9 +6,8 @@ from functools import cached_property
 from math import prod
 from pathlib import Path
 
-from tuner.op.op import Op
-from tuner.op.variant import Variant
-from tuner.records import Candidate, Fields, Site, Workload
+from tuner.plan.planner import Planner, Tiling, require
+from tuner.records import Candidate, Failure, Fields, Plans, Site, Workload
 from tuner.space.constraints import Constraint, refuse_too_many
 from tuner.space.schema import CommandTable, NpuTable
 from tuner.space.tree import Tree
@@ -55,7 +54,7 @@ class Space:
     name: str
     file: Path
     text: str
-    op: Op | None
+    op: Planner | None
     backend: str
     replay: str | None  # as the file spells it, since only that back end needs its variable
     memo: bool
@@ -120,14 +119,23 @@ class Space:
         values = self.named(candidate) if self.constraints else {}
         return all(constraint.holds(values) for constraint in self.constraints)
 
-    def variant(self, candidate: Candidate) -> Variant:
-        assert self.op is not None
-        values = self.named(candidate)
-        return self.op.variant({site: values[key] for site, key in self.op_sites.items()})
+    def plans(self, candidate: Candidate) -> Plans | Failure | None:
+        """None with no op. It fails if it is refused or unsafe anywhere, held out or not."""
+        return self.op.plans(self._op_values(candidate), self.workloads) if self.op else None
 
-    def plans(self, candidate: Candidate) -> list[Fields | None]:
-        """Each workload's plan, as a run stores it."""
-        variant = self.variant(candidate) if self.op else None
-        return [
-            variant.tile(w.fields, w.platform).fields if variant else None for w in self.workloads
-        ]
+    def tilings(
+        self, candidate: Candidate, indices: Sequence[int], work: bool = False
+    ) -> list[Tiling | Failure]:
+        """For the workloads with these indices. The space has an op."""
+        assert self.op is not None
+        return self.op.tilings(self._op_values(candidate), self.workloads, indices, work)
+
+    def plan_fields(self, candidate: Candidate) -> Sequence[Fields | None]:
+        """Each workload's plan, as a run stores it. Raises `InputError` where there is none."""
+        if self.op is None:
+            return [None] * len(self.workloads)
+        return [require(t).fields for t in self.tilings(candidate, range(len(self.workloads)))]
+
+    def _op_values(self, candidate: Candidate) -> dict[Site, int]:
+        values = self.named(candidate)
+        return {site: values[key] for site, key in self.op_sites.items()}

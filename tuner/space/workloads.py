@@ -6,20 +6,19 @@ from math import prod
 from typing import Any
 
 from tuner import socs
-from tuner.errors import InputError, refuse_slips
+from tuner.errors import InputError, refuse_typos
 from tuner.io import limits, textfile
-from tuner.op.fields import Signature
-from tuner.op.op import Inputs
+from tuner.plan.planner import Planner, Signature
 from tuner.records import Fields, Workload
 from tuner.space.reading import Reading
 from tuner.space.schema import SpaceFile, WorkloadTable
 
 
 def read_workloads(
-    reading: Reading, space: SpaceFile, soc_names: Sequence[str], inputs: Inputs | None
+    reading: Reading, space: SpaceFile, soc_names: Sequence[str], op: Planner | None
 ) -> tuple[Workload, ...]:
-    platforms = _platforms(reading, space, soc_names, inputs.platform if inputs else None)
-    signature = inputs.workload if inputs else None
+    platforms = _platforms(reading, space, soc_names, op.platform if op else None)
+    signature = op.workload if op else None
     tables = space.workloads or [WorkloadTable.model_validate({})]
     if all(table.holdout for table in tables):
         raise InputError(f"{reading.where('workloads')}: all are held out, so none is searched")
@@ -38,7 +37,7 @@ def read_workloads(
                     textfile.check_count(len(value), limits.FIELD_ITEMS, "items")
         if signature:
             with reading.at(key):
-                unread = _unread(fields, ["weight", "holdout", *signature.types], named)
+                unread = _unread(fields, ["weight", "holdout", *signature.names], named)
                 fields = signature.check(fields)
             if unread:
                 reading.warn(key, f"the op does not read {', '.join(unread)}")
@@ -76,7 +75,7 @@ def _platforms(
     with reading.at("soc"):
         bases: dict[str | None, Fields] = {n.lower(): lookup(n) for n in soc_names or space.soc}
     with reading.at("platform"):
-        known = [*socs.FIELDS, *(signature.types if signature else ())]
+        known = [*socs.FIELDS, *(signature.names if signature else ())]
         unread = _unread(space.platform, known, _named(space))
     if unread:
         reading.warn(
@@ -99,7 +98,7 @@ def _named(space: SpaceFile) -> set[str]:
 
 def _unread(names: Iterable[str], known: Sequence[str], named: set[str]) -> list[str]:
     unread = [name for name in names if name not in known and name not in named]
-    refuse_slips(unread, known)
+    refuse_typos(unread, known)
     return unread
 
 

@@ -10,6 +10,10 @@ SPACES = Path("search_spaces")
 OPS = Path("ops")
 RESULTS = Path("results")
 
+_PACKAGE = Path(__file__).resolve().parents[1]
+# The workspace that ships. A wheel carries it as data; in a checkout it is the checkout.
+SHIPPED = _PACKAGE / "workspace" if (_PACKAGE / "workspace").is_dir() else _PACKAGE.parent
+
 _NO_WORKSPACE = "work from the top of a workspace, or make one with `tuner init DIR`"
 
 
@@ -36,13 +40,14 @@ def op_folders() -> list[Path]:
 
 def space_file(name: str | Path) -> Path:
     """A name under `search_spaces/`, or a path."""
-    files = {file.stem: file for file in any_space_files()}
     if _is_path(name) and Path(name).is_dir():
         raise InputError(f"{name}: it is a folder, and a space is a TOML file")
     if _is_path(name) or Path(name).is_file():
         return Path(name)
-    if (stem := str(name).removesuffix(".toml")) in files:
-        return files[stem]
+    stem = str(name).removesuffix(".toml")
+    if not stem.startswith(".") and os.path.lexists(file := SPACES / f"{stem}.toml"):
+        return file
+    files = [file.stem for file in any_space_files()]
     raise InputError(
         unknown("space", stem, files) if files else f"no space {name}; {_NO_WORKSPACE}"
     )

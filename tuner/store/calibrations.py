@@ -6,8 +6,8 @@ from tuner.cost.calibration import Calibrated, Calibration, uncalibrated
 from tuner.cost.terms import Terms, chip_of, family_of, priors_of
 from tuner.errors import InputError, unknown
 from tuner.records import Fields
+from tuner.space.workspace import SHIPPED
 from tuner.store import documents
-from tuner.store.shipped import SHIPPED
 from tuner.verdict import CalibrationSource
 
 CALIBRATIONS = Path("calibrations")

@@ -1,12 +1,14 @@
 """Records as JSON files that carry a format version."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic import TypeAdapter
 
-from tuner.errors import InputError
+from tuner.errors import InputError, TunerError
 from tuner.io import limits, textfile
 
 FORMAT = 1
@@ -14,16 +16,26 @@ FORMAT = 1
 T = TypeVar("T")
 
 
-def encode(record: object, exclude: set[str] | None = None) -> bytes:
-    fields = TypeAdapter(type(record)).dump_python(record, mode="json", exclude=exclude)
+_adapters: dict[type, TypeAdapter[Any]] = {}
+
+
+def adapter(kind: type[T]) -> TypeAdapter[T]:
+    """Making one takes far longer than using it."""
+    if kind not in _adapters:
+        _adapters[kind] = TypeAdapter(kind)
+    return _adapters[kind]
+
+
+def encode(record: object) -> bytes:
+    fields = adapter(type(record)).dump_python(record, mode="json")
     text = json.dumps({"format": FORMAT, **fields}, indent=2, ensure_ascii=False)
     return f"{text}\n".encode()
 
 
-def read(file: Path, kind: type[T], **not_stored: str) -> T:
+def read(file: Path, kind: type[T]) -> T:
     with textfile.naming(file):
         fields = fields_of(textfile.read(file, limits.RECORD_BYTES))
-        return TypeAdapter(kind).validate_json(json.dumps(fields | not_stored), strict=True)
+        return adapter(kind).validate_json(json.dumps(fields), strict=True)
 
 
 def fields_of(data: bytes) -> dict[str, Any]:
@@ -43,3 +55,16 @@ def refuse_newer(file: Path) -> None:
             raise
         except InputError:
             pass
+
+
+@contextmanager
+def writing(file: Path) -> Iterator[None]:
+    """For a run's own files. A full disk ends the run, and is no fault of its input."""
+    try:
+        yield
+    except OSError as error:
+        raise unwritten(f"{file}: cannot be written: {error.strerror}") from None
+
+
+def unwritten(cause: object) -> TunerError:
+    return TunerError(f"{cause}; once it can, --resume goes on from here")

@@ -1,28 +1,43 @@
-"""What a run's times rest on. They serve a later run only while all of it is the same."""
+"""The environment fingerprint of a run. Its times serve a later run only while that is equal."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
+from enum import StrEnum
+from typing import Annotated
 
-_DIGEST = re.compile(r"[0-9a-f]{16}")
+from pydantic import AfterValidator
+
+
+class Fact(StrEnum):
+    """The keys of `grounds.json`. They are stored, so their spelling must not change."""
+
+    BACKEND = "the back end"
+    SOC = "the SoC"
+    CONSTANTS = "the set of constants"
+    PLATFORM = "the platform"
+    PLACES = "a constant's name or twins"
+    TUNER = "the version of tuner"
+    CALIBRATION = "the calibration"
+    REPLAY_TABLE = "the replay table"
+    PROCESSOR = "the processor"
+    SOURCE = "the source"
+    FILE = "the file"
+    PROGRAM = "the program"
+    VERSION = "the version of"
+    VARIABLE = "the variable"
+
+    def of(self, name: object) -> str:
+        return f"{self} {name}"
+
+
+def _without_sizes(digests: Mapping[str, str]) -> dict[str, str]:
+    """The first release put a text file's size before its digest."""
+    return {name: re.sub(r"\A\d+:(?=[0-9a-f]{16}\Z)", "", text) for name, text in digests.items()}
 
 
 @dataclass(frozen=True)
 class Environment:
-    """Each is a short text or a digest, under the words that a message calls it by."""
-
-    facts: Mapping[str, str]
+    facts: Annotated[Mapping[str, str], AfterValidator(_without_sizes)]  # a short text or a digest
     values: Mapping[str, int]  # of the constants and their twins
-    files: Mapping[str, str]  # of the built tree, but for those that hold the constants
-
-
-def differences(old: Mapping[str, object], new: Mapping[str, object]) -> Iterator[str]:
-    for name in {**old, **new}:
-        if old.get(name) != new.get(name):
-            yield difference(name, old.get(name), new.get(name))
-
-
-def difference(name: str, then: object, now: object) -> str:
-    if then is None or now is None:
-        return f"{name} is {'new' if then is None else 'gone'}"
-    return f"{name} changed" + f" from {then} to {now}" * (not _DIGEST.search(f"{then} {now}"))
+    files: Annotated[Mapping[str, str], AfterValidator(_without_sizes)]  # the built tree's others

@@ -9,7 +9,7 @@ import pandas as pd
 
 from tuner.errors import InputError, unknown
 from tuner.store.history import Night, read_nights
-from tuner.store.named import Named, named_results
+from tuner.store.results import Named, named_results
 from tuner.store.runs import RunFolder
 from tuner.store.samples import read_samples
 from tuner.store.trials import read_trials

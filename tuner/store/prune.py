@@ -29,11 +29,11 @@ class Pruner:
         finished, abandoned = [], []
         for folder in (file.parent for file in parent.glob(f"{STAMPS}/{begun}")):
             if (folder / ended).exists():
-                finished.append((folder.name[:15], (folder / ended).stat().st_mtime, folder))
+                finished.append((folder, (folder / ended).stat().st_mtime))
             elif self.started - _touched(folder) > _ABANDONED_SECONDS:
                 abandoned.append(folder)
         older = sorted(finished, reverse=True)[self.keep :]
-        for folder in (*(each for _, end, each in older if end < self.started), *abandoned):
+        for folder in (*(old for old, end in older if end < self.started), *abandoned):
             if folder.name not in spared and not folder.is_symlink():
                 _delete(folder, ended)
 

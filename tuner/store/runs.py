@@ -1,31 +1,37 @@
 """A run's folder. One process writes it."""
 
+import logging
 import os
 import platform
-import secrets
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from fnmatch import fnmatch
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 from tuner.errors import InputError, TunerError
 from tuner.io import files
-from tuner.records import Trial, Workload
+from tuner.records import Candidate, Trial, Workload
 from tuner.source import git
 from tuner.source.outline import Fingerprint
 from tuner.store import documents
+from tuner.store.documents import unwritten, writing
 from tuner.store.environment import Environment
 from tuner.store.locks import try_hold
 from tuner.store.samples import SAMPLES, LogLine, samples_so_far
 from tuner.store.summary import SearchSummary
 from tuner.store.trials import write_trials
+from tuner.store.verdicts import encode_verdict, read_verdict
 from tuner.verdict import Verdict
 
 STAMPS = f"{'[0-9]' * 8}-{'[0-9]' * 6}-{'[0-9a-f]' * 4}"
 _STAMP = "%Y%m%d-%H%M%S"
+_WARM_START_RUNS = 3
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -55,8 +61,17 @@ class RunInfo:
 
 
 def stamp(moment: datetime) -> str:
-    """A new folder's name. They sort by age, and match `STAMPS`."""
-    return f"{moment:{_STAMP}}-{secrets.token_hex(2)}"
+    """A new folder's name, which matches `STAMPS`. It ends in the fraction of the second."""
+    return f"{moment:{_STAMP}}-{moment.microsecond * 2**16 // 10**6:04x}"
+
+
+def new_folder(parent: Path) -> Path:
+    """Names sort by age, and unlike the times of files they survive a copy."""
+    parent.mkdir(parents=True, exist_ok=True)
+    while True:
+        with suppress(FileExistsError):
+            (path := parent / stamp(datetime.now(UTC))).mkdir()
+            return path
 
 
 def run_info(
@@ -95,26 +110,31 @@ def finished_runs(space_folder: Path) -> list[Path]:
     return _newest_first(space_folder.glob("*/verdict.json"))
 
 
-def _newest_first(marks: Iterable[Path]) -> list[Path]:
-    """The runs that hold these files. Names give the second of the start, and survive a copy."""
+def warm_starts(space_folder: Path, keys: Sequence[str], current: Candidate) -> list[Candidate]:
+    """The picks and finalists of the latest runs, the newest first. A new constant is current."""
     found = []
-    for file in marks:
-        with suppress(FileNotFoundError):  # it has just been pruned
-            found.append((file.parent.name[:15], file.stat().st_mtime_ns, file.parent))
-    return [run for *_, run in sorted(found, reverse=True)]
+    for run in finished_runs(space_folder)[:_WARM_START_RUNS]:
+        try:
+            verdict = RunFolder(run).verdict()
+        except InputError as error:  # a hint is never worth a run
+            _log.warning("the search takes no hint from a run: %s", error)
+        else:
+            found += [verdict.chosen, verdict.best, *(f.values for f in verdict.finalists)]
+    return [tuple(map(values.get, keys, current)) for values in found]
 
 
-@contextmanager
-def writing(file: Path) -> Iterator[None]:
-    """For a run's own files. A full disk ends the run, and is no fault of its input."""
-    try:
-        yield
-    except OSError as error:
-        raise _unwritten(f"{file}: cannot be written: {error.strerror}") from None
+def _newest_first(marks: Iterable[Path]) -> list[Path]:
+    """The runs that hold these files."""
+    return sorted((file.parent for file in marks), key=_start_of, reverse=True)
 
 
-def _unwritten(cause: object) -> TunerError:
-    return TunerError(f"{cause}; once it can, --resume goes on from here")
+def _start_of(run: Path) -> str:
+    if fnmatch(run.name, STAMPS):
+        return run.name
+    try:  # someone has renamed it
+        return stamp(datetime.fromisoformat(RunFolder(run).origin().started))
+    except (InputError, ValueError):
+        return ""
 
 
 class RunFolder:
@@ -126,10 +146,8 @@ class RunFolder:
 
     @classmethod
     def new(cls, parent: Path) -> "RunFolder":
-        path = parent / stamp(datetime.now(UTC))
         with writing(parent):
-            path.mkdir(parents=True)
-        return cls(path)
+            return cls(new_folder(parent))
 
     def held(self) -> ExitStack:
         if (hold := try_hold(self.path)) is None:
@@ -137,13 +155,13 @@ class RunFolder:
         return hold
 
     def begin(
-        self, origin: RunInfo, space_text: str, grounds: Environment, copies: Sequence[LogLine]
+        self, origin: RunInfo, space_text: str, environment: Environment, copies: Sequence[LogLine]
     ) -> None:
         """`run.json` comes last: a folder that has one can be resumed."""
-        lines = "".join(f"{each.model_dump_json(exclude_defaults=True)}\n" for each in copies)
+        lines = "".join(line.text() for line in copies)
         contents = {
             "space.toml": space_text.encode(),
-            "grounds.json": documents.encode(grounds),
+            "grounds.json": documents.encode(environment),
             **({SAMPLES: lines.encode()} if lines else {}),
             "run.json": documents.encode(origin),
         }
@@ -155,22 +173,22 @@ class RunFolder:
         with writing(self.path / SAMPLES):
             return samples_so_far(self.path, workloads, mend=True)
 
-    def finish(self, verdict: Verdict, trials: Sequence[Trial], survey: SearchSummary) -> None:
+    def finish(self, verdict: Verdict, trials: Sequence[Trial], summary: SearchSummary) -> None:
         """The verdict comes last and whole: a folder that has one is complete."""
         with writing(self.path / "trials.csv"):
             write_trials(self.path, [*verdict.current], trials, verdict.evidence)
-        last = documents.encode(verdict, exclude={"run"})
-        self._write({"survey.json": documents.encode(survey), "verdict.json": last})
+        last = encode_verdict(verdict)
+        self._write({"survey.json": documents.encode(summary), "verdict.json": last})
 
     @property
     def is_finished(self) -> bool:
         return (self.path / "verdict.json").exists()
 
-    def grounds(self) -> Environment | None:
+    def environment(self) -> Environment | None:
         file = self.path / "grounds.json"
         return documents.read(file, Environment) if file.exists() else None
 
-    def survey(self) -> SearchSummary | None:
+    def summary(self) -> SearchSummary | None:
         file = self.path / "survey.json"
         return documents.read(file, SearchSummary) if file.exists() else None
 
@@ -182,10 +200,10 @@ class RunFolder:
             started = (self.path / "run.json").exists()
             cause = "the run did not reach a verdict" if started else "not a run's folder"
             raise InputError(f"{self.path}: {cause}")
-        return documents.read(self.path / "verdict.json", Verdict, run=str(self.path))
+        return read_verdict(self.path / "verdict.json")
 
     def _write(self, contents: Mapping[str, bytes]) -> None:
         try:
             files.replace({self.path / name: data for name, data in contents.items()})
         except InputError as error:
-            raise _unwritten(error) from None
+            raise unwritten(error) from None

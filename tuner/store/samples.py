@@ -1,15 +1,20 @@
-"""Read back what a run logged, also if it was cut short."""
+"""A run's `samples.jsonl`: write it as the run goes, and read it back even if it was cut short."""
 
+import json
 import logging
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
 from tuner.errors import InputError, explain
 from tuner.io import textfile
-from tuner.records import Evidence, Failure, Stage
+from tuner.records import Candidate, Evidence, Failure, Measurement, Stage
+from tuner.space.space import Space
+from tuner.store.documents import writing
 
 SAMPLES = "samples.jsonl"
 
@@ -33,6 +38,12 @@ class LogLine(BaseModel):
     control: bool = False
     part: tuple[int, int] = (1, 1)  # its number, and how many were taken together
     copied_from: str | None = None  # the run that took it
+
+    def text(self) -> str:
+        fields = self.model_dump(exclude_defaults=True) | {"device": self.device}
+        if not self.failure:
+            fields["check"] = self.check
+        return f"{json.dumps(fields)}\n"
 
 
 def read_samples(run: Path, workloads: int) -> list[LogLine]:
@@ -85,3 +96,59 @@ def _flaw(line: LogLine, first: LogLine, workloads: int) -> str | None:
     if not all(0 < each < float("inf") for each in (*line.samples_us, line.scale)):
         return "a time of it is not positive"
     return None
+
+
+class RunLog:
+    """Appends every measurement as it is taken, and keeps what failed commands printed."""
+
+    def __init__(self, run: Path, space: Space, evidence: Evidence) -> None:
+        self._run, self._keys, self._evidence = run, space.keys, evidence
+        self._labels = [workload.label for workload in space.workloads]
+        self._saved = len([*run.glob("logs/*.log")])
+
+    def add(self, stage: Stage, measurements: Sequence[Measurement]) -> None:
+        """Those on a device were taken together, as a pair is, and count only together."""
+        count, lines = len(measurements), []
+        together = count > 1 and measurements[-1].device is not None
+        for number, measurement in enumerate(measurements, start=1):
+            outcome = measurement.outcome
+            fields: dict[str, Any] = {
+                "stage": stage,
+                "candidate": dict(zip(self._keys, measurement.candidate, strict=True)),
+                "workload": measurement.workload,
+                "device": measurement.device,
+                "evidence": self._evidence,
+                "seconds": round(measurement.seconds, 6) if self._evidence == "measured" else 0,
+                "scale": measurement.scale,
+                "control": measurement.control,
+                "part": (number, count) if together else (1, 1),
+            }
+            if isinstance(outcome, Failure):
+                fields["failure"] = outcome
+            else:
+                fields.update(
+                    samples_us=outcome.samples_us, check=outcome.check, plan=outcome.plan
+                )
+            lines.append(LogLine(**fields).text())
+        self._append(lines)
+
+    def save_output(self, failure: Failure, candidate: Candidate, workload: int | None) -> Failure:
+        """The failure, with the path of a log in place of its output."""
+        if not failure.output:
+            return failure
+        self._saved += 1
+        file = self._run / "logs" / f"{self._saved:03}-{failure.kind}.log"
+        values = " ".join(map("{}={}".format, self._keys, candidate))
+        where = "" if workload is None else f", on {self._labels[workload]}"
+        with writing(file):
+            file.parent.mkdir(exist_ok=True)
+            text = f"# {values}{where}\n# {failure}\n{failure.output}"
+            file.write_text(text, encoding="utf-8", errors="replace")
+        return replace(failure, log=str(file), output="")
+
+    def _append(self, lines: Sequence[str]) -> None:
+        with writing(file := self._run / SAMPLES), file.open("ab") as stream:
+            stream.write("".join(lines).encode())
+            if self._evidence == "measured":  # device time is worth keeping through a power cut
+                stream.flush()
+                os.fsync(stream.fileno())

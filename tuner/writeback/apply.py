@@ -2,15 +2,16 @@
 
 import logging
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from tuner.backends.registry import fit_to
 from tuner.errors import InputError
 from tuner.records import Site
-from tuner.source import edit, git, journal
-from tuner.space.fit import fit
+from tuner.source import edit, git, journal, languages
+from tuner.space.index import SpaceIndex
 from tuner.space.load import load_space
 from tuner.space.reading import shortened
 from tuner.space.space import Space
@@ -18,10 +19,9 @@ from tuner.space.workspace import RESULTS, space_file, space_files
 from tuner.store import documents
 from tuner.store.accepted import Accepted, accepted_file, read_accepted
 from tuner.store.runs import RunFolder, finished_runs
-from tuner.verdict import Applied, Verdict
-from tuner.writeback.reach import Reach, reach
-from tuner.writeback.record import next_record, outranked
-from tuner.writeback.stale import objection, refuse_if_stale, refuse_if_twins_moved
+from tuner.verdict import Applied, Change, Verdict
+from tuner.writeback.record import Reach, next_record, outranked, reach
+from tuner.writeback.stale import refuse_if_stale, refuse_if_twins_moved, why_invalid
 
 _log = logging.getLogger(__name__)
 
@@ -95,7 +95,9 @@ def accept(
     allow_failed_test: bool = False,
 ) -> Applied:
     """Apply a run's verdict and record it, by default beside the run."""
-    proposal = _propose(run, file, results, allow_modelled, allow_failed_test or dry_run)
+    proposal = _propose(
+        run, file, results, allow_modelled, allow_failed_test or dry_run, SpaceIndex()
+    )
     if proposal.withheld and not dry_run:
         raise InputError(f"{run}: {proposal.withheld}")
     if proposal.withheld:
@@ -105,11 +107,13 @@ def accept(
     return proposal.applied
 
 
-def offered(verdict: Verdict, allow_modelled: bool, records: Path) -> Proposal | None:
+def propose(
+    verdict: Verdict, allow_modelled: bool, records: Path, index: SpaceIndex
+) -> Proposal | None:
     """What a verdict would write unasked. The caller holds `journal.lock`."""
     if verdict.verdict == "inconclusive" or verdict.test == "failed":
         return None
-    return _propose(verdict.run, None, records, allow_modelled, False)
+    return _propose(verdict.run, None, records, allow_modelled, False, index)
 
 
 def _propose(
@@ -118,6 +122,7 @@ def _propose(
     results: Path | None,
     allow_modelled: bool,
     allow_failed_test: bool,
+    index: SpaceIndex,
 ) -> Proposal:
     folder = RunFolder(run)
     verdict, origin = folder.verdict(), folder.origin()
@@ -131,7 +136,7 @@ def _propose(
     # A run that was copied away from its workspace is applied to this one.
     home = shortened(run / origin.space_file)
     file = file or (home if home.exists() else space_file(verdict.space))
-    space = fit(load_space(file, verdict.socs), verdict.backend)
+    space = fit_to(load_space(file, verdict.socs), verdict.backend)
     refuse_sourceless(space)
     in_place = home.exists() and home.samefile(file) and run.resolve().parent.name == space.name
     results = results or (shortened(run.resolve().parent.parent) if in_place else RESULTS)
@@ -151,12 +156,12 @@ def _propose(
     else:
         refuse_if_stale(space, verdict, origin)
     reached = _reach_of(verdict, space, allow_modelled)
-    if not allow_modelled and (why := outranked(space, verdict, origin, reached, results)):
+    if not allow_modelled and (why := outranked(space, verdict, origin, reached, results, index)):
         return Proposal(
             Applied(space.name, (), (), b"", accepted_file(results, space.name)), (), why
         )
     applied, edits = _describe(space, reached, results)
-    if (new := next_record(space, verdict, origin, reached, record)) != record:
+    if (new := next_record(space, verdict, origin, reached, record, index)) != record:
         before = edit.read(applied.record) if record else b""
         edits.append(edit.Edit(applied.record, before, documents.encode(new), (), ()))
     return Proposal(applied, edits)
@@ -164,6 +169,8 @@ def _propose(
 
 def with_diff(verdict: Verdict, space: Space, allow_modelled: bool) -> Verdict:
     """So that a report can show the change from the stored run alone."""
+    if verdict.verdict != "improved":
+        return verdict
     with suppress(InputError):  # applying it will say why not
         reached = _reach_of(verdict, space, allow_modelled)
         text = git.unified(edit.prepare(reached.values)).decode(errors="replace")
@@ -190,7 +197,7 @@ def _warn_if_outdated(space: Space, record: Accepted) -> None:
     if gone := [key for key in record.chosen if key not in space.keys]:
         _log.warning("%s: it no longer has %s, from its record", space.file, ", ".join(gone))
     values = tuple(record.chosen.get(each.key, each.current) for each in space.constants)
-    if cause := objection(space, values):
+    if cause := why_invalid(space, values):
         _log.warning("%s: the accepted values %s", space.file, cause)
 
 
@@ -224,3 +231,19 @@ def _no_record(file: Path) -> str:
     run = shlex.quote(str(next(iter(finished_runs(file.parent)), "DIR")))
     advice = f"`tuner tune --apply` or `tuner apply --run {run}` makes one"
     return f"{file}: no accepted record; {advice}"
+
+
+@journal.lock()
+def set_constants(
+    file: Path, values: Iterable[tuple[str, int]], expect: int | None, occurrence: int | None
+) -> tuple[Change, ...]:
+    journal.recover()
+    edits = edit.prepare(((Site(file, name, occurrence), new) for name, new in values), expect)
+    journal.replace_together(edit.contents(edits))
+    for each in edits:
+        for warning in each.warnings:
+            _log.warning("%s", warning)
+        for pin in languages.uses(file, each.before).pins:
+            if any((pin.name, pin.value) == (c.name, c.old) for c in each.changes):
+                _log.warning("%s:%d: a static_assert still pins %s", file, pin.line, pin.name)
+    return tuple(change for each in edits for change in each.changes)

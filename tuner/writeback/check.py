@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from tuner.errors import InputError
+from tuner.errors import InputError, TunerError
 from tuner.source import edit, languages
 from tuner.space.fingerprint import changes, fingerprint, unseen
+from tuner.space.index import SpaceIndex
 from tuner.space.load import load_space
 from tuner.space.space import Space
 from tuner.space.workspace import RESULTS, space_file, space_files
@@ -22,7 +23,7 @@ class CheckResult:
     changed: Sequence[str] = ()  # these need a new verdict
     notes: Sequence[str] = ()
     held: bool = False  # whether some of what differs is C++ under a modelled record
-    error: InputError | None = None
+    error: TunerError | None = None
 
     @property
     def passed(self) -> bool:
@@ -33,16 +34,17 @@ def check(names: Sequence[str | Path], results: Path) -> Iterator[CheckResult]:
     """A space that does not load hides no other."""
     if results != RESULTS and not results.is_dir():  # or a misspelt path would pass for ever
         raise InputError(f"{results}: no such folder")
+    index = SpaceIndex()
     for file in dict.fromkeys(map(space_file, names or space_files())):
         try:
             space = load_space(file)
             record = read_accepted(results, space.name)
-            yield _checked(space, record) if record else CheckResult(space.name)
-        except InputError as error:
+            yield _checked(space, record, index) if record else CheckResult(space.name)
+        except TunerError as error:
             yield CheckResult(file.stem, error=error)
 
 
-def _checked(space: Space, record: Accepted) -> CheckResult:
+def _checked(space: Space, record: Accepted, index: SpaceIndex) -> CheckResult:
     differs, notes, held = [], [], False
     for constant in (each for each in space.constants if each.key in record.chosen):
         wanted = record.chosen[constant.key]
@@ -64,7 +66,7 @@ def _checked(space: Space, record: Accepted) -> CheckResult:
     if record.fingerprint is None:
         changed = [f"{space.file}: its record does not say what it was tuned on"]
     else:
-        since = changes(space, record.fingerprint, fingerprint(space))
+        since = changes(space, record.fingerprint, fingerprint(space), index)
         changed = [f"{each} since it was tuned" for each in since]
         notes += [
             f"{file}: the run did not see it, so only its values are checked"

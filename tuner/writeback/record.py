@@ -1,20 +1,66 @@
-"""What becomes of a space's accepted record when a verdict is applied."""
+"""Which places a write-back reaches, and what then becomes of the space's accepted record."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
-from tuner.records import Site
+from tuner.errors import InputError
+from tuner.records import Evidence, Site
 from tuner.source import edit, languages
-from tuner.space.fingerprint import changes, neighbours
+from tuner.space.fingerprint import changes
+from tuner.space.index import SpaceIndex
 from tuner.space.space import Space
 from tuner.store.accepted import Accepted, Renewal, accepted_file, original_values, read_accepted
 from tuner.store.runs import RunInfo
-from tuner.verdict import Verdict
-from tuner.writeback.reach import Reach
+from tuner.verdict import LeftBehind, Verdict
+
+_MODELLED = "the verdict is modelled; --allow-modelled writes C++"
+
+
+class Reach(NamedTuple):
+    values: tuple[tuple[Site, int], ...]
+    left_behind: tuple[LeftBehind, ...]
+    warnings: tuple[str, ...]
+
+
+def reach(
+    space: Space, values: Mapping[str, int], evidence: Evidence, allow_modelled: bool
+) -> Reach:
+    held = _MODELLED if evidence == "modelled" and not allow_modelled else None
+    written, behind, warnings = [], [], []
+    for constant in (each for each in space.constants if each.key in values):
+        new, cause = values[constant.key], constant.unwritable
+        moved, stuck = new != constant.current, False
+        for site in constant.writable_sites:
+            # One pin holds all of a constant's C++: host and kernel must never disagree.
+            if languages.is_python(site.file) or not (why := cause or held):
+                written.append((site, new))
+            elif edit.value_of(site) != new:
+                if cause and not held and site == constant.site:
+                    raise InputError(f"{site.file}: {site.name} cannot become {new}: {cause}")
+                behind.append(LeftBehind(str(site.file), site.name, new, why))
+                stuck = True
+        if cause and not held and (moved or stuck):
+            warnings.append(
+                f"{space.file}: {constant.key} is not set to {new} in C++, and the verdict holds "
+                f"only for all its values together: {cause}"
+            )
+        for twin in constant.twins:
+            if moved and twin.value is None:
+                file = str(twin.site.file)
+                why = "its variable is unset" if file[:2] == "${" else "it is not C++ or Python"
+                behind.append(LeftBehind(file, twin.site.name, new, why))
+    return Reach(tuple(written), tuple(behind), tuple(warnings))
 
 
 def next_record(
-    space: Space, verdict: Verdict, origin: RunInfo, reached: Reach, earlier: Accepted | None
+    space: Space,
+    verdict: Verdict,
+    origin: RunInfo,
+    reached: Reach,
+    earlier: Accepted | None,
+    index: SpaceIndex,
 ) -> Accepted:
     """A record that has these values already goes on saying who chose them."""
     run, behind = verdict.run.resolve().name, _left_behind(space, verdict, reached)
@@ -47,7 +93,7 @@ def next_record(
     better = earlier.best_evidence == "modelled" != verdict.evidence
     worse = earlier.best_evidence != "modelled" == verdict.evidence
     wider = old and not worse and new.files.keys() - old.files.keys()
-    if old and not (better or wider or any(changes(space, old, new))):
+    if old and not (better or wider or any(changes(space, old, new, index))):
         return earlier
     if old and old.space == new.space:  # a file that this run could not reach is still watched
         new = replace(new, files={**old.files, **new.files})
@@ -67,21 +113,23 @@ def passed_over(record: Accepted, space: Space, site: Site) -> bool:
 
 
 def outranked(
-    space: Space, verdict: Verdict, origin: RunInfo, reached: Reach, results: Path
+    space: Space,
+    verdict: Verdict,
+    origin: RunInfo,
+    reached: Reach,
+    results: Path,
+    index: SpaceIndex,
 ) -> str | None:
     """Why a modelled verdict must not be applied unasked: it would replace a real one."""
     if verdict.evidence != "modelled":
         return None
     record = read_accepted(results, space.name)
     real = record and record.best_evidence != "modelled"
-    if record and real and next_record(space, verdict, origin, reached, record) != record:
+    if record and real and next_record(space, verdict, origin, reached, record, index) != record:
         return _outranked_by(record, results)
-    moved = _moved(reached)
-    files = results.glob("*/accepted.json") if moved else ()
-    if any(file.parent.name != space.name for file in files):
-        for other in neighbours(space):
-            shares = not moved.isdisjoint(site.canonical() for site in other.sites)
-            record = read_accepted(results, other.name) if shares else None
+    for site in sorted(_moved(reached)):
+        for other, theirs in index.others_in(space, site.file):
+            record = read_accepted(results, other) if theirs.canonical() == site else None
             if record and record.best_evidence != "modelled":
                 return _outranked_by(record, results)
     return None

@@ -1,13 +1,12 @@
-"""Whether a stored verdict still holds. Any edit is welcome that leaves its grounds standing."""
+"""Whether a stored verdict still holds. Any edit is welcome that leaves its basis as it was."""
 
 import json
 from collections.abc import Iterable, Iterator
-from itertools import product
 from math import isclose
 
-from tuner.backends.registry import create_backend
+from tuner.backends.protocol import BuildRequest
+from tuner.backends.registry import capabilities_of, create_backend
 from tuner.errors import InputError
-from tuner.pool.worker import Worker, checked_plans
 from tuner.records import Candidate, Failure, Workload
 from tuner.score import reaches
 from tuner.space.space import Space
@@ -33,13 +32,13 @@ def refuse_if_twins_moved(space: Space, verdict: Verdict, origin: RunInfo) -> No
                 )
 
 
-def objection(space: Space, candidate: Candidate) -> str | None:
+def why_invalid(space: Space, candidate: Candidate) -> str | None:
     """Why a search of the space as it is now could not pick `candidate`, whatever its times."""
     values = space.named(candidate)
     for constraint in space.constraints:
         if not constraint.holds(values):
             return f"break the constraint {constraint.text!r}"
-    if space.op and isinstance(plans := checked_plans(space, candidate), Failure):
+    if isinstance(plans := space.plans(candidate), Failure):
         return f"fail: {plans}"
     return None
 
@@ -66,14 +65,14 @@ def _changes(space: Space, verdict: Verdict, origin: RunInfo) -> Iterator[str]:
     slower = round(worst - 1, 9) > space.max_slowdown
     if slower or not reaches(round(verdict.interval[0] or verdict.speedup, 12), space.min_gain):
         yield f"{space.file}: verdict: its limits are now too strict for the chosen values"
-    if cause := objection(space, chosen):
+    if cause := why_invalid(space, chosen):
         yield f"{space.file}: the chosen values now {cause}"
     place = space.op.folder if space.op else space.file
-    for plan, scored in zip(space.plans(chosen), verdict.comparisons, strict=True):
+    for plan, scored in zip(space.plan_fields(chosen), verdict.comparisons, strict=True):
         if plan != scored.plan:
             yield f"{place}: the plan for {scored.workload.label} has changed"
     # Asking the model again costs no device time. A table of modelled times is not the model.
-    if verdict.backend == "model":
+    if capabilities_of(verdict.backend).analytic:
         for label in _retimed(space, verdict, chosen):
             yield (
                 f"{place}: the modelled time for {label} has changed with the op or the "
@@ -87,12 +86,10 @@ def _inputs(workloads: Iterable[Workload]) -> list[str]:
 
 
 def _retimed(space: Space, verdict: Verdict, chosen: Candidate) -> Iterator[str]:
-    worker = Worker(create_backend(space, verdict.backend))
-    every = range(len(space.workloads))
-    before, after = worker.measure([tuple(product([c], every)) for c in (space.current, chosen)])
-    for scored, old, new in zip(verdict.comparisons, before, after, strict=False):
-        for again, time in ((old, scored.current_us), (new, scored.chosen_us)):
-            if isinstance(again.outcome, Failure) or not isclose(
-                again.outcome.samples_us[0], time
-            ):
+    backend = create_backend(space, verdict.backend)
+    for index, scored in enumerate(verdict.comparisons):
+        for candidate, time in ((space.current, scored.current_us), (chosen, scored.chosen_us)):
+            request = BuildRequest(candidate)
+            again = backend.measure(backend.build(request), request, index, None)
+            if isinstance(again, Failure) or not isclose(again.samples_us[0], time):
                 yield scored.workload.label

@@ -4,15 +4,8 @@ import pytest
 
 
 @pytest.fixture(autouse=True)
-def _in_folder(folder, monkeypatch, request):
-    # Drawing takes longer than the rest of these runs.
-    if "drawing" not in request.fixturenames:
-        monkeypatch.setattr("tuner.run.tune.draw_curve", lambda verdict: None)
-
-
-@pytest.fixture
-def drawing():
-    """Runs draw their curves."""
+def _in_folder(folder):
+    pass
 
 
 @pytest.fixture

@@ -83,7 +83,7 @@ def settled(file):
     backend = create_backend(load_space(file), None)
     with TemporaryDirectory() as folder:
         backend.pack(Path(folder).resolve())
-        backend.settle(Host(Path(folder).resolve(), os.environ))
+        backend.set_up(Host(Path(folder).resolve(), os.environ))
         yield backend
 
 
@@ -96,7 +96,7 @@ def checks(file, *values):
 def _check(backend, order):
     build = backend.build(order)
     assert not isinstance(build, Failure), build.output
-    timing = backend.measure(build, order, backend.space.workloads[0], "0")
+    timing = backend.measure(build, order, 0, "0")
     assert not isinstance(timing, Failure), timing.output
     backend.discard(build)
     return timing.check

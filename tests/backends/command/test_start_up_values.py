@@ -39,14 +39,15 @@ int main() { printf("time_us=%%d\\n", int(%s)); }
 
 def printed(backend, build, order):
     assert not isinstance(build, Failure), build.output
-    return backend.measure(build, order, backend.space.workloads[0], "0").check.splitlines()
+    return backend.measure(build, order, 0, "0").check.splitlines()
 
 
 def assert_as_real_builds(file, *candidates):
     with settled(file) as backend:
-        shared = backend.build(BuildRequest(backend.space.current, backend.loose))
+        shared = backend.build(BuildRequest(backend.space.current, backend.runtime_constants))
         loose = [
-            printed(backend, shared, BuildRequest(each, backend.loose)) for each in candidates
+            printed(backend, shared, BuildRequest(each, backend.runtime_constants))
+            for each in candidates
         ]
         backend.discard(shared)
         real = [

@@ -21,8 +21,8 @@ CUTS = {  # the step, the call of it that hangs, and the reason given
     "noise": ("run", 2, "before any other candidate was tried"),
     "search build": ("build", 2, "before any other candidate was tried"),
     "search run": ("run", 5, "before any other candidate was tried"),
-    "confirmation build": ("build", 3, "is not settled: the time ran out"),
-    "pairs": ("run", 14, "is not settled: the time ran out"),
+    "confirmation build": ("build", 3, "could not be confirmed: the time ran out"),
+    "pairs": ("run", 14, "could not be confirmed: the time ran out"),
     "test": ("test", 1, "the time ran out in the space's test"),
 }
 

@@ -3,7 +3,7 @@ from contextlib import chdir
 import pytest
 
 from tests.report.page.morning import fill, without_pictures
-from tuner.store.stored import stored_spaces
+from tuner.store.results import stored_spaces
 
 
 @pytest.fixture(scope="session")

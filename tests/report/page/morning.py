@@ -12,7 +12,8 @@ from tuner.records import Failure
 from tuner.report.page.render import html_page
 from tuner.store import documents
 from tuner.store.history import Night, Step, add_night
-from tuner.store.stored import read_run, stored_spaces
+from tuner.store.results import read_run, stored_spaces
+from tuner.store.verdicts import encode_verdict
 from tuner.verdict import FailureGroup, LeftBehind
 
 ODD_NAME = "<img src=x onerror=1> \"'{{7*7}} 算子" + "W" * 40
@@ -41,7 +42,7 @@ def fill():
     tile = read_run(tune(file, apply=True).run)
 
     copy(tile, "wrong", test="failed", test_failure=Failure("wrong", "make test: 2 of 9 fail"))
-    same = tuple(replace(each, chosen_us=each.current_us) for each in tile.verdict.comparisons)
+    same = tuple(replace(row, chosen_us=row.current_us) for row in tile.verdict.comparisons)
     kept = {"chosen": tile.verdict.current, "speedup": 1.0, "diff": "", "finalists": ()}
     kept |= {"verdict": "kept", "reason": "no candidate tried scores better", "comparisons": same}
     last = copy(tile, "slower", days=12, **kept).name
@@ -82,7 +83,7 @@ def copy(run, name, days=0, results="results", **changes):
     folder = Path(results, name, run.verdict.run.name)
     shutil.copytree(run.verdict.run, folder)
     verdict = replace(run.verdict, space=name, **changes)
-    (folder / "verdict.json").write_bytes(documents.encode(verdict, exclude={"run"}))
+    (folder / "verdict.json").write_bytes(encode_verdict(verdict))
     (folder / "run.json").write_bytes(documents.encode(replace(run.origin, started=ago(days))))
     return folder
 
@@ -133,5 +134,5 @@ class Page(HTMLParser):
 
     def details(self, name):
         texts = [self.text(a["id"]) for a in self.named("section") if a.get("class") == "space"]
-        [text] = [each for each in texts if each.startswith(f"{name} ")]
+        [text] = [text for text in texts if text.startswith(f"{name} ")]
         return text

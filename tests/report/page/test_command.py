@@ -9,7 +9,7 @@ import tuner
 from tests.report.page.morning import Page, copy, space, without_pictures
 from tests.support import ROOT, cli, replace_text
 from tuner.report.page.render import html_page
-from tuner.store import stored
+from tuner.store import results as stored
 
 
 @pytest.mark.parametrize(
@@ -53,7 +53,11 @@ def test_damage_costs_no_other_space(results, folder):
     done = cli("report")
     assert done.stdout.startswith("wrote results/report.html: 2 spaces")
     page = Page(Path("results/report.html").read_bytes())
-    for cause in ("verdict.json: a time", "accepted.json: not valid JSON", "history.jsonl:1: its"):
+    for cause in (
+        "verdict.json: comparisons",
+        "accepted.json: not valid JSON",
+        "history.jsonl:1: its",
+    ):
         assert cause in page.card("unread", "zero") and cause in done.stderr
     assert "no such file" in page.card("error", "broken")
 
@@ -118,7 +122,7 @@ def test_a_run_that_is_pruned_once_it_is_read_keeps_its_card(results, folder, ca
 
 def test_the_templates_ship_in_the_wheel():
     shipped = {Path(each.path) for each in WheelBuilder(str(ROOT)).recurse_included_files()}
-    templates = set((ROOT / "tuner/report/page/templates").iterdir())
+    templates = set((ROOT / "tuner/report/templates").iterdir())
     assert templates and templates <= shipped
 
 

@@ -8,23 +8,23 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tuner.backends.command import copies, needs
-from tuner.backends.command.contents import tree_digests
+from tuner.backends.command.fingerprint import toolchain, tree_digests
 from tuner.backends.command.lines import read_lines
+from tuner.backends.command.needs import likely_mistakes
 from tuner.backends.command.patches import Patches, sites_in_tree, variable_of
 from tuner.backends.command.process import Limits, run_command
-from tuner.backends.command.slips import slips
 from tuner.backends.command.snapshot import not_copied, take_snapshot
-from tuner.backends.command.toolchain import toolchain
 from tuner.backends.command.words import Filled, check_fields, fields_of, fill
-from tuner.backends.protocol import Backend, BuildRequest, Host, Options
+from tuner.backends.protocol import Backend, BackendOptions, BuildRequest, Capabilities, Host
 from tuner.errors import InputError, TunerError
-from tuner.records import Device, Evidence, Failure, Timing, Workload
+from tuner.records import Device, Evidence, Failure, Timing
 from tuner.source import edit
 from tuner.source.outline import digest
 from tuner.space.reading import Reading
 from tuner.space.space import Space
 from tuner.space.tree import Tree
 from tuner.space.workspace import any_space_files
+from tuner.store.environment import Fact
 
 RUN_BYTES, _BUILD_BYTES = 64 * 2**20, 512 * 2**20
 
@@ -36,18 +36,19 @@ class Built:
     tree: Path
     prefix: Path
     holds_tree: bool  # it does not if it was installed into its prefix
-    afresh: bool
+    clean: bool
 
 
 class CommandBackend(Backend[Built]):
     name = "command"
+    capabilities = Capabilities(builds=True)
     evidence: Evidence = "measured"
     exact = False
 
-    def __init__(self, space: Space, options: Options) -> None:
+    def __init__(self, space: Space, options: BackendOptions) -> None:
         assert space.command is not None and space.tree is not None
         self.space, self._command, self._tree = space, space.command, space.tree
-        self._results, self._sites = options.results, sites_in_tree(space)
+        self._outputs, self._sites = options.outputs, sites_in_tree(space)
         self._found = options.devices
         self._remote = any(each.node for each in self._found)
         self._op = space.op and (self._tree.place_of(space.op.folder) or space.op.folder.resolve())
@@ -57,7 +58,7 @@ class CommandBackend(Backend[Built]):
             check_fields(self._command.run, space.workloads, space.defaults)
         if self._command.build:
             varying = (each for each in space.constants if not each.unwritable)
-            self.loose = tuple(each.key for each in varying if not each.rebuild)
+            self.runtime_constants = tuple(each.key for each in varying if not each.rebuild)
         # A single device may well be the host, which a build would disturb.
         self.spare_builds = self._command.builds if len(self.devices()) > 1 else 0
 
@@ -67,18 +68,18 @@ class CommandBackend(Backend[Built]):
     def variables(self) -> Mapping[str, str]:
         return needs.variables_named(self._command, os.environ)
 
-    def grounds(self) -> dict[str, str]:
+    def facts(self) -> dict[str, str]:
         commands = {"command.build": self._command.build, "command.run": self._command.run}
         found = {name: digest(text) for name, text in commands.items()}
         for folder in self._op_folders():
             own = {Path(file.name) for file in self.space.op.sources} if self.space.op else ()
             files = tree_digests(Tree(folder.resolve(), ()), own, [self.space.file])
-            found |= {f"the file {folder.name}/{name}": text for name, text in files.items()}
+            found |= {Fact.FILE.of(f"{folder.name}/{name}"): text for name, text in files.items()}
         return found
 
     def files(self) -> dict[str, str]:
         spaces = [self.space.file, *any_space_files()]
-        ours = [*spaces, *([self._results] if self._results else [])]
+        ours = [*spaces, *self._outputs]
         held = {self._tree.place_of(site.file) for site in self.space.sites}
         return tree_digests(self._tree, {*filter(None, held)}, ours)
 
@@ -86,11 +87,11 @@ class CommandBackend(Backend[Built]):
         return toolchain(self._command, environment)
 
     def pack(self, folder: Path) -> None:
-        for slip in slips(self.space, os.environ):
-            _log.warning("%s: %s", self.space.file, slip)
+        for mistake in likely_mistakes(self.space, os.environ):
+            _log.warning("%s: %s", self.space.file, mistake)
         snapshot = self._snapshot_in(folder)
         patched = {site.file for sites in self._sites.values() for site in sites}
-        ours = [folder, *([self._results] if self._results else [])]
+        ours = [folder, *self._outputs]
         take_snapshot(self._tree, snapshot, patched, ours)
         for each in self.space.constants:
             for site in self._sites[each.key][:1]:
@@ -101,73 +102,76 @@ class CommandBackend(Backend[Built]):
         for origin in self._op_folders() if self._remote else ():
             take_snapshot(Tree(origin.resolve(), ()), folder / "ops" / origin.name, (), ours)
 
-    def settle(self, place: Host) -> None:
-        self._place, self._snapshot = place, self._snapshot_in(place.folder)
-        self._copies = copies.Copies(self._snapshot, place.folder)
+    def set_up(self, host: Host) -> None:
+        self._host, self._snapshot = host, self._snapshot_in(host.folder)
+        self._copies = copies.Copies(self._snapshot, host.folder)
         self._patches = Patches(self.space, self._sites, self._snapshot)
 
-    def build(self, order: BuildRequest) -> Built | Failure:
+    def build(self, request: BuildRequest) -> Built | Failure:
         try:
-            contents = self._patches.contents(order)
+            contents = self._patches.contents(request)
         except InputError as error:
             return Failure("build", str(error).replace(str(self._snapshot), str(self._tree.root)))
         try:
-            tree = self._copies.take(order.afresh)
+            tree = self._copies.take(request.clean)
             copies.patch(tree, contents, self._patches.includers if self._command.build else {})
             built = Built(
-                tree, copies.new_folder(self._place.folder, "prefix"), True, order.afresh
+                tree, copies.new_folder(self._host.folder, "prefix"), True, request.clean
             )
         except OSError as error:
             raise TunerError(not_copied(self._tree.root, error)) from None
 
-        if failure := self._step(self._command.build, built, order, None):
+        if failure := self._step(self._command.build, built, request, None):
             # A compiler that was killed may have left half a file, which would pass for a new one.
-            self.discard(replace(built, afresh=built.afresh or failure.kind != "crash"))
+            self.discard(replace(built, clean=built.clean or failure.kind != "crash"))
             return replace(failure, kind="build") if failure.is_fault else failure
-        if order.afresh or not _stands_alone(built):
+        if request.clean or not _stands_alone(built):
             return built
         self._copies.give_back(tree)
         return replace(built, holds_tree=False)
 
     def measure(
-        self, build: Built, order: BuildRequest, workload: Workload, device: str | None
+        self, build: Built, request: BuildRequest, workload: int, device: str | None
     ) -> Timing | Failure:
-        filled = self._run_of(build, order, workload, device)
-        limits = Limits(self._command.timeout, order.seconds, RUN_BYTES)
+        filled = self._run_of(build, request, workload, device)
+        limits = Limits(self._command.timeout, request.seconds, RUN_BYTES)
         ran = run_command(filled.command, build.tree, filled.variables, limits, read=True)
-        return self._at_home(ran.failure, build) or read_lines(ran.stdout, ran.output)
+        return self._in_users_terms(ran.failure, build) or read_lines(ran.stdout, ran.output)
 
-    def test(self, build: Built, order: BuildRequest, device: str | None) -> Failure | None:
-        return self._step(self._command.test, build, order, device)
+    def test(self, build: Built, request: BuildRequest, device: str | None) -> Failure | None:
+        return self._step(self._command.test, build, request, device)
 
     def is_scarce(self, build: Built) -> bool:
         return build.holds_tree
 
     def discard(self, build: Built) -> None:
         copies.remove(build.prefix)
-        if build.afresh:
+        if build.clean:
             copies.remove(build.tree.parent)
         elif build.holds_tree:
             self._copies.give_back(build.tree)
 
     def _run_of(
-        self, build: Built, order: BuildRequest, workload: Workload, device: str | None
+        self, build: Built, request: BuildRequest, workload: int, device: str | None
     ) -> Filled:
         """The command, and its whole environment."""
-        command, fields = fill(self._command.run, fields_of(workload, self.space.defaults))
-        values = self.space.named(order.candidate)
+        given = fields_of(self.space.workloads[workload], self.space.defaults)
+        command, fields = fill(self._command.run, given)
+        values = self.space.named(request.candidate)
         # A build gets none of these. One that needs a value cannot serve other values, and fails.
-        loose = {variable_of(self.space, key): str(values[key]) for key in order.loose}
-        return Filled(command, self._environment(build, device) | fields | loose)
+        runtime = {
+            variable_of(self.space, key): str(values[key]) for key in request.runtime_constants
+        }
+        return Filled(command, self._environment(build, device) | fields | runtime)
 
     def _step(
-        self, command: str | None, build: Built, order: BuildRequest, device: str | None
+        self, command: str | None, build: Built, request: BuildRequest, device: str | None
     ) -> Failure | None:
         if command is None:
             return None
-        limits = Limits(self._command.build_timeout, order.seconds, _BUILD_BYTES)
+        limits = Limits(self._command.build_timeout, request.seconds, _BUILD_BYTES)
         ran = run_command(command, build.tree, self._environment(build, device), limits)
-        return self._at_home(ran.failure, build)
+        return self._in_users_terms(ran.failure, build)
 
     def _environment(self, build: Built, device: str | None) -> dict[str, str]:
         ours = {
@@ -176,9 +180,9 @@ class CommandBackend(Backend[Built]):
             "TUNER_PYTHON": sys.executable,
             "TUNER_OP": self._op_for(build),
             "TUNER_DEVICE": device,
-            "TUNER_SOC": self._place.soc,
+            "TUNER_SOC": self._host.soc,
         }
-        users = {k: text for k, text in self._place.environment.items() if k not in ours}
+        users = {k: text for k, text in self._host.environment.items() if k not in ours}
         return users | {name: str(value) for name, value in ours.items() if value is not None}
 
     def _op_folders(self) -> list[Path]:
@@ -193,14 +197,14 @@ class CommandBackend(Backend[Built]):
         if not self._op:
             return None
         if self._op.is_absolute() and self._remote:
-            return self._place.folder / "ops" / self._op.name
+            return self._host.folder / "ops" / self._op.name
         return build.tree / self._op
 
-    def _at_home(self, failure: Failure | None, build: Built) -> Failure | None:
+    def _in_users_terms(self, failure: Failure | None, build: Built) -> Failure | None:
         """A compiler's message should name the user's file, and not a copy that will be gone."""
         if failure is None:
             return None
-        copies.refuse_if_full(self._place.folder, failure.output)
+        failure = copies.check_disk(self._host.folder, failure)
         copy, home = f"{build.tree}/", f"{self._tree.root}/"
         cause = failure.cause.replace(copy, home).replace(str(build.prefix), "$TUNER_PREFIX")
         return replace(failure, cause=cause, output=failure.output.replace(copy, home))
@@ -211,6 +215,7 @@ class CommandBackend(Backend[Built]):
 
 class CpuBackend(CommandBackend):
     name = "cpu"
+    capabilities = Capabilities(builds=True, host=True)
 
     def devices(self) -> tuple[Device, ...]:
         return (Device("0"),)

@@ -8,12 +8,15 @@ import tempfile
 import time
 from collections.abc import Collection, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from threading import Lock
 
 from tuner.errors import TunerError
 from tuner.io import files
+from tuner.records import Failure
 
+_PROBE_BYTES = 2**16
 _MIN_FREE = 256 * 2**20  # a compiler that runs out removes what it had written
 
 
@@ -25,10 +28,10 @@ class Copies:
         self._free: list[Path] = []
         self._lock = Lock()
 
-    def take(self, afresh: bool) -> Path:
+    def take(self, clean: bool) -> Path:
         """The tree of a copy, for the caller alone."""
         with self._lock:
-            if self._free and not afresh:
+            if self._free and not clean:
                 return self._free.pop()
             # Only confirmation asks for a fresh one, and it has no use for those of the search.
             idle, self._free = self._free, []
@@ -53,13 +56,24 @@ def scratch_of(tree: Path) -> Path:
     return tree.with_name(f"{tree.name}.scratch")
 
 
-def refuse_if_full(folder: Path, printed: str) -> None:
-    """After a failure. Every candidate would fail alike, and none by its own fault."""
-    if os.strerror(errno.ENOSPC) in printed and shutil.disk_usage(folder).free < _MIN_FREE:
+def check_disk(folder: Path, failure: Failure) -> Failure:
+    """After a command has failed. The disk is asked, as the command's own words may be of the UB.
+
+    A disk that takes no more would fail every candidate alike, so that ends the run.
+    """
+    try:
+        with tempfile.TemporaryFile(dir=folder) as probe:
+            probe.write(bytes(_PROBE_BYTES))
+    except OSError as error:
+        state = "is full" if error.errno == errno.ENOSPC else f"fails ({error.strerror})"
         raise TunerError(
-            f"{folder.parent}: the disk is full, and the copies lie there; free some space or set "
+            f"{folder.parent}: the disk {state}, and the copies lie there; free some space or set "
             "TMPDIR, and --resume goes on from here"
-        )
+        ) from None
+    if failure.kind != "crash" or (free := shutil.disk_usage(folder).free) >= _MIN_FREE:
+        return failure
+    cause = f"{failure.cause}; only {free >> 20} MiB are free in {folder.parent}"
+    return replace(failure, cause=cause, transient=True)
 
 
 def remove(folder: Path) -> None:

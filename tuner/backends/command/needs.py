@@ -1,8 +1,11 @@
-"""What a space's commands name besides their tree: variables, and folders beside the op."""
+"""What a space's commands name besides their tree, and the mistakes that this shows in them."""
 
+import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from pathlib import Path
 
+from tuner.backends.command.words import fields_of, fill
 from tuner.errors import InputError
 from tuner.space.schema import CommandTable
 from tuner.space.space import Space
@@ -12,6 +15,11 @@ _DEMANDED = re.compile(r"\$\{([A-Za-z_]\w*):\?([^}]*)\}")
 _SIBLING = re.compile(r'\$\{?TUNER_OP\}?"?/\.\./(\w[\w.-]*)')
 _OF_A_MACHINE = re.compile(
     r"PATH|HOME|USER|LOGNAME|SHELL|HOSTNAME|PWD|TMPDIR|(LD_|PYTHON|ASCEND_|RAY_|TUNER_)\w*"
+)
+
+OWN_FILES = (
+    "it names your tree by its whole path, so a command that uses it works on your own files and "
+    "not on the patched copy"
 )
 
 
@@ -45,3 +53,32 @@ def refuse_unset(space: Space, environment: Mapping[str, str]) -> None:
 def texts(command: CommandTable) -> dict[str, str]:
     every = {"build": command.build, "run": command.run, "test": command.test}
     return {key: text for key, text in every.items() if text}
+
+
+def naming(root: Path) -> re.Pattern[bytes]:
+    return re.compile(rb"(?<![\w./-])" + re.escape(os.fsencode(root)) + rb"(?![\w.-])")
+
+
+def likely_mistakes(space: Space, environment: Mapping[str, str]) -> Iterator[str]:
+    assert space.command is not None and space.tree is not None
+    commands = texts(space.command)
+    named = {f"command.{key}": text for key, text in commands.items()}
+    for name, text in variables_named(space.command, environment).items():
+        if not any(re.search(rf"\b{name}=", each) for each in commands.values()):
+            named[f"the variable {name}"] = text
+    for where, text in named.items():
+        if naming(space.tree.root).search(os.fsencode(text)):
+            yield f"{where}: {OWN_FILES}; use a relative path"
+
+    seen: dict[object, int] = {}
+    for index, workload in enumerate(space.workloads):
+        command, variables = fill(space.command.run, fields_of(workload, space.defaults))
+        first = space.workloads[
+            seen.setdefault((command, *variables.values(), workload.soc), index)
+        ]
+        if first.fields != workload.fields:
+            yield (
+                f"command.run: the workloads {first.label} and {workload.label} run the same "
+                f"command, {command!r:.100}; write a field in it as {{name}}"
+            )
+            return

@@ -39,24 +39,24 @@ class Patches:
     def includers(self) -> dict[Path, Collection[Path]]:
         return dict(includers_of(self._snapshot, self._files))
 
-    def contents(self, order: BuildRequest) -> dict[Path, bytes]:
+    def contents(self, request: BuildRequest) -> dict[Path, bytes]:
         """By the writer of `apply`, and like it only where a value changes."""
-        top, values = self._snapshot, self._space.named(order.candidate)
+        top, values = self._snapshot, self._space.named(request.candidate)
         edits = edit.prepare(
             (site._replace(file=top / site.file), values[each.key])
             for each in self._space.constants
-            if each.key not in order.loose and values[each.key] != each.current
+            if each.key not in request.runtime_constants and values[each.key] != each.current
             for site in self._sites[each.key]
         )
         contents = {place: edit.read(top / place) for place in self._files | self._loosened}
         contents |= {each.file.relative_to(top): each.after for each in edits}
-        if not order.loose:
+        if not request.runtime_constants:
             return contents
 
         loose = [
             RuntimeConstant(site, variable_of(self._space, each.key), _ends(each))
             for each in self._space.constants
-            if each.key in order.loose
+            if each.key in request.runtime_constants
             for site in self._sites[each.key]
         ]
         readers = {reader for each in loose for reader in self.includers[each.site.file]}

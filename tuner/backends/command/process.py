@@ -9,6 +9,7 @@ import subprocess
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,6 +25,7 @@ done"""
 # It leads the command's process group, and ends the command if our end of its pipe closes with no
 # word. The subshell lives on where Ray kills a worker's own children.
 _WATCHDOG = f"trap '' HUP INT TERM; (read -r _ || {{ {SWEEP}; kill -s KILL 0; }}); :"
+_FROM_OUTSIDE = (signal.SIGTERM, signal.SIGKILL, signal.SIGINT, signal.SIGHUP)
 _MARK = "TUNER_COMMAND"
 _CUT = Failure("cut", "the time ran out")
 _LOOK_SECONDS = 0.2  # for a command that has ended while a child of it holds its output open
@@ -70,24 +72,25 @@ def run_command(
         with _process(command, folder, environment) as process:
             failure = _follow(process, capture, limits, end, read)
     except OSError as error:
-        failure = Failure("crash", f"it did not start: {error}")
+        failure = Failure("crash", f"it did not start: {error}", transient=True)
     printed = capture.text()
     if not failure and process.returncode:
-        failure = Failure("crash", explain_status(process.returncode, printed))
+        failure = exit_failure(process.returncode, printed)
     output = f"$ {command}\n{printed}"
-    failure = failure and Failure(failure.kind, failure.cause, output=output)
+    failure = failure and replace(failure, output=output)
     return Ran(bytes(capture.stdout), output, failure)
 
 
-def explain_status(status: int, printed: str) -> str:
-    """With the line that most likely says why."""
+def exit_failure(status: int, printed: str) -> Failure:
+    """Its cause has the line that most likely says why."""
     # A shell reports a child's signal as 128 and its number.
-    names = {s: each.name for each in signal.Signals for s in (-each.value, 128 + each.value)}
-    ended = f"killed by {names[status]}" if status in names else f"exit status {status}"
+    killer = next((sent for sent in signal.Signals if status in (-sent, 128 + sent)), None)
+    ended = f"killed by {killer.name}" if killer else f"exit status {status}"
     lines = [line.strip() for line in printed.splitlines() if line.strip()]
     own = [line for line in lines if not re.match(r"g?make(\[\d+\])?: |ninja: |time_us=", line)]
     telling = next(filter(_ERROR.search, own), None) or (own or lines or [""])[-1]
-    return f"{ended}: {telling:.300}" if telling else ended
+    cause = f"{ended}: {telling:.300}" if telling else ended
+    return Failure("crash", cause, transient=killer in _FROM_OUTSIDE)
 
 
 @contextmanager

@@ -9,7 +9,7 @@ import time
 from collections.abc import Collection
 from pathlib import Path
 
-from tuner.backends.command.slips import OWN_FILES, naming
+from tuner.backends.command.needs import OWN_FILES, naming
 from tuner.errors import TunerError
 from tuner.space.reading import shortened
 from tuner.space.tree import Tree

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from tuner.errors import InputError, refuse_slips
+from tuner.errors import InputError, refuse_typos
 from tuner.records import Fields, Workload
 from tuner.space.workloads import spelt
 
@@ -56,7 +56,7 @@ def check_fields(command: str, workloads: Sequence[Workload], defaults: Fields) 
     every = [fields_of(workload, defaults) for workload in workloads]
     known = list(dict.fromkeys(name for fields in every for name in fields))
     named = re.findall(_FIELD, command)
-    refuse_slips((name for name in named if name not in _OF_AWK), known, "field")
+    refuse_typos((name for name in named if name not in _OF_AWK), known, "field")
     for workload, fields in zip(workloads, every, strict=True):
         for name in filter(known.__contains__, named):
             if name not in fields:

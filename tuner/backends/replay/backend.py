@@ -6,23 +6,25 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from tuner.backends.protocol import Backend, BuildRequest, Options
+from tuner.backends.protocol import Backend, BackendOptions, BuildRequest, Capabilities
 from tuner.backends.replay.fit import fitted
 from tuner.backends.replay.formats import read_recording
 from tuner.backends.replay.keys import Key
 from tuner.backends.replay.lookup import Lookup
 from tuner.errors import InputError
-from tuner.op.variant import as_failure
-from tuner.records import Candidate, Device, Failure, Measurement, Timing, Workload
+from tuner.plan.planner import as_failure
+from tuner.records import Candidate, Device, Failure, Measurement, Timing
 from tuner.source.outline import file_digest
 from tuner.space.reading import Reading
 from tuner.space.space import Space
+from tuner.store.environment import Fact
 
 
 class ReplayBackend(Backend[list[Key]]):
     name = "replay"
+    capabilities = Capabilities(offline=True)
 
-    def __init__(self, space: Space, options: Options) -> None:
+    def __init__(self, space: Space, options: BackendOptions) -> None:
         self.file = options.replay or _own_table(space)
         recording = read_recording(self.file)
         self._lookup = Lookup(space, recording)
@@ -30,8 +32,10 @@ class ReplayBackend(Backend[list[Key]]):
         self.space = fitted(space, self._lookup)
         self.evidence, self.exact = recording.evidence, self._lookup.rows.exact
         self._seed = options.seed
-        self._places = {_inputs(each): n for n, each in enumerate(self.space.workloads)}
         self._undrawn: dict[Key, list[float]] = {}
+
+    def __str__(self) -> str:
+        return str(self.file)
 
     def devices(self) -> tuple[Device, ...]:
         """One, so that one worker knows which samples have been drawn."""
@@ -43,10 +47,10 @@ class ReplayBackend(Backend[list[Key]]):
     def listed(self) -> Sequence[Candidate] | None:
         return self._lookup.listed()
 
-    def grounds(self) -> dict[str, str]:
-        return {"the replay table": file_digest(self.file)}
+    def facts(self) -> dict[str, str]:
+        return {Fact.REPLAY_TABLE: file_digest(self.file)}
 
-    def recall(self, taken: Iterable[Measurement]) -> None:
+    def skip_samples(self, taken: Iterable[Measurement]) -> None:
         """No sample is drawn twice, though a run was resumed in between."""
         build = cache(lambda candidate: self.build(BuildRequest(candidate)))
         for each in () if self.exact else taken:
@@ -56,16 +60,16 @@ class ReplayBackend(Backend[list[Key]]):
                 if drawn in left:
                     del left[-1 - left[::-1].index(drawn)]
 
-    def build(self, order: BuildRequest) -> list[Key] | Failure:
+    def build(self, request: BuildRequest) -> list[Key] | Failure:
         try:
-            return list(self._lookup.keys_of(order.candidate))
+            return list(self._lookup.keys_of(request.candidate))
         except InputError as error:
             return as_failure(error)
 
     def measure(
-        self, build: list[Key], order: BuildRequest, workload: Workload, device: str | None
+        self, build: list[Key], request: BuildRequest, workload: int, device: str | None
     ) -> Timing | Failure:
-        key = build[self._places[_inputs(workload)]]
+        key = build[workload]
         row = self._lookup.rows.by_key.get(key)
         if row is None:
             return Failure("refused", f"{self.file}: no row has {self._lookup.keys.describe(key)}")
@@ -86,10 +90,6 @@ class ReplayBackend(Backend[list[Key]]):
             # Seeded by the key, so neither other draws nor the row's place change the order.
             self._undrawn[key] = random.Random(f"{self._seed} {key}").sample(samples, len(samples))
         return self._undrawn[key]
-
-
-def _inputs(workload: Workload) -> str:
-    return repr((workload.fields, workload.soc))
 
 
 def _own_table(space: Space) -> Path:

@@ -21,7 +21,7 @@ class Keys:
     def __init__(self, space: Space, table: Table) -> None:
         self._space = space
         inputs = [self._inputs(each) for each in space.workloads]
-        plans = [plan for plan in space.plans(space.current) if plan]
+        plans = [plan for plan in space.plan_fields(space.current) if plan]
         fields, planned = _names(inputs), _names(plans)
         # A constant's name in its file gives way to every other name, and must be its alone.
         taken = [*space.keys, *fields, *planned]

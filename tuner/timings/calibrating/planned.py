@@ -1,14 +1,12 @@
 """Gather the times of an op's plans. The op gives their work, as it does for `tune`."""
 
 from collections.abc import Hashable, Mapping
-from functools import lru_cache
 from statistics import median
 
 from tuner.cost.terms import chip_of, family_of
 from tuner.cost.timed import Timed
 from tuner.errors import InputError
-from tuner.op.op import Inputs, Op
-from tuner.op.variant import Tiling, Variant
+from tuner.plan.planner import Planner, Tiling
 from tuner.records import Fields, Site
 from tuner.space.workloads import describe
 
@@ -16,26 +14,21 @@ from tuner.space.workloads import describe
 class PlanTimes:
     """Candidates that give a workload the same plan are one timing."""
 
-    def __init__(self, op: Op, inputs: Inputs) -> None:
-        self.op, self.inputs = op, inputs
+    def __init__(self, op: Planner) -> None:
+        self.op = op
         self._name = op.kernel_key
-        self._variant = lru_cache(maxsize=256)(self._load_variant)
         self._times: dict[Hashable, tuple[Timed, list[float]]] = {}
 
     def tiling(self, values: Mapping[Site, int], workload: Fields, platform: Fields) -> Tiling:
-        workload = self.inputs.workload.check(workload)
+        workload = self.op.workload.check(workload)
         try:
-            platform = self.inputs.platform.check(platform)
+            platform = self.op.platform.check(platform)
         except InputError as error:
             raise InputError(f"platform.{error}; is it the right SoC?") from None
-        return self._variant(tuple(values.items())).tile(workload, platform)
-
-    def unsafe(self, values: Mapping[Site, int], tiling: Tiling) -> str | None:
-        return self._variant(tuple(values.items())).unsafe(tiling)
+        return self.op.tiling(values, workload, platform, work=True)
 
     def add(
         self,
-        values: Mapping[Site, int],
         tiling: Tiling,
         soc: str | None,
         platform: Fields,
@@ -43,9 +36,10 @@ class PlanTimes:
         time_us: float,
         place: str,
     ) -> None:
-        work = self._variant(tuple(values.items())).work(tiling)
-        size, chip = describe(tiling.workload._asdict()), chip_of(platform)
-        key = project, soc, chip, size, tuple(tiling.plan), work
+        work = tiling.work
+        assert work is not None
+        size, chip = describe(tiling.inputs), chip_of(platform)
+        key = project, soc, chip, size, repr(tiling.fields), work
         if key not in self._times:
             timed = Timed(
                 work=work,
@@ -67,6 +61,3 @@ class PlanTimes:
 
     def timings(self) -> list[Timed]:
         return [timed._replace(time_us=median(times)) for timed, times in self._times.values()]
-
-    def _load_variant(self, values: tuple[tuple[Site, int], ...]) -> Variant:
-        return self.op.variant(dict(values))

@@ -32,11 +32,11 @@ def add_op_launches(
     for workload in sort_launches(launches, target, timings=True, top=None):
         tiling = times.tiling({}, workload.fields, platform)
         for each in workload.launches:
-            if each.blocks and each.blocks != getattr(tiling.plan, "block_dim", each.blocks):
+            if each.blocks and each.blocks != tiling.fields.get("block_dim", each.blocks):
                 cause = "its blocks are not those of the op's current constants"
                 left_out.add(f"{cause}; give others to `tuner import --timings --set`", [each])
             else:
-                times.add({}, tiling, soc, platform, _PROJECT, each.duration_us, each.place)
+                times.add(tiling, soc, platform, _PROJECT, each.duration_us, each.place)
     left_out.warn()
 
 

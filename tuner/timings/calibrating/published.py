@@ -9,8 +9,8 @@ from tuner.cost.timed import Calls
 from tuner.io import limits, textfile
 from tuner.io.tables import fold
 from tuner.space.schema import StrictTable
+from tuner.space.workspace import SHIPPED
 from tuner.store.calibrations import CALIBRATIONS
-from tuner.store.shipped import SHIPPED
 
 FORMAT = 1
 

@@ -10,9 +10,9 @@ from tuner.ascend import msprof, profiles
 from tuner.ascend.profiles import is_launch_table
 from tuner.backends.replay.formats import read_delimited
 from tuner.cost.timed import Timed
-from tuner.errors import InputError
+from tuner.errors import InputError, TunerError
 from tuner.io.tables import Table
-from tuner.op.op import load_op
+from tuner.plan.python import load_planner
 from tuner.space.workspace import op_folder, op_folders
 from tuner.timings.calibrating.described import described_timings, is_described
 from tuner.timings.calibrating.imported import add_table, constant_columns
@@ -65,11 +65,11 @@ def read_timings(
 
 def _ops(named: str | None) -> dict[Path, PlanTimes]:
     if named:
-        return {op_folder(named).resolve(): PlanTimes(*load_op(op_folder(named)))}
+        return {op_folder(named).resolve(): PlanTimes(load_planner(op_folder(named)))}
     ops = {}
     for folder in op_folders():
-        with suppress(InputError):  # these timings may have nothing to do with it
-            ops[folder.resolve()] = PlanTimes(*load_op(folder))
+        with suppress(TunerError):  # these timings may have nothing to do with it
+            ops[folder.resolve()] = PlanTimes(load_planner(folder))
     return ops
 
 
@@ -88,9 +88,9 @@ def _within(path: Path) -> Iterator[Path]:
 
 def _op_of(table: Table, ops: Mapping[Path, PlanTimes], given: Mapping[str, str]) -> PlanTimes:
     def fits(times: PlanTimes) -> bool:
-        signature = times.inputs.workload
-        known = {*table.find(signature.types), *signature.defaults, *given}
-        return known.issuperset(signature.types) and bool(constant_columns(times.op, table))
+        signature = times.op.workload
+        known = {*table.find(signature.names), *signature.defaults, *given}
+        return known.issuperset(signature.names) and bool(constant_columns(times.op, table))
 
     fitting = [*filter(fits, ops.values())]
     if len(fitting) != 1:

@@ -5,9 +5,8 @@ from pathlib import Path
 from statistics import median
 
 from tuner.errors import InputError
-from tuner.op.op import load_op
 from tuner.records import socs_of
-from tuner.space.digest import plan_digest
+from tuner.space.fingerprint import plan_digest
 from tuner.space.load import load_space
 from tuner.space.reading import shortened
 from tuner.space.space import Space
@@ -40,7 +39,7 @@ def add_run(run: Path, gathered: dict[Path, PlanTimes]) -> None:
         raise InputError(f"{run}: {space.file} no longer has the run's constants")
     assert space.op is not None
     if (folder := space.op.folder.resolve()) not in gathered:
-        gathered[folder] = PlanTimes(*load_op(space.op.folder))
+        gathered[folder] = PlanTimes(space.op)
     times = gathered[folder]
     sites = {times.op.own(site) or site: key for site, key in space.op_sites.items()}
     for number, line in enumerate(logged, start=1):
@@ -53,7 +52,7 @@ def add_run(run: Path, gathered: dict[Path, PlanTimes]) -> None:
         try:
             tiling = times.tiling(values, workload.fields, workload.platform)
             time_us = median(line.samples_us)
-            times.add(values, tiling, workload.soc, workload.platform, project, time_us, place)
+            times.add(tiling, workload.soc, workload.platform, project, time_us, place)
         except InputError as error:
             raise InputError(f"{place}: {error}") from None
 

@@ -9,8 +9,8 @@ from statistics import median
 
 from tuner.ascend import names
 from tuner.ascend.launch import Launch, distinct
-from tuner.errors import InputError
-from tuner.op.op import load_op
+from tuner.errors import TunerError
+from tuner.plan.python import load_planner
 from tuner.space.workspace import OPS
 from tuner.timings.importing.left_out import LeftOut, spent_us
 
@@ -79,8 +79,8 @@ def _ops_for(launches: Sequence[Launch]) -> Mapping[str, str]:
     """It only gives a hint, so an op that does not load is passed over."""
     ops: dict[str, str] = {}
     for file in sorted(OPS.glob("*/kernel.py")):
-        with suppress(InputError, names.Ambiguous):
-            kernel = load_op(file.parent)[0].variant({}).kernel_name
+        with suppress(TunerError, names.Ambiguous):
+            kernel = load_planner(file.parent).kernel_name
             for each in names.pick(kernel or "", launches):
                 ops.setdefault(names.operator_of(each), file.parent.name)
     return ops

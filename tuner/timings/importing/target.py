@@ -11,8 +11,8 @@ from typing import Any
 from tuner import socs
 from tuner.ascend.launch import Launch
 from tuner.errors import InputError, unknown
-from tuner.op.op import load_op
-from tuner.op.variant import Refusal
+from tuner.plan.planner import Refusal, Values, given_fields
+from tuner.plan.python import load_planner
 from tuner.records import Fields, Site
 from tuner.source import edit
 from tuner.space.load import load_space
@@ -43,25 +43,26 @@ class OpTarget:
     """The space with the op's name, if there is one, supplies the platforms and the constants."""
 
     def __init__(self, name: str, texts: Mapping[str, str], soc: str | None) -> None:
-        self._op, inputs = load_op(op_folder(name))
-        self._signature, self._platform_signature = inputs.workload, inputs.platform
-        self._variant, self._soc = self._op.variant({}), soc
-        self.given = self._signature.given(texts)
-        self.kernel, self.defaults = self._variant.kernel_name, self._signature.defaults
+        self._op = load_planner(op_folder(name))
+        self._signature, self._platform_signature = self._op.workload, self._op.platform
+        self._soc = soc
+        self._values: Values = {}
+        self.given = given_fields(self._signature, texts)
+        self.kernel, self.defaults = self._op.kernel_name, self._signature.defaults
         self._unmet: set[str] = set()
 
     def fields_of(self, launch: Launch) -> Fields:
         """Without those at their defaults. Raises `Refusal` if a space could not hold it."""
-        own = self._variant.workload_of(launch) if launch.inputs else {}
+        own = self._op.workload_of(launch) if launch.inputs else {}
         fields: Fields = {
             **self.given,
             **self._told(_generic_fields(launch) if own is None else own),
         }
-        if missing := self._signature.types.keys() - fields.keys() - self.defaults.keys():
+        if missing := {*self._signature.names} - fields.keys() - self.defaults.keys():
             return self._unfinished(launch, sorted(missing))
         fields = self._signature.check(fields)
         for platform in self._platforms:
-            if cause := self._variant.unsafe(self._variant.tile(fields, platform)):
+            if cause := self._op.tiling(self._values, fields, platform).unsafe:
                 raise Refusal(f"its plan is unsafe: {cause}")
         return self._told(fields)
 
@@ -76,14 +77,13 @@ class OpTarget:
             if name not in own and name not in current:
                 raise InputError(f"--set: {unknown('constant', name, current | own)}")
         # The profiled build had these values, so they decide what it could plan.
-        values = {Site(file, name): value for name, value in chosen.items() if name in own}
-        self._variant = self._op.variant(values)
+        self._values = {Site(file, name): value for name, value in chosen.items() if name in own}
         return {**current, **chosen}
 
     def _told(self, fields: Fields) -> Fields:
         return {
             name: fields[name]
-            for name in self._signature.types
+            for name in self._signature.names
             if name in fields
             and (name not in self.defaults or fields[name] != self.defaults[name])
         }

@@ -8,7 +8,7 @@ from functools import cached_property
 from tuner.ascend import names
 from tuner.ascend.launch import Launch
 from tuner.errors import InputError, unknown
-from tuner.op.variant import Refusal
+from tuner.plan.planner import Refusal
 from tuner.records import Fields
 from tuner.timings.importing.left_out import LeftOut, spent_us
 from tuner.timings.importing.target import KernelTarget, OpTarget

@@ -1,0 +1,151 @@
+"""The public functions. Each imports its job only when it is called, as Optuna loads slowly."""
+
+import operator
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from pathlib import Path
+from time import monotonic
+from typing import TYPE_CHECKING, Any, Literal
+
+from tuner.records import Plan
+from tuner.verdict import Change, Verdict
+
+if TYPE_CHECKING:
+    import optuna
+    import pandas
+
+
+def init(folder: str | Path) -> list[Path]:
+    """Lay out a workspace, and return the files written. Existing ones stay as they are."""
+    from tuner.session import workspace
+
+    return workspace.init(Path(folder))[0]
+
+
+def tune(
+    *spaces: str | Path,
+    apply: bool = False,
+    allow_modelled: bool = False,
+    backend: str | None = None,
+    replay: str | Path | None = None,
+    soc: str | Sequence[str] = (),
+    trials: int | None = None,
+    measurements: int | None = None,
+    time: float | None = None,
+    pairs: int = 200,
+    seed: int = 0,
+    warm_start: bool | None = None,
+    sampler: str = "auto",
+    workers: int | None = None,
+    address: str | None = None,
+    results: str | Path = "results",
+    resume: bool = False,
+) -> list[Verdict]:
+    """Tune the spaces, or all if none is named, as `tuner tune` does. `workers=None` is auto.
+
+    Raises `TunerError` at the first space that cannot be tuned or applied.
+    """
+    started = monotonic()
+    from tuner.session.batch import tune_spaces
+    from tuner.session.settings import Settings
+
+    settings = Settings(
+        backend=backend,
+        replay=None if replay is None else Path(replay),
+        socs=(soc,) if isinstance(soc, str) else tuple(soc or ()),
+        trials=trials,
+        measurements=measurements,
+        time=time,
+        pairs=pairs,
+        seed=seed,
+        warm_start=warm_start,
+        sampler=sampler,
+        workers=workers,
+        address=address,
+        results=Path(results),
+        resume=resume,
+        apply=apply,
+        allow_modelled=allow_modelled,
+    )
+    verdicts = []
+    with closing(tune_spaces(spaces, settings, lambda *_: None, started)) as tuned:
+        for result in tuned:
+            if result.error:
+                raise result.error
+            assert result.verdict is not None
+            verdicts.append(result.verdict)
+    return verdicts
+
+
+def plan(
+    op: str | Path,
+    workload: Mapping[str, Any],
+    *,
+    soc: str | None = None,
+    platform: Mapping[str, Any] | None = None,
+    constants: Mapping[str, int] | None = None,
+    cost: bool = False,
+) -> Plan:
+    """The op's plan for a workload. `platform` sets or overrides the SoC's fields.
+
+    Constants that are left out keep their current values. Raises `InputError` for a refusal.
+    """
+    from tuner.session.planning import OpPlanner
+
+    planner = OpPlanner(op)
+    fields = planner.platform(soc, platform or {})
+    return planner.plan(workload, fields, constants or {}, cost, soc)
+
+
+def apply(
+    *spaces: str | Path,
+    run: str | Path | None = None,
+    results: str | Path | None = None,
+    dry_run: bool = False,
+    allow_modelled: bool = False,
+    allow_failed_test: bool = False,
+) -> list[Change]:
+    """Regenerate constants from the accepted records, or accept the verdict of `run`."""
+    from tuner.writeback import apply as job
+
+    run, results = (None if each is None else Path(each) for each in (run, results))
+    applied = job.apply(spaces, run, results, dry_run, allow_modelled, allow_failed_test)
+    return [change for each in applied for change in each.changes]
+
+
+def set_constants(
+    file: str | Path,
+    values: Mapping[str, int],
+    *,
+    expect: int | None = None,
+    occurrence: int | None = None,
+) -> list[Change]:
+    """Rewrite the literals of constants in a file: all of them, or on a refusal none."""
+    from tuner.writeback import apply as job
+
+    integers = [(name, int(operator.index(value))) for name, value in values.items()]
+    return list(job.set_constants(Path(file), integers, expect, occurrence))
+
+
+def load_runs(
+    *names: str | Path,
+    table: Literal["trials", "samples", "nights"] = "trials",
+    results: str | Path = "results",
+) -> "pandas.DataFrame":
+    """A row for each stored trial, sample or night, and a column for each constant.
+
+    A name is a space's, or the folder of a run, of a space or of results. None means all.
+    """
+    from tuner.store.frames import frame
+
+    return frame(Path(results), names, table)
+
+
+def load_study(run: str | Path, *, results: str | Path = "results") -> "optuna.Study":
+    """A run's folder, or a space's latest run, as a study in memory that maximises the speedup.
+
+    Its `best_trial` is the search's best inside the guard, which is not a confirmed gain.
+    """
+    from tuner.report.study import study
+
+    return study(Path(results), run)

@@ -1,0 +1,181 @@
+"""A space's commands on NPUs. A time counts only if it is of the candidate's own kernel."""
+
+import re
+import shlex
+import tempfile
+import time
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from tuner.ascend import msprof
+from tuner.ascend.devices import VISIBLE
+from tuner.ascend.msprof import Profiled, Profiler
+from tuner.backends.command.backend import RUN_BYTES, Built, CommandBackend
+from tuner.backends.command.lines import read_lines
+from tuner.backends.command.process import Limits, exit_failure, run_command
+from tuner.backends.protocol import BackendOptions, BuildRequest, Capabilities, Host
+from tuner.errors import InputError, TunerError
+from tuner.plan.planner import as_failure, require
+from tuner.records import Failure, Timing
+from tuner.space.reading import Reading
+from tuner.space.schema import NpuTable
+from tuner.space.space import Space
+
+_MAX_THROTTLED_RUNS = 4
+_PRINTED_BLOCKS = re.compile(r"\bblock_?dim[=: ]+(\d{1,9})\b", re.IGNORECASE)
+
+# The profiler splits its arguments on spaces, hides the program's exit status, and mixes its own
+# lines with the program's. So it gets this script, which keeps the status and the lines apart.
+_SCRIPT = """#!/bin/sh
+cd {tree} || exit
+{{ /bin/sh -c {command}; echo $? >{folder}/status; }} | head -c {most} | tee {folder}/stdout
+exit "$(cat {folder}/status)"
+"""
+
+
+class NpuBackend(CommandBackend):
+    name = "npu"
+    capabilities = Capabilities(builds=True, npus=True)
+
+    def __init__(self, space: Space, options: BackendOptions) -> None:
+        super().__init__(space, options)
+        assert options.devices
+        self.spare_builds = self._command.builds  # the host is not what is timed
+        table = space.npu or NpuTable()
+        timer = table.timer or msprof.DEFAULT_PROFILER
+        self._timer: Profiler | None = None if timer == "program" else timer
+        self._check_blocks = table.check_blocks
+        self._kernel = table.kernel or (space.op and space.op.kernel_name) or ""
+        if self._timer:
+            with Reading(space.file).at("npu.kernel"):
+                if not self._kernel:
+                    raise InputError(f'missing; {timer} needs it, and timer = "program" does not')
+                msprof.arguments(self._timer, self._kernel, Path("/"), Path("/"))
+
+    def facts(self) -> dict[str, str]:
+        table = {"timer": self._timer or "program", "kernel": self._kernel}
+        table["check_blocks"] = str(self._check_blocks).lower()
+        return super().facts() | {f"npu.{key}": text for key, text in table.items()}
+
+    def set_up(self, host: Host) -> None:
+        if self._timer and (cause := msprof.missing(host.environment)):
+            raise TunerError(cause)
+        # It would renumber the devices, and the profiler does not support it.
+        environment = {k: text for k, text in host.environment.items() if k != VISIBLE}
+        super().set_up(host._replace(environment=environment))
+
+    def measure(
+        self, build: Built, request: BuildRequest, workload: int, device: str | None
+    ) -> Timing | Failure:
+        if self._timer is None:
+            return super().measure(build, request, workload, device)
+        command, environment = self._run_of(build, request, workload, device)
+        end = time.monotonic() + request.seconds
+        for _ in range(_MAX_THROTTLED_RUNS):
+            limits = Limits(self._command.timeout, end - time.monotonic(), RUN_BYTES)
+            ran = run_profiled(self._timer, self._kernel, command, build.tree, environment, limits)
+            if isinstance(ran, Failure):
+                return self._in_users_terms(ran, build) or ran
+            timing, profiled = ran
+            if failure := self._foreign(request, workload, timing, profiled):
+                return replace(failure, output=timing.output)
+            if not profiled.throttled:
+                return replace(timing, warning=_strayed(profiled, device))
+        cause = f"{profiled.throttled}, in the last of {_MAX_THROTTLED_RUNS} throttled runs"
+        return Failure("bad_time", cause, output=timing.output)
+
+    def _foreign(
+        self, request: BuildRequest, workload: int, timing: Timing, profiled: Profiled
+    ) -> Failure | None:
+        """Whether something other than the candidate's build ran."""
+        if profiled.on_ai_cpu:
+            return Failure("wrong", f"{self._kernel} ran on the AI CPU, so not from this build")
+        if not (self._check_blocks and profiled.blocks):
+            return None
+        try:
+            planned = self._planned_blocks(request, workload, timing)
+        except InputError as error:
+            return as_failure(error)
+        if planned is None or planned in (*profiled.blocks, *profiled.mix_blocks):
+            return None
+        return Failure(
+            "wrong",
+            f"{self._kernel} ran on {profiled.blocks[0]} blocks, and its plan has {planned}: the "
+            "built-in operator ran, or the plan is not the C++'s (see `check_blocks`)",
+        )
+
+    def _planned_blocks(self, request: BuildRequest, workload: int, timing: Timing) -> int | None:
+        if printed := _PRINTED_BLOCKS.search(timing.plan or ""):
+            return int(printed[1])
+        if self.space.op is None:
+            return None
+        tiling = require(self.space.tilings(request.candidate, [workload])[0])
+        if isinstance(blocks := tiling.fields.get("block_dim"), int):
+            return blocks
+        work = require(self.space.tilings(request.candidate, [workload], work=True)[0]).work
+        assert work is not None
+        return work.blocks or work.cores
+
+
+def _strayed(profiled: Profiled, device: str | None) -> str | None:
+    """Only a warning, since a container may number its devices otherwise."""
+    if not profiled.devices or device in [*map(str, profiled.devices)]:
+        return None
+    return (
+        f"the profiler saw device {profiled.devices[0]} in a run with TUNER_DEVICE={device}; "
+        "a program that ignores it would share one device with other runs"
+    )
+
+
+def run_profiled(
+    timer: Profiler,
+    kernel: str,
+    command: str,
+    tree: Path,
+    environment: Mapping[str, str],
+    limits: Limits,
+) -> tuple[Timing, Profiled] | Failure:
+    """The timing has the profiler's samples, and the program's check and plan."""
+    with _private_folder(tree.parent) as name:
+        folder = Path(name).resolve()  # older profilers refuse a link
+        script, tables = folder / "run.sh", folder / "tables"
+        tables.mkdir(mode=0o700)
+        words = {"tree": str(tree), "command": command, "folder": str(folder)}
+        quoted = {key: shlex.quote(text) for key, text in words.items()}
+        text = _SCRIPT.format(**quoted, most=limits.output_bytes + 1)
+        script.write_text(text, encoding="utf-8", errors="surrogateescape")
+        script.chmod(0o700)
+
+        called = shlex.join(msprof.arguments(timer, kernel, tables, script))
+        ran = run_command(called, tree, environment, limits)
+        printed = ran.output.partition("\n")[2]
+        output = f"# run.sh runs: {command}\n{ran.output}"
+        stopped = ran.failure if ran.failure and ran.failure.kind != "crash" else None
+        failure = stopped or _own_failure(folder, printed, limits) or ran.failure
+        profiled = failure or msprof.read_run(timer, kernel, printed, tables)
+        if isinstance(profiled, Failure):
+            return replace(profiled, output=output)
+        if not (folder / "status").exists():
+            return Failure("crash", "the profiler did not let the program end", output=output)
+        lines = read_lines((folder / "stdout").read_bytes(), output, timed=False)
+    if isinstance(lines, Failure):
+        return lines
+    return replace(lines, samples_us=profiled.samples_us), profiled
+
+
+def _own_failure(folder: Path, printed: str, limits: Limits) -> Failure | None:
+    if not (folder / "status").exists():
+        return None
+    if (folder / "stdout").stat().st_size > limits.output_bytes:
+        return Failure("flood", f"it printed over {limits.output_bytes >> 20} MiB")
+    status = int((folder / "status").read_bytes() or 1)
+    own = re.sub(r"(?m)^.*\[(INFO|WARN)\].*$", "", printed)
+    return exit_failure(status, own) if status else None
+
+
+def _private_folder(parent: Path) -> tempfile.TemporaryDirectory[str]:
+    spaced = re.search(r"\s", str(parent.resolve()))
+    return tempfile.TemporaryDirectory(
+        prefix="tuner-", dir="/tmp" if spaced else parent, ignore_cleanup_errors=True
+    )

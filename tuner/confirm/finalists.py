@@ -1,0 +1,93 @@
+"""How one finalist fares in confirmation, and the confirmer for times that have no noise."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from tuner.measure.evaluator import Evaluator
+from tuner.records import Failure, Interval, Planned, Request, Times
+from tuner.score import Baseline, reaches, score
+from tuner.space.space import Space
+from tuner.verdict import Finalist
+
+PASSES = "gains enough, and keeps every workload within the slowdown limit"
+
+
+@dataclass(frozen=True)
+class FinalistResult:
+    """The times are each workload's. They count only if the finalist passed."""
+
+    finalist: Finalist
+    before: Times = ()
+    after: Times = ()
+    intervals: Sequence[Interval] = ()
+    pairs: Sequence[int] = ()
+    barred: Sequence[int] = ()  # the workloads where its plan cannot pass the guard
+    warnings: Sequence[str] = ()
+    last: bool = False  # whether there is no point in another finalist
+
+    @property
+    def passed(self) -> bool:
+        return self.finalist.outcome == "passed"
+
+
+class Confirmer(Protocol):
+    current_times: Times
+
+    def confirm(self, planned: Planned) -> FinalistResult: ...
+
+
+class ExactConfirmer:
+    """One measurement of each workload is the whole truth."""
+
+    def __init__(self, evaluator: Evaluator, base: Baseline) -> None:
+        self._evaluator, self._base, self.current_times = evaluator, base, base.times
+
+    def confirm(self, planned: Planned) -> FinalistResult:
+        problem, base = self._evaluator.problem, self._base
+        space, values = problem.space, problem.space.named(planned.candidate)
+        if isinstance(times := self._evaluator.times(planned, problem.all_workloads), Failure):
+            return failed(values, times)
+        assert times is not None  # confirmation has no budget
+        speedup = score(base, times).speedup
+        if broken := [n for n, time in enumerate(times) if time > base.limits[n]]:
+            worst = max(broken, key=lambda n: times[n] / base.limits[n])
+            reason = breaks_guard(space, worst, times[worst] / base.times[worst])
+        elif not reaches(speedup, space.min_gain):
+            reason = gains_too_little(speedup, space.min_gain)
+        else:
+            finalist = Finalist(values, "passed", PASSES, speedup, (speedup, speedup))
+            intervals = [(now / time,) * 2 for now, time in zip(base.times, times, strict=True)]
+            return FinalistResult(finalist, base.times, times, intervals, [0] * len(times))
+        finalist = Finalist(values, "failed", reason, speedup, (speedup, speedup))
+        return FinalistResult(finalist, barred=broken)
+
+
+def run_untried(planned: Planned, evaluator: Evaluator, cached: bool) -> Failure | None:
+    """Run a candidate once on each workload that it has not met in confirmation."""
+    tried = {n for other, n in evaluator.cache.history if other.candidate == planned.candidate}
+    rest = [[Request(planned, n)] for n in evaluator.problem.all_workloads if n not in tried]
+    failures = (last for [last] in evaluator.measure(rest, cached) if isinstance(last, Failure))
+    return next((failure for failure in failures if failure.kind != "spent"), None)
+
+
+def failed(values: Mapping[str, int], failure: Failure) -> FinalistResult:
+    reason = f"failed when it was measured again ({failure})"
+    return FinalistResult(Finalist(values, "failed", reason))
+
+
+def breaks_guard(space: Space, workload: int, ratio: float) -> str:
+    return f"breaks the guard on {space.workloads[workload].label} ({ratio - 1:+.1%} time)"
+
+
+def gain_text(speedup: float) -> str:
+    return f"gains {speedup - 1:.2%}" if speedup >= 1 else f"is {1 / speedup - 1:.2%} slower"
+
+
+def gains_too_little(speedup: float, min_gain: float) -> str:
+    if speedup < 1:
+        return gain_text(speedup)
+    gain = f"{speedup - 1:.2%}"
+    if gain == f"{min_gain:.2%}" and speedup - 1 < min_gain:  # rounded, it would seem enough
+        gain = f"just under {gain}"
+    return f"gains {gain}, and min_gain is {min_gain * 100:g}%"

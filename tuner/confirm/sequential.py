@@ -1,0 +1,264 @@
+"""The sequential test of one finalist on noisy times: what to measure next, and when to stop.
+
+Only `Hypothesis.confirmed` lets a finalist pass. Every other rule here saves measurements, and at
+worst loses a true gain.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from math import ceil, inf, log, log1p, sqrt
+from statistics import median, median_low
+from typing import NamedTuple
+
+from scipy.special import stdtrit
+
+from tuner.confirm import betting
+from tuner.confirm.betting import Bet, Hypothesis
+from tuner.noise import noise_of, typical, untamed_noise_of
+from tuner.score import MAX_FINALISTS
+
+GAIN_ALPHA = 0.01 / MAX_FINALISTS  # a false gain in at most one run of 100, over all finalists
+GUARD_ALPHA = 0.025
+MIN_PAIRS = 12  # fewer could confirm next to nothing
+
+_USUAL_NOISE = 0.03  # of a pair's gain, until pairs have shown it
+_BORROWED_STEPS = 8  # a workload's noise leans this much on the others'
+_MIN_STEPS = 10  # before the noise is known well enough to give up on
+_SURE_OF_NO_GAIN = 0.93
+_SUSPECT_ERRORS = 1.5
+_HOPELESS_ERRORS = 2.5
+_WORKLOADS_FOR_EACH_SUSPECT = 100  # that is measured at once, as a choice weighs every workload
+
+_RECENT = 9
+_OUTLIER = 5  # noises
+_MAX_PASSED_OVER = 2
+
+
+class Pairing(NamedTuple):
+    """A workload, and the reference that the finalist is paired with there."""
+
+    workload: int
+    original: bool = False  # against the values from before the first tuning, not the current
+
+
+@dataclass(frozen=True)
+class Requirements:
+    weights: Sequence[float]
+    min_gain: float
+    max_slowdown: float
+    max_pairs: int
+    noise: float = 0  # of one log time, if the search has seen it
+    attempt: int = 1
+
+    @property
+    def strictness(self) -> int:
+        """It divides alpha. The inverse squares sum to under 1.65, however many nights."""
+        return self.attempt**2
+
+
+class SequentialTest:
+    def __init__(
+        self, requirements: Requirements, changed: Sequence[int], retuned: Collection[int]
+    ) -> None:
+        """Workloads outside `changed` keep their plan. `retuned` ones also face the original."""
+        self._requirements, self._retuned = requirements, set(retuned)
+        total = sum(requirements.weights)
+        self._shares = {index: requirements.weights[index] / total for index in changed}
+        self.pairs: dict[Pairing, list[tuple[float, float]]] = defaultdict(list)
+        self._bets: dict[Pairing, list[Bet]] = defaultdict(list)
+        self._rounds = Rounds(self._shares)
+        self._centres: dict[Pairing, float] = defaultdict(float)
+        self._noises: dict[Pairing, tuple[float, int]] = defaultdict(lambda: (0.0, 0))
+        self._noise, self._steps = requirements.noise * sqrt(2) or _USUAL_NOISE, 0
+        self._tail_factor, self._ticks_us = 1.0, dict[int, float]()
+
+    def wanted(self) -> list[Pairing]:
+        """A pair is wanted for each of these. With none, the test is over."""
+        if self.broken() is not None or self.gains_too_little():
+            return []
+        guards, gain = dict(self._open_guards()), self.gain()
+        suspects = [d for d, h in guards.items() if h.margin < -_SUSPECT_ERRORS * h.error]
+        if suspects and self._steps >= _MIN_STEPS:
+            suspects.sort(key=lambda pairing: guards[pairing].margin)
+            pairings = suspects[: max(len(self._shares) // _WORKLOADS_FOR_EACH_SUSPECT, 1)]
+        elif self._too_noisy(gain, guards):
+            return []
+        elif gain.confirmed:
+            pairings = list(guards)
+        else:
+            pairings = [Pairing(index) for index in self._rounds.lacking()]
+        return (
+            pairings
+            if all(len(self._bets[d]) < self._requirements.max_pairs for d in pairings)
+            else []
+        )
+
+    def add(
+        self, pairs: Mapping[Pairing, tuple[float, float]], tick_us: Callable[[int], float]
+    ) -> None:
+        """The reference's time and the finalist's, for those last wanted or for some of them."""
+        round_noise = self._round_noise()
+        for pairing, pair in pairs.items():
+            noise = self._noise_of(pairing)
+            if not pairing.original:
+                self._rounds.add(pairing.workload, pair, noise, round_noise)
+            self.pairs[pairing].append(pair)
+            self._bets[pairing].append(Bet(log(pair[0] / pair[1]), noise))
+            series = [bet.gain for bet in self._bets[pairing]]
+            self._centres[pairing], self._noises[pairing] = typical(series), noise_of([series])
+            self._ticks_us[pairing.workload] = tick_us(pairing.workload)
+        self._steps = sum(steps for _, steps in self._noises.values())
+        if self._steps >= _MIN_STEPS:
+            every = [[bet.gain for bet in each] for each in self._bets.values()]
+            self._noise = noise_of(every)[0]
+            # A few outliers on one side can move a centre far, so giving up has to allow for them.
+            self._tail_factor = max(untamed_noise_of(every) / (self._noise or inf), 1)
+
+    def gain(self) -> Hypothesis:
+        shares = [(Pairing(index), share) for index, share in self._shares.items()]
+        return Hypothesis(
+            self._rounds.bets,
+            log1p(self._requirements.min_gain),
+            GAIN_ALPHA / self._requirements.strictness,
+            centre=sum(share * self._centres[pairing] for pairing, share in shares),
+            noise=self._round_noise(),
+            tick=sum(share * self._tick(pairing) for pairing, share in shares),
+        )
+
+    def guard(self, pairing: Pairing, slowdown: float | None = None, ways: int = 1) -> Hypothesis:
+        limit = self._requirements.max_slowdown if slowdown is None else slowdown
+        centre, noise, tick = self._centres[pairing], self._noise_of(pairing), self._tick(pairing)
+        alpha = GUARD_ALPHA / (ways * self._requirements.strictness)
+        return Hypothesis(self._bets[pairing], -log1p(limit), alpha, centre, noise, tick)
+
+    def has_every_workload(self) -> bool:
+        return all(self.pairs[Pairing(index)] for index in self._shares)
+
+    def passed(self) -> bool:
+        return self.gain().confirmed and not self.unsettled()
+
+    def broken(self) -> Pairing | None:
+        return next(
+            (pairing for pairing, hypothesis in self._open_guards() if hypothesis.refuted), None
+        )
+
+    def gains_too_little(self) -> bool:
+        gain = self.gain()
+        return gain.margin + gain.tick + self._slack(gain) < 0
+
+    def too_coarse(self) -> bool:
+        """Whether the timer stands in the way more than the noise."""
+        hypotheses = [self.gain(), *(hypothesis for _, hypothesis in self._open_guards())]
+        return any(h.tick > max(abs(h.margin), h.error) for h in hypotheses if not h.confirmed)
+
+    def unsettled(self) -> list[int]:
+        return [pairing.workload for pairing, _ in self._open_guards()]
+
+    def out_of_reach(self) -> list[int]:
+        """The workloads that lie too near the guard for the pairs allowed."""
+        most, guards = self._requirements.max_pairs, self._open_guards()
+        return [
+            d.workload for d, h in guards if h.bets and max(h.bets_needed(), len(h.bets)) >= most
+        ]
+
+    def runs_to_settle(self) -> tuple[int, int] | None:
+        """How many more runs, and the most pairs of a workload. None if no number would do."""
+        gain = self.gain()
+        hoped_for = self._rounds_with_luck(gain) - len(gain.bets)
+        rounds = 0 if gain.confirmed else max(gain.bets_to_go(), hoped_for)
+        more = {Pairing(index): rounds for index in self._shares}
+        for pairing, hypothesis in self._open_guards():
+            more[pairing] = max(more.get(pairing, 0), hypothesis.bets_to_go())
+        if inf in more.values():
+            return None
+        pairs = max(len(self._bets[pairing]) + ceil(count) for pairing, count in more.items())
+        return 2 * sum(map(ceil, more.values())), max(pairs, MIN_PAIRS)
+
+    def _open_guards(self) -> Iterator[tuple[Pairing, Hypothesis]]:
+        for index in self._shares:
+            now, then = Pairing(index), Pairing(index, original=True)
+            if not (hypothesis := self.guard(now)).confirmed:
+                yield now, hypothesis
+            elif index in self._retuned:
+                # Either will do: no slower than now, or within the limit of the first values.
+                ways = {now: self.guard(now, slowdown=0, ways=2), then: self.guard(then, ways=2)}
+                if not any(way.confirmed for way in ways.values()):
+                    hope = {pairing: way.margin + way.error for pairing, way in ways.items()}
+                    best = max(hope, key=hope.__getitem__)
+                    yield best, ways[best]
+
+    def _too_noisy(self, gain: Hypothesis, guards: Mapping[Pairing, Hypothesis]) -> bool:
+        """Whether some hypothesis is out of reach of the pairs allowed, even with luck."""
+        most = self._requirements.max_pairs
+        if self._steps < _MIN_STEPS:
+            return False
+        if any(h.bets_needed(_HOPELESS_ERRORS * h.error) > most for h in guards.values()):
+            return True
+        hope = gain.margin + self._slack(gain)
+        if gain.confirmed or abs(hope) < gain.tick:
+            return not gain.confirmed
+        return self._rounds_with_luck(gain) > most
+
+    def _rounds_with_luck(self, gain: Hypothesis) -> float:
+        # Where the noise is slight, a few more rounds may yet show that there is no gain.
+        hope = max(gain.margin + self._slack(gain), gain.value)
+        return betting.bets_needed(hope, gain.noise, gain.alpha)
+
+    def _slack(self, gain: Hypothesis) -> float:
+        if self._steps < _MIN_STEPS:
+            return inf
+        return float(stdtrit(self._steps, _SURE_OF_NO_GAIN)) * gain.error * self._tail_factor
+
+    def _noise_of(self, pairing: Pairing) -> float:
+        own, steps = self._noises[pairing]
+        return (steps * own + _BORROWED_STEPS * self._noise) / (steps + _BORROWED_STEPS)
+
+    def _round_noise(self) -> float:
+        parts = (share * self._noise_of(Pairing(index)) for index, share in self._shares.items())
+        return sqrt(sum(part**2 for part in parts))
+
+    def _tick(self, pairing: Pairing) -> float:
+        pairs = self.pairs[pairing]
+        return log1p(self._ticks_us[pairing.workload] / median(map(min, pairs))) if pairs else 0.0
+
+
+class Rounds:
+    """Gathers pairs into rounds. A round has one pair of each workload, and its score is one gain.
+
+    A sum of gains that each fall evenly around their centre does so too, so it can be bet on.
+    """
+
+    def __init__(self, shares: Mapping[int, float]) -> None:
+        self.bets: list[Bet] = []
+        self._shares = shares
+        self._gains: dict[int, float] = {}
+        self._passed_over: dict[int, int] = defaultdict(int)
+        self._levels: dict[int, list[float]] = defaultdict(list)
+        self._expected: float | None = None
+
+    def lacking(self) -> list[int]:
+        return [index for index in self._shares if index not in self._gains]
+
+    def add(self, index: int, pair: tuple[float, float], noise: float, round_noise: float) -> None:
+        """The noises are a pair's and a round's, as they were known before this pair."""
+        self._expected = round_noise if self._expected is None else self._expected
+        if not self._disturbed(index, pair, noise):
+            self._gains.setdefault(index, log(pair[0] / pair[1]))
+        if len(self._gains) == len(self._shares):
+            score = sum(self._shares[each] * gain for each, gain in self._gains.items())
+            self.bets.append(Bet(score, self._expected))
+            self._gains, self._expected = {}, None
+
+    def _disturbed(self, index: int, pair: tuple[float, float], noise: float) -> bool:
+        """One outlier would drown a whole round, so its pair is passed over.
+
+        Only the product of the two times is looked at. That says nothing of which was the slow
+        one, so the pairs that remain favour neither side.
+        """
+        levels, level = self._levels[index], log(pair[0]) + log(pair[1])
+        outlier = bool(levels) and level > median_low(levels[-_RECENT:]) + _OUTLIER * noise
+        levels.append(level)
+        outlier = outlier and len(self._shares) > 1 and self._passed_over[index] < _MAX_PASSED_OVER
+        self._passed_over[index] = self._passed_over[index] + 1 if outlier else 0
+        return outlier

@@ -1,0 +1,74 @@
+"""With several SoCs: what each would choose alone, and so what one shared choice costs it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from tuner.confirm.robustness import RobustnessCheck
+from tuner.cost.model import time_us
+from tuner.measure.cache import TimingCache
+from tuner.measure.problem import Problem
+from tuner.records import Candidate, Planned, Trial, socs_of
+from tuner.score import Baseline, baseline, better_than_current, reaches, rebased, score, scores
+from tuner.search.run import SearchResult
+from tuner.verdict import Comparison, SocBest
+
+
+def soc_bests(
+    problem: Problem, search: SearchResult, robustness: RobustnessCheck | None
+) -> list[SocBest]:
+    """From the search's times, so it costs no measurement. None has its `shared_speedup` yet."""
+    space, searched = problem.space, problem.searched_workloads
+    if len(socs := socs_of(space.workloads)) < 2 or search.baseline is None:
+        return []
+    now = search.cache.known(problem.current, searched)
+    base, bests = rebased(search.baseline, [time or 0 for time in now]), []
+    for soc in socs:
+        every = [index for index, workload in enumerate(space.workloads) if workload.soc == soc]
+        places = [n for n, index in enumerate(searched) if space.workloads[index].soc == soc]
+        columns = base.weights, base.times, base.limits
+        own = Baseline(*(tuple(column[n] for n in places) for column in columns))
+        indices = [searched[n] for n in places]
+        rows = (
+            (t.candidate, _times(problem, search.cache, t.candidate, indices))
+            for t in search.trials
+        )
+        timed = {candidate: times for candidate, times in rows if len(times) == len(indices)}
+        ranked = better_than_current(
+            map(Trial, timed, scores(own, [*timed.values()])), space.current
+        )
+
+        gaining = (entry for entry in ranked if reaches(entry[1], space.min_gain))
+        if robustness:
+            gaining = ((c, r.speedup) for c, _ in gaining if (r := robustness.if_robust(c, every)))
+        best, speedup = next(gaining, (space.current, 1.0))
+        bests.append(SocBest(soc, space.named(best), speedup, 1.0, confirmed=bool(robustness)))
+    return bests
+
+
+def beside_shared(
+    bests: Sequence[SocBest], chosen: Mapping[str, int], comparisons: Sequence[Comparison]
+) -> tuple[SocBest, ...]:
+    """The shared choice is open to each SoC too, so none's best is worse."""
+    joined = []
+    for best in bests:
+        own = [comparison for comparison in comparisons if comparison.workload.soc == best.soc]
+        weights, now = [c.workload.weight for c in own], [c.current_us for c in own]
+        after = [c.chosen_us for c in own]
+        shared = score(baseline(weights, now, now, 0), after).speedup if own else 1.0
+        if shared > best.speedup or best.values == chosen:
+            best = replace(best, values=chosen, speedup=shared, confirmed=True)
+        joined.append(replace(best, shared_speedup=shared))
+    return tuple(joined)
+
+
+def _times(
+    problem: Problem, cache: TimingCache, candidate: Candidate, workloads: Sequence[int]
+) -> list[float]:
+    """Those that are known. A candidate that failed may have done so only on another SoC."""
+    if isinstance(planned := problem.plans.get(candidate), Planned):
+        return [time for time in cache.known(planned, workloads) if time]
+    if not problem.is_modelled or planned.kind not in ("refused", "unsafe"):
+        return []
+    models = (problem.models[problem.space.workloads[index].soc] for index in workloads)
+    pairs = zip(problem.plans.works(candidate, workloads), models, strict=True)
+    return [time_us(work, model.chip, model.terms) for work, model in pairs if work]

@@ -1,0 +1,132 @@
+"""From the results of the two stages to the verdict."""
+
+import logging
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Literal
+
+from tuner.confirm.finalists import FinalistResult
+from tuner.confirm.run import ConfirmationResult
+from tuner.confirm.socs import beside_shared
+from tuner.measure.problem import Problem
+from tuner.records import Candidate, Failure, Pruned, Score, Trial
+from tuner.score import MAX_FINALISTS, total_ratio
+from tuner.search.run import SearchResult
+from tuner.space.space import Space
+from tuner.verdict import Comparison, FailureGroup, Verdict
+
+_log = logging.getLogger(__name__)
+
+
+def make_verdict(
+    problem: Problem,
+    search: SearchResult,
+    confirmation: ConfirmationResult,
+    run: Path,
+    reused: int,
+) -> Verdict:
+    """`reused` counts the measurements that were taken before the run was resumed."""
+    space, winner = problem.space, confirmation.winner
+    finalists = tuple(result.finalist for result in confirmation.finalists)
+    word, reason = _conclude(search, confirmation)
+    current, comparisons = space.named(space.current), _compare(space, confirmation)
+    chosen = dict(winner.finalist.values if winner else current)
+    models = problem.models.values() if problem.is_modelled else ()
+    if winner:
+        _warn_of_losses(space, winner)
+    return Verdict(
+        space=space.name,
+        verdict=word,
+        reason=reason,
+        evidence=problem.backend.evidence,
+        backend=problem.backend.name,
+        current=current,
+        best=finalists[0].values if finalists else current,
+        chosen=chosen,
+        speedup=(winner and winner.finalist.speedup) or 1.0,
+        trials=len(search.trials),
+        measurements=search.measurements,
+        whole_space=search.whole_space,
+        comparisons=comparisons,
+        run=run,
+        interval=winner.finalist.interval if winner else (1.0, 1.0),
+        finalists=finalists,
+        confirmation_measurements=confirmation.measurements,
+        failures=_group_failures(space, search.trials),
+        test=confirmation.test,
+        test_failure=confirmation.test_failure,
+        calibrations=tuple(dict.fromkeys(model.provenance for model in models)),
+        set_aside=confirmation.passed_over,
+        own_bests=beside_shared(confirmation.soc_bests, chosen, comparisons),
+        attempt=confirmation.attempt,
+        reused=reused,
+    )
+
+
+def _conclude(
+    search: SearchResult, confirmation: ConfirmationResult
+) -> tuple[Literal["improved", "kept", "inconclusive"], str]:
+    if winner := confirmation.winner:
+        return "improved", f"it {winner.finalist.reason}"
+    finalists = [result.finalist for result in confirmation.finalists]
+    for number, finalist in enumerate(finalists):
+        if finalist.outcome == "unsettled":
+            subject = "a finalist" if number else "the best candidate"
+            return "inconclusive", f"{subject} {finalist.reason}"
+    if finalists:
+        reason = f"the best candidate {finalists[0].reason}"
+        if len(finalists) == MAX_FINALISTS < len(search.ranking):
+            reason += f"; after {MAX_FINALISTS} finalists failed, no more were tested"
+        return "kept", reason
+
+    unmeasured = Pruned(0, None, False)
+    outcomes = [trial.outcome for trial in search.trials if trial.outcome != unmeasured]
+    if not outcomes:
+        return "inconclusive", "the time ran out before the current constants were measured"
+    if len(outcomes) == 1 and search.wanted_more:
+        return "inconclusive", "the budget ran out before any other candidate was tried"
+    if len(outcomes) > 1 and all(isinstance(outcome, Failure) for outcome in outcomes[1:]):
+        return "kept", "every other candidate tried failed"
+    if any(o.speedup > 1 if isinstance(o, Score) else isinstance(o, Pruned) for o in outcomes):
+        return "kept", "no candidate tried scores better inside the guard"
+    return "kept", "no candidate tried scores better"
+
+
+def _compare(space: Space, confirmation: ConfirmationResult) -> tuple[Comparison, ...]:
+    if (winner := confirmation.winner) is None:
+        plans = space.plan_fields(space.current)
+        same = zip(space.workloads, confirmation.current_times, plans, strict=True)
+        return tuple(Comparison(w, time, time, plan, (1.0, 1.0)) for w, time, plan in same if time)
+    plans = space.plan_fields(tuple(winner.finalist.values.values()))
+    columns = winner.before, winner.after, plans, winner.intervals, winner.pairs
+    return tuple(map(Comparison, space.workloads, *columns))
+
+
+def _group_failures(space: Space, trials: Iterable[Trial]) -> tuple[FailureGroup, ...]:
+    """For display, the largest first. Causes are alike if only workloads and numbers differ."""
+    label = re.compile("^(?:{}): ".format("|".join(re.escape(w.label) for w in space.workloads)))
+    groups: dict[tuple[str, str], list[tuple[Candidate, Failure]]] = {}
+    for trial in trials:
+        if isinstance(failure := trial.outcome, Failure):
+            cause = re.sub(r"0x[\da-fA-F]+|\d+", "0", label.sub("", failure.cause))
+            key = failure.kind, "" if failure.kind == "wrong" else cause
+            groups.setdefault(key, []).append((trial.candidate, failure))
+    return tuple(
+        FailureGroup(
+            kind=group[0][1].kind,
+            cause=group[0][1].cause,
+            values=space.named(group[0][0]),
+            trials=len(group),
+            logs=tuple(failure.log for _, failure in group if failure.log),
+        )
+        for group in sorted(groups.values(), key=len, reverse=True)
+    )
+
+
+def _warn_of_losses(space: Space, winner: FinalistResult) -> None:
+    weights = [workload.weight for workload in space.workloads]
+    if (total := total_ratio(weights, winner.before, winner.after)) > 1:
+        _log.warning("%s: the weighted total time rises by %.2f%%", space.name, 100 * (total - 1))
+    for warning in winner.warnings:
+        _log.warning("%s: %s, though its typical time is within the limit", space.name, warning)

@@ -1,0 +1,61 @@
+"""One stage's times. Candidates that give a workload the same plan share them."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+from statistics import median_low
+
+from tuner.records import Planned, Request
+
+Key = tuple[int, Hashable]
+"""A workload, with a plan or else a candidate."""
+
+
+class TimingCache:
+    def __init__(self, by_plan: bool, by_printed_plan: bool) -> None:
+        """An op's plan is known before a measurement, and a printed one only after the first."""
+        self.by_plan, self._by_printed_plan = by_plan, by_printed_plan
+        self.history: list[Request] = []
+        self.counts: list[int] = []  # the stage's measurements so far, at each entry of `history`
+        self._times: dict[int, dict[Hashable, list[float]]] = defaultdict(dict)  # by a key's parts
+        self._first_to_print: dict[tuple[int, str], Key] = {}
+        self._owners: dict[Key, Key] = {}
+
+    @property
+    def has_printed_plans(self) -> bool:
+        return bool(self._first_to_print)
+
+    def key(self, planned: Planned, workload: int) -> Key:
+        """What its times are stored under. Unlike its `owner`, this never changes."""
+        if self.by_plan and planned.plans is not None:
+            return workload, planned.plans[workload]
+        return workload, planned.candidate
+
+    def owner(self, planned: Planned, workload: int) -> Hashable:
+        """The key that first had this plan, as far as is known by now."""
+        key = self.key(planned, workload)
+        return self._owners.get(key, key)
+
+    def __contains__(self, key: Key) -> bool:
+        return key[1] in self._times[key[0]]
+
+    def times(self, planned: Planned, workload: int) -> Sequence[float]:
+        """One for each measurement."""
+        return self._times[workload].get(self.key(planned, workload)[1], ())
+
+    def time(self, planned: Planned, workload: int) -> float | None:
+        """The typical one. Of two it is the lower, as a disturbed run is mostly a slow one."""
+        times = self.times(planned, workload)
+        return None if not times else times[0] if len(times) == 1 else median_low(times)
+
+    def known(self, planned: Planned, workloads: Sequence[int]) -> list[float | None]:
+        return [self.time(planned, workload) for workload in workloads]
+
+    def add(self, request: Request, time: float, count: int, printed_plan: str | None) -> None:
+        workload, subject = key = self.key(*request)
+        table = self._times[workload]
+        if printed_plan and self._by_printed_plan and subject not in table:
+            owner = self._first_to_print.setdefault((workload, printed_plan), key)
+            self._owners[key], table[subject] = owner, table.get(owner[1], [])
+        table.setdefault(subject, []).append(time)
+        self.history.append(request)
+        self.counts.append(count)

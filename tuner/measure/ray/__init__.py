@@ -1,0 +1,1 @@
+"""All that imports Ray. Only `startup` may be imported before Ray has been started."""

@@ -1,0 +1,207 @@
+"""A cluster that was joined: its NPUs, and a machine for each node that has some."""
+
+import logging
+import tarfile
+import time
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import ray
+from ray.exceptions import RayError
+from ray.util.placement_group import PlacementGroup, placement_group, remove_placement_group
+from ray.util.scheduling_strategies import PlacementGroupSchedulingStrategy
+
+from tuner.backends.protocol import Backend, Host
+from tuner.errors import TunerError
+from tuner.measure.discovery import DiscoveredDevice
+from tuner.measure.ray import node as on_node
+from tuner.measure.ray.actors import actor_machine, living_nodes, result_of, start_on
+from tuner.measure.scratch import scratch_folder
+from tuner.measure.worker import Machine, Worker, WorkerLost, by_machine
+from tuner.records import Device, Node
+
+_CHUNK_BYTES = 16 * 2**20
+_FAREWELL_SECONDS = 10
+_NODE_ERRORS = (TunerError, OSError, WorkerLost, RayError)
+
+_log = logging.getLogger(__name__)
+
+_PATIENCE_SECONDS = 3  # a free NPU is granted in milliseconds
+
+
+class Cluster:
+    def __init__(self, address: str) -> None:
+        self._address, self._reservations = address, DeviceReservations()
+
+    def discover(self, need_smi: bool) -> list[DiscoveredDevice]:
+        """Without `need_smi`, a node that has no npu-smi is taken at Ray's word."""
+        if not (counts := _npu_counts()):
+            raise TunerError(
+                f"{self._address}: the cluster has no NPU resource; start its nodes where "
+                "CANN is set up, or with --resources='{\"NPU\": 8}'"
+            )
+        self._reservations.take(counts)
+        replies = {
+            n: start_on(n, on_node.discover, n, on_node.code_digest(), need_smi) for n in counts
+        }
+        return [each for n in counts for each in self._devices_on(n, counts[n], replies[n])]
+
+    def toolchain(self, backend: Backend[Any]) -> dict[str, str]:
+        """Nodes that are alike may come and go."""
+        nodes, seen = {*map(_node_of, backend.devices())}, dict[str, set[str]]()
+        replies = {n: start_on(n, on_node.toolchain, backend, backend.variables()) for n in nodes}
+        for node, reply in replies.items():
+            with suppress(*_NODE_ERRORS):  # it will be skipped, with its cause
+                for name, text in result_of(reply, node).items():
+                    seen.setdefault(name, set()).add(text)
+        return {name: " and ".join(sorted(texts)) for name, texts in seen.items()}
+
+    @contextmanager
+    def machines(self, backend: Backend[Any], packed: Path) -> Iterator[list[Machine]]:
+        """A node that cannot serve is left out, unless it is the last."""
+        self._reservations.keep([(each.node, each.id) for each in backend.devices()])
+        groups = by_machine(backend.devices())
+        with ExitStack() as stack:
+            with scratch_folder() as folder:
+                with tarfile.open(archive := folder / "packed.tar", "w") as writer:
+                    writer.add(packed, ".")
+
+                def ready(devices: Sequence[Device]) -> Machine | str:
+                    try:
+                        return stack.enter_context(self._machine(backend, devices, archive))
+                    except _NODE_ERRORS as error:
+                        return f"{_node_of(devices[0]).name}: {_cause(error)}"
+
+                with ThreadPoolExecutor(len(groups)) as threads:
+                    results = list(threads.map(ready, groups))
+            machines = [each for each in results if isinstance(each, Machine)]
+            causes = [each for each in results if isinstance(each, str)]
+            if not machines:
+                raise TunerError("; ".join(causes))
+            for cause in causes:
+                _log.warning("a node is skipped: %s", cause)
+            yield machines
+
+    def _devices_on(self, node: Node, count: int, reply: Any) -> list[DiscoveredDevice]:
+        ids = self._reservations.on(node)
+        try:
+            seen = result_of(reply, node)
+        except _NODE_ERRORS as error:
+            return [DiscoveredDevice(Device(id_, None, node), _cause(error)) for id_ in ids]
+        if seen is None:
+            found = [DiscoveredDevice(Device(id_, None, node)) for id_ in ids]
+        else:
+            known = {each.device.id: each for each in seen}
+            unlisted = "Ray has it, but npu-smi does not list it"
+            found = [
+                known.get(id_) or DiscoveredDevice(Device(id_, None, node), unlisted)
+                for id_ in ids
+            ]
+        if taken := count - len(ids):
+            found.append(
+                DiscoveredDevice(
+                    Device("*", None, node), f"other Ray jobs hold {taken} of {count}"
+                )
+            )
+        return found
+
+    @contextmanager
+    def _machine(
+        self, backend: Backend[Any], devices: Sequence[Device], archive: Path
+    ) -> Iterator[Machine]:
+        node = _node_of(devices[0])
+        host: Host = result_of(start_on(node, on_node.new_host, backend.variables()), node)
+        try:
+            with archive.open("rb") as stream:
+                while chunk := stream.read(_CHUNK_BYTES):
+                    offset = stream.tell() - len(chunk)
+                    result_of(start_on(node, on_node.receive, host.folder, offset, chunk), node)
+            result_of(start_on(node, on_node.unpack, host.folder, time.time()), node)
+            with actor_machine(
+                backend, host, devices, lambda each: self._reservations.options(node, each.id)
+            ) as machine:
+                machine.builder.call(Worker.ping)  # it raises if the node lacks something
+                yield machine
+        finally:
+            with suppress(RayError):
+                ray.wait([start_on(node, on_node.remove, host.folder)], timeout=_FAREWELL_SECONDS)
+
+
+def _npu_counts() -> dict[Node, int]:
+    nodes = [each for each in living_nodes() if each["Resources"].get("NPU", 0) >= 1]
+    hosts = Counter(each["NodeManagerHostname"] for each in nodes)
+    counts = {}
+    for each in nodes:
+        id_, host = each["NodeID"], each["NodeManagerHostname"]
+        name = host if hosts[host] == 1 else f"{host}-{id_[:6]}"
+        counts[Node(id_, name)] = int(each["Resources"]["NPU"])
+    return dict(sorted(counts.items(), key=lambda pair: pair[0].name))
+
+
+def _node_of(device: Device) -> Node:
+    assert device.node is not None
+    return device.node
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, WorkerLost):
+        return "its node is lost"
+    if isinstance(error, RayError):
+        said = str(error).strip().splitlines()[-1]
+        return f"tuner does not run on its node; is it installed there? Ray says: {said:.200}"
+    return str(error)
+
+
+class DeviceReservations:
+    def __init__(self) -> None:
+        self._held: dict[tuple[Node, str], PlacementGroup] = {}
+
+    def take(self, counts: dict[Node, int]) -> None:
+        """All that are free, of so many on each node."""
+        asked = [
+            (
+                node,
+                placement_group([{"NPU": 1}], bundle_label_selector=[{"ray.io/node-id": node.id}]),
+            )
+            for node, count in counts.items()
+            for _ in range(count - len(self.on(node)))
+        ]
+        end, granted = time.monotonic() + _PATIENCE_SECONDS, []
+        for node, group in asked:
+            if group.wait(max(end - time.monotonic(), 0.1)):
+                granted.append((node, group, _ask_id(group)))
+            else:
+                remove_placement_group(group)
+        for node, group, reference in granted:
+            try:
+                self._held[node, result_of(reference, node)] = group
+            except WorkerLost:
+                remove_placement_group(group)
+
+    def on(self, node: Node) -> list[str]:
+        ids = (id_ for owner, id_ in self._held if owner == node)
+        return sorted(ids, key=lambda id_: (len(id_), id_))
+
+    def options(self, node: Node, id_: str) -> dict[str, Any]:
+        """For the actor that owns it."""
+        return _within(self._held[node, id_])
+
+    def keep(self, wanted: Collection[tuple[Node | None, str]]) -> None:
+        for key in [key for key in self._held if key not in wanted]:
+            remove_placement_group(self._held.pop(key))
+
+
+def _within(group: PlacementGroup) -> dict[str, Any]:
+    strategy = PlacementGroupSchedulingStrategy(group, placement_group_bundle_index=0)
+    return {"resources": {"NPU": 1}, "scheduling_strategy": strategy}
+
+
+def _ask_id(group: PlacementGroup) -> Any:
+    def own_id() -> str:  # a local function travels whole, so it runs where tuner is missing too
+        return str(ray.get_runtime_context().get_accelerator_ids()["NPU"][0])
+
+    return ray.remote(own_id).options(num_cpus=0, **_within(group)).remote()

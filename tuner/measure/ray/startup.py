@@ -1,0 +1,160 @@
+"""Start a Ray that stays on this machine, or join a cluster.
+
+Left alone, Ray listens on the outward address with no authentication, and asks cloud metadata
+services who it is. Some of the settings that stop this are read when Ray is imported.
+"""
+
+import logging
+import os
+import secrets
+import signal
+import site
+import socket
+import sys
+import tempfile
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from urllib.parse import urlsplit
+
+from tuner.errors import InputError, TunerError
+from tuner.measure.scratch import PREFIX, scratch_folder
+
+QUIET = {
+    "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_USAGE_STATS_REPORT_URL": "disabled:",
+    "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
+    "RAY_DISABLE_FAILURE_SIGNAL_HANDLER": "1",  # it would print a stack on SIGTERM
+}
+SETTINGS = {
+    **QUIET,
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # binds to loopback, on Linux too
+    "RAY_AUTH_MODE": "token",
+    "RAY_AUTH_TOKEN": secrets.token_hex(32),  # one for each process, as Ray caches the first
+    "RAY_ADDRESS": None,
+}
+_LONGEST_TMPDIR = 39  # beyond it, the paths of Ray's sockets are too long
+_OBJECT_STORE_BYTES = 100 * 2**20
+_imported_here = False
+
+_CONNECT_SECONDS = 5  # Ray itself would try for minutes
+
+
+@contextmanager
+def running_ray(address: str | None, workers: int) -> Iterator[None]:
+    with ExitStack() as stack:
+        with _sigterm_kept():
+            stack.enter_context(local_ray(workers) if address is None else joined_ray(address))
+        yield
+
+
+@contextmanager
+def _sigterm_kept() -> Iterator[None]:
+    """As it starts, Ray takes SIGTERM for itself, to leave by `SystemExit` with no word."""
+    handler, taken = signal.getsignal(signal.SIGTERM), False
+    try:
+        yield
+    except SystemExit:
+        taken = True
+        raise
+    finally:
+        if callable(handler) and threading.current_thread() is threading.main_thread():
+            signal.signal(signal.SIGTERM, handler)
+            if taken:
+                signal.raise_signal(signal.SIGTERM)
+
+
+@contextmanager
+def local_ray(workers: int) -> Iterator[None]:
+    global _imported_here
+    if "ray" in sys.modules and not _imported_here:
+        raise TunerError(
+            "this program imported Ray before tuner could keep it on loopback; "
+            "import it after tuning, or pass workers=0"
+        )
+    fits = len(os.fsencode(f"{tempfile.gettempdir()}/{PREFIX}12345678")) <= _LONGEST_TMPDIR
+    with scratch_folder(None if fits else "/tmp") as folder:
+        # With this file in its HOME, Ray does not look for a cloud.
+        (folder / "ray_bootstrap_config.yaml").write_text("{}\n")
+        with environment({**SETTINGS, "RAY_TMPDIR": str(folder)}):
+            import ray
+
+            _imported_here = True
+            if ray.is_initialized():
+                raise TunerError("this program is already running Ray; pass workers=0")
+            try:
+                _start(str(folder), workers)
+                yield
+            finally:
+                ray.shutdown()
+
+
+def _start(home: str, workers: int) -> None:
+    import ray
+
+    # Under another HOME, workers must still find what `pip install --user` installed.
+    # The folder's janitor knows them by that HOME, which a new process title must not overwrite.
+    with environment({"HOME": home, "PYTHONUSERBASE": site.getuserbase(), "SPT_NOENV": "1"}):
+        try:
+            ray.init(
+                address="local",
+                include_dashboard=False,
+                num_cpus=workers,  # Ray starts a process for each core that it counts
+                num_gpus=0,
+                object_store_memory=_OBJECT_STORE_BYTES,
+                logging_level=logging.CRITICAL,  # it logs tracebacks of the errors that it raises
+                log_to_driver=False,
+            )
+        except Exception as error:  # Ray has no one class for these
+            raise TunerError(f"Ray did not start: {error}; `--workers 0` needs no Ray") from None
+
+
+@contextmanager
+def environment(settings: Mapping[str, str | None]) -> Iterator[None]:
+    def put(values: Mapping[str, str | None]) -> None:
+        for name, value in values.items():
+            if value is None:
+                os.environ.pop(name, None)
+            else:
+                os.environ[name] = value
+
+    before = {name: os.environ.get(name) for name in settings}
+    put(settings)
+    try:
+        yield
+    finally:
+        put(before)
+
+
+@contextmanager
+def joined_ray(address: str) -> Iterator[None]:
+    """Its token and its network settings are the user's, as for any program that joins it."""
+    if address != "auto":
+        _check_reachable(address)
+    with environment(QUIET):
+        import ray
+
+        if ray.is_initialized():
+            raise TunerError("this program is already running Ray; shut that down first")
+        try:
+            try:
+                ray.init(address, logging_level=logging.CRITICAL, log_to_driver=False)
+            except Exception as error:  # Ray has no one class for these
+                raise TunerError(f"{address}: Ray could not join it: {error}") from None
+            yield
+        finally:
+            ray.shutdown()
+
+
+def _check_reachable(address: str) -> None:
+    try:
+        parts = urlsplit(f"//{address}")
+        host, port = parts.hostname, parts.port
+    except ValueError:
+        host = port = None
+    if not (host and port):
+        raise InputError(f"address {address!r:.80}: it should be the head's HOST:PORT, or auto")
+    try:
+        socket.create_connection((host, port), _CONNECT_SECONDS).close()
+    except (OSError, UnicodeError) as error:
+        raise TunerError(f"{address}: no Ray cluster answers there: {error}") from None

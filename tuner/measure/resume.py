@@ -1,0 +1,97 @@
+"""An earlier run's measurements, each given once in place of a new one."""
+
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from tuner.records import Candidate, Job, JobResult, Measurement, Stage, Timing
+from tuner.space.space import Space
+from tuner.store.samples import LogLine
+
+
+class _Logged(NamedTuple):
+    number: int
+    result: JobResult
+
+
+class ResumeCache:
+    def __init__(self, results: Iterable[tuple[Stage, JobResult]] = ()) -> None:
+        self.used = 0  # measurements
+        self._waiting: dict[Stage, dict[Job, deque[_Logged]]] = defaultdict(dict)
+        for number, (stage, result) in enumerate(results):
+            job = tuple(sorted(_asked(result)))
+            self._waiting[stage].setdefault(job, deque()).append(_Logged(number, result))
+
+    def has_any(self, stage: Stage) -> bool:
+        return bool(self._waiting[stage])
+
+    def has(self, stage: Stage, job: Job) -> bool:
+        return self._key(stage, job) is not None
+
+    def take(self, stage: Stage, job: Job) -> JobResult | None:
+        """A pair comes in the job's order. A coin chose the one that it ran in."""
+        if (key := self._key(stage, job)) is None:
+            return None
+        waiting = self._waiting[stage]
+        result = waiting[key].popleft().result
+        if not waiting[key]:
+            del waiting[key]
+        self.used += len(result)
+        if len(key) == 1:
+            return result
+        return sorted(result, key=lambda m: -1 if m.control else job.index(_asked([m])[0]))
+
+    def waiting(self, stage: Stage) -> list[JobResult]:
+        """In the order that they were taken."""
+        every = (each for queue in self._waiting[stage].values() for each in queue)
+        return [each.result for each in sorted(every)]
+
+    def jobs(self, stage: Stage) -> list[Job]:
+        return [tuple(_asked(result)) for result in self.waiting(stage)]
+
+    def forget(self, stage: Stage) -> None:
+        self._waiting[stage].clear()
+
+    def _key(self, stage: Stage, job: Job) -> Job | None:
+        if not (waiting := self._waiting[stage]):
+            return None
+        if (key := tuple(sorted(job))) in waiting:
+            return key
+        # A pair that failed at once has one side. Its finalist gets no second chance.
+        alone = ((each,) for each in job if (each,) in waiting)
+        return next((key for key in alone if any(m.fault for m in waiting[key][0].result)), None)
+
+
+def resume_cache(space: Space, lines: Sequence[LogLine]) -> ResumeCache:
+    results = (
+        (some[0].stage, [_measurement(space, e) for e in some]) for some in _complete_groups(lines)
+    )
+    return ResumeCache(each for each in results if _is_reusable(each[1], space.current))
+
+
+def _complete_groups(lines: Sequence[LogLine]) -> Iterator[Sequence[LogLine]]:
+    """The lines that were taken together. A kill can leave the first without the last."""
+    for end, line in enumerate(lines, start=1):
+        number, count = line.part
+        group = lines[max(end - count, 0) : end] if number == count else ()
+        if group and [each.part for each in group] == [(n + 1, count) for n in range(count)]:
+            yield group
+
+
+def _measurement(space: Space, line: LogLine) -> Measurement:
+    outcome = line.failure or Timing(line.samples_us, line.check, line.plan)
+    candidate = tuple(line.candidate[key] for key in space.keys)
+    return Measurement(
+        candidate, line.workload, line.device, outcome, line.seconds, line.scale, line.control
+    )
+
+
+def _is_reusable(result: JobResult, current: Candidate) -> bool:
+    """Not a transient failure, nor one of the current candidate, which would end the run again."""
+    asked = [each for each in result if not each.control]
+    faults = [(m.candidate, fault) for m in (*asked, result[-1]) if (fault := m.fault)]
+    return bool(asked) and not any(c == current or f.transient for c, f in faults)
+
+
+def _asked(result: JobResult) -> list[tuple[Candidate, int]]:
+    return [(each.candidate, each.workload) for each in result if not each.control]

@@ -1,1 +1,0 @@
-"""Load an op; give a candidate's plan, safety and work."""

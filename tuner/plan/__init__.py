@@ -1,0 +1,1 @@
+"""Values and workloads in; plans, their safety and their work out. Nothing else runs an op."""

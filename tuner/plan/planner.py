@@ -1,0 +1,132 @@
+"""What every kind of op provides."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol, Self
+
+from tuner.ascend.launch import Launch
+from tuner.errors import InputError, TunerError, unknown
+from tuner.records import Failure, Fields, Plans, Site, Work, Workload
+
+Values = Mapping[Site, int]
+"""The constants to replace. The others keep the values that the source has."""
+
+LOAD_SECONDS = 60.0
+
+
+class Refusal(InputError):
+    """The tiling function refuses an input, as its C++ would."""
+
+
+class OpCrash(TunerError):
+    """The op's code ended its process, or had to be stopped."""
+
+    def __init__(self, failure: Failure) -> None:
+        super().__init__(failure)
+        self.failure = failure
+
+    def __str__(self) -> str:
+        return self.failure.cause
+
+
+class Tiling(NamedTuple):
+    """One workload's plan, in full."""
+
+    fields: Fields  # as they read in JSON
+    inputs: Fields  # the workload's fields that the op reads, with their defaults
+    unsafe: str | None
+    work: Work | None  # if it was asked for
+
+
+class Signature(Protocol):
+    """The fields that an op takes from a workload, or from a platform."""
+
+    @property
+    def names(self) -> Sequence[str]: ...
+
+    @property
+    def numeric(self) -> Collection[str]: ...
+
+    @property
+    def defaults(self) -> Fields: ...
+
+    def check(self, fields: Fields) -> Fields:
+        """`fields` with lists as tuples. Those that the op does not declare pass through."""
+
+    def parse(self, texts: Mapping[str, str]) -> dict[str, Any]:
+        """Fields as they are typed on a command line: a list is `64,64` or `[64,64]`."""
+
+
+class Planner(ABC):
+    """An op as it was when it was loaded, so a later edit cannot reach a run. It can be pickled.
+
+    Whatever the op's code does costs one call: it cannot end or hang the caller's process.
+    """
+
+    folder: Path
+    sources: Mapping[Path, bytes]
+    tiling_file: Path  # where a constant is, unless its space names a file
+    kernel_name: str | None  # the operator's name in a profile
+    workload: Signature
+    platform: Signature
+
+    @abstractmethod
+    def plans(self, values: Values, workloads: Sequence[Workload]) -> Plans | Failure:
+        """Keys that are equal for equal plans. One plan that is refused or unsafe fails all."""
+
+    @abstractmethod
+    def tilings(
+        self, values: Values, workloads: Sequence[Workload], indices: Sequence[int], work: bool
+    ) -> list[Tiling | Failure]:
+        """One for each of the workloads with these indices."""
+
+    @abstractmethod
+    def workload_of(self, launch: Launch) -> Fields | None:
+        """The fields of a profiled launch. None if the op has no way to tell."""
+
+    @abstractmethod
+    def with_timeout(self, workloads: Sequence[Workload], deadline: float = math.inf) -> Self:
+        """One that stops a candidate which takes far longer than the source's own values do.
+
+        Raises `OpCrash` if those cannot be planned. A candidate that is stopped after `deadline`,
+        on the monotonic clock, raises `OutOfTime`.
+        """
+
+    @property
+    def kernel_key(self) -> str:
+        """Its name in a calibration."""
+        return self.kernel_name or self.folder.resolve().name
+
+    def own(self, site: Site) -> Site | None:
+        """`site` under the op's name for its file, if it lies in the op."""
+        real = site.file.resolve()
+        file = next((file for file in self.sources if file.resolve() == real), None)
+        return site._replace(file=file) if file else None
+
+    def tiling(
+        self, values: Values, workload: Fields, platform: Fields, work: bool = False
+    ) -> Tiling:
+        """For a single input. Raises `Refusal`, or `InputError` for a fault of the op."""
+        [tiling] = self.tilings(values, [Workload("", workload, None, platform)], [0], work)
+        return require(tiling)
+
+
+def require(tiling: Tiling | Failure) -> Tiling:
+    if isinstance(tiling, Failure):
+        raise (Refusal if tiling.kind == "refused" else InputError)(tiling.cause)
+    return tiling
+
+
+def as_failure(error: InputError, where: str = "") -> Failure:
+    """What an op's refusal or fault means for the candidate that met it."""
+    return Failure("refused" if isinstance(error, Refusal) else "crash", f"{where}{error}")
+
+
+def given_fields(signature: Signature, texts: Mapping[str, str]) -> dict[str, Any]:
+    """Those of `--field`."""
+    for name in texts:
+        if name not in signature.names:
+            raise InputError(f"--field: {unknown('field', name, signature.names)}")
+    return signature.parse(texts)

@@ -1,1 +1,0 @@
-"""Workers that plan, build and measure: Ray actors, or this process."""

@@ -1,1 +1,0 @@
-"""The jobs that join the stages: tune, apply, plan, list and init."""

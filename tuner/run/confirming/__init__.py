@@ -1,1 +1,0 @@
-"""Judge the search's finalists on times that it never saw."""

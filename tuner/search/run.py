@@ -1,0 +1,70 @@
+"""The search stage: time the current constants, and try candidates until a budget is used up."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from threadpoolctl import threadpool_limits
+
+from tuner.errors import OutOfTime
+from tuner.measure.baseline import choose_runtime_constants, measure_baseline
+from tuner.measure.cache import TimingCache
+from tuner.measure.evaluator import Evaluator
+from tuner.measure.problem import Problem
+from tuner.records import Candidate, Trial
+from tuner.score import Baseline
+from tuner.search.racing import Racing
+from tuner.search.strategy import FullEvaluation, Ranking, SearchOptions, Strategy
+
+Progress = Callable[[int, Candidate], None]
+"""Takes the number of trials so far, and the incumbent."""
+
+
+@dataclass(frozen=True)
+class SearchResult:
+    """Its times flatter the best candidates, so they confirm nothing."""
+
+    cache: TimingCache
+    measurements: int
+    baseline: Baseline | None = None  # None if the time ran out first
+    original_works_on: Sequence[int] = ()  # where the values from before the first tuning ran
+    trials: Sequence[Trial] = ()
+    ranking: Ranking = ()
+    whole_space: bool = False
+    noise: float = 0  # the standard deviation of one log time
+    wanted_more: bool = False  # whether its budget of trials allowed any but the current one
+
+
+def run_search(
+    problem: Problem, evaluator: Evaluator, options: SearchOptions, progress: Progress
+) -> SearchResult:
+    try:
+        choose_runtime_constants(evaluator)
+        base, working = measure_baseline(evaluator, problem.searched_workloads)
+    except OutOfTime:
+        return SearchResult(evaluator.cache, evaluator.count)
+    # The surrogate's matrices are small: more threads only fight the workers for the cores.
+    with threadpool_limits(1):
+        strategy = _strategy_for(problem)(evaluator, base, options)
+        with suppress(OutOfTime):
+            for trials_so_far, incumbent in strategy.steps():
+                progress(trials_so_far, incumbent)
+        trials, ranking = strategy.finish()
+    return SearchResult(
+        cache=evaluator.cache,
+        measurements=evaluator.count,
+        baseline=base,
+        original_works_on=working,
+        trials=trials,
+        ranking=ranking,
+        whole_space=strategy.whole_space,
+        noise=strategy.noise,
+        wanted_more=options.max_trials > 1,
+    )
+
+
+def _strategy_for(problem: Problem) -> Callable[[Evaluator, Baseline, SearchOptions], Strategy]:
+    """Where a measurement costs no device time, or one decides a trial, there is none to save."""
+    backend, single = problem.backend, len(problem.searched_workloads) == 1
+    one_decides = backend.exact and single and problem.space.op is None
+    return FullEvaluation if one_decides or not backend.devices() else Racing

@@ -1,0 +1,118 @@
+"""What a search is asked to do, and the strategy that measures each trial whole."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from math import log
+from typing import Literal, Protocol
+
+from tuner.measure.evaluator import Evaluator
+from tuner.measure.problem import Problem
+from tuner.records import Candidate, Failure, Planned, Plans, Trial
+from tuner.score import Baseline, better_than_current, score
+from tuner.search.ranks import RankSurrogate
+from tuner.search.samplers import OrderedSampler, Surrogate, SurrogateSampler, ValidTpeSampler
+from tuner.search.study import SearchStudy
+
+SamplerName = Literal["gp", "tpe", "random", "grid"]
+Ranking = Sequence[tuple[Candidate, float]]
+"""The best first, each with its expected log score."""
+
+_TRIALS_PER_BATCH_PLACE = 150  # a sampler is asked for more at once only when it knows much
+
+
+@dataclass(frozen=True)
+class SearchOptions:
+    sampler: SamplerName
+    seed: int
+    max_trials: int
+    max_measurements: int | None = None
+    warm_starts: Sequence[Candidate] = ()
+    # Those of a resumed run whose search had ended. Their pairs are waiting, so they come first.
+    resumed_finalists: Sequence[Candidate] | None = None
+
+
+class Strategy(Protocol):
+    """How the study's trials are measured."""
+
+    @property
+    def whole_space(self) -> bool: ...
+
+    @property
+    def noise(self) -> float:
+        """The standard deviation of one log time."""
+
+    def steps(self) -> Iterator[tuple[int, Candidate]]:
+        """Run until a budget or the space is used up. Yields the trials so far, and the best."""
+
+    def finish(self) -> tuple[Sequence[Trial], Ranking]:
+        """The trials, and those that may be worth confirming."""
+
+
+def new_study(problem: Problem, options: SearchOptions, surrogate: Surrogate) -> SearchStudy:
+    """Only the `gp` sampler uses the `surrogate`."""
+    space, valid, seed = problem.space, problem.candidates, options.seed
+
+    def plans(candidate: Candidate) -> Plans | None:
+        planned = problem.plans.get(candidate)
+        return planned.plans if space.memo and isinstance(planned, Planned) else None
+
+    sampler: OrderedSampler
+    if options.sampler == "gp":
+        sampler = SurrogateSampler(space, valid, seed, surrogate, plans)
+    elif options.sampler == "tpe":
+        sampler = ValidTpeSampler(space, valid, seed)
+    else:
+        order = valid.in_grid_order() if options.sampler == "grid" else valid.in_random_order(seed)
+        sampler = OrderedSampler(space, valid, order)
+    return SearchStudy(sampler, options.warm_starts)
+
+
+class FullEvaluation:
+    """Measure each trial on every workload. It suits times that are exact and cost little."""
+
+    noise = 0.0
+
+    def __init__(self, evaluator: Evaluator, base: Baseline, options: SearchOptions) -> None:
+        self._evaluator, self._problem, self._base = evaluator, evaluator.problem, base
+        self._study = new_study(
+            self._problem, options, RankSurrogate(self._problem.space.constants)
+        )
+        self._max_trials, self._trials = options.max_trials, list[Trial]()
+
+    @property
+    def whole_space(self) -> bool:
+        return len(self._trials) == self._problem.size
+
+    def steps(self) -> Iterator[tuple[int, Candidate]]:
+        current, best = self._problem.space.current, list[Trial]()
+        while batch := self._ask():
+            for candidate in batch:
+                if (trial := self._evaluate(candidate)) is None:
+                    return
+                self._study.tell(trial)
+                self._trials.append(trial)
+                if ranked := better_than_current([*best, trial], current):
+                    best = [trial] if ranked[0][0] == candidate else best
+                yield len(self._trials), best[0].candidate if best else current
+                if self._evaluator.time.search_is_over(0):
+                    return
+
+    def finish(self) -> tuple[Sequence[Trial], Ranking]:
+        self._study.close()
+        ranked = better_than_current(self._trials, self._problem.space.current)
+        return self._trials, [(candidate, log(speedup)) for candidate, speedup in ranked]
+
+    def _ask(self) -> list[Candidate]:
+        done, batch = len(self._trials), list[Candidate]()
+        size = min(1 + done // _TRIALS_PER_BATCH_PLACE, self._max_trials - done)
+        while len(batch) < size and not self._study.exhausted:
+            batch.append(self._study.ask())
+        return batch
+
+    def _evaluate(self, candidate: Candidate) -> Trial | None:
+        """None if the budget of measurements does not cover it."""
+        if isinstance(planned := self._problem.plans.get(candidate), Failure):
+            return Trial(candidate, planned)
+        if (times := self._evaluator.times(planned, self._problem.searched_workloads)) is None:
+            return None
+        return Trial(candidate, times if isinstance(times, Failure) else score(self._base, times))

@@ -1,0 +1,134 @@
+"""`tuner tune`: check every space, tune each, and apply its verdict if asked."""
+
+import logging
+import math
+import time
+from collections.abc import Callable, Generator, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+from tuner.errors import InputError, TunerError
+from tuner.measure.executor import Executor
+from tuner.measure.problem import Problem, TimeBudget
+from tuner.session.job import SpaceJob, as_error
+from tuner.session.load import load_problem
+from tuner.session.schedule import ScheduledSpace, scheduled
+from tuner.session.scheduler import Progress, Scheduler, SpaceResult
+from tuner.session.settings import Settings
+from tuner.session.tune import RunOptions
+from tuner.source import journal
+from tuner.space.index import SpaceIndex
+from tuner.space.load import load_space
+from tuner.space.space import Space
+from tuner.space.workspace import space_file, space_files
+from tuner.store.locks import DeviceBusy
+from tuner.store.resume import supersede
+from tuner.verdict import Applied, Verdict
+from tuner.writeback.apply import propose
+
+_FRESH_SECONDS = 1
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class TuneResult:
+    """A verdict, an error, or both where a verdict could not be applied."""
+
+    space: str
+    verdict: Verdict | None = None
+    applied: Applied | None = None
+    error: TunerError | None = None
+    writable: bool = True  # whether every constant has a source
+    withheld: str | None = None  # why a verdict that was to be applied is not
+
+
+def tune_spaces(
+    names: Sequence[str | Path],
+    settings: Settings,
+    progress: Progress,
+    started: float,
+    begun: Callable[[], None] = lambda: None,
+) -> Generator[TuneResult, None, None]:
+    """If any space is bad input, none is tuned. `settings.time` counts from `started`.
+
+    `begun` is called once there is something to resume.
+    """
+    journal.recover()
+    end, index = started + (settings.time or math.inf), SpaceIndex()
+    with Executor(settings.address) as executor:
+        loader = _Loader(settings, executor)
+        spaces, errors = loader.check(names or space_files(), end)
+        yield from errors
+        if any(isinstance(result.error, InputError) for result in errors):
+            return
+        for space in () if settings.resume else spaces:
+            supersede(settings.results / space.name, space.backend)
+        begun()
+        scheduler = Scheduler(
+            spaces, loader.load, settings, executor, progress, end, exclusive=False
+        )
+        with closing(scheduler.results()) as results:
+            yield from (_concluded(result, settings, index) for result in results)
+
+
+class _Loader:
+    def __init__(self, settings: Settings, executor: Executor) -> None:
+        self._settings, self._executor = settings, executor
+        # The last one checked, and when. If its turn follows at once, it is not loaded again.
+        self._checked: tuple[Problem, float] | None = None
+
+    def check(
+        self, names: Sequence[str | Path], end: float
+    ) -> tuple[list[ScheduledSpace], list[TuneResult]]:
+        spaces: dict[str, ScheduledSpace] = {}
+        errors = []
+        for name in names:
+            try:
+                space = scheduled(self._check(file := space_file(name), end), self._settings)
+                if not (first := spaces.setdefault(space.name, space)).file.samefile(file):
+                    raise InputError(f"{file}: name: {first.file} is also named {first.name!r}")
+            except Exception as error:
+                stem = Path(name).name.removesuffix(".toml")
+                errors.append(TuneResult(stem, error=as_error(error, name)))
+        return list(spaces.values()), errors
+
+    def load(self, space: ScheduledSpace, budget: TimeBudget) -> SpaceJob:
+        settings, (problem, checked_at) = self._settings, self._checked or (None, -math.inf)
+        self._checked, fresh = None, budget.start - checked_at < _FRESH_SECONDS
+        if not (problem and fresh and problem.space.file == space.file):
+            problem = load_problem(space.file, settings, self._executor, budget.end)
+        return SpaceJob(problem, RunOptions.of(problem, settings, budget), settings)
+
+    def _check(self, file: Path, end: float) -> Space:
+        self._checked = None
+        try:
+            problem = load_problem(file, self._settings, self._executor, end)
+        except DeviceBusy:  # the scheduler will wait for it
+            return load_space(file, self._settings.socs, self._settings.op_seconds)
+        self._checked = problem, time.monotonic()
+        return problem.space
+
+
+def _concluded(result: SpaceResult, settings: Settings, index: SpaceIndex) -> TuneResult:
+    name, verdict = result.scheduled.name, result.verdict
+    if verdict is None or result.space is None or result.error:
+        return TuneResult(name, verdict, error=result.error)
+    if not settings.apply:
+        return TuneResult(name, verdict, writable=not result.space.sourceless)
+    try:
+        return _applied(verdict, settings, index)
+    except Exception as error:
+        return TuneResult(name, verdict, error=as_error(error, result.scheduled.file))
+
+
+@journal.lock()
+def _applied(verdict: Verdict, settings: Settings, index: SpaceIndex) -> TuneResult:
+    if (proposal := propose(verdict, settings.allow_modelled, settings.results, index)) is None:
+        return TuneResult(verdict.space, verdict)
+    if proposal.withheld:
+        _log.warning("%s: %s", verdict.space, proposal.withheld)
+        return TuneResult(verdict.space, verdict, withheld=proposal.withheld)
+    proposal.write()
+    return TuneResult(verdict.space, verdict, proposal.applied)

@@ -1,0 +1,160 @@
+"""One space's job, here or in a Ray actor. Whatever goes wrong in it is that space's alone."""
+
+import logging
+import math
+import signal
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple
+
+from tuner.errors import InputError, OutOfTime, TunerError
+from tuner.measure.executor import Executor
+from tuner.measure.problem import Problem, TimeBudget
+from tuner.report.pictures.curve import draw_curve
+from tuner.search.run import Progress
+from tuner.session.resume import open_run, resumed
+from tuner.session.settings import Settings
+from tuner.session.tune import RunOptions, tune_space
+from tuner.verdict import Verdict
+
+# A run keeps to its time by itself. Ray's start and the copy of a tree cannot be cut short.
+_GRACE_SHARE, _MIN_GRACE_SECONDS = 0.05, 20
+_ALARM_AGAIN_SECONDS = 10  # in case a library swallows it
+
+_log = logging.getLogger(__name__)
+
+
+class Overdue(BaseException):
+    """Not an `Exception`, which might be held against one candidate."""
+
+
+SPACE_ERRORS = (Exception, Overdue)
+
+
+@dataclass(frozen=True)
+class SpaceJob:
+    problem: Problem
+    options: RunOptions
+    settings: Settings
+    counts_since: str | None = (
+        None  # in a night: a finished run that started earlier is not resumed
+    )
+    curve: bool = True
+
+
+class Message(NamedTuple):
+    level: int
+    text: str
+
+
+class JobOutcome(NamedTuple):
+    verdict: Verdict | None = None
+    error: TunerError | None = None
+    messages: tuple[Message, ...] = ()  # those that were logged meanwhile
+    ended: float = 0  # on the monotonic clock
+
+
+def run_job(job: SpaceJob, executor: Executor, progress: Progress) -> JobOutcome:
+    verdict = error = None
+    with captured_log() as messages:
+        try:
+            with watchdog(job.options.time):
+                verdict = _run(job, executor, progress)
+            if job.curve:
+                _draw(verdict)
+        except SPACE_ERRORS as raised:
+            error = as_error(raised, job.problem.space.file)
+            if not isinstance(raised, TunerError):
+                executor.stop_ray()  # the run broke off, and its work may still be under way
+    return JobOutcome(verdict, error, tuple(messages), time.monotonic())
+
+
+def run_job_in_actor(job: SpaceJob) -> JobOutcome:
+    logging.getLogger("tuner").setLevel(logging.INFO)
+    return run_job(job, Executor(), lambda *_: None)
+
+
+def as_error(raised: BaseException, file: str | Path) -> TunerError:
+    """One of the two public kinds, with a message that names the space's file or another."""
+    if isinstance(raised, TunerError):
+        text = f"{file}: {raised}" if isinstance(raised, OutOfTime) else str(raised)
+    elif isinstance(raised, OSError):
+        text = f"{raised.filename or file}: {raised.strerror or raised}"
+    else:
+        text = f"{file}: {raised}" if isinstance(raised, Overdue) else f"{file}: {raised!r}"
+    error = InputError(text) if isinstance(raised, InputError) else TunerError(text)
+    error.__cause__ = None if isinstance(raised, TunerError) else raised
+    return error
+
+
+@contextmanager
+def watchdog(budget: TimeBudget) -> Iterator[None]:
+    """Break out of work that is well past its time. Only the main thread can be interrupted."""
+    if budget.seconds == math.inf or threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    limit = budget.seconds + max(_MIN_GRACE_SECONDS, _GRACE_SHARE * budget.seconds)
+
+    def interrupt(*_: object) -> None:
+        raise Overdue(f"it was stopped after {limit:.0f} s, to leave time for the others")
+
+    handler = signal.signal(signal.SIGALRM, interrupt)
+    left = max(budget.start + limit - time.monotonic(), 1)
+    timer = signal.setitimer(signal.ITIMER_REAL, left, _ALARM_AGAIN_SECONDS)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, handler or signal.SIG_DFL)
+        signal.setitimer(signal.ITIMER_REAL, *timer)  # a script's own
+
+
+class _Capture(logging.Handler):
+    def __init__(self) -> None:
+        super().__init__()
+        self.messages: list[Message] = []
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.messages.append(Message(record.levelno, record.getMessage()))
+        if logging.lastResort and record.levelno >= logging.WARNING and not _has_other_handler():
+            logging.lastResort.handle(record)
+
+
+def _has_other_handler() -> bool:
+    """With no handler Python prints a warning itself, and ours must not stop that."""
+    handlers = *logging.getLogger("tuner").handlers, *logging.getLogger().handlers
+    return not all(isinstance(handler, _Capture) for handler in handlers)
+
+
+@contextmanager
+def captured_log() -> Iterator[list[Message]]:
+    log, capture = logging.getLogger("tuner"), _Capture()
+    log.addHandler(capture)
+    try:
+        yield capture.messages
+    finally:
+        log.removeHandler(capture)
+
+
+def _run(job: SpaceJob, executor: Executor, progress: Progress) -> Verdict:
+    problem = job.problem
+    for warning in problem.space.warnings:
+        _log.warning("%s", warning)
+    with open_run(problem, job.settings, executor, job.counts_since) as (folder, state):
+        if state.verdict:
+            return state.verdict
+        earlier, search = resumed(problem, job.options.search, state.lines)
+        options = replace(job.options, search=search)
+        return tune_space(problem, options, executor, folder, earlier, progress)
+
+
+def _draw(verdict: Verdict) -> None:
+    """The verdict is stored by now, and a picture is never worth losing it."""
+    try:
+        draw_curve(verdict)
+    except Exception as error:
+        _log.warning("the curve was not drawn: %s", as_error(error, verdict.curve))

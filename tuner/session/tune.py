@@ -1,0 +1,71 @@
+"""One run, from a problem to its stored verdict. Start reading here."""
+
+from dataclasses import dataclass
+from typing import Self
+
+from tuner.confirm.run import ConfirmOptions, confirm
+from tuner.confirm.verdict import make_verdict
+from tuner.measure.evaluator import Evaluator
+from tuner.measure.executor import Executor
+from tuner.measure.log import MeasurementLog
+from tuner.measure.problem import Problem, TimeBudget
+from tuner.measure.resume import ResumeCache
+from tuner.search.run import Progress, run_search
+from tuner.search.strategy import SearchOptions
+from tuner.search.summary import summarise
+from tuner.session.settings import Settings
+from tuner.store.runs import RunFolder, warm_starts
+from tuner.store.samples import RunLog
+from tuner.verdict import Verdict
+from tuner.writeback.apply import with_diff
+
+
+@dataclass(frozen=True)
+class RunOptions:
+    search: SearchOptions
+    confirm: ConfirmOptions
+    time: TimeBudget
+    workers: int = 0
+    allow_modelled: bool = False
+
+    @classmethod
+    def of(cls, problem: Problem, settings: Settings, time: TimeBudget) -> Self:
+        """What a command's settings come to for one space."""
+        space, backend, size = problem.space, problem.backend, problem.size
+        trials = settings.trial_limit(problem.candidates.count, backend.evidence == "modelled")
+        sampler = settings.sampler_for(size, trials, costly=bool(backend.devices()))
+        # Unless times are measured, a seed must give one verdict, whatever the results hold.
+        warm = (
+            backend.evidence == "measured" if settings.warm_start is None else settings.warm_start
+        )
+        starts = (
+            warm_starts(settings.results / space.name, space.keys, space.current) if warm else []
+        )
+        search = SearchOptions(
+            sampler, settings.seed, min(trials, size or trials), settings.measurements, starts
+        )
+        confirmation = ConfirmOptions(settings.pairs, settings.seed)
+        workers = settings.device_workers(backend)
+        return cls(search, confirmation, time, workers, settings.allow_modelled)
+
+
+def tune_space(
+    problem: Problem,
+    options: RunOptions,
+    executor: Executor,
+    folder: RunFolder,
+    earlier: ResumeCache,
+    progress: Progress,
+) -> Verdict:
+    space, time = problem.space, options.time
+    writer = RunLog(folder.path, space, problem.backend.evidence)
+    with executor.start(problem.backend, options.workers) as devices:
+        log = MeasurementLog(space, devices, writer, earlier)
+        evaluator = Evaluator(problem, log, "search", time, options.search.max_measurements)
+        search = run_search(problem, evaluator, options.search, progress)
+        evaluator = Evaluator(problem, log, "confirmation", time)
+        confirmation = confirm(problem, search, evaluator, options.confirm)
+    verdict = make_verdict(problem, search, confirmation, folder.path, earlier.used)
+    verdict = with_diff(verdict, space, options.allow_modelled)
+    folder.finish(verdict, search.trials, summarise(problem, search, verdict))
+    return verdict

@@ -1,0 +1,44 @@
+"""The plans of a space's candidates, and their work. Each is asked of the op once."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Any
+
+from tuner.records import Candidate, Failure, Planned, Work
+from tuner.space.space import Space
+
+
+class PlanCache:
+    def __init__(self, space: Space) -> None:
+        self._space = space
+        self._planned: dict[Candidate, Planned | Failure] = {}
+        self._distinct: dict[tuple[Any, ...], tuple[Any, ...]] = {}  # most plans repeat
+        self._works: dict[Hashable, Work | None] = {}
+
+    @property
+    def so_far(self) -> Mapping[Candidate, Planned | Failure]:
+        return self._planned
+
+    def get(self, candidate: Candidate) -> Planned | Failure:
+        if (planned := self._planned.get(candidate)) is None:
+            plans = self._space.plans(candidate)
+            if isinstance(plans, Failure):
+                planned = plans
+            else:
+                shared = plans and tuple(map(self._distinct.setdefault, plans, plans))
+                planned = Planned(candidate, shared)
+            self._planned[candidate] = planned
+        return planned
+
+    def works(self, candidate: Candidate, workloads: Sequence[int]) -> list[Work | None]:
+        """None where it has no safe plan. A candidate that fails elsewhere may have one here."""
+        planned = self.get(candidate)
+        plans = planned.plans if isinstance(planned, Planned) and self._space.memo else None
+        keys = {
+            index: (index, plans[index]) if plans else (candidate, index) for index in workloads
+        }
+        if missing := [index for index, key in keys.items() if key not in self._works]:
+            tilings = self._space.tilings(candidate, missing, work=True)
+            for index, tiling in zip(missing, tilings, strict=True):
+                work = None if isinstance(tiling, Failure) or tiling.unsafe else tiling.work
+                self._works[keys[index]] = work
+        return [self._works[keys[index]] for index in workloads]

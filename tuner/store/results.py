@@ -1,0 +1,190 @@
+"""Find what a results folder holds of each space. It reads no space's own file and no source."""
+
+import logging
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+from tuner.errors import InputError, unknown
+from tuner.io import limits, textfile
+from tuner.space.schema import SpaceFile
+from tuner.store.accepted import Accepted, read_accepted
+from tuner.store.history import Night, history_file, read_nights
+from tuner.store.runs import RunFolder, RunInfo, finished_runs
+from tuner.store.samples import read_samples
+from tuner.store.summary import SearchSummary
+from tuner.store.trials import TrialRow, read_trials
+from tuner.verdict import Verdict
+
+_log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class StoredRun:
+    """One that reached a verdict."""
+
+    origin: RunInfo
+    verdict: Verdict
+    survey: SearchSummary | None
+
+    @cached_property
+    def trials(self) -> list[TrialRow]:
+        return read_trials(self.verdict.run, [*self.verdict.current])
+
+    @cached_property
+    def devices(self) -> list[str]:
+        """Those that timed anything."""
+        if self.verdict.evidence != "measured":
+            return []
+        read = partial(read_samples, workloads=len(self.origin.subject.workloads))
+        logged = _spared("list of devices", partial(_unless_pruned, self.verdict.run, read), [])
+        return sorted({each.device for each in logged or () if each.device})
+
+
+@dataclass(frozen=True)
+class StoredSpace:
+    name: str
+    run: StoredRun | None  # the latest, or the one that was named
+    nights: Sequence[Night]
+    accepted: Accepted | None
+    unread: Sequence[str] = ()  # why each damaged file was left out
+
+    @property
+    def error(self) -> str | None:
+        """That of the last night, unless a later run has reached a verdict."""
+        if not self.nights:
+            return None
+        last = self.nights[-1]
+        if self.run is None or last.run == self.run.verdict.run.name:
+            return last.error
+        return last.error if last.started >= self.run.origin.started else None
+
+
+def stored_spaces(results: Path, names: Sequence[str | Path] = ()) -> list[StoredSpace]:
+    """A name is a space's, the path of its file, or a run's folder. None means every space."""
+    known = _space_names(results)
+    found = []
+    for name in dict.fromkeys(names or known):
+        stem = Path(name).name.removesuffix(".toml")
+        if (os.sep in str(name) or name not in known) and Path(name, "run.json").exists():
+            run = read_run(Path(name))
+            found.append(stored_space(Path(name, "..", "..").resolve(), run.verdict.space, run))
+        elif match := next((each for each in (str(name), stem) if each in known), None):
+            found.append(_with_latest_run(results, match))
+        elif known:
+            raise InputError(f"{results}: {unknown('space', str(name), known)}")
+    if not found:
+        raise InputError(f"{results}: it holds no run; `tuner tune` or `tuner nightly` makes one")
+    return found
+
+
+def stored_space(results: Path, name: str, run: StoredRun | None) -> StoredSpace:
+    return _space(results, name, run, [])
+
+
+def read_run(path: Path) -> StoredRun:
+    folder = RunFolder(path)
+    verdict = folder.verdict()
+    return StoredRun(folder.origin(), verdict, _spared("survey", folder.summary, []))
+
+
+def _with_latest_run(results: Path, name: str) -> StoredSpace:
+    unread: list[str] = []
+    reads = (partial(_unless_pruned, path, read_run) for path in finished_runs(results / name))
+    runs = (_spared("run", read, unread) for read in reads)
+    return _space(results, name, next(filter(None, runs), None), unread)
+
+
+def _unless_pruned(run: Path, read: Callable[[Path], T]) -> T | None:
+    """A run that has gone since it was listed is not damaged."""
+    try:
+        return read(run)
+    except InputError:
+        if (run / "verdict.json").exists():
+            raise
+        return None
+
+
+def _space(results: Path, name: str, run: StoredRun | None, unread: list[str]) -> StoredSpace:
+    nights = _spared("history", partial(read_nights, results, name), unread)
+    accepted = _spared("accepted record", partial(read_accepted, results, name), unread)
+    return StoredSpace(name, run, nights or [], accepted, tuple(unread))
+
+
+def _spared(what: str, read: Callable[[], T], unread: list[str]) -> T | None:
+    """A damaged file costs what it held, and never another space."""
+    try:
+        return read()
+    except InputError as error:
+        unread.append(f"the {what} is left out: {error}")
+        _log.warning("%s", unread[-1])
+        return None
+
+
+def _space_names(results: Path) -> list[str]:
+    folders = sorted(filter(Path.is_dir, results.iterdir())) if results.is_dir() else []
+    return [
+        each.name
+        for each in folders
+        if history_file(results, each.name).exists() or any(each.glob("*/verdict.json"))
+    ]
+
+
+class Named(NamedTuple):
+    folder: Path  # a space's
+    run: Path | None = None  # if that run alone was named
+
+    def runs_with(self, file: str) -> list[Path]:
+        """The oldest first."""
+        return sorted(each.parent for each in self.folder.glob(f"*/{file}"))
+
+
+def named_results(results: Path, names: Sequence[str | Path]) -> list[Named]:
+    """A name is a space's, the path of its file, or the folder of a run, a space or results."""
+    known, found = _spaces(results), []
+    for name in map(str, names):
+        path, stem = Path(name), Path(name).name.removesuffix(".toml")
+        if os.sep not in name and name in known:
+            found.append(known[name])
+        elif (path / "run.json").exists():
+            found.append(Named(path.resolve().parent, path))
+        elif _is_space(path.resolve()):
+            found.append(Named(path.resolve()))
+        elif inside := _spaces(path):
+            found += inside.values()
+        elif stem in known:
+            found.append(known[stem])
+        elif known and os.sep not in name:
+            raise InputError(f"{results}: {unknown('space', name, known)}")
+        else:
+            raise _no_run(path if os.sep in name else results)
+    if not (found or known):
+        raise _no_run(results)
+    return found or [*known.values()]
+
+
+def _no_run(folder: Path) -> InputError:
+    return InputError(f"{folder}: it holds no run; `tuner tune` or `tuner nightly` makes one")
+
+
+def _spaces(results: Path) -> dict[str, Named]:
+    folders = sorted(results.iterdir()) if results.is_dir() else []
+    return {each.name: Named(each) for each in folders if _is_space(each)}
+
+
+def _is_space(folder: Path) -> bool:
+    return history_file(folder.parent, folder.name).exists() or any(folder.glob("*/run.json"))
+
+
+def space_as_read(run: Path) -> SpaceFile | None:
+    """None if the copy is missing or damaged: a report can do without it."""
+    try:
+        text = textfile.text_of(textfile.read(run / "space.toml", limits.TOML_BYTES))
+        return SpaceFile.model_validate(textfile.toml_of(text))
+    except (InputError, ValueError):
+        return None

@@ -1,0 +1,62 @@
+"""The notes that `--resume` reads: which runs are superseded, and how far a night had come.
+
+A command without `--resume` asks for new times, so no earlier run may be resumed after it. It
+notes that for all its spaces at once, as it may be stopped before it reaches some of them.
+"""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import takewhile
+from pathlib import Path
+
+from tuner.errors import InputError
+from tuner.io import files
+from tuner.source.outline import digest
+from tuner.store import documents
+from tuner.store.runs import RunFolder, started_runs
+
+
+@dataclass(frozen=True)
+class Superseded:
+    run: str  # and all before it
+
+
+def supersede(space_folder: Path, backend: str) -> None:
+    with suppress(InputError, OSError):  # the space's run will meet the same trouble, and say so
+        if runs := started_runs(space_folder):
+            note = documents.encode(Superseded(runs[0].path.name))
+            files.replace({_file(space_folder, backend): note})
+
+
+def resumable_runs(space_folder: Path, backend: str) -> list[RunFolder]:
+    """The newest first. They may be of any back end."""
+    runs, file = started_runs(space_folder), _file(space_folder, backend)
+    last = documents.read(file, Superseded).run if file.exists() else ""
+    return [*takewhile(lambda run: run.path.name > last, runs)]
+
+
+def _file(space_folder: Path, backend: str) -> Path:
+    return space_folder / f".superseded-{backend}.json"
+
+
+@dataclass(frozen=True)
+class LeftPatch:
+    file: str  # its name in the night's folder
+    repository: str | None
+    top: Path
+    sources: tuple[Path, ...]
+
+
+@dataclass(frozen=True)
+class Unfinished:
+    """It is left over if the night is cut short."""
+
+    started: str
+    folder: str  # from the results, so that a copy of them never reaches the original
+    patches: Mapping[str, tuple[LeftPatch, ...]] = field(default_factory=dict)  # by space
+
+
+def unfinished_file(results: Path, names: Sequence[str]) -> Path:
+    """Jobs on other spaces have notes of their own."""
+    return results / f".night-{digest(sorted(names))}.json"

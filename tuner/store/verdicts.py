@@ -1,0 +1,136 @@
+"""The schema of `verdict.json`. It is apart from the records, so that they can change."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from tuner.records import Evidence, FailureKind, Interval
+from tuner.store import documents
+from tuner.verdict import Verdict
+
+Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+Values = dict[str, int]
+
+
+class _Schema(BaseModel):
+    model_config = ConfigDict(from_attributes=True, defer_build=True)
+
+
+class _Workload(_Schema):
+    label: str
+    fields: dict[str, Any]
+    soc: str | None
+    platform: dict[str, Any]
+    weight: Positive = 1.0
+    holdout: bool = False
+    size: float | None = None
+    backends: tuple[str, ...] | None = None
+
+
+class _Comparison(_Schema):
+    workload: _Workload
+    current_us: Positive
+    chosen_us: Positive
+    plan: dict[str, Any] | None
+    interval: Interval = (None, None)
+    pairs: int = 0
+
+
+class _Uncertainty(_Schema):
+    plausible: int
+    worst_ratio: float
+    hangs_on: str | None
+    unmeasured: bool
+
+
+class _Finalist(_Schema):
+    values: Values
+    outcome: Literal["passed", "failed", "unsettled"]
+    reason: str
+    speedup: float | None = None
+    interval: Interval = (None, None)
+    unsettled: tuple[str, ...] = ()
+    runs_to_settle: int | None = None
+    pairs_to_settle: int | None = None
+    doubt: _Uncertainty | None = None
+
+
+class _Failure(_Schema):
+    kind: FailureKind
+    cause: str
+    log: str | None = None
+    output: str = ""
+
+
+class _FailureGroup(_Schema):
+    kind: FailureKind
+    cause: str
+    values: Values
+    trials: int
+    logs: tuple[str, ...]
+
+
+class _Calibration(_Schema):
+    file: str
+    own_terms: bool
+    cores: tuple[int, ...]
+
+
+class _SocBest(_Schema):
+    soc: str
+    values: Values
+    speedup: float
+    shared_speedup: Positive
+    confirmed: bool
+
+
+class _LeftBehind(_Schema):
+    file: str
+    name: str
+    value: int
+    why: str
+
+
+class _Verdict(_Schema):
+    space: str
+    verdict: Literal["improved", "kept", "inconclusive"]
+    reason: str
+    evidence: Evidence
+    backend: str
+    current: Values
+    best: Values
+    chosen: Values
+    speedup: Positive
+    trials: int
+    measurements: int
+    whole_space: bool
+    comparisons: tuple[_Comparison, ...]
+    interval: Interval = (None, None)
+    finalists: tuple[_Finalist, ...] = ()
+    confirmation_measurements: int = 0
+    failures: tuple[_FailureGroup, ...] = ()
+    test: Literal["passed", "failed"] | None = None
+    test_failure: _Failure | None = None
+    calibrations: tuple[_Calibration, ...] = ()
+    set_aside: _Finalist | None = None
+    own_bests: tuple[_SocBest, ...] = ()
+    attempt: int = 1
+    diff: str = ""
+    left_behind: tuple[_LeftBehind, ...] = ()
+    reused: int = 0
+
+    @model_validator(mode="after")
+    def _same_constants(self) -> Self:
+        if not self.current.keys() == self.chosen.keys() == self.best.keys():
+            raise ValueError("its candidates have different constants")
+        return self
+
+
+def encode_verdict(verdict: Verdict) -> bytes:
+    return documents.encode(_Verdict.model_validate(verdict))
+
+
+def read_verdict(file: Path) -> Verdict:
+    fields = documents.read(file, _Verdict).model_dump()
+    return documents.adapter(Verdict).validate_python(fields | {"run": file.parent})
