@@ -13,7 +13,7 @@ run: install
 
 test: install
 	$(BIN)/python -m compileall -q tuner
-	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal -m "$(MARKS)"
+	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal --durations=15 -m "$(MARKS)"
 
 test-all:
 	$(MAKE) test MARKS=
