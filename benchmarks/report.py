@@ -85,8 +85,8 @@ def store_nights(results: Path, run: StoredRun, count: int) -> None:
         folder = results / verdict.space / f"{moment:%Y%m%d-%H%M%S}-0000"
         ignored = shutil.ignore_patterns("run.json")
         shutil.copytree(verdict.run, folder, copy_function=os.link, ignore=ignored)
-        origin = replace(run.origin, started=started, commit=commit)
-        (folder / "run.json").write_bytes(documents.encode(origin))
+        info = replace(run.info, started=started, commit=commit)
+        (folder / "run.json").write_bytes(documents.encode(info))
         step = None
         if age < count - 1 and rng.random() < 0.01:
             step = Step(started, math.exp(rng.choice([-0.08, 0.08])), (), commit, {}, False)

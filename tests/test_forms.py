@@ -27,7 +27,7 @@ from tuner.store.accepted import Accepted, read_accepted
 from tuner.store.calibrations import read_calibration
 from tuner.store.history import read_nights
 from tuner.store.trials import read_trials
-from tuner.timings.calibrating.published import read_published
+from tuner.timings.calibrating.described import read_published
 from tuner.timings.calibrating.sources import read_timings
 from tuner.timings.importing.profile import read_profile
 

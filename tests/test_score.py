@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tuner.records import Failure, Score, Trial
-from tuner.score import baseline, better_than_current, reaches, score
+from tuner.score import baseline, better_than_current, meets_min_gain, score
 
 TIMES = st.lists(st.floats(1e-3, 1e9), min_size=3, max_size=3)
 
@@ -18,7 +18,7 @@ def test_the_score_is_a_weighted_geometric_mean():
 def test_current_scores_exactly_one_and_is_inside_the_guard(current, original, weights):
     result = score(baseline(weights, current, original, 0.03), current)
     assert (result.speedup, result.worst_ratio, result.guarded) == (1, 1, True)
-    assert not reaches(result.speedup, min_gain=0)
+    assert not meets_min_gain(result.speedup, min_gain=0)
 
 
 @pytest.mark.parametrize(("original", "limit"), [(200, 103), (100, 103), (98, 100.94), (50, 100)])

@@ -108,9 +108,9 @@ def apply(
     """Regenerate constants from the accepted records, or accept the verdict of `run`."""
     from tuner.writeback import apply as job
 
-    run, results = (None if each is None else Path(each) for each in (run, results))
+    run, results = (None if path is None else Path(path) for path in (run, results))
     applied = job.apply(spaces, run, results, dry_run, allow_modelled, allow_failed_test)
-    return [change for each in applied for change in each.changes]
+    return [change for outcome in applied for change in outcome.changes]
 
 
 def set_constants(

@@ -28,7 +28,7 @@ class OutOfTime(TunerError):
 
 
 def nearest(word: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:
-    by_lower_case = {each.lower(): each for each in known}
+    by_lower_case = {word.lower(): word for word in known}
     matches = difflib.get_close_matches(word.lower(), by_lower_case, n=1, cutoff=cutoff)
     return by_lower_case[matches[0]] if matches else None
 
@@ -43,7 +43,7 @@ def unknown(kind: str, word: str, known: Iterable[str]) -> str:
 
 
 def refuse_typos(keys: Iterable[str], known: Sequence[str], kind: str = "key") -> None:
-    """Where any key is allowed, one that is nearly a known one is still a slip."""
+    """Where any key is allowed, one that is nearly a known one is still a typo."""
     for key in keys:
         if key not in known and nearest(key, known, cutoff=0.8):
             raise InputError(unknown(kind, key, known))

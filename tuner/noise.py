@@ -24,7 +24,7 @@ def noise_of(series: Iterable[Sequence[float]]) -> tuple[float, int]:
 
     Steps between neighbours are blind to a slow drift, and a wild one counts for less.
     """
-    steps = np.abs([b - a for each in series for a, b in pairwise(each)])
+    steps = np.abs([b - a for values in series for a, b in pairwise(values)])
     if not steps.any():
         return 0.0, len(steps)
     tamed = np.minimum(steps, _WILDEST * np.median(steps[steps > 0]))
@@ -32,8 +32,8 @@ def noise_of(series: Iterable[Sequence[float]]) -> tuple[float, int]:
 
 
 def untamed_noise_of(series: Iterable[Sequence[float]]) -> float:
-    """Likewise, with every step counted in full."""
-    return sqrt(fmean((b - a) ** 2 for each in series for a, b in pairwise(each)) / 2)
+    """The standard deviation as in `noise_of`, with every step counted in full."""
+    return sqrt(fmean((b - a) ** 2 for values in series for a, b in pairwise(values)) / 2)
 
 
 class TimerResolution:

@@ -60,7 +60,7 @@ def scores(base: Baseline, rows: Sequence[Sequence[float]]) -> list[Score]:
     return [*map(Score, speedups, worst.tolist(), excess.tolist())]
 
 
-def reaches(speedup: float, min_gain: float) -> bool:
+def meets_min_gain(speedup: float, min_gain: float) -> bool:
     return speedup > 1 and speedup >= round(1 + min_gain, 12)
 
 
@@ -69,8 +69,8 @@ def total_ratio(
 ) -> float:
     """Weighted total time against the current one. It can rise although the score improves."""
     now, then = (
-        fsum(weight * time for weight, time in zip(weights, each, strict=True))
-        for each in (before, after)
+        fsum(weight * time for weight, time in zip(weights, values, strict=True))
+        for values in (before, after)
     )
     return then / now
 
@@ -78,7 +78,7 @@ def total_ratio(
 def better_than_current(
     trials: Iterable[Trial], current: Candidate
 ) -> list[tuple[Candidate, float]]:
-    """Those inside the guard that score above 1: the best first, and of equals the closest."""
+    """The trials inside the guard that score above 1, the best and closest first."""
     ranked = sorted(
         (-trial.outcome.speedup, distance(trial.candidate, current), trial.candidate)
         for trial in trials

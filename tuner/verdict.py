@@ -71,7 +71,7 @@ class Finalist:
     unsettled: tuple[str, ...] = ()
     runs_to_settle: int | None = None
     pairs_to_settle: int | None = None
-    doubt: ModelUncertainty | None = None
+    doubt: ModelUncertainty | None = None  # named as its JSON field
 
 
 @dataclass(frozen=True)
@@ -87,7 +87,7 @@ class FailureGroup:
 
 @dataclass(frozen=True)
 class LeftBehind:
-    """A place that a write-back did not write, the value that it should have, and why."""
+    """A site that a write-back did not write, the value that it should have, and why."""
 
     file: str
     name: str
@@ -133,9 +133,14 @@ class Verdict:
     @property
     def doubt(self) -> ModelUncertainty | None:
         """The model uncertainty of the chosen candidate, or else of the first that has one."""
-        ranked = sorted(self.finalists, key=lambda each: each.outcome != "passed")
+        ranked = sorted(self.finalists, key=lambda finalist: finalist.outcome != "passed")
         return next(
-            (each.doubt for each in (*ranked, self.set_aside) if each and each.doubt), None
+            (
+                finalist.doubt
+                for finalist in (*ranked, self.set_aside)
+                if finalist and finalist.doubt
+            ),
+            None,
         )
 
     @property
@@ -148,16 +153,16 @@ class Verdict:
 
     @property
     def worst_ratio(self) -> float:
-        return max((each.ratio for each in self.comparisons), default=1.0)
+        return max((comparison.ratio for comparison in self.comparisons), default=1.0)
 
     @property
     def worst_workload(self) -> str:
-        worst = max(self.comparisons, key=lambda each: each.ratio, default=None)
+        worst = max(self.comparisons, key=lambda comparison: comparison.ratio, default=None)
         return worst.workload.label if worst else ""
 
     @property
     def socs(self) -> tuple[str, ...]:
-        return socs_of(each.workload for each in self.comparisons)
+        return socs_of(comparison.workload for comparison in self.comparisons)
 
     @property
     def basis(self) -> str:

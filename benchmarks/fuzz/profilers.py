@@ -13,11 +13,17 @@ from tuner.ascend.launch import Launch
 from tuner.backends.replay.formats import read_delimited
 from tuner.errors import InputError
 from tuner.records import Failure
-from tuner.timings.importing import listing, written
-from tuner.timings.importing.operators import list_operators
+from tuner.timings.importing.operators import list_operators, operators_text, pipes_text
 from tuner.timings.importing.profile import read_profile
 from tuner.timings.importing.target import KernelTarget
-from tuner.timings.importing.workloads import own_launches, sort_launches
+from tuner.timings.importing.workloads import (
+    own_launches,
+    sort_launches,
+    timing_records,
+    timings_csv,
+    workload_records,
+    workloads_toml,
+)
 
 # The first byte picks the reader.
 SEEDS = [
@@ -74,11 +80,11 @@ def _table(data: bytes) -> None:
     finally:
         file.unlink()
     operators = list_operators(profile.launches)
-    listing.pipes_text(profile.cores)
+    pipes_text(profile.cores)
     cores = [asdict(core) for of_file in profile.cores.values() for core in of_file]
     json.dumps([*cores, *map(asdict, operators)], allow_nan=False)
     if operators:
-        listing.operators_text(operators, [file], None)
+        operators_text(operators, [file], None)
         _reads_back(own_launches(profile.launches, operators[0].operator))
 
 
@@ -86,11 +92,11 @@ def _reads_back(launches: Sequence[Launch]) -> None:
     """What `import` writes, `tune` must read."""
     with suppress(InputError):
         workloads = sort_launches(launches, KernelTarget({}), timings=False, top=None)
-        tomllib.loads(written.workloads_toml(written.workload_records(workloads)))
+        tomllib.loads(workloads_toml(workload_records(workloads)))
     timings = sort_launches(launches, KernelTarget({}), timings=True, top=None)
-    records = written.timing_records(timings, {"TILE": 1}, {}, None)
+    records = timing_records(timings, {"TILE": 1}, {}, None)
     try:
-        outcomes = read_delimited(Path("times.csv"), written.timings_csv(records)).outcomes
+        outcomes = read_delimited(Path("times.csv"), timings_csv(records)).outcomes
     except InputError as error:
         raise AssertionError(error) from None
     assert [*outcomes] == [(record["time_us"],) for record in records]

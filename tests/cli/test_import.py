@@ -16,8 +16,7 @@ from tests.support import cli, json_lines, replace_text, shared, tune
 from tuner.ascend.launch import Launch, Tensor
 from tuner.cli.main import main
 from tuner.timings.importing.target import KernelTarget
-from tuner.timings.importing.workloads import sort_launches
-from tuner.timings.importing.written import workload_records, workloads_toml
+from tuner.timings.importing.workloads import sort_launches, workload_records, workloads_toml
 
 HEADER = [
     *("Op Name", "Task Duration(us)", "Input Shapes", "Input Data Types"),

@@ -37,7 +37,7 @@ def loaded(old="", new="", socs=()):
 
 def test_the_defaults():
     space = loaded()
-    assert (space.name, space.backend, space.memo) == ("mine", "model", True)
+    assert (space.name, space.backend, space.use_cache) == ("mine", "model", True)
     assert (space.min_gain, space.max_slowdown) == (0.01, 0.03)
     assert (space.current, space.constants[0].values) == ((512,), (256, 512))
     last = space.workloads[1]

@@ -7,7 +7,7 @@ import tuner
 from tests.support import ROOT, cli, replace_text, shared, snapshot
 from tuner.cost.accuracy import predicted
 from tuner.store.calibrations import read_calibration
-from tuner.timings.calibrating.published import read_published
+from tuner.timings.calibrating.described import read_published
 from tuner.timings.calibrating.sources import read_timings
 
 # Made-up times.

@@ -12,8 +12,7 @@ from tuner.ascend import msprof
 from tuner.ascend.devices import VISIBLE
 from tuner.ascend.msprof import Profiled, Profiler
 from tuner.backends.command.backend import RUN_BYTES, Built, CommandBackend
-from tuner.backends.command.lines import read_lines
-from tuner.backends.command.process import Limits, exit_failure, run_command
+from tuner.backends.command.process import Limits, exit_failure, read_lines, run_command
 from tuner.backends.protocol import BackendOptions, BuildRequest, Capabilities, Host
 from tuner.errors import InputError, TunerError
 from tuner.plan.planner import as_failure, require
@@ -35,6 +34,8 @@ exit "$(cat {folder}/status)"
 
 
 class NpuBackend(CommandBackend):
+    """Runs the command under the profiler, and checks that the right kernel ran."""
+
     name = "npu"
     capabilities = Capabilities(builds=True, npus=True)
 
@@ -74,21 +75,23 @@ class NpuBackend(CommandBackend):
         end = time.monotonic() + request.seconds
         for _ in range(_MAX_THROTTLED_RUNS):
             limits = Limits(self._command.timeout, end - time.monotonic(), RUN_BYTES)
-            ran = run_profiled(self._timer, self._kernel, command, build.tree, environment, limits)
+            ran = _run_profiled(
+                self._timer, self._kernel, command, build.tree, environment, limits
+            )
             if isinstance(ran, Failure):
                 return self._in_users_terms(ran, build) or ran
             timing, profiled = ran
-            if failure := self._foreign(request, workload, timing, profiled):
+            if failure := self._wrong_kernel(request, workload, timing, profiled):
                 return replace(failure, output=timing.output)
             if not profiled.throttled:
-                return replace(timing, warning=_strayed(profiled, device))
+                return replace(timing, warning=_wrong_device(profiled, device))
         cause = f"{profiled.throttled}, in the last of {_MAX_THROTTLED_RUNS} throttled runs"
         return Failure("bad_time", cause, output=timing.output)
 
-    def _foreign(
+    def _wrong_kernel(
         self, request: BuildRequest, workload: int, timing: Timing, profiled: Profiled
     ) -> Failure | None:
-        """Whether something other than the candidate's build ran."""
+        """A failure if something other than the candidate's build ran."""
         if profiled.on_ai_cpu:
             return Failure("wrong", f"{self._kernel} ran on the AI CPU, so not from this build")
         if not (self._check_blocks and profiled.blocks):
@@ -118,8 +121,8 @@ class NpuBackend(CommandBackend):
         return work.blocks or work.cores
 
 
-def _strayed(profiled: Profiled, device: str | None) -> str | None:
-    """Only a warning, since a container may number its devices otherwise."""
+def _wrong_device(profiled: Profiled, device: str | None) -> str | None:
+    """A warning if the run used another device. A container may renumber devices."""
     if not profiled.devices or device in [*map(str, profiled.devices)]:
         return None
     return (
@@ -128,7 +131,7 @@ def _strayed(profiled: Profiled, device: str | None) -> str | None:
     )
 
 
-def run_profiled(
+def _run_profiled(
     timer: Profiler,
     kernel: str,
     command: str,
@@ -136,7 +139,7 @@ def run_profiled(
     environment: Mapping[str, str],
     limits: Limits,
 ) -> tuple[Timing, Profiled] | Failure:
-    """The timing has the profiler's samples, and the program's check and plan."""
+    """Profile one run. The timing has the profiler's samples, and the program's lines."""
     with _private_folder(tree.parent) as name:
         folder = Path(name).resolve()  # older profilers refuse a link
         script, tables = folder / "run.sh", folder / "tables"
@@ -152,7 +155,7 @@ def run_profiled(
         printed = ran.output.partition("\n")[2]
         output = f"# run.sh runs: {command}\n{ran.output}"
         stopped = ran.failure if ran.failure and ran.failure.kind != "crash" else None
-        failure = stopped or _own_failure(folder, printed, limits) or ran.failure
+        failure = stopped or _program_failure(folder, printed, limits) or ran.failure
         profiled = failure or msprof.read_run(timer, kernel, printed, tables)
         if isinstance(profiled, Failure):
             return replace(profiled, output=output)
@@ -164,7 +167,7 @@ def run_profiled(
     return replace(lines, samples_us=profiled.samples_us), profiled
 
 
-def _own_failure(folder: Path, printed: str, limits: Limits) -> Failure | None:
+def _program_failure(folder: Path, printed: str, limits: Limits) -> Failure | None:
     if not (folder / "status").exists():
         return None
     if (folder / "stdout").stat().st_size > limits.output_bytes:

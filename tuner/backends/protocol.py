@@ -52,9 +52,10 @@ class Host(NamedTuple):
 
 
 class Backend(ABC, Generic[Build]):
-    """It is pickled once for each worker. A candidate's trouble is returned, never raised.
+    """Builds and measures candidates. A candidate's failure is returned, never raised.
 
-    With devices, one worker of a machine builds, on several threads, and the others measure.
+    A back end is pickled once for each worker. With devices, one worker of a machine builds, on
+    several threads, and the others measure.
     """
 
     name: ClassVar[str]
@@ -73,7 +74,7 @@ class Backend(ABC, Generic[Build]):
         return f"the {self.name} back end"
 
     def devices(self) -> tuple[Device, ...]:
-        """One worker owns each."""
+        """The devices to measure on. One worker owns each."""
         return ()
 
     def covers(self, candidate: Candidate) -> bool:
@@ -105,7 +106,7 @@ class Backend(ABC, Generic[Build]):
         return
 
     def variables(self) -> Mapping[str, str]:
-        """Those of this process that workers on other machines need."""
+        """The environment variables that workers on other machines need."""
         return {}
 
     def set_up(self, host: Host) -> None:
@@ -127,7 +128,7 @@ class Backend(ABC, Generic[Build]):
     def measure_many(
         self, build: Build, request: BuildRequest, workloads: Sequence[int], device: str | None
     ) -> Iterable[Timing | Failure]:
-        """One for each, in order. It is read only up to the first failure."""
+        """An outcome for each workload, in order. The caller stops at the first failure."""
         return (self.measure(build, request, workload, device) for workload in workloads)
 
     def test(self, build: Build, request: BuildRequest, device: str | None) -> Failure | None:

@@ -42,7 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace, out: Output) -> int:
     from tuner.report.accuracy import outcome_json, outcome_text
     from tuner.timings.calibrating.job import calibrate
-    from tuner.timings.calibrating.stored import runs_on_devices
+    from tuner.timings.calibrating.planned import runs_on_devices
 
     if not (paths := options.paths or runs_on_devices(options.results)):
         raise InputError(

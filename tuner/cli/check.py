@@ -50,14 +50,14 @@ def _lines(checked: "CheckResult") -> list[str]:
     lines = [f"{who}, {record.date[:10]}{commit}"]
     if renewed := record.renewed:
         lines[0] += f"; kept on {renewed.date[:10]}, {renewed.evidence}"
-    lines += [*checked.differs, *checked.changed, *(f"note: {each}" for each in checked.notes)]
+    lines += [*checked.differs, *checked.changed, *(f"note: {note}" for note in checked.notes)]
     if checked.differs:
-        flag = " --allow-modelled" * checked.held
+        flag = " --allow-modelled" if checked.held else ""
         lines.append(f"to restore the accepted values: tuner apply{flag}")
     if not checked.passed:
         # The space's own back end may be the model, which cannot renew a real record.
-        real = [each.backend for each in (renewed, record) if each and each.evidence != "modelled"]
+        real = [part.backend for part in (renewed, record) if part and part.evidence != "modelled"]
         flag = f" --backend {real[0]}" if real else ""
         lines.append(f"for a verdict on the source as it is now: tuner tune --apply{flag}")
     heading = f"{checked.space}: {'ok' if checked.passed else 'FAILED'}"
-    return [heading, *(f"  {each}" for each in lines)]
+    return [heading, *(f"  {line}" for line in lines)]

@@ -1,4 +1,4 @@
-"""Arguments and output that several commands share."""
+"""What several commands share: standard output, arguments, and the types that parse them."""
 
 import argparse
 import json
@@ -15,6 +15,45 @@ from tuner.errors import TunerError
 
 if TYPE_CHECKING:
     from tuner.session.settings import Settings
+
+
+class Output:
+    """Standard output, which carries results and nothing else."""
+
+    def __init__(self, stream: TextIO) -> None:
+        if isinstance(stream, TextIOWrapper):
+            # A path is no reason to fail, in any locale.
+            stream.reconfigure(errors="backslashreplace")
+        self._stream = stream
+
+    def text(self, *lines: str) -> None:
+        with self._writing():
+            print(*lines, sep="\n", file=self._stream, flush=True)
+
+    def json(self, fields: Mapping[str, object]) -> None:
+        self.text(json.dumps(fields))
+
+    def raw(self, data: bytes) -> None:
+        with self._writing():
+            self._stream.buffer.write(data)
+            self._stream.flush()
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            # Python would try again on its way out, and complain.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), self._stream.fileno())
+            if isinstance(error, BrokenPipeError):
+                raise
+            raise TunerError(f"standard output cannot be written: {error.strerror}") from None
+
+
+def complain(error: TunerError) -> int:
+    """Print an error, and return its exit status."""
+    print(f"tuner: {error}", file=sys.stderr)
+    return error.exit_status
 
 
 def add_spaces(
@@ -63,66 +102,8 @@ def add_allow_modelled(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def assignment(text: str) -> tuple[str, str]:
-    name, equals, value = text.partition("=")
-    if not (name.strip() and equals):
-        raise argparse.ArgumentTypeError(f"{text!r} should be NAME=VALUE")
-    return name.strip(), value
-
-
-def integer(text: str) -> int:
-    try:
-        return int(text, 0)
-    except ValueError:
-        raise argparse.ArgumentTypeError(
-            f"{text!r} should be an integer, like 512 or 0x200"
-        ) from None
-
-
-def integer_assignment(text: str) -> tuple[str, int]:
-    name, value = assignment(text)
-    return name, integer(value)
-
-
-class Output:
-    """Standard output, which carries results and nothing else."""
-
-    def __init__(self, stream: TextIO) -> None:
-        if isinstance(stream, TextIOWrapper):
-            # A path is no reason to fail, in any locale.
-            stream.reconfigure(errors="backslashreplace")
-        self._stream = stream
-
-    def text(self, *lines: str) -> None:
-        with self._writing():
-            print(*lines, sep="\n", file=self._stream, flush=True)
-
-    def json(self, fields: Mapping[str, object]) -> None:
-        self.text(json.dumps(fields))
-
-    def raw(self, data: bytes) -> None:
-        with self._writing():
-            self._stream.buffer.write(data)
-            self._stream.flush()
-
-    @contextmanager
-    def _writing(self) -> Iterator[None]:
-        try:
-            yield
-        except OSError as error:
-            # Python would try again on its way out, and complain.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), self._stream.fileno())
-            if isinstance(error, BrokenPipeError):
-                raise
-            raise TunerError(f"standard output cannot be written: {error.strerror}") from None
-
-
-def complain(error: TunerError) -> int:
-    print(f"tuner: {error}", file=sys.stderr)
-    return error.exit_status
-
-
 def add_settings(parser: argparse.ArgumentParser) -> None:
+    """Add the flags of `tune` and `nightly`, which `settings_of` reads."""
     parser.set_defaults(begun=False)  # until there is something to resume
     add = parser.add_argument
     add("--apply", action="store_true", help="write each verdict back, and record it")
@@ -190,14 +171,35 @@ def add_settings(parser: argparse.ArgumentParser) -> None:
     add_results(parser)
 
 
-def _workers(text: str) -> int | None:
-    if text != "auto" and not text.isdecimal():
-        raise argparse.ArgumentTypeError(f"{text!r} should be auto, 0 or a number of workers")
-    return None if text == "auto" else int(text)
-
-
 def settings_of(options: argparse.Namespace) -> "Settings":
     from tuner.session.settings import Settings
 
     given: dict[str, Any] = vars(options) | {"socs": tuple(options.soc)}
     return Settings(**{field.name: given[field.name] for field in fields(Settings)})
+
+
+def assignment(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not (name.strip() and equals):
+        raise argparse.ArgumentTypeError(f"{text!r} should be NAME=VALUE")
+    return name.strip(), value
+
+
+def integer(text: str) -> int:
+    try:
+        return int(text, 0)
+    except ValueError:
+        raise argparse.ArgumentTypeError(
+            f"{text!r} should be an integer, like 512 or 0x200"
+        ) from None
+
+
+def integer_assignment(text: str) -> tuple[str, int]:
+    name, value = assignment(text)
+    return name, integer(value)
+
+
+def _workers(text: str) -> int | None:
+    if text != "auto" and not text.isdecimal():
+        raise argparse.ArgumentTypeError(f"{text!r} should be auto, 0 or a number of workers")
+    return None if text == "auto" else int(text)

@@ -20,11 +20,11 @@ def run(options: argparse.Namespace, out: Output) -> int:
     from tuner.session.doctor import examine
 
     failed = False
-    for each in examine(options.spaces, options.address, lambda t: print(t, file=sys.stderr)):
-        failed |= each.status == "failed"
+    for finding in examine(options.spaces, options.address, lambda t: print(t, file=sys.stderr)):
+        failed |= finding.status == "failed"
         if options.json:
-            out.json(each._asdict())
+            out.json(finding._asdict())
         else:
-            start = f"{each.status:8} {each.check:{_WIDTH}} "
-            out.text(start + each.detail.replace("\n", "\n" + " " * len(start)))
+            start = f"{finding.status:8} {finding.check:{_WIDTH}} "
+            out.text(start + finding.detail.replace("\n", "\n" + " " * len(start)))
     return int(failed)

@@ -58,7 +58,7 @@ def run(options: argparse.Namespace, out: Output) -> int:
     else:
         noun, (records, text) = (
             "timing" if options.timings else "workload",
-            _sorted(profile, options),
+            _workloads_or_timings(profile, options),
         )
 
     if options.out is None:
@@ -75,23 +75,30 @@ def run(options: argparse.Namespace, out: Output) -> int:
 
 
 def _listing(profile: "Profile", options: argparse.Namespace) -> tuple[Sequence[Fields], str]:
-    from tuner.timings.importing.listing import operators_text, pipes_text
-    from tuner.timings.importing.operators import list_operators
+    from tuner.timings.importing.operators import list_operators, operators_text, pipes_text
 
     operators = list_operators(profile.launches)
     if not (operators or profile.cores):
         raise InputError("the profile has no timed launch of a kernel")
     lines = pipes_text(profile.cores)
     lines += operators_text(operators, options.paths, options.top) if operators else []
-    cores = [{"file": str(f), **asdict(c)} for f, each in profile.cores.items() for c in each]
+    cores = [{"file": str(f), **asdict(c)} for f, own in profile.cores.items() for c in own]
     return [*cores, *map(asdict, operators[: options.top])], "\n".join([*lines, ""])
 
 
-def _sorted(profile: "Profile", options: argparse.Namespace) -> tuple[Sequence[Fields], str]:
+def _workloads_or_timings(
+    profile: "Profile", options: argparse.Namespace
+) -> tuple[Sequence[Fields], str]:
     from tuner import socs
-    from tuner.timings.importing import written
     from tuner.timings.importing.target import KernelTarget, OpTarget
-    from tuner.timings.importing.workloads import own_launches, sort_launches
+    from tuner.timings.importing.workloads import (
+        own_launches,
+        sort_launches,
+        timing_records,
+        timings_csv,
+        workload_records,
+        workloads_toml,
+    )
 
     if options.soc:
         socs.platform_of(options.soc)
@@ -104,25 +111,22 @@ def _sorted(profile: "Profile", options: argparse.Namespace) -> tuple[Sequence[F
     constants = target.constants(dict(options.set)) if options.timings else {}
     workloads = sort_launches(launches, target, options.timings, options.top)
     if options.timings:
-        records = written.timing_records(workloads, constants, target.defaults, options.soc)
-        return records, written.timings_csv(records)
-    records = written.workload_records(workloads)
-    return records, written.workloads_toml(records)
+        records = timing_records(workloads, constants, target.defaults, options.soc)
+        return records, timings_csv(records)
+    records = workload_records(workloads)
+    return records, workloads_toml(records)
 
 
 def _write(file: Path, data: bytes, read: Sequence[Path]) -> None:
     from tuner.io import files, limits
     from tuner.source import edit
 
-    if file.is_char_device() or file.is_fifo():  # such as /dev/null, which must not be replaced
-        file.write_bytes(data)
-        return
     if file.is_file() and any(map(file.samefile, read)):
         raise InputError(f"{file}: it is the profile itself; give --out another file")
     is_small = file.is_file() and file.stat().st_size <= limits.TOML_BYTES
     if is_small and _CONSTANTS.search(edit.read(file)):
         raise InputError(f"{file}: it is a space, which --out would replace; give another file")
-    files.replace({file: data})
+    files.put_out(file, data)
 
 
 def _encoded(text: str) -> bytes:

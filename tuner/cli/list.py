@@ -44,7 +44,7 @@ def _fields(listed: "Listed") -> dict[str, Any]:
         "candidates": listed.candidates,
         "combinations": space.combinations,
         "workloads": len(space.workloads),
-        "held_out": sum(each.holdout for each in space.workloads),
+        "held_out": sum(workload.holdout for workload in space.workloads),
     }
 
 
@@ -59,11 +59,11 @@ def _text(listed: "Listed") -> str:
     )
     rows = [
         (
-            each.key,
-            str(each.current) if each.current_given else "unset",
-            each.span,
-            f"accepted: {accepted[each.key]}" if each.key in accepted else "",
+            constant.key,
+            str(constant.current) if constant.current_given else "unset",
+            constant.span,
+            f"accepted: {accepted[constant.key]}" if constant.key in accepted else "",
         )
-        for each in listed.space.constants
+        for constant in listed.space.constants
     ]
     return "\n".join([heading, *columns(rows)])

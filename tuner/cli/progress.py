@@ -27,7 +27,7 @@ class ProgressBar:
     def __exit__(self, *exception: object) -> None:
         self.hide()
 
-    def show(self, name: str, total: int | None, done: int, leader: Sequence[int] = ()) -> None:
+    def show(self, name: str, total: int | None, done: int, incumbent: Sequence[int] = ()) -> None:
         if self._bar is None or name != self._shown:
             self.hide()
             self._shown = name
@@ -36,15 +36,15 @@ class ProgressBar:
                 BarColumn(),
                 *([MofNCompleteColumn(), TextColumn("trials")] if total else []),
                 TimeElapsedColumn(),
-                TextColumn("{task.fields[leader]}"),
+                TextColumn("{task.fields[incumbent]}"),
                 console=self._console,
                 transient=self._console.is_terminal,
                 redirect_stdout=False,
             )
-            self._bar.add_task(name, total=total, leader="")
+            self._bar.add_task(name, total=total, incumbent="")
             self._bar.start()
-        text = f"best so far: {', '.join(map(str, leader))}" if leader else ""
-        self._bar.update(self._bar.task_ids[0], completed=done, leader=text)
+        text = f"best so far: {', '.join(map(str, incumbent))}" if incumbent else ""
+        self._bar.update(self._bar.task_ids[0], completed=done, incumbent=text)
 
     def hide(self) -> None:
         if self._bar is not None:

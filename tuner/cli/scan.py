@@ -74,5 +74,5 @@ def _text(found: "ScannedConstant") -> str:
     notes = [f"not writable: it {found.obstacle}" if found.obstacle else "writable"]
     notes += [f"occurrence {found.site.occurrence}"] if found.site.occurrence else []
     notes += [] if found.read else ["nothing scanned reads it"]
-    notes += [f"twin {each.site.name} at {each.place}" for each in found.twins]
+    notes += [f"twin {twin.site.name} at {twin.place}" for twin in found.twins]
     return f"{found.place}: {found.site.name} = {value}  ({'; '.join(notes)})"

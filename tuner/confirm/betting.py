@@ -23,9 +23,58 @@ _MIN_NOISE = 1e-9
 
 
 class Bet(NamedTuple):
+    """One observed gain, with the noise that sets its stake."""
+
     gain: float  # log(reference time / candidate time)
     # What was expected before the gain was seen. A wrong value slows the game but leaves it fair.
     noise: float
+
+
+@dataclass(frozen=True)
+class Hypothesis:
+    """The claim that the centre of a series of gains exceeds a value, and its evidence."""
+
+    bets: list[Bet]
+    value: float
+    alpha: float
+    centre: float  # the estimate
+    noise: float  # of one gain
+    tick: float  # the timer's, as a share of the time
+
+    @property
+    def margin(self) -> float:
+        return self.centre - self.value
+
+    @property
+    def error(self) -> float:
+        """The estimate's standard error. It steers what is measured, and proves nothing."""
+        return self.noise / sqrt(len(self.bets)) if self.bets else inf
+
+    @property
+    def confirmed(self) -> bool:
+        return self.margin >= self.tick and exceeds(self.bets, self.value, self.alpha)
+
+    @property
+    def refuted(self) -> bool:
+        against = reversed_bets(self.bets)
+        return self.margin < -self.tick and exceeds(against, -self.value, self.alpha)
+
+    def bets_needed(self, slack: float = 0) -> float:
+        """Bets in all to confirm or refute it, if the margin is `slack` wider."""
+        width = abs(self.margin) + slack
+        return bets_needed(width, self.noise, self.alpha) if width >= self.tick else inf
+
+    def bets_to_go(self) -> float:
+        """Bets still needed. A margin below its standard error counts as that error."""
+        slack = max(self.error - abs(self.margin), 0) if self.bets else 0
+        return max(self.bets_needed(slack) - len(self.bets), 1)
+
+    def interval(self) -> Interval:
+        """The speedup's confidence interval. No bound is within a tick of the estimate."""
+        low = min(lower_bound(self.bets, self.alpha), self.centre - self.tick)
+        against = reversed_bets(self.bets)
+        high = max(-lower_bound(against, self.alpha), self.centre + self.tick)
+        return (exp(low) if low > -inf else None, exp(high) if high < inf else None)
 
 
 def exceeds(bets: Sequence[Bet], value: float, alpha: float) -> bool:
@@ -55,52 +104,5 @@ def lower_bound(bets: Sequence[Bet], alpha: float) -> float:
 
 
 def bets_needed(margin: float, noise: float, alpha: float) -> float:
-    """About how many it takes to show a margin, with this standard deviation."""
+    """About how many bets it takes to show a margin, with this standard deviation."""
     return log(3 / alpha) * (1.4 + 2 * (noise / margin) ** 2) if margin > 0 else inf
-
-
-@dataclass(frozen=True)
-class Hypothesis:
-    """That the centre of a series of gains exceeds a value."""
-
-    bets: list[Bet]
-    value: float
-    alpha: float
-    centre: float  # the estimate
-    noise: float  # of one gain
-    tick: float  # the timer's, as a share of the time
-
-    @property
-    def margin(self) -> float:
-        return self.centre - self.value
-
-    @property
-    def error(self) -> float:
-        """The estimate's standard error. It steers what is measured, and proves nothing."""
-        return self.noise / sqrt(len(self.bets)) if self.bets else inf
-
-    @property
-    def confirmed(self) -> bool:
-        return self.margin >= self.tick and exceeds(self.bets, self.value, self.alpha)
-
-    @property
-    def refuted(self) -> bool:
-        against = reversed_bets(self.bets)
-        return self.margin < -self.tick and exceeds(against, -self.value, self.alpha)
-
-    def bets_needed(self, slack: float = 0) -> float:
-        """To confirm it or refute it, if the margin is `slack` wider than it seems."""
-        width = abs(self.margin) + slack
-        return bets_needed(width, self.noise, self.alpha) if width >= self.tick else inf
-
-    def bets_to_go(self) -> float:
-        """A margin within its own error is taken to be that error, as it is seldom truly nil."""
-        slack = max(self.error - abs(self.margin), 0) if self.bets else 0
-        return max(self.bets_needed(slack) - len(self.bets), 1)
-
-    def interval(self) -> Interval:
-        """Of the speedup. No bound is nearer to the estimate than a tick."""
-        low = min(lower_bound(self.bets, self.alpha), self.centre - self.tick)
-        against = reversed_bets(self.bets)
-        high = max(-lower_bound(against, self.alpha), self.centre + self.tick)
-        return (exp(low) if low > -inf else None, exp(high) if high < inf else None)

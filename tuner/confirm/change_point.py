@@ -41,12 +41,12 @@ class _Threshold(NamedTuple):
 def find_change_point(
     times: Sequence[Sequence[float]], exact: bool, since: int = 0
 ) -> ChangePoint | None:
-    """`times[night][workload]`. The nights before `since` only tell of the noise."""
+    """Find a change in `times[night][workload]`. Nights before `since` only show the noise."""
     logs = np.log(np.asarray(times, dtype=float))
     if len(logs) - since < 2:
         return None
     count = logs.shape[1]
-    # Among many workloads some hiccup on two nights in a row, so one alone needs more nights.
+    # Among many workloads some are outliers two nights running, so one alone needs more nights.
     nights = ceil(log(_FALSE_ALARMS / count) / log(_OUTLIERS))
     alone = _Threshold(_MIN_OF_WORKLOAD, sqrt(_ERRORS**2 + 4 * log(count)), nights)
 
@@ -104,11 +104,11 @@ def _is_no_accident(before: Series, after: Series, noise: float, spared: int) ->
 
 
 def _error(before: Series, after: Series) -> float:
-    """That of the difference of their levels, in noises."""
+    """The standard error of the difference of two levels, in units of the noise."""
     return sqrt(1 / len(before) + 1 / len(after))
 
 
 def _noise(*levels: Series) -> float:
-    seen, steps = noise_of(list(each) for each in levels)
+    seen, steps = noise_of(list(values) for values in levels)
     squares = steps * seen**2 + _BORROWED_NIGHTS * _USUAL_NOISE**2
     return sqrt(squares / (steps + _BORROWED_NIGHTS))

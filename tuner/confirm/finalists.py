@@ -6,7 +6,7 @@ from typing import Protocol
 
 from tuner.measure.evaluator import Evaluator
 from tuner.records import Failure, Interval, Planned, Request, Times
-from tuner.score import Baseline, reaches, score
+from tuner.score import Baseline, meets_min_gain, score
 from tuner.space.space import Space
 from tuner.verdict import Finalist
 
@@ -15,7 +15,7 @@ PASSES = "gains enough, and keeps every workload within the slowdown limit"
 
 @dataclass(frozen=True)
 class FinalistResult:
-    """The times are each workload's. They count only if the finalist passed."""
+    """A finalist's outcome, with each workload's times if it passed."""
 
     finalist: Finalist
     before: Times = ()
@@ -32,13 +32,15 @@ class FinalistResult:
 
 
 class Confirmer(Protocol):
+    """Decides on fresh measurements whether one finalist passes."""
+
     current_times: Times
 
     def confirm(self, planned: Planned) -> FinalistResult: ...
 
 
 class ExactConfirmer:
-    """One measurement of each workload is the whole truth."""
+    """The `Confirmer` for times with no noise: one measurement a workload decides."""
 
     def __init__(self, evaluator: Evaluator, base: Baseline) -> None:
         self._evaluator, self._base, self.current_times = evaluator, base, base.times
@@ -53,7 +55,7 @@ class ExactConfirmer:
         if broken := [n for n, time in enumerate(times) if time > base.limits[n]]:
             worst = max(broken, key=lambda n: times[n] / base.limits[n])
             reason = breaks_guard(space, worst, times[worst] / base.times[worst])
-        elif not reaches(speedup, space.min_gain):
+        elif not meets_min_gain(speedup, space.min_gain):
             reason = gains_too_little(speedup, space.min_gain)
         else:
             finalist = Finalist(values, "passed", PASSES, speedup, (speedup, speedup))

@@ -21,6 +21,8 @@ from tuner.verdict import Finalist
 
 
 class PairedConfirmer:
+    """The `Confirmer` for noisy times: it measures pairs until a sequential test ends."""
+
     def __init__(
         self,
         evaluator: Evaluator,
@@ -105,8 +107,8 @@ class PairedConfirmer:
                     pairs.append((reference, own))
                 case _:
                     pairs.append(None)
-                    failures += [each for each in outcomes if isinstance(each, Failure)]
-        return pairs, max(failures, key=lambda each: each.is_fault, default=None)
+                    failures += [outcome for outcome in outcomes if isinstance(outcome, Failure)]
+        return pairs, max(failures, key=lambda failure: failure.is_fault, default=None)
 
     def _conclude(self, planned: Planned, test: SequentialTest) -> FinalistResult:
         space, gain = self._space, test.gain()
@@ -121,7 +123,9 @@ class PairedConfirmer:
         elif test.gains_too_little():
             reason = gains_too_little(speedup, space.min_gain)
         elif test.too_coarse():
-            tick = max(self._evaluator.log.timer.tick_us(each.workload) for each in test.pairs)
+            tick = max(
+                self._evaluator.log.timer.tick_us(pairing.workload) for pairing in test.pairs
+            )
             cause = f"the timer's tick of {tick:g} us is too coarse"
             return self._undecided(planned, test, cause)
         else:
@@ -166,4 +170,4 @@ class PairedConfirmer:
             runs,
             pairs,
         )
-        return FinalistResult(finalist, barred=test.out_of_reach(), last=last)
+        return FinalistResult(finalist, barred=test.too_near_guard(), last=last)

@@ -8,7 +8,7 @@ from tuner.confirm.finalists import PASSES, FinalistResult, breaks_guard, gain_t
 from tuner.confirm.uncertainty import PlausibleModels, Robustness, WorkloadChange
 from tuner.measure.problem import Problem, TimeBudget
 from tuner.records import Candidate, Work
-from tuner.score import reaches
+from tuner.score import meets_min_gain
 from tuner.search.strategy import Ranking
 from tuner.verdict import Finalist
 
@@ -16,6 +16,8 @@ _WorksByWorkload = dict[int, set[Work | None]]
 
 
 class RobustnessCheck:
+    """Orders and filters modelled finalists by whether they survive model uncertainty."""
+
     def __init__(self, problem: Problem, time: TimeBudget) -> None:
         self._problem, self._space, self._time = problem, problem.space, time
         self._models = PlausibleModels(
@@ -26,14 +28,14 @@ class RobustnessCheck:
         self._refuted: _WorksByWorkload = {}  # a finalist failed with it
 
     def robust_first(self, ranking: Ranking) -> Iterator[tuple[Candidate, float]]:
-        """The model's best sits at the guard's edge, and any other calibration pushes it out.
+        """Reorder a ranking, as the model's best often sits at the guard's very edge.
 
         It is lazy, so it passes over those that the finalists so far have refuted.
         """
         rest, every = [], self._problem.all_workloads
         for candidate, gain in ranking:
             if (
-                reaches(round(exp(gain), 12), self._space.min_gain)
+                meets_min_gain(round(exp(gain), 12), self._space.min_gain)
                 and not self._has_any(candidate, self._refuted, every)
                 and self.if_robust(candidate, self._problem.searched_workloads)
             ):
@@ -49,7 +51,7 @@ class RobustnessCheck:
         return found if found and found.robust else None
 
     def apply(self, candidate: Candidate, result: FinalistResult) -> FinalistResult:
-        """To a finalist's result on the calibration in use. It passes only what had passed."""
+        """Fail a result that passed on the calibration in use, but not on all plausible."""
         if result.passed and (found := self._assess(candidate, self._problem.all_workloads)):
             finalist = replace(self._finalist(candidate, found), speedup=result.finalist.speedup)
             result = replace(
@@ -70,7 +72,7 @@ class RobustnessCheck:
         return self._finalist(best, found) if found and worth_it else None
 
     def _assess(self, candidate: Candidate, workloads: Sequence[int]) -> Robustness | None:
-        """None if it has no safe plan for one of them."""
+        """A candidate's robustness, or None if it lacks a safe plan for a workload."""
         problem, changes = self._problem, []
         sides = problem.original, self._space.current, candidate
         works = (problem.plans.works(side, workloads) for side in sides)
@@ -80,8 +82,8 @@ class RobustnessCheck:
             workload = self._space.workloads[index]
             changes.append(WorkloadChange(workload.soc, workload.weight, first or now, now, new))
         found = self._models.assess(changes)
-        for place in found.broken:
-            self._risky.setdefault(workloads[place], set()).add(changes[place].new)
+        for position in found.broken:
+            self._risky.setdefault(workloads[position], set()).add(changes[position].new)
         return found
 
     def _has_any(

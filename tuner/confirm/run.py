@@ -23,6 +23,8 @@ from tuner.verdict import Finalist, SocBest
 
 @dataclass(frozen=True)
 class ConfirmOptions:
+    """The budget and the seed of one confirmation."""
+
     max_pairs: int
     seed: int
     attempt: int = 1  # counts the nights that tested finalists against these current values
@@ -30,6 +32,8 @@ class ConfirmOptions:
 
 @dataclass(frozen=True)
 class ConfirmationResult:
+    """How the finalists fared. At most the last one passed."""
+
     current_times: Sequence[float | None]  # by workload, where there was time for one
     finalists: Sequence[FinalistResult] = ()  # up to the first that passed
     measurements: int = 0
@@ -63,7 +67,7 @@ def confirm(
     result = _with_test(replace(result, finalists=finalists), evaluator)
     if robustness and finalists:
         with suppress(OutOfTime):
-            tested = [tested.finalist for tested in finalists]
+            tested = [outcome.finalist for outcome in finalists]
             result = replace(
                 result, passed_over=robustness.passed_over(search.ranking[0][0], tested)
             )
@@ -72,11 +76,8 @@ def confirm(
 
 
 def _confirmer(evaluator: Evaluator, search: SearchResult, options: ConfirmOptions) -> Confirmer:
-    problem, space, every = (
-        evaluator.problem,
-        evaluator.problem.space,
-        evaluator.problem.all_workloads,
-    )
+    problem = evaluator.problem
+    space, every = problem.space, problem.all_workloads
     warn = len(search.original_works_on) == len(problem.searched_workloads)  # or the search has
     if problem.backend.exact:
         return ExactConfirmer(evaluator, measure_baseline(evaluator, every, warn)[0])
@@ -105,7 +106,7 @@ def _in_turn(
     confirmer: Confirmer,
     robustness: RobustnessCheck | None,
 ) -> Iterator[FinalistResult]:
-    """Up to the first that passes. The plans that the search saw only spare some their turn."""
+    """Confirm finalists until one passes, skipping those whose plans have already failed."""
     problem, count = evaluator.problem, 0
     tested, barred = set[Hashable](), set[Hashable]()
     for candidate, gain in (
@@ -113,7 +114,7 @@ def _in_turn(
     ):
         if not isinstance(planned := problem.plans.get(candidate), Planned):
             continue
-        # Neighbours share plans, so one that an earlier finalist has settled takes no place.
+        # Neighbours share plans, so one that an earlier finalist has settled is skipped.
         keys = tuple(search.cache.owner(planned, index) for index in problem.all_workloads)
         if keys in tested or barred.intersection(keys):
             continue

@@ -44,6 +44,8 @@ class Pairing(NamedTuple):
 
 @dataclass(frozen=True)
 class Requirements:
+    """What a finalist must show, and in how many pairs at most."""
+
     weights: Sequence[float]
     min_gain: float
     max_slowdown: float
@@ -53,11 +55,13 @@ class Requirements:
 
     @property
     def strictness(self) -> int:
-        """It divides alpha. The inverse squares sum to under 1.65, however many nights."""
+        """The divisor of alpha. Over all attempts, the inverses sum to under 1.65."""
         return self.attempt**2
 
 
 class SequentialTest:
+    """Tests a finalist's gain and each workload's guard as pairs of times come in."""
+
     def __init__(
         self, requirements: Requirements, changed: Sequence[int], retuned: Collection[int]
     ) -> None:
@@ -67,18 +71,22 @@ class SequentialTest:
         self._shares = {index: requirements.weights[index] / total for index in changed}
         self.pairs: dict[Pairing, list[tuple[float, float]]] = defaultdict(list)
         self._bets: dict[Pairing, list[Bet]] = defaultdict(list)
-        self._rounds = Rounds(self._shares)
+        self._rounds = RoundCollector(self._shares)
         self._centres: dict[Pairing, float] = defaultdict(float)
         self._noises: dict[Pairing, tuple[float, int]] = defaultdict(lambda: (0.0, 0))
         self._noise, self._steps = requirements.noise * sqrt(2) or _USUAL_NOISE, 0
         self._tail_factor, self._ticks_us = 1.0, dict[int, float]()
 
     def wanted(self) -> list[Pairing]:
-        """A pair is wanted for each of these. With none, the test is over."""
+        """The pairings to measure next. With none, the test is over."""
         if self.broken() is not None or self.gains_too_little():
             return []
         guards, gain = dict(self._open_guards()), self.gain()
-        suspects = [d for d, h in guards.items() if h.margin < -_SUSPECT_ERRORS * h.error]
+        suspects = [
+            pairing
+            for pairing, hypothesis in guards.items()
+            if hypothesis.margin < -_SUSPECT_ERRORS * hypothesis.error
+        ]
         if suspects and self._steps >= _MIN_STEPS:
             suspects.sort(key=lambda pairing: guards[pairing].margin)
             pairings = suspects[: max(len(self._shares) // _WORKLOADS_FOR_EACH_SUSPECT, 1)]
@@ -90,14 +98,14 @@ class SequentialTest:
             pairings = [Pairing(index) for index in self._rounds.lacking()]
         return (
             pairings
-            if all(len(self._bets[d]) < self._requirements.max_pairs for d in pairings)
+            if all(len(self._bets[pairing]) < self._requirements.max_pairs for pairing in pairings)
             else []
         )
 
     def add(
         self, pairs: Mapping[Pairing, tuple[float, float]], tick_us: Callable[[int], float]
     ) -> None:
-        """The reference's time and the finalist's, for those last wanted or for some of them."""
+        """Take pairs of (reference's time, finalist's time), for some of those wanted."""
         round_noise = self._round_noise()
         for pairing, pair in pairs.items():
             noise = self._noise_of(pairing)
@@ -110,7 +118,7 @@ class SequentialTest:
             self._ticks_us[pairing.workload] = tick_us(pairing.workload)
         self._steps = sum(steps for _, steps in self._noises.values())
         if self._steps >= _MIN_STEPS:
-            every = [[bet.gain for bet in each] for each in self._bets.values()]
+            every = [[bet.gain for bet in bets] for bets in self._bets.values()]
             self._noise = noise_of(every)[0]
             # A few outliers on one side can move a centre far, so giving up has to allow for them.
             self._tail_factor = max(untamed_noise_of(every) / (self._noise or inf), 1)
@@ -150,16 +158,22 @@ class SequentialTest:
     def too_coarse(self) -> bool:
         """Whether the timer stands in the way more than the noise."""
         hypotheses = [self.gain(), *(hypothesis for _, hypothesis in self._open_guards())]
-        return any(h.tick > max(abs(h.margin), h.error) for h in hypotheses if not h.confirmed)
+        return any(
+            hypothesis.tick > max(abs(hypothesis.margin), hypothesis.error)
+            for hypothesis in hypotheses
+            if not hypothesis.confirmed
+        )
 
     def unsettled(self) -> list[int]:
         return [pairing.workload for pairing, _ in self._open_guards()]
 
-    def out_of_reach(self) -> list[int]:
+    def too_near_guard(self) -> list[int]:
         """The workloads that lie too near the guard for the pairs allowed."""
         most, guards = self._requirements.max_pairs, self._open_guards()
         return [
-            d.workload for d, h in guards if h.bets and max(h.bets_needed(), len(h.bets)) >= most
+            pairing.workload
+            for pairing, hypothesis in guards
+            if hypothesis.bets and max(hypothesis.bets_needed(), len(hypothesis.bets)) >= most
         ]
 
     def runs_to_settle(self) -> tuple[int, int] | None:
@@ -189,11 +203,14 @@ class SequentialTest:
                     yield best, ways[best]
 
     def _too_noisy(self, gain: Hypothesis, guards: Mapping[Pairing, Hypothesis]) -> bool:
-        """Whether some hypothesis is out of reach of the pairs allowed, even with luck."""
+        """Whether some hypothesis needs more pairs than allowed, even with luck."""
         most = self._requirements.max_pairs
         if self._steps < _MIN_STEPS:
             return False
-        if any(h.bets_needed(_HOPELESS_ERRORS * h.error) > most for h in guards.values()):
+        if any(
+            hypothesis.bets_needed(_HOPELESS_ERRORS * hypothesis.error) > most
+            for hypothesis in guards.values()
+        ):
             return True
         hope = gain.margin + self._slack(gain)
         if gain.confirmed or abs(hope) < gain.tick:
@@ -223,7 +240,7 @@ class SequentialTest:
         return log1p(self._ticks_us[pairing.workload] / median(map(min, pairs))) if pairs else 0.0
 
 
-class Rounds:
+class RoundCollector:
     """Gathers pairs into rounds. A round has one pair of each workload, and its score is one gain.
 
     A sum of gains that each fall evenly around their centre does so too, so it can be bet on.
@@ -246,7 +263,7 @@ class Rounds:
         if not self._disturbed(index, pair, noise):
             self._gains.setdefault(index, log(pair[0] / pair[1]))
         if len(self._gains) == len(self._shares):
-            score = sum(self._shares[each] * gain for each, gain in self._gains.items())
+            score = sum(self._shares[workload] * gain for workload, gain in self._gains.items())
             self.bets.append(Bet(score, self._expected))
             self._gains, self._expected = {}, None
 

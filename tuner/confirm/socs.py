@@ -8,7 +8,15 @@ from tuner.cost.model import time_us
 from tuner.measure.cache import TimingCache
 from tuner.measure.problem import Problem
 from tuner.records import Candidate, Planned, Trial, socs_of
-from tuner.score import Baseline, baseline, better_than_current, reaches, rebased, score, scores
+from tuner.score import (
+    Baseline,
+    baseline,
+    better_than_current,
+    meets_min_gain,
+    rebased,
+    score,
+    scores,
+)
 from tuner.search.run import SearchResult
 from tuner.verdict import Comparison, SocBest
 
@@ -16,7 +24,7 @@ from tuner.verdict import Comparison, SocBest
 def soc_bests(
     problem: Problem, search: SearchResult, robustness: RobustnessCheck | None
 ) -> list[SocBest]:
-    """From the search's times, so it costs no measurement. None has its `shared_speedup` yet."""
+    """Each SoC's best candidate by the search's times. `shared_speedup` is filled in later."""
     space, searched = problem.space, problem.searched_workloads
     if len(socs := socs_of(space.workloads)) < 2 or search.baseline is None:
         return []
@@ -24,10 +32,10 @@ def soc_bests(
     base, bests = rebased(search.baseline, [time or 0 for time in now]), []
     for soc in socs:
         every = [index for index, workload in enumerate(space.workloads) if workload.soc == soc]
-        places = [n for n, index in enumerate(searched) if space.workloads[index].soc == soc]
+        positions = [n for n, index in enumerate(searched) if space.workloads[index].soc == soc]
         columns = base.weights, base.times, base.limits
-        own = Baseline(*(tuple(column[n] for n in places) for column in columns))
-        indices = [searched[n] for n in places]
+        own = Baseline(*(tuple(column[n] for n in positions) for column in columns))
+        indices = [searched[n] for n in positions]
         rows = (
             (t.candidate, _times(problem, search.cache, t.candidate, indices))
             for t in search.trials
@@ -37,7 +45,7 @@ def soc_bests(
             map(Trial, timed, scores(own, [*timed.values()])), space.current
         )
 
-        gaining = (entry for entry in ranked if reaches(entry[1], space.min_gain))
+        gaining = (entry for entry in ranked if meets_min_gain(entry[1], space.min_gain))
         if robustness:
             gaining = ((c, r.speedup) for c, _ in gaining if (r := robustness.if_robust(c, every)))
         best, speedup = next(gaining, (space.current, 1.0))
@@ -48,7 +56,7 @@ def soc_bests(
 def beside_shared(
     bests: Sequence[SocBest], chosen: Mapping[str, int], comparisons: Sequence[Comparison]
 ) -> tuple[SocBest, ...]:
-    """The shared choice is open to each SoC too, so none's best is worse."""
+    """Add each SoC's speedup under the shared choice, which may itself be the best."""
     joined = []
     for best in bests:
         own = [comparison for comparison in comparisons if comparison.workload.soc == best.soc]
@@ -64,7 +72,7 @@ def beside_shared(
 def _times(
     problem: Problem, cache: TimingCache, candidate: Candidate, workloads: Sequence[int]
 ) -> list[float]:
-    """Those that are known. A candidate that failed may have done so only on another SoC."""
+    """A candidate's known times. One that failed may have done so only on another SoC."""
     if isinstance(planned := problem.plans.get(candidate), Planned):
         return [time for time in cache.known(planned, workloads) if time]
     if not problem.is_modelled or planned.kind not in ("refused", "unsafe"):

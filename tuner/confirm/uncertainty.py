@@ -10,7 +10,7 @@ from tuner.cost.calibration import Calibrated
 from tuner.cost.model import Floats, stacked, times_us
 from tuner.cost.terms import Terms
 from tuner.records import Work
-from tuner.score import guard_limits, reaches
+from tuner.score import guard_limits, meets_min_gain
 from tuner.verdict import ModelUncertainty
 
 Soc = str | None
@@ -32,53 +32,57 @@ class WorkloadChange(NamedTuple):
 
 
 class Robustness(NamedTuple):
+    """How a change fares over all the plausible calibrations."""
+
     speedup: float  # on the calibration in use
     interval: tuple[float, float]
-    intervals: list[tuple[float, float]]  # each case's
-    broken: list[int]  # the cases that break the guard on some calibration, the worst first
+    intervals: list[tuple[float, float]]  # each workload's
+    broken: list[int]  # the workloads that break the guard on some calibration, the worst first
     robust: bool  # whether the gain and the guard hold on every one
     uncertainty: ModelUncertainty
 
 
-class _Figures(NamedTuple):
+class _Outcomes(NamedTuple):
     speedups: Floats  # by calibration
-    ratios: Floats  # by case and calibration
+    ratios: Floats  # by workload and calibration
     excess: Floats  # likewise: above 1, the guard is broken
 
 
 class PlausibleModels:
-    """Each plausible fit is taken as it is, and with the unmeasured terms at every combination
-    of their ranges' ends. With several SoCs, fits of one name go together.
+    """Times a change on every plausible calibration.
+
+    Each fit is taken as it is, and with the unmeasured terms at every combination of their ranges'
+    ends. With several SoCs, fits of one name go together.
     """
 
     def __init__(self, models: Mapping[Soc, Calibrated], min_gain: float, max_slowdown: float):
         self._models, self._min_gain, self._max_slowdown = models, min_gain, max_slowdown
-        names = [*dict.fromkeys(name for each in models.values() for name in each.fit.plausible)]
+        names = [*dict.fromkeys(name for model in models.values() for name in model.fit.plausible)]
         self._fits: TermTable = {
             soc: np.array([terms, *(Terms(**fit.plausible.get(n, fit.terms)) for n in names)])
             for soc, (_, terms, fit, _) in models.items()
         }
-        self._ranged = [*dict.fromkeys(t for each in models.values() for t in each.fit.ranges)]
+        self._ranged = [*dict.fromkeys(t for model in models.values() for t in model.fit.ranges)]
 
     def assess(self, changes: Sequence[WorkloadChange]) -> Robustness:
         table = self._table(changes)
-        speedups, ratios, excess = self._figures(changes, table)
+        speedups, ratios, excess = self._outcomes(changes, table)
         worst = excess.max(axis=1)
         broken = [int(n) for n in np.argsort(-worst, kind="stable") if worst[n] > 1]
-        gains = reaches(float(speedups.min()), self._min_gain)
+        gains = meets_min_gain(float(speedups.min()), self._min_gain)
 
         # Blame the one term that, moved alone to its value in the worst calibration, does most.
         column = int(excess[broken[0]].argmax() if broken else speedups.argmin())
-        alone = self._figures(
+        alone = self._outcomes(
             changes, {soc: _one_by_one(t[0], t[column]) for soc, t in table.items()}
         )
         harm = alone.excess[broken[0]] - excess[broken[0], 0] if broken else speedups[0] - alone[0]
         term = Terms._fields[int(harm.argmax())] if harm.max() > 0 else None
-        ranges = (each.fit.ranges.get(term or "", (1, 1)) for each in self._models.values())
+        ranges = (model.fit.ranges.get(term or "", (1, 1)) for model in self._models.values())
         return Robustness(
             speedup=float(speedups[0]),
             interval=(float(speedups.min()), float(speedups.max())),
-            intervals=[(1 / float(each.max()), 1 / float(each.min())) for each in ratios],
+            intervals=[(1 / float(row.max()), 1 / float(row.min())) for row in ratios],
             broken=broken,
             robust=gains and not broken,
             uncertainty=ModelUncertainty(
@@ -90,7 +94,7 @@ class PlausibleModels:
         )
 
     def _table(self, changes: Sequence[WorkloadChange]) -> TermTable:
-        """The calibration in use comes first. A term that no case pays for needs no rows."""
+        """The calibration in use comes first. A term that no workload pays for needs no rows."""
         probe = {soc: np.tile(t[0], (1 + len(self._ranged), 1)) for soc, t in self._fits.items()}
         for rows in probe.values():
             for row, term in enumerate(self._ranged, start=1):
@@ -110,24 +114,24 @@ class PlausibleModels:
             table[soc] = np.concatenate(blocks)
         return table
 
-    def _figures(self, changes: Sequence[WorkloadChange], table: TermTable) -> _Figures:
+    def _outcomes(self, changes: Sequence[WorkloadChange], table: TermTable) -> _Outcomes:
         first, now, new = self._times(changes, table)
         limits = guard_limits(now, first, self._max_slowdown)
-        weights = np.array([each.weight for each in changes], dtype=float)
+        weights = np.array([change.weight for change in changes], dtype=float)
         speedups = np.exp(-weights @ np.log(new / now) / weights.sum())
-        return _Figures(speedups.round(_DIGITS), new / now, (new / limits).round(_DIGITS))
+        return _Outcomes(speedups.round(_DIGITS), new / now, (new / limits).round(_DIGITS))
 
     def _times(self, changes: Sequence[WorkloadChange], table: TermTable) -> Floats:
-        """By the three works, case and calibration."""
+        """Times indexed by side (first, now, new), workload and calibration."""
         times = np.empty((3, len(changes), len(next(iter(table.values())))))
         for soc, rows in table.items():
-            if own := [n for n, each in enumerate(changes) if each.soc == soc]:
+            if own := [n for n, change in enumerate(changes) if change.soc == soc]:
                 works = [work for n in own for work in changes[n][2:]]
-                places = {work: n for n, work in enumerate(dict.fromkeys(works))}
+                rows_by_work = {work: n for n, work in enumerate(dict.fromkeys(works))}
                 terms = Terms(*rows.T[:, :, None])
-                distinct = times_us(stacked([*places]), self._models[soc].chip, terms).T
-                each = distinct[[places[work] for work in works]]
-                times[:, own] = each.reshape(len(own), 3, -1).swapaxes(0, 1)
+                distinct = times_us(stacked([*rows_by_work]), self._models[soc].chip, terms).T
+                by_work = distinct[[rows_by_work[work] for work in works]]
+                times[:, own] = by_work.reshape(len(own), 3, -1).swapaxes(0, 1)
         return times
 
 

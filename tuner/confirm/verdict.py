@@ -26,7 +26,7 @@ def make_verdict(
     run: Path,
     reused: int,
 ) -> Verdict:
-    """`reused` counts the measurements that were taken before the run was resumed."""
+    """Conclude a run. `reused` counts the measurements from before it was resumed."""
     space, winner = problem.space, confirmation.winner
     finalists = tuple(result.finalist for result in confirmation.finalists)
     word, reason = _conclude(search, confirmation)

@@ -52,7 +52,7 @@ def measure_baseline(
 
 
 def choose_runtime_constants(evaluator: Evaluator) -> None:
-    """As many of those with `rebuild = false` as will compile so, if that build then runs."""
+    """Read at start-up as many `rebuild = false` constants as compile and run so."""
     problem = evaluator.problem
     if not (keys := _that_compile(evaluator, problem.backend.runtime_constants)):
         return

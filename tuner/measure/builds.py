@@ -114,7 +114,7 @@ class Builders:
         return tuple(None if key in config.runtime_constants else value for key, value in values)
 
     def keep(self, candidates: Collection[Candidate], config: StageConfig) -> None:
-        """These will be measured again. The builds of others may go."""
+        """Keep the builds of these candidates, and let the others be evicted."""
         for cache in self._caches.values():
             cache.evict({self.key(candidate, config) for candidate in candidates})
 

@@ -11,6 +11,8 @@ Key = tuple[int, Hashable]
 
 
 class TimingCache:
+    """The times of one stage, by workload and by plan or candidate."""
+
     def __init__(self, by_plan: bool, by_printed_plan: bool) -> None:
         """An op's plan is known before a measurement, and a printed one only after the first."""
         self.by_plan, self._by_printed_plan = by_plan, by_printed_plan
@@ -25,7 +27,7 @@ class TimingCache:
         return bool(self._first_to_print)
 
     def key(self, planned: Planned, workload: int) -> Key:
-        """What its times are stored under. Unlike its `owner`, this never changes."""
+        """The key of a candidate's times on a workload. Unlike `owner`, it never changes."""
         if self.by_plan and planned.plans is not None:
             return workload, planned.plans[workload]
         return workload, planned.candidate
@@ -39,11 +41,11 @@ class TimingCache:
         return key[1] in self._times[key[0]]
 
     def times(self, planned: Planned, workload: int) -> Sequence[float]:
-        """One for each measurement."""
+        """A time for each measurement so far."""
         return self._times[workload].get(self.key(planned, workload)[1], ())
 
     def time(self, planned: Planned, workload: int) -> float | None:
-        """The typical one. Of two it is the lower, as a disturbed run is mostly a slow one."""
+        """The median time. Of two it is the lower, as a disturbed run is mostly slow."""
         times = self.times(planned, workload)
         return None if not times else times[0] if len(times) == 1 else median_low(times)
 

@@ -26,7 +26,7 @@ def checks_agree(first: str | None, second: str | None, tolerance: float) -> boo
 
 
 class ResultChecker:
-    """Holds each `check=` to the first on its workload, so the current candidate must go first."""
+    """Compares each `check=` with its workload's first, which must be the current one's."""
 
     def __init__(self, space: Space) -> None:
         self._current, self._expected = space.current, dict[int, str | None]()

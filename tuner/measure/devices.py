@@ -19,6 +19,8 @@ _log = logging.getLogger(__name__)
 
 
 class DevicePool:
+    """Lends devices to jobs, and retires those that keep failing."""
+
     def __init__(self, machines: Sequence[Machine]) -> None:
         self._working = {machine: list(machine.devices) for machine in machines}
         self._free = [device for m in machines for device in m.devices]  # the longest idle first

@@ -25,7 +25,7 @@ def npus_here(environment: Mapping[str, str], node: Node | None = None) -> list[
 
 
 def usable(found: Sequence[DiscoveredDevice], told: set[DiscoveredDevice]) -> list[Device]:
-    """One or more. A device that another of our commands holds is worth waiting for.
+    """The devices that work, or that only another tuner command holds. Raises if none.
 
     It warns of the others, unless they are in `told`, and adds them to that.
     """

@@ -29,7 +29,10 @@ Outcomes = list[float | Failure]
 
 
 class Evaluator:
-    """Stages share no time and no build. `OutOfTime` or `CurrentFails` can end any request."""
+    """Gives one stage its times, from the cache or the devices, and counts its budget.
+
+    Stages share no time and no build. `OutOfTime` or `CurrentFails` can end any request.
+    """
 
     def __init__(
         self,
@@ -43,8 +46,8 @@ class Evaluator:
         self.count, self._budget = 0, max_measurements or math.inf
         self._config, space = StageConfig(stage, deadline=time.end), problem.space
         # A Python port can drift from the C++ that is built, so its plans confirm nothing.
-        by_plan = space.memo and (stage == "search" or space.tree is None)
-        self.cache = TimingCache(by_plan, by_printed_plan=space.memo)
+        by_plan = space.use_cache and (stage == "search" or space.tree is None)
+        self.cache = TimingCache(by_plan, by_printed_plan=space.use_cache)
         self.devices.builders.clear()
 
     @property
@@ -72,7 +75,7 @@ class Evaluator:
         return every
 
     def submit(self, request: Request, deadline: float, skip_controls: bool) -> Future[JobResult]:
-        """Its result goes to `collect`."""
+        """Start a measurement without waiting. Pass the future's result to `collect`."""
         config = self._config._replace(deadline=deadline, skip_controls=skip_controls)
         return self.log.submit(_plain([request]), config)
 
@@ -91,7 +94,7 @@ class Evaluator:
         return self._config.runtime_constants
 
     def set_runtime_constants(self, keys: Sequence[str]) -> None:
-        """From now on, builds read these at start-up."""
+        """From now on, build so that these constants are read at start-up."""
         self.devices.builders.clear()
         self._config = self._config._replace(runtime_constants=tuple(keys))
 
@@ -148,7 +151,10 @@ class Evaluator:
 
 
 def _asked_for(result: JobResult) -> list[Measurement]:
-    """Up to the first failure. A failed control counts only if no other device took over."""
+    """The measurements that were requested, up to the first failure.
+
+    A failed control counts only if no other device took over.
+    """
     if result[-1].control and isinstance(result[-1].outcome, Failure):
         return result[-1:]
     asked = [measurement for measurement in result if not measurement.control]

@@ -28,7 +28,7 @@ class LogWriter(Protocol):
 
 
 class MeasurementLog:
-    """It outlasts the stages, and so does what it has learnt of the pace and of the timer."""
+    """Checks and logs all results of a run, and learns its pace and its timer's tick."""
 
     def __init__(
         self,
@@ -37,11 +37,8 @@ class MeasurementLog:
         writer: LogWriter,
         earlier: ResumeCache | None = None,
     ) -> None:
-        self.devices, self.earlier, self.timer = (
-            devices,
-            earlier or ResumeCache(),
-            TimerResolution(),
-        )
+        self.devices, self.earlier = devices, earlier or ResumeCache()
+        self.timer = TimerResolution()
         self.longest_seconds = 0.0  # for which a measurement held its device
         self._space, self._writer, self._checker = space, writer, ResultChecker(space)
         self._lock = Lock()
@@ -75,7 +72,7 @@ class MeasurementLog:
         self.longest_seconds = max(self.longest_seconds, measurement.seconds)
 
     def seconds_for(self, runs: int, builds: int = 0) -> float:
-        """At the pace so far."""
+        """Estimate how long so many runs and builds take, at the pace so far."""
         pace, devices = self._seconds / max(self._timed, 1), self.devices
         rounds = math.ceil(runs / devices.device_count)
         return rounds * pace + builds * devices.builders.slowest_seconds

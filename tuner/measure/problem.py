@@ -42,7 +42,7 @@ class Problem:
 
     @cached_property
     def searched_workloads(self) -> list[int]:
-        """The indices of those that are not held out."""
+        """The indices of the workloads that are not held out."""
         return [index for index, w in enumerate(self.space.workloads) if not w.holdout]
 
     @property

@@ -15,6 +15,8 @@ class _Logged(NamedTuple):
 
 
 class ResumeCache:
+    """Answers jobs from the log of the run that is being resumed."""
+
     def __init__(self, results: Iterable[tuple[Stage, JobResult]] = ()) -> None:
         self.used = 0  # measurements
         self._waiting: dict[Stage, dict[Job, deque[_Logged]]] = defaultdict(dict)
@@ -29,7 +31,7 @@ class ResumeCache:
         return self._key(stage, job) is not None
 
     def take(self, stage: Stage, job: Job) -> JobResult | None:
-        """A pair comes in the job's order. A coin chose the one that it ran in."""
+        """Remove and return a job's logged result, in the job's order, if there is one."""
         if (key := self._key(stage, job)) is None:
             return None
         waiting = self._waiting[stage]
@@ -42,9 +44,9 @@ class ResumeCache:
         return sorted(result, key=lambda m: -1 if m.control else job.index(_asked([m])[0]))
 
     def waiting(self, stage: Stage) -> list[JobResult]:
-        """In the order that they were taken."""
-        every = (each for queue in self._waiting[stage].values() for each in queue)
-        return [each.result for each in sorted(every)]
+        """The unused results, in the order that they were measured."""
+        every = (entry for queue in self._waiting[stage].values() for entry in queue)
+        return [entry.result for entry in sorted(every)]
 
     def jobs(self, stage: Stage) -> list[Job]:
         return [tuple(_asked(result)) for result in self.waiting(stage)]
@@ -58,7 +60,7 @@ class ResumeCache:
         if (key := tuple(sorted(job))) in waiting:
             return key
         # A pair that failed at once has one side. Its finalist gets no second chance.
-        alone = ((each,) for each in job if (each,) in waiting)
+        alone = ((request,) for request in job if (request,) in waiting)
         return next((key for key in alone if any(m.fault for m in waiting[key][0].result)), None)
 
 
@@ -66,7 +68,7 @@ def resume_cache(space: Space, lines: Sequence[LogLine]) -> ResumeCache:
     results = (
         (some[0].stage, [_measurement(space, e) for e in some]) for some in _complete_groups(lines)
     )
-    return ResumeCache(each for each in results if _is_reusable(each[1], space.current))
+    return ResumeCache(entry for entry in results if _is_reusable(entry[1], space.current))
 
 
 def _complete_groups(lines: Sequence[LogLine]) -> Iterator[Sequence[LogLine]]:
@@ -74,7 +76,7 @@ def _complete_groups(lines: Sequence[LogLine]) -> Iterator[Sequence[LogLine]]:
     for end, line in enumerate(lines, start=1):
         number, count = line.part
         group = lines[max(end - count, 0) : end] if number == count else ()
-        if group and [each.part for each in group] == [(n + 1, count) for n in range(count)]:
+        if group and [line.part for line in group] == [(n + 1, count) for n in range(count)]:
             yield group
 
 
@@ -88,10 +90,14 @@ def _measurement(space: Space, line: LogLine) -> Measurement:
 
 def _is_reusable(result: JobResult, current: Candidate) -> bool:
     """Not a transient failure, nor one of the current candidate, which would end the run again."""
-    asked = [each for each in result if not each.control]
+    asked = [measurement for measurement in result if not measurement.control]
     faults = [(m.candidate, fault) for m in (*asked, result[-1]) if (fault := m.fault)]
     return bool(asked) and not any(c == current or f.transient for c, f in faults)
 
 
 def _asked(result: JobResult) -> list[tuple[Candidate, int]]:
-    return [(each.candidate, each.workload) for each in result if not each.control]
+    return [
+        (measurement.candidate, measurement.workload)
+        for measurement in result
+        if not measurement.control
+    ]

@@ -23,6 +23,8 @@ _MAX_DEATHS = 4  # under one job, which is then taken to be what kills the worke
 
 
 class DeviceScheduler:
+    """Builds for each job, runs it on a free device, and retries if a worker is lost."""
+
     def __init__(
         self,
         backend: Backend[Any],
@@ -109,11 +111,8 @@ class DeviceScheduler:
         self, device: WorkerHandle, job: Job, builds: Builds, config: StageConfig, controls: bool
     ) -> JobResult:
         """The search's times are scaled to one device. Pairs bring their own reference."""
-        current, baselines, searching = (
-            self._space.current,
-            self.baselines,
-            config.stage == "search",
-        )
+        current, baselines = self._space.current, self.baselines
+        searching = config.stage == "search"
         tasks = []
         for candidate, index in job:
             first_ever = candidate == current and index not in baselines
@@ -157,7 +156,7 @@ class DeviceScheduler:
     def _device(
         self, machine: Machine, excluded: Collection[WorkerHandle], workload: int | None
     ) -> Iterator[WorkerHandle | None]:
-        """The death of its worker ends the block, and no more."""
+        """Borrow a device. If its worker dies, the block ends and the worker restarts."""
 
         def needs_no_control(device: WorkerHandle) -> bool:
             return workload is not None and self.baselines.is_reliable(device.name, workload)

@@ -30,11 +30,13 @@ class Task(NamedTuple):
 
 
 class Worker:
+    """Calls a back end to build and to measure, on one device or none."""
+
     def __init__(self, backend: Backend[Any], device: str | None = None) -> None:
         self._backend, self._device = backend, device
 
     def ping(self) -> None:
-        """It answers once the worker has been set up."""
+        """Return once the worker has been set up."""
 
     def build(self, request: BuildRequest) -> Build | Failure:
         if isinstance(product := self._backend.build(request), Failure):
@@ -71,6 +73,8 @@ class WorkerLost(Exception):
 
 
 class WorkerHandle(Protocol):
+    """The way to call a `Worker`, wherever it runs."""
+
     @property
     def name(self) -> str: ...
 
@@ -85,6 +89,8 @@ class WorkerHandle(Protocol):
 
 @dataclass(eq=False)
 class LocalHandle:
+    """The `WorkerHandle` of a worker in this process."""
+
     worker: Worker
     name: str
 

@@ -32,7 +32,7 @@ class _CachedClass(NamedTuple):
 
 
 class ClassCache:
-    """One op's. It keeps the last class that each class statement made."""
+    """Keeps the last class that each class statement of one op made."""
 
     def __init__(self, names: Iterable[str]) -> None:
         self._names = frozenset(names)
@@ -71,7 +71,7 @@ def class_cache(sources: tuple[bytes, ...]) -> ClassCache:
 
 def _untouched(nodes: list[ast.AST]) -> set[str]:
     """The classes whose names the op only calls, imports, annotates with or tests for."""
-    harmless = {id(each) for node in nodes for each in _harmless_uses(node)}
+    harmless = {id(use) for node in nodes for use in _harmless_uses(node)}
     names, touched = set[str](), set[str]()
     for node in nodes:
         if isinstance(node, ast.ClassDef):
@@ -103,7 +103,7 @@ def _types_in(hint: ast.expr) -> Iterator[ast.AST]:
         case ast.BinOp(left=left, right=right):
             yield from (*_types_in(left), *_types_in(right))
         case ast.Tuple(elts=parts):
-            yield from (each for part in parts for each in _types_in(part))
+            yield from (kind for part in parts for kind in _types_in(part))
 
 
 def _is_plain(value: object) -> bool:

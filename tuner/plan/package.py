@@ -17,7 +17,7 @@ _VALUES = "__candidate__"
 
 
 @dataclass(frozen=True)
-class _Source:
+class _ModuleSource:
     file: Path
     data: bytes
     sites: tuple[Site, ...]  # of the whole op, in the order of a candidate's values
@@ -77,11 +77,11 @@ class Package:
             raise ImportError("an op's relative imports must stay in its own folder")
         if name:
             return self.module(name)
-        return SimpleNamespace(**{each: self.module(each) for each in fromlist})
+        return SimpleNamespace(**{item: self.module(item) for item in fromlist})
 
     def _refuse_own(self, name: str, fromlist: Sequence[str]) -> None:
         """An absolute import would get the file's values, and so hide the candidate's."""
-        for dotted in (name, *(f"{name}.{each}" for each in fromlist)):
+        for dotted in (name, *(f"{name}.{item}" for item in fromlist)):
             *parents, stem = dotted.split(".")
             if stem not in self._sources:
                 continue
@@ -90,7 +90,9 @@ class Package:
 
 
 @lru_cache(maxsize=64)
-def _layout(files: tuple[tuple[Path, bytes], ...], sites: tuple[Site, ...]) -> dict[str, _Source]:
+def _layout(
+    files: tuple[tuple[Path, bytes], ...], sites: tuple[Site, ...]
+) -> dict[str, _ModuleSource]:
     for file, data in files:
         python.check(file, data)
-    return {file.stem: _Source(file, data, sites) for file, data in files}
+    return {file.stem: _ModuleSource(file, data, sites) for file, data in files}

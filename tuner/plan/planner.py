@@ -60,7 +60,7 @@ class Signature(Protocol):
 
 
 class Planner(ABC):
-    """An op as it was when it was loaded, so a later edit cannot reach a run. It can be pickled.
+    """An op as it was when loaded, so that a later edit cannot affect a run. Picklable.
 
     Whatever the op's code does costs one call: it cannot end or hang the caller's process.
     """
@@ -125,7 +125,7 @@ def as_failure(error: InputError, where: str = "") -> Failure:
 
 
 def given_fields(signature: Signature, texts: Mapping[str, str]) -> dict[str, Any]:
-    """Those of `--field`."""
+    """Parse the fields that `--field` gave."""
     for name in texts:
         if name not in signature.names:
             raise InputError(f"--field: {unknown('field', name, signature.names)}")

@@ -31,7 +31,7 @@ _log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Result:
+class _CandidateResult:
     """All that a run knows of one candidate on one workload."""
 
     samples_us: tuple[float, ...] = ()
@@ -39,83 +39,45 @@ class Result:
     same_plan_as: Candidate | None = None  # the one that was measured, if this one was not
 
 
-Results = Mapping[tuple[Candidate, int], Result]
-
-
-def t4_document(
-    keys: Sequence[str], workloads: Sequence[Workload], results: Results, facts: Mapping[str, Any]
-) -> dict[str, Any]:
-    """`facts` go in the metadata."""
-    socs = socs_of(workloads)
-    inputs = [{**({"soc": w.soc} if len(socs) > 1 else {}), **w.fields} for w in workloads]
-    if both := [key for key in keys if any(key in each for each in inputs)]:
-        raise InputError(f"{both[0]} is a constant and a workload field; T4 has one name for both")
-    return {
-        "schema_version": "1.0.0",
-        "metadata": {"timeunit": _UNIT, **facts, "socs": socs},
-        "results": [
-            {"configuration": dict(zip(keys, candidate, strict=True)) | inputs[index]}
-            | _fields(keys, result)
-            for (candidate, index), result in results.items()
-        ],
-    }
-
-
-def _fields(keys: Sequence[str], result: Result) -> dict[str, Any]:
-    fields: dict[str, Any] = {
-        "times": {"runtimes": result.samples_us},
-        "objectives": ["time"],
-        "invalidity": "correct",
-        "correctness": int(not result.failures),
-        "measurements": [],
-    }
-    if result.failures:
-        fields["invalidity"] = _INVALIDITY.get(result.failures[0].kind, "runtime")
-        fields["failures"] = [*map(asdict, result.failures)]
-    else:
-        time = {"name": "time", "value": median(result.samples_us), "unit": _UNIT}
-        fields["measurements"] = [time]
-    if result.same_plan_as is not None:
-        fields["same_plan_as"] = dict(zip(keys, result.same_plan_as, strict=True))
-    return fields
+_Results = Mapping[tuple[Candidate, int], _CandidateResult]
 
 
 def export(run: Path) -> dict[str, Any]:
     """The run as a T4 document."""
     if not (run / "run.json").exists():
         raise InputError(f"{run}: not a run's folder")
-    origin = RunFolder(run).origin()
-    subject = origin.subject
+    info = RunFolder(run).info()
+    subject = info.subject
     logged = read_samples(run, len(subject.workloads))
     keys = list(logged[0].candidate)
     results = _measured(logged, keys, subject)
-    if space := _as_it_was(run, shortened(run / origin.space_file), subject, keys):
-        scored = [each.candidate for each in read_trials(run, keys) if each.status != "failed"]
+    if space := _as_it_was(run, shortened(run / info.space_file), subject, keys):
+        scored = [row.candidate for row in read_trials(run, keys) if row.status != "failed"]
         results = _with_shared(space, results, scored)
     facts = {
         "evidence": logged[0].evidence,
         "space": subject.space,
         "backend": subject.backend,
         "run": run.resolve().name,
-        "started": origin.started,
-        "commit": origin.commit,
+        "started": info.started,
+        "commit": info.commit,
         "complete": (run / "verdict.json").exists(),
     }
     return t4_document(keys, subject.workloads, results, facts)
 
 
-def _measured(logged: Sequence[LogLine], keys: Sequence[str], subject: RunSubject) -> Results:
-    results: dict[tuple[Candidate, int], Result] = {}
+def _measured(logged: Sequence[LogLine], keys: Sequence[str], subject: RunSubject) -> _Results:
+    results: dict[tuple[Candidate, int], _CandidateResult] = {}
     for line in logged:
         candidate, failure = tuple(line.candidate[key] for key in keys), line.failure
         # A build serves every workload, and its failure is logged under one.
         whole = failure and failure.kind == "build"
         for index in range(len(subject.workloads)) if whole else [line.workload]:
-            old = results.get((candidate, index), Result())
+            old = results.get((candidate, index), _CandidateResult())
             # What an exact back end repeats is no new sample, and would replay as noise.
             new = () if subject.exact and old.samples_us else line.samples_us
             failures = (*old.failures, failure) if failure else old.failures
-            results[candidate, index] = Result(old.samples_us + new, failures)
+            results[candidate, index] = _CandidateResult(old.samples_us + new, failures)
     return results
 
 
@@ -134,12 +96,12 @@ def _as_it_was(run: Path, file: Path, subject: RunSubject, keys: Sequence[str]) 
     return None
 
 
-def _with_shared(space: Space, measured: Results, scored: Sequence[Candidate]) -> Results:
+def _with_shared(space: Space, measured: _Results, scored: Sequence[Candidate]) -> _Results:
     """Give each candidate the times that the cache gave it, or could have."""
     candidates = dict.fromkeys([*(candidate for candidate, _ in measured), *scored])
     every = ((candidate, space.plans(candidate)) for candidate in candidates)
-    plans = {candidate: each for candidate, each in every if isinstance(each, tuple)}
-    by_plan: dict[Hashable, Result] = {}
+    plans = {candidate: planned for candidate, planned in every if isinstance(planned, tuple)}
+    by_plan: dict[Hashable, _CandidateResult] = {}
     for (candidate, index), result in measured.items():
         if candidate in plans and not result.failures:
             shared = replace(result, same_plan_as=candidate)
@@ -152,3 +114,41 @@ def _with_shared(space: Space, measured: Results, scored: Sequence[Candidate]) -
             if found := measured.get((candidate, index)) or by_plan.get((index, plan)):
                 results[candidate, index] = found
     return results
+
+
+def t4_document(
+    keys: Sequence[str], workloads: Sequence[Workload], results: _Results, facts: Mapping[str, Any]
+) -> dict[str, Any]:
+    """Lay results out as T4. `facts` go in the metadata."""
+    socs = socs_of(workloads)
+    inputs = [{**({"soc": w.soc} if len(socs) > 1 else {}), **w.fields} for w in workloads]
+    if both := [key for key in keys if any(key in fields for fields in inputs)]:
+        raise InputError(f"{both[0]} is a constant and a workload field; T4 has one name for both")
+    return {
+        "schema_version": "1.0.0",
+        "metadata": {"timeunit": _UNIT, **facts, "socs": socs},
+        "results": [
+            {"configuration": dict(zip(keys, candidate, strict=True)) | inputs[index]}
+            | _fields(keys, result)
+            for (candidate, index), result in results.items()
+        ],
+    }
+
+
+def _fields(keys: Sequence[str], result: _CandidateResult) -> dict[str, Any]:
+    fields: dict[str, Any] = {
+        "times": {"runtimes": result.samples_us},
+        "objectives": ["time"],
+        "invalidity": "correct",
+        "correctness": int(not result.failures),
+        "measurements": [],
+    }
+    if result.failures:
+        fields["invalidity"] = _INVALIDITY.get(result.failures[0].kind, "runtime")
+        fields["failures"] = [*map(asdict, result.failures)]
+    else:
+        time = {"name": "time", "value": median(result.samples_us), "unit": _UNIT}
+        fields["measurements"] = [time]
+    if result.same_plan_as is not None:
+        fields["same_plan_as"] = dict(zip(keys, result.same_plan_as, strict=True))
+    return fields

@@ -12,7 +12,7 @@ from tuner.errors import InputError
 from tuner.search.samplers import GUARD, MAX_EXACT, distribution_of
 from tuner.search.study import create_study
 from tuner.space.schema import ConstantTable
-from tuner.store.results import StoredRun, named_results, read_run, space_as_read, stored_spaces
+from tuner.store.results import StoredRun, read_run, resolve_targets, space_as_read, stored_spaces
 from tuner.store.trials import TrialRow
 from tuner.verdict import Verdict
 
@@ -30,22 +30,22 @@ def study(results: Path, name: str | Path) -> optuna.Study:
     for field in ("verdict", "evidence", "backend", "current", "best", "chosen", "speedup"):
         made.set_user_attr(field, getattr(verdict, field))
     made.set_user_attr("run", str(verdict.run))
-    made.set_user_attr("started", run.origin.started)
+    made.set_user_attr("started", run.info.started)
     made.add_trials(_trial(row, distributions, verdict) for row in run.trials)
     return made
 
 
 def _one_run(results: Path, name: str | Path) -> StoredRun:
-    named, *others = named_results(results, [name])
+    target, *others = resolve_targets(results, [name])
     if others:
         raise InputError(f"{name}: it holds several spaces; name one, or a run's folder")
-    if named.run:
-        return read_run(named.run)
-    if named.runs_with("verdict.json"):
-        [space] = stored_spaces(named.folder.parent, [named.folder.name])
+    if target.run:
+        return read_run(target.run)
+    if target.runs_with("verdict.json"):
+        [space] = stored_spaces(target.folder.parent, [target.folder.name])
         if space.run:
             return space.run
-    raise InputError(f"{named.folder}: it holds no run with a verdict that can be read")
+    raise InputError(f"{target.folder}: it holds no run with a verdict that can be read")
 
 
 def _constant_tables(run: Path) -> Mapping[str, ConstantTable]:

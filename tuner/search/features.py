@@ -39,95 +39,14 @@ _MODELLED_WEIGHT = 0.1
 _COUNT_SHARE = 0.3  # of a time, what one count of the work or the plan may account for
 
 
-class ConstantFeatures:
-    def __init__(self, constants: Sequence[Constant]) -> None:
-        self._columns = [
-            (place, column) for place, each in enumerate(constants) for column in _columns(each)
-        ]
-        self.columns = Columns(
-            np.array([weight for _, (weight, _, _) in self._columns]),
-            np.array([ordered for _, (_, ordered, _) in self._columns]),
-        )
-
-    def points(self, candidates: Integers) -> Floats:
-        columns = [values(candidates[:, place]) for place, (_, _, values) in self._columns]
-        return np.stack(columns, axis=1, dtype=float)
-
-
-def _columns(constant: Constant) -> list[_Column]:
-    values = constant.values
-    if len(values) <= 2:
-        return [(_SWITCH, False, lambda each: each)]
-    columns: list[_Column] = [
-        (_POSITION, True, lambda each: positions(values, each)),
-        (_DIFFERS, False, lambda each: each),
-    ]
-    if len(values) > _WIDE:
-        span = asinh(values[-1]) - asinh(values[0])
-        columns.append((_POSITION, True, lambda each: np.arcsinh(each) / span))
-    # Hardware works in powers of two, so 64 is often more like 128 than like 80.
-    some = np.array(values[:_MAX_INSPECTED])
-    if len(values) > 3 and not _is_power_of_two(some).all():
-        if spread := np.ptp(_alignment(some)):
-            columns.append((_ALIGNMENT, True, lambda each: _alignment(each) / spread))
-        columns.append((_ALIGNMENT, False, _is_power_of_two))
-    return columns
-
-
-def positions(values: Sequence[int], some: Integers) -> Floats:
-    """From 0 at the first of `values` to 1 at the last."""
-    known = [values[0], values[-1]] if isinstance(values, range) else values
-    return np.interp(some, known, np.linspace(0, 1, len(known)))
-
-
-def _alignment(values: Integers) -> Floats:
-    return np.asarray(np.log2(np.maximum(values & -values, 1)))
-
-
-def _is_power_of_two(values: Integers) -> NDArray[np.bool_]:
-    return np.asarray(values == values & -values)
-
-
-class PlanFeatures:
-    """How a plan differs from the current one. Half the cores is alike for any workload."""
-
-    def __init__(self, width: int) -> None:
-        self._width = width
-        self._labels: dict[Hashable, int] = {}
-        self.columns = Columns(
-            np.repeat([_DOUBLED_FIELD, _CHANGED_FIELD], width), np.repeat([True, False], width)
-        )
-
-    def point(self, plan: Sequence[Any], current: Sequence[Any]) -> Floats:
-        doublings, labels = np.zeros((2, self._width))
-        for place, (new, old) in enumerate(zip(plan, current, strict=False)):
-            if new == old:
-                continue
-            if isinstance(new, int | float) and isinstance(old, int | float):
-                doublings[place] = labels[place] = (asinh(new) - asinh(old)) / log(2)
-            else:
-                labels[place] = self._labels.setdefault(new, len(self._labels) + 1)
-        return np.asarray(np.nan_to_num([*doublings, *labels], posinf=0, neginf=0))
-
-
 WORKLOAD_COLUMNS = Columns(
     np.array([_TENFOLD_TIME, _TENFOLD_TIME, _OTHER_KIND, _OTHER_WORKLOAD]),
     np.array([True, True, False, False]),
 )
 
 
-def workload_points(workloads: Sequence[Workload], times: Floats) -> Floats:
-    kinds: dict[Hashable, int] = {}
-    rows = []
-    for number, (each, time) in enumerate(zip(workloads, times, strict=True)):
-        kind = (each.soc, *(v for v in each.fields.values() if isinstance(v, str | bool)))
-        size = np.log10(1 + (each.size or 0))
-        rows.append([np.log10(time), size, kinds.setdefault(kind, len(kinds)), number])
-    return np.array(rows, dtype=float)
-
-
 class FeatureTable:
-    """A row for each cell. The current candidate's come first, and its times are known."""
+    """The features of each cell, a row each. The current candidate's rows come first."""
 
     def __init__(self, problem: Problem, cache: TimingCache) -> None:
         space, workloads, current = problem.space, problem.searched_workloads, problem.current
@@ -135,7 +54,9 @@ class FeatureTable:
         self._space, self.cache, self.workloads, self.current = space, cache, workloads, current
         self._knee = _SOFT + log1p(space.max_slowdown)
         self._times = np.array([cache.time(current, index) for index in workloads], dtype=float)
-        self._places = workload_points([space.workloads[i] for i in workloads], self._times)
+        self._workload_points = workload_points(
+            [space.workloads[i] for i in workloads], self._times
+        )
         self._width = max(map(len, current.plans)) if current.plans else 0
         by_plan = cache.by_plan and self._width
         self._features = (
@@ -163,8 +84,8 @@ class FeatureTable:
         """A candidate's cell for each workload."""
         if (cells := self._of.get(planned.candidate)) is None:
             keys = [self.cache.key(planned, index) for index in self.workloads]
-            if new := [place for place, key in enumerate(keys) if key not in self._numbers]:
-                self._append(self._describe(planned, new), [keys[place] for place in new])
+            if new := [position for position, key in enumerate(keys) if key not in self._numbers]:
+                self._append(self._describe(planned, new), [keys[position] for position in new])
             cells = self._of[planned.candidate] = np.array([self._numbers[key] for key in keys])
         return cells
 
@@ -173,7 +94,7 @@ class FeatureTable:
         return self._numbers[self.cache.owner(planned, workload)]
 
     def described(self, cells: Indices) -> tuple[Floats, Floats, Floats, Indices]:
-        """Their points; the values expected there; their trends; and their workloads' places.
+        """The cells' points, prior means, trends, and workloads' positions.
 
         A value is also expected to hold some multiple of each trend, the same in every cell.
         """
@@ -185,41 +106,43 @@ class FeatureTable:
         beyond = self._knee * (1 + np.log(np.maximum(ratios / self._knee, 1)))
         return np.asarray(np.minimum(ratios, beyond) / UNIT)
 
-    def _describe(self, planned: Planned, places: Sequence[int]) -> Floats:
+    def _describe(self, planned: Planned, positions: Sequence[int]) -> Floats:
         features, current = self._features, self.current
         if isinstance(features, PlanFeatures):
             assert planned.plans and current.plans
-            indices = [self.workloads[place] for place in places]
+            indices = [self.workloads[position] for position in positions]
             own = [features.point(planned.plans[i], current.plans[i]) for i in indices]
         else:
             there, here = features.points(np.array([planned.candidate, current.candidate]))
-            own = [there - here] * len(places)
+            own = [there - here] * len(positions)
 
-        counts, now = self._counts(planned, places), self._counts_now[places]
+        counts, now = self._counts(planned, positions), self._counts_now[positions]
         known = (counts[:, 0] > 0) & (now[:, 0] > 0)
         modelled = self.scaled(
             np.log(np.where(known, counts[:, 0], 1) / np.where(known, now[:, 0], 1))
         )
-        costs = (counts - now)[:, 1:][:, self._priced] * self._prices / self._times[places, None]
+        costs = (
+            (counts - now)[:, 1:][:, self._priced] * self._prices / self._times[positions, None]
+        )
         trends = np.sign(costs) * self.scaled(np.abs(costs))
-        point = modelled, np.array(own), self._places[places]
+        point = modelled, np.array(own), self._workload_points[positions]
         return np.column_stack(
             [
                 *point,
                 _MODEL_WEIGHT_MEAN * modelled,
                 _MODEL_WEIGHT_SPREAD * modelled,
                 trends,
-                places,
+                positions,
             ]
         )
 
-    def _counts(self, planned: Planned, places: Sequence[int]) -> Floats:
+    def _counts(self, planned: Planned, positions: Sequence[int]) -> Floats:
         """The modelled time, the work and the plan's numbers. What cannot be had is 0."""
         work = len(Work._fields)
-        counts = np.zeros((len(places), 1 + work + self._width))
+        counts = np.zeros((len(positions), 1 + work + self._width))
         if planned.plans is None:
             return counts
-        indices = [self.workloads[place] for place in places]
+        indices = [self.workloads[position] for position in positions]
         works = self._plans.works(planned.candidate, indices)
         for row, index, done in zip(counts, indices, works, strict=True):
             with suppress(OverflowError):  # a hint is never worth a failure
@@ -236,3 +159,89 @@ class FeatureTable:
             self._rows = np.resize(self._rows, (2 * end, self._rows.shape[1]))
         self._rows[start:end] = rows
         self._numbers.update(zip(keys, range(start, end), strict=True))
+
+
+class ConstantFeatures:
+    """Encodes a candidate by its values: their position, scale and alignment."""
+
+    def __init__(self, constants: Sequence[Constant]) -> None:
+        self._columns = [
+            (position, column)
+            for position, constant in enumerate(constants)
+            for column in _columns(constant)
+        ]
+        self.columns = Columns(
+            np.array([weight for _, (weight, _, _) in self._columns]),
+            np.array([ordered for _, (_, ordered, _) in self._columns]),
+        )
+
+    def points(self, candidates: Integers) -> Floats:
+        columns = [values(candidates[:, position]) for position, (_, _, values) in self._columns]
+        return np.stack(columns, axis=1, dtype=float)
+
+
+class PlanFeatures:
+    """Encodes a plan by its change from the current one, which is alike across workloads."""
+
+    def __init__(self, width: int) -> None:
+        self._width = width
+        self._labels: dict[Hashable, int] = {}
+        self.columns = Columns(
+            np.repeat([_DOUBLED_FIELD, _CHANGED_FIELD], width), np.repeat([True, False], width)
+        )
+
+    def point(self, plan: Sequence[Any], current: Sequence[Any]) -> Floats:
+        doublings, labels = np.zeros((2, self._width))
+        for position, (new, old) in enumerate(zip(plan, current, strict=False)):
+            if new == old:
+                continue
+            if isinstance(new, int | float) and isinstance(old, int | float):
+                doublings[position] = labels[position] = (asinh(new) - asinh(old)) / log(2)
+            else:
+                labels[position] = self._labels.setdefault(new, len(self._labels) + 1)
+        return np.asarray(np.nan_to_num([*doublings, *labels], posinf=0, neginf=0))
+
+
+def workload_points(workloads: Sequence[Workload], times: Floats) -> Floats:
+    """Encode each workload by its time, size, kind and identity."""
+    kinds: dict[Hashable, int] = {}
+    rows = []
+    for number, (workload, time) in enumerate(zip(workloads, times, strict=True)):
+        kind = (workload.soc, *(v for v in workload.fields.values() if isinstance(v, str | bool)))
+        size = np.log10(1 + (workload.size or 0))
+        rows.append([np.log10(time), size, kinds.setdefault(kind, len(kinds)), number])
+    return np.array(rows, dtype=float)
+
+
+def unit_positions(values: Sequence[int], some: Integers) -> Floats:
+    """Where `some` lie among `values`: from 0 at the first to 1 at the last."""
+    known = [values[0], values[-1]] if isinstance(values, range) else values
+    return np.interp(some, known, np.linspace(0, 1, len(known)))
+
+
+def _columns(constant: Constant) -> list[_Column]:
+    values = constant.values
+    if len(values) <= 2:
+        return [(_SWITCH, False, lambda column: column)]
+    columns: list[_Column] = [
+        (_POSITION, True, lambda column: unit_positions(values, column)),
+        (_DIFFERS, False, lambda column: column),
+    ]
+    if len(values) > _WIDE:
+        span = asinh(values[-1]) - asinh(values[0])
+        columns.append((_POSITION, True, lambda column: np.arcsinh(column) / span))
+    # Hardware works in powers of two, so 64 is often more like 128 than like 80.
+    some = np.array(values[:_MAX_INSPECTED])
+    if len(values) > 3 and not _is_power_of_two(some).all():
+        if spread := np.ptp(_alignment(some)):
+            columns.append((_ALIGNMENT, True, lambda column: _alignment(column) / spread))
+        columns.append((_ALIGNMENT, False, _is_power_of_two))
+    return columns
+
+
+def _alignment(values: Integers) -> Floats:
+    return np.asarray(np.log2(np.maximum(values & -values, 1)))
+
+
+def _is_power_of_two(values: Integers) -> NDArray[np.bool_]:
+    return np.asarray(values == values & -values)

@@ -51,6 +51,8 @@ def expected_improvement(margins: Floats, deviations: Floats) -> Floats:
 
 
 class GaussianProcess:
+    """Fits the kernel's weights to observations, and gives the posterior."""
+
     def __init__(self, columns: Columns) -> None:
         self._columns = columns
         # The logarithms of the weights, of the shared variance, and of each point's own.
@@ -59,7 +61,7 @@ class GaussianProcess:
         self._learnt, self._fitted_at = self._guess, 0
 
     def learn(self, observed: Observed, count: int) -> "Posterior":
-        """`count` is how many values there are in all, as `observed` may hold only some."""
+        """Condition on `observed`, which may hold only some of the `count` values."""
         if count >= _GROWTH_BETWEEN_FITS * self._fitted_at and len(observed.values) > 2:
             self._learnt, self._fitted_at = self._fit(observed), count
         return Posterior(self._columns, np.exp(self._learnt), observed)
@@ -106,6 +108,8 @@ class GaussianProcess:
 
 
 class Posterior:
+    """Predicts means and variances, given the observations."""
+
     def __init__(self, columns: Columns, learnt: Floats, observed: Observed) -> None:
         self._columns, self._points = columns, observed.points
         self._weights, self._variance, self._own = learnt[:-2], learnt[-2], learnt[-1]

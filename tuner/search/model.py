@@ -41,10 +41,21 @@ class Prediction(NamedTuple):
     counts: Indices  # of measurements
 
 
+class Assessment(NamedTuple):
+    """What the acquisition function makes of a prediction, with a row for each candidate."""
+
+    prediction: Prediction
+    gains: Floats  # the log of the score
+    chances: Floats  # of being inside the guard, on each workload
+    utilities: Floats  # what it is worth as a finalist
+
+
 class SurrogateModel:
+    """Predicts each candidate's time on each workload from the measurements so far."""
+
     def __init__(self, cells: FeatureTable) -> None:
         self.cells, self._cache = cells, cells.cache
-        self._places = {index: place for place, index in enumerate(cells.workloads)}
+        self._positions = {index: position for position, index in enumerate(cells.workloads)}
         self._process = GaussianProcess(self.cells.columns)
         self.noise = 0.0  # the standard deviation of one log time
         self._measured: dict[int, tuple[float, int]] = {}  # the log time, and how many
@@ -53,12 +64,13 @@ class SurrogateModel:
         self._read = self._learnt = self._repeated = self._repeats_used = 0
 
     def of(self, batch: Sequence[Planned]) -> Prediction:
+        """Predict a batch of candidates, after taking in any new measurements."""
         table = np.array([self.cells.of(planned) for planned in batch])
         self._update()
         cells, back = np.unique(table, return_inverse=True)
         cells = self._owned(cells)
-        points, expected, trends, places = self.cells.described(cells)
-        means, variances, counts = self._as_measured(cells, places)
+        points, expected, trends, positions = self.cells.described(cells)
+        means, variances, counts = self._as_measured(cells, positions)
         # A time stands as it is, unless it is noisy and the surrogate has seen it.
         seen = np.array([self._observed.get(cell, 0) for cell in cells.tolist()])
         if (observe := (counts == seen) & ((counts == 0) | (self.noise > 0))).any():
@@ -78,20 +90,20 @@ class SurrogateModel:
             return cells
         return np.array([self._owners.get(cell, cell) for cell in cells.tolist()], dtype=int)
 
-    def _as_measured(self, cells: Indices, places: Indices) -> tuple[Floats, Floats, Indices]:
+    def _as_measured(self, cells: Indices, positions: Indices) -> tuple[Floats, Floats, Indices]:
         cells = self._owned(cells)
         found = [self._measured.get(cell, (0, 0)) for cell in cells.tolist()]
         logs, counts = np.array(found).reshape(-1, 2).T
-        shares = 1 / np.maximum(counts, 1) + 1 / self._current_counts[places]
-        variances = np.where(cells == places, 0, self.noise**2 * shares)
-        return logs - self._current_logs[places], variances, counts.astype(int)
+        shares = 1 / np.maximum(counts, 1) + 1 / self._current_counts[positions]
+        variances = np.where(cells == positions, 0, self.noise**2 * shares)
+        return logs - self._current_logs[positions], variances, counts.astype(int)
 
     def _update(self) -> None:
         history = self._cache.history
         if len(history) == self._read:
             return
         for planned, index in history[self._read :]:
-            own = int(self.cells.of(planned)[self._places[index]])
+            own = int(self.cells.of(planned)[self._positions[index]])
             if (cell := self.cells.owner(planned, index)) != own:
                 self._owners[own] = cell
             times = self._cache.times(planned, index)
@@ -101,20 +113,23 @@ class SurrogateModel:
                 self._repeated += 1
         if self._repeated > self._repeats_used + self._repeats_used // _REPEATS_PER_SKIPPED_UPDATE:
             noise, steps = noise_of(self._repeats.values())
-            self.noise = noise * (1 + 1 / (steps + 1))  # the fewer the steps, the more doubt
+            self.noise = noise * (1 + 1 / (steps + 1))  # the fewer the steps, the less certain
             self._repeats_used = self._repeated
         self._read = len(history)
-        current = [self._measured[place] for place in range(len(self._places))]
+        current = [self._measured[position] for position in range(len(self._positions))]
         self._current_logs, self._current_counts = np.array(current).T
         if self._read >= _GROWTH_BETWEEN_UPDATES * self._learnt:
             self._learn()
 
     def _learn(self) -> None:
         cells = self._training_set()
-        points, expected, self._trends, places = self.cells.described(cells)
-        ratios, _, counts = self._as_measured(cells, places)
+        points, expected, self._trends, positions = self.cells.described(cells)
+        ratios, _, counts = self._as_measured(cells, positions)
         # The error of a workload's current time is in each of that workload's ratios.
-        errors = np.diag(1 / counts) + (places[:, None] == places) / self._current_counts[places]
+        errors = (
+            np.diag(1 / counts)
+            + (positions[:, None] == positions) / self._current_counts[positions]
+        )
         known = errors * (self.noise / UNIT) ** 2 + self._trends @ self._trends.T
         observed = Observed(points, self.cells.scaled(ratios) - expected, known)
         self._posterior = self._process.learn(observed, self._read)
@@ -125,28 +140,21 @@ class SurrogateModel:
         """All measured cells, or else the latest, each workload's fastest and a spread of all."""
         # One that printed the current plan has no time of its own. Many such would make every
         # true difference pass for noise.
-        every, first = (*self._measured, *self._owners), len(self._places)
+        every, first = (*self._measured, *self._owners), len(self._positions)
         cells = np.array([c for c in every if self._owners.get(c, c) >= first], dtype=int)
         if len(cells) <= MAX_OBSERVED:
             return cells
-        places = self.cells.described(cells)[3]
-        order = np.lexsort((self._as_measured(cells, places)[0], places))
-        ranks = np.arange(len(cells)) - np.searchsorted(places[order], places[order])
+        positions = self.cells.described(cells)[3]
+        order = np.lexsort((self._as_measured(cells, positions)[0], positions))
+        ranks = np.arange(len(cells)) - np.searchsorted(positions[order], positions[order])
         third = MAX_OBSERVED // 3
         fastest = cells[order[np.argsort(ranks, kind="stable")[:third]]]
         return np.unique(np.r_[cells[-third:], fastest, cells[:: len(cells) // third + 1]])
 
 
-class Assessment(NamedTuple):
-    """A row for each candidate."""
-
-    prediction: Prediction
-    gains: Floats  # the log of the score
-    chances: Floats  # of being inside the guard, on each workload
-    utilities: Floats  # what it is worth as a finalist
-
-
 class Acquisition:
+    """Rates candidates by their expected improvement, and measurements by what they tell."""
+
     def __init__(self, model: SurrogateModel, base: Baseline) -> None:
         self.model = model
         self._weights = np.divide(base.weights, sum(base.weights))
@@ -173,7 +181,7 @@ class Acquisition:
     def expected_improvement(
         self, batch: Sequence[Planned], assessment: Assessment, optimistic: bool
     ) -> Floats:
-        """Over the incumbent. An `optimistic` one widens the errors, and so explores."""
+        """Expected gain over the incumbent. `optimistic` widens the errors, to explore."""
         variances = assessment.prediction.variances
         if self.incumbent:  # what a candidate shares with the incumbent cannot set it apart
             cells = self.model.cells
@@ -188,7 +196,7 @@ class Acquisition:
         )
 
     def information(self, assessment: Assessment) -> Floats:
-        """Of measuring one candidate on each workload: for its score, and for ruling it out."""
+        """What measuring a candidate on each workload tells of its score and guard."""
         variances = assessment.prediction.variances[0]
         learnt = np.sqrt(variances / (variances + self.model.noise**2 + _TINY))
         stake = _GUARD_FIRST * max(assessment.gains[0] - self._threshold, 0.01)

@@ -7,26 +7,29 @@ from collections.abc import Container, Sequence
 import numpy as np
 
 from tuner.records import Candidate
-from tuner.search.features import positions
+from tuner.search.features import unit_positions
 from tuner.space.candidates import Candidates
 from tuner.space.space import Constant
 
-_DRAWS = 400  # for each shortlist, from a space that is not listed
+_DRAWS = 400  # for each pool, from a space that is not listed
 
 
 class CandidatePool:
-    """`reservoir` bounds how many of those from anywhere are used, as each may cost a plan."""
+    """Draws candidates for a surrogate to score.
+
+    Those from anywhere come from a fixed `reservoir`, as each new one may cost a plan.
+    """
 
     def __init__(
         self, constants: Sequence[Constant], valid: Candidates, seed: int, reservoir: int
     ) -> None:
         self._constants, self._valid, self._reservoir_size = constants, valid, reservoir
-        self._rng, self._noise = random.Random(seed), np.random.default_rng(seed)
+        self._rng, self._numpy_rng = random.Random(seed), np.random.default_rng(seed)
         self._listed = self._rng.sample(valid.listed or [], len(valid.listed or []))
         self._reservoir = self._listed[:reservoir]
         if self._listed:
             self._values = np.array(self._listed).T.copy()
-            self._positions = self._places(self._values)
+            self._positions = self._positions_of(self._values)
 
     def draw(
         self,
@@ -40,7 +43,7 @@ class CandidatePool:
             if len(self._reservoir) < self._reservoir_size:
                 self._reservoir += filter(self._valid.__contains__, drawn)
         count = len(self._reservoir)
-        picks = self._noise.choice(count, min(anywhere, count), replace=False)
+        picks = self._numpy_rng.choice(count, min(anywhere, count), replace=False)
         some = [self._reservoir[index] for index in picks.tolist()]
         for incumbent in incumbents:
             some += self._near(incumbent, near // len(incumbents))
@@ -54,21 +57,23 @@ class CandidatePool:
             return self._listed
         # The fewest constants changed; among those, a random few that favour short steps.
         own = np.array(incumbent)[:, None]
-        steps = np.abs(self._positions - self._places(own)).mean(axis=0)
-        distance = (self._values != own).sum(axis=0) + steps * self._noise.random(len(steps))
+        steps = np.abs(self._positions - self._positions_of(own)).mean(axis=0)
+        distance = (self._values != own).sum(axis=0) + steps * self._numpy_rng.random(len(steps))
         return [self._listed[index] for index in np.argpartition(distance, count)[:count]]
 
-    def _places(self, values: np.ndarray) -> np.ndarray:
+    def _positions_of(self, values: np.ndarray) -> np.ndarray:
         rows = zip(self._constants, values, strict=True)
-        return np.array([positions(each.values, row) for each, row in rows], dtype=np.float32)
+        return np.array(
+            [unit_positions(constant.values, row) for constant, row in rows], dtype=np.float32
+        )
 
     def _moved(self, incumbent: Candidate) -> Candidate:
         """One or two constants moved by a step of any size, at times onto an aligned value."""
         rng, moved = self._rng, list(incumbent)
-        for place in rng.choices(range(len(moved)), k=rng.randint(1, 2)):
-            values = self._constants[place].values
+        for column in rng.choices(range(len(moved)), k=rng.randint(1, 2)):
+            values = self._constants[column].values
             step = rng.choice((-1, 1)) * int(len(values) ** rng.random())
-            value = values[min(max(bisect_left(values, moved[place]) + step, 0), len(values) - 1)]
+            value = values[min(max(bisect_left(values, moved[column]) + step, 0), len(values) - 1)]
             aligned = value & -(1 << rng.randrange(max(value.bit_length(), 1)))
-            moved[place] = aligned if rng.random() < 0.3 and aligned in values else value
+            moved[column] = aligned if rng.random() < 0.3 and aligned in values else value
         return tuple(moved)

@@ -22,7 +22,7 @@ _MAX_FREE_TRIALS = 64  # in one step, so that the caller can look at its clock
 
 
 class Race:
-    """Chooses each slot's next measurement. It is greedy if the sampler goes by its table."""
+    """Chooses each slot's next measurement. Greedy if `table` is the sampler's surrogate."""
 
     def __init__(
         self,
@@ -83,7 +83,7 @@ class Race:
     def adopt(self, failures: Mapping[Candidate, Failure | None]) -> None:
         """Take up an earlier run's trials, as far as there is room. The cache has their times."""
         trials = self._table.trials
-        new = [each for each in failures if each not in trials]
+        new = [candidate for candidate in failures if candidate not in trials]
         self._study.enqueue_first(new := new[: self._max_trials - len(trials)])
         for _ in new:
             self._table.enter(self._study.ask())
@@ -99,7 +99,7 @@ class Race:
         self._table.review(self.active)
 
     def finish(self) -> list[Trial]:
-        """With their latest scores, which a noisy time may have moved since they were told."""
+        """The trials with their latest scores, which noise may have moved since they were told."""
         trials = [*map(self._table.trial, self._table.trials)]
         for trial in trials:
             self._study.tell(trial)
@@ -120,10 +120,10 @@ class Race:
         if active and self._exhaustive and (request := selector.missing(active)):
             return request
         while self._adopted:
-            if (each := self._adopted.pop()) not in self._active and (
-                request := selector.missing(each)
+            if (adopted := self._adopted.pop()) not in self._active and (
+                request := selector.missing(adopted)
             ):
-                self._move(slot, each)
+                self._move(slot, adopted)
                 return request
         for _ in range(_MAX_FREE_TRIALS):
             if len(self._table.trials) >= self._max_trials or self._study.exhausted:
@@ -177,23 +177,27 @@ class Race:
         return request
 
     def _revisit(self, slot: int, new_improvement: float) -> Request | None:
-        """Measure the trial that promises most, if that is more than a new one does."""
+        """Measure an earlier trial again, if it has more expected improvement than a new one."""
         active, others = self._active[slot], self._active[:slot] + self._active[slot + 1 :]
 
-        def improvement(each: Contender) -> float:
-            return each.optimistic_improvement / (_SWITCH_MARGIN if each.planned is active else 1)
-
-        for each in sorted(self._table.contenders, key=improvement, reverse=True):
-            if improvement(each) <= new_improvement:
-                break
-            # An exact time is measured once, so there the bold view cannot run up a long bill.
-            hope = (
-                each.expected_improvement if self._selector.noisy else each.optimistic_improvement
+        def improvement(contender: Contender) -> float:
+            return contender.optimistic_improvement / (
+                _SWITCH_MARGIN if contender.planned is active else 1
             )
-            worthy = hope > _MIN_IMPROVEMENT and each.planned not in others
-            worthy = worthy and self._is_built(each.planned)
-            if worthy and (request := self._selector.most_informative(each.planned)):
-                self._move(slot, each.planned)
+
+        for contender in sorted(self._table.contenders, key=improvement, reverse=True):
+            if improvement(contender) <= new_improvement:
+                break
+            # An exact time is measured once, so there optimism cannot cost many repeats.
+            expected = (
+                contender.expected_improvement
+                if self._selector.noisy
+                else contender.optimistic_improvement
+            )
+            worthy = expected > _MIN_IMPROVEMENT and contender.planned not in others
+            worthy = worthy and self._is_built(contender.planned)
+            if worthy and (request := self._selector.most_informative(contender.planned)):
+                self._move(slot, contender.planned)
                 return request
         return None
 
@@ -202,7 +206,7 @@ class Race:
         if not self._study.exhausted:
             return None
         if self._unswept is None:
-            self._unswept = [each.planned for each in reversed(self._table.ranking())]
+            self._unswept = [row.planned for row in reversed(self._table.ranking())]
         planned = self._active[slot]
         while not (planned and (request := self._selector.missing(planned))):
             if not self._unswept:

@@ -31,6 +31,8 @@ class _InFlight(NamedTuple):
 
 
 class Racing:
+    """The `Strategy` that measures what a `Race` asks for, on all devices, within the budgets."""
+
     def __init__(self, evaluator: Evaluator, base: Baseline, options: SearchOptions) -> None:
         problem, space = evaluator.problem, evaluator.problem.space
         self._evaluator, self._problem, self._options = evaluator, problem, options
@@ -65,7 +67,7 @@ class Racing:
         return self._model.noise
 
     def steps(self) -> Iterator[tuple[int, Candidate]]:
-        """A resumed race is answered from the log while it asks for what it asked before.
+        """Run the race. A resumed one is answered from the log while it asks as it did before.
 
         So a seed still gives one verdict. Where it asks for something new, as several slots always
         would, it takes up the rest of the log at once.
@@ -116,7 +118,7 @@ class Racing:
         return MAX_RUNS if devices.device_count > 1 and affordable else 1
 
     def _next_requests(self, cost: int) -> dict[int, Request] | None:
-        """By slot. None if nothing can start until a job in flight has ended, or at all."""
+        """Requests by slot. None if nothing can start until a job ends, or at all."""
         evaluator, in_flight = self._evaluator, self._in_flight.values()
         room = (evaluator.remaining - sum(job.cost for job in in_flight)) / cost
         if (
@@ -156,7 +158,7 @@ class Racing:
                 self._was_cut = True
 
     def _take_up_log(self) -> None:
-        """A candidate that the space has lost since is no trial, so it cannot win."""
+        """Adopt the resumed run's trials, but not candidates that the space has lost."""
         problem, evaluator = self._problem, self._evaluator
         failures: dict[Candidate, Failure | None] = {}
         searched = set(problem.searched_workloads)

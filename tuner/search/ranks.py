@@ -21,6 +21,8 @@ _TRIALS_PER_SKIPPED_UPDATE = 1000  # in a long search, one more score changes li
 
 
 class RankSurrogate:
+    """A Gaussian process over the constants, fitted to the ranks of the trials' scores."""
+
     near, anywhere, reservoir = 300, 1200, 500_000
 
     def __init__(self, constants: Sequence[Constant]) -> None:

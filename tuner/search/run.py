@@ -22,7 +22,7 @@ Progress = Callable[[int, Candidate], None]
 
 @dataclass(frozen=True)
 class SearchResult:
-    """Its times flatter the best candidates, so they confirm nothing."""
+    """What a search found. Its times flatter the best candidates, so they confirm nothing."""
 
     cache: TimingCache
     measurements: int

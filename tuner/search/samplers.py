@@ -127,10 +127,10 @@ class Surrogate(Protocol):
     reservoir: int
 
     def observe(self, candidate: Candidate, utility: float) -> bool:
-        """Returns whether its predictions have changed."""
+        """Take in a trial's result. Returns whether the predictions have changed."""
 
     def incumbents(self) -> Sequence[Candidate]:
-        """None while it has too little to go by."""
+        """The candidates to search near. Empty while there are too few results."""
 
     def expected_improvement(self, candidates: Sequence[Candidate]) -> Floats: ...
 
@@ -157,7 +157,7 @@ class SurrogateSampler(OrderedSampler):
         self._ranked = []
 
     def next_improvement(self) -> float:
-        """That which is expected of the next proposal."""
+        """The expected improvement of the next proposal."""
         with self._lock:
             return ranked[-1][1] if (ranked := self._ranking()) else 0
 
@@ -195,8 +195,8 @@ class SurrogateSampler(OrderedSampler):
         if (plans := self._plans(candidate)) is None:
             return candidate
         simplest = candidate
-        for place, value in enumerate(self.space.current):
-            other = (*candidate[:place], value, *candidate[place + 1 :])
+        for column, value in enumerate(self.space.current):
+            other = (*candidate[:column], value, *candidate[column + 1 :])
             if other != candidate and other in self.valid and self._plans(other) == plans:
                 candidate = other
                 simplest = simplest if other in self._proposed else other
@@ -204,7 +204,7 @@ class SurrogateSampler(OrderedSampler):
 
 
 def _utility(speedup: float, violation: float) -> float:
-    """Outside the guard it lies below current, and the lower the further out it is."""
+    """A trial's log score. Outside the guard it is negative, and lower the further out."""
     return log(speedup) if violation <= 0 else min(log(speedup), 0) - log(1 + violation)
 
 

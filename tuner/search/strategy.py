@@ -17,11 +17,13 @@ SamplerName = Literal["gp", "tpe", "random", "grid"]
 Ranking = Sequence[tuple[Candidate, float]]
 """The best first, each with its expected log score."""
 
-_TRIALS_PER_BATCH_PLACE = 150  # a sampler is asked for more at once only when it knows much
+_TRIALS_PER_BATCH_SLOT = 150  # a sampler is asked for more at once only when it knows much
 
 
 @dataclass(frozen=True)
 class SearchOptions:
+    """The sampler, seed and budgets of one search."""
+
     sampler: SamplerName
     seed: int
     max_trials: int
@@ -49,12 +51,12 @@ class Strategy(Protocol):
 
 
 def new_study(problem: Problem, options: SearchOptions, surrogate: Surrogate) -> SearchStudy:
-    """Only the `gp` sampler uses the `surrogate`."""
+    """A study with the sampler that `options` name. Only `gp` uses the `surrogate`."""
     space, valid, seed = problem.space, problem.candidates, options.seed
 
     def plans(candidate: Candidate) -> Plans | None:
         planned = problem.plans.get(candidate)
-        return planned.plans if space.memo and isinstance(planned, Planned) else None
+        return planned.plans if space.use_cache and isinstance(planned, Planned) else None
 
     sampler: OrderedSampler
     if options.sampler == "gp":
@@ -68,7 +70,7 @@ def new_study(problem: Problem, options: SearchOptions, surrogate: Surrogate) ->
 
 
 class FullEvaluation:
-    """Measure each trial on every workload. It suits times that are exact and cost little."""
+    """The `Strategy` that measures each trial on every workload, for cheap exact times."""
 
     noise = 0.0
 
@@ -104,7 +106,7 @@ class FullEvaluation:
 
     def _ask(self) -> list[Candidate]:
         done, batch = len(self._trials), list[Candidate]()
-        size = min(1 + done // _TRIALS_PER_BATCH_PLACE, self._max_trials - done)
+        size = min(1 + done // _TRIALS_PER_BATCH_SLOT, self._max_trials - done)
         while len(batch) < size and not self._study.exhausted:
             batch.append(self._study.ask())
         return batch

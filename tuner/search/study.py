@@ -12,7 +12,7 @@ from tuner.search.samplers import GUARD, OrderedSampler
 
 
 def create_study(**options: Any) -> optuna.Study:
-    """One that maximises the speedup. Optuna would announce it."""
+    """An Optuna study that maximises the speedup, made without Optuna's log line."""
     verbosity = optuna.logging.get_verbosity()
     optuna.logging.set_verbosity(optuna.logging.WARNING)
     try:
@@ -22,7 +22,7 @@ def create_study(**options: Any) -> optuna.Study:
 
 
 class SearchStudy:
-    """The current candidate is the first trial, and the valid `warm_starts` follow."""
+    """Ask and tell in terms of candidates. The current one is first, then `warm_starts`."""
 
     def __init__(self, sampler: OrderedSampler, warm_starts: Iterable[Candidate] = ()) -> None:
         self.sampler, self._space = sampler, sampler.space
@@ -41,7 +41,7 @@ class SearchStudy:
         return not self._queue and self.sampler.exhausted
 
     def enqueue_first(self, candidates: Sequence[Candidate]) -> None:
-        """They are valid, and have not been asked for yet."""
+        """Put valid candidates that were not yet asked for at the front of the queue."""
         self._queue = deque(dict.fromkeys([*candidates, *self._queue]))
 
     def ask(self) -> Candidate:

@@ -24,7 +24,7 @@ _SAME_TIME = 0.001
 _MIN_NOISY_PAIRS = 8
 _NOISES = 1.5
 _SHIFT_NOISES = 3
-_MIN_LEANING = 4  # pairs; the mean of fewer follows one hiccup
+_MIN_LEANING = 4  # pairs; the mean of fewer follows one outlier
 
 T = TypeVar("T")
 Timed = dict[Candidate, Planned]
@@ -35,8 +35,8 @@ def summarise(problem: Problem, search: SearchResult, verdict: Verdict) -> Searc
     sound = (trial.candidate for trial in search.trials if not isinstance(trial.outcome, Failure))
     timed = {p.candidate: p for p in map(problem.plans.get, sound) if isinstance(p, Planned)}
     axes = {
-        key: _axis(problem, search, timed, chosen, place)
-        for place, key in enumerate(problem.space.keys)
+        key: _axis(problem, search, timed, chosen, column)
+        for column, key in enumerate(problem.space.keys)
     }
     progress = _progress(problem, search, timed)
     return SearchSummary(axes, progress, _headroom(problem, search.cache, timed))
@@ -68,19 +68,19 @@ def _headroom(problem: Problem, cache: TimingCache, timed: Timed) -> tuple[Headr
     current = cache.known(timed[space.current], workloads)
     bests = [(time or 0, space.current) for time in current]
     for candidate in sorted(timed, key=lambda other: distance(other, space.current)):
-        for place, time in enumerate(cache.known(timed[candidate], workloads)):
-            if time and time < bests[place][0]:
-                bests[place] = time, candidate
+        for position, time in enumerate(cache.known(timed[candidate], workloads)):
+            if time and time < bests[position][0]:
+                bests[position] = time, candidate
     rows = zip(workloads, current, bests, strict=True)
     return tuple(Headroom(n, space.named(c), now, best) for n, now, (best, c) in rows if now)
 
 
 def _axis(
-    problem: Problem, search: SearchResult, timed: Timed, chosen: Candidate, place: int
+    problem: Problem, search: SearchResult, timed: Timed, chosen: Candidate, column: int
 ) -> Axis:
     space, so_far = problem.space, problem.plans.so_far
-    values = space.constants[place].values
-    line = [(*chosen[:place], v, *chosen[place + 1 :]) for v in _spread(values, _MAX_CHECKED)]
+    values = space.constants[column].values
+    line = [(*chosen[:column], v, *chosen[column + 1 :]) for v in _spread(values, _MAX_CHECKED)]
     valid = [candidate for candidate in line if candidate in problem.candidates]
     room = _MAX_PLANS // (len(space.constants) * len(space.workloads))
     with suppress(OutOfTime):
@@ -89,16 +89,16 @@ def _axis(
     plans = {candidate: so_far[candidate] for candidate in valid if candidate in so_far}
 
     # A value that was not planned is taken to be refused only between two that were.
-    refused = {each for each, made in plans.items() if isinstance(made, Failure)}
+    refused = {candidate for candidate, made in plans.items() if isinstance(made, Failure)}
     between = [(a, b) for a, b in pairwise(sorted(plans)) if a in refused and b in refused]
     allowed = {c for c in valid if c not in refused and not any(a < c < b for a, b in between)}
-    spans = ([*each] for good, each in groupby(line, allowed.__contains__) if not good)
-    invalid = tuple((each[0][place], each[-1][place]) for each in spans)
+    spans = ([*values] for good, values in groupby(line, allowed.__contains__) if not good)
+    invalid = tuple((span[0][column], span[-1][column]) for span in spans)
 
     known = timed | {c: made for c, made in plans.items() if isinstance(made, Planned)}
     noise = None if problem.backend.exact else search.noise
-    pairs = _neighbours(known, place)
-    same = _no_difference(search.cache, problem.searched_workloads, pairs, place, noise)
+    pairs = _neighbours(known, column)
+    same = _no_difference(search.cache, problem.searched_workloads, pairs, column, noise)
     return Axis(values[0], values[-1], len(values), invalid, same)
 
 
@@ -108,11 +108,11 @@ def _spread(items: Sequence[T], most: int) -> Sequence[T]:
     return [items[n * (len(items) - 1) // (most - 1)] for n in range(most)]
 
 
-def _neighbours(known: Timed, place: int) -> Iterator[tuple[Planned, Planned]]:
+def _neighbours(known: Timed, column: int) -> Iterator[tuple[Planned, Planned]]:
     """Pairs that differ in one constant alone. Each meets the first of its line."""
     firsts: dict[Candidate, Planned] = {}
     for candidate, planned in known.items():
-        first = firsts.setdefault(candidate[:place] + candidate[place + 1 :], planned)
+        first = firsts.setdefault(candidate[:column] + candidate[column + 1 :], planned)
         if first is not planned:
             yield first, planned
 
@@ -121,7 +121,7 @@ def _no_difference(
     cache: TimingCache,
     searched: Sequence[int],
     pairs: Iterator[tuple[Planned, Planned]],
-    place: int,
+    column: int,
     noise: float | None,
 ) -> Literal["plan", "time"] | None:
     any_pair, untimed, gaps = False, False, []
@@ -137,7 +137,7 @@ def _no_difference(
                 untimed = True
                 continue
             gaps.append(log(one / other))
-            low, high = sorted(each.candidate[place] for each in (a, b))
+            low, high = sorted(planned.candidate[column] for planned in (a, b))
             by_values[low, high].append(gaps[-1] if a.candidate < b.candidate else -gaps[-1])
             if noise is None and abs(gaps[-1]) > _SAME_TIME:
                 return None

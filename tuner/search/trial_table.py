@@ -20,23 +20,25 @@ _CONFIDENCE_STEPS = (0.5, 0.85, 0.99)  # chances of being inside the guard
 
 
 class Contender(NamedTuple):
+    """A trial that may be worth more measurements."""
+
     planned: Planned
     optimistic_improvement: float
     expected_improvement: float
 
 
 class Ranked(NamedTuple):
+    """A trial with its predicted gain, for the choice of finalists."""
+
     planned: Planned
     gain: float
     error: float  # the gain's standard deviation
     viable: bool  # it may gain inside the guard
-    confidence: (
-        int  # it has every time, and is inside the guard by this many of `_CONFIDENCE_STEPS`
-    )
+    confidence: int  # how many `_CONFIDENCE_STEPS` it passes; 0 unless it has every time
 
 
 class TrialTable:
-    """It is also the `Surrogate` of a greedy race's sampler."""
+    """Ranks a race's trials by the model, and is the `Surrogate` of a greedy sampler."""
 
     def __init__(self, acquisition: Acquisition, base: Baseline, plans: PlanCache) -> None:
         self.trials: dict[Candidate, Planned | Failure] = {}
@@ -56,9 +58,12 @@ class TrialTable:
         return planned
 
     def review(self, active: Sequence[Planned]) -> None:
-        """Take in the latest times. Only the best and the most promising trials stay watched."""
-        every = {each.candidate: each for each in (self._cells.current, *active, *self._watched)}
-        batch = [each for each in every.values() if not self.failed(each)]
+        """Take in the latest times. Only the best trials, and the likeliest, stay watched."""
+        every = {
+            planned.candidate: planned
+            for planned in (self._cells.current, *active, *self._watched)
+        }
+        batch = [planned for planned in every.values() if not self.failed(planned)]
         assessment = self._acquisition.assess(batch)
         self._acquisition.set_incumbent(batch, assessment)
         optimistic, expected = (
@@ -90,40 +95,41 @@ class TrialTable:
     def expected_improvement(self, candidates: Sequence[Candidate]) -> Floats:
         every = [*map(self._plans.get, candidates)]
         improvements = np.zeros(len(every))
-        if batch := [each for each in every if isinstance(each, Planned)]:
-            safe = [isinstance(each, Planned) for each in every]
+        if batch := [planned for planned in every if isinstance(planned, Planned)]:
+            safe = [isinstance(planned, Planned) for planned in every]
             improvements[safe] = self._acquisition.expected_improvement(
                 batch, self._acquisition.assess(batch), True
             )
         return improvements
 
     def trial(self, candidate: Candidate) -> Trial:
-        """From measured times alone."""
-        planned, cache, workloads = (
-            self.trials[candidate],
-            self._cells.cache,
-            self._cells.workloads,
-        )
+        """A candidate's outcome, from measured times alone."""
+        planned = self.trials[candidate]
+        cache, workloads = self._cells.cache, self._cells.workloads
         if isinstance(planned, Failure):
             return Trial(candidate, planned)
         base = rebased(self._base, [cache.time(self._cells.current, n) or 0 for n in workloads])
-        times = {place: t for place, n in enumerate(workloads) if (t := cache.time(planned, n))}
+        times = {
+            position: t for position, n in enumerate(workloads) if (t := cache.time(planned, n))
+        }
         if len(times) == len(workloads):
             return Trial(candidate, score(base, list(times.values())))
-        worst = max((time / base.times[place] for place, time in times.items()), default=None)
-        outside = any(time > base.limits[place] for place, time in times.items())
+        worst = max(
+            (time / base.times[position] for position, time in times.items()), default=None
+        )
+        outside = any(time > base.limits[position] for position, time in times.items())
         return Trial(candidate, Pruned(len(times), worst, outside))
 
     def ranking(self) -> list[Ranked]:
         """The trials that did not fail: the best first, and of equals the closest."""
-        alive = [each for each in self.trials.values() if isinstance(each, Planned)]
+        alive = [planned for planned in self.trials.values() if isinstance(planned, Planned)]
         acquisition, rows = self._acquisition, []
         for start in range(0, len(alive), self._at_once):
             batch = alive[start : start + self._at_once]
             prediction, gains, chances, utilities = acquisition.assess(batch)
             errors = acquisition.spread(prediction.variances)
-            hopes = gains + errors / 2
-            viable = (hopes.round(12) > 0) & (chances.min(axis=1) > RULED_OUT)
+            optimistic_gains = gains + errors / 2
+            viable = (optimistic_gains.round(12) > 0) & (chances.min(axis=1) > RULED_OUT)
             viable &= prediction.counts.any(axis=1)  # the time may have run out before its first
             steps = np.searchsorted(_CONFIDENCE_STEPS, chances.min(axis=1))
             confidence = (prediction.counts.min(axis=1) > 0) * steps
@@ -137,31 +143,31 @@ class TrialTable:
         return [ranked for _, ranked in sorted(rows, key=lambda row: row[0])]
 
     def finalists(self, min_gain: float) -> list[tuple[Candidate, float]]:
-        """Each with its expected log score.
+        """The viable trials, the best first, each with its expected log score.
 
         The best tend to crowd at the guard's edge or to rest on a prediction, and may all fail
-        alike. So the last place at the latest goes to the surest that gains enough.
+        alike. So the surest that gains enough is always among the finalists.
         """
-        ranked = [each for each in self.ranking() if each.viable]
+        ranked = [row for row in self.ranking() if row.viable]
         if ranked:
             ranked.insert(0, ranked.pop(self._simplest(ranked, min_gain)))
-        confidence = [each.confidence * (each.gain >= log1p(min_gain)) for each in ranked]
+        confidence = [row.confidence * (row.gain >= log1p(min_gain)) for row in ranked]
         first = int(np.argmax(confidence)) if ranked else 0
         if first >= MAX_FINALISTS:
             ranked.insert(MAX_FINALISTS - 1, ranked.pop(first))
-        return [(each.planned.candidate, each.gain) for each in ranked]
+        return [(row.planned.candidate, row.gain) for row in ranked]
 
     def _simplest(self, ranked: Sequence[Ranked], min_gain: float) -> int:
-        """The place of the smallest part of the best one's change that gains as much, to within
+        """The index of the smallest part of the best one's change that gains as much, to within
         the noise. Otherwise luck would change constants that do nothing."""
         best, current = ranked[0], self._cells.current.candidate
         kept = [*zip(best.planned.candidate, current, strict=True)]
         parts = [
-            (distance(each.planned.candidate, current)[0], place)
-            for place, each in enumerate(ranked)
-            if each.gain >= log1p(min_gain)
-            and best.gain - each.gain <= _ERRORS_ALIKE * hypot(best.error, each.error)
-            and each.confidence >= min(best.confidence, 1)
-            and all(map(contains, kept, each.planned.candidate))
+            (distance(row.planned.candidate, current)[0], position)
+            for position, row in enumerate(ranked)
+            if row.gain >= log1p(min_gain)
+            and best.gain - row.gain <= _ERRORS_ALIKE * hypot(best.error, row.error)
+            and row.confidence >= min(best.confidence, 1)
+            and all(map(contains, kept, row.planned.candidate))
         ]
         return min(parts, default=(0, 0))[1]

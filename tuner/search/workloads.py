@@ -26,6 +26,8 @@ class _Chosen(NamedTuple):
 
 
 class WorkloadSelector:
+    """Chooses a candidate's next workload, and when a noisy time needs repeating."""
+
     def __init__(self, acquisition: Acquisition, noisy: bool) -> None:
         self.noisy = noisy
         self._acquisition, self._cells = acquisition, acquisition.model.cells
@@ -49,19 +51,19 @@ class WorkloadSelector:
     def missing(self, planned: Planned) -> Request | None:
         """A workload that has no time yet, unless one that has rules the candidate out."""
         requests = self._requests(planned)
-        keys = (self._cache.key(*each) for each in requests)
+        keys = (self._cache.key(*request) for request in requests)
         lacking = [key not in self._cache and key not in self._claimed for key in keys]
         if not any(lacking):
             return None
         assessment = self._acquisition.assess([planned])
         if broken := _broken(assessment):
-            # One noisy time could be a hiccup, of this candidate or of the current one.
+            # One noisy time could be an outlier, of this candidate or of the current one.
             return self._again(requests[broken[0]]) if self.noisy and len(broken) == 1 else None
         information = np.where(lacking, self._acquisition.information(assessment), -1)
         return self._best_of(requests, assessment, information)
 
     def most_informative(self, planned: Planned) -> Request | None:
-        """It may be one more time of a workload, or of the current candidate there."""
+        """The measurement that tells most. It may be a repeat, or of the current candidate."""
         requests, assessment = self._requests(planned), self._acquisition.assess([planned])
         every = self._acquisition.information(assessment)
         information = every * [self._open(request, _MAX_TIMES) for request in requests]
@@ -70,7 +72,7 @@ class WorkloadSelector:
         return self._best_of(requests, assessment, information)
 
     def chosen(self, planned: Planned) -> Request | None:
-        """The next of those that were chosen along with its last, until that is claimed."""
+        """The next request that was queued for a candidate, until a slot claims it."""
         queue = self._chosen.get(planned.candidate, [])
         while queue and not self._open(queue[-1].request, queue[-1].times + 1):
             queue.pop()
@@ -98,16 +100,21 @@ class WorkloadSelector:
     def _best_of(
         self, requests: list[Request], assessment: Assessment, information: Floats
     ) -> Request:
-        means, variances, counts = (each[0] for each in assessment.prediction)
+        means, variances, counts = (values[0] for values in assessment.prediction)
         by_workloads = max(len(requests) - _FEW_WORKLOADS, 0) // _WORKLOADS_FOR_EACH_MORE
         more = min(by_workloads, int(np.count_nonzero(counts)) // _TIMES_FOR_EACH_MORE)
         best, *rest = np.argsort(-information, kind="stable")[: 1 + more].tolist()
-        places = [best, *(place for place in rest if information[place] > 0)]
-        for place in places:
-            if self.noisy and not counts[place]:
-                self._expected[self._cache.key(*requests[place])] = means[place], variances[place]
-        first, *others = (self._less_known(requests[place]) for place in places)
-        queue = [_Chosen(each, len(self._cache.times(*each))) for each in reversed(others)]
+        positions = [best, *(position for position in rest if information[position] > 0)]
+        for position in positions:
+            if self.noisy and not counts[position]:
+                self._expected[self._cache.key(*requests[position])] = (
+                    means[position],
+                    variances[position],
+                )
+        first, *others = (self._less_known(requests[position]) for position in positions)
+        queue = [
+            _Chosen(request, len(self._cache.times(*request))) for request in reversed(others)
+        ]
         self._chosen[requests[best].planned.candidate] = queue
         return first
 
@@ -117,25 +124,24 @@ class WorkloadSelector:
         return current if self._open(current, len(self._cache.times(*request))) else request
 
     def _again(self, request: Request) -> Request | None:
-        """Of the candidate or of the current one, until another time bears the typical one out."""
+        """A repeat of either side, until a second time agrees with the typical one."""
         alike = _SURPRISE * self._acquisition.model.noise
-        for each in (request, Request(self._cells.current, request.workload)):
-            typical = self._cache.time(*each) or 1
-            near = sum(abs(log(time / typical)) <= alike for time in self._cache.times(*each))
-            if near < 2 and self._open(each, _MAX_TIMES):
-                return each
+        for side in (request, Request(self._cells.current, request.workload)):
+            typical = self._cache.time(*side) or 1
+            near = sum(abs(log(time / typical)) <= alike for time in self._cache.times(*side))
+            if near < 2 and self._open(side, _MAX_TIMES):
+                return side
         return None
 
     def _open(self, request: Request, max_times: int) -> bool:
         key = self._cache.key(*request)
         free = key not in self._claimed and key not in self._spent
-        own = key == self._cache.owner(
-            *request
-        )  # a plan that was printed before is not timed again
+        # A plan that was printed before is not timed again.
+        own = key == self._cache.owner(*request)
         return free and own and len(self._cache.times(*request)) < max_times
 
 
 def _broken(assessment: Assessment) -> list[int]:
-    """The places of the workloads whose own times are outside the guard."""
+    """The positions of the workloads whose measured times are outside the guard."""
     measured = assessment.prediction.counts[0] > 0
     return list(map(int, np.flatnonzero(measured & (assessment.chances[0] < RULED_OUT))))

@@ -61,7 +61,7 @@ def examine(
         for problem in on_npus[: None if names else 1]:
             tell(f"building {problem.space.name} once, to run it on an NPU")
             yield _real_run(problem, executor, address)
-        if not on_npus and any(each.status == "ok" for each in devices):
+        if not on_npus and any(finding.status == "ok" for finding in devices):
             yield Finding("real run", "missing", "it needs a space that is ready for npu")
 
 
@@ -159,13 +159,13 @@ def _real_run(problem: Problem, executor: Executor, address: str | None) -> Find
         return Finding(check, "failed", str(error))
 
     timings: list[Timing] = []
-    for outcome in (each.outcome for each in map(ResultChecker(space).checked, taken)):
+    for outcome in (outcome.outcome for outcome in map(ResultChecker(space).checked, taken)):
         if isinstance(outcome, Failure):
             return Finding(check, "failed", f"{outcome}{last_lines(outcome.output)}")
         timings.append(outcome)
-    first, second = times = tuple(median(each.samples_us) for each in timings)
+    first, second = times = tuple(median(timing.samples_us) for timing in timings)
     noise = max(times) / min(times) - 1
-    within, _ = noise_of([*map(log, each.samples_us)] for each in timings)
+    within, _ = noise_of([*map(log, timing.samples_us)] for timing in timings)
     detail = (
         f"{first:.4g} and {second:.4g} us, measured on device {taken[0].device}: {workload.label}"
         f"\nnoise: {noise:.1%} between the two runs, and {within:.1%} within a run"

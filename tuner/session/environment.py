@@ -19,15 +19,17 @@ _DIGEST = re.compile(r"[0-9a-f]{16}")
 
 
 def environment_of(problem: Problem, code: Fingerprint, executor: Executor) -> Environment:
-    """Ranges, constraints and workloads are no part of it: they change no time."""
+    """The environment fingerprint. Ranges, constraints and workloads change no time."""
     space, backend = problem.space, problem.backend
-    places = {c.key: [c.name, c.site and c.site.occurrence, *c.places] for c in space.constants}
+    sites = {
+        c.key: [c.name, c.site and c.site.occurrence, *c.labelled_sites] for c in space.constants
+    }
     facts = {
         Fact.BACKEND: backend.name,
         Fact.SOC: ", ".join(sorted(socs_of(space.workloads))) or "none",
         Fact.CONSTANTS: ", ".join(sorted(space.keys)),
         Fact.PLATFORM: digest({str(w.soc): w.platform for w in space.workloads}),
-        Fact.PLACES: digest(places),
+        Fact.PLACES: digest(sites),
         Fact.TUNER: version("tiling-tuner"),
         **{Fact.SOURCE.of(name): digest(asdict(outline)) for name, outline in code.files.items()},
         **backend.facts(),
@@ -63,7 +65,7 @@ def _changes(
             yield _difference(name, old.facts.get(name), new.facts[name])
             return
     yield from _differences(old.facts, new.facts)
-    ours = {label: written.get(c.key) for c in space.constants for label in c.places}
+    ours = {label: written.get(c.key) for c in space.constants for label in c.labelled_sites}
     moved = {label: value for label, value in new.values.items() if value == ours.get(label)}
     yield from _differences({**old.values, **moved}, new.values)
 

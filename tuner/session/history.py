@@ -1,4 +1,4 @@
-"""What a night takes from the nights before, the line that it adds, and steps in the times."""
+"""Use a space's history in a night: derive its options, record it, and find change points."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -25,7 +25,7 @@ _HOME = "workspace"
 
 
 def settings_after(nights: Sequence[Night], settings: Settings) -> Settings:
-    """A new seed, or each night would search where the last did."""
+    """Tonight's settings, with a new seed so that it does not repeat the last search."""
     warm = settings.warm_start is not False
     return replace(settings, seed=(settings.seed + len(nights)) % 2**32, warm_start=warm)
 
@@ -33,7 +33,10 @@ def settings_after(nights: Sequence[Night], settings: Settings) -> Settings:
 def options_after(
     nights: Sequence[Night], problem: Problem, options: RunOptions, warm: bool
 ) -> RunOptions:
-    """Luck gets a chance on every night that tests a finalist, so each of those counts."""
+    """Add earlier finalists as warm starts, and count the attempts so far.
+
+    Every night that tests a finalist is a chance of a false gain, so the test gets stricter.
+    """
     space, backend, search = problem.space, problem.backend, options.search
     setting = backend.evidence, backend.name, socs_of(space.workloads)
     tested = [night for night in nights if night.finalists and night.setting == setting]
@@ -59,7 +62,7 @@ def broke_off(space_folder: Path, nights: Sequence[Night]) -> bool:
     if latest is None or latest.is_finished:
         return False
     with suppress(InputError):  # a damaged run says nothing
-        return not nights or latest.origin().started > nights[-1].started
+        return not nights or latest.info().started > nights[-1].started
     return False
 
 
@@ -73,7 +76,7 @@ def failed_night(file: Path, error: str | None, fingerprint: str | None = None) 
 
 
 def night_of(verdict: Verdict) -> Night:
-    info = RunFolder(verdict.run).origin()
+    info = RunFolder(verdict.run).info()
     changed = verdict.comparisons if verdict.verdict == "improved" else ()
     return Night(
         started=info.started,
@@ -103,12 +106,14 @@ def find_step(history: Sequence[Night]) -> tuple[Step | None, float | None]:
     """A step that the last night is the first to show, or else a ratio that is its alone."""
     nights, labels = _comparable(history)
     since = _level_since(nights)
-    shift = (
-        find_change_point(_levelled(nights, labels), nights[-1].exact, since) if labels else None
+    change_point = (
+        find_change_point(_without_own_gains(nights, labels), nights[-1].exact, since)
+        if labels
+        else None
     )
-    if shift and shift.lasting:
-        return _step(shift, nights, labels), None
-    return None, shift.ratio if shift else None
+    if change_point and change_point.lasting:
+        return _step(change_point, nights, labels), None
+    return None, change_point.ratio if change_point else None
 
 
 def _comparable(history: Sequence[Night]) -> tuple[list[Night], list[str]]:
@@ -117,7 +122,7 @@ def _comparable(history: Sequence[Night]) -> tuple[list[Night], list[str]]:
     nights = [last]
     for night in reversed(history[:-1]):
         if night.current_us and night.setting == last.setting:
-            shared = [each for each in labels if each in night.current_us]
+            shared = [label for label in labels if label in night.current_us]
             if 2 * len(shared) < len(last.current_us) or len(nights) == _MAX_NIGHTS:
                 break
             nights.insert(0, night)
@@ -133,34 +138,38 @@ def _level_since(nights: Sequence[Night]) -> int:
     return 0
 
 
-def _levelled(nights: Sequence[Night], labels: Sequence[str]) -> list[list[float]]:
+def _without_own_gains(nights: Sequence[Night], labels: Sequence[str]) -> list[list[float]]:
     """The times, less what merging a night's own choice was confirmed to change."""
     rows, factors = [], [1.0] * len(labels)
     for index, night in enumerate(nights):
-        if chooser := _chooser(nights[:index], night):
-            ratios = (chooser.chosen_us[each] / chooser.current_us[each] for each in labels)
+        if chooser := _choosing_night(nights[:index], night):
+            ratios = (chooser.chosen_us[label] / chooser.current_us[label] for label in labels)
             factors = [factor * ratio for factor, ratio in zip(factors, ratios, strict=True)]
-        rows.append([night.current_us[each] / f for each, f in zip(labels, factors, strict=True)])
+        rows.append(
+            [night.current_us[label] / f for label, f in zip(labels, factors, strict=True)]
+        )
     return rows
 
 
-def _chooser(earlier: Sequence[Night], night: Night) -> Night | None:
-    """The one whose choice came into force on `night`."""
+def _choosing_night(earlier: Sequence[Night], night: Night) -> Night | None:
+    """The earlier night whose choice came into force on `night`."""
     if not earlier or earlier[-1].current == night.current:
         return None
     change = earlier[-1].current, night.current
-    found = (each for each in reversed(earlier) if (each.current, each.chosen) == change)
-    return next((each for each in found if each.chosen_us.keys() == each.current_us.keys()), None)
+    found = (other for other in reversed(earlier) if (other.current, other.chosen) == change)
+    return next(
+        (other for other in found if other.chosen_us.keys() == other.current_us.keys()), None
+    )
 
 
-def _step(shift: ChangePoint, nights: Sequence[Night], labels: Sequence[str]) -> Step:
-    before, first = nights[shift.start - 1], nights[shift.start]
+def _step(change_point: ChangePoint, nights: Sequence[Night], labels: Sequence[str]) -> Step:
+    before, first = nights[change_point.start - 1], nights[change_point.start]
     old, new = _commits(before), _commits(first)
     changes = {name: (old.get(name), now) for name, now in new.items() if old.get(name) != now}
     [(_, commit)] = changes.values() if len(changes) == 1 else [(None, first.commit)]
-    workloads = tuple(labels[index] for index in shift.workloads)
+    workloads = tuple(labels[index] for index in change_point.workloads)
     moved = before.current != first.current
-    return Step(first.started, shift.ratio, workloads, commit, changes, moved)
+    return Step(first.started, change_point.ratio, workloads, commit, changes, moved)
 
 
 def _commits(night: Night) -> Mapping[str, str]:

@@ -32,7 +32,7 @@ _log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class ResumeState:
-    """By default, there is nothing to go on from."""
+    """What a run takes over from an earlier one: by default, nothing."""
 
     folder: RunFolder | None = None  # if the same run goes on, and no new one begins
     lines: Sequence[LogLine] = ()
@@ -43,7 +43,7 @@ class ResumeState:
 def open_run(
     problem: Problem, settings: Settings, executor: Executor, counts_since: str | None
 ) -> Iterator[tuple[RunFolder, ResumeState]]:
-    """Meanwhile no other process can resume it. Only a night gives `counts_since`."""
+    """Open and lock a run's folder. Only a night gives `counts_since`."""
     space, code = problem.space, fingerprint(problem.space)
     environment = environment_of(problem, code, executor)
     with ExitStack() as held:
@@ -141,14 +141,14 @@ def _same_backend_first(
 ) -> Iterator[tuple[RunFolder, RunInfo]]:
     """Runs on its back end, the newest first, or else one whose difference can be named."""
     folders = resumable_runs(settings.results / problem.space.name, problem.backend.name)
-    every = ((folder, folder.origin()) for folder in folders)
+    every = ((folder, folder.info()) for folder in folders)
     own = (
         (folder, info) for folder, info in every if info.subject.backend == problem.backend.name
     )
     if first := next(own, None):
         yield from chain([first], own)
     elif folders:
-        yield folders[0], folders[0].origin()
+        yield folders[0], folders[0].info()
 
 
 def _space_digests(info: RunInfo) -> Mapping[str, str]:
@@ -177,9 +177,9 @@ def _is_accepted(verdict: Verdict, settings: Settings) -> bool:
 
 
 def _copies(folder: RunFolder, info: RunInfo, space: Space, code: Fingerprint) -> list[LogLine]:
-    """For a new run. Under another `timeout` or `tolerance`, a failure may be none."""
-    places = {digest([w.fields, w.soc]): n for n, w in reversed([*enumerate(space.workloads)])}
-    moved = [places.get(digest([w.fields, w.soc])) for w in info.subject.workloads]
+    """An earlier run's lines, for a new run. A failure is copied only if it would recur."""
+    indices = {digest([w.fields, w.soc]): n for n, w in reversed([*enumerate(space.workloads)])}
+    moved = [indices.get(digest([w.fields, w.soc])) for w in info.subject.workloads]
     same_command, copies = _space_digests(info).get("command") == code.space.get("command"), []
     for line in samples_so_far(folder.path, len(moved)):
         lasting = not line.failure or (same_command and not line.failure.transient)

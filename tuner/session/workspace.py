@@ -1,4 +1,4 @@
-"""Set a workspace up: lay it out, list its spaces, and draft a space from a scan."""
+"""The jobs of `tuner init`, `list` and `scan`: lay out a workspace, and list or draft spaces."""
 
 import logging
 import os
@@ -22,20 +22,24 @@ _log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Listed:
+    """A space as `tuner list` shows it."""
+
     space: Space
     candidates: int | None  # None if there are too many to count
     accepted: Mapping[str, int] | None
 
 
 def init(folder: Path) -> tuple[list[Path], list[Path]]:
-    """The files written, and those that were there already and stay as they are."""
+    """Copy the shipped workspace. Returns the files written, and those that were there already."""
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder}: not a folder")
     patterns = ["ops/*/*", "search_spaces/*.toml", "results/.gitignore"]
     if not (folder / OPS).exists():
         # Ops that were tuned come with their records, or the guard would lose the first values.
         patterns.append("results/*/accepted.json")
-    shipped = sorted(file for each in patterns for file in SHIPPED.glob(each) if file.is_file())
+    shipped = sorted(
+        file for pattern in patterns for file in SHIPPED.glob(pattern) if file.is_file()
+    )
     targets = {folder / file.relative_to(SHIPPED): file for file in shipped}
     missing = {
         target: file.read_bytes() for target, file in targets.items() if not target.exists()
@@ -57,7 +61,7 @@ def list_spaces(names: Sequence[str], results: Path) -> Iterator[tuple[str, List
 
 
 def scan(paths: Sequence[Path]) -> list[ScannedConstant]:
-    """A file that cannot be read costs a warning, unless it is the only one."""
+    """Find the constants in files. An unreadable file is a warning, unless it is the only one."""
     by_target: dict[str, Path] = {}
     for path in paths:
         if not (path.is_dir() or path.is_file()):

@@ -16,7 +16,7 @@ _MAX_MISSES = 200_000
 
 
 class Candidates:
-    """Those inside the ranges and the constraints that the back end covers."""
+    """The candidates inside the ranges and the constraints that the back end covers."""
 
     def __init__(
         self,
@@ -29,8 +29,8 @@ class Candidates:
         self._space, self._covers, self._coverer = space, covers, coverer
         self._values = [v if isinstance(v := c.values, range) else set(v) for c in space.constants]
         self.listed: Sequence[Candidate] | None = None  # in grid order
-        steps = sum(each.steps for each in space.constraints)
-        self._most_misses = min(_MAX_MISSES, MAX_STEPS // max(steps, 1))
+        steps = sum(constraint.steps for constraint in space.constraints)
+        self._max_misses = min(_MAX_MISSES, MAX_STEPS // max(steps, 1))
         if covered is not None:
             self._refuse_costly(len(covered))
             self.listed = sorted(filter(self._in_space, covered))
@@ -58,14 +58,14 @@ class Candidates:
         return iter(self.listed)
 
     def in_random_order(self, seed: int) -> Iterator[Candidate]:
-        """Each at most once. Drawing gives up after many misses in a row."""
+        """Each candidate at most once. Drawing gives up after many misses in a row."""
         rng = random.Random(seed)
         if self.listed is not None:
             yield from rng.sample(self.listed, len(self.listed))
             return
         drawn: set[Candidate] = set()
         misses = 0
-        while misses < self._most_misses:
+        while misses < self._max_misses:
             candidate = self.draw(rng)
             misses += 1
             if (
@@ -78,7 +78,7 @@ class Candidates:
                 yield candidate
 
     def _refuse_costly(self, count: int) -> None:
-        sizes = {each.key: len(each.values) for each in self._space.constants}
+        sizes = {constant.key: len(constant.values) for constant in self._space.constants}
 
         def steps(constraint: Constraint) -> int:
             answers = prod(sizes[key] for key in constraint.constants)
@@ -101,17 +101,19 @@ class Candidates:
 
     def _why_empty(self) -> str:
         space, rng = self._space, random.Random(0)
-        drawn = [self.draw(rng) for _ in range(self._most_misses // 20)]
+        drawn = [self.draw(rng) for _ in range(self._max_misses // 20)]
         which = (
-            "no candidate" if self.listed is not None else f"none of {self._most_misses:,} drawn"
+            "no candidate" if self.listed is not None else f"none of {self._max_misses:,} drawn"
         )
-        if any(space.allows(each) and not self._covers(each) for each in drawn):
+        if any(space.allows(candidate) and not self._covers(candidate) for candidate in drawn):
             within = ", within the constraints" if space.constraints else ""
             return (
                 f"{self._coverer}: it covers {which} of {space.file} on every workload; "
                 f"looked for {space.ranges}{within}"
             )
         some = [*map(space.named, drawn)]
-        hopeless = [each for each in space.constraints if not any(map(each.holds, some))]
-        texts = " and ".join(repr(each.text) for each in hopeless or space.constraints)
+        hopeless = [
+            constraint for constraint in space.constraints if not any(map(constraint.holds, some))
+        ]
+        texts = " and ".join(repr(constraint.text) for constraint in hopeless or space.constraints)
         return f"{space.file}: constraints: {which} satisfies {texts}"

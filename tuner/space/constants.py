@@ -17,16 +17,17 @@ from tuner.space.space import Constant, Twin
 def read_constants(
     reading: Reading, tables: Mapping[str, ConstantTable], op: Planner | None
 ) -> tuple[Constant, ...]:
+    """Read each constant's range, current value and twins, and check its source."""
     constants = tuple(_constant(reading, key, table, op) for key, table in tables.items())
     claimed: set[Site] = set()
     for constant in constants:
         for site in constant.writable_sites:
-            place = site.canonical()
-            if place in claimed:
+            canonical = site.canonical()
+            if canonical in claimed:
                 where = reading.where(f"constants.{constant.key}")
                 raise InputError(f"{where}: the space names {site.name} in {site.file} twice")
-            claimed.add(place)
-    return review(reading, constants, tables, op)
+            claimed.add(canonical)
+    return _with_hazards(reading, constants, tables, op)
 
 
 def _constant(reading: Reading, key: str, table: ConstantTable, op: Planner | None) -> Constant:
@@ -68,7 +69,7 @@ def _twin(reading: Reading, table: TwinTable, default_name: str) -> Twin:
         return Twin(label, Site(Path(table.file), name, table.occurrence), None)
     site = Site(reading.path(table.file), name, table.occurrence)
     if not site.file.is_file():
-        raise InputError(f"{site.file}: no such file{reading.origin(table.file)}")
+        raise InputError(f"{site.file}: no such file{reading.variable_hint(table.file)}")
     known = languages.is_python(site.file) or languages.is_cpp(site.file)
     return Twin(label, site, edit.value_of(site) if known else None)
 
@@ -80,14 +81,14 @@ def _values(table: ConstantTable) -> Sequence[int]:
     return range(table.low, table.high + 1, table.step)
 
 
-def review(
+def _with_hazards(
     reading: Reading,
     constants: Sequence[Constant],
     tables: Mapping[str, ConstantTable],
     op: Planner | None,
 ) -> tuple[Constant, ...]:
-    """The constants, each with why its C++ cannot be written, if it cannot."""
-    files = list(dict.fromkeys(site.file for each in constants for site in _in_cpp(each)))
+    """Warn of hazards in the source, and mark each constant whose C++ cannot be written."""
+    files = list(dict.fromkeys(site.file for constant in constants for site in _in_cpp(constant)))
     reviewed = []
     for constant in constants:
         key, sites = f"constants.{constant.key}", _in_cpp(constant)
@@ -137,7 +138,7 @@ def _unread(constant: Constant, sites: Sequence[Site], op: Planner | None) -> Si
     # Any program may import a Python file, so only an op's readers are all known.
     if op and constant.site and (own := op.own(constant.site)):
         every = edit.definitions(own.file, op.sources[own.file])
-        mentions = sum(languages.uses(*each).mentions[own.name] for each in op.sources.items())
-        if mentions <= sum(each.name == own.name for each in every):
+        mentions = sum(languages.uses(*source).mentions[own.name] for source in op.sources.items())
+        if mentions <= sum(definition.name == own.name for definition in every):
             return own
     return None

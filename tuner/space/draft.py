@@ -34,9 +34,9 @@ def draft(constants: Sequence[ScannedConstant], names: Sequence[str], folder: Pa
         lines += [f"values = {_values(found)}  # now {found.definition.value}"]
         lines += _keys(found, name, folder)
         if others := [f for f in constants if f.site[:2] == found.site[:2] and f is not found]:
-            places = ", ".join(f"{f.site.occurrence} is at {f.place}" for f in (found, *others))
-            lines += [f"# Pick the occurrence that your build uses: {places}"]
-            _log.warning("%s has several definitions; check `occurrence`: %s", name, places)
+            locations = ", ".join(f"{f.site.occurrence} is at {f.place}" for f in (found, *others))
+            lines += [f"# Pick the occurrence that your build uses: {locations}"]
+            _log.warning("%s has several definitions; check `occurrence`: %s", name, locations)
         if found.twins:
             twins = (f"    {{ {', '.join(_keys(twin, name, folder))} }}," for twin in found.twins)
             lines += ["twins = [", *twins, "]"]
@@ -51,8 +51,8 @@ def _chosen(constants: Sequence[ScannedConstant], name: str) -> ScannedConstant:
     found = min(named, key=lambda constant: "op_host" not in constant.site.file.parts)
     twins = {twin.site.file for twin in found.twins}
     if any(constant.site.file not in (found.site.file, *twins) for constant in named):
-        places = ", ".join(constant.place for constant in named[:8])
-        raise InputError(f"{name} names several constants, at {places}; scan only one's files")
+        locations = ", ".join(constant.place for constant in named[:8])
+        raise InputError(f"{name} names several constants, at {locations}; scan only one's files")
     if found.obstacle:
         raise InputError(f"{found.place}: {name} {found.obstacle}")
     return found
@@ -63,14 +63,14 @@ def _values(found: ScannedConstant) -> list[int]:
     now = found.definition.value or 0
     largest, sign = 8 * abs(now or 8), -1 if now < 0 else 1
     values = {now, *(sign * (largest >> step) for step in range(largest.bit_length()))}
-    places = [found, *found.twins]
-    return sorted(v for v in values if not any(place.definition.misfit(v) for place in places))
+    copies = [found, *found.twins]
+    return sorted(v for v in values if not any(copy.definition.misfit(v) for copy in copies))
 
 
 def _source(chosen: Sequence[ScannedConstant]) -> Path:
     """The git repository of the constants and their twins, or else their folder."""
-    places = [place for found in chosen for place in (found, *found.twins)]
-    shared = Path(os.path.commonpath([place.site.file.resolve().parent for place in places]))
+    copies = [copy for found in chosen for copy in (found, *found.twins)]
+    shared = Path(os.path.commonpath([copy.site.file.resolve().parent for copy in copies]))
     return next(
         (folder for folder in (shared, *shared.parents) if (folder / ".git").exists()), shared
     )

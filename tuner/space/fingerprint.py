@@ -1,4 +1,4 @@
-"""Whether a space, or the code around its constants, has changed. Tuned values do not count."""
+"""Digests that show whether a space or its code has changed. Tuned values do not count."""
 
 import hashlib
 import json
@@ -15,7 +15,7 @@ from tuner.space.space import Space
 
 
 def fingerprint(space: Space) -> Fingerprint:
-    """Of its op, and of each file that holds a constant or a twin and is within reach."""
+    """Digest the space, its op, and each available file that holds a constant or a twin."""
     keys = {key: digest(value) for key, value in tomllib.loads(space.text).items()}
     loaded = space.op.sources if space.op else {}
     files = {
@@ -26,7 +26,7 @@ def fingerprint(space: Space) -> Fingerprint:
 
 
 def changes(space: Space, old: Fingerprint, new: Fingerprint, index: SpaceIndex) -> Iterator[str]:
-    """A file that only one of them could reach is not compared."""
+    """Describe what differs. A file that only one of the fingerprints has is not compared."""
     if keys := [k for k in {**old.space, **new.space} if old.space.get(k) != new.space.get(k)]:
         yield f"{space.file}: {', '.join(keys)} changed"
 
@@ -48,21 +48,15 @@ def changes(space: Space, old: Fingerprint, new: Fingerprint, index: SpaceIndex)
 
 
 def unseen(space: Space, old: Fingerprint) -> list[Path]:
-    """Its files that are within reach now, and that `old` lacks."""
+    """The space's files that are available now, and that `old` lacks."""
     return [file for label, file in _files(space).items() if label not in old.files]
 
 
-def _files(space: Space) -> dict[str, Path]:
-    op, spelt = space.op, space.spellings
-    files = {f"{spelt[op.folder]}/{file.name}": file for file in op.sources} if op else {}
-    return files | {spelt[s.file]: s.file for s in space.sites if not (op and op.own(s))}
-
-
 def plan_digest(space: Space) -> str | None:
-    """Of all that decides the plans, but for the tuned values. None if no times are shared."""
-    if space.op is None or not space.memo:
+    """A digest of all that decides the plans, but the tuned values. None with no cache."""
+    if space.op is None or not space.use_cache:
         return None
-    inputs = [[each.fields, each.platform] for each in space.workloads]
+    inputs = [[workload.fields, workload.platform] for workload in space.workloads]
     sha = hashlib.sha256(json.dumps(inputs, sort_keys=True).encode())
     for file, data in space.op.sources.items():
         sites = (site for site in space.op_sites if site.file == file)
@@ -71,3 +65,9 @@ def plan_digest(space: Space) -> str | None:
             data = data[: literal.start] + f"<{key}>".encode() + data[literal.end :]
         sha.update(data)
     return sha.hexdigest()
+
+
+def _files(space: Space) -> dict[str, Path]:
+    op, spelt = space.op, space.spellings
+    files = {f"{spelt[op.folder]}/{file.name}": file for file in op.sources} if op else {}
+    return files | {spelt[s.file]: s.file for s in space.sites if not (op and op.own(s))}

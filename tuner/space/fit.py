@@ -13,7 +13,7 @@ from tuner.space.tree import Tree
 
 def fit(space: Space, backend: str, builds: bool) -> Space:
     workloads = tuple(w for w in space.workloads if w.backends is None or backend in w.backends)
-    if all(each.holdout for each in workloads):
+    if all(workload.holdout for workload in workloads):
         raise InputError(f"{space.file}: workloads: none is for the {backend} back end to search")
     space = replace(space, backend=backend, workloads=workloads)
     return _as_built(space) if builds else space
@@ -30,10 +30,10 @@ def _as_built(space: Space) -> Space:
             raise InputError(f"it needs the variable {unset}, which is not set; {advice}")
         root = reading.path(source) if source else _around(space)
         if not root.is_dir():
-            raise InputError(f"{root}: no such folder{reading.origin(source)}")
+            raise InputError(f"{root}: no such folder{reading.variable_hint(source)}")
     tree = Tree(root.resolve(), tuple(space.command.exclude))
-    constants = tuple(_in_tree(reading, tree, each) for each in space.constants)
-    if all(each.unwritable for each in constants):
+    constants = tuple(_in_tree(reading, tree, constant) for constant in space.constants)
+    if all(constant.unwritable for constant in constants):
         first = constants[0]
         raise InputError(
             f"{reading.where(f'constants.{first.key}')}: {first.unwritable}; "
@@ -45,13 +45,17 @@ def _as_built(space: Space) -> Space:
 def _around(space: Space) -> Path:
     """The space's own folder if every constant is in it, or else the folder of the constants."""
     here = space.file.parent.resolve()
-    folders = [each.site.file.parent.resolve() for each in space.constants if each.site]
+    folders = [
+        constant.site.file.parent.resolve() for constant in space.constants if constant.site
+    ]
     inside = all(folder.is_relative_to(here) for folder in folders)
     return here if inside else Path(os.path.commonpath(folders))
 
 
 def _in_tree(reading: Reading, tree: Tree, constant: Constant) -> Constant:
-    built = [edit.value_of(site) for site in constant.writable_sites if tree.place_of(site.file)]
+    built = [
+        edit.value_of(site) for site in constant.writable_sites if tree.relative_path(site.file)
+    ]
     if built:
         lagging = constant.current != built[0] and len(set(built)) == 1
         constant = replace(constant, current=built[0], lagging=lagging)

@@ -21,7 +21,7 @@ class _Use(NamedTuple):
 
 
 class SpaceIndex:
-    """A command keeps one. Each folder of spaces is read once, when it is first needed."""
+    """Finds the spaces that tune a file. Each folder is read once, when first needed."""
 
     def __init__(self) -> None:
         self._folders: dict[Path, dict[Path, list[_Use]]] = {}
@@ -48,8 +48,8 @@ def _declared(file: Path) -> Iterator[_Use]:
     for key, constant in table.constants.items():
         name = constant.name or key
         home = constant.file or (table.op and f"{table.op}/tiling.py")
-        places = [(twin.file, twin.name or name, twin.occurrence) for twin in constant.twins or ()]
-        for path, spelt, occurrence in [(home, name, constant.occurrence), *places]:
+        twins = [(twin.file, twin.name or name, twin.occurrence) for twin in constant.twins or ()]
+        for path, spelt, occurrence in [(home, name, constant.occurrence), *twins]:
             if path and not reading.unset_variable(path):
                 site = Site(reading.path(path).resolve(), spelt, occurrence)
                 yield _Use(file.resolve(), table.name or file.stem, site)

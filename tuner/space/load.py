@@ -35,7 +35,7 @@ def load_space(file: Path, socs: Sequence[str] = (), op_seconds: float = LOAD_SE
 
     current = {constant.key: constant.current for constant in constants}
     defaults = {**op.platform.defaults, **op.workload.defaults} if op else {}
-    scopes = [{**defaults, **each.platform, **each.fields} for each in workloads]
+    scopes = [{**defaults, **workload.platform, **workload.fields} for workload in workloads]
     checked = []
     for number, constraint_text in enumerate(table.constraints, start=1):
         key = f"constraints[#{number}]"
@@ -59,7 +59,7 @@ def load_space(file: Path, socs: Sequence[str] = (), op_seconds: float = LOAD_SE
         op=op,
         backend=table.backend or _default_backend(table),
         replay=table.replay,
-        memo=table.memo,
+        use_cache=table.memo,
         constants=constants,
         constraints=tuple(checked),
         workloads=workloads,

@@ -8,6 +8,8 @@ from tuner.space.space import Space
 
 
 class PlanCache:
+    """Remembers each candidate's plans, and each plan's work."""
+
     def __init__(self, space: Space) -> None:
         self._space = space
         self._planned: dict[Candidate, Planned | Failure] = {}
@@ -30,9 +32,9 @@ class PlanCache:
         return planned
 
     def works(self, candidate: Candidate, workloads: Sequence[int]) -> list[Work | None]:
-        """None where it has no safe plan. A candidate that fails elsewhere may have one here."""
+        """The work on each workload, or None where the candidate has no safe plan there."""
         planned = self.get(candidate)
-        plans = planned.plans if isinstance(planned, Planned) and self._space.memo else None
+        plans = planned.plans if isinstance(planned, Planned) and self._space.use_cache else None
         keys = {
             index: (index, plans[index]) if plans else (candidate, index) for index in workloads
         }

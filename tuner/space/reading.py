@@ -14,6 +14,8 @@ _VARIABLE = re.compile(r"\$\{(\w+)\}")
 
 @dataclass
 class Reading:
+    """Resolves one space file's paths, and collects its warnings."""
+
     file: Path
     warnings: list[str] = field(default_factory=list)
     spellings: dict[Path, str] = field(default_factory=dict)
@@ -36,8 +38,8 @@ class Reading:
         variable = _VARIABLE.match(path)
         return variable[1] if variable and not os.environ.get(variable[1]) else None
 
-    def origin(self, path: str) -> str:
-        """For a message about a path that leads nowhere."""
+    def variable_hint(self, path: str) -> str:
+        """The end of a message about a missing path, if a variable gave that path."""
         variable = _VARIABLE.match(path)
         return f"; is {variable[1]}={os.environ[variable[1]]} right?" if variable else ""
 

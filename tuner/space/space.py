@@ -28,10 +28,10 @@ class Constant:
     name: str
     site: Site | None  # None if it has no source
     twins: tuple[Twin, ...] = ()
-    current_given: bool = True  # if not, `current` holds a place until a replay table gives it
+    current_given: bool = True  # if not, `current` is a placeholder until a replay table gives it
     unwritable: str | None = None  # why its C++ has to stay as it is: a pin, or a bare literal
     rebuild: bool = True
-    lagging: bool = False  # whether its own file differs from all its places in the built tree
+    lagging: bool = False  # whether its own file differs from all its sites in the built tree
 
     @property
     def writable_sites(self) -> list[Site]:
@@ -39,7 +39,7 @@ class Constant:
         return [self.site, *twins] if self.site else []
 
     @property
-    def places(self) -> dict[str, Site]:
+    def labelled_sites(self) -> dict[str, Site]:
         """The writable sites, under labels that are the same on every machine."""
         twins = {twin.label: twin.site for twin in self.twins if twin.value is not None}
         return {self.key: self.site, **twins} if self.site else {}
@@ -57,7 +57,7 @@ class Space:
     op: Planner | None
     backend: str
     replay: str | None  # as the file spells it, since only that back end needs its variable
-    memo: bool
+    use_cache: bool  # the key `memo`: candidates with equal plans share their times
     constants: tuple[Constant, ...]
     constraints: tuple[Constraint, ...]
     workloads: tuple[Workload, ...]  # each of the file's, on each SoC
@@ -88,23 +88,25 @@ class Space:
 
     @property
     def ranges(self) -> str:
-        """For a message."""
-        return ", ".join(f"{each.key} in {each.span}" for each in self.constants)
+        """The constants' ranges, in words for a message."""
+        return ", ".join(f"{constant.key} in {constant.span}" for constant in self.constants)
 
     @property
     def sourceless(self) -> list[str]:
-        """The constants that no write-back can reach."""
-        return [each.key for each in self.constants if each.site is None]
+        """The keys of the constants that have no file to be written to."""
+        return [constant.key for constant in self.constants if constant.site is None]
 
     @property
     def sites(self) -> list[Site]:
-        return [site for each in self.constants for site in each.writable_sites]
+        return [site for constant in self.constants for site in constant.writable_sites]
 
     @cached_property
     def op_sites(self) -> dict[Site, str]:
         """The literals in the op that a candidate replaces, each with its constant's key."""
         op = self.op
-        sites = ((site, each.key) for each in self.constants for site in each.writable_sites)
+        sites = (
+            (site, constant.key) for constant in self.constants for site in constant.writable_sites
+        )
         return {own: key for site, key in sites if op and (own := op.own(site))}
 
     @property
@@ -120,13 +122,13 @@ class Space:
         return all(constraint.holds(values) for constraint in self.constraints)
 
     def plans(self, candidate: Candidate) -> Plans | Failure | None:
-        """None with no op. It fails if it is refused or unsafe anywhere, held out or not."""
+        """A candidate's plans, or None with no op. One refused or unsafe plan fails all."""
         return self.op.plans(self._op_values(candidate), self.workloads) if self.op else None
 
     def tilings(
         self, candidate: Candidate, indices: Sequence[int], work: bool = False
     ) -> list[Tiling | Failure]:
-        """For the workloads with these indices. The space has an op."""
+        """A candidate's full plans for the workloads with these indices. Needs an op."""
         assert self.op is not None
         return self.op.tilings(self._op_values(candidate), self.workloads, indices, work)
 

@@ -64,7 +64,7 @@ def describe(fields: Fields) -> str:
 
 def spelt(value: Any, empty: str = "") -> str:
     if isinstance(value, list | tuple):
-        return ",".join(spelt(each, empty) for each in value) or empty
+        return ",".join(spelt(item, empty) for item in value) or empty
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 
@@ -91,7 +91,7 @@ def _platforms(
 
 
 def _named(space: SpaceFile) -> set[str]:
-    """By a constraint or the command."""
+    """The names that a constraint or the run command mentions."""
     in_command = re.findall(r"\{([\w-]+)\}", space.command.run if space.command else "")
     return {*re.findall(r"\w+", " ".join(space.constraints)), *in_command}
 
@@ -106,6 +106,6 @@ def _size(fields: Fields) -> float | None:
     """The first field that is a number or a shape."""
     for value in fields.values():
         lengths = value if isinstance(value, list | tuple) else [value]
-        if all(type(each) in (int, float) for each in lengths):
+        if all(type(length) in (int, float) for length in lengths):
             return min(abs(prod(map(float, lengths))), 1e300) if all(lengths) else 0.0
     return None

@@ -37,7 +37,7 @@ class Accepted:
     commit: str | None
     source_commits: Mapping[str, str] = field(default_factory=dict)
     renewed: Renewal | None = None
-    left_behind: Mapping[str, int] = field(default_factory=dict)  # what unwritten places held
+    left_behind: Mapping[str, int] = field(default_factory=dict)  # what unwritten sites held
     fingerprint: Fingerprint | None = None
 
     @property

@@ -18,12 +18,12 @@ def calibrated(soc: str | None, platform: Fields, kernel: str) -> Calibrated:
     file, calibration = _find(soc, family)
     fit = calibration.fit_for(kernel)
     name = f"the shipped {file.name}" if file.is_absolute() else str(file)
-    origin = CalibrationSource(name, kernel in calibration.kernels, calibration.cores)
-    return Calibrated(chip, Terms(**fit.terms), fit, origin)
+    source = CalibrationSource(name, kernel in calibration.kernels, calibration.cores)
+    return Calibrated(chip, Terms(**fit.terms), fit, source)
 
 
 def shipped_calibration(family: str) -> Calibration:
-    """To start a fit from. There is none while the first is being made."""
+    """The calibration that a fit starts from, or the priors if none is shipped."""
     file = SHIPPED / CALIBRATIONS / f"{family}.json"
     return read_calibration(file) if file.exists() else uncalibrated(family)
 

@@ -20,7 +20,7 @@ _adapters: dict[type, TypeAdapter[Any]] = {}
 
 
 def adapter(kind: type[T]) -> TypeAdapter[T]:
-    """Making one takes far longer than using it."""
+    """A cached adapter, as making one takes far longer than using it."""
     if kind not in _adapters:
         _adapters[kind] = TypeAdapter(kind)
     return _adapters[kind]
@@ -39,7 +39,7 @@ def read(file: Path, kind: type[T]) -> T:
 
 
 def fields_of(data: bytes) -> dict[str, Any]:
-    """Those of a record in this version's format. Raises `Malformed`."""
+    """The fields of a record in this version's format. Raises `Malformed`."""
     document = textfile.json_of(textfile.text_of(data))
     fields = document if isinstance(document, dict) else {}
     textfile.check_format(fields.get("format"), FORMAT)
@@ -47,7 +47,7 @@ def fields_of(data: bytes) -> dict[str, Any]:
 
 
 def refuse_newer(file: Path) -> None:
-    """Before a file is replaced unread. One that is missing or damaged may be."""
+    """Refuse to replace a file of a newer format. A missing or damaged one may go."""
     with textfile.naming(file):
         try:
             fields_of(textfile.read(file, limits.RECORD_BYTES))

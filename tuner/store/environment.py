@@ -1,4 +1,4 @@
-"""The environment fingerprint of a run. Its times serve a later run only while that is equal."""
+"""The environment fingerprint of a run. `--resume` reuses times only while it is unchanged."""
 
 import re
 from collections.abc import Mapping

@@ -9,7 +9,7 @@ import pandas as pd
 
 from tuner.errors import InputError, unknown
 from tuner.store.history import Night, read_nights
-from tuner.store.results import Named, named_results
+from tuner.store.results import ResultsTarget, resolve_targets
 from tuner.store.runs import RunFolder
 from tuner.store.samples import read_samples
 from tuner.store.trials import read_trials
@@ -33,8 +33,8 @@ Row = tuple[Sequence[Any], Mapping[str, int]]
 def frame(results: Path, names: Sequence[str | Path], table: str) -> pd.DataFrame:
     if table not in _COLUMNS:
         raise InputError(unknown("table", str(table), _COLUMNS))
-    named, own = named_results(results, names), f"space run started {_COLUMNS[table]}".split()
-    rows = [*_night_rows(named)] if table == "nights" else [*_run_rows(named, table)]
+    targets, own = resolve_targets(results, names), f"space run started {_COLUMNS[table]}".split()
+    rows = [*_night_rows(targets)] if table == "nights" else [*_run_rows(targets, table)]
     # Where pyarrow is installed it would hold the text, and it refuses undecodable bytes.
     with pd.option_context("mode.string_storage", "python"):
         ours = pd.DataFrame([cells for cells, _ in rows], columns=own)
@@ -42,54 +42,60 @@ def frame(results: Path, names: Sequence[str | Path], table: str) -> pd.DataFram
     ours["started"] = pd.to_datetime(ours["started"], utc=True, format="ISO8601", errors="coerce")
     # No constant's name has a dot. Nullable integers stay exact beside another space's rows.
     constants = {
-        f"constant.{key}" if key in own else key: pd.array([each.get(key) for _, each in rows])
+        f"constant.{key}" if key in own else key: pd.array(
+            [candidate.get(key) for _, candidate in rows]
+        )
         for key in dict.fromkeys(key for _, values in rows for key in values)
     }
     return pd.concat([ours, pd.DataFrame(constants, index=ours.index)], axis="columns")
 
 
-def _run_rows(named: Sequence[Named], table: str) -> Iterator[Row]:
+def _run_rows(targets: Sequence[ResultsTarget], table: str) -> Iterator[Row]:
     read, needed = (_trials, "verdict.json") if table == "trials" else (_samples, "samples.jsonl")
     seen: set[Path] = set()
-    for each in named:
-        for run in [each.run] if each.run else each.runs_with(needed):
+    for target in targets:
+        for run in [target.run] if target.run else target.runs_with(needed):
             if run.resolve() in seen:
                 continue
             seen.add(run.resolve())
             try:
                 yield from read(RunFolder(run))
             except InputError as error:
-                if each.run:
+                if target.run:
                     raise
                 _log.warning("the run is left out: %s", error)
 
 
 def _trials(folder: RunFolder) -> list[Row]:
     verdict, rows = folder.verdict(), list[Row]()
-    first = verdict.space, folder.path.resolve().name, folder.origin().started
-    for number, each in enumerate(read_trials(folder.path, [*verdict.current])):
-        cells = each.status, each.speedup, each.worst_ratio, each.cause or None, verdict.evidence
-        values = dict(zip(verdict.current, each.candidate, strict=True))
+    first = verdict.space, folder.path.resolve().name, folder.info().started
+    for number, row in enumerate(read_trials(folder.path, [*verdict.current])):
+        cells = row.status, row.speedup, row.worst_ratio, row.cause or None, verdict.evidence
+        values = dict(zip(verdict.current, row.candidate, strict=True))
         rows.append(((*first, number, *cells), values))
     return rows
 
 
 def _samples(folder: RunFolder) -> list[Row]:
-    origin, rows = folder.origin(), list[Row]()
-    space, workloads = origin.subject.space, origin.subject.workloads
-    first = space, folder.path.resolve().name, origin.started
-    for number, each in enumerate(read_samples(folder.path, len(workloads))):
-        where = *first, number, each.stage, workloads[each.workload].label, each.device
-        cause = each.failure and str(each.failure)
-        times = each.samples_us or (None,)
-        rest = cause, each.evidence, each.copied_from
-        rows += [((*where, time, *rest), each.candidate) for time in times]
+    info, rows = folder.info(), list[Row]()
+    space, workloads = info.subject.space, info.subject.workloads
+    first = space, folder.path.resolve().name, info.started
+    for number, line in enumerate(read_samples(folder.path, len(workloads))):
+        where = *first, number, line.stage, workloads[line.workload].label, line.device
+        cause = line.failure and str(line.failure)
+        times = line.samples_us or (None,)
+        rest = cause, line.evidence, line.copied_from
+        rows += [((*where, time, *rest), line.candidate) for time in times]
     return rows
 
 
-def _night_rows(named: Sequence[Named]) -> Iterator[Row]:
-    for folder in dict.fromkeys(each.folder for each in named):
-        runs = {each.run and each.run.resolve().name for each in named if each.folder == folder}
+def _night_rows(targets: Sequence[ResultsTarget]) -> Iterator[Row]:
+    for folder in dict.fromkeys(target.folder for target in targets):
+        runs = {
+            target.run and target.run.resolve().name
+            for target in targets
+            if target.folder == folder
+        }
         for night in read_nights(folder.parent, folder.name):
             if None in runs or night.run in runs:
                 yield (folder.name, *_night_cells(night)), night.chosen

@@ -74,7 +74,7 @@ def history_file(results: Path, space: str) -> Path:
 
 
 def read_nights(results: Path, space: str) -> list[Night]:
-    """The oldest first. A damaged line costs that night alone."""
+    """A space's nights, the oldest first. A damaged line costs that night alone."""
     file, nights = history_file(results, space), []
     for number, line in enumerate(_lines(file), start=1):
         try:
@@ -96,7 +96,7 @@ def add_night(results: Path, space: str, night: Night) -> None:
 
 
 def _lines(file: Path) -> list[bytes]:
-    """Not yet text, as a line that was cut short may end inside a character."""
+    """The lines as bytes, since one that was cut short may end inside a character."""
     data = textfile.read(file, limits.TABLE_BYTES) if file.exists() else b""
     with textfile.naming(file):
         textfile.check_count(max(map(data.count, b"\r\n")), limits.NIGHTS, "lines")

@@ -17,15 +17,17 @@ _log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Pruner:
+    """Deletes all but the latest `keep` finished folders."""
+
     keep: int
     started: float  # what has ended since is another job's, and nobody has seen it yet
 
     def runs(self, parent: Path, record: Accepted | None) -> None:
-        named = [each.run for each in (record, record and record.renewed) if each]
+        named = [part.run for part in (record, record and record.renewed) if part]
         self.folders(parent, "run.json", "verdict.json", named)
 
     def folders(self, parent: Path, begun: str, ended: str, spared: Collection[str] = ()) -> None:
-        """One that holds the file `begun` and not yet `ended` stays until it is abandoned."""
+        """Prune under `parent`. A folder with `begun` but no `ended` stays until abandoned."""
         finished, abandoned = [], []
         for folder in (file.parent for file in parent.glob(f"{STAMPS}/{begun}")):
             if (folder / ended).exists():
@@ -40,7 +42,7 @@ class Pruner:
 
 def _touched(folder: Path) -> float:
     try:
-        return max(each.lstat().st_mtime for each in folder.iterdir())
+        return max(file.lstat().st_mtime for file in folder.iterdir())
     except FileNotFoundError:  # a file has just been replaced
         return inf
 

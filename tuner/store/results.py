@@ -1,4 +1,4 @@
-"""Find what a results folder holds of each space. It reads no space's own file and no source."""
+"""Read what a results folder holds of each space. No space file and no source is needed."""
 
 import logging
 import os
@@ -26,11 +26,11 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class StoredRun:
-    """One that reached a verdict."""
+    """A run that has a verdict, as read from its folder."""
 
-    origin: RunInfo
+    info: RunInfo
     verdict: Verdict
-    survey: SearchSummary | None
+    summary: SearchSummary | None
 
     @cached_property
     def trials(self) -> list[TrialRow]:
@@ -38,16 +38,18 @@ class StoredRun:
 
     @cached_property
     def devices(self) -> list[str]:
-        """Those that timed anything."""
+        """The devices that timed anything in the run."""
         if self.verdict.evidence != "measured":
             return []
-        read = partial(read_samples, workloads=len(self.origin.subject.workloads))
-        logged = _spared("list of devices", partial(_unless_pruned, self.verdict.run, read), [])
-        return sorted({each.device for each in logged or () if each.device})
+        read = partial(read_samples, workloads=len(self.info.subject.workloads))
+        logged = _or_warn("list of devices", partial(_unless_pruned, self.verdict.run, read), [])
+        return sorted({line.device for line in logged or () if line.device})
 
 
 @dataclass(frozen=True)
 class StoredSpace:
+    """A space's stored run, history and accepted record: all that a report shows."""
+
     name: str
     run: StoredRun | None  # the latest, or the one that was named
     nights: Sequence[Night]
@@ -56,106 +58,65 @@ class StoredSpace:
 
     @property
     def error(self) -> str | None:
-        """That of the last night, unless a later run has reached a verdict."""
+        """The last night's error, unless a later run has a verdict."""
         if not self.nights:
             return None
         last = self.nights[-1]
         if self.run is None or last.run == self.run.verdict.run.name:
             return last.error
-        return last.error if last.started >= self.run.origin.started else None
+        return last.error if last.started >= self.run.info.started else None
+
+
+class ResultsTarget(NamedTuple):
+    """What a name given by the user stands for: a space's runs, or one of them."""
+
+    folder: Path  # a space's
+    run: Path | None = None  # if that run alone was named
+
+    def runs_with(self, file: str) -> list[Path]:
+        """The space's runs that hold `file`, the oldest first."""
+        return sorted(found.parent for found in self.folder.glob(f"*/{file}"))
 
 
 def stored_spaces(results: Path, names: Sequence[str | Path] = ()) -> list[StoredSpace]:
-    """A name is a space's, the path of its file, or a run's folder. None means every space."""
-    known = _space_names(results)
+    """Read spaces for a report: all of them if there are no `names`.
+
+    A name is a space's, the path of its file, or a run's folder. Unlike `resolve_targets`, this
+    knows only the spaces that have a verdict or a history.
+    """
+    known = _reportable_spaces(results)
     found = []
     for name in dict.fromkeys(names or known):
         stem = Path(name).name.removesuffix(".toml")
         if (os.sep in str(name) or name not in known) and Path(name, "run.json").exists():
             run = read_run(Path(name))
             found.append(stored_space(Path(name, "..", "..").resolve(), run.verdict.space, run))
-        elif match := next((each for each in (str(name), stem) if each in known), None):
+        elif match := next(
+            (spelling for spelling in (str(name), stem) if spelling in known), None
+        ):
             found.append(_with_latest_run(results, match))
         elif known:
             raise InputError(f"{results}: {unknown('space', str(name), known)}")
     if not found:
-        raise InputError(f"{results}: it holds no run; `tuner tune` or `tuner nightly` makes one")
+        raise _no_run(results)
     return found
 
 
-def stored_space(results: Path, name: str, run: StoredRun | None) -> StoredSpace:
-    return _space(results, name, run, [])
+def resolve_targets(results: Path, names: Sequence[str | Path]) -> list[ResultsTarget]:
+    """Find runs for analysis, finished or not, and read none of them.
 
-
-def read_run(path: Path) -> StoredRun:
-    folder = RunFolder(path)
-    verdict = folder.verdict()
-    return StoredRun(folder.origin(), verdict, _spared("survey", folder.summary, []))
-
-
-def _with_latest_run(results: Path, name: str) -> StoredSpace:
-    unread: list[str] = []
-    reads = (partial(_unless_pruned, path, read_run) for path in finished_runs(results / name))
-    runs = (_spared("run", read, unread) for read in reads)
-    return _space(results, name, next(filter(None, runs), None), unread)
-
-
-def _unless_pruned(run: Path, read: Callable[[Path], T]) -> T | None:
-    """A run that has gone since it was listed is not damaged."""
-    try:
-        return read(run)
-    except InputError:
-        if (run / "verdict.json").exists():
-            raise
-        return None
-
-
-def _space(results: Path, name: str, run: StoredRun | None, unread: list[str]) -> StoredSpace:
-    nights = _spared("history", partial(read_nights, results, name), unread)
-    accepted = _spared("accepted record", partial(read_accepted, results, name), unread)
-    return StoredSpace(name, run, nights or [], accepted, tuple(unread))
-
-
-def _spared(what: str, read: Callable[[], T], unread: list[str]) -> T | None:
-    """A damaged file costs what it held, and never another space."""
-    try:
-        return read()
-    except InputError as error:
-        unread.append(f"the {what} is left out: {error}")
-        _log.warning("%s", unread[-1])
-        return None
-
-
-def _space_names(results: Path) -> list[str]:
-    folders = sorted(filter(Path.is_dir, results.iterdir())) if results.is_dir() else []
-    return [
-        each.name
-        for each in folders
-        if history_file(results, each.name).exists() or any(each.glob("*/verdict.json"))
-    ]
-
-
-class Named(NamedTuple):
-    folder: Path  # a space's
-    run: Path | None = None  # if that run alone was named
-
-    def runs_with(self, file: str) -> list[Path]:
-        """The oldest first."""
-        return sorted(each.parent for each in self.folder.glob(f"*/{file}"))
-
-
-def named_results(results: Path, names: Sequence[str | Path]) -> list[Named]:
-    """A name is a space's, the path of its file, or the folder of a run, a space or results."""
-    known, found = _spaces(results), []
+    A name is a space's, the path of its file, or the folder of a run, a space or results.
+    """
+    known, found = _started_spaces(results), []
     for name in map(str, names):
         path, stem = Path(name), Path(name).name.removesuffix(".toml")
         if os.sep not in name and name in known:
             found.append(known[name])
         elif (path / "run.json").exists():
-            found.append(Named(path.resolve().parent, path))
+            found.append(ResultsTarget(path.resolve().parent, path))
         elif _is_space(path.resolve()):
-            found.append(Named(path.resolve()))
-        elif inside := _spaces(path):
+            found.append(ResultsTarget(path.resolve()))
+        elif inside := _started_spaces(path):
             found += inside.values()
         elif stem in known:
             found.append(known[stem])
@@ -168,23 +129,77 @@ def named_results(results: Path, names: Sequence[str | Path]) -> list[Named]:
     return found or [*known.values()]
 
 
-def _no_run(folder: Path) -> InputError:
-    return InputError(f"{folder}: it holds no run; `tuner tune` or `tuner nightly` makes one")
+def stored_space(results: Path, name: str, run: StoredRun | None) -> StoredSpace:
+    return _stored_space(results, name, run, [])
 
 
-def _spaces(results: Path) -> dict[str, Named]:
-    folders = sorted(results.iterdir()) if results.is_dir() else []
-    return {each.name: Named(each) for each in folders if _is_space(each)}
-
-
-def _is_space(folder: Path) -> bool:
-    return history_file(folder.parent, folder.name).exists() or any(folder.glob("*/run.json"))
+def read_run(path: Path) -> StoredRun:
+    folder = RunFolder(path)
+    verdict = folder.verdict()
+    return StoredRun(folder.info(), verdict, _or_warn("survey", folder.summary, []))
 
 
 def space_as_read(run: Path) -> SpaceFile | None:
-    """None if the copy is missing or damaged: a report can do without it."""
+    """The run's copy of its space file. None if unreadable: a report can do without."""
     try:
         text = textfile.text_of(textfile.read(run / "space.toml", limits.TOML_BYTES))
         return SpaceFile.model_validate(textfile.toml_of(text))
     except (InputError, ValueError):
         return None
+
+
+def _with_latest_run(results: Path, name: str) -> StoredSpace:
+    unread: list[str] = []
+    reads = (partial(_unless_pruned, path, read_run) for path in finished_runs(results / name))
+    runs = (_or_warn("run", read, unread) for read in reads)
+    return _stored_space(results, name, next(filter(None, runs), None), unread)
+
+
+def _unless_pruned(run: Path, read: Callable[[Path], T]) -> T | None:
+    """A run that has gone since it was listed is not damaged."""
+    try:
+        return read(run)
+    except InputError:
+        if (run / "verdict.json").exists():
+            raise
+        return None
+
+
+def _stored_space(
+    results: Path, name: str, run: StoredRun | None, unread: list[str]
+) -> StoredSpace:
+    nights = _or_warn("history", partial(read_nights, results, name), unread)
+    accepted = _or_warn("accepted record", partial(read_accepted, results, name), unread)
+    return StoredSpace(name, run, nights or [], accepted, tuple(unread))
+
+
+def _or_warn(what: str, read: Callable[[], T], unread: list[str]) -> T | None:
+    """Read, or warn and return None: a damaged file must never cost another space."""
+    try:
+        return read()
+    except InputError as error:
+        unread.append(f"the {what} is left out: {error}")
+        _log.warning("%s", unread[-1])
+        return None
+
+
+def _reportable_spaces(results: Path) -> list[str]:
+    folders = sorted(filter(Path.is_dir, results.iterdir())) if results.is_dir() else []
+    return [
+        folder.name
+        for folder in folders
+        if history_file(results, folder.name).exists() or any(folder.glob("*/verdict.json"))
+    ]
+
+
+def _no_run(folder: Path) -> InputError:
+    return InputError(f"{folder}: it holds no run; `tuner tune` or `tuner nightly` makes one")
+
+
+def _started_spaces(results: Path) -> dict[str, ResultsTarget]:
+    folders = sorted(results.iterdir()) if results.is_dir() else []
+    return {folder.name: ResultsTarget(folder) for folder in folders if _is_space(folder)}
+
+
+def _is_space(folder: Path) -> bool:
+    return history_file(folder.parent, folder.name).exists() or any(folder.glob("*/run.json"))

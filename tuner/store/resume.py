@@ -19,29 +19,15 @@ from tuner.store.runs import RunFolder, started_runs
 
 @dataclass(frozen=True)
 class Superseded:
+    """Marks the runs that `--resume` must not use."""
+
     run: str  # and all before it
-
-
-def supersede(space_folder: Path, backend: str) -> None:
-    with suppress(InputError, OSError):  # the space's run will meet the same trouble, and say so
-        if runs := started_runs(space_folder):
-            note = documents.encode(Superseded(runs[0].path.name))
-            files.replace({_file(space_folder, backend): note})
-
-
-def resumable_runs(space_folder: Path, backend: str) -> list[RunFolder]:
-    """The newest first. They may be of any back end."""
-    runs, file = started_runs(space_folder), _file(space_folder, backend)
-    last = documents.read(file, Superseded).run if file.exists() else ""
-    return [*takewhile(lambda run: run.path.name > last, runs)]
-
-
-def _file(space_folder: Path, backend: str) -> Path:
-    return space_folder / f".superseded-{backend}.json"
 
 
 @dataclass(frozen=True)
 class LeftPatch:
+    """A patch that an unfinished night has written."""
+
     file: str  # its name in the night's folder
     repository: str | None
     top: Path
@@ -50,13 +36,32 @@ class LeftPatch:
 
 @dataclass(frozen=True)
 class Unfinished:
-    """It is left over if the night is cut short."""
+    """A night's progress. The file is deleted when the night ends."""
 
     started: str
-    folder: str  # from the results, so that a copy of them never reaches the original
+    folder: str  # from the results, so that a copy of them never writes to the original
     patches: Mapping[str, tuple[LeftPatch, ...]] = field(default_factory=dict)  # by space
 
 
+def supersede(space_folder: Path, backend: str) -> None:
+    """Make the space's runs so far unresumable on this back end."""
+    with suppress(InputError, OSError):  # the space's run will meet the same trouble, and say so
+        if runs := started_runs(space_folder):
+            note = documents.encode(Superseded(runs[0].path.name))
+            files.replace({_superseded_file(space_folder, backend): note})
+
+
+def resumable_runs(space_folder: Path, backend: str) -> list[RunFolder]:
+    """The runs that are not superseded, the newest first. They may be of any back end."""
+    runs, file = started_runs(space_folder), _superseded_file(space_folder, backend)
+    last = documents.read(file, Superseded).run if file.exists() else ""
+    return [*takewhile(lambda run: run.path.name > last, runs)]
+
+
 def unfinished_file(results: Path, names: Sequence[str]) -> Path:
-    """Jobs on other spaces have notes of their own."""
+    """Where the night on these spaces notes its progress."""
     return results / f".night-{digest(sorted(names))}.json"
+
+
+def _superseded_file(space_folder: Path, backend: str) -> Path:
+    return space_folder / f".superseded-{backend}.json"

@@ -111,7 +111,10 @@ def finished_runs(space_folder: Path) -> list[Path]:
 
 
 def warm_starts(space_folder: Path, keys: Sequence[str], current: Candidate) -> list[Candidate]:
-    """The picks and finalists of the latest runs, the newest first. A new constant is current."""
+    """The choices and finalists of the latest runs, the newest first.
+
+    A constant that a run lacks keeps its current value.
+    """
     found = []
     for run in finished_runs(space_folder)[:_WARM_START_RUNS]:
         try:
@@ -132,12 +135,14 @@ def _start_of(run: Path) -> str:
     if fnmatch(run.name, STAMPS):
         return run.name
     try:  # someone has renamed it
-        return stamp(datetime.fromisoformat(RunFolder(run).origin().started))
+        return stamp(datetime.fromisoformat(RunFolder(run).info().started))
     except (InputError, ValueError):
         return ""
 
 
 class RunFolder:
+    """Reads and writes the files of one run."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
 
@@ -155,7 +160,7 @@ class RunFolder:
         return hold
 
     def begin(
-        self, origin: RunInfo, space_text: str, environment: Environment, copies: Sequence[LogLine]
+        self, info: RunInfo, space_text: str, environment: Environment, copies: Sequence[LogLine]
     ) -> None:
         """`run.json` comes last: a folder that has one can be resumed."""
         lines = "".join(line.text() for line in copies)
@@ -163,12 +168,12 @@ class RunFolder:
             "space.toml": space_text.encode(),
             "grounds.json": documents.encode(environment),
             **({SAMPLES: lines.encode()} if lines else {}),
-            "run.json": documents.encode(origin),
+            "run.json": documents.encode(info),
         }
         self._write(contents)
 
     def reopen(self, workloads: int) -> list[LogLine]:
-        """What it has logged. A torn last line goes, so that new ones can follow."""
+        """The lines logged so far. A torn last line is cut off, so that more can follow."""
         files.discard(self.path.glob(".tuner-*"))
         with writing(self.path / SAMPLES):
             return samples_so_far(self.path, workloads, mend=True)
@@ -192,7 +197,7 @@ class RunFolder:
         file = self.path / "survey.json"
         return documents.read(file, SearchSummary) if file.exists() else None
 
-    def origin(self) -> RunInfo:
+    def info(self) -> RunInfo:
         return documents.read(self.path / "run.json", RunInfo)
 
     def verdict(self) -> Verdict:

@@ -46,58 +46,6 @@ class LogLine(BaseModel):
         return f"{json.dumps(fields)}\n"
 
 
-def read_samples(run: Path, workloads: int) -> list[LogLine]:
-    if not (logged := samples_so_far(run, workloads)):
-        raise InputError(f"{run}: the run measured nothing")
-    return logged
-
-
-def samples_so_far(run: Path, workloads: int, mend: bool = False) -> list[LogLine]:
-    """With `mend`, the file is left so that a new line can follow. The caller holds the run."""
-    file, logged = run / SAMPLES, list[LogLine]()
-    try:
-        for number, each in _lines(file, mend) if file.exists() else ():
-            if cause := _flaw(each, logged[0] if logged else each, workloads):
-                raise InputError(f"{file}:{number}: {cause}")
-            logged.append(each)
-    except OSError as error:
-        if mend:
-            raise
-        raise InputError(f"{file}: {error.strerror}") from None
-    return logged
-
-
-def _lines(file: Path, mend: bool) -> Iterator[tuple[int, LogLine]]:
-    with file.open("r+b" if mend else "rb") as stream:
-        line = b"\n"
-        for number, line in enumerate(stream, start=1):
-            try:
-                if text := textfile.text_of(line).strip():
-                    yield number, LogLine.model_validate_json(text)
-            except (textfile.Malformed, ValidationError) as error:
-                end, invalid = stream.tell(), error if isinstance(error, ValidationError) else None
-                # Only the last line can be torn, and then it is not even JSON.
-                if stream.read(1) or (invalid and invalid.errors()[0]["type"] != "json_invalid"):
-                    cause = explain(invalid) if invalid else error
-                    raise InputError(f"{file}:{number}: {cause}") from None
-                _log.warning("%s:%d: the line was cut short, and is left out", file, number)
-                if mend:
-                    os.ftruncate(stream.fileno(), end - len(line))
-                return
-        if mend and not line.endswith(b"\n"):
-            stream.write(b"\n")
-
-
-def _flaw(line: LogLine, first: LogLine, workloads: int) -> str | None:
-    if not 0 <= line.workload < workloads or line.candidate.keys() != first.candidate.keys():
-        return "its workload or its constants are not the run's"
-    if not (line.samples_us or line.failure):
-        return "it has neither samples nor a failure"
-    if not all(0 < each < float("inf") for each in (*line.samples_us, line.scale)):
-        return "a time of it is not positive"
-    return None
-
-
 class RunLog:
     """Appends every measurement as it is taken, and keeps what failed commands printed."""
 
@@ -107,7 +55,7 @@ class RunLog:
         self._saved = len([*run.glob("logs/*.log")])
 
     def add(self, stage: Stage, measurements: Sequence[Measurement]) -> None:
-        """Those on a device were taken together, as a pair is, and count only together."""
+        """Log one job's measurements. On a device, a resumed run reuses all or none."""
         count, lines = len(measurements), []
         together = count > 1 and measurements[-1].device is not None
         for number, measurement in enumerate(measurements, start=1):
@@ -152,3 +100,59 @@ class RunLog:
             if self._evidence == "measured":  # device time is worth keeping through a power cut
                 stream.flush()
                 os.fsync(stream.fileno())
+
+
+def read_samples(run: Path, workloads: int) -> list[LogLine]:
+    """The measurements of a run, which must have some."""
+    if not (logged := samples_so_far(run, workloads)):
+        raise InputError(f"{run}: the run measured nothing")
+    return logged
+
+
+def samples_so_far(run: Path, workloads: int, mend: bool = False) -> list[LogLine]:
+    """The lines logged, if any. `mend` cuts off a torn last line, so more can follow.
+
+    Only the process that holds the run may mend it.
+    """
+    file, logged = run / SAMPLES, list[LogLine]()
+    try:
+        for number, line in _lines(file, mend) if file.exists() else ():
+            if cause := _why_invalid(line, logged[0] if logged else line, workloads):
+                raise InputError(f"{file}:{number}: {cause}")
+            logged.append(line)
+    except OSError as error:
+        if mend:
+            raise
+        raise InputError(f"{file}: {error.strerror}") from None
+    return logged
+
+
+def _lines(file: Path, mend: bool) -> Iterator[tuple[int, LogLine]]:
+    with file.open("r+b" if mend else "rb") as stream:
+        line = b"\n"
+        for number, line in enumerate(stream, start=1):
+            try:
+                if text := textfile.text_of(line).strip():
+                    yield number, LogLine.model_validate_json(text)
+            except (textfile.Malformed, ValidationError) as error:
+                end, invalid = stream.tell(), error if isinstance(error, ValidationError) else None
+                # Only the last line can be torn, and then it is not even JSON.
+                if stream.read(1) or (invalid and invalid.errors()[0]["type"] != "json_invalid"):
+                    cause = explain(invalid) if invalid else error
+                    raise InputError(f"{file}:{number}: {cause}") from None
+                _log.warning("%s:%d: the line was cut short, and is left out", file, number)
+                if mend:
+                    os.ftruncate(stream.fileno(), end - len(line))
+                return
+        if mend and not line.endswith(b"\n"):
+            stream.write(b"\n")
+
+
+def _why_invalid(line: LogLine, first: LogLine, workloads: int) -> str | None:
+    if not 0 <= line.workload < workloads or line.candidate.keys() != first.candidate.keys():
+        return "its workload or its constants are not the run's"
+    if not (line.samples_us or line.failure):
+        return "it has neither samples nor a failure"
+    if not all(0 < time < float("inf") for time in (*line.samples_us, line.scale)):
+        return "a time of it is not positive"
+    return None

@@ -36,13 +36,13 @@ class TrialRow(NamedTuple):
 def write_trials(
     run: Path, keys: Sequence[str], trials: Sequence[Trial], evidence: Evidence
 ) -> None:
-    rows = [(n, *each.candidate, *_cells(each), evidence) for n, each in enumerate(trials)]
+    rows = [(n, *trial.candidate, *_cells(trial), evidence) for n, trial in enumerate(trials)]
     table = pd.DataFrame(rows, columns=["trial", *keys, *_OWN_COLUMNS])
     table.to_csv(run / "trials.csv", index=False)
 
 
 def read_trials(run: Path, keys: Sequence[str]) -> list[TrialRow]:
-    """In the order that the search took them up. A run that was cut short lists none."""
+    """A run's trials, in the order of the search. A run that was cut short lists none."""
     file = run / "trials.csv"
     text = tables.decode(file, tables.read(file)) if file.exists() else ""
     if len(text.strip().splitlines()) < 2:
@@ -55,7 +55,7 @@ def read_trials(run: Path, keys: Sequence[str]) -> list[TrialRow]:
         raise InputError(f"{file}: its columns are not those of the run")
     candidates = zip(*(table.parsed(found[key], int) for key in keys), strict=True)
     speedups, ratios = (
-        [None if isnan(each) else each for each in table.numbers(first + n)] for n in (1, 2)
+        [None if isnan(number) else number for number in table.numbers(first + n)] for n in (1, 2)
     )
     statuses, causes = table.columns[first], map(_unescaped, table.columns[first + 3])
     return [*map(TrialRow, candidates, statuses, speedups, ratios, causes)]
@@ -78,7 +78,7 @@ def _cells(trial: Trial) -> tuple[str, float | None, float | None, str]:
 
 
 def _cause(failure: Failure) -> str:
-    """It starts with our own word, and nothing in it may start a cell that reads as a formula."""
+    """A failure as one cell, escaped so that no part of it can read as a formula."""
     return _UNSAFE.sub(lambda found: _escape(found[0]), str(failure))[:_MAX_CAUSE]
 
 

@@ -1,4 +1,4 @@
-"""Write constants back: from a run's verdict, or from an accepted record."""
+"""Write constants into the sources: from a verdict, from an accepted record, or as given."""
 
 import logging
 import shlex
@@ -20,7 +20,7 @@ from tuner.store import documents
 from tuner.store.accepted import Accepted, accepted_file, read_accepted
 from tuner.store.runs import RunFolder, finished_runs
 from tuner.verdict import Applied, Change, Verdict
-from tuner.writeback.record import Reach, next_record, outranked, reach
+from tuner.writeback.record import Writes, next_record, outranked, writes_for
 from tuner.writeback.stale import refuse_if_stale, refuse_if_twins_moved, why_invalid
 
 _log = logging.getLogger(__name__)
@@ -28,7 +28,7 @@ _log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Proposal:
-    """What accepting a verdict would write. It holds while `journal.lock` does."""
+    """What accepting a verdict would write. Valid only while `journal.lock` is held."""
 
     applied: Applied
     edits: Sequence[edit.Edit]  # of the sources, and of the record
@@ -46,6 +46,7 @@ def apply(
     allow_modelled: bool,
     allow_failed_test: bool = False,
 ) -> list[Applied]:
+    """`tuner apply`: accept the verdict of `run`, or with none regenerate from the records."""
     journal.recover()
     if run is None:
         return regenerate(names, results or RESULTS, dry_run, allow_modelled)
@@ -62,7 +63,7 @@ def regenerate(
     names: Sequence[str | Path], results: Path, dry_run: bool, allow_modelled: bool
 ) -> list[Applied]:
     """Give every constant its accepted value. One refusal leaves all spaces as they are."""
-    wanted: list[tuple[Space, Reach]] = []
+    wanted: list[tuple[Space, Writes]] = []
     for file in dict.fromkeys(map(space_file, names or space_files())):
         space = load_space(file)
         record = read_accepted(results, space.name)
@@ -70,16 +71,16 @@ def regenerate(
             refuse_sourceless(space)
         if record:
             _warn_if_outdated(space, record)
-            reached = reach(space, record.chosen, record.best_evidence, allow_modelled)
-            wanted.append((space, reached))
+            writes = writes_for(space, record.chosen, record.best_evidence, allow_modelled)
+            wanted.append((space, writes))
         elif names:
             raise InputError(_no_record(accepted_file(results, space.name)))
     if not wanted:
         raise InputError(_no_record(accepted_file(results, "*")))
 
     _refuse_if_at_odds(wanted)
-    together = edit.prepare(pair for _, each in wanted for pair in each.values)
-    applied = [_describe(space, each, results)[0] for space, each in wanted]
+    together = edit.prepare(pair for _, writes in wanted for pair in writes.values)
+    applied = [_describe(space, writes, results)[0] for space, writes in wanted]
     if not dry_run:
         journal.replace_together(edit.contents(together))
     return applied
@@ -116,73 +117,32 @@ def propose(
     return _propose(verdict.run, None, records, allow_modelled, False, index)
 
 
-def _propose(
-    run: Path,
-    file: Path | None,
-    results: Path | None,
-    allow_modelled: bool,
-    allow_failed_test: bool,
-    index: SpaceIndex,
-) -> Proposal:
-    folder = RunFolder(run)
-    verdict, origin = folder.verdict(), folder.origin()
-    if verdict.verdict == "inconclusive":
-        raise InputError(f"{run}: its verdict is inconclusive, so there is nothing to accept")
-    if verdict.test == "failed" and not allow_failed_test:
-        raise InputError(
-            f"{run}: the space's test fails on its winner: {verdict.test_failure}; "
-            "--allow-failed-test applies it all the same"
-        )
-    # A run that was copied away from its workspace is applied to this one.
-    home = shortened(run / origin.space_file)
-    file = file or (home if home.exists() else space_file(verdict.space))
-    space = fit_to(load_space(file, verdict.socs), verdict.backend)
-    refuse_sourceless(space)
-    in_place = home.exists() and home.samefile(file) and run.resolve().parent.name == space.name
-    results = results or (shortened(run.resolve().parent.parent) if in_place else RESULTS)
-    record = read_accepted(results, space.name)
-
-    again = record and record.run == run.resolve().name and record.chosen == verdict.chosen
-    # A modelled verdict may have left the constants themselves behind, in C++.
-    behind = reach(space, verdict.chosen, verdict.evidence, False).left_behind if again else ()
-    files = {each.file for each in behind}
-    waiting = all(
-        each.current == verdict.chosen.get(each.key)
-        or (each.site and str(each.site.file) in files)
-        for each in space.constants
-    )
-    if again and waiting and set(space.keys) == set(verdict.chosen):
-        refuse_if_twins_moved(space, verdict, origin)
-    else:
-        refuse_if_stale(space, verdict, origin)
-    reached = _reach_of(verdict, space, allow_modelled)
-    if not allow_modelled and (why := outranked(space, verdict, origin, reached, results, index)):
-        return Proposal(
-            Applied(space.name, (), (), b"", accepted_file(results, space.name)), (), why
-        )
-    applied, edits = _describe(space, reached, results)
-    if (new := next_record(space, verdict, origin, reached, record, index)) != record:
-        before = edit.read(applied.record) if record else b""
-        edits.append(edit.Edit(applied.record, before, documents.encode(new), (), ()))
-    return Proposal(applied, edits)
-
-
 def with_diff(verdict: Verdict, space: Space, allow_modelled: bool) -> Verdict:
-    """So that a report can show the change from the stored run alone."""
+    """Add the source diff to a verdict, so that a report needs only the stored run."""
     if verdict.verdict != "improved":
         return verdict
     with suppress(InputError):  # applying it will say why not
-        reached = _reach_of(verdict, space, allow_modelled)
-        text = git.unified(edit.prepare(reached.values)).decode(errors="replace")
-        return replace(verdict, diff=text, left_behind=reached.left_behind)
+        writes = _writes_of(verdict, space, allow_modelled)
+        text = git.unified(edit.prepare(writes.values)).decode(errors="replace")
+        return replace(verdict, diff=text, left_behind=writes.left_behind)
     return verdict
 
 
-def _reach_of(verdict: Verdict, space: Space, allow_modelled: bool) -> Reach:
-    moved = {key: new for key, new in verdict.chosen.items() if new != verdict.current[key]}
-    if moved:  # a port that differed from what was built follows too
-        moved |= {each.key: verdict.chosen[each.key] for each in space.constants if each.lagging}
-    return reach(space, moved, verdict.evidence, allow_modelled)
+@journal.lock()
+def set_constants(
+    file: Path, values: Iterable[tuple[str, int]], expect: int | None, occurrence: int | None
+) -> tuple[Change, ...]:
+    """`tuner set`: rewrite literals in one file, all of them or none."""
+    journal.recover()
+    edits = edit.prepare(((Site(file, name, occurrence), new) for name, new in values), expect)
+    journal.replace_together(edit.contents(edits))
+    for file_edit in edits:
+        for warning in file_edit.warnings:
+            _log.warning("%s", warning)
+        for pin in languages.uses(file, file_edit.before).pins:
+            if any((pin.name, pin.value) == (c.name, c.old) for c in file_edit.changes):
+                _log.warning("%s:%d: a static_assert still pins %s", file, pin.line, pin.name)
+    return tuple(change for file_edit in edits for change in file_edit.changes)
 
 
 def refuse_sourceless(space: Space) -> None:
@@ -193,18 +153,84 @@ def refuse_sourceless(space: Space) -> None:
         )
 
 
+def _propose(
+    run: Path,
+    file: Path | None,
+    results: Path | None,
+    allow_modelled: bool,
+    allow_failed_test: bool,
+    index: SpaceIndex,
+) -> Proposal:
+    folder = RunFolder(run)
+    verdict, info = folder.verdict(), folder.info()
+    if verdict.verdict == "inconclusive":
+        raise InputError(f"{run}: its verdict is inconclusive, so there is nothing to accept")
+    if verdict.test == "failed" and not allow_failed_test:
+        raise InputError(
+            f"{run}: the space's test fails on its winner: {verdict.test_failure}; "
+            "--allow-failed-test applies it all the same"
+        )
+    # A run that was copied away from its workspace is applied to this one.
+    home = shortened(run / info.space_file)
+    file = file or (home if home.exists() else space_file(verdict.space))
+    space = fit_to(load_space(file, verdict.socs), verdict.backend)
+    refuse_sourceless(space)
+    in_place = home.exists() and home.samefile(file) and run.resolve().parent.name == space.name
+    results = results or (shortened(run.resolve().parent.parent) if in_place else RESULTS)
+    record = read_accepted(results, space.name)
+
+    again = record and record.run == run.resolve().name and record.chosen == verdict.chosen
+    # A modelled verdict may have left the constants themselves behind, in C++.
+    behind = (
+        writes_for(space, verdict.chosen, verdict.evidence, False).left_behind if again else ()
+    )
+    files = {left.file for left in behind}
+    waiting = all(
+        constant.current == verdict.chosen.get(constant.key)
+        or (constant.site and str(constant.site.file) in files)
+        for constant in space.constants
+    )
+    if again and waiting and set(space.keys) == set(verdict.chosen):
+        refuse_if_twins_moved(space, verdict, info)
+    else:
+        refuse_if_stale(space, verdict, info)
+    writes = _writes_of(verdict, space, allow_modelled)
+    if not allow_modelled and (why := outranked(space, verdict, info, writes, results, index)):
+        return Proposal(
+            Applied(space.name, (), (), b"", accepted_file(results, space.name)), (), why
+        )
+    applied, edits = _describe(space, writes, results)
+    if (new := next_record(space, verdict, info, writes, record, index)) != record:
+        before = edit.read(applied.record) if record else b""
+        edits.append(edit.Edit(applied.record, before, documents.encode(new), (), ()))
+    return Proposal(applied, edits)
+
+
+def _writes_of(verdict: Verdict, space: Space, allow_modelled: bool) -> Writes:
+    moved = {key: new for key, new in verdict.chosen.items() if new != verdict.current[key]}
+    if moved:  # a port that differed from what was built follows too
+        moved |= {
+            constant.key: verdict.chosen[constant.key]
+            for constant in space.constants
+            if constant.lagging
+        }
+    return writes_for(space, moved, verdict.evidence, allow_modelled)
+
+
 def _warn_if_outdated(space: Space, record: Accepted) -> None:
     if gone := [key for key in record.chosen if key not in space.keys]:
         _log.warning("%s: it no longer has %s, from its record", space.file, ", ".join(gone))
-    values = tuple(record.chosen.get(each.key, each.current) for each in space.constants)
+    values = tuple(
+        record.chosen.get(constant.key, constant.current) for constant in space.constants
+    )
     if cause := why_invalid(space, values):
         _log.warning("%s: the accepted values %s", space.file, cause)
 
 
-def _refuse_if_at_odds(wanted: Sequence[tuple[Space, Reach]]) -> None:
+def _refuse_if_at_odds(wanted: Sequence[tuple[Space, Writes]]) -> None:
     claims: dict[Site, tuple[str, int]] = {}
-    for space, each in wanted:
-        for site, value in each.values:
+    for space, writes in wanted:
+        for site, value in writes.values:
             other, theirs = claims.setdefault(site.canonical(), (space.name, value))
             if theirs != value:
                 raise InputError(
@@ -213,14 +239,17 @@ def _refuse_if_at_odds(wanted: Sequence[tuple[Space, Reach]]) -> None:
                 )
 
 
-def _describe(space: Space, reached: Reach, results: Path) -> tuple[Applied, list[edit.Edit]]:
-    edits = edit.prepare(reached.values)
-    for warning in (*reached.warnings, *(text for each in edits for text in each.warnings)):
+def _describe(space: Space, writes: Writes, results: Path) -> tuple[Applied, list[edit.Edit]]:
+    edits = edit.prepare(writes.values)
+    for warning in (
+        *writes.warnings,
+        *(text for file_edit in edits for text in file_edit.warnings),
+    ):
         _log.warning("%s", warning)
     applied = Applied(
         space=space.name,
-        changes=tuple(change for each in edits for change in each.changes),
-        left_behind=reached.left_behind,
+        changes=tuple(change for file_edit in edits for change in file_edit.changes),
+        left_behind=writes.left_behind,
         diff=git.unified(edits),
         record=accepted_file(results, space.name),
     )
@@ -231,19 +260,3 @@ def _no_record(file: Path) -> str:
     run = shlex.quote(str(next(iter(finished_runs(file.parent)), "DIR")))
     advice = f"`tuner tune --apply` or `tuner apply --run {run}` makes one"
     return f"{file}: no accepted record; {advice}"
-
-
-@journal.lock()
-def set_constants(
-    file: Path, values: Iterable[tuple[str, int]], expect: int | None, occurrence: int | None
-) -> tuple[Change, ...]:
-    journal.recover()
-    edits = edit.prepare(((Site(file, name, occurrence), new) for name, new in values), expect)
-    journal.replace_together(edit.contents(edits))
-    for each in edits:
-        for warning in each.warnings:
-            _log.warning("%s", warning)
-        for pin in languages.uses(file, each.before).pins:
-            if any((pin.name, pin.value) == (c.name, c.old) for c in each.changes):
-                _log.warning("%s:%d: a static_assert still pins %s", file, pin.line, pin.name)
-    return tuple(change for each in edits for change in each.changes)

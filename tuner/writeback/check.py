@@ -1,4 +1,4 @@
-"""Hold the sources against their accepted records. It needs no run and no device."""
+"""Compare the sources with their accepted records. That needs no run and no device."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -31,7 +31,7 @@ class CheckResult:
 
 
 def check(names: Sequence[str | Path], results: Path) -> Iterator[CheckResult]:
-    """A space that does not load hides no other."""
+    """A result for each space. One that does not load hides no other."""
     if results != RESULTS and not results.is_dir():  # or a misspelt path would pass for ever
         raise InputError(f"{results}: no such folder")
     index = SpaceIndex()
@@ -46,9 +46,9 @@ def check(names: Sequence[str | Path], results: Path) -> Iterator[CheckResult]:
 
 def _checked(space: Space, record: Accepted, index: SpaceIndex) -> CheckResult:
     differs, notes, held = [], [], False
-    for constant in (each for each in space.constants if each.key in record.chosen):
+    for constant in (constant for constant in space.constants if constant.key in record.chosen):
         wanted = record.chosen[constant.key]
-        for label, site in constant.places.items():
+        for label, site in constant.labelled_sites.items():
             definition, literal = edit.locate(site, edit.read(site.file))
             if literal.value == wanted:
                 continue
@@ -67,7 +67,7 @@ def _checked(space: Space, record: Accepted, index: SpaceIndex) -> CheckResult:
         changed = [f"{space.file}: its record does not say what it was tuned on"]
     else:
         since = changes(space, record.fingerprint, fingerprint(space), index)
-        changed = [f"{each} since it was tuned" for each in since]
+        changed = [f"{change} since it was tuned" for change in since]
         notes += [
             f"{file}: the run did not see it, so only its values are checked"
             for file in unseen(space, record.fingerprint)

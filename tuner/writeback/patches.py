@@ -1,6 +1,6 @@
 """Cut what a verdict would write into a patch for each repository.
 
-Results may lie outside the checkout, where no patch reaches, so a record can have two places.
+Results may lie outside the checkout, which no patch covers, so a record can have two copies.
 """
 
 from collections.abc import Iterator
@@ -38,23 +38,29 @@ def records_of(space: Space, results: Path) -> Path:
 def with_copies(proposal: Proposal, space: Space, also: Path | None) -> Proposal:
     """The workspace gets the record, and so does the results folder `also`."""
     record, edits = proposal.applied.record, [*proposal.edits]
-    data = next((each.after for each in edits if each.file == record), None) or edit.read(record)
+    data = next(
+        (file_edit.after for file_edit in edits if file_edit.file == record), None
+    ) or edit.read(record)
     folders = filter(None, [None if _is_home(record, space) else RESULTS, also])
-    for file in (accepted_file(each, space.name) for each in folders):
+    for file in (accepted_file(folder, space.name) for folder in folders):
         before = edit.read(file) if file.exists() else b""
-        if before != data and all(each.file.resolve() != file.resolve() for each in edits):
+        if before != data and all(
+            file_edit.file.resolve() != file.resolve() for file_edit in edits
+        ):
             edits.append(edit.Edit(file, before, data, (), ()))
     return replace(proposal, edits=edits)
 
 
 def split(proposal: Proposal, space: Space, shared_file: bool) -> Iterator[Patch]:
-    """`shared_file` says that another space tunes one of its files: both patches should apply."""
+    """A patch for each repository. With a `shared_file`, another space's must apply too."""
     groups: dict[Path, list[edit.Edit]] = {}
-    for each in proposal.edits:
-        if each.before != each.after and (each.changes or _is_home(each.file, space)):
-            groups.setdefault(_top(each.file, space), []).append(each)
+    for file_edit in proposal.edits:
+        if file_edit.before != file_edit.after and (
+            file_edit.changes or _is_home(file_edit.file, space)
+        ):
+            groups.setdefault(_top(file_edit.file, space), []).append(file_edit)
     for top, edits in groups.items():
-        files = tuple(each.file.resolve() for each in edits if each.changes)
+        files = tuple(file_edit.file.resolve() for file_edit in edits if file_edit.changes)
         data = git.unified(edits, top, context=1 if shared_file else 3)
         yield Patch(None if _is_home(top, space) else top.name, top, data, files)
 
@@ -64,8 +70,8 @@ def _is_home(path: Path, space: Space) -> bool:
 
 
 def _top(path: Path, space: Space) -> Path:
-    """Outside git, `git apply` works from any folder."""
+    """The folder from which `git apply` takes a patch of `path`. Outside git, any will do."""
     real = path.resolve()
     trees = [space.tree.root.resolve()] if space.tree else []
-    holders = (each for each in (Path.cwd(), *trees) if real.is_relative_to(each))
+    holders = (folder for folder in (Path.cwd(), *trees) if real.is_relative_to(folder))
     return git.top(real) or next(holders, real if real.is_dir() else real.parent)

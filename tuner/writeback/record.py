@@ -1,4 +1,4 @@
-"""Which places a write-back reaches, and what then becomes of the space's accepted record."""
+"""Decide which sites a write-back sets, and what the space's accepted record then says."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -18,18 +18,21 @@ from tuner.verdict import LeftBehind, Verdict
 _MODELLED = "the verdict is modelled; --allow-modelled writes C++"
 
 
-class Reach(NamedTuple):
+class Writes(NamedTuple):
+    """The sites that a write-back sets, with their values, and those that it leaves behind."""
+
     values: tuple[tuple[Site, int], ...]
     left_behind: tuple[LeftBehind, ...]
     warnings: tuple[str, ...]
 
 
-def reach(
+def writes_for(
     space: Space, values: Mapping[str, int], evidence: Evidence, allow_modelled: bool
-) -> Reach:
+) -> Writes:
+    """Where `values` can be written. Modelled evidence writes no C++ unless allowed."""
     held = _MODELLED if evidence == "modelled" and not allow_modelled else None
     written, behind, warnings = [], [], []
-    for constant in (each for each in space.constants if each.key in values):
+    for constant in (constant for constant in space.constants if constant.key in values):
         new, cause = values[constant.key], constant.unwritable
         moved, stuck = new != constant.current, False
         for site in constant.writable_sites:
@@ -51,21 +54,21 @@ def reach(
                 file = str(twin.site.file)
                 why = "its variable is unset" if file[:2] == "${" else "it is not C++ or Python"
                 behind.append(LeftBehind(file, twin.site.name, new, why))
-    return Reach(tuple(written), tuple(behind), tuple(warnings))
+    return Writes(tuple(written), tuple(behind), tuple(warnings))
 
 
 def next_record(
     space: Space,
     verdict: Verdict,
-    origin: RunInfo,
-    reached: Reach,
+    info: RunInfo,
+    writes: Writes,
     earlier: Accepted | None,
     index: SpaceIndex,
 ) -> Accepted:
-    """A record that has these values already goes on saying who chose them."""
-    run, behind = verdict.run.resolve().name, _left_behind(space, verdict, reached)
+    """The record after a write-back. If the values stay, so does the run that chose them."""
+    run, behind = verdict.run.resolve().name, _left_behind(space, verdict, writes)
     same = earlier and earlier.chosen == verdict.chosen
-    if not (earlier and same) or (earlier.run != run and _moved(reached)):
+    if not (earlier and same) or (earlier.run != run and _moved(writes)):
         return Accepted(
             space=verdict.space,
             chosen=verdict.chosen,
@@ -77,46 +80,42 @@ def next_record(
             speedup=verdict.speedup,
             worst_ratio=verdict.worst_ratio,
             run=run,
-            date=origin.started,
-            commit=origin.commit,
-            source_commits=origin.source_commits,
+            date=info.started,
+            commit=info.commit,
+            source_commits=info.source_commits,
             left_behind=behind,
-            fingerprint=origin.fingerprint,
+            fingerprint=info.fingerprint,
         )
     if earlier.run == run:
-        away = {t.label for each in space.constants for t in each.twins if t.value is None}
+        away = {t.label for constant in space.constants for t in constant.twins if t.value is None}
         still = {label: value for label, value in earlier.left_behind.items() if label in away}
         return replace(earlier, left_behind=still | behind)
-    old, new = earlier.fingerprint, origin.fingerprint
-    if new is None or origin.started < (earlier.renewed or earlier).date:
+    old, new = earlier.fingerprint, info.fingerprint
+    if new is None or info.started < (earlier.renewed or earlier).date:
         return earlier
     better = earlier.best_evidence == "modelled" != verdict.evidence
     worse = earlier.best_evidence != "modelled" == verdict.evidence
     wider = old and not worse and new.files.keys() - old.files.keys()
     if old and not (better or wider or any(changes(space, old, new, index))):
         return earlier
-    if old and old.space == new.space:  # a file that this run could not reach is still watched
+    if old and old.space == new.space:  # a file that this run could not read is still watched
         new = replace(new, files={**old.files, **new.files})
-    facts = verdict.evidence, verdict.backend, verdict.socs, run, origin.started, origin.commit
-    places = {label: site for each in space.constants for label, site in each.places.items()}
-    met = {k: value for k, value in behind.items() if passed_over(earlier, space, places[k])}
+    facts = verdict.evidence, verdict.backend, verdict.socs, run, info.started, info.commit
+    sites = {
+        label: site
+        for constant in space.constants
+        for label, site in constant.labelled_sites.items()
+    }
+    met = {k: value for k, value in behind.items() if passed_over(earlier, space, sites[k])}
     behind = {**earlier.left_behind, **met}
     return replace(earlier, renewed=Renewal(*facts), left_behind=behind, fingerprint=new)
-
-
-def passed_over(record: Accepted, space: Space, site: Site) -> bool:
-    """Whether it is C++ that a modelled verdict neither saw nor would have written."""
-    if record.best_evidence != "modelled" or languages.is_python(site.file):
-        return False
-    seen = record.fingerprint.files if record.fingerprint else {}
-    return space.spellings.get(site.file) not in seen
 
 
 def outranked(
     space: Space,
     verdict: Verdict,
-    origin: RunInfo,
-    reached: Reach,
+    info: RunInfo,
+    writes: Writes,
     results: Path,
     index: SpaceIndex,
 ) -> str | None:
@@ -125,14 +124,22 @@ def outranked(
         return None
     record = read_accepted(results, space.name)
     real = record and record.best_evidence != "modelled"
-    if record and real and next_record(space, verdict, origin, reached, record, index) != record:
+    if record and real and next_record(space, verdict, info, writes, record, index) != record:
         return _outranked_by(record, results)
-    for site in sorted(_moved(reached)):
+    for site in sorted(_moved(writes)):
         for other, theirs in index.others_in(space, site.file):
             record = read_accepted(results, other) if theirs.canonical() == site else None
             if record and record.best_evidence != "modelled":
                 return _outranked_by(record, results)
     return None
+
+
+def passed_over(record: Accepted, space: Space, site: Site) -> bool:
+    """Whether `site` is C++ that a modelled verdict neither saw nor would have written."""
+    if record.best_evidence != "modelled" or languages.is_python(site.file):
+        return False
+    seen = record.fingerprint.files if record.fingerprint else {}
+    return space.spellings.get(site.file) not in seen
 
 
 def _outranked_by(record: Accepted, results: Path) -> str:
@@ -142,15 +149,15 @@ def _outranked_by(record: Accepted, results: Path) -> str:
     )
 
 
-def _moved(reached: Reach) -> set[Site]:
-    return {site.canonical() for site, new in reached.values if edit.value_of(site) != new}
+def _moved(writes: Writes) -> set[Site]:
+    return {site.canonical() for site, new in writes.values if edit.value_of(site) != new}
 
 
-def _left_behind(space: Space, verdict: Verdict, reached: Reach) -> dict[str, int]:
-    written = {site for site, _ in reached.values}
+def _left_behind(space: Space, verdict: Verdict, writes: Writes) -> dict[str, int]:
+    written = {site for site, _ in writes.values}
     return {
         label: value
         for constant in space.constants
-        for label, site in constant.places.items()
+        for label, site in constant.labelled_sites.items()
         if site not in written and (value := edit.value_of(site)) != verdict.chosen[constant.key]
     }

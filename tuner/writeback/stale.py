@@ -8,23 +8,23 @@ from tuner.backends.protocol import BuildRequest
 from tuner.backends.registry import capabilities_of, create_backend
 from tuner.errors import InputError
 from tuner.records import Candidate, Failure, Workload
-from tuner.score import reaches
+from tuner.score import meets_min_gain
 from tuner.space.space import Space
 from tuner.store.runs import RunInfo
 from tuner.verdict import Verdict
 
 
-def refuse_if_stale(space: Space, verdict: Verdict, origin: RunInfo) -> None:
-    if cause := next(_changes(space, verdict, origin), None):
+def refuse_if_stale(space: Space, verdict: Verdict, info: RunInfo) -> None:
+    if cause := next(_changes(space, verdict, info), None):
         raise InputError(f"{cause}; the verdict of {verdict.run} is refused, so tune again")
 
 
-def refuse_if_twins_moved(space: Space, verdict: Verdict, origin: RunInfo) -> None:
-    """For a verdict that was applied in part: each place has its old value or its new one."""
-    for each in space.constants:
-        old, new = verdict.current[each.key], verdict.chosen[each.key]
-        places = [(t.label, origin.twins.get(t.label, old), t.value) for t in each.twins]
-        for label, then, now in [(each.key, old, each.current), *places]:
+def refuse_if_twins_moved(space: Space, verdict: Verdict, info: RunInfo) -> None:
+    """For a verdict that was applied in part: each site has its old value or its new one."""
+    for constant in space.constants:
+        old, new = verdict.current[constant.key], verdict.chosen[constant.key]
+        twins = [(t.label, info.twins.get(t.label, old), t.value) for t in constant.twins]
+        for label, then, now in [(constant.key, old, constant.current), *twins]:
             if old != new and now not in (None, then, new):
                 raise InputError(
                     f"{space.file}: {label} changed from {then} to {now}; "
@@ -43,39 +43,45 @@ def why_invalid(space: Space, candidate: Candidate) -> str | None:
     return None
 
 
-def _changes(space: Space, verdict: Verdict, origin: RunInfo) -> Iterator[str]:
-    """Only the first is read, so each check may rely on those before it."""
+def _changes(space: Space, verdict: Verdict, info: RunInfo) -> Iterator[str]:
+    """Why the verdict is stale. Only the first is read, so a check may rely on earlier ones."""
     if space.name != verdict.space or set(space.keys) != set(verdict.current):
         had = ", ".join(verdict.current)
         yield f"{space.file}: the run was of the space {verdict.space}, with {had}"
-    for each in space.constants:
-        if each.site and each.current != (then := verdict.current[each.key]):
-            place = space.tree.root if space.tree and each.lagging else each.site.file
-            yield f"{place}: {each.site.name} changed from {then} to {each.current}"
+    for constant in space.constants:
+        if constant.site and constant.current != (then := verdict.current[constant.key]):
+            where = space.tree.root if space.tree and constant.lagging else constant.site.file
+            yield f"{where}: {constant.site.name} changed from {then} to {constant.current}"
     for label, now in space.twin_values.items():
-        if now != (then := origin.twins.get(label, now)):
+        if now != (then := info.twins.get(label, now)):
             yield f"{space.file}: the twin {label} changed from {then} to {now}"
     if verdict.verdict != "improved":
         return
 
     chosen = tuple(verdict.chosen[key] for key in space.keys)
-    if _inputs(space.workloads) != _inputs(each.workload for each in verdict.comparisons):
+    if _inputs(space.workloads) != _inputs(
+        comparison.workload for comparison in verdict.comparisons
+    ):
         yield f"{space.file}: its workloads or its platform have changed"
-    worst = max(1 / (each.interval[0] or 1 / each.ratio) for each in verdict.comparisons)
+    worst = max(
+        1 / (comparison.interval[0] or 1 / comparison.ratio) for comparison in verdict.comparisons
+    )
     slower = round(worst - 1, 9) > space.max_slowdown
-    if slower or not reaches(round(verdict.interval[0] or verdict.speedup, 12), space.min_gain):
+    if slower or not meets_min_gain(
+        round(verdict.interval[0] or verdict.speedup, 12), space.min_gain
+    ):
         yield f"{space.file}: verdict: its limits are now too strict for the chosen values"
     if cause := why_invalid(space, chosen):
         yield f"{space.file}: the chosen values now {cause}"
-    place = space.op.folder if space.op else space.file
+    where = space.op.folder if space.op else space.file
     for plan, scored in zip(space.plan_fields(chosen), verdict.comparisons, strict=True):
         if plan != scored.plan:
-            yield f"{place}: the plan for {scored.workload.label} has changed"
+            yield f"{where}: the plan for {scored.workload.label} has changed"
     # Asking the model again costs no device time. A table of modelled times is not the model.
     if capabilities_of(verdict.backend).analytic:
         for label in _retimed(space, verdict, chosen):
             yield (
-                f"{place}: the modelled time for {label} has changed with the op or the "
+                f"{where}: the modelled time for {label} has changed with the op or the "
                 "calibration, or the op's work reads a constant and the space needs `memo = false`"
             )
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from tests.backends.command.project import BUILD, FASTER, command_line, space, tuned
-from tuner.backends.command.lines import read_lines
+from tuner.backends.command.process import read_lines
 from tuner.measure.checks import checks_agree
 
 SOUND = "echo check=ok; echo time_us=1"

@@ -84,7 +84,7 @@ def copy(run, name, days=0, results="results", **changes):
     shutil.copytree(run.verdict.run, folder)
     verdict = replace(run.verdict, space=name, **changes)
     (folder / "verdict.json").write_bytes(encode_verdict(verdict))
-    (folder / "run.json").write_bytes(documents.encode(replace(run.origin, started=ago(days))))
+    (folder / "run.json").write_bytes(documents.encode(replace(run.info, started=ago(days))))
     return folder
 
 

@@ -24,7 +24,7 @@ def with_run(stored, **changes):
 
 
 def with_started(stored, started):
-    return with_run(stored, origin=replace(stored.run.origin, started=started))
+    return with_run(stored, info=replace(stored.run.info, started=started))
 
 
 def with_verdict(stored, **changes):
@@ -150,9 +150,9 @@ def test_failures_idle_constants_and_the_origin(page, results):
     assert "Failures by cause: 3 of 12 trials" in details and "recorded with no sample" in details
     assert "Wherever status alone was changed, the replayed times stayed the same" in details
     assert "table times.csv" in details
-    assert f"host {run.origin.machine['host']}" in details
-    origin = replace(run.origin, commit="a" * 40, source_commits={"ops-nn": "b" * 40})
-    text = without_pictures(with_run(space(results, "tile"), origin=origin)).text()
+    assert f"host {run.info.machine['host']}" in details
+    info = replace(run.info, commit="a" * 40, source_commits={"ops-nn": "b" * 40})
+    text = without_pictures(with_run(space(results, "tile"), info=info)).text()
     assert f"commit the workspace at {'a' * 40} ops-nn at {'b' * 40}" in text
 
 
@@ -197,7 +197,7 @@ def test_every_link_has_one_target(results):
 
 def test_anything_can_be_absent(results):
     tile = space(results, "tile")
-    lean = with_verdict(with_run(tile, survey=None), comparisons=(), finalists=(), diff="")
+    lean = with_verdict(with_run(tile, summary=None), comparisons=(), finalists=(), diff="")
     cut = with_verdict(lean, verdict="inconclusive", reason="the time ran out")
     pruned = replace(tile, run=None, nights=[night(1, current_us={}, reason="none is better")])
     page = without_pictures(lean, cut, pruned)

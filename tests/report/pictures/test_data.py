@@ -59,15 +59,15 @@ def test_the_heat_map_tells_a_trial_with_no_score_from_an_invalid_cell(grid):
 def test_progress_ends_in_the_verdict_and_not_in_the_searchs_best(runs):
     run = stored(runs, "sdot").run
     data = progress_data(run)
-    assert (*zip(data.measurements, data.scores, strict=True),) == run.survey.progress
+    assert (*zip(data.measurements, data.scores, strict=True),) == run.summary.progress
     assert (data.end, data.speedup) == (run.verdict.measurements, run.verdict.speedup)
     assert data.speedup < data.scores[-1]
 
 
 def test_headroom_shows_the_workload_that_wants_another_value(grid):
-    *rows, last = grid.run.survey.headroom
+    *rows, last = grid.run.summary.headroom
     last = replace(last, values={"X": 3, "Y": 1}, best_us=50)
-    run = replace(grid.run, survey=replace(grid.run.survey, headroom=(*rows, last)))
+    run = replace(grid.run, summary=replace(grid.run.summary, headroom=(*rows, last)))
     data = headroom_data(run)
     assert data.alone.tolist() == [1.25, 1.25, 1.25, 2] and data.constants == ["X"]
     assert [values["X"] for values in data.best_values] == [2, 2, 2, 3]
@@ -76,7 +76,7 @@ def test_headroom_shows_the_workload_that_wants_another_value(grid):
 
 def test_two_timings_of_the_chosen_values_are_no_headroom(runs):
     run = stored(runs, "one").run
-    [row], data = run.survey.headroom, headroom_data(run)
+    [row], data = run.summary.headroom, headroom_data(run)
     assert row.current_us / row.best_us != pytest.approx(run.verdict.speedup)
     assert data.alone == pytest.approx([run.verdict.speedup]) and not data.constants
 

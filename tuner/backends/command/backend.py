@@ -9,10 +9,9 @@ from pathlib import Path
 
 from tuner.backends.command import copies, needs
 from tuner.backends.command.fingerprint import toolchain, tree_digests
-from tuner.backends.command.lines import read_lines
 from tuner.backends.command.needs import likely_mistakes
 from tuner.backends.command.patches import Patches, sites_in_tree, variable_of
-from tuner.backends.command.process import Limits, run_command
+from tuner.backends.command.process import Limits, read_lines, run_command
 from tuner.backends.command.snapshot import not_copied, take_snapshot
 from tuner.backends.command.words import Filled, check_fields, fields_of, fill
 from tuner.backends.protocol import Backend, BackendOptions, BuildRequest, Capabilities, Host
@@ -50,15 +49,19 @@ class CommandBackend(Backend[Built]):
         self.space, self._command, self._tree = space, space.command, space.tree
         self._outputs, self._sites = options.outputs, sites_in_tree(space)
         self._found = options.devices
-        self._remote = any(each.node for each in self._found)
-        self._op = space.op and (self._tree.place_of(space.op.folder) or space.op.folder.resolve())
+        self._remote = any(device.node for device in self._found)
+        self._op = space.op and (
+            self._tree.relative_path(space.op.folder) or space.op.folder.resolve()
+        )
         if not self._remote:  # a node may have its own
             needs.refuse_unset(space, os.environ)
         with Reading(space.file).at("command.run"):
             check_fields(self._command.run, space.workloads, space.defaults)
         if self._command.build:
-            varying = (each for each in space.constants if not each.unwritable)
-            self.runtime_constants = tuple(each.key for each in varying if not each.rebuild)
+            varying = (constant for constant in space.constants if not constant.unwritable)
+            self.runtime_constants = tuple(
+                constant.key for constant in varying if not constant.rebuild
+            )
         # A single device may well be the host, which a build would disturb.
         self.spare_builds = self._command.builds if len(self.devices()) > 1 else 0
 
@@ -80,7 +83,7 @@ class CommandBackend(Backend[Built]):
     def files(self) -> dict[str, str]:
         spaces = [self.space.file, *any_space_files()]
         ours = [*spaces, *self._outputs]
-        held = {self._tree.place_of(site.file) for site in self.space.sites}
+        held = {self._tree.relative_path(site.file) for site in self.space.sites}
         return tree_digests(self._tree, {*filter(None, held)}, ours)
 
     def toolchain(self, environment: Mapping[str, str]) -> dict[str, str]:
@@ -93,14 +96,14 @@ class CommandBackend(Backend[Built]):
         patched = {site.file for sites in self._sites.values() for site in sites}
         ours = [folder, *self._outputs]
         take_snapshot(self._tree, snapshot, patched, ours)
-        for each in self.space.constants:
-            for site in self._sites[each.key][:1]:
-                if edit.value_of(site._replace(file=snapshot / site.file)) != each.current:
+        for constant in self.space.constants:
+            for site in self._sites[constant.key][:1]:
+                if edit.value_of(site._replace(file=snapshot / site.file)) != constant.current:
                     raise TunerError(
                         f"{self._tree.root / site.file}: {site.name} has just changed"
                     )
-        for origin in self._op_folders() if self._remote else ():
-            take_snapshot(Tree(origin.resolve(), ()), folder / "ops" / origin.name, (), ours)
+        for source in self._op_folders() if self._remote else ():
+            take_snapshot(Tree(source.resolve(), ()), folder / "ops" / source.name, (), ours)
 
     def set_up(self, host: Host) -> None:
         self._host, self._snapshot = host, self._snapshot_in(host.folder)
@@ -222,7 +225,7 @@ class CpuBackend(CommandBackend):
 
 
 def _stands_alone(build: Built) -> bool:
-    installed = [each for each in build.prefix.rglob("*") if each.is_symlink() or each.is_file()]
+    installed = [path for path in build.prefix.rglob("*") if path.is_symlink() or path.is_file()]
     return bool(installed) and not any(
-        Path(os.path.realpath(each)).is_relative_to(build.tree) for each in installed
+        Path(os.path.realpath(path)).is_relative_to(build.tree) for path in installed
     )

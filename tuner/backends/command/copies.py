@@ -35,8 +35,8 @@ class Copies:
                 return self._free.pop()
             # Only confirmation asks for a fresh one, and it has no use for those of the search.
             idle, self._free = self._free, []
-        for each in idle:
-            remove(each.parent)
+        for idle_tree in idle:
+            remove(idle_tree.parent)
         tree = new_folder(self._parent, "copy") / self._snapshot.name
         shutil.copytree(self._snapshot, tree, symlinks=True)
         scratch_of(tree).mkdir()
@@ -48,7 +48,7 @@ class Copies:
 
 
 def new_folder(parent: Path, kind: str) -> Path:
-    """All of a kind have names of one length, which could otherwise shift a program's stack."""
+    """A folder whose name has a fixed length, as another could shift a program's stack."""
     return Path(tempfile.mkdtemp(prefix=f"{kind}-", dir=parent))
 
 
@@ -78,27 +78,31 @@ def check_disk(folder: Path, failure: Failure) -> Failure:
 
 def remove(folder: Path) -> None:
     for parent, folders, _ in os.walk(folder):  # installers leave folders read-only
-        for each in (Path(parent, name) for name in folders):
+        for path in (Path(parent, name) for name in folders):
             with suppress(OSError):
-                if not each.is_symlink():
-                    each.chmod(stat.S_IRWXU)
+                if not path.is_symlink():
+                    path.chmod(stat.S_IRWXU)
     shutil.rmtree(folder, ignore_errors=True)
 
 
 def patch(
     tree: Path, contents: Mapping[Path, bytes], includers: Mapping[Path, Collection[Path]]
 ) -> None:
-    """Files that include a changed one are touched, as many a Makefile does not know of them."""
+    """Write files, and touch those that include them, which many a Makefile would miss."""
     stamp = tree.with_name(f"{tree.name}.patched")
     # The first time all count as changed, or a build left in the user's tree might be taken up.
     changed = {
-        place: data
-        for place, data in contents.items()
-        if not (stamp.exists() and (tree / place).exists() and (tree / place).read_bytes() == data)
+        relative: data
+        for relative, data in contents.items()
+        if not (
+            stamp.exists()
+            and (tree / relative).exists()
+            and (tree / relative).read_bytes() == data
+        )
     }
     _wait_for_tick(stamp)
-    files.replace({tree / place: data for place, data in changed.items()})
-    for includer in {each for place in changed for each in includers.get(place, ())}:
+    files.replace({tree / relative: data for relative, data in changed.items()})
+    for includer in {file for relative in changed for file in includers.get(relative, ())}:
         if (tree / includer).exists():
             os.utime(tree / includer)
 

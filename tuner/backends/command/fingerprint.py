@@ -18,7 +18,7 @@ from tuner.space.schema import CommandTable
 from tuner.space.tree import Tree
 from tuner.store.environment import Fact
 
-# Logs, notes, caches and our own records change by themselves, and reach no build.
+# Logs, notes, caches and our own records change by themselves, and no build reads them.
 _IDLE = re.compile(
     r"\.(git|hg|svn|\w+_cache|tuner-.*)|__pycache__|accepted\.json|nohup\.out|.*(\.(log|md|swp)|~)"
 )
@@ -35,32 +35,28 @@ _LIMITS = Limits(timeout=30, seconds=30, output_bytes=2**20)
 
 
 def tree_digests(tree: Tree, patched: Collection[Path], ours: Collection[Path]) -> dict[str, str]:
-    """By place. It leaves out the `patched` places, and `ours`, which are files or folders."""
-    skipped = {os.path.realpath(each) for each in ours}
-    followed = {way for place in patched for way in place.parents}
+    """A digest for each file by relative path, but not the `patched` ones or `ours`."""
+    skipped = {os.path.realpath(path) for path in ours}
+    followed = {way for relative in patched for way in relative.parents}
 
     def under(folder: Path) -> Iterator[tuple[str, str]]:
-        for entry in sorted(os.scandir(tree.root / folder), key=lambda each: each.name):
-            place = folder / entry.name
-            idle = _IDLE.fullmatch(entry.name) or entry.path in skipped or place in patched
-            if idle or tree.excludes(place) or not os.access(entry.path, os.R_OK):
+        for entry in sorted(os.scandir(tree.root / folder), key=lambda entry: entry.name):
+            relative = folder / entry.name
+            idle = _IDLE.fullmatch(entry.name) or entry.path in skipped or relative in patched
+            if idle or tree.excludes(relative) or not os.access(entry.path, os.R_OK):
                 continue
-            if entry.is_dir(follow_symlinks=place in followed):
-                yield from under(place)
+            if entry.is_dir(follow_symlinks=relative in followed):
+                yield from under(relative)
             elif entry.is_file():
-                yield _name(place), file_digest(Path(entry))
+                yield _name(relative), file_digest(Path(entry))
             elif entry.is_symlink():
-                yield _name(place), digest(Path(entry).readlink())
+                yield _name(relative), digest(Path(entry).readlink())
 
     return dict(under(Path()))
 
 
-def _name(place: Path) -> str:
-    return os.fsencode(place).decode(errors="backslashreplace")
-
-
 def toolchain(command: CommandTable, environment: Mapping[str, str]) -> dict[str, str]:
-    """Variables go by their digests, as one may hold a secret."""
+    """Facts about this machine's tools. Variables are digests, as one may hold a secret."""
     variables = needs.variables_named(command, environment)
     variables |= {name: environment[name] for name in _VARIABLES.split() if name in environment}
     chosen = [environment.get(name, "") for name in ("CC", "CXX")]
@@ -70,7 +66,7 @@ def toolchain(command: CommandTable, environment: Mapping[str, str]) -> dict[str
         for word in (*words, *(_COMPILERS + _TOOLS if command.build else ("msprof",)))
         if (file := _program(word, environment))
     }
-    compilers = {*_COMPILERS, *(each for text in chosen for each in text.split()[-1:])}
+    compilers = {*_COMPILERS, *(word for text in chosen for word in text.split()[-1:])}
     found = [word for word in programs if word in compilers]
     return {
         Fact.PROCESSOR: _processor(),
@@ -79,6 +75,10 @@ def toolchain(command: CommandTable, environment: Mapping[str, str]) -> dict[str
         **{Fact.VARIABLE.of(name): digest(text) for name, text in variables.items()},
         **{Fact.FILE.of(file): file_digest(file) for file in _of_cann(environment)},
     }
+
+
+def _name(relative: Path) -> str:
+    return os.fsencode(relative).decode(errors="backslashreplace")
 
 
 def _words(texts: Sequence[str], environment: Mapping[str, str]) -> Iterator[str]:
@@ -110,12 +110,12 @@ def _digest_once(program: Path, *_: int) -> str:
 
 
 def _versions(compilers: Sequence[str], environment: Mapping[str, str]) -> dict[str, str]:
-    """They see through a wrapper, such as ccache."""
+    """Each compiler's `--version`, which sees through a wrapper such as ccache."""
     if not compilers:
         return {}
-    asks = "".join(f"{shlex.quote(each)} --version; printf '\\0'; " for each in compilers)
+    asks = "".join(f"{shlex.quote(compiler)} --version; printf '\\0'; " for compiler in compilers)
     answers = run_command(asks, Path("/"), environment, _LIMITS, read=True).stdout.split(b"\0")
-    lines = (re.search(rb".*\d\.\d.*", each) for each in answers)
+    lines = (re.search(rb".*\d\.\d.*", answer) for answer in answers)
     texts = (e[0].decode(errors="replace").strip()[:120] if e else "unknown" for e in lines)
     return dict(zip(compilers, texts, strict=False))
 

@@ -1,4 +1,4 @@
-"""What a space's commands name besides their tree, and the mistakes that this shows in them."""
+"""Find the variables and folders that a space's commands name, and likely mistakes in them."""
 
 import os
 import re
@@ -23,10 +23,15 @@ OWN_FILES = (
 )
 
 
+def command_texts(command: CommandTable) -> dict[str, str]:
+    every = {"build": command.build, "run": command.run, "test": command.test}
+    return {key: text for key, text in every.items() if text}
+
+
 def variables_named(command: CommandTable, environment: Mapping[str, str]) -> dict[str, str]:
-    """With those that their values name, since a value may be a command too."""
+    """The variables that the commands name, and those that their values name in turn."""
     named: dict[str, str] = {}
-    waiting = [*texts(command).values()]
+    waiting = [*command_texts(command).values()]
     while waiting:
         for name in _VARIABLE.findall(waiting.pop()):
             if name in environment and name not in named and not _OF_A_MACHINE.fullmatch(name):
@@ -35,12 +40,18 @@ def variables_named(command: CommandTable, environment: Mapping[str, str]) -> di
 
 
 def siblings_named(command: CommandTable) -> set[str]:
-    return {name for text in texts(command).values() for name in _SIBLING.findall(text)}
+    """The folders beside the op that the commands name."""
+    return {name for text in command_texts(command).values() for name in _SIBLING.findall(text)}
+
+
+def root_pattern(root: Path) -> re.Pattern[bytes]:
+    """Matches the tree's absolute path in a command or a script."""
+    return re.compile(rb"(?<![\w./-])" + re.escape(os.fsencode(root)) + rb"(?![\w.-])")
 
 
 def refuse_unset(space: Space, environment: Mapping[str, str]) -> None:
-    """The shell would refuse `${NAME:?advice}` too, but only once the tree has been copied."""
-    for key, text in texts(space.command).items() if space.command else ():
+    """Refuse an unset `${NAME:?advice}` now, and not after the tree has been copied."""
+    for key, text in command_texts(space.command).items() if space.command else ():
         for name, advice in _DEMANDED.findall(text):
             set_there = name.startswith("TUNER_") or re.search(
                 rf"\b{name}=|(^|\s)(\.|source) ", text
@@ -50,24 +61,16 @@ def refuse_unset(space: Space, environment: Mapping[str, str]) -> None:
                 raise InputError(f"{space.file}: command.{key}: {cause}; {advice}".rstrip("; "))
 
 
-def texts(command: CommandTable) -> dict[str, str]:
-    every = {"build": command.build, "run": command.run, "test": command.test}
-    return {key: text for key, text in every.items() if text}
-
-
-def naming(root: Path) -> re.Pattern[bytes]:
-    return re.compile(rb"(?<![\w./-])" + re.escape(os.fsencode(root)) + rb"(?![\w.-])")
-
-
 def likely_mistakes(space: Space, environment: Mapping[str, str]) -> Iterator[str]:
+    """Warn of absolute paths into the tree, and of workloads that run one command."""
     assert space.command is not None and space.tree is not None
-    commands = texts(space.command)
+    commands = command_texts(space.command)
     named = {f"command.{key}": text for key, text in commands.items()}
     for name, text in variables_named(space.command, environment).items():
-        if not any(re.search(rf"\b{name}=", each) for each in commands.values()):
+        if not any(re.search(rf"\b{name}=", command) for command in commands.values()):
             named[f"the variable {name}"] = text
     for where, text in named.items():
-        if naming(space.tree.root).search(os.fsencode(text)):
+        if root_pattern(space.tree.root).search(os.fsencode(text)):
             yield f"{where}: {OWN_FILES}; use a relative path"
 
     seen: dict[object, int] = {}

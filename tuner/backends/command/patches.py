@@ -17,13 +17,13 @@ def variable_of(space: Space, key: str) -> str:
 
 
 def sites_in_tree(space: Space) -> dict[str, list[Site]]:
-    """Each constant's, with their paths from the tree's top."""
+    """Each constant's sites, with their paths from the tree's top."""
     assert space.tree is not None
     return {
         constant.key: [
-            site._replace(file=place)
+            site._replace(file=relative)
             for site in constant.writable_sites
-            if (place := space.tree.place_of(site.file))
+            if (relative := space.tree.relative_path(site.file))
         ]
         for constant in space.constants
     }
@@ -32,38 +32,43 @@ def sites_in_tree(space: Space) -> dict[str, list[Site]]:
 class Patches:
     def __init__(self, space: Space, sites: dict[str, list[Site]], snapshot: Path) -> None:
         self._space, self._sites, self._snapshot = space, sites, snapshot
-        self._files = {site.file for each in sites.values() for site in each}
-        self._loosened: set[Path] = set()  # they have to be put back for a later build
+        self._files = {site.file for own in sites.values() for site in own}
+        self._rewritten: set[Path] = set()  # they have to be put back for a later build
 
     @cached_property
     def includers(self) -> dict[Path, Collection[Path]]:
         return dict(includers_of(self._snapshot, self._files))
 
     def contents(self, request: BuildRequest) -> dict[Path, bytes]:
-        """By the writer of `apply`, and like it only where a value changes."""
+        """The patched files. As in `apply`, only a value that changes is rewritten."""
         top, values = self._snapshot, self._space.named(request.candidate)
         edits = edit.prepare(
-            (site._replace(file=top / site.file), values[each.key])
-            for each in self._space.constants
-            if each.key not in request.runtime_constants and values[each.key] != each.current
-            for site in self._sites[each.key]
+            (site._replace(file=top / site.file), values[constant.key])
+            for constant in self._space.constants
+            if constant.key not in request.runtime_constants
+            and values[constant.key] != constant.current
+            for site in self._sites[constant.key]
         )
-        contents = {place: edit.read(top / place) for place in self._files | self._loosened}
-        contents |= {each.file.relative_to(top): each.after for each in edits}
+        contents = {
+            relative: edit.read(top / relative) for relative in self._files | self._rewritten
+        }
+        contents |= {file_edit.file.relative_to(top): file_edit.after for file_edit in edits}
         if not request.runtime_constants:
             return contents
 
-        loose = [
-            RuntimeConstant(site, variable_of(self._space, each.key), _ends(each))
-            for each in self._space.constants
-            if each.key in request.runtime_constants
-            for site in self._sites[each.key]
+        at_runtime = [
+            RuntimeConstant(site, variable_of(self._space, constant.key), _ends(constant))
+            for constant in self._space.constants
+            if constant.key in request.runtime_constants
+            for site in self._sites[constant.key]
         ]
-        readers = {reader for each in loose for reader in self.includers[each.site.file]}
+        readers = {
+            reader for runtime in at_runtime for reader in self.includers[runtime.site.file]
+        }
         changed = read_at_runtime(
-            {place: edit.read(top / place) for place in readers} | contents, loose
+            {relative: edit.read(top / relative) for relative in readers} | contents, at_runtime
         )
-        self._loosened = self._loosened | changed.keys()
+        self._rewritten = self._rewritten | changed.keys()
         return contents | changed
 
 

@@ -1,4 +1,4 @@
-"""Run one of a space's commands, so that none of its processes outlives it, or us."""
+"""Run one of a space's commands so that no process outlives it, and read what it printed."""
 
 import os
 import re
@@ -10,10 +10,11 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from tuner.records import Failure
+from tuner.records import Failure, Timing
 
 # `timeout`, `ninja` and `mpirun` move their children to other groups. Those still carry the
 # command's mark, $1, in their environment. It looks again for any that they started meanwhile.
@@ -33,6 +34,10 @@ _HEAD_BYTES, _TAIL_BYTES = 2**16, 2**17
 _ERROR = re.compile(r"\b(error|fatal)\b.*[:\]]|error:", re.IGNORECASE)
 _UNPRINTABLE = re.compile(r"\x1b\[[\d;]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f]")
 
+_LINE = rb"^[ \t]*%s=(.*)$"
+_MAX_LINES = 100_000
+_MAX_TEXT = 2**20
+
 
 class Limits(NamedTuple):
     timeout: float
@@ -46,28 +51,12 @@ class Ran(NamedTuple):
     failure: Failure | None
 
 
-class _Capture:
-    def __init__(self) -> None:
-        self.stdout, self.size = bytearray(), 0
-        self._head, self._tail = bytearray(), bytearray()
-
-    def add(self, chunk: bytes) -> None:
-        self.size += len(chunk)
-        (self._head if len(self._head) < _HEAD_BYTES else self._tail).extend(chunk)
-        del self._tail[:-_TAIL_BYTES]
-
-    def text(self) -> str:
-        lost = self.size - len(self._head) - len(self._tail)
-        gap = f"\n[{lost:,} bytes left out]\n".encode() if lost else b""
-        return _UNPRINTABLE.sub("", (self._head + gap + self._tail).decode(errors="replace"))
-
-
 def run_command(
     command: str, folder: Path, environment: Mapping[str, str], limits: Limits, read: bool = False
 ) -> Ran:
     if limits.seconds <= 0:
         return Ran(b"", "", _CUT)
-    capture, end = _Capture(), time.monotonic() + min(limits.timeout, limits.seconds)
+    capture, end = _OutputBuffer(), time.monotonic() + min(limits.timeout, limits.seconds)
     try:
         with _process(command, folder, environment) as process:
             failure = _follow(process, capture, limits, end, read)
@@ -81,8 +70,28 @@ def run_command(
     return Ran(bytes(capture.stdout), output, failure)
 
 
+def read_lines(stdout: bytes, output: str, timed: bool = True) -> Timing | Failure:
+    """Parse a run's `time_us=`, `check=` and `plan=` lines. A profiled run is not `timed`."""
+    times, checks, plans = (_values(stdout, name) for name in (b"time_us", b"check", b"plan"))
+    if max(map(len, (times, checks, plans))) > _MAX_LINES:
+        return Failure("flood", f"it printed over {_MAX_LINES:,} of one line", output=output)
+    check, plan = ("\n".join(values) or None for values in (checks, plans))
+    if len(check or "") + len(plan or "") > _MAX_TEXT:
+        return Failure("flood", "its check and its plan are over 1 MiB", output=output)
+    if timed and not times:
+        cause = "it printed no line `time_us=<number>` on standard output"
+        return Failure("bad_time", cause, output=output)
+    samples = []
+    for text in times if timed else ():
+        try:
+            samples.append(float(text))
+        except ValueError:
+            return Failure("bad_time", f"time_us={text:.40} is not a number", output=output)
+    return Timing(tuple(samples), check, plan, output)
+
+
 def exit_failure(status: int, printed: str) -> Failure:
-    """Its cause has the line that most likely says why."""
+    """The failure for an exit status, with the printed line that most likely says why."""
     # A shell reports a child's signal as 128 and its number.
     killer = next((sent for sent in signal.Signals if status in (-sent, 128 + sent)), None)
     ended = f"killed by {killer.name}" if killer else f"exit status {status}"
@@ -91,6 +100,22 @@ def exit_failure(status: int, printed: str) -> Failure:
     telling = next(filter(_ERROR.search, own), None) or (own or lines or [""])[-1]
     cause = f"{ended}: {telling:.300}" if telling else ended
     return Failure("crash", cause, transient=killer in _FROM_OUTSIDE)
+
+
+class _OutputBuffer:
+    def __init__(self) -> None:
+        self.stdout, self.size = bytearray(), 0
+        self._head, self._tail = bytearray(), bytearray()
+
+    def add(self, chunk: bytes) -> None:
+        self.size += len(chunk)
+        (self._head if len(self._head) < _HEAD_BYTES else self._tail).extend(chunk)
+        del self._tail[:-_TAIL_BYTES]
+
+    def text(self) -> str:
+        lost = self.size - len(self._head) - len(self._tail)
+        gap = f"\n[{lost:,} bytes left out]\n".encode() if lost else b""
+        return _UNPRINTABLE.sub("", (self._head + gap + self._tail).decode(errors="replace"))
 
 
 @contextmanager
@@ -143,7 +168,11 @@ def _end_group(watchdog: subprocess.Popen[bytes]) -> None:
 
 
 def _follow(
-    process: subprocess.Popen[bytes], capture: _Capture, limits: Limits, end: float, read: bool
+    process: subprocess.Popen[bytes],
+    capture: _OutputBuffer,
+    limits: Limits,
+    end: float,
+    read: bool,
 ) -> Failure | None:
     with selectors.DefaultSelector() as selector:
         for stream in filter(None, (process.stdout, process.stderr)):
@@ -168,3 +197,8 @@ def _follow(
             return _CUT
         return Failure("timeout", f"it took over {limits.timeout:g} s")
     return None
+
+
+def _values(stdout: bytes, name: bytes) -> list[str]:
+    found = islice(re.finditer(_LINE % name, stdout, re.MULTILINE), _MAX_LINES + 1)
+    return [match[1].strip().decode(errors="backslashreplace") for match in found]

@@ -9,7 +9,7 @@ import time
 from collections.abc import Collection
 from pathlib import Path
 
-from tuner.backends.command.needs import OWN_FILES, naming
+from tuner.backends.command.needs import OWN_FILES, root_pattern
 from tuner.errors import TunerError
 from tuner.space.reading import shortened
 from tuner.space.tree import Tree
@@ -24,7 +24,7 @@ _log = logging.getLogger(__name__)
 def take_snapshot(
     tree: Tree, target: Path, patched: Collection[Path], ours: Collection[Path]
 ) -> None:
-    """No link in it leads back into the tree. `ours` are folders to leave out."""
+    """Copy a tree so that no link leads back into it. `ours` are folders to leave out."""
     snapshot = _Snapshot(tree, target, patched, ours)
     try:
         snapshot.copy(Path())
@@ -32,7 +32,7 @@ def take_snapshot(
         raise TunerError(not_copied(tree.root, error)) from None
     for cause, files in snapshot.warnings.items():
         named = ", ".join(str(shortened(f.parent) / f.name) for f in sorted(files)[:_MAX_NAMED])
-        more = f" and {len(files) - _MAX_NAMED:,} more" * (len(files) > _MAX_NAMED)
+        more = f" and {len(files) - _MAX_NAMED:,} more" if len(files) > _MAX_NAMED else ""
         _log.warning("%s%s: %s", named, more, cause)
 
 
@@ -49,20 +49,20 @@ class _Snapshot:
     ) -> None:
         self.warnings: dict[str, list[Path]] = {}
         self._tree, self._target, self._started = tree, target, time.time_ns()
-        self._skipped = {os.path.realpath(each) for each in ours}
-        self._naming_root = naming(tree.root)
+        self._skipped = {os.path.realpath(path) for path in ours}
+        self._naming_root = root_pattern(tree.root)
         # A patch must not go through a link, so what such a link leads to is copied in its place.
-        ways = {way for place in patched for way in (place, *place.parents)}
+        ways = {way for relative in patched for way in (relative, *relative.parents)}
         self._followed = sorted(way for way in ways if (tree.root / way).is_symlink())
         self._homes = [
-            ((tree.root / place).resolve(), place) for place in (Path(), *self._followed)
+            ((tree.root / relative).resolve(), relative) for relative in (Path(), *self._followed)
         ]
 
-    def copy(self, place: Path) -> None:
-        folder, target = self._tree.root / place, self._target / place
+    def copy(self, relative: Path) -> None:
+        folder, target = self._tree.root / relative, self._target / relative
         target.mkdir(parents=True)
         for entry in list(os.scandir(folder)):
-            inner = place / entry.name
+            inner = relative / entry.name
             if self._tree.excludes(inner) or entry.path in self._skipped:
                 continue
             if entry.is_symlink() and inner not in self._followed:
@@ -77,44 +77,44 @@ class _Snapshot:
                 self._copy_file(inner, entry, target / entry.name)
         target.chmod(stat.S_IMODE(folder.stat().st_mode) | stat.S_IRWXU)
 
-    def _copy_file(self, place: Path, entry: os.DirEntry[str], target: Path) -> None:
+    def _copy_file(self, relative: Path, entry: os.DirEntry[str], target: Path) -> None:
         if _SCRIPT.fullmatch(entry.name):
             data = Path(entry.path).read_bytes()
             if data.startswith(b"# CMAKE generated file"):
                 return
             if self._naming_root.search(data):
-                self._warn(place, f"{OWN_FILES}; use a relative path, or `exclude` it")
+                self._warn(relative, f"{OWN_FILES}; use a relative path, or `exclude` it")
         shutil.copy2(entry.path, target)
         # To `make`, a file from another machine's clock could be newer than any patch.
         if entry.stat().st_mtime_ns > self._started:
             os.utime(target)
 
-    def _relinked(self, place: Path) -> str:
-        link = self._tree.root / place
+    def _relinked(self, relative: Path) -> str:
+        link = self._tree.root / relative
         real = Path(os.path.realpath(link))
         meant = os.path.normpath(link.parent / link.readlink())
         # A chain of links is kept, as one of them may be the file that is patched.
-        for each in (Path(meant), real) if Path(os.path.realpath(meant)) == real else (real,):
-            for home, its_place in self._homes:
-                if each.is_relative_to(home):
-                    inside = self._tree.root / its_place / each.relative_to(home)
+        for target in (Path(meant), real) if Path(os.path.realpath(meant)) == real else (real,):
+            for home, copied_to in self._homes:
+                if target.is_relative_to(home):
+                    inside = self._tree.root / copied_to / target.relative_to(home)
                     return os.path.relpath(inside, link.parent)
         if os.path.isdir(real) and os.access(real, os.W_OK):  # noqa: PTH112, it never raises
             self._warn(
-                place,
+                relative,
                 "it links to a folder outside the tree, which all copies share with you; "
                 "`exclude` it if a command writes there",
             )
         return str(real)
 
-    def _is_configured(self, place: Path, entry: os.DirEntry[str]) -> bool:
+    def _is_configured(self, relative: Path, entry: os.DirEntry[str]) -> bool:
         """CMake writes absolute paths, by which a copy would build the user's own files."""
         if entry.name == "CMakeCache.txt":
             self._warn(
-                place,
+                relative,
                 "CMake tied it to your tree, so it is not copied; `build` must configure afresh",
             )
         return entry.name in _OF_CMAKE
 
-    def _warn(self, place: Path, cause: str) -> None:
-        self.warnings.setdefault(cause, []).append(self._tree.root / place)
+    def _warn(self, relative: Path, cause: str) -> None:
+        self.warnings.setdefault(cause, []).append(self._tree.root / relative)

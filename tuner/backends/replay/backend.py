@@ -53,10 +53,10 @@ class ReplayBackend(Backend[list[Key]]):
     def skip_samples(self, taken: Iterable[Measurement]) -> None:
         """No sample is drawn twice, though a run was resumed in between."""
         build = cache(lambda candidate: self.build(BuildRequest(candidate)))
-        for each in () if self.exact else taken:
-            keys, timing = build(each.candidate), each.outcome
+        for measurement in () if self.exact else taken:
+            keys, timing = build(measurement.candidate), measurement.outcome
             if isinstance(timing, Timing) and not isinstance(keys, Failure):
-                left, [drawn] = self._left(keys[each.workload]), timing.samples_us
+                left, [drawn] = self._left(keys[measurement.workload]), timing.samples_us
                 if drawn in left:
                     del left[-1 - left[::-1].index(drawn)]
 
@@ -87,7 +87,7 @@ class ReplayBackend(Backend[list[Key]]):
         if key not in self._undrawn:
             row = self._lookup.rows.by_key.get(key, ())
             samples = () if isinstance(row, Failure) else row
-            # Seeded by the key, so neither other draws nor the row's place change the order.
+            # Seeded by the key, so neither other draws nor the row's position change the order.
             self._undrawn[key] = random.Random(f"{self._seed} {key}").sample(samples, len(samples))
         return self._undrawn[key]
 

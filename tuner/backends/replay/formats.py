@@ -20,7 +20,7 @@ def read_recording(file: Path) -> Recording:
     return _parse(file, tables.read(file))
 
 
-@lru_cache(maxsize=16)  # a space is prepared twice, and spaces may share a table
+@lru_cache(maxsize=16)  # a space is loaded twice, and spaces may share a table
 def _parse(file: Path, data: bytes) -> Recording:
     text = tables.decode(file, data)
     is_json = re.match(r'\s*+(\[\s*+)?\{\s*["}]', text)
@@ -71,7 +71,7 @@ def read_delimited(file: Path, text: str) -> Recording:
 
     outcomes: list[RowResult] = []
     for row, cells in enumerate(zip(*columns, strict=True)):
-        if min(cells) > 0 and sum(cells) < math.inf:  # the usual row, which needs no place
+        if min(cells) > 0 and sum(cells) < math.inf:  # the usual row, which needs no message
             outcomes.append(cells)
         else:
             outcomes.append(result_of([t for t in cells if not math.isnan(t)], table.where(row)))

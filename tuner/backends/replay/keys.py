@@ -20,12 +20,12 @@ class Keys:
 
     def __init__(self, space: Space, table: Table) -> None:
         self._space = space
-        inputs = [self._inputs(each) for each in space.workloads]
+        inputs = [self._inputs(workload) for workload in space.workloads]
         plans = [plan for plan in space.plan_fields(space.current) if plan]
         fields, planned = _names(inputs), _names(plans)
         # A constant's name in its file gives way to every other name, and must be its alone.
         taken = [*space.keys, *fields, *planned]
-        spelt = [each.name for each in space.constants]
+        spelt = [constant.name for constant in space.constants]
         aliases = {c.key: c.name for c in space.constants if [*taken, *spelt].count(c.name) == 1}
         found = table.find([*taken, *aliases.values()])
         for key, alias in aliases.items():
@@ -46,7 +46,7 @@ class Keys:
             name
             for names, records in ((self.fields, inputs), (self.planned, plans))
             for name in names
-            if any(isinstance(each.get(name), list | tuple | dict) for each in records)
+            if any(isinstance(record.get(name), list | tuple | dict) for record in records)
         }
 
     def of_rows(self, table: Table) -> Iterator[Key]:

@@ -75,7 +75,7 @@ class Lookup:
     def __init__(self, space: Space, recording: Recording) -> None:
         self._space, self.file = space, recording.table.file
         self.keys = Keys(space, recording.table)
-        self.workloads = [self.keys.of_workload(each) for each in space.workloads]
+        self.workloads = [self.keys.of_workload(workload) for workload in space.workloads]
         self.rows = index_rows(recording, self.keys, set(self.workloads))
 
     def keys_of(self, candidate: Candidate) -> Iterator[Key]:
@@ -109,4 +109,6 @@ class Lookup:
         order = [[*keyed, *free].index(n) for n in range(len(constants))]
         rests = product(*(constants[n].values for n in free))
         joined = (values + rest for rest in rests for values in recorded)
-        return list(filter(self.covers, (tuple(each[n] for n in order) for each in joined)))
+        return list(
+            filter(self.covers, (tuple(candidate[n] for n in order) for candidate in joined))
+        )

@@ -32,11 +32,11 @@ _MAX_SPAWNS = 3  # in a row, of which none comes to life
 
 
 def living_nodes() -> list[dict[str, Any]]:
-    return [each for each in ray.nodes() if each["Alive"]]  # type: ignore[no-untyped-call]
+    return [node for node in ray.nodes() if node["Alive"]]  # type: ignore[no-untyped-call]
 
 
 def is_alive(node: Node | None) -> bool:
-    return node is None or any(each["NodeID"] == node.id for each in living_nodes())
+    return node is None or any(listed["NodeID"] == node.id for listed in living_nodes())
 
 
 def pinned_to(node: Node | None) -> dict[str, Any]:

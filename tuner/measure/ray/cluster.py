@@ -1,4 +1,4 @@
-"""A cluster that was joined: its NPUs, and a machine for each node that has some."""
+"""Use a Ray cluster that was joined: reserve its NPUs, and set up workers on their nodes."""
 
 import logging
 import tarfile
@@ -25,15 +25,18 @@ from tuner.measure.worker import Machine, Worker, WorkerLost, by_machine
 from tuner.records import Device, Node
 
 _CHUNK_BYTES = 16 * 2**20
-_FAREWELL_SECONDS = 10
+_CLEANUP_SECONDS = 10
 _NODE_ERRORS = (TunerError, OSError, WorkerLost, RayError)
+
+
+_GRANT_SECONDS = 3  # a free NPU is granted in milliseconds
 
 _log = logging.getLogger(__name__)
 
-_PATIENCE_SECONDS = 3  # a free NPU is granted in milliseconds
-
 
 class Cluster:
+    """Finds a cluster's NPUs, and sends each node the files that its workers need."""
+
     def __init__(self, address: str) -> None:
         self._address, self._reservations = address, DeviceReservations()
 
@@ -48,10 +51,10 @@ class Cluster:
         replies = {
             n: start_on(n, on_node.discover, n, on_node.code_digest(), need_smi) for n in counts
         }
-        return [each for n in counts for each in self._devices_on(n, counts[n], replies[n])]
+        return [found for n in counts for found in self._devices_on(n, counts[n], replies[n])]
 
     def toolchain(self, backend: Backend[Any]) -> dict[str, str]:
-        """Nodes that are alike may come and go."""
+        """The nodes' toolchains, merged so that equal nodes may come and go."""
         nodes, seen = {*map(_node_of, backend.devices())}, dict[str, set[str]]()
         replies = {n: start_on(n, on_node.toolchain, backend, backend.variables()) for n in nodes}
         for node, reply in replies.items():
@@ -63,7 +66,7 @@ class Cluster:
     @contextmanager
     def machines(self, backend: Backend[Any], packed: Path) -> Iterator[list[Machine]]:
         """A node that cannot serve is left out, unless it is the last."""
-        self._reservations.keep([(each.node, each.id) for each in backend.devices()])
+        self._reservations.keep([(device.node, device.id) for device in backend.devices()])
         groups = by_machine(backend.devices())
         with ExitStack() as stack:
             with scratch_folder() as folder:
@@ -78,8 +81,8 @@ class Cluster:
 
                 with ThreadPoolExecutor(len(groups)) as threads:
                     results = list(threads.map(ready, groups))
-            machines = [each for each in results if isinstance(each, Machine)]
-            causes = [each for each in results if isinstance(each, str)]
+            machines = [result for result in results if isinstance(result, Machine)]
+            causes = [result for result in results if isinstance(result, str)]
             if not machines:
                 raise TunerError("; ".join(causes))
             for cause in causes:
@@ -95,7 +98,7 @@ class Cluster:
         if seen is None:
             found = [DiscoveredDevice(Device(id_, None, node)) for id_ in ids]
         else:
-            known = {each.device.id: each for each in seen}
+            known = {found.device.id: found for found in seen}
             unlisted = "Ray has it, but npu-smi does not list it"
             found = [
                 known.get(id_) or DiscoveredDevice(Device(id_, None, node), unlisted)
@@ -122,46 +125,23 @@ class Cluster:
                     result_of(start_on(node, on_node.receive, host.folder, offset, chunk), node)
             result_of(start_on(node, on_node.unpack, host.folder, time.time()), node)
             with actor_machine(
-                backend, host, devices, lambda each: self._reservations.options(node, each.id)
+                backend, host, devices, lambda device: self._reservations.options(node, device.id)
             ) as machine:
                 machine.builder.call(Worker.ping)  # it raises if the node lacks something
                 yield machine
         finally:
             with suppress(RayError):
-                ray.wait([start_on(node, on_node.remove, host.folder)], timeout=_FAREWELL_SECONDS)
-
-
-def _npu_counts() -> dict[Node, int]:
-    nodes = [each for each in living_nodes() if each["Resources"].get("NPU", 0) >= 1]
-    hosts = Counter(each["NodeManagerHostname"] for each in nodes)
-    counts = {}
-    for each in nodes:
-        id_, host = each["NodeID"], each["NodeManagerHostname"]
-        name = host if hosts[host] == 1 else f"{host}-{id_[:6]}"
-        counts[Node(id_, name)] = int(each["Resources"]["NPU"])
-    return dict(sorted(counts.items(), key=lambda pair: pair[0].name))
-
-
-def _node_of(device: Device) -> Node:
-    assert device.node is not None
-    return device.node
-
-
-def _cause(error: Exception) -> str:
-    if isinstance(error, WorkerLost):
-        return "its node is lost"
-    if isinstance(error, RayError):
-        said = str(error).strip().splitlines()[-1]
-        return f"tuner does not run on its node; is it installed there? Ray says: {said:.200}"
-    return str(error)
+                ray.wait([start_on(node, on_node.remove, host.folder)], timeout=_CLEANUP_SECONDS)
 
 
 class DeviceReservations:
+    """Holds NPUs through placement groups, so that no other Ray job takes them."""
+
     def __init__(self) -> None:
         self._held: dict[tuple[Node, str], PlacementGroup] = {}
 
     def take(self, counts: dict[Node, int]) -> None:
-        """All that are free, of so many on each node."""
+        """Reserve every free NPU. `counts` are the nodes' totals."""
         asked = [
             (
                 node,
@@ -170,7 +150,7 @@ class DeviceReservations:
             for node, count in counts.items()
             for _ in range(count - len(self.on(node)))
         ]
-        end, granted = time.monotonic() + _PATIENCE_SECONDS, []
+        end, granted = time.monotonic() + _GRANT_SECONDS, []
         for node, group in asked:
             if group.wait(max(end - time.monotonic(), 0.1)):
                 granted.append((node, group, _ask_id(group)))
@@ -187,12 +167,37 @@ class DeviceReservations:
         return sorted(ids, key=lambda id_: (len(id_), id_))
 
     def options(self, node: Node, id_: str) -> dict[str, Any]:
-        """For the actor that owns it."""
+        """Ray's options for the actor that owns a reserved NPU."""
         return _within(self._held[node, id_])
 
     def keep(self, wanted: Collection[tuple[Node | None, str]]) -> None:
         for key in [key for key in self._held if key not in wanted]:
             remove_placement_group(self._held.pop(key))
+
+
+def _npu_counts() -> dict[Node, int]:
+    nodes = [node for node in living_nodes() if node["Resources"].get("NPU", 0) >= 1]
+    hosts = Counter(node["NodeManagerHostname"] for node in nodes)
+    counts = {}
+    for listed in nodes:
+        id_, host = listed["NodeID"], listed["NodeManagerHostname"]
+        name = host if hosts[host] == 1 else f"{host}-{id_[:6]}"
+        counts[Node(id_, name)] = int(listed["Resources"]["NPU"])
+    return dict(sorted(counts.items(), key=lambda pair: pair[0].name))
+
+
+def _node_of(device: Device) -> Node:
+    assert device.node is not None
+    return device.node
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, WorkerLost):
+        return "its node is lost"
+    if isinstance(error, RayError):
+        said = str(error).strip().splitlines()[-1]
+        return f"tuner does not run on its node; is it installed there? Ray says: {said:.200}"
+    return str(error)
 
 
 def _within(group: PlacementGroup) -> dict[str, Any]:

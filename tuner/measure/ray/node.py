@@ -29,7 +29,7 @@ def code_digest() -> str:
 
 
 def discover(node: Node, digest: str, need_smi: bool) -> list[DiscoveredDevice] | None:
-    """None if it has no npu-smi, and need not have one."""
+    """The node's NPUs. None if it has no npu-smi, and need not have one."""
     if digest != code_digest():
         raise TunerError("it has another version of tuner; install this one there")
     return npus_here(_environment(), node) if need_smi or shutil.which("npu-smi") else None

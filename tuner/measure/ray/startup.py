@@ -35,37 +35,24 @@ SETTINGS = {
 }
 _LONGEST_TMPDIR = 39  # beyond it, the paths of Ray's sockets are too long
 _OBJECT_STORE_BYTES = 100 * 2**20
-_imported_here = False
 
 _CONNECT_SECONDS = 5  # Ray itself would try for minutes
+
+_imported_here = False
 
 
 @contextmanager
 def running_ray(address: str | None, workers: int) -> Iterator[None]:
+    """Join the cluster at `address`, or with none start a local Ray for so many workers."""
     with ExitStack() as stack:
         with _sigterm_kept():
-            stack.enter_context(local_ray(workers) if address is None else joined_ray(address))
+            stack.enter_context(local_ray(workers) if address is None else _joined_ray(address))
         yield
-
-
-@contextmanager
-def _sigterm_kept() -> Iterator[None]:
-    """As it starts, Ray takes SIGTERM for itself, to leave by `SystemExit` with no word."""
-    handler, taken = signal.getsignal(signal.SIGTERM), False
-    try:
-        yield
-    except SystemExit:
-        taken = True
-        raise
-    finally:
-        if callable(handler) and threading.current_thread() is threading.main_thread():
-            signal.signal(signal.SIGTERM, handler)
-            if taken:
-                signal.raise_signal(signal.SIGTERM)
 
 
 @contextmanager
 def local_ray(workers: int) -> Iterator[None]:
+    """A private Ray on loopback, with a token and a scratch folder of its own."""
     global _imported_here
     if "ray" in sys.modules and not _imported_here:
         raise TunerError(
@@ -89,6 +76,61 @@ def local_ray(workers: int) -> Iterator[None]:
                 ray.shutdown()
 
 
+@contextmanager
+def _joined_ray(address: str) -> Iterator[None]:
+    """Join a cluster, with the user's own token and network settings."""
+    if address != "auto":
+        _check_reachable(address)
+    with environment(QUIET):
+        import ray
+
+        if ray.is_initialized():
+            raise TunerError("this program is already running Ray; shut that down first")
+        try:
+            try:
+                ray.init(address, logging_level=logging.CRITICAL, log_to_driver=False)
+            except Exception as error:  # Ray has no one class for these
+                raise TunerError(f"{address}: Ray could not join it: {error}") from None
+            yield
+        finally:
+            ray.shutdown()
+
+
+@contextmanager
+def environment(settings: Mapping[str, str | None]) -> Iterator[None]:
+    """Set variables for the length of a block. None unsets one."""
+
+    def put(values: Mapping[str, str | None]) -> None:
+        for name, value in values.items():
+            if value is None:
+                os.environ.pop(name, None)
+            else:
+                os.environ[name] = value
+
+    before = {name: os.environ.get(name) for name in settings}
+    put(settings)
+    try:
+        yield
+    finally:
+        put(before)
+
+
+@contextmanager
+def _sigterm_kept() -> Iterator[None]:
+    """As it starts, Ray takes SIGTERM for itself, to leave by `SystemExit` with no word."""
+    handler, taken = signal.getsignal(signal.SIGTERM), False
+    try:
+        yield
+    except SystemExit:
+        taken = True
+        raise
+    finally:
+        if callable(handler) and threading.current_thread() is threading.main_thread():
+            signal.signal(signal.SIGTERM, handler)
+            if taken:
+                signal.raise_signal(signal.SIGTERM)
+
+
 def _start(home: str, workers: int) -> None:
     import ray
 
@@ -107,43 +149,6 @@ def _start(home: str, workers: int) -> None:
             )
         except Exception as error:  # Ray has no one class for these
             raise TunerError(f"Ray did not start: {error}; `--workers 0` needs no Ray") from None
-
-
-@contextmanager
-def environment(settings: Mapping[str, str | None]) -> Iterator[None]:
-    def put(values: Mapping[str, str | None]) -> None:
-        for name, value in values.items():
-            if value is None:
-                os.environ.pop(name, None)
-            else:
-                os.environ[name] = value
-
-    before = {name: os.environ.get(name) for name in settings}
-    put(settings)
-    try:
-        yield
-    finally:
-        put(before)
-
-
-@contextmanager
-def joined_ray(address: str) -> Iterator[None]:
-    """Its token and its network settings are the user's, as for any program that joins it."""
-    if address != "auto":
-        _check_reachable(address)
-    with environment(QUIET):
-        import ray
-
-        if ray.is_initialized():
-            raise TunerError("this program is already running Ray; shut that down first")
-        try:
-            try:
-                ray.init(address, logging_level=logging.CRITICAL, log_to_driver=False)
-            except Exception as error:  # Ray has no one class for these
-                raise TunerError(f"{address}: Ray could not join it: {error}") from None
-            yield
-        finally:
-            ray.shutdown()
 
 
 def _check_reachable(address: str) -> None:

@@ -41,7 +41,7 @@ class Section:
         run, nights = self.space.run, self.space.nights
         if not (run and nights) or nights[-1].run == run.verdict.run.resolve().name:
             return None
-        return nights[-1] if nights[-1].started >= run.origin.started else None
+        return nights[-1] if nights[-1].started >= run.info.started else None
 
 
 class Group(NamedTuple):
@@ -105,7 +105,7 @@ def acceptance(space: StoredSpace) -> Acceptance:
         return Acceptance("", text)
     if record and record.chosen == verdict.chosen:
         return Acceptance("accepted from another run", text)
-    if record and (record.renewed or record).date > space.run.origin.started:
+    if record and (record.renewed or record).date > space.run.info.started:
         return Acceptance("superseded", text)
     if verdict.test == "failed":
         return Acceptance("not applied", text)
@@ -130,7 +130,7 @@ def choice_text(record: Accepted) -> str:
 def unrecorded_values(space: StoredSpace) -> dict[str, int]:
     """What a run after the accepted one found in the source in place of the record's values."""
     run, record = space.run, space.accepted
-    if not (run and record) or run.origin.started <= (record.renewed or record).date:
+    if not (run and record) or run.info.started <= (record.renewed or record).date:
         return {}
     current = run.verdict.current
     return {key: now for key, now in current.items() if record.chosen.get(key, now) != now}
@@ -156,7 +156,7 @@ def edge_advice(run: StoredRun) -> list[str]:
         whose, values = "The chosen", verdict.chosen
     else:
         whose, values = "The best candidate's", verdict.best
-    for key, axis in run.survey.axes.items() if run.survey else ():
+    for key, axis in run.summary.axes.items() if run.summary else ():
         if axis.no_difference or axis.count < _MIN_VALUES_FOR_AN_EDGE:
             continue
         advice += [

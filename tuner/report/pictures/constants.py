@@ -89,7 +89,7 @@ def constants_data(run: StoredRun) -> ConstantsData:
     floor = min(_WORST_SHOWN, 1 / high)
     panels = []
     for place, (name, current) in enumerate(verdict.current.items()):
-        axis = run.survey.axes.get(name) if run.survey else None
+        axis = run.summary.axes.get(name) if run.summary else None
         spans = _spans(scores, place, axis)
         if tied := _tied(scores, place, chosen, spans):
             spans = [span for span in spans if span[0] != "paired"]
@@ -136,7 +136,7 @@ def _draw_choice(axes: Axes, run: StoredRun, name: str, tied: bool, room: float)
         axes.axvline(new, color=GREEN, lw=2, zorder=2.5)
     axes.axvline(old, color=BLACK, ls="--", lw=1, zorder=2.6)
     words = [f"stays {old}" if old == new else f"{old} → {new}"]
-    axis = run.survey.axes.get(name) if run.survey else None
+    axis = run.summary.axes.get(name) if run.summary else None
     if tied:
         words.append("moves only with others")
     elif axis and axis.no_difference == "time" and is_noisy(run):

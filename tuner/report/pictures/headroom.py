@@ -36,7 +36,7 @@ def headroom_data(run: StoredRun) -> HeadroomData:
     speedups = {_identity(row.workload): 1 / row.ratio for row in verdict.comparisons}
     known = {
         index: workload
-        for index, workload in enumerate(run.origin.subject.workloads)
+        for index, workload in enumerate(run.info.subject.workloads)
         if _identity(workload) in speedups
     }
     if not (rows := [row for row in summary_of(run).headroom if row.workload in known]):

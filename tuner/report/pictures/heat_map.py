@@ -224,7 +224,7 @@ def _most_important(run: StoredRun, scores: Scores) -> tuple[str, str]:
         groups = _side(values, max_cells=8).cells(values)
         members = (logs[groups == group] for group in np.unique(groups))
         explained = sum(len(member) * (member.mean() - logs.mean()) ** 2 for member in members)
-        axis = run.survey.axes.get(name) if run.survey else None
+        axis = run.summary.axes.get(name) if run.summary else None
         matters = not (axis and axis.no_difference)
         weights[name] = groups.max() > 0, matters, round(explained, 9)
     first, second, *_ = sorted(weights, key=weights.__getitem__, reverse=True)

@@ -48,13 +48,13 @@ def best_of(
 
 
 def summary_of(run: StoredRun) -> SearchSummary:
-    if not run.survey:
+    if not run.summary:
         raise NothingToDrawError("the run has no summary of its search")
-    return run.survey
+    return run.summary
 
 
 def is_noisy(run: StoredRun) -> bool:
-    return not run.origin.subject.exact
+    return not run.info.subject.exact
 
 
 def search_subtitle(run: StoredRun) -> str:

@@ -1,19 +1,30 @@
-"""Read a table whose rows describe their own kernels, as published timings do."""
+"""Read tables whose rows describe their own kernels, and what `published.toml` adds to them."""
 
 import logging
 import math
-from collections.abc import Callable
-from typing import Any, TypeVar
+from collections.abc import Callable, Mapping
+from statistics import median
+from typing import Annotated, Any, NamedTuple, TypeVar
+
+from pydantic import Field
 
 from tuner import socs
+from tuner.ascend.launch import LONGEST_US, SHORTEST_US
 from tuner.backends.replay.recording import Recording, integer_of
 from tuner.cost.terms import chip_of, family_of
 from tuner.cost.timed import WIDTHS, Calls, ElementwiseKernel, Kind, Timed, work_of
 from tuner.errors import InputError, unknown
+from tuner.io import limits, textfile
 from tuner.io.tables import EMPTY, Table, fold
-from tuner.records import Fields
-from tuner.timings.calibrating.published import Published
-from tuner.timings.calibrating.rows import timed_rows
+from tuner.records import Failure, Fields
+from tuner.report.summary import counted
+from tuner.space.schema import StrictTable
+from tuner.space.workspace import SHIPPED
+from tuner.store.calibrations import CALIBRATIONS
+
+FORMAT = 1
+
+Count = Annotated[int, Field(ge=0, le=10**6)]
 
 _TEXTS = ("sweep", "soc", "op", "dtype", "context", "source")
 _COUNTS = ("elements", "inputs", "outputs", "bytes_moved", "cores", "tile_elements")
@@ -25,6 +36,41 @@ _USUAL = Calls(light=2)
 
 T = TypeVar("T")
 _log = logging.getLogger(__name__)
+
+
+class _Calls(StrictTable):
+    light: Count = 0
+    heavy: Count = 0
+    scalar_reads: Count = 0
+
+
+class _File(StrictTable):
+    format: int = FORMAT
+    operators: dict[str, _Calls] = Field(default_factory=dict)
+    credits: dict[str, str] = Field(default_factory=dict)
+
+
+class Published(NamedTuple):
+    operators: Mapping[str, Calls]  # by folded name
+    credits: Mapping[str, str]
+
+    def calls(self, operator: str) -> Calls | None:
+        return self.operators.get(fold(operator))
+
+
+def read_published() -> Published:
+    """The workspace's entries go over the shipped ones."""
+    operators, credits = dict[str, Calls](), dict[str, str]()
+    for file in (folder / "published.toml" for folder in (SHIPPED / CALIBRATIONS, CALIBRATIONS)):
+        if not file.exists():
+            continue
+        with textfile.naming(file):
+            document = textfile.toml_of(textfile.text_of(textfile.read(file, limits.TOML_BYTES)))
+            textfile.check_format(document.get("format", FORMAT), FORMAT)
+            own = _File.model_validate(document)
+        operators |= {fold(name): Calls(**dict(calls)) for name, calls in own.operators.items()}
+        credits |= own.credits
+    return Published(operators, credits)
 
 
 def is_described(table: Table) -> bool:
@@ -61,6 +107,26 @@ def described_timings(recording: Recording, soc: str | None, published: Publishe
     return timings
 
 
+def timed_rows(recording: Recording) -> list[tuple[int, float]]:
+    """Each row that has a time, with its median. A row with no sample is a failed run."""
+    table, rows, empty = recording.table, [], []
+    for row, outcome in enumerate(recording.outcomes):
+        if isinstance(outcome, Failure) and outcome.kind == "bad_time":
+            raise InputError(outcome.cause)
+        if isinstance(outcome, Failure):
+            empty.append(row)
+        elif SHORTEST_US <= (time_us := median(outcome)) <= LONGEST_US:
+            rows.append((row, time_us))
+        else:
+            raise InputError(f"{table.where(row)}: {time_us:g} us is no possible time")
+    if not rows:
+        raise InputError(f"{table.file}: no row has a time")
+    if empty:
+        first = table.where(empty[0])
+        _log.warning("left out %s with no time, first at %s", counted(len(empty), "row"), first)
+    return rows
+
+
 def _timed(
     row: Fields,
     time_us: float,
@@ -86,7 +152,7 @@ def _timed(
     operator = name.removesuffix("_simt").removesuffix("_bcast")
     calls = published.calls(operator)
     if row.keys() & set(_CALLS):
-        light, heavy = (row.get(each, 0) for each in _CALLS)
+        light, heavy = (row.get(column, 0) for column in _CALLS)
         calls = (calls or _USUAL)._replace(light=light, heavy=heavy)
     elif calls is None and kind != "in_model" and not name.endswith("_simt"):
         unlisted.add(operator)

@@ -15,8 +15,8 @@ from tuner.report.summary import counted
 from tuner.source import edit
 from tuner.space.load import load_space
 from tuner.space.workspace import SPACES
+from tuner.timings.calibrating.described import timed_rows
 from tuner.timings.calibrating.planned import PlanTimes
-from tuner.timings.calibrating.rows import timed_rows
 
 _log = logging.getLogger(__name__)
 
@@ -24,7 +24,11 @@ _log = logging.getLogger(__name__)
 def constant_columns(op: Planner, table: Table) -> dict[Site, int]:
     """A column goes by a constant's key in the op's space, or by its name in `tiling.py`."""
     file = op.tiling_file
-    defined = (each.name for each in edit.definitions(file, op.sources[file]) if each.literal)
+    defined = (
+        definition.name
+        for definition in edit.definitions(file, op.sources[file])
+        if definition.literal
+    )
     names = {Site(file, name): name for name in defined} | _tuned(op)
     found = table.find(names.values())
     return {site: found[name] for site, name in names.items() if name in found}

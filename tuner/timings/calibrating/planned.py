@@ -1,18 +1,27 @@
-"""Gather the times of an op's plans. The op gives their work, as it does for `tune`."""
+"""Gather the times of an op's plans, and read them from stored runs. The op gives their work."""
 
 from collections.abc import Hashable, Mapping
+from dataclasses import replace
+from pathlib import Path
 from statistics import median
 
 from tuner.cost.terms import chip_of, family_of
 from tuner.cost.timed import Timed
 from tuner.errors import InputError
 from tuner.plan.planner import Planner, Tiling
-from tuner.records import Fields, Site
+from tuner.records import Fields, Site, socs_of
+from tuner.space.fingerprint import plan_digest
+from tuner.space.load import load_space
+from tuner.space.reading import shortened
+from tuner.space.space import Space
 from tuner.space.workloads import describe
+from tuner.space.workspace import space_file
+from tuner.store.runs import RunFolder, RunSubject
+from tuner.store.samples import read_samples
 
 
 class PlanTimes:
-    """Candidates that give a workload the same plan are one timing."""
+    """Pools an op's measurements: candidates that give a workload one plan are one timing."""
 
     def __init__(self, op: Planner) -> None:
         self.op = op
@@ -41,6 +50,7 @@ class PlanTimes:
         size, chip = describe(tiling.inputs), chip_of(platform)
         key = project, soc, chip, size, repr(tiling.fields), work
         if key not in self._times:
+            on_soc = "" if str(soc) in project else f" on {soc}"
             timed = Timed(
                 work=work,
                 chip=chip,
@@ -53,11 +63,66 @@ class PlanTimes:
                 binary=None,
                 size=size,
                 place=place,
-                sweep=f"{self._name} {size}, from {project}"
-                + f" on {soc}" * (str(soc) not in project),
+                sweep=f"{self._name} {size}, from {project}{on_soc}",
             )
             self._times[key] = timed, []
         self._times[key][1].append(time_us)
 
     def timings(self) -> list[Timed]:
         return [timed._replace(time_us=median(times)) for timed, times in self._times.values()]
+
+
+def is_run(folder: Path) -> bool:
+    return (folder / "run.json").exists()
+
+
+def runs_on_devices(folder: Path) -> list[Path]:
+    """The runs under a results folder, or a space's, that timed an NPU or the host."""
+    runs = sorted(f.parent for pattern in ("*", "*/*") for f in folder.glob(f"{pattern}/run.json"))
+    subjects = ((run, RunFolder(run).info().subject) for run in runs)
+    return [run for run, subject in subjects if subject.backend in ("npu", "cpu")]
+
+
+def add_run(run: Path, gathered: dict[Path, PlanTimes]) -> None:
+    """`gathered` is by op, so that several runs of one plan are pooled."""
+    info = RunFolder(run).info()
+    subject = info.subject
+    logged = read_samples(run, len(subject.workloads))
+    if logged[0].evidence == "modelled":
+        raise InputError(f"{run}: its times are the model's own; calibrate on measured ones")
+    space = _as_it_was(run, shortened(run / info.space_file), subject)
+    if set(space.keys) != set(logged[0].candidate):
+        raise InputError(f"{run}: {space.file} no longer has the run's constants")
+    assert space.op is not None
+    if (folder := space.op.folder.resolve()) not in gathered:
+        gathered[folder] = PlanTimes(space.op)
+    times = gathered[folder]
+    sites = {times.op.own(site) or site: key for site, key in space.op_sites.items()}
+    for number, line in enumerate(logged, start=1):
+        if line.failure:
+            continue
+        workload = subject.workloads[line.workload]
+        values = {site: line.candidate[key] for site, key in sites.items()}
+        project = f"runs on {workload.soc or 'an unnamed SoC'}"
+        place = f"{run / 'samples.jsonl'}:{number}"
+        try:
+            tiling = times.tiling(values, workload.fields, workload.platform)
+            time_us = median(line.samples_us)
+            times.add(tiling, workload.soc, workload.platform, project, time_us, place)
+        except InputError as error:
+            raise InputError(f"{place}: {error}") from None
+
+
+def _as_it_was(run: Path, home: Path, subject: RunSubject) -> Space:
+    """A run that was copied away from its workspace is read with this one."""
+    file = home if home.exists() else space_file(subject.space)
+    space = load_space(file, socs_of(subject.workloads))
+    if space.op is None:
+        raise InputError(f"{run}: {file} has no op, so nothing describes the work that was timed")
+    digest = plan_digest(replace(space, workloads=subject.workloads))
+    if subject.plan_digest and digest and digest != subject.plan_digest:
+        raise InputError(
+            f"{run}: {space.op.folder} has changed since the run, so its times may be of other "
+            "plans; measure again"
+        )
+    return space

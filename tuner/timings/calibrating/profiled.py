@@ -12,9 +12,9 @@ from tuner.ascend import names
 from tuner.ascend.launch import Launch, Tensor
 from tuner.cost.terms import chip_of, family_of
 from tuner.cost.timed import WIDTHS, Calls, ElementwiseKernel, Timed, work_of
+from tuner.timings.calibrating.described import Published
 from tuner.timings.calibrating.planned import PlanTimes
-from tuner.timings.calibrating.published import Published
-from tuner.timings.importing.left_out import LeftOut
+from tuner.timings.importing.profile import LeftOut
 from tuner.timings.importing.target import OpTarget
 from tuner.timings.importing.workloads import sort_launches
 
@@ -26,17 +26,17 @@ _log = logging.getLogger(__name__)
 def add_op_launches(
     launches: Sequence[Launch], times: PlanTimes, soc: str, given: Mapping[str, str]
 ) -> None:
-    """They are taken to be of a build with the op's current constants."""
+    """Add an op's launches, taken to be of a build with its current constants."""
     left_out = LeftOut()
     platform, target = socs.platform_of(soc), OpTarget(str(times.op.folder), given, soc)
     for workload in sort_launches(launches, target, timings=True, top=None):
         tiling = times.tiling({}, workload.fields, platform)
-        for each in workload.launches:
-            if each.blocks and each.blocks != tiling.fields.get("block_dim", each.blocks):
+        for launch in workload.launches:
+            if launch.blocks and launch.blocks != tiling.fields.get("block_dim", launch.blocks):
                 cause = "its blocks are not those of the op's current constants"
-                left_out.add(f"{cause}; give others to `tuner import --timings --set`", [each])
+                left_out.add(f"{cause}; give others to `tuner import --timings --set`", [launch])
             else:
-                times.add(tiling, soc, platform, _PROJECT, each.duration_us, each.place)
+                times.add(tiling, soc, platform, _PROJECT, launch.duration_us, launch.place)
     left_out.warn()
 
 
@@ -56,17 +56,17 @@ def profiled_timings(
                 add_op_launches(own, times, soc, given)
 
     groups = defaultdict(list)
-    for each in left_out.timed([each for each in launches if each not in taken]):
-        calls = published.calls(operator := names.operator_of(each))
+    for launch in left_out.timed([launch for launch in launches if launch not in taken]):
+        calls = published.calls(operator := names.operator_of(launch))
         name = names.printable(operator)
         if calls is None:
-            left_out.add(f"{name} is no op's KERNEL_NAME, and is not in published.toml", [each])
-        elif (described := _described(each, calls)) is None:
-            left_out.add(f"{name} needs the shapes and dtypes of its inputs and outputs", [each])
-        elif each.throttled:
-            left_out.add(each.throttled, [each])
+            left_out.add(f"{name} is no op's KERNEL_NAME, and is not in published.toml", [launch])
+        elif (described := _described(launch, calls)) is None:
+            left_out.add(f"{name} needs the shapes and dtypes of its inputs and outputs", [launch])
+        elif launch.throttled:
+            left_out.add(launch.throttled, [launch])
         else:
-            groups[operator, described].append(each)
+            groups[operator, described].append(launch)
     left_out.warn()
     if groups and len(operators := {*map(names.operator_of, launches)}) > 1:
         _log.warning(
@@ -78,13 +78,13 @@ def profiled_timings(
 
 
 def _described(launch: Launch, calls: Calls) -> ElementwiseKernel | None:
-    inputs = [each for each in launch.inputs if each.dtype != "undefined"]
+    inputs = [tensor for tensor in launch.inputs if tensor.dtype != "undefined"]
     tensors = [*inputs, *launch.outputs]
     if launch.core == "AI_CPU" or not (inputs and launch.outputs):
         return None
-    if any(each.dtype not in WIDTHS or min(each.shape, default=1) < 1 for each in tensors):
+    if any(tensor.dtype not in WIDTHS or min(tensor.shape, default=1) < 1 for tensor in tensors):
         return None
-    elements = max(prod(each.shape) for each in tensors)
+    elements = max(prod(tensor.shape) for tensor in tensors)
     return ElementwiseKernel(
         elements=elements,
         dtype=str(max(inputs, key=_bytes).dtype),
@@ -92,7 +92,7 @@ def _described(launch: Launch, calls: Calls) -> ElementwiseKernel | None:
         written_bytes=sum(map(_bytes, launch.outputs)),
         calls=calls,
         blocks=launch.mix_blocks or launch.blocks,
-        broadcast=any(1 < prod(each.shape) < elements for each in inputs),
+        broadcast=any(1 < prod(tensor.shape) < elements for tensor in inputs),
     )
 
 
@@ -108,7 +108,7 @@ def _timed(
     return Timed(
         work=work_of(described, int(chip.cores)),
         chip=chip,
-        time_us=median(each.duration_us for each in launches),
+        time_us=median(launch.duration_us for launch in launches),
         soc=soc,
         family=family_of(platform),
         project=_PROJECT,

@@ -14,12 +14,10 @@ from tuner.errors import InputError, TunerError
 from tuner.io.tables import Table
 from tuner.plan.python import load_planner
 from tuner.space.workspace import op_folder, op_folders
-from tuner.timings.calibrating.described import described_timings, is_described
+from tuner.timings.calibrating.described import Published, described_timings, is_described
 from tuner.timings.calibrating.imported import add_table, constant_columns
-from tuner.timings.calibrating.planned import PlanTimes
+from tuner.timings.calibrating.planned import PlanTimes, add_run, is_run, runs_on_devices
 from tuner.timings.calibrating.profiled import add_op_launches, profiled_timings
-from tuner.timings.calibrating.published import Published
-from tuner.timings.calibrating.stored import add_run, is_run, runs_on_devices
 from tuner.timings.importing.profile import read_profile
 from tuner.timings.importing.workloads import own_launches
 
@@ -39,7 +37,7 @@ def read_timings(
     """`soc`, `op` and `fields` say what a table or a profile does not."""
     ops = _ops(op)
     timings, profiled = list[Timed](), list[Path]()
-    distinct = {each.resolve(): each for named in paths for each in _within(named)}
+    distinct = {file.resolve(): file for named in paths for file in _within(named)}
     for path in distinct.values():
         if path.is_dir():
             add_run(path, ops)
@@ -59,8 +57,8 @@ def read_timings(
             add_op_launches(own_launches(launches, times.op.kernel_key), times, soc, fields)
         else:
             timings += profiled_timings(launches, ops.values(), soc, fields, published)
-    timings += [timed for each in ops.values() for timed in each.timings()]
-    return Read(timings, {each.op.kernel_key for each in ops.values()})
+    timings += [timed for times in ops.values() for timed in times.timings()]
+    return Read(timings, {times.op.kernel_key for times in ops.values()})
 
 
 def _ops(named: str | None) -> dict[Path, PlanTimes]:

@@ -1,8 +1,10 @@
-"""Read the files and folders that a user names, each as what its content shows it to be."""
+"""Read profiler files, each as its content shows it to be, and count the rows left out."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from math import fsum
 from pathlib import Path
 
 from tuner.ascend import msprof, pipes, profiles
@@ -10,10 +12,10 @@ from tuner.ascend.launch import Launch
 from tuner.ascend.profiles import parse_launches
 from tuner.errors import InputError
 from tuner.report.summary import counted
-from tuner.timings.importing.left_out import LeftOut
 
 _log = logging.getLogger(__name__)
 _NO_KERNEL = ("", "total")  # a launch that the profiler lost, or a sum added in a spreadsheet
+_MAX_CAUSES = 10
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,36 @@ class Profile:
     files: tuple[Path, ...]
     launches: Sequence[Launch]
     cores: Mapping[Path, Sequence[pipes.Core]]  # of each PipeUtilization.csv that was named
+
+
+class LeftOut:
+    """Counts the rows that an import does not use, so that none is lost in silence."""
+
+    def __init__(self) -> None:
+        self._by_cause: dict[str, list[Launch]] = defaultdict(list)
+
+    def add(self, cause: str, launches: Sequence[Launch]) -> None:
+        if launches:
+            self._by_cause[cause] += launches
+
+    def timed(self, launches: Sequence[Launch]) -> list[Launch]:
+        self.add(
+            "it has no possible duration", [launch for launch in launches if not launch.timed]
+        )
+        return [launch for launch in launches if launch.timed]
+
+    def lines(self) -> list[str]:
+        """The causes that cost the most time come first."""
+        causes = sorted(self._by_cause.items(), key=lambda item: -spent_us(item[1]))
+        lines = [f"{_amount(own)}, first at {own[0].place}: {cause}" for cause, own in causes]
+        if rest := [launch for _, own in causes[_MAX_CAUSES:] for launch in own]:
+            more = counted(len(causes) - _MAX_CAUSES, "other cause")
+            lines[_MAX_CAUSES:] = [f"{_amount(rest)} for {more}"]
+        return lines
+
+    def warn(self) -> None:
+        for line in self.lines():
+            _log.warning("left out %s", line)
 
 
 def read_profile(paths: Sequence[Path]) -> Profile:
@@ -40,8 +72,12 @@ def read_profile(paths: Sequence[Path]) -> Profile:
     left_out = LeftOut()
     left_out.add("it names no kernel", [e for e in ordered if e.name.lower() in _NO_KERNEL])
     left_out.warn()
-    named = [each for each in ordered if each.name.lower() not in _NO_KERNEL]
+    named = [launch for launch in ordered if launch.name.lower() not in _NO_KERNEL]
     return Profile(tuple(files.values()), named, cores)
+
+
+def spent_us(launches: Iterable[Launch]) -> float:
+    return round(fsum(launch.duration_us for launch in launches if launch.timed), 6)
 
 
 def _files(path: Path) -> list[Path]:
@@ -61,3 +97,7 @@ def _from_console(file: Path, text: str) -> list[Launch]:
     if not (launches := msprof.reported(file, text)):
         raise InputError(f"{file}: this log gives no duration; import the run's output folder")
     return launches
+
+
+def _amount(launches: Sequence[Launch]) -> str:
+    return f"{counted(len(launches), 'row')} ({spent_us(launches):,.2f} us)"

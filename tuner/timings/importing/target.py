@@ -70,7 +70,9 @@ class OpTarget:
         file = self._op.tiling_file
         data = self._op.sources[file]
         own = {
-            each.name: each.literal.value for each in edit.definitions(file, data) if each.literal
+            definition.name: definition.literal.value
+            for definition in edit.definitions(file, data)
+            if definition.literal
         }
         current = self._space.named(self._space.current) if self._space else own
         for name in chosen:
@@ -115,7 +117,9 @@ class OpTarget:
         if self._soc:
             return [self._platform_signature.check(socs.platform_of(self._soc))]
         if self._space:
-            return list({each.soc: each.platform for each in self._space.workloads}.values())
+            return list(
+                {workload.soc: workload.platform for workload in self._space.workloads}.values()
+            )
         _log.warning("with no space and no --soc, nothing checks that the op can plan these")
         return []
 
