@@ -23,7 +23,7 @@ _ARCHIVE = "packed.tar"
 
 @cache
 def code_digest() -> str:
-    package = Path(__file__).parents[1]
+    package = Path(__file__).parents[2]
     files = (file for file in package.rglob("*.py") if package / "workspace" not in file.parents)
     return hashlib.sha256(b"".join(file.read_bytes() for file in sorted(files))).hexdigest()
 
