@@ -159,7 +159,7 @@ def _real_run(problem: Problem, executor: Executor, address: str | None) -> Find
         return Finding(check, "failed", str(error))
 
     timings: list[Timing] = []
-    for outcome in (outcome.outcome for outcome in map(ResultChecker(space).checked, taken)):
+    for outcome in (checked.outcome for checked in map(ResultChecker(space).checked, taken)):
         if isinstance(outcome, Failure):
             return Finding(check, "failed", f"{outcome}{last_lines(outcome.output)}")
         timings.append(outcome)

@@ -48,7 +48,7 @@ class Copies:
 
 
 def new_folder(parent: Path, kind: str) -> Path:
-    """A folder whose name has a fixed length, as another could shift a program's stack."""
+    """A folder whose name has a fixed length, as its length could shift a program's stack."""
     return Path(tempfile.mkdtemp(prefix=f"{kind}-", dir=parent))
 
 

@@ -25,11 +25,9 @@ from tuner.measure.worker import Machine, Worker, WorkerLost, by_machine
 from tuner.records import Device, Node
 
 _CHUNK_BYTES = 16 * 2**20
+_GRANT_SECONDS = 3  # a free NPU is granted in milliseconds
 _CLEANUP_SECONDS = 10
 _NODE_ERRORS = (TunerError, OSError, WorkerLost, RayError)
-
-
-_GRANT_SECONDS = 3  # a free NPU is granted in milliseconds
 
 _log = logging.getLogger(__name__)
 
@@ -51,7 +49,7 @@ class Cluster:
         replies = {
             n: start_on(n, on_node.discover, n, on_node.code_digest(), need_smi) for n in counts
         }
-        return [found for n in counts for found in self._devices_on(n, counts[n], replies[n])]
+        return [npu for n in counts for npu in self._devices_on(n, counts[n], replies[n])]
 
     def toolchain(self, backend: Backend[Any]) -> dict[str, str]:
         """The nodes' toolchains, merged so that equal nodes may come and go."""
@@ -98,7 +96,7 @@ class Cluster:
         if seen is None:
             found = [DiscoveredDevice(Device(id_, None, node)) for id_ in ids]
         else:
-            known = {found.device.id: found for found in seen}
+            known = {npu.device.id: npu for npu in seen}
             unlisted = "Ray has it, but npu-smi does not list it"
             found = [
                 known.get(id_) or DiscoveredDevice(Device(id_, None, node), unlisted)
