@@ -14,6 +14,7 @@ from tests.support import ROOT, cli
 TUNER = str(Path(sys.executable).with_name("tuner"))
 
 
+@pytest.mark.slow
 def test_kills_at_seeded_moments_lose_nothing():
     command = [sys.executable, "-m", "benchmarks.kills", "--kills=2", "--one-job", "--seed=5"]
     done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)

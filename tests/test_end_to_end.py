@@ -23,6 +23,7 @@ def modelled(op, constants):
     return [plan["time_us"] for plan in plans]
 
 
+@pytest.mark.slow
 def test_make_run_rewrites_the_ops_and_a_second_changes_nothing(workspace):
     def state():
         return snapshot("ops"), {

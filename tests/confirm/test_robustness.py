@@ -36,7 +36,7 @@ def test_a_gain_that_rests_on_an_unmeasured_term_changes_nothing(folder):
     verdict = json.loads(done.stdout)
     assert (verdict["verdict"], verdict["changes"]) == ("kept", [])
     assert verdict["hangs_on"] == "barrier_us"
-    assert "depends most on barrier_us, which has never been measured" in verdict["reason"]
+    assert "(barrier_us), which has never been measured" in verdict["reason"]
     [finalist] = verdict["finalists"]
     assert finalist["interval"][0] < 1 < 1.2 < finalist["speedup"]
 

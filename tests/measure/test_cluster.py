@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import socket
 import subprocess
@@ -13,7 +14,7 @@ import psutil
 import pytest
 
 from tests.measure.nodes import running
-from tests.support import cli, json_lines, replace_text, table_space
+from tests.support import ROOT, cli, json_lines, python, replace_text, table_space
 from tests.toolchain import stand_ins
 from tests.toolchain.kernel import npu_space
 
@@ -103,6 +104,7 @@ def test_the_tree_the_op_and_the_logs_travel_and_each_soc_keeps_its_workloads(
     assert not list(Path("disks").glob("*/tuner-*"))
 
 
+@pytest.mark.slow
 def test_a_killed_worker_and_a_lost_node_cost_only_their_work_in_flight(nodes, folder):
     add(nodes, "a", 1)
     doomed = add(nodes, "b", 1)
@@ -143,3 +145,18 @@ def test_the_command_back_end_needs_no_npu_smi_and_outlives_a_node_that_cannot_b
     [answer] = json_lines(done.stdout)
     assert (answer["chosen"], answer["failures"]) == ({"TILE": 2}, [])
     assert "is retired: it keeps failing on the current constants (build" in done.stderr
+
+
+@pytest.mark.slow
+def test_a_space_on_the_model_is_tuned_through_the_cluster(nodes, table):
+    table_space([100, 50])
+    [answer] = json_lines(cli("tune", "--address", nodes.address, "--apply", "--json").stdout)
+    assert answer["changes"] and Path(answer["curve"]).exists()
+
+
+def test_a_node_is_told_apart_by_any_file_of_the_package(folder):
+    shutil.copytree(ROOT / "tuner", "tuner", ignore=shutil.ignore_patterns("__pycache__"))
+    program = "from tuner.measure.ray.node import code_digest; print(code_digest())"
+    before = python(program)
+    replace_text("tuner/errors.py", "exit_status = 1", "exit_status = 3")
+    assert python(program) != before

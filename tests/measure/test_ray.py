@@ -65,7 +65,10 @@ def test_ray_stays_on_loopback_and_leaves_nothing_behind(workspace, monkeypatch)
 
 @pytest.mark.parametrize(
     "budget",
-    [["--trials=40", "--measurements=300"], ["--sampler=random", "--measurements=2000"]],
+    [
+        ["--trials=40", "--measurements=300"],
+        pytest.param(["--sampler=random", "--measurements=2000"], marks=pytest.mark.slow),
+    ],
     ids=["learning", "fixed order"],
 )
 def test_a_seed_gives_one_run_for_any_number_of_workers(workspace, budget):

@@ -1,7 +1,7 @@
 import pytest
 
-from tuner.cost.terms import Terms
-from tuner.report.text import TERM_DESCRIPTIONS, ratio_text
+from tuner.cost.terms import TERM_DESCRIPTIONS, Terms
+from tuner.report.text import ratio_text
 
 
 @pytest.mark.parametrize(

@@ -139,9 +139,9 @@ def test_two_commands_never_time_on_one_device_at_once(folder):
 @COMMANDS
 def test_a_device_that_stays_busy_fails_only_the_spaces_that_need_it(command):
     project.space(run=noting("ran"))
-    recorded("free", [10, 5, 7])
+    modelled("free")
     with lock_devices(["0"]):
-        found = answers(command, "free", "tile.toml", "--time=2", status=1)
+        found = answers(command, "tile.toml", "free", "--time=4", status=1)
     assert "device 0" in found["tile"]["error"] and not Path("notes").exists()
     assert found["free"]["verdict"] == "improved"
 
@@ -196,6 +196,26 @@ def test_a_curve_that_cannot_be_drawn_costs_no_verdict(monkeypatch, caplog):
     modelled("a")
     assert tune("a", apply=True).verdict == "improved" and Path("results/a/accepted.json").exists()
     assert "the curve was not drawn" in caplog.text
+
+
+def test_once_the_time_is_up_only_the_last_spaces_get_a_curve(monkeypatch, drawing):
+    monkeypatch.setattr("tuner.session.scheduler._MAX_LATE_CURVES", 1)
+    modelled("a")
+    modelled("b")
+    assert [verdict.curve.exists() for verdict in tuner.tune(time=1e-6)] == [False, True]
+
+
+@pytest.mark.slow
+def test_a_large_job_on_the_model_starts_ray_unasked():
+    if len(os.sched_getaffinity(0)) < 2:
+        pytest.skip("Ray never pays on one core")
+    for name in "ab":
+        modelled(name)
+        with Path(f"search_spaces/{name}.toml").open("a") as space:
+            space.write("constants.SPARE = { low = 0, high = 9999 }\n")
+        replace_text(f"ops/{name}/tiling.py", "CHOICE = 0", "CHOICE = 0\nSPARE = 0")
+    program = "import sys, tuner; tuner.tune(trials=1500); print('ray' in sys.modules)"
+    assert python(program) == "True\n"
 
 
 def test_small_jobs_do_not_wait_for_ray():

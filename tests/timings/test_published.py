@@ -178,6 +178,7 @@ def test_a_bad_calibration_is_refused_by_name(workspace, old, new, cause):
 
 
 @pytest.mark.slow
+@pytest.mark.slow
 def test_the_published_timings_give_the_shipped_calibrations_and_meet_the_bar(workspace):
     report = json.loads(cli("calibrate", shared("timings"), "--json").stdout)
     picks, errors = report["held_out"]["picks"], report["held_out"]["errors"]["isolated"]

@@ -61,13 +61,13 @@ class Stop:
 
     def __enter__(self) -> Self:
         wanted = signal.SIGINT, signal.SIGTERM, signal.SIGHUP
-        heeded = (each for each in wanted if signal.getsignal(each) != signal.SIG_IGN)  # nohup
-        self._earlier = {each: signal.signal(each, self._raise) for each in heeded}
+        heeded = (sent for sent in wanted if signal.getsignal(sent) != signal.SIG_IGN)  # nohup
+        self._earlier = {sent: signal.signal(sent, self._raise) for sent in heeded}
         return self
 
     def __exit__(self, *_: object) -> None:
-        for each, handler in self._earlier.items():
-            signal.signal(each, handler or signal.SIG_DFL)
+        for sent, handler in self._earlier.items():
+            signal.signal(sent, handler or signal.SIG_DFL)
 
     def _raise(self, number: int, _: object) -> None:
         self.signal = self.signal or number
@@ -85,7 +85,10 @@ class _Notes(logging.Handler):
         if (message := record.getMessage()) not in self._told:
             self._told.add(message)
             # sys.stderr is looked up each time, since the progress bar stands in for it.
-            print("warning: " * (record.levelno > logging.INFO) + message, file=sys.stderr)
+            print(
+                f"warning: {message}" if record.levelno > logging.INFO else message,
+                file=sys.stderr,
+            )
 
 
 class _Version(argparse.Action):
@@ -138,9 +141,13 @@ def _run(options: argparse.Namespace, stop: Stop) -> int:
 def _interrupted(number: int, options: argparse.Namespace, arguments: Sequence[str]) -> int:
     from tuner.source import journal
 
-    advice = " before any run began, so there is nothing new to resume" * hasattr(options, "begun")
+    advice = (
+        " before any run began, so there is nothing new to resume"
+        if hasattr(options, "begun")
+        else ""
+    )
     if getattr(options, "begun", False):
-        again = shlex.join(["tuner", *arguments, *["--resume"] * (not options.resume)])
+        again = shlex.join(["tuner", *arguments, *([] if options.resume else ["--resume"])])
         advice = f"; what was measured is kept. To go on: {again}"
     with suppress(TunerError, OSError):  # the next command will try again
         journal.recover()

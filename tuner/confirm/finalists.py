@@ -79,7 +79,12 @@ def failed(values: Mapping[str, int], failure: Failure) -> FinalistResult:
 
 
 def breaks_guard(space: Space, workload: int, ratio: float) -> str:
-    return f"breaks the guard on {space.workloads[workload].label} ({ratio - 1:+.1%} time)"
+    where = f"{space.workloads[workload].label} ({ratio - 1:+.1%} time)"
+    return f"breaks the guard on {where}: {guard_text(space)}"
+
+
+def guard_text(space: Space) -> str:
+    return f"no workload may be over {space.max_slowdown * 100:g}% slower"
 
 
 def gain_text(speedup: float) -> str:

@@ -119,7 +119,7 @@ class PairedConfirmer:
             ratio = exp(-test.guard(pairing).centre)
             reason = breaks_guard(space, pairing.workload, ratio)
             if pairing.original:
-                reason += " against the values from before the first tuning"
+                reason += " than before the first tuning"
         elif test.gains_too_little():
             reason = gains_too_little(speedup, space.min_gain)
         elif test.too_coarse():

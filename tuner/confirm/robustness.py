@@ -6,6 +6,7 @@ from math import exp
 
 from tuner.confirm.finalists import PASSES, FinalistResult, breaks_guard, gain_text
 from tuner.confirm.uncertainty import PlausibleModels, Robustness, WorkloadChange
+from tuner.cost.terms import term_text
 from tuner.measure.problem import Problem, TimeBudget
 from tuner.records import Candidate, Work
 from tuner.score import meets_min_gain
@@ -112,6 +113,5 @@ class RobustnessCheck:
             trouble = breaks_guard(self._space, worst, 1 / found.intervals[worst][0])
         reason = f"{gain_text(found.speedup)}, but on a plausible calibration {trouble}"
         if term := found.uncertainty.hangs_on:
-            never = ", which has never been measured" if found.uncertainty.unmeasured else ""
-            reason += f"; that depends most on {term}{never}"
+            reason += f"; that depends most on {term_text(term, found.uncertainty.unmeasured)}"
         return reason

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal
 
-from tuner.confirm.finalists import FinalistResult
+from tuner.confirm.finalists import FinalistResult, guard_text
 from tuner.confirm.run import ConfirmationResult
 from tuner.confirm.socs import beside_shared
 from tuner.measure.problem import Problem
@@ -29,7 +29,7 @@ def make_verdict(
     """Conclude a run. `reused` counts the measurements from before it was resumed."""
     space, winner = problem.space, confirmation.winner
     finalists = tuple(result.finalist for result in confirmation.finalists)
-    word, reason = _conclude(search, confirmation)
+    word, reason = _conclude(space, search, confirmation)
     current, comparisons = space.named(space.current), _compare(space, confirmation)
     chosen = dict(winner.finalist.values if winner else current)
     models = problem.models.values() if problem.is_modelled else ()
@@ -65,7 +65,7 @@ def make_verdict(
 
 
 def _conclude(
-    search: SearchResult, confirmation: ConfirmationResult
+    space: Space, search: SearchResult, confirmation: ConfirmationResult
 ) -> tuple[Literal["improved", "kept", "inconclusive"], str]:
     if winner := confirmation.winner:
         return "improved", f"it {winner.finalist.reason}"
@@ -89,7 +89,7 @@ def _conclude(
     if len(outcomes) > 1 and all(isinstance(outcome, Failure) for outcome in outcomes[1:]):
         return "kept", "every other candidate tried failed"
     if any(o.speedup > 1 if isinstance(o, Score) else isinstance(o, Pruned) for o in outcomes):
-        return "kept", "no candidate tried scores better inside the guard"
+        return "kept", f"no candidate tried scores better inside the guard: {guard_text(space)}"
     return "kept", "no candidate tried scores better"
 
 

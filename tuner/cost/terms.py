@@ -13,6 +13,29 @@ from tuner.records import Fields
 Values = Mapping[str, float]
 """Terms by name."""
 
+TERM_DESCRIPTIONS = {
+    "launch_us": "the cost of a kernel launch",
+    "core_cycles": "the cost of starting a core",
+    "setup_cycles": "the kernel's set-up time",
+    "extra_block_us": "the cost of each block beyond the core count",
+    "transfer_cycles": "the fixed cost of a transfer",
+    "core_gb_s": "one core's memory bandwidth",
+    "gm_share": "the usable share of memory bandwidth",
+    "l2_share": "the usable share of the L2 cache",
+    "l2_miss": "the L2 miss rate",
+    "uncached_loss": "the slowdown once data leave the cache",
+    "vector_factor": "the speed of vector instructions",
+    "simt_element_us": "the cost of an element in a SIMT thread",
+    "barrier_us": "the cost of a pipe barrier",
+    "scalar_read_cycles": "the cost of a scalar read",
+    "sync_us": "the cost of a core sync",
+    "sync_core_us": "the cost that each core adds to a sync",
+    "ub_atomic_us": "the cost of an atomic add in the UB",
+    "gm_atomic_us": "the cost of an atomic add in global memory",
+    "atomic_mb_us": "the cost of atomic copies",
+    "straggle": "the wait for the slowest core",
+}
+
 
 class Chip(NamedTuple):
     """What the model reads of a platform."""
@@ -94,3 +117,9 @@ def families() -> Mapping[str, Any]:
     text = files("tuner.cost").joinpath("terms.toml").read_text(encoding="utf-8")
     kinds = (table for table in tomllib.loads(text).values() if isinstance(table, dict))
     return {family: kind for kind in kinds for family in kind["families"]}
+
+
+def term_text(term: str, unmeasured: bool) -> str:
+    """For a reader who does not know the model."""
+    name = f"{TERM_DESCRIPTIONS[term]} ({term})" if term in TERM_DESCRIPTIONS else term
+    return f"{name}, which has never been measured" if unmeasured else name

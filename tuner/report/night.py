@@ -22,7 +22,7 @@ class NightResult:
     applied: Applied | None = None
     withheld: str | None = None  # why a verdict that could be accepted is not offered
     share: float = inf  # seconds
-    favour: str | None = None  # why the space had priority
+    priority: str | None = None  # why the space had priority
     outlier: float | None = None  # tonight's time / the usual one, if no other night shows it
     warnings: Sequence[str] = ()
 
@@ -66,5 +66,5 @@ def night_result_json(entry: NightResult) -> dict[str, Any]:
         "step": night.step and asdict(night.step),
         "seconds": night.seconds,
         "share_seconds": round(entry.share, 1) if entry.share < inf else None,
-        "favour": entry.favour,
+        "favour": entry.priority,
     }

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
+from tuner.cost.terms import term_text
 from tuner.records import Interval
 from tuner.verdict import CalibrationSource, ModelUncertainty, Verdict
 
@@ -17,29 +18,6 @@ _UNPRINTABLE = re.compile(
 
 # A finalist's stored outcome, as a reader sees it.
 OUTCOMES = {"passed": "confirmed", "failed": "rejected", "unsettled": "undecided"}
-
-TERM_DESCRIPTIONS = {
-    "launch_us": "the cost of a kernel launch",
-    "core_cycles": "the cost of starting a core",
-    "setup_cycles": "the kernel's set-up time",
-    "extra_block_us": "the cost of each block beyond the core count",
-    "transfer_cycles": "the fixed cost of a transfer",
-    "core_gb_s": "one core's memory bandwidth",
-    "gm_share": "the usable share of memory bandwidth",
-    "l2_share": "the usable share of the L2 cache",
-    "l2_miss": "the L2 miss rate",
-    "uncached_loss": "the slowdown once data leave the cache",
-    "vector_factor": "the speed of vector instructions",
-    "simt_element_us": "the cost of an element in a SIMT thread",
-    "barrier_us": "the cost of a pipe barrier",
-    "scalar_read_cycles": "the cost of a scalar read",
-    "sync_us": "the cost of a core sync",
-    "sync_core_us": "the cost that each core adds to a sync",
-    "ub_atomic_us": "the cost of an atomic add in the UB",
-    "gm_atomic_us": "the cost of an atomic add in global memory",
-    "atomic_mb_us": "the cost of atomic copies",
-    "straggle": "the wait for the slowest core",
-}
 
 
 def printable(text: str, max_length: int | None = None) -> str:
@@ -134,8 +112,7 @@ def sensitivity_text(uncertainty: ModelUncertainty) -> str:
     """The cost model's term that the verdict depends on most, if there is one."""
     if not (term := uncertainty.hangs_on):
         return ""
-    name = f"{TERM_DESCRIPTIONS[term]} ({term})" if term in TERM_DESCRIPTIONS else term
-    return f"{name}, which has never been measured" if uncertainty.unmeasured else name
+    return term_text(term, uncertainty.unmeasured)
 
 
 def calibration_text(source: CalibrationSource) -> str:

@@ -176,6 +176,8 @@ class ConstantFeatures:
         )
 
     def points(self, candidates: Integers) -> Floats:
+        if candidates.dtype != np.int64:  # a current value, such as UINT64_MAX, may not fit
+            candidates = np.clip(candidates, -(2**62), 2**62).astype(np.int64)
         columns = [values(candidates[:, position]) for position, (_, _, values) in self._columns]
         return np.stack(columns, axis=1, dtype=float)
 
@@ -216,7 +218,7 @@ def workload_points(workloads: Sequence[Workload], times: Floats) -> Floats:
 def unit_positions(values: Sequence[int], some: Integers) -> Floats:
     """Where `some` lie among `values`: from 0 at the first to 1 at the last."""
     known = [values[0], values[-1]] if isinstance(values, range) else values
-    return np.interp(some, known, np.linspace(0, 1, len(known)))
+    return np.interp(some.astype(float), known, np.linspace(0, 1, len(known)))
 
 
 def _columns(constant: Constant) -> list[_Column]:

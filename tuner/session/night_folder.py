@@ -67,27 +67,28 @@ class NightFolder:
         if not (earlier := self._earlier):
             return []
         folder = self._folder_of(earlier)
-        left = ((each, folder / each.file) for each in earlier.patches.get(space, ()))
+        left = ((patch, folder / patch.file) for patch in earlier.patches.get(space, ()))
         return [Patch(p.repository, p.top, edit.read(f), p.sources) for p, f in left if f.exists()]
 
     def set_patches(self, space: str, patches: Iterable[Patch]) -> list[Patch]:
-        others = {name: each for name, each in self._note.patches.items() if name != space}
-        taken, written = {each.file for some in others.values() for each in some}, list[Patch]()
+        """Write a space's patches in place of any that it had."""
+        others = {name: left for name, left in self._note.patches.items() if name != space}
+        taken, written = {patch.file for left in others.values() for patch in left}, list[Patch]()
         for patch in patches:
             stem = f"{space}.{patch.repository}" if patch.repository else space
-            names = (f"{stem}{f'.{n}' * (n > 1)}.patch" for n in count(1))
+            names = (f"{stem}.{n}.patch" if n > 1 else f"{stem}.patch" for n in count(1))
             taken.add(name := next(name for name in names if name not in taken))
             written.append(replace(patch, file=self.path / name))
         own = tuple(LeftPatch(p.file.name, p.repository, p.top, p.sources) for p in written)
         old = self._note.patches.get(space, ())
-        files.discard(self.path / each.file for each in old if each.file not in taken)
+        files.discard(self.path / patch.file for patch in old if patch.file not in taken)
         self._note = replace(self._note, patches=others | {space: own})
         note = {self._note_file: documents.encode(self._note)}
-        files.replace(note | {each.file: each.data for each in written})
+        files.replace(note | {patch.file: patch.data for patch in written})
         return written
 
-    def write_summary(self, entries: Sequence[NightResult], waiting: Sequence[str]) -> None:
-        text = night_markdown(self._note.started, entries, waiting)
+    def write_summary(self, results: Sequence[NightResult], waiting: Sequence[str]) -> None:
+        text = night_markdown(self._note.started, results, waiting)
         files.replace({self.summary: text.encode(errors="replace")})
 
     def write_report(self, spaces: Sequence[StoredSpace], has_time: Callable[[], bool]) -> None:

@@ -34,7 +34,7 @@ from tuner.store.history import add_night, history_file, read_nights
 from tuner.store.locks import present, try_lock
 from tuner.store.prune import Pruner
 from tuner.store.results import StoredSpace, read_run, stored_space
-from tuner.store.resume import supersede
+from tuner.store.resume import supersede, unfinished_file
 from tuner.verdict import Verdict
 from tuner.writeback import patches
 from tuner.writeback.apply import propose
@@ -55,6 +55,7 @@ class Nightly:
         self._index = SpaceIndex()
         self._fingerprints: dict[Path, str] = {}  # by a space's file, as it was scheduled
         self._records: dict[Path, Path] = {}  # likewise, the folder of its accepted record
+        self._last_was_cut = unfinished_file(settings.results, names).exists()
         self._spaces, self._broken = self._schedule(names or space_files())
         self._tuners = Counter(file for s in self._spaces.values() for file in s.tuned_files)
         self.folder = NightFolder(settings, names, out)
@@ -113,7 +114,7 @@ class Nightly:
         nights = read_nights(settings.results, space.name)
         self._records[file] = patches.records_of(space, settings.results)
         digest = self._fingerprints[file] = history.fingerprint_digest(fingerprint(space))
-        broke_off = history.broke_off(settings.results / space.name, nights)
+        broke_off = self._last_was_cut and history.broke_off(settings.results / space.name, nights)
         priority = priority_after(nights, digest, space.named(space.current), broke_off)
         return scheduled(space, settings, priority)
 
@@ -144,7 +145,7 @@ class Nightly:
         """What was done before an error stands."""
         space, error = tuned.scheduled, str(tuned.error) if tuned.error else None
         night = history.failed_night(space.file, error, self._fingerprints[space.file])
-        result = NightResult(space.name, night, share=tuned.share, favour=space.priority.reason)
+        result = NightResult(space.name, night, share=tuned.share, priority=space.priority.reason)
         if not tuned.locked:
             return result
         with captured_log() as messages:

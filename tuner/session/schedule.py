@@ -75,7 +75,7 @@ def scheduled(
 def priority_after(
     nights: Sequence[Night], fingerprint: str, current: Mapping[str, int], broke_off: bool
 ) -> Priority:
-    """`broke_off` says that a later run of the space has no verdict, as when it ended the job."""
+    """`broke_off` says that the last night ended in this space, which may have killed it."""
     latest = nights[-1] if nights else None
     failed = latest and latest.verdict is None
     if broke_off or (latest and failed and latest.fingerprint == fingerprint):

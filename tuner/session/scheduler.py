@@ -13,6 +13,8 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import dropwhile, takewhile
+from typing import NamedTuple
 
 from tuner.errors import TunerError
 from tuner.measure.executor import Executor
@@ -43,7 +45,7 @@ _POLL_SECONDS = 0.2
 _RAY_SECONDS = 12  # what Ray must save to be worth its start and its actors' imports
 _MAX_AUTO_WORKERS = 8
 _BACKLOG_PER_WORKER = 16  # finished spaces that may wait for an earlier one
-_LATE_SECONDS = 3  # this long after the end, runs get no curve
+_MAX_LATE_CURVES = 20  # once the time is up, only the last so many spaces get theirs
 
 _log = logging.getLogger(__name__)
 
@@ -58,6 +60,11 @@ class SpaceResult:
     share: float = math.inf  # the seconds that it was given
     seconds: float = 0
     warnings: Sequence[str] = ()
+
+
+class _Blocked(NamedTuple):
+    cause: Busy
+    until: float  # after which the space is given up
 
 
 @dataclass
@@ -90,7 +97,7 @@ class Scheduler:
         self._waiting, self._running = list(spaces), deque[_Turn]()
         self._load, self._settings, self._executor = load, settings, executor
         self._progress, self._end, self._exclusive = progress, end, exclusive
-        self._blocked: dict[ScheduledSpace, Busy] = {}
+        self._blocked: dict[ScheduledSpace, _Blocked] = {}
         self._actors = 0
         self._estimated = self._taken = 1.0  # seconds, of the offline spaces that ran here
 
@@ -114,7 +121,7 @@ class Scheduler:
         for scheduled in self._waiting if self._exclusive else self._waiting[:1]:
             if not self._has_room_for(scheduled):
                 return False
-            busy = self._blocked.get(scheduled)
+            busy = self._blocked[scheduled].cause if scheduled in self._blocked else None
             if isinstance(busy, DeviceBusy) and all(map(is_device_locked, busy.ids)):
                 continue
             if turn := self._start(scheduled):
@@ -144,15 +151,21 @@ class Scheduler:
                 turn.lock = held
                 self._run(turn, self._load_job(turn, devices))
             except Busy as busy:
-                if not self._blocked:
-                    _log.warning("%s: waiting, as %s", scheduled.name, busy)
-                self._blocked[scheduled] = busy
+                self._block(turn, busy)
                 return None
             except SPACE_ERRORS as error:
                 turn.outcome.set_result(_failed(error, scheduled))
             self._blocked.pop(scheduled, None)
             turn.lock = turn.lock and held.pop_all()
         return turn
+
+    def _block(self, turn: _Turn, cause: Busy) -> None:
+        """Where the spaces keep their order, waiting must not take the time of the later ones."""
+        if not self._blocked:
+            _log.warning("%s: waiting, as %s", turn.scheduled.name, cause)
+        now, earlier = time.monotonic(), self._blocked.get(turn.scheduled)
+        until = self._end if self._exclusive else now + self._share(turn, now)
+        self._blocked[turn.scheduled] = _Blocked(cause, earlier.until if earlier else until)
 
     def _lock(self, scheduled: ScheduledSpace) -> ExitStack:
         kind, settings = scheduled.capabilities, self._settings
@@ -164,7 +177,9 @@ class Scheduler:
 
     def _load_job(self, turn: _Turn, devices: ExitStack) -> SpaceJob:
         scheduled = turn.scheduled
-        if scheduled.capabilities.offline and (count := self._actors or self._actors_that_pay()):
+        if not scheduled.capabilities.offline:
+            self._actors = 0  # Ray may be stopped for it
+        elif count := self._actors or self._actors_that_pay(scheduled):
             self._executor.actors(count)  # its start is no part of the space's time
             self._actors, turn.in_actor = count, True
         turn.time = TimeBudget(now := time.monotonic(), self._share(turn, now))
@@ -174,7 +189,7 @@ class Scheduler:
             own = (device.id for device in job.problem.backend.devices() if device.node is None)
             devices.enter_context(lock_devices(own))
         turn.space = job.problem.space
-        return replace(job, curve=now < self._end + _LATE_SECONDS)
+        return replace(job, curve=now < self._end or len(self._waiting) <= _MAX_LATE_CURVES)
 
     def _run(self, turn: _Turn, job: SpaceJob) -> None:
         scheduled = turn.scheduled
@@ -189,17 +204,18 @@ class Scheduler:
             self._estimated += scheduled.estimated_seconds
             self._taken += outcome.ended - turn.time.start
 
-    def _actors_that_pay(self) -> int:
-        settings = self._settings
-        seconds = [s.estimated_seconds for s in self._waiting if s.capabilities.offline]
+    def _actors_that_pay(self, first: ScheduledSpace) -> int:
+        """For the offline spaces from this one up to the next that needs a device."""
+        settings, offline = self._settings, sum(s.capabilities.offline for s in self._waiting)
         if settings.workers is not None:
-            return min(settings.workers, len(seconds))
-        count = min(len(os.sched_getaffinity(0)), _MAX_AUTO_WORKERS, len(seconds))
-        saved = (
-            (sum(seconds) - max(*seconds, sum(seconds) / count)) * self._taken / self._estimated
-        )
-        in_turn = settings.apply and all(map(self._waiting[0].shares_files, self._waiting))
-        pays = saved > _RAY_SECONDS and settings.has_time_for_ray and not in_turn
+            return min(settings.workers, offline)
+        count = min(_usable_cores(), _MAX_AUTO_WORKERS, offline)
+        rest = dropwhile(lambda space: space is not first, self._waiting)
+        spaces = [*takewhile(lambda space: space.capabilities.offline, rest)]
+        seconds = [space.estimated_seconds * self._taken / self._estimated for space in spaces]
+        saved = sum(seconds) - max(*seconds, sum(seconds) / count)
+        one_by_one = settings.apply and all(map(first.shares_files, spaces))
+        pays = saved > _RAY_SECONDS and settings.has_time_for_ray and not one_by_one
         return count if pays or settings.address else 0
 
     def _share(self, turn: _Turn, now: float) -> float:
@@ -208,8 +224,8 @@ class Scheduler:
         others = [space for space in self._waiting if space is not turn.scheduled]
         total = left
         if turn.in_actor and all(space.capabilities.offline for space in others):
-            promised = sum(max(other.time.end - now, 0) for other in self._unfinished())
-            total = left * self._actors - promised
+            committed = sum(max(other.time.end - now, 0) for other in self._unfinished())
+            total = left * self._actors - committed
         return max(
             min(share(total, turn.scheduled.priority, [s.priority for s in others]), left), 0
         )
@@ -221,11 +237,11 @@ class Scheduler:
         if self._running:
             self._progress(self._running[0].scheduled.name, None, 0, ())
             wait([turn.outcome for turn in self._unfinished()], _POLL_SECONDS, FIRST_COMPLETED)
-        elif (now := time.monotonic()) < self._end:
+        elif (now := time.monotonic()) < self._blocked[self._waiting[0]].until:
             time.sleep(_POLL_SECONDS)
         else:
             turn = _Turn(scheduled := self._waiting.pop(0), TimeBudget(now))
-            cause = f"{scheduled.file}: the time ran out while {self._blocked[scheduled]}"
+            cause = f"{scheduled.file}: the time ran out while {self._blocked[scheduled].cause}"
             turn.outcome.set_result(_failed(TunerError(cause), scheduled))
             self._running.append(turn)
 
@@ -248,6 +264,12 @@ class Scheduler:
             seconds=outcome.ended - turn.time.start,
             warnings=[*warnings],
         )
+
+
+def _usable_cores() -> int:
+    return (
+        len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    )
 
 
 def _failed(error: BaseException, scheduled: ScheduledSpace) -> JobOutcome:
