@@ -1,4 +1,4 @@
-"""Read the README and docs/ as a Markdown viewer does, and run their shell examples."""
+"""Read the manual's pages as a Markdown viewer does, and run their shell examples."""
 
 import os
 import re
@@ -12,7 +12,12 @@ from markdown_it import MarkdownIt
 
 from tests.support import ROOT
 
-PAGES = ["README.md", *sorted(f"docs/{page.name}" for page in ROOT.glob("docs/*.md"))]
+BENCHMARKS = "benchmarks/README.md"
+PAGES = [
+    "README.md",
+    *sorted(page.relative_to(ROOT).as_posix() for page in ROOT.glob("docs/**/*.md")),
+    BENCHMARKS,
+]
 
 
 class Block(NamedTuple):

@@ -16,29 +16,34 @@ from pathlib import Path
 import pytest
 
 import tuner
-from tests.manual import PAGES, anchors, blocks, inline, links, shell
+from tests.manual import BENCHMARKS, PAGES, anchors, blocks, inline, links, shell
 from tests.support import ROOT, cli
 from tuner.cli.main import main
+from tuner.space.schema import StrictTable
 
 # By page, and by how the block starts.
 NOT_FOLLOWED = {
     ("README.md", "make run"): "it edits the checkout; test_end_to_end.py runs its command",
     ("README.md", "sdot: improved"): "it is the output of `make run`, and has its own test here",
     ("README.md", "pip install"): "it needs a network; test_end_to_end.py runs a built wheel",
-    ("docs/cost-model.md", "time    ="): "it is a formula",
+    ("docs/concepts.md", "flowchart"): "it is a diagram",
+    ("docs/method/cost-model.md", "time    ="): "it is a formula",
     ("docs/cpp.md", ""): "its times are real; test_cpp_example.py follows the page",
-    ("docs/npu.md", "export OPS_NN"): "it needs an NPU",
-    ("docs/npu.md", "tuner doctor apply_ftrl --address"): "it needs a cluster with NPUs",
+    ("docs/how-to/npu.md", "export OPS_NN"): "it needs an NPU",
+    ("docs/how-to/npu.md", "tuner doctor apply_ftrl --address"): "it needs a cluster with NPUs",
 }
 # What a page's prose says of its examples.
 PRINTS = {
-    "docs/commands.md": ["UNSAFE"],
-    "docs/cost-model.md": ["calibrations/ascend910b4.json, from timings on"],
-    "docs/nightly.md": ["sdot: ok", "bincount: no accepted record"],
-    "docs/ops.md": ["unsafe: n=4000000: a tile overflows the UB", "TILE_BLOCKS 8 -> 128"],
+    "docs/reference/commands.md": ["UNSAFE"],
+    "docs/how-to/calibrate.md": ["calibrations/ascend910b4.json, from timings on"],
+    "docs/how-to/nightly.md": ["sdot: ok", "bincount: no accepted record"],
+    "docs/how-to/add-an-op.md": [
+        "unsafe: n=4000000: a tile overflows the UB",
+        "TILE_BLOCKS 8 -> 128",
+    ],
     "docs/python.md": ["improved modelled", "overflows the UB", "n=6710000"],
-    "docs/spaces.md": ["11 trials"],
-    "docs/write-back.md": ["DEFAULT_CUBE_NUM is 8"],
+    "docs/reference/spaces.md": ["11 trials"],
+    "docs/how-to/write-back.md": ["DEFAULT_CUBE_NUM is 8"],
 }
 
 
@@ -111,6 +116,15 @@ def test_every_public_name_is_documented():
     assert not [name for name in tuner.__all__ if f"`{name}" not in page]
 
 
+def test_one_table_has_every_key_of_a_space():
+    page = (ROOT / "docs/reference/spaces.md").read_text()
+    table = page.partition("\n## Keys\n")[2].partition("\n## ")[0]
+    listed = set(re.findall(r"\w+", " ".join(re.findall(r"(?m)^\| (.*?) \|", table))))
+    models = StrictTable.__subclasses__()
+    keys = {field.alias or name for model in models for name, field in model.model_fields.items()}
+    assert "run" in keys and not keys - listed
+
+
 def help_of(capsys, *command):
     with pytest.raises(SystemExit):
         main([*command, "--help"])
@@ -119,13 +133,14 @@ def help_of(capsys, *command):
 
 def test_every_command_is_listed_and_every_flag_that_is_named_exists(capsys):
     commands = re.findall(r"(?m)^    (\w+)", help_of(capsys))
-    listed = re.findall(r"(?m)^\| `([a-z]+) [A-Z\[]", (ROOT / "docs/commands.md").read_text())
+    table = (ROOT / "docs/reference/commands.md").read_text()
+    listed = re.findall(r"(?m)^\| `([a-z]+) [A-Z\[]", table)
     assert sorted(listed) == sorted(commands)
 
     flag = re.compile(r"--[a-z][a-z-]*")
     known = {each for command in commands for each in flag.findall(help_of(capsys, command))}
     of_others = {"--task-time", "--resources"}  # msprof's and Ray's
-    for page in set(PAGES) - {"docs/benchmarks.md"}:
+    for page in set(PAGES) - {BENCHMARKS}:
         named = flag.findall(" ".join(each.content for each in inline(page, "code_inline")))
         assert not set(named) - known - of_others, page
 
@@ -133,5 +148,5 @@ def test_every_command_is_listed_and_every_flag_that_is_named_exists(capsys):
 def test_make_bench_runs_every_benchmark_and_the_manual_gives_its_command():
     scripts = [f for f in ROOT.glob("benchmarks/*.py") if '== "__main__"' in f.read_text()]
     [made] = re.findall(r"(?m)^BENCHMARKS \?= (.*)", (ROOT / "Makefile").read_text())
-    named = re.findall(r"python -m benchmarks\.(\w+)", (ROOT / "docs/benchmarks.md").read_text())
+    named = re.findall(r"python -m benchmarks\.(\w+)", (ROOT / BENCHMARKS).read_text())
     assert {file.stem for file in scripts} <= set(made.split()) <= set(named)

@@ -154,7 +154,7 @@ def test_huge_numbers_overflow_nothing(folder):
 
 
 def test_the_manual_states_every_limit():
-    page = (ROOT / "docs/limits.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs/reference/limits.md").read_text(encoding="utf-8")
     values = {name: value for name, value in vars(limits).items() if name.isupper()}
     stated = [f"{v // limits.MIB} MiB" if "BYTES" in n else f"{v:,}" for n, v in values.items()]
     others = [constraints.MAX_STEPS_EACH, constraints.MAX_STEPS, constraints.MAX_BITS]

@@ -64,7 +64,7 @@ def test_a_record_says_who_chose_the_values(table, monkeypatch):
         "left_behind": {},
     }
     assert str(table.parent) not in RECORD.read_text()
-    manual = (ROOT / "docs/formats.md").read_text()
+    manual = (ROOT / "docs/reference/formats.md").read_text()
     assert not [name for name in record() if f"`{name}`" not in manual]
 
 

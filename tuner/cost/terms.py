@@ -24,7 +24,7 @@ class Chip(NamedTuple):
 
 
 class Terms(NamedTuple):
-    """The model's coefficients. docs/cost-model.md says what each is the cost of."""
+    """The model's coefficients. docs/method/cost-model.md says what each is the cost of."""
 
     core_gb_s: float
     gm_share: float

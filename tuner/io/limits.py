@@ -1,4 +1,4 @@
-"""Limits on the size of inputs. A test checks that docs/limits.md agrees with them."""
+"""Limits on the size of inputs. A test checks that docs/reference/limits.md agrees with them."""
 
 MIB = 2**20
 

@@ -149,7 +149,7 @@ def test_a_pair_is_drawn_across_and_then_up(runs):
 
 
 def test_the_manual_lists_every_kind():
-    manual = (ROOT / "docs/report.md").read_text()
+    manual = (ROOT / "docs/how-to/report.md").read_text()
     assert not [kind for kind in KINDS if f"`{kind}`" not in manual]
 
 
