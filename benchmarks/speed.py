@@ -52,7 +52,7 @@ def row(what: str, unit: str, pairs: list[tuple[float, float]], beside: str) -> 
 def main() -> None:
     helps = [(run(TUNER, "--help"), run(sys.executable, "-c", "pass")) for _ in range(21)]
     rounds = [
-        (tune(), run(sys.executable, "-c", BARE_RAY, watch=True), tune("--workers", "0"))
+        (tune(), run(sys.executable, "-c", BARE_RAY, watch=True), tune("--workers", "2"))
         for _ in range(3)
     ]
     bare = "starting and stopping Ray"
@@ -60,7 +60,7 @@ def main() -> None:
     print("| what | cost | beside | its cost | ratio |\n| --- | --- | --- | --- | --- |")
     row("`tuner --help`", "s", [(a.seconds, b.seconds) for a, b in helps], "an empty Python")
     row("`make run`", "s", [(a.seconds, b.seconds) for a, b, _ in rounds], bare)
-    row("`make run`", "s", [(a.seconds, c.seconds) for a, _, c in rounds], "`--workers 0`")
+    row("`make run`", "s", [(a.seconds, c.seconds) for a, _, c in rounds], "`--workers 2`")
     row("its driver's peak", "MB", [(a.driver_mb, b.driver_mb) for a, b, _ in rounds], bare)
 
 

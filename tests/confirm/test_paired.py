@@ -96,7 +96,7 @@ def test_too_few_samples_are_inconclusive_and_say_what_would_settle_it():
     file = replay_space([[100, 100], [80, 100]], noise=0.1, samples=14)
     out = cli("tune", file, "--apply").stdout
     assert "x: inconclusive" in out and "the table has no more samples" in out
-    assert "unconfirmed" in out and "n=1" in out and "more runs" in out
+    assert "unconfirmed" in out and "n=1" in out and "more measurements" in out
     assert Path("x.py").read_text() == "X = 0\n" and not Path("results/x/accepted.json").exists()
 
 

@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -25,9 +26,22 @@ FAULTS = {
 
 
 @pytest.fixture(autouse=True)
-def _short_limits(monkeypatch):
-    monkeypatch.setattr(python, "_MIN_TIMEOUT_SECONDS", 0.3)
+def _short_limits(monkeypatch, request):
+    if "patient" not in request.fixturenames:
+        monkeypatch.setattr(python, "_FIRST_TIMEOUT_SECONDS", 0.3)
+        monkeypatch.setattr(python, "_MIN_TIMEOUT_SECONDS", 0.3)
     monkeypatch.setattr(process, "_IDLE_SECONDS", 2)
+
+
+@pytest.fixture
+def patient():
+    """The limits are those that users get."""
+
+
+def assert_ends(pid):
+    with suppress(psutil.NoSuchProcess):
+        _, alive = psutil.wait_procs([psutil.Process(pid)], timeout=3)
+        assert not alive or alive[0].status() == psutil.STATUS_ZOMBIE
 
 
 def in_plan(code, condition="CHOICE == 1"):
@@ -68,6 +82,36 @@ def test_thousands_of_candidates_that_loop_end_with_the_time(sampler):
     verdict = tune(time=2, sampler=sampler)
     assert 2 < verdict.trials < 50
     assert {row["cause"].split(":")[0] for row in trials_of(verdict)} == {"", "timeout"}
+
+
+def test_a_candidate_that_is_only_slow_to_plan_can_win(patient):
+    in_plan("start = time.process_time()\n        while time.process_time() < start + 1.2: pass")
+    replace_text(TABLE_TILING, "SPARE = 5", "import time")
+    table_space([100, 10, 50])
+    assert tune().chosen == {"CHOICE": 1}
+
+
+def test_the_limit_halves_with_each_candidate_that_loops(monkeypatch):
+    monkeypatch.setattr(python, "_FIRST_TIMEOUT_SECONDS", 0.8)
+    monkeypatch.setattr(python, "_TIMEOUT_FACTOR", 1)
+    in_plan("while True: pass", "CHOICE")
+    table_space([1] * 4)
+    assert [row["cause"].split()[-2] for row in trials_of(tune())[1:]] == ["0.8", "0.4", "0.3"]
+
+
+def test_an_op_that_is_slow_past_its_time_is_stopped(monkeypatch):
+    monkeypatch.setattr(python, "_MAX_OVERTIME_SECONDS", 0.1)
+    in_plan("__import__('time').sleep(0.3)", "True")
+    table_space([100, 50])
+    with pytest.raises(tuner.TunerError, match="the time ran out while its op was planning"):
+        tune(time=0.1)
+
+
+def test_what_a_stopped_candidate_started_ends_with_it():
+    in_plan("__import__('os').system('echo $$ > pid; exec sleep 1000')")
+    table_space([100, 10])
+    assert tune().failures[0].kind == "timeout"
+    assert_ends(int(Path("pid").read_text()))
 
 
 def test_other_commands_name_an_op_that_crashes_as_it_loads():
@@ -117,7 +161,5 @@ def test_an_op_that_loops_ends_with_a_command_that_is_killed():
         while not (Path("pid").exists() and Path("pid").read_text()):
             assert parent.poll() is None
             time.sleep(0.02)
-        child = psutil.Process(int(Path("pid").read_text()))
         parent.kill()
-    _, alive = psutil.wait_procs([child], timeout=3)
-    assert not alive or child.status() == psutil.STATUS_ZOMBIE
+    assert_ends(int(Path("pid").read_text()))

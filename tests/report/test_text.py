@@ -10,7 +10,7 @@ from tuner.report.text import ratio_text
         (1, "unchanged"),
         (1.055, "5.5% slower"),
         (1.0001, "under 0.1% slower"),
-        (0.8, "25.0% faster"),
+        (0.8, "1.25x faster"),
         (0.25, "4.00x faster"),
     ],
 )

@@ -13,7 +13,7 @@ import pytest
 import tuner
 from tests.backends.command import project
 from tests.backends.command.project import FASTER, command_line, notes, noting
-from tests.session.nightly.nights import history, night, recorded
+from tests.session.nightly.nights import night, recorded, summary
 from tests.support import DATA, cli, json_lines, python, replace_text, samples_of, trials_of, tune
 from tests.toolchain import stand_ins
 from tests.toolchain.kernel import npu_space
@@ -92,15 +92,20 @@ def test_a_space_that_killed_the_night_goes_last():
     assert [answer["space"] for answer in json_lines(cli(*flags, status=-9).stdout)] == ["good"]
 
 
-def test_spaces_that_got_no_time_take_turns(monkeypatch):
+def test_a_space_whose_other_candidates_all_fail_needs_attention():
+    modelled("a", (100, 0, 0))
+    assert "## Needs attention\n\n- `a` has nothing to compare" in summary(night()["a"])
+
+
+@pytest.mark.parametrize("flags", [[], ["--measurements=1"]], ids=["decided", "undecided"])
+def test_spaces_that_got_no_time_take_turns(monkeypatch, flags):
     def all_to_the_first(seconds, own, others):
         return seconds if len(others) == 2 else 0
 
     monkeypatch.setattr("tuner.session.scheduler.share", all_to_the_first)
     for size, name in enumerate("abc", start=2):
         recorded(name, [10, *[5] * size])
-    assert [next(iter(night("--time=600"))) for _ in range(3)] == ["a", "b", "c"]
-    assert all("improved" in [line["verdict"] for line in history(name)] for name in "abc")
+    assert [next(iter(night("--time=600", *flags))) for _ in range(3)] == ["a", "b", "c"]
 
 
 @COMMANDS

@@ -90,8 +90,8 @@ class Planner(ABC):
     def with_timeout(self, workloads: Sequence[Workload], deadline: float = math.inf) -> Self:
         """One that stops a candidate which takes far longer than the source's own values do.
 
-        Raises `OpCrash` if those cannot be planned. A candidate that is stopped after `deadline`,
-        on the monotonic clock, raises `OutOfTime`.
+        Raises `OpCrash` if those cannot be planned. Past the `deadline`, on the monotonic clock,
+        an op that is slow or loops raises `OutOfTime`.
         """
 
     @property

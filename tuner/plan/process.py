@@ -63,7 +63,7 @@ class Child:
 
     @property
     def is_alive(self) -> bool:
-        return self._process.poll() is None
+        return not (self._connection.closed or self._replies.poll(0))  # its end reads as closed
 
     def load(self, source: PortSource, workloads: Sequence[Workload] | None) -> None:
         """Each is sent once, for all the calls that follow."""
@@ -91,7 +91,11 @@ class Child:
                 raise TimeoutError
             result, error = self._connection.recv()
         except (EOFError, OSError) as trouble:
-            raise OpCrash(self._failure(seconds, isinstance(trouble, TimeoutError))) from None
+            silent, step = (
+                isinstance(trouble, TimeoutError),
+                "loading" if method is _load else "planning",
+            )
+            raise OpCrash(self._failure(step, seconds, silent)) from None
         except BaseException:  # its reply would be taken for that of the next call
             self.close()
             raise
@@ -102,21 +106,20 @@ class Child:
 
     def close(self) -> None:
         if not self._connection.closed:
-            self._process.kill()
+            with suppress(OSError):  # with whatever the op has started
+                os.killpg(self._process.pid, signal.SIGKILL)
             self._process.wait()
             self._connection.close()
             os.close(self._lifeline)
 
-    def _failure(self, seconds: float, silent: bool) -> Failure:
-        with suppress(subprocess.TimeoutExpired):  # its connection closes before it has a status
-            self._process.wait(0 if silent else _IDLE_SECONDS)
+    def _failure(self, step: str, seconds: float, silent: bool) -> Failure:
         self.close()
         status, op = self._process.returncode, self._folder
         if silent or status == -signal.SIGPROF:
-            return Failure("timeout", f"{op}: it did not return within {seconds:.3g} s")
+            return Failure("timeout", f"{op}: {step} did not end within {seconds:.3g} s")
         names = {-number.value: f"killed by {number.name}" for number in signal.Signals}
         how = names.get(status, f"exit status {status}")
-        return Failure("crash", f"{op}: it crashed the Python interpreter ({how})")
+        return Failure("crash", f"{op}: {step} crashed the Python interpreter ({how})")
 
 
 _child: Child | None = None
@@ -165,8 +168,8 @@ def serve() -> None:
     """The child's main loop."""
     connection, lifeline = Connection(int(sys.argv[1])), int(sys.argv[2])
     os.set_inheritable(connection.fileno(), False)
-    # When the parent's end closes, SIGIO ends this process, even in the middle of a loop.
-    fcntl.fcntl(lifeline, fcntl.F_SETOWN, os.getpid())
+    # When the parent's end closes, SIGIO ends this process group, even in the middle of a loop.
+    fcntl.fcntl(lifeline, fcntl.F_SETOWN, -os.getpid())
     fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
     sys.stdout = sys.stderr
     port = None

@@ -19,8 +19,39 @@ from tuner.source import edit
 P = ParamSpec("P")
 T = TypeVar("T")
 
-_TIMEOUT_FACTOR = 100  # times what the source's own values take
-_MIN_TIMEOUT_SECONDS = 1.0
+_FIRST_TIMEOUT_SECONDS, _MIN_TIMEOUT_SECONDS = 16.0, 1.0
+_TIMEOUT_FACTOR, _MIN_TIMEOUT_FACTOR = 100, 3  # times what the source's own values take
+_MAX_OVERTIME_SECONDS = 2  # of planning after the deadline, which a verdict may still need
+
+
+@dataclass
+class _Timeout:
+    """How long a call may take in one run.
+
+    It is generous, since a slow candidate may be the best. It halves with each candidate that has
+    to be stopped, since then many may loop.
+    """
+
+    seconds: float
+    usual_seconds: float = 0  # what the source's own values take
+    deadline: float = math.inf
+    overtime: float = 0
+
+    def next(self) -> float:
+        if self.overtime > _MAX_OVERTIME_SECONDS:
+            raise OutOfTime
+        wanted = max(self.seconds, _TIMEOUT_FACTOR * self.usual_seconds)
+        allowed = min(wanted, (self.deadline - time.monotonic()) / 3)
+        return max(allowed, _MIN_TIMEOUT_SECONDS, _MIN_TIMEOUT_FACTOR * self.usual_seconds)
+
+    def returned(self, started: float) -> None:
+        self.overtime += max(time.monotonic() - max(started, self.deadline), 0)
+
+    def failed(self, started: float, failure: Failure) -> None:
+        if started > self.deadline:  # the next candidates may well do the same
+            raise OutOfTime
+        if failure.kind == "timeout":
+            self.seconds /= 2
 
 
 @dataclass(frozen=True)
@@ -49,8 +80,7 @@ class PythonPlanner(Planner):
     kernel_name: str | None
     workload: _Signature
     platform: _Signature
-    timeout: float
-    deadline: float = math.inf
+    timeout: _Timeout | None = None  # outside a run, a call may take as long as loading
 
     def plans(self, values: Values, workloads: Sequence[Workload]) -> Plans | Failure:
         return self._call(workloads, Port.plans, values)
@@ -67,9 +97,9 @@ class PythonPlanner(Planner):
     def with_timeout(self, workloads: Sequence[Workload], deadline: float = math.inf) -> Self:
         with process.using(self.source, workloads) as child:
             started = time.perf_counter()
-            child.call(self.timeout, Port.tilings, {}, range(len(workloads)), True)
-        timeout = max(_MIN_TIMEOUT_SECONDS, _TIMEOUT_FACTOR * (time.perf_counter() - started))
-        return replace(self, timeout=timeout, deadline=deadline)
+            child.call(self.source.load_seconds, Port.tilings, {}, range(len(workloads)), True)
+        usual = time.perf_counter() - started
+        return replace(self, timeout=_Timeout(_FIRST_TIMEOUT_SECONDS, usual, deadline))
 
     def _call(
         self,
@@ -78,13 +108,16 @@ class PythonPlanner(Planner):
         *arguments: P.args,
         **keywords: P.kwargs,
     ) -> T | Failure:
+        timeout = self.timeout or _Timeout(self.source.load_seconds)
+        seconds, started = timeout.next(), time.monotonic()
         try:
             with process.using(self.source, workloads) as child:
-                return child.call(self.timeout, method, *arguments, **keywords)
+                result = child.call(seconds, method, *arguments, **keywords)
         except OpCrash as crash:
-            if time.monotonic() > self.deadline:  # the next candidates may well do the same
-                raise OutOfTime from None
+            timeout.failed(started, crash.failure)
             return crash.failure
+        timeout.returned(started)
+        return result
 
 
 def load_planner(folder: Path, timeout: float = LOAD_SECONDS) -> Planner:
@@ -101,9 +134,7 @@ def load_planner(folder: Path, timeout: float = LOAD_SECONDS) -> Planner:
     )
     kernel = process.call(source, Port.kernel_name)
     tiling_file = folder / "tiling.py"
-    return PythonPlanner(
-        source, folder, source.files, tiling_file, kernel, workload, platform, timeout
-    )
+    return PythonPlanner(source, folder, source.files, tiling_file, kernel, workload, platform)
 
 
 def _as_plain(value: Any) -> Any:

@@ -28,7 +28,14 @@ class NightResult:
 
     @property
     def needs_attention(self) -> bool:
-        return bool(self.night.error or self.night.step or not self.night.current_us)
+        night = self.night
+        return bool(night.error or night.step or not night.current_us or self.all_failed)
+
+    @property
+    def all_failed(self) -> bool:
+        """Whether other candidates were tried, and each of them failed."""
+        failed = sum(group.trials for group in self.verdict.failures) if self.verdict else 0
+        return bool(self.verdict and 0 < failed == self.verdict.trials - 1)
 
     @property
     def step_text(self) -> str | None:

@@ -72,7 +72,10 @@ def _result_rows(verdict: Verdict) -> Iterator[Row]:
     if held_out := sum(comparison.workload.holdout for comparison in verdict.comparisons):
         over += f", {held_out} held out from the search"
     speedup = speedup_text(verdict.speedup, verdict.interval)
-    yield "speedup", f"{speedup} {verdict.evidence}, over {over}"
+    if verdict.verdict == "inconclusive":
+        yield "speedup", f"none confirmed, over {over}"
+    else:
+        yield "speedup", f"{speedup} {verdict.evidence}, over {over}"
     if verdict.verdict != "improved":
         yield "worst workload", "none is slower, as nothing changes"
         yield "why", verdict.reason
@@ -105,8 +108,8 @@ def _undecided_rows(finalist: Finalist) -> Iterator[Row]:
     if finalist.unsettled:
         yield "  may be too slow on", labels_text(finalist.unsettled)
     if runs := finalist.runs_to_settle:
-        pairs = f"up to {finalist.pairs_to_settle:,} pairs a workload"
-        yield "  needed to decide", f"about {runs:,} more runs, {pairs}"
+        pairs = f"with --pairs {finalist.pairs_to_settle} or more and the time for them"
+        yield "  needed to decide", f"about {runs:,} more measurements, {pairs}"
 
 
 def _run_rows(verdict: Verdict) -> Iterator[Row]:

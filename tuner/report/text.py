@@ -67,11 +67,11 @@ def speedup_text(speedup: float, interval: Interval) -> str:
 
 
 def ratio_text(ratio: float) -> str:
-    """New time / old time in words. `25.0% faster` is a speedup of 1.25x."""
+    """New time / old time in words. `20.0% faster` is a speedup of 1.2x."""
     if ratio == 1:
         return "unchanged"
     factor, word = (ratio, "slower") if ratio > 1 else (1 / ratio, "faster")
-    if factor >= 2:
+    if factor >= 1.25:
         return f"{factor:.2f}x {word}"
     return f"under 0.1% {word}" if factor < 1.0005 else f"{factor - 1:.1%} {word}"
 

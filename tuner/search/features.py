@@ -218,7 +218,7 @@ def workload_points(workloads: Sequence[Workload], times: Floats) -> Floats:
 def unit_positions(values: Sequence[int], some: Integers) -> Floats:
     """Where `some` lie among `values`: from 0 at the first to 1 at the last."""
     known = [values[0], values[-1]] if isinstance(values, range) else values
-    return np.interp(some.astype(float), known, np.linspace(0, 1, len(known)))
+    return np.asarray(np.interp(some.astype(float), known, np.linspace(0, 1, len(known))))
 
 
 def _columns(constant: Constant) -> list[_Column]:

@@ -10,7 +10,7 @@ from typing import Literal, TypeVar
 
 from tuner.errors import OutOfTime
 from tuner.measure.cache import TimingCache
-from tuner.measure.problem import Problem
+from tuner.measure.problem import Problem, TimeBudget
 from tuner.records import Candidate, Failure, Planned, Score
 from tuner.score import distance
 from tuner.search.run import SearchResult
@@ -30,12 +30,15 @@ T = TypeVar("T")
 Timed = dict[Candidate, Planned]
 
 
-def summarise(problem: Problem, search: SearchResult, verdict: Verdict) -> SearchSummary:
+def summarise(
+    problem: Problem, search: SearchResult, verdict: Verdict, time: TimeBudget
+) -> SearchSummary:
+    """It plans some more candidates near the chosen one, while there is `time`."""
     chosen = tuple(verdict.chosen.values())
     sound = (trial.candidate for trial in search.trials if not isinstance(trial.outcome, Failure))
     timed = {p.candidate: p for p in map(problem.plans.get, sound) if isinstance(p, Planned)}
     axes = {
-        key: _axis(problem, search, timed, chosen, column)
+        key: _axis(problem, search, timed, chosen, column, time)
         for column, key in enumerate(problem.space.keys)
     }
     progress = _progress(problem, search, timed)
@@ -76,7 +79,12 @@ def _headroom(problem: Problem, cache: TimingCache, timed: Timed) -> tuple[Headr
 
 
 def _axis(
-    problem: Problem, search: SearchResult, timed: Timed, chosen: Candidate, column: int
+    problem: Problem,
+    search: SearchResult,
+    timed: Timed,
+    chosen: Candidate,
+    column: int,
+    time: TimeBudget,
 ) -> Axis:
     space, so_far = problem.space, problem.plans.so_far
     values = space.constants[column].values
@@ -85,7 +93,8 @@ def _axis(
     room = _MAX_PLANS // (len(space.constants) * len(space.workloads))
     with suppress(OutOfTime):
         for candidate in _spread(valid, min(max(room, 2), _MAX_VALUES)) if space.op else ():
-            problem.plans.get(candidate)
+            if time.has_time_for(0):
+                problem.plans.get(candidate)
     plans = {candidate: so_far[candidate] for candidate in valid if candidate in so_far}
 
     # A value that was not planned is taken to be refused only between two that were.

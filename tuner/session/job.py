@@ -81,7 +81,11 @@ def run_job_in_actor(job: SpaceJob) -> JobOutcome:
 def as_error(raised: BaseException, file: str | Path) -> TunerError:
     """One of the two public kinds, with a message that names the space's file or another."""
     if isinstance(raised, TunerError):
-        text = f"{file}: {raised}" if isinstance(raised, OutOfTime) else str(raised)
+        text = (
+            f"{file}: {raised} while its op was planning"
+            if isinstance(raised, OutOfTime)
+            else str(raised)
+        )
     elif isinstance(raised, OSError):
         text = f"{raised.filename or file}: {raised.strerror or raised}"
     else:
@@ -100,7 +104,9 @@ def watchdog(budget: TimeBudget) -> Iterator[None]:
     limit = budget.seconds + max(_MIN_GRACE_SECONDS, _GRACE_SHARE * budget.seconds)
 
     def interrupt(*_: object) -> None:
-        raise Overdue(f"it was stopped after {limit:.0f} s, to leave time for the others")
+        raise Overdue(
+            f"it was stopped after {limit:.0f} s, as it was far over its share of --time"
+        )
 
     handler = signal.signal(signal.SIGALRM, interrupt)
     left = max(budget.start + limit - time.monotonic(), 1)

@@ -158,9 +158,11 @@ class Nightly:
                 result = _with_error(result, raised, space.file)
             try:
                 if is_new:
-                    result = replace(
-                        result, night=replace(result.night, seconds=round(tuned.seconds, 1))
+                    share = round(tuned.share, 1) if tuned.share < math.inf else None
+                    night = replace(
+                        result.night, seconds=round(tuned.seconds, 1), share_seconds=share
                     )
+                    result = replace(result, night=night)
                     add_night(self._settings.results, space.name, result.night)
             except Exception as raised:
                 result = _with_error(result, raised, space.file)

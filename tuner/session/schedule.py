@@ -24,7 +24,7 @@ class Priority:
     reason: str | None = None  # why the weight is above 1
     enough: float = math.inf  # seconds, where an earlier night has shown them
     failed: bool = False  # last night, and nothing has changed since
-    nights_waited: int = 0  # in a row, without the time to reach a finalist
+    nights_waited: int = 0  # in a row, whose time was up before its turn
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,7 +89,7 @@ def priority_after(
         )
     reasons = filter(None, [change, "its last verdict was open" if undecided else None])
     weight = (_CHANGED_WEIGHT if change else 1) * (_INCONCLUSIVE_WEIGHT if undecided else 1)
-    waited = takewhile(lambda n: n.verdict == "inconclusive" and not n.finalists, reversed(nights))
+    waited = takewhile(_got_no_time, reversed(nights))
     return Priority(weight, " and ".join(reasons), nights_waited=len([*waited]))
 
 
@@ -106,6 +106,11 @@ def share(seconds: float, own: Priority, others: Sequence[Priority]) -> float:
         if other.enough < left * other.weight / weights:
             left, weights = left - other.enough, weights - other.weight
     return max(left * own.weight / weights, min(_MIN_SHARE_SECONDS, seconds), 0)
+
+
+def _got_no_time(night: Night) -> bool:
+    short = night.share_seconds is not None and night.share_seconds < _MIN_SHARE_SECONDS
+    return short and night.verdict == "inconclusive"
 
 
 def _change(last: Night | None, fingerprint: str, current: Mapping[str, int]) -> str | None:

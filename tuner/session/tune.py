@@ -67,5 +67,5 @@ def tune_space(
         confirmation = confirm(problem, search, evaluator, options.confirm)
     verdict = make_verdict(problem, search, confirmation, folder.path, earlier.used)
     verdict = with_diff(verdict, space, options.allow_modelled)
-    folder.finish(verdict, search.trials, summarise(problem, search, verdict))
+    folder.finish(verdict, search.trials, summarise(problem, search, verdict, time))
     return verdict

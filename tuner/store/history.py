@@ -55,6 +55,7 @@ class Night:
     current_us: Mapping[str, PositiveFloat] = field(default_factory=dict)  # by workload
     chosen_us: Mapping[str, PositiveFloat] = field(default_factory=dict)  # if it improved
     step: Step | None = None  # one that was flagged on this night
+    share_seconds: float | None = None  # what it was given of `--time`
 
     @property
     def setting(self) -> tuple[Evidence | None, str | None, tuple[str, ...]]:

@@ -76,7 +76,7 @@ def test_an_inconclusive_card_says_what_would_settle_it(page, results):
     [finalist] = space(results, "noisy").run.verdict.finalists
     card = page.card("inconclusive", "noisy")
     assert f"unconfirmed {finalist.speedup:.3f}x" in card
-    assert f"needed to decide About {finalist.runs_to_settle:,} more runs" in card
+    assert f"needed to decide About {finalist.runs_to_settle:,} more measurements" in card
 
 
 def test_old_runs_and_earlier_steps_are_not_taken_for_the_last_nights(page):
@@ -171,7 +171,7 @@ def test_the_edge_of_a_range(page, results):
 def test_a_socs_best_from_the_search_is_marked(results):
     best = SocBest("ascend910b4", {"X": 2}, 1.5, 1.2, confirmed=False)
     page = without_pictures(with_verdict(space(results, "tile"), own_bests=(best,)))
-    assert "1.200x 1.500x, unconfirmed 25.0% slower" in page.details("tile")
+    assert "1.200x 1.500x, unconfirmed 1.25x slower" in page.details("tile")
 
 
 def test_odd_text_stays_text(page, results):
