@@ -19,7 +19,7 @@ import tuner
 from tests.manual import BENCHMARKS, PAGES, anchors, blocks, inline, links, shell
 from tests.support import ROOT, cli
 from tuner.cli.main import main
-from tuner.space.schema import StrictTable
+from tuner.space.schema import SpaceFile, StrictTable
 
 # By page, and by how the block starts.
 NOT_FOLLOWED = {
@@ -120,7 +120,9 @@ def test_one_table_has_every_key_of_a_space():
     page = (ROOT / "docs/reference/spaces.md").read_text()
     table = page.partition("\n## Keys\n")[2].partition("\n## ")[0]
     listed = set(re.findall(r"\w+", " ".join(re.findall(r"(?m)^\| (.*?) \|", table))))
-    models = StrictTable.__subclasses__()
+    models = [
+        model for model in StrictTable.__subclasses__() if model.__module__ == SpaceFile.__module__
+    ]
     keys = {field.alias or name for model in models for name, field in model.model_fields.items()}
     assert "run" in keys and not keys - listed
 
