@@ -75,6 +75,16 @@ def test_so_does_one_in_its_module_or_its_work(where, fault):
     assert verdict.chosen == {"CHOICE": 2} and [group.kind for group in verdict.failures] == [kind]
 
 
+@pytest.mark.parametrize("fault", ["loop", "segfault", "interrupt"])
+def test_a_fault_spares_the_candidates_that_were_planned_with_it(fault):
+    code, kind = FAULTS[fault]
+    in_plan(code, "CHOICE == 160")  # by then, trials come in batches
+    table_space([100] * 161 + [50] + [100] * 8)
+    verdict = tune(sampler="grid")
+    assert (verdict.chosen, verdict.trials) == ({"CHOICE": 161}, 170)
+    assert [(group.kind, group.values) for group in verdict.failures] == [(kind, {"CHOICE": 160})]
+
+
 @pytest.mark.parametrize("sampler", ["gp", "grid"])
 def test_thousands_of_candidates_that_loop_end_with_the_time(sampler):
     in_plan("while True: pass", "CHOICE > 1")

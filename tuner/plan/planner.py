@@ -77,6 +77,12 @@ class Planner(ABC):
         """Keys that are equal for equal plans. One plan that is refused or unsafe fails all."""
 
     @abstractmethod
+    def plan_batch(
+        self, batch: Sequence[Values], workloads: Sequence[Workload]
+    ) -> Sequence[Plans | Failure] | None:
+        """The `plans` of several candidates in one call. None if they must be asked one by one."""
+
+    @abstractmethod
     def tilings(
         self, values: Values, workloads: Sequence[Workload], indices: Sequence[int], work: bool
     ) -> list[Tiling | Failure]:

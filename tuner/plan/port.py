@@ -131,6 +131,9 @@ class Port:
             return as_failure(error, f"{label}: " if label else "")
         return tuple(plans)
 
+    def plan_batch(self, batch: Sequence[Values]) -> list[Plans | Failure]:
+        return [self.plans(values) for values in batch]
+
     def tilings(
         self, values: Values, indices: Sequence[int], work: bool
     ) -> list[Tiling | Failure]:

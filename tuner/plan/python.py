@@ -36,6 +36,7 @@ class _Timeout:
     usual_seconds: float = 0  # what the source's own values take
     deadline: float = math.inf
     overtime: float = 0
+    allows_batches: bool = True
 
     def next(self) -> float:
         if self.overtime > _MAX_OVERTIME_SECONDS:
@@ -84,6 +85,18 @@ class PythonPlanner(Planner):
 
     def plans(self, values: Values, workloads: Sequence[Workload]) -> Plans | Failure:
         return self._call(workloads, Port.plans, values)
+
+    def plan_batch(
+        self, batch: Sequence[Values], workloads: Sequence[Workload]
+    ) -> Sequence[Plans | Failure] | None:
+        if not (self.timeout and self.timeout.allows_batches):
+            return None
+        try:
+            with process.using(self.source, workloads) as child:
+                return child.call(_MIN_TIMEOUT_SECONDS, Port.plan_batch, batch)
+        except OpCrash:  # no candidate is to blame yet, and the next batch would fare no better
+            self.timeout.allows_batches = False
+            return None
 
     def tilings(
         self, values: Values, workloads: Sequence[Workload], indices: Sequence[int], work: bool

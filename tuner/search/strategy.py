@@ -88,6 +88,7 @@ class FullEvaluation:
     def steps(self) -> Iterator[tuple[int, Candidate]]:
         current, best = self._problem.space.current, list[Trial]()
         while batch := self._ask():
+            self._problem.plans.prefetch(batch)
             for candidate in batch:
                 if (trial := self._evaluate(candidate)) is None:
                     return

@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
-from tuner.records import Candidate, Failure, Planned, Work
+from tuner.records import Candidate, Failure, Planned, Plans, Work
 from tuner.space.space import Space
 
 
@@ -21,15 +21,16 @@ class PlanCache:
         return self._planned
 
     def get(self, candidate: Candidate) -> Planned | Failure:
-        if (planned := self._planned.get(candidate)) is None:
-            plans = self._space.plans(candidate)
-            if isinstance(plans, Failure):
-                planned = plans
-            else:
-                shared = plans and tuple(map(self._distinct.setdefault, plans, plans))
-                planned = Planned(candidate, shared)
-            self._planned[candidate] = planned
-        return planned
+        if candidate not in self._planned:
+            self._add(candidate, self._space.plans(candidate))
+        return self._planned[candidate]
+
+    def prefetch(self, candidates: Sequence[Candidate]) -> None:
+        """A call to the op costs more than most plans do, so a batch shares one."""
+        missing = [candidate for candidate in candidates if candidate not in self._planned]
+        if len(missing) > 1 and (batch := self._space.plan_batch(missing)):
+            for candidate, plans in zip(missing, batch, strict=True):
+                self._add(candidate, plans)
 
     def works(self, candidate: Candidate, workloads: Sequence[int]) -> list[Work | None]:
         """The work on each workload, or None where the candidate has no safe plan there."""
@@ -44,3 +45,10 @@ class PlanCache:
                 work = None if isinstance(tiling, Failure) or tiling.unsafe else tiling.work
                 self._works[keys[index]] = work
         return [self._works[keys[index]] for index in workloads]
+
+    def _add(self, candidate: Candidate, plans: Plans | Failure | None) -> None:
+        if isinstance(plans, Failure):
+            self._planned[candidate] = plans
+        else:
+            shared = plans and tuple(map(self._distinct.setdefault, plans, plans))
+            self._planned[candidate] = Planned(candidate, shared)

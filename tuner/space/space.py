@@ -125,6 +125,12 @@ class Space:
         """A candidate's plans, or None with no op. One refused or unsafe plan fails all."""
         return self.op.plans(self._op_values(candidate), self.workloads) if self.op else None
 
+    def plan_batch(self, candidates: Sequence[Candidate]) -> Sequence[Plans | Failure] | None:
+        """The plans of each, where the op can give them in one call."""
+        if self.op is None:
+            return None
+        return self.op.plan_batch([*map(self._op_values, candidates)], self.workloads)
+
     def tilings(
         self, candidate: Candidate, indices: Sequence[int], work: bool = False
     ) -> list[Tiling | Failure]:
