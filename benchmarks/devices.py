@@ -68,6 +68,7 @@ def tune(devices: int, options: argparse.Namespace) -> Ran:
         environment = os.environ | {
             "PATH": f"{_TOOLCHAIN}:{Path(sys.executable).parent}:{os.environ['PATH']}",
             "STAND_IN_DEVICES": str(devices),
+            "TUNER_LOCK_DIR": name,  # or the run beside this one would wait for its device 0
             "RUN_SECONDS": str(options.seconds),
             "RUNS": str(folder / "runs"),
         }
