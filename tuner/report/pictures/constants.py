@@ -17,12 +17,9 @@ from tuner.report.pictures.runs import (
     SCORE_LABEL,
     Scores,
     best_of,
-    failed_test_note,
     is_noisy,
-    reason_note,
     scores_of,
-    search_note,
-    search_subtitle,
+    search_canvas,
 )
 from tuner.report.pictures.style import BLACK, DARK, GREEN, GREY, ORANGE, RED, SKY
 from tuner.store.results import StoredRun
@@ -156,16 +153,13 @@ def _canvas(run: StoredRun, height: float, used: set[str]) -> Canvas:
     }
     if changed:
         keys["chosen"] = legend_key(GREEN, line="-", lw=2)
-    return Canvas(
+    return search_canvas(
+        run,
         height,
-        space=verdict.space,
         title="the speedup along each constant",
-        subtitle=search_subtitle(run),
-        evidence=verdict.evidence,
         caption=f"The search's unconfirmed speedup of {verdict.space} along each constant, "
         f"{verdict.basis}.",
         keys=keys | _keys(used, alone=len(verdict.current) == 1),
-        notes=[failed_test_note(verdict), search_note(run), reason_note(verdict)],
     )
 
 

@@ -21,11 +21,8 @@ from tuner.report.pictures.runs import (
     SCORE_LABEL,
     Scores,
     best_of,
-    failed_test_note,
-    reason_note,
     scores_of,
-    search_note,
-    search_subtitle,
+    search_canvas,
 )
 from tuner.report.pictures.style import BLACK, DARK
 from tuner.store.results import StoredRun
@@ -164,16 +161,14 @@ def _canvas(run: StoredRun, data: HeatMapData) -> Canvas:
         note += " whatever the other constants are."
     if data.across.shared or data.up.shared:
         note += " Neighbouring values share a cell, which has their best."
-    return Canvas(
+    return search_canvas(
+        run,
         _HEIGHT,
-        space=verdict.space,
         title="the speedup over two constants",
-        subtitle=search_subtitle(run),
-        evidence=verdict.evidence,
         caption=f"The search's unconfirmed speedup of {verdict.space} over {data.x} and {data.y}, "
         f"{verdict.basis}.",
         keys=keys,
-        notes=[failed_test_note(verdict), search_note(run), note, reason_note(verdict)],
+        note=note,
     )
 
 

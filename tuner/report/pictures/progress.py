@@ -14,10 +14,7 @@ from tuner.report.pictures.axes import (
 from tuner.report.pictures.canvas import Canvas, NothingToDrawError, legend_key
 from tuner.report.pictures.runs import (
     SCORE_LABEL,
-    failed_test_note,
-    reason_note,
-    search_note,
-    search_subtitle,
+    search_canvas,
     summary_of,
     undecided_finalist,
 )
@@ -58,12 +55,10 @@ def progress(run: StoredRun) -> Canvas:
         name = f"verdict: {verdict.verdict},"
         colour = GREEN if verdict.verdict == "improved" else DARK
     meaning = "model uncertainty" if verdict.doubt else "interval"
-    canvas = Canvas(
+    canvas = search_canvas(
+        run,
         2.6,
-        space=verdict.space,
         title="the best speedup so far",
-        subtitle=search_subtitle(run),
-        evidence=verdict.evidence,
         caption=f"The search's best unconfirmed speedup of {verdict.space} so far against its "
         f"measurements, {verdict.basis}.",
         keys={
@@ -71,7 +66,6 @@ def progress(run: StoredRun) -> Canvas:
             f"{name} {speedup_text(speedup, interval)}": legend_key(colour, "D", ms=6),
             **interval_keys([interval], meaning),
         },
-        notes=[failed_test_note(verdict), search_note(run), reason_note(verdict)],
     )
     axes = canvas.panel(0, 2.6, x="measurements in the search", y=SCORE_LABEL)
     start = counts[0] if end >= 100 * counts[0] else 0

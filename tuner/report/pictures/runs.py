@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tuner.report.pictures.canvas import NothingToDrawError
+from tuner.report.pictures.canvas import Canvas, Keys, NothingToDrawError
 from tuner.report.text import counted, search_text, speedup_text, values_text
 from tuner.store.results import StoredRun
 from tuner.store.summary import SearchSummary
@@ -57,8 +57,21 @@ def is_noisy(run: StoredRun) -> bool:
     return not run.info.subject.exact
 
 
-def search_subtitle(run: StoredRun) -> str:
-    return f"{run.verdict.verdict}; {search_text(run.verdict)}, {run.verdict.basis}"
+def search_canvas(
+    run: StoredRun, height: float, *, title: str, caption: str, keys: Keys, note: str = ""
+) -> Canvas:
+    """For a picture of the search's trials, with the notes that qualify them."""
+    verdict = run.verdict
+    return Canvas(
+        height,
+        space=verdict.space,
+        title=title,
+        subtitle=f"{verdict.verdict}; {search_text(verdict)}, {verdict.basis}",
+        evidence=verdict.evidence,
+        caption=caption,
+        keys=keys,
+        notes=[failed_test_note(verdict), search_note(run), note, reason_note(verdict)],
+    )
 
 
 def search_note(run: StoredRun) -> str:
