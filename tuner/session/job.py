@@ -5,7 +5,7 @@ import math
 import signal
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -144,6 +144,11 @@ def captured_log() -> Iterator[list[Message]]:
         yield capture.messages
     finally:
         log.removeHandler(capture)
+
+
+def warnings_in(messages: Iterable[Message]) -> list[str]:
+    """Their texts, each once."""
+    return [*dict.fromkeys(text for level, text in messages if level >= logging.WARNING)]
 
 
 def _run(job: SpaceJob, executor: Executor, progress: Progress) -> Verdict:

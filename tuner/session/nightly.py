@@ -16,7 +16,7 @@ from tuner.measure.problem import TimeBudget
 from tuner.report.night import NightResult
 from tuner.session import history
 from tuner.session.history import find_step
-from tuner.session.job import SpaceJob, as_error, captured_log
+from tuner.session.job import SpaceJob, as_error, captured_log, warnings_in
 from tuner.session.load import load_problem
 from tuner.session.night_folder import NightFolder
 from tuner.session.schedule import ScheduledSpace, night_order, priority_after, scheduled
@@ -166,11 +166,7 @@ class Nightly:
                     add_night(self._settings.results, space.name, result.night)
             except Exception as raised:
                 result = _with_error(result, raised, space.file)
-        warnings = [
-            *tuned.warnings,
-            *(text for level, text in messages if level >= logging.WARNING),
-        ]
-        return replace(result, warnings=[*dict.fromkeys(warnings)])
+        return replace(result, warnings=warnings_in([*tuned.messages, *messages]))
 
     def _against_history(self, result: NightResult, verdict: Verdict) -> tuple[NightResult, bool]:
         """Also whether the history lacks it. A night that is resumed may have done this space."""

@@ -59,7 +59,7 @@ class SpaceResult:
     locked: bool = False  # whether it had its turn, and its lock is held
     share: float = math.inf  # the seconds that it was given
     seconds: float = 0
-    warnings: Sequence[str] = ()
+    messages: Sequence[Message] = ()
 
 
 class _Blocked(NamedTuple):
@@ -252,8 +252,6 @@ class Scheduler:
             outcome = _failed(TunerError(f"{turn.scheduled.file}: {error}"), turn.scheduled)
         for message in outcome.messages if turn.in_actor else ():
             _log.log(message.level, "%s", message.text)
-        messages = [*turn.messages, *outcome.messages]
-        warnings = dict.fromkeys(text for level, text in messages if level >= logging.WARNING)
         return SpaceResult(
             scheduled=turn.scheduled,
             verdict=outcome.verdict,
@@ -262,7 +260,7 @@ class Scheduler:
             locked=turn.lock is not None,
             share=turn.time.seconds,
             seconds=outcome.ended - turn.time.start,
-            warnings=[*warnings],
+            messages=[*turn.messages, *outcome.messages],
         )
 
 
