@@ -132,6 +132,7 @@ class Timing:
     plan: str | None = None
     output: str = field(default="", repr=False, compare=False)
     warning: str | None = None
+    code: str | None = None  # of a clean build: two with the same digest run the same code
 
 
 class Planned(NamedTuple):
@@ -164,6 +165,7 @@ class Measurement:
     seconds: float = 0  # for which it held the device
     scale: float = 1  # makes its time comparable with those of other devices
     control: bool = False  # of the current candidate, unasked, to learn about the device
+    build: int = 0  # in confirmation, which of the independent builds ran
 
     @property
     def fault(self) -> Failure | None:

@@ -1,7 +1,7 @@
 """How a run ended, and what writing that back changed."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
@@ -129,6 +129,10 @@ class Verdict:
     diff: str = ""  # to be read: a patch needs the files' own bytes
     left_behind: tuple[LeftBehind, ...] = ()
     reused: int = 0  # of its measurements, those that were taken before it was resumed
+    builds: int = 0  # the independent builds of each side that confirmation compared
+    # For each changed constant, the speedup lost if it alone is put back. None if it cannot be.
+    contributions: Mapping[str, float | None] = field(default_factory=dict)
+    put_back: Mapping[str, int] = field(default_factory=dict)  # values not shown to add anything
 
     @property
     def doubt(self) -> ModelUncertainty | None:

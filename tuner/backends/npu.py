@@ -73,8 +73,9 @@ class NpuBackend(CommandBackend):
             return super().measure(build, request, workload, device)
         command, environment = self._run_of(build, request, workload, device)
         end = time.monotonic() + request.seconds
+        timeout = min(self._command.timeout, request.timeout)
         for _ in range(_MAX_THROTTLED_RUNS):
-            limits = Limits(self._command.timeout, end - time.monotonic(), RUN_BYTES)
+            limits = Limits(timeout, end - time.monotonic(), RUN_BYTES)
             ran = _run_profiled(
                 self._timer, self._kernel, command, build.tree, environment, limits
             )

@@ -41,6 +41,9 @@ class BuildRequest(NamedTuple):
     runtime_constants: tuple[str, ...] = ()  # those that its build reads at start-up
     clean: bool = False  # whether its build must owe nothing to an earlier one
     seconds: float = math.inf  # after which the work is cut
+    layout: int = 0  # which of the ways to lay the code out in memory; 0 is the user's own
+    timeout: float = math.inf  # for one run, if that is less than the space's
+    probe: str | None = None  # a constant whose literal is spoilt, to see whether it is read
 
 
 class Host(NamedTuple):

@@ -75,6 +75,20 @@ def confirm(
     return replace(result, measurements=evaluator.count)
 
 
+def confirm_again(evaluator: Evaluator, chosen: Planned, options: ConfirmOptions) -> Finalist:
+    """Build and time both sides afresh, to see whether a stored verdict still holds."""
+    problem = evaluator.problem
+    search = SearchResult(evaluator.cache, 0)
+    try:
+        return _confirm_one(
+            evaluator, _confirmer(evaluator, search, options), None, chosen
+        ).finalist
+    except OutOfTime:
+        return _out_of_time(problem.space.named(chosen.candidate)).finalist
+    finally:
+        evaluator.devices.builders.clear()
+
+
 def _confirmer(evaluator: Evaluator, search: SearchResult, options: ConfirmOptions) -> Confirmer:
     problem = evaluator.problem
     space, every = problem.space, problem.all_workloads

@@ -28,10 +28,15 @@ class StageConfig(NamedTuple):
     runtime_constants: tuple[str, ...] = ()
     deadline: float = math.inf  # on the monotonic clock
     skip_controls: bool = False  # the budget has no room for one beside the job
+    build: int = 0  # jobs with different numbers share no build
+    layout: int = 0
+    probe: str | None = None
 
     def request(self, candidate: Candidate) -> BuildRequest:
         clean, seconds = self.stage == "confirmation", self.deadline - time.monotonic()
-        return BuildRequest(candidate, self.runtime_constants, clean, seconds)
+        return BuildRequest(
+            candidate, self.runtime_constants, clean, seconds, self.layout, probe=self.probe
+        )
 
 
 @dataclass
@@ -50,6 +55,7 @@ class BuildCache:
 
     def __init__(self, builder: WorkerHandle, at_once: int) -> None:
         self.slowest_seconds = 0.0
+        self.durations: list[float] = []  # of every build, in seconds
         self._builder, self._building, self._lock = builder, Semaphore(at_once), Lock()
         self._slots: dict[Hashable, _Slot] = {}  # the last used is last
 
@@ -87,6 +93,7 @@ class BuildCache:
         with self._building:
             started = time.monotonic()
             build = self._builder.call(Worker.build, request())
+        self.durations.append(time.monotonic() - started)
         if isinstance(build, Build):
             self.slowest_seconds = max(self.slowest_seconds, time.monotonic() - started)
         return build
@@ -108,10 +115,15 @@ class Builders:
     def slowest_seconds(self) -> float:
         return max(cache.slowest_seconds for cache in self._caches.values())
 
+    @property
+    def durations(self) -> list[float]:
+        return [seconds for cache in self._caches.values() for seconds in cache.durations]
+
     def key(self, candidate: Candidate, config: StageConfig) -> Hashable:
         """Candidates with one key share a build."""
         values = zip(self._space.keys, candidate, strict=True)
-        return tuple(None if key in config.runtime_constants else value for key, value in values)
+        built = tuple(None if key in config.runtime_constants else value for key, value in values)
+        return built, config.build, config.probe
 
     def keep(self, candidates: Collection[Candidate], config: StageConfig) -> None:
         """Keep the builds of these candidates, and let the others be evicted."""

@@ -40,6 +40,7 @@ class MeasurementLog:
         self.devices, self.earlier = devices, earlier or ResumeCache()
         self.timer = TimerResolution()
         self.longest_seconds = 0.0  # for which a measurement held its device
+        self.device_seconds = 0.0  # of all that this process measured
         self._space, self._writer, self._checker = space, writer, ResultChecker(space)
         self._lock = Lock()
         self._write_error: Exception | None = None
@@ -81,6 +82,7 @@ class MeasurementLog:
         try:
             with self._lock:
                 result = [self._with_log(self._checker.checked(m)) for m in done.result()]
+                self.device_seconds += sum(measurement.seconds for measurement in result)
                 self._write(
                     stage, [measurement for measurement in result if measurement.was_taken]
                 )

@@ -119,6 +119,9 @@ class _Verdict(_Schema):
     diff: str = ""
     left_behind: tuple[_LeftBehind, ...] = ()
     reused: int = 0
+    builds: int = 0
+    contributions: dict[str, Positive | None] = {}
+    put_back: Values = {}
 
     @model_validator(mode="after")
     def _same_constants(self) -> Self:

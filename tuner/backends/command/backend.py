@@ -137,7 +137,7 @@ class CommandBackend(Backend[Built]):
         self, build: Built, request: BuildRequest, workload: int, device: str | None
     ) -> Timing | Failure:
         filled = self._run_of(build, request, workload, device)
-        limits = Limits(self._command.timeout, request.seconds, RUN_BYTES)
+        limits = Limits(min(self._command.timeout, request.timeout), request.seconds, RUN_BYTES)
         ran = run_command(filled.command, build.tree, filled.variables, limits, read=True)
         return self._in_users_terms(ran.failure, build) or read_lines(ran.stdout, ran.output)
 
