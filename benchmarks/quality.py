@@ -5,9 +5,9 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from benchmarks import recorded, savings, verdicts
+from benchmarks import luck, recorded, savings, verdicts
 
-PARTS = ["recorded", "savings", "verdicts", "choice"]
+PARTS = ["recorded", "savings", "verdicts", "luck", "slow-runs", "slight", "choice"]
 
 
 def main() -> None:
@@ -26,6 +26,12 @@ def main() -> None:
         savings.report(4 * options.seeds, right)
     if "verdicts" in parts:
         verdicts.report(10 * options.seeds)
+    if "luck" in parts:
+        luck.report_builds(20 * options.seeds)
+    if "slow-runs" in parts:
+        luck.report_slow_runs(20 * options.seeds)
+    if "slight" in parts:
+        luck.report_slight_gains(5 * options.seeds)
     if "choice" in parts:
         recorded.report_choice()
     if left.lines and right.lines:

@@ -22,16 +22,19 @@ from tuner.session.tune import RunOptions
 from tuner.space.space import Space
 
 T = TypeVar("T")
-Times = Callable[[Candidate, int], float]
-"""One sample of a candidate, on the workload with this index."""
+Times = Callable[[Candidate, int], float | tuple[float, ...]]
+"""One run's sample or samples of a candidate, on the workload with this index."""
+Luck = Callable[[BuildRequest], float]
+"""The factor on all times of a new build."""
 
 
-class SimulatedBackend(Backend[None]):
+class SimulatedBackend(Backend[float]):
     name = "simulated"
     capabilities = Capabilities(offline=True)
     evidence: Evidence = "replayed"  # so that it gets a device's budget, not the model's
     exact = False
     times: Times
+    luck: Luck | None = None
 
     def __init__(self, space: Space, options: BackendOptions) -> None:
         self.space = space
@@ -39,13 +42,14 @@ class SimulatedBackend(Backend[None]):
     def devices(self) -> tuple[Device, ...]:
         return (Device("simulated"),)
 
-    def build(self, request: BuildRequest) -> None:
-        return None
+    def build(self, request: BuildRequest) -> float:
+        return self.luck(request) if self.luck else 1
 
     def measure(
-        self, build: None, request: BuildRequest, workload: int, device: str | None
+        self, build: float, request: BuildRequest, workload: int, device: str | None
     ) -> Timing:
-        return Timing((self.times(request.candidate, workload),))
+        times = self.times(request.candidate, workload)
+        return Timing(tuple(build * t for t in (times if isinstance(times, tuple) else [times])))
 
 
 class NoLog:
@@ -59,12 +63,16 @@ class NoLog:
 class Simulation:
     """The stages of one run, with nothing stored."""
 
-    def __init__(self, file: Path, settings: Settings, times: Times | None = None) -> None:
+    def __init__(
+        self, file: Path, settings: Settings, times: Times | None = None, luck: Luck | None = None
+    ) -> None:
         BACKENDS["simulated"] = SimulatedBackend
         settings = replace(settings, backend="simulated" if times else None, results=file.parent)
         self.problem = load_problem(file, settings, Executor())
         if times and isinstance(self.problem.backend, SimulatedBackend):
             self.problem.backend.times = times
+        if luck:
+            vars(self.problem.backend).update(luck=luck, capabilities=Capabilities(builds=True))
         self.options = RunOptions.of(self.problem, settings, TimeBudget())
         self.incumbents: list[tuple[int, Candidate]] = []  # after so many measurements
         self._log = MeasurementLog(self.problem.space, in_process(self.problem.backend), NoLog())
@@ -81,8 +89,8 @@ class Simulation:
 
         return run_search(self.problem, evaluator, self.options.search, progress)
 
-    def confirm(self, search: SearchResult, attempt: int = 1) -> ConfirmationResult:
-        options = replace(self.options.confirm, attempt=attempt)
+    def confirm(self, search: SearchResult, attempt: int = 1, **more: Any) -> ConfirmationResult:
+        options = replace(self.options.confirm, attempt=attempt, **more)
         return confirm(self.problem, search, self.evaluator("confirmation"), options)
 
 

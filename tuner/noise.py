@@ -10,12 +10,16 @@ import numpy as np
 
 _WILDEST = 4  # median steps
 _UNITS_PER_US = 10**6
+_MAX_PAIRED, _NEIGHBOURS = 200, 24
 
 
 def typical(values: Sequence[float]) -> float:
     """Hodges and Lehmann's centre: nearly as sharp as the mean, and deaf to outliers."""
     array = np.asarray(values)
-    first, second = np.triu_indices(len(array))
+    first, second = np.triu_indices(min(len(array), _MAX_PAIRED))
+    if len(array) > _MAX_PAIRED:  # each with its next few, as all pairs would be too many
+        first = np.tile(np.arange(len(array)), _NEIGHBOURS)
+        second = (first + np.arange(_NEIGHBOURS).repeat(len(array))) % len(array)
     return float(np.median(array[first] + array[second])) / 2
 
 

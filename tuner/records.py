@@ -149,6 +149,22 @@ class Request(NamedTuple):
     workload: int
 
 
+class Pair(NamedTuple):
+    """The times of the current candidate and of a finalist, taken back to back."""
+
+    workload: int
+    current_us: float
+    finalist_us: float
+    build: int | None  # None where both ran the same code
+
+
+class Carried(NamedTuple):
+    """The pairs of a finalist that no run has settled, and the attempt on which they began."""
+
+    attempt: int
+    pairs: tuple[Pair, ...]
+
+
 Times = tuple[float, ...]
 """A candidate's typical time on each of some workloads, in microseconds."""
 

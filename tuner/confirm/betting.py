@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tuner.confirm.luck import BuildTest
 from tuner.records import Interval
 
 # Four gamblers share the wealth. The bold win soonest on a clear gain, the wary on a slight one.
@@ -20,6 +21,7 @@ _SHARES = np.array([2, 3, 2, 1]) / 8
 _STAKES = np.array([0.98, 0.8, 0.45, 0.15])
 _FULL_WIN = np.array([0.45, 0.9, 0.9, 0.9])  # the margin that wins a whole stake, in noises
 _MIN_NOISE = 1e-9
+_ERRORS_TO_REFUTE = 2  # of the builds, besides what the pairs must show
 
 
 class Bet(NamedTuple):
@@ -40,6 +42,11 @@ class Hypothesis:
     centre: float  # the estimate
     noise: float  # of one gain
     tick: float  # the timer's, as a share of the time
+    builds: BuildTest | None = None  # where the sides' code differs, these have to agree
+
+    @property
+    def speedup(self) -> float:
+        return round(exp(self.centre), 12)  # less the last bits of a sum
 
     @property
     def margin(self) -> float:
@@ -48,16 +55,27 @@ class Hypothesis:
     @property
     def error(self) -> float:
         """The estimate's standard error. It steers what is measured, and proves nothing."""
-        return self.noise / sqrt(len(self.bets)) if self.bets else inf
+        error = self.noise / sqrt(len(self.bets)) if self.bets else inf
+        return max(error, self.builds.error) if self.builds else error
+
+    @property
+    def lacks_builds(self) -> bool:
+        return self.builds is not None and self.builds.centre - self.builds.width <= self.value
 
     @property
     def confirmed(self) -> bool:
-        return self.margin >= self.tick and exceeds(self.bets, self.value, self.alpha)
+        if self.margin < self.tick or self.lacks_builds:
+            return False
+        return exceeds(self.bets, self.value, self.alpha)
 
     @property
     def refuted(self) -> bool:
-        against = reversed_bets(self.bets)
-        return self.margin < -self.tick and exceeds(against, -self.value, self.alpha)
+        builds = self.builds
+        if self.margin >= -self.tick or (
+            builds and (builds.count < 2 or self.margin > -_ERRORS_TO_REFUTE * builds.error)
+        ):
+            return False
+        return exceeds(reversed_bets(self.bets), -self.value, self.alpha)
 
     def bets_needed(self, slack: float = 0) -> float:
         """Bets in all to confirm or refute it, if the margin is `slack` wider."""
@@ -74,17 +92,23 @@ class Hypothesis:
         low = min(lower_bound(self.bets, self.alpha), self.centre - self.tick)
         against = reversed_bets(self.bets)
         high = max(-lower_bound(against, self.alpha), self.centre + self.tick)
+        if builds := self.builds:
+            low = min(low, builds.centre - builds.width)
+            high = max(high, builds.centre + builds.width)
         return (exp(low) if low > -inf else None, exp(high) if high < inf else None)
 
 
 def exceeds(bets: Sequence[Bet], value: float, alpha: float) -> bool:
-    """Whether the gains have shown their centre to lie above `value`."""
+    """Whether the gains show their centre to lie above `value`.
+
+    The wealth at the end counts, and not its peak: later gains can undo an early streak.
+    """
     gains, noises = np.array(bets).reshape(-1, 2).T
     margins = (gains - value) / np.maximum(noises, _MIN_NOISE)
     winnings = _STAKES * np.clip(margins[:, None] / _FULL_WIN, -1, 1)
-    growth = np.cumsum(np.log1p(winnings), axis=0)
+    growth = np.log1p(winnings).sum(axis=0)
     enough = -log(alpha * _SHARES.min()) + 1  # so that a long streak cannot overflow
-    return bool((np.exp(np.minimum(growth, enough)) @ _SHARES >= 1 / alpha).any())
+    return bool(np.exp(np.minimum(growth, enough)) @ _SHARES >= 1 / alpha)
 
 
 def reversed_bets(bets: Sequence[Bet]) -> list[Bet]:

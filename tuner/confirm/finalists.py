@@ -1,11 +1,11 @@
 """How one finalist fares in confirmation, and the confirmer for times that have no noise."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Protocol
+from dataclasses import dataclass, field
+from typing import NamedTuple, Protocol
 
 from tuner.measure.evaluator import Evaluator
-from tuner.records import Failure, Interval, Planned, Request, Times
+from tuner.records import Carried, Failure, Interval, Planned, Request, Times
 from tuner.score import Baseline, meets_min_gain, score
 from tuner.space.space import Space
 from tuner.verdict import Finalist
@@ -25,10 +25,22 @@ class FinalistResult:
     barred: Sequence[int] = ()  # the workloads where its plan cannot pass the guard
     warnings: Sequence[str] = ()
     last: bool = False  # whether there is no point in another finalist
+    builds: int = 1  # of each side
+    carried: int = 0  # of its pairs, those from earlier runs
+    open_pairs: Carried | None = None  # all of them, if a later run should go on from them
+    contributions: Mapping[str, float | None] = field(default_factory=dict)
+    put_back: Mapping[str, int] = field(default_factory=dict)
 
     @property
     def passed(self) -> bool:
         return self.finalist.outcome == "passed"
+
+
+class Contribution(NamedTuple):
+    """What one changed constant adds to a candidate."""
+
+    ratio: float  # the speedup that is lost if it is put back
+    needed: bool
 
 
 class Confirmer(Protocol):
@@ -37,6 +49,9 @@ class Confirmer(Protocol):
     current_times: Times
 
     def confirm(self, planned: Planned) -> FinalistResult: ...
+
+    def contribution(self, planned: Planned, without: Planned) -> Contribution | None:
+        """None if the candidate `without` that constant cannot be timed."""
 
 
 class ExactConfirmer:
@@ -63,6 +78,15 @@ class ExactConfirmer:
             return FinalistResult(finalist, base.times, times, intervals, [0] * len(times))
         finalist = Finalist(values, "failed", reason, speedup, (speedup, speedup))
         return FinalistResult(finalist, barred=broken)
+
+    def contribution(self, planned: Planned, without: Planned) -> Contribution | None:
+        every = self._evaluator.problem.all_workloads
+        own, other = (self._evaluator.times(side, every) for side in (planned, without))
+        if not (isinstance(own, tuple) and isinstance(other, tuple)):
+            return None
+        whole, part = score(self._base, own), score(self._base, other)
+        ratio = whole.speedup / part.speedup
+        return Contribution(ratio, needed=ratio > 1 or not part.guarded)
 
 
 def run_untried(planned: Planned, evaluator: Evaluator, cached: bool) -> Failure | None:

@@ -1,27 +1,35 @@
-"""Confirm a finalist on noisy times: paired with its reference, in random order on one device."""
+"""Confirm a finalist on noisy times: measure pairs until the tests end, and say how it fared."""
 
-import random
-from collections.abc import Collection, Sequence
-from math import exp
-from statistics import fmean, median
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from math import exp, inf, log1p
+from statistics import median
 
 from tuner.confirm.finalists import (
     PASSES,
+    Contribution,
     FinalistResult,
     breaks_guard,
     failed,
     gains_too_little,
-    run_untried,
+    guard_text,
 )
+from tuner.confirm.pairs import PairRunner, Sides
 from tuner.confirm.sequential import Pairing, Requirements, SequentialTest
+from tuner.confirm.slow_runs import SlowRuns, Suspect
 from tuner.errors import OutOfTime
+from tuner.measure.cache import TimingCache
 from tuner.measure.evaluator import Evaluator
-from tuner.records import Failure, Interval, Planned, Request, Times
+from tuner.records import Candidate, Carried, Failure, Interval, Pair, Planned, Times
 from tuner.verdict import Finalist
+
+_CONTRIBUTION_ALPHA = 0.01
+_CONTRIBUTION_SHARE = 0.5  # of `min_gain`, that a constant has to add
+_ERRORS_TO_BE_NEEDED = 4
 
 
 class PairedConfirmer:
-    """The `Confirmer` for noisy times: it measures pairs until a sequential test ends."""
+    """The `Confirmer` for noisy times."""
 
     def __init__(
         self,
@@ -29,145 +37,201 @@ class PairedConfirmer:
         requirements: Requirements,
         current_times: Times,
         original_works_on: Collection[int],
-        seed: int,
-        prints_plans: bool,
+        seed: int | str,
+        searched: TimingCache,
+        carried: Mapping[Candidate, Carried],
     ) -> None:
         problem = evaluator.problem
         self._evaluator, self._space, self._requirements = evaluator, problem.space, requirements
         self.current_times, self._original_works_on = current_times, original_works_on
-        self._coin, self._prints_plans = random.Random(f"pairs {seed}"), prints_plans
-        original = problem.plans.get(problem.original)
-        self._references = (
-            problem.current,
-            original if isinstance(original, Planned) else problem.current,
+        self._runner, self._searched, self._carried = (
+            PairRunner(evaluator, seed),
+            searched,
+            carried,
         )
+        original = problem.plans.get(problem.original)
+        self._original = original if isinstance(original, Planned) else problem.current
 
     def confirm(self, planned: Planned) -> FinalistResult:
-        evaluator, (current, original) = self._evaluator, self._references
-        values = self._space.named(planned.candidate)
-        evaluator.keep_builds([original.candidate, planned.candidate])
-        if self._prints_plans:
-            run_untried(current, evaluator, cached=True)
-            run_untried(original, evaluator, cached=True)  # where it fails, it is no limit
-            if failure := run_untried(planned, evaluator, cached=True):
-                return failed(values, failure)
-        key, every = evaluator.cache.owner, range(len(self.current_times))
-        if not (changed := [n for n in every if key(planned, n) != key(current, n)]):
+        evaluator, values = self._evaluator, self._space.named(planned.candidate)
+        sides = Sides(planned, evaluator.problem.current, self._original)
+        attempt, carried = self._carried.get(planned.candidate, (self._requirements.attempt, ()))
+        if isinstance(changed := self._begin(sides, carried), Failure):
+            return failed(values, changed)
+        if not changed:
             reason = "has the current plan on every workload"
             return FinalistResult(Finalist(values, "failed", reason, 1.0, (1.0, 1.0)))
-        limited = (n for n in changed if n in self._original_works_on)
+        key = evaluator.cache.owner
         retuned = [
-            n for n in limited if key(original, n) not in (key(current, n), key(planned, n))
+            n
+            for n in changed
+            if n in self._original_works_on
+            and key(sides.original, n) not in (key(sides.reference, n), key(planned, n))
         ]
-        test = SequentialTest(self._requirements, changed, retuned)
+        test = SequentialTest(replace(self._requirements, attempt=attempt), changed, retuned)
+        test.carry(carried, evaluator.log.timer.tick_us)
+        slow_runs = SlowRuns(changed, self._requirements.max_slowdown)
+        for n in changed:
+            before = self._searched.times(sides.reference, n), self._searched.times(planned, n)
+            slow_runs.add_earlier(n, *before)
+            slow_runs.add_earlier(n, *([*zip(*test.pairs[Pairing(n)], strict=True)] or ((), ())))
         try:
-            return self._run_test(planned, test)
+            result = self._run_tests(values, test, slow_runs)
         except OutOfTime:
-            return self._undecided(planned, test, "the time ran out", last=True)
+            result = replace(self._undecided(values, test, "the time ran out"), last=True)
+        return replace(result, builds=test.builds, carried=test.carried)
 
-    def _run_test(self, planned: Planned, test: SequentialTest) -> FinalistResult:
-        evaluator = self._evaluator
-        while pairings := test.wanted():
-            # With devices to spare, several rounds run at once. They count in the order begun.
-            room = self._requirements.max_pairs - max(
-                len(test.pairs[pairing]) for pairing in pairings
-            )
-            rounds = min(max(evaluator.devices.device_count // len(pairings), 1), room)
-            if not evaluator.time.has_time_for(
-                2 * evaluator.log.seconds_for(rounds * len(pairings))
-            ):
-                raise OutOfTime
-            pairs, failure = self._pairs(planned, pairings * rounds)
+    def contribution(self, planned: Planned, without: Planned) -> Contribution | None:
+        requirements = self._requirements
+        if isinstance(changed := self._begin(Sides(planned, without, without)), Failure):
+            return None
+        if not changed:
+            return Contribution(1.0, needed=False)
+        share = replace(
+            requirements,
+            min_gain=requirements.min_gain * _CONTRIBUTION_SHARE,
+            max_slowdown=inf,
+            attempt=1,
+            alpha=_CONTRIBUTION_ALPHA,
+        )
+        test, failure = SequentialTest(share, changed, ()), None
+        while not failure and (pairings := test.wanted()):
+            failure = self._runner.take_pairs(pairings, test, SlowRuns(changed, inf))
+        if failure:
+            return None
+        # It may add nothing to the score, and yet be what keeps one workload inside the guard.
+        guards = (test.guard(Pairing(n)) for n in changed)
+        least = max(guard.centre - _ERRORS_TO_BE_NEEDED * guard.error for guard in guards)
+        needed = test.passed() or (len(changed) > 1 and least > log1p(requirements.max_slowdown))
+        return Contribution(test.gain().speedup, needed)
+
+    def _begin(self, sides: Sides, carried: Sequence[Pair] = ()) -> list[int] | Failure:
+        """The workloads on which the two sides have different plans."""
+        self._runner.begin(sides, max((pair.build or 0 for pair in carried), default=0))
+        if self._searched.has_printed_plans and (failure := self._runner.learn_plans()):
+            return failure
+        key, every = self._evaluator.cache.owner, range(len(self.current_times))
+        return [n for n in every if key(sides.own, n) != key(sides.reference, n)]
+
+    def _run_tests(
+        self, values: Mapping[str, int], test: SequentialTest, slow_runs: SlowRuns
+    ) -> FinalistResult:
+        """What a median hides is looked for only once the medians have passed."""
+        runner, timer, looked = self._runner, self._evaluator.log.timer, False
+        while True:
+            suspects, pairings = list[Suspect](), test.wanted()
+            if not pairings and not test.passed():
+                return self._not_passed(values, test)
+            if not pairings:
+                ticks = [*map(timer.tick_us, range(len(self.current_times)))]
+                suspects = slow_runs.suspects(ticks)
+                pairings = [*dict.fromkeys(Pairing(suspect.workload) for suspect in suspects)]
+            if suspects and (suspects[0].proven or not test.room_for(pairings)):
+                return self._with_suspects(values, test, slow_runs, suspects)
+            if pairings:
+                failure = runner.take_pairs(pairings, test, slow_runs)
+            elif not looked and (workloads := slow_runs.lacking()):
+                failure, looked = runner.take_runs(workloads, slow_runs), True
+            else:
+                return self._passed(values, test, slow_runs)
             if failure and failure.is_fault:
-                values = self._space.named(planned.candidate)
                 return failed(values, failure)
-            for start in range(0, len(pairs), len(pairings)):
-                taken = zip(pairings, pairs[start:], strict=False)
-                test.add(
-                    {pairing: pair for pairing, pair in taken if pair}, evaluator.log.timer.tick_us
-                )
             if failure and test.wanted():
-                return self._undecided(planned, test, "the table has no more samples")
-        return self._conclude(planned, test)
+                return self._undecided(values, test, "the table has no more samples")
+            if failure and suspects and test.passed():
+                return self._with_suspects(values, test, slow_runs, suspects)
 
-    def _pairs(
-        self, planned: Planned, pairings: Sequence[Pairing]
-    ) -> tuple[list[tuple[float, float] | None], Failure | None]:
-        # By the coin, neither a drift nor the luck of going second can favour one side.
-        swaps = [self._coin.random() < 0.5 for _ in pairings]
-        jobs = []
-        for pairing, swap in zip(pairings, swaps, strict=True):
-            sides = self._references[pairing.original], planned
-            jobs.append([Request(side, pairing.workload) for side in sides[:: -1 if swap else 1]])
-        pairs: list[tuple[float, float] | None] = []
-        failures = []
-        for swap, outcomes in zip(swaps, self._evaluator.measure(jobs), strict=True):
-            match outcomes[:: -1 if swap else 1]:
-                case [int() | float() as reference, int() | float() as own]:
-                    pairs.append((reference, own))
-                case _:
-                    pairs.append(None)
-                    failures += [outcome for outcome in outcomes if isinstance(outcome, Failure)]
-        return pairs, max(failures, key=lambda failure: failure.is_fault, default=None)
-
-    def _conclude(self, planned: Planned, test: SequentialTest) -> FinalistResult:
+    def _not_passed(self, values: Mapping[str, int], test: SequentialTest) -> FinalistResult:
         space, gain = self._space, test.gain()
-        values, speedup = space.named(planned.candidate), exp(gain.centre)
-        if test.passed():
-            return self._passed(Finalist(values, "passed", PASSES, speedup, gain.interval()), test)
         if (pairing := test.broken()) is not None:
-            ratio = exp(-test.guard(pairing).centre)
-            reason = breaks_guard(space, pairing.workload, ratio)
+            reason = breaks_guard(space, pairing.workload, exp(-test.guard(pairing).centre))
             if pairing.original:
                 reason += " than before the first tuning"
         elif test.gains_too_little():
-            reason = gains_too_little(speedup, space.min_gain)
+            reason = gains_too_little(gain.speedup, space.min_gain)
         elif test.too_coarse():
-            tick = max(
-                self._evaluator.log.timer.tick_us(pairing.workload) for pairing in test.pairs
-            )
-            cause = f"the timer's tick of {tick:g} us is too coarse"
-            return self._undecided(planned, test, cause)
+            timer = self._evaluator.log.timer
+            tick = max(timer.tick_us(pairing.workload) for pairing in test.pairs)
+            return self._undecided(values, test, f"the timer's tick of {tick:g} us is too coarse")
+        elif test.out_of_builds():
+            cause = f"at this noise and luck, {test.max_builds} builds a side were too few"
+            return self._undecided(values, test, cause)
         else:
-            cause = (
-                f"at this noise, {self._requirements.max_pairs} pairs a workload would be too few"
-            )
-            return self._undecided(planned, test, cause)
-        finalist = Finalist(values, "failed", reason, speedup, gain.interval())
-        return FinalistResult(finalist, barred=[pairing.workload] if pairing else [])
+            cause = f"at this noise, {test.max_pairs} pairs a workload would be too few"
+            return self._undecided(values, test, cause)
+        finalist = Finalist(values, "failed", reason, gain.speedup, gain.interval())
+        if pairing:
+            return FinalistResult(finalist, barred=[pairing.workload])
+        return FinalistResult(finalist, open_pairs=test.to_carry())
 
-    def _passed(self, finalist: Finalist, test: SequentialTest) -> FinalistResult:
-        before, after, counts, warnings = [], [], [], []
+    def _with_suspects(
+        self,
+        values: Mapping[str, int],
+        test: SequentialTest,
+        slow_runs: SlowRuns,
+        suspects: Sequence[Suspect],
+    ) -> FinalistResult:
+        """No more can be measured, or need be."""
+        if (suspect := next((s for s in suspects if s.proven or not s.lone), None)) is None:
+            return self._passed(values, test, slow_runs, suspects)
+        gain, label = test.gain(), self._space.workloads[suspect.workload].label
+        finalist = Finalist(values, "failed", "", gain.speedup, gain.interval())
+        if suspect.proven:
+            reason = f"breaks the guard on {label}, as {suspect.what}: {guard_text(self._space)}"
+            finalist = replace(finalist, reason=reason)
+        else:
+            reason = f"could not be confirmed: on {label}, {suspect.what}"
+            finalist = replace(finalist, outcome="unsettled", reason=reason, unsettled=(label,))
+        return FinalistResult(finalist, barred=[suspect.workload])
+
+    def _passed(
+        self,
+        values: Mapping[str, int],
+        test: SequentialTest,
+        slow_runs: SlowRuns,
+        excused: Sequence[Suspect] = (),
+    ) -> FinalistResult:
+        before, after, counts, workloads = [], [], [], self._space.workloads
         intervals: list[Interval] = []
-        for index, workload in enumerate(self._space.workloads):
+        for index in range(len(workloads)):
             pairs, guard = test.pairs[Pairing(index)], test.guard(Pairing(index))
-            now, then = zip(*pairs, strict=True) if pairs else ((self.current_times[index],),) * 2
-            before.append(median(now))
+            before.append(median([now for now, _ in pairs] or [self.current_times[index]]))
             after.append(before[-1] * exp(-guard.centre))
             intervals.append(guard.interval() if pairs else (1, 1))
             counts.append(len(pairs))
-            if (ratio := fmean(then) / fmean(now)) > 1 + self._requirements.max_slowdown:
-                warnings.append(
-                    f"in its pairs the mean time of {workload.label} rose by {ratio - 1:.1%}"
-                )
+        warnings = [
+            f"on {workloads[suspect.workload].label}, {suspect.what}, which was taken for noise"
+            for suspect in excused
+        ] + [
+            f"a run of {workloads[index].label} prints times from {least:.4g} to {most:.4g} us, "
+            "and the speedup is that of their median; make each case a workload"
+            for index, least, most in slow_runs.unlike_lines()
+        ]
+        gain = test.gain()
         return FinalistResult(
-            finalist, tuple(before), tuple(after), intervals, counts, warnings=warnings
+            Finalist(values, "passed", PASSES, gain.speedup, gain.interval()),
+            tuple(before),
+            tuple(after),
+            intervals,
+            counts,
+            warnings=warnings,
+            open_pairs=test.to_carry() if test.carried else None,
         )
 
     def _undecided(
-        self, planned: Planned, test: SequentialTest, cause: str, last: bool = False
+        self, values: Mapping[str, int], test: SequentialTest, cause: str
     ) -> FinalistResult:
         space, gain = self._space, test.gain()
         measured = test.has_every_workload()
         runs, pairs = (measured and test.runs_to_settle()) or (None, None)
         finalist = Finalist(
-            space.named(planned.candidate),
+            values,
             "unsettled",
             f"could not be confirmed: {cause}",
-            exp(gain.centre) if measured else None,
+            gain.speedup if measured else None,
             gain.interval(),
             tuple(space.workloads[index].label for index in test.unsettled()),
             runs,
             pairs,
         )
-        return FinalistResult(finalist, barred=test.too_near_guard(), last=last)
+        return FinalistResult(finalist, barred=test.too_near_guard(), open_pairs=test.to_carry())

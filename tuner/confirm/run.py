@@ -2,23 +2,39 @@
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from math import log1p
+from dataclasses import dataclass, field, replace
+from functools import partial
+from math import inf, log, log1p
 from typing import Literal
 
-from tuner.confirm.finalists import Confirmer, ExactConfirmer, FinalistResult, failed, run_untried
+from tuner.confirm.contributions import simplified
+from tuner.confirm.finalists import (
+    Confirmer,
+    ExactConfirmer,
+    FinalistResult,
+    failed,
+    gains_too_little,
+    run_untried,
+)
 from tuner.confirm.paired import PairedConfirmer
 from tuner.confirm.robustness import RobustnessCheck
 from tuner.confirm.sequential import Requirements
 from tuner.confirm.socs import soc_bests
 from tuner.errors import OutOfTime
 from tuner.measure.baseline import measure_baseline
+from tuner.measure.cache import TimingCache
 from tuner.measure.evaluator import Evaluator
 from tuner.measure.problem import Problem
+from tuner.noise import typical
 from tuner.records import Failure, Planned
 from tuner.score import MAX_FINALISTS
 from tuner.search.run import SearchResult
+from tuner.search.strategy import Ranking
+from tuner.store.pairs import OpenFinalists
 from tuner.verdict import Finalist, SocBest
+
+_AGAIN_ALPHA = 0.025
+_CLEARLY_MORE = 0.1
 
 
 @dataclass(frozen=True)
@@ -28,6 +44,7 @@ class ConfirmOptions:
     max_pairs: int
     seed: int
     attempt: int = 1  # counts the nights that tested finalists against these current values
+    carried: OpenFinalists = field(default_factory=dict)  # the pairs that earlier runs left open
 
 
 @dataclass(frozen=True)
@@ -47,6 +64,12 @@ class ConfirmationResult:
     def winner(self) -> FinalistResult | None:
         return self.finalists[-1] if self.finalists and self.finalists[-1].passed else None
 
+    def left_open(self, earlier: OpenFinalists) -> OpenFinalists:
+        """The pairs for the next run to go on from, with `earlier` ones that were not touched."""
+        own = {tuple(r.finalist.values.values()): r.open_pairs for r in self.finalists}
+        every = own | {key: pairs for key, pairs in earlier.items() if key not in own}
+        return {candidate: pairs for candidate, pairs in every.items() if pairs}
+
 
 def confirm(
     problem: Problem, search: SearchResult, evaluator: Evaluator, options: ConfirmOptions
@@ -61,6 +84,9 @@ def confirm(
         result = replace(result, soc_bests=soc_bests(problem, search, robustness))
         confirmer = _confirmer(evaluator, search, options)
         result = replace(result, current_times=confirmer.current_times)
+        search = replace(
+            search, ranking=_with_carried_first(problem, search.ranking, options.carried)
+        )
         finalists = [*_in_turn(evaluator, search, confirmer, robustness)]
     except OutOfTime:
         finalists = [_out_of_time(problem.space.named(best)) for best, _ in search.ranking[:1]]
@@ -76,17 +102,32 @@ def confirm(
 
 
 def confirm_again(evaluator: Evaluator, chosen: Planned, options: ConfirmOptions) -> Finalist:
-    """Build and time both sides afresh, to see whether a stored verdict still holds."""
+    """Build and time both sides afresh, to see whether a stored verdict still holds.
+
+    No search has flattered this one candidate, so a laxer test will do: that it is still faster.
+    """
     problem = evaluator.problem
-    search = SearchResult(evaluator.cache, 0)
+    space, unsearched = problem.space, TimingCache(by_plan=False, by_printed_plan=False)
+    weights, pairs = [workload.weight for workload in space.workloads], 2 * options.max_pairs
+    requirements = Requirements(weights, 0, space.max_slowdown, pairs, alpha=_AGAIN_ALPHA)
     try:
-        return _confirm_one(
-            evaluator, _confirmer(evaluator, search, options), None, chosen
-        ).finalist
+        base, working = measure_baseline(evaluator, problem.all_workloads, warn=False)
+        confirmer: Confirmer = ExactConfirmer(evaluator, base)
+        if not problem.backend.exact:
+            known = evaluator.cache if evaluator.cache.has_printed_plans else unsearched
+            seed = f"{options.seed} again"
+            confirmer = PairedConfirmer(
+                evaluator, requirements, base.times, working, seed, known, {}
+            )
+        finalist = _confirm_one(evaluator, confirmer, None, chosen).finalist
     except OutOfTime:
-        return _out_of_time(problem.space.named(chosen.candidate)).finalist
+        return _out_of_time(space.named(chosen.candidate)).finalist
     finally:
         evaluator.devices.builders.clear()
+    if finalist.outcome == "passed" and (finalist.interval[1] or inf) < 1 + space.min_gain:
+        reason = gains_too_little(finalist.speedup or 1, space.min_gain)
+        return replace(finalist, outcome="failed", reason=reason)
+    return finalist
 
 
 def _confirmer(evaluator: Evaluator, search: SearchResult, options: ConfirmOptions) -> Confirmer:
@@ -110,8 +151,28 @@ def _confirmer(evaluator: Evaluator, search: SearchResult, options: ConfirmOptio
         search.noise,
         options.attempt,
     )
-    works_on, prints_plans = {*search.original_works_on, *working}, search.cache.has_printed_plans
-    return PairedConfirmer(evaluator, requirements, shown, works_on, options.seed, prints_plans)
+    works_on = {*search.original_works_on, *working}
+    # Pairs that go on from an earlier run's must not repeat its layouts.
+    more = sum(len(pairs) for _, pairs in options.carried.values())
+    seed = f"{options.seed} {more}" if more else options.seed
+    return PairedConfirmer(
+        evaluator, requirements, shown, works_on, seed, search.cache, options.carried
+    )
+
+
+def _with_carried_first(problem: Problem, ranking: Ranking, carried: OpenFinalists) -> Ranking:
+    """A finalist that an earlier run left open goes first while its pairs show a gain."""
+    gains = {
+        candidate: typical([log(pair.current_us / pair.finalist_us) for pair in pairs])
+        for candidate, (_, pairs) in carried.items()
+        if pairs and candidate in problem.candidates
+    }
+    best = max(gains, key=gains.__getitem__, default=None)
+    if best is None or gains[best] < log1p(problem.space.min_gain) / 2:
+        return ranking
+    # One that the search clearly prefers must not be passed over for a slight gain.
+    ahead = [entry for entry in ranking[:1] if entry[1] > gains[best] + _CLEARLY_MORE]
+    return [*ahead, (best, inf), *ranking[len(ahead) :]]
 
 
 def _in_turn(
@@ -134,12 +195,25 @@ def _in_turn(
             continue
         if count and not problem.backend.exact and gain < log1p(problem.space.min_gain):
             continue  # the search flatters, and even it saw too little
-        yield (result := _confirm_one(evaluator, confirmer, robustness, planned))
+        yield (result := _with_contributions(evaluator, confirmer, robustness, planned))
         if result.passed or result.last or (count := count + 1) == MAX_FINALISTS:
             return
         barred.update(keys[index] for index in result.barred)
         if result.finalist.speedup is not None:  # a failed build or run says nothing of its plans
             tested.add(keys)
+
+
+def _with_contributions(
+    evaluator: Evaluator,
+    confirmer: Confirmer,
+    robustness: RobustnessCheck | None,
+    planned: Planned,
+) -> FinalistResult:
+    confirm_one = partial(_confirm_one, evaluator, confirmer, robustness)
+    result = confirm_one(planned)
+    return (
+        simplified(evaluator.problem, confirmer, result, confirm_one) if result.passed else result
+    )
 
 
 def _confirm_one(
@@ -164,6 +238,8 @@ def _with_test(result: ConfirmationResult, evaluator: Evaluator) -> Confirmation
     space, winner = evaluator.problem.space, result.winner
     if not (winner and space.tree and space.command and space.command.test):
         return result
+    evaluator.use_build(0, 0)  # with no padding, as the patch would leave it
+    evaluator.keep_builds([])
     try:
         failure = evaluator.test(tuple(winner.finalist.values.values()))
     except OutOfTime:

@@ -7,15 +7,18 @@ worst loses a true gain.
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from math import ceil, inf, log, log1p, sqrt
 from statistics import median, median_low
 from typing import NamedTuple
 
 from scipy.special import stdtrit
 
-from tuner.confirm import betting
+from tuner.confirm import betting, luck
 from tuner.confirm.betting import Bet, Hypothesis
+from tuner.confirm.luck import BuildGain, BuildTest
 from tuner.noise import noise_of, typical, untamed_noise_of
+from tuner.records import Carried, Pair
 from tuner.score import MAX_FINALISTS
 
 GAIN_ALPHA = 0.01 / MAX_FINALISTS  # a false gain in at most one run of 100, over all finalists
@@ -29,6 +32,11 @@ _SURE_OF_NO_GAIN = 0.93
 _SUSPECT_ERRORS = 1.5
 _HOPELESS_ERRORS = 2.5
 _WORKLOADS_FOR_EACH_SUSPECT = 100  # that is measured at once, as a choice weighs every workload
+_SLIGHT = 0.03  # a finalist that can hope for no more above `min_gain` has been seen well enough
+
+_BUILDS_PER_PAIR, _MIN_MAX_BUILDS = 0.15, 12
+_LAXER_OVER_BUILDS = 7.5  # the builds' test has the gain's alpha, and the pairs' only backs it up
+_PAIRS_FOR_A_SETTLED_BUILD = 5
 
 _RECENT = 9
 _OUTLIER = 5  # noises
@@ -52,6 +60,11 @@ class Requirements:
     max_pairs: int
     noise: float = 0  # of one log time, if the search has seen it
     attempt: int = 1
+    alpha: float = GAIN_ALPHA
+
+    @property
+    def max_builds(self) -> int:
+        return max(round(self.max_pairs * _BUILDS_PER_PAIR), _MIN_MAX_BUILDS)
 
     @property
     def strictness(self) -> int:
@@ -66,7 +79,7 @@ class SequentialTest:
         self, requirements: Requirements, changed: Sequence[int], retuned: Collection[int]
     ) -> None:
         """Workloads outside `changed` keep their plan. `retuned` ones also face the original."""
-        self._requirements, self._retuned = requirements, set(retuned)
+        self.requirements, self._retuned = requirements, set(retuned)
         total = sum(requirements.weights)
         self._shares = {index: requirements.weights[index] / total for index in changed}
         self.pairs: dict[Pairing, list[tuple[float, float]]] = defaultdict(list)
@@ -76,9 +89,20 @@ class SequentialTest:
         self._noises: dict[Pairing, tuple[float, int]] = defaultdict(lambda: (0.0, 0))
         self._noise, self._steps = requirements.noise * sqrt(2) or _USUAL_NOISE, 0
         self._tail_factor, self._ticks_us = 1.0, dict[int, float]()
+        self.over_builds = False  # whether the sides' code differs, so that a build has its luck
+        self.build = 0  # the number of the last
+        self._builds: dict[Pairing, list[int]] = defaultdict(list)  # of each pair
+        self._by_build: dict[Pairing, dict[int, BuildGain]] = defaultdict(dict)
+        self._hypotheses: dict[object, Hypothesis] = {}  # until the next pair
+        self._taken: list[Pair] = []  # those against the current values, in their order
+        self.carried, self._min_rounds = 0, 0
+        self.max_pairs, self.max_builds = requirements.max_pairs, requirements.max_builds
 
     def wanted(self) -> list[Pairing]:
         """The pairings to measure next. With none, the test is over."""
+        lacking = [Pairing(index) for index in self._rounds.lacking()]
+        if len(self._rounds.bets) < self._min_rounds and self.room_for(lacking):
+            return lacking
         if self.broken() is not None or self.gains_too_little():
             return []
         guards, gain = dict(self._open_guards()), self.gain()
@@ -95,27 +119,83 @@ class SequentialTest:
         elif gain.confirmed:
             pairings = list(guards)
         else:
-            pairings = [Pairing(index) for index in self._rounds.lacking()]
-        return (
-            pairings
-            if all(len(self._bets[pairing]) < self._requirements.max_pairs for pairing in pairings)
-            else []
-        )
+            pairings = lacking
+        return pairings if self.room_for(pairings) and not self.out_of_builds() else []
+
+    def carry(self, pairs: Sequence[Pair], tick_us: Callable[[int], float]) -> None:
+        """Go on from an earlier run's pairs, with a new allowance.
+
+        It is not dropped before it has had as many rounds again, so no run repeats the last.
+        """
+        taken = [pair for pair in pairs if pair.workload in self._shares]
+        for build, some in groupby(taken, key=lambda pair: pair.build):
+            batch: dict[Pairing, tuple[float, float]] = {}
+            for workload, current, finalist, _ in some:
+                if Pairing(workload) in batch:
+                    self.add(batch, tick_us, build)
+                    batch = {}
+                batch[Pairing(workload)] = current, finalist
+            self.add(batch, tick_us, build)
+        if taken:
+            rounds = len(self._rounds.bets)
+            fresh = min(max(rounds, MIN_PAIRS), self.requirements.max_pairs // 2)
+            self.carried, self._min_rounds = len(taken), rounds + fresh
+            most = max(map(len, self.pairs.values())) + self.requirements.max_pairs
+            self.max_pairs, self.max_builds = most, self.max_builds + self.build
+
+    def room_for(self, pairings: Sequence[Pairing]) -> int:
+        """How many more pairs each of them may have."""
+        most = max((len(self.pairs[pairing]) for pairing in pairings), default=0)
+        return max(self.max_pairs - most, 0)
+
+    def out_of_builds(self) -> bool:
+        hypotheses = self.gain(), *(hypothesis for _, hypothesis in self._open_guards())
+        last = self.build >= self.max_builds
+        return last and any(hypothesis.lacks_builds for hypothesis in hypotheses)
+
+    @property
+    def builds(self) -> int:
+        """How many of each side were compared."""
+        return len({build for builds in self._builds.values() for build in builds})
+
+    def wants_new_build(self, pairings: Sequence[Pairing]) -> bool:
+        """Whether the last build has had its share of the pairs of those that are wanted."""
+        if not self.over_builds or self.build >= self.max_builds:
+            return False
+        hypotheses = self._open(pairings) or [self.gain()]
+        share = max(map(self._pairs_a_build, hypotheses))
+        if not any(hypothesis.lacks_builds for hypothesis in hypotheses):
+            share = max(2 * share, _PAIRS_FOR_A_SETTLED_BUILD)
+        return all(self._builds[pairing].count(self.build) >= share for pairing in pairings)
 
     def add(
-        self, pairs: Mapping[Pairing, tuple[float, float]], tick_us: Callable[[int], float]
+        self,
+        pairs: Mapping[Pairing, tuple[float, float]],
+        tick_us: Callable[[int], float],
+        build: int | None = None,
     ) -> None:
-        """Take pairs of (reference's time, finalist's time), for some of those wanted."""
+        """Take pairs of (reference's time, finalist's time), for some of those wanted.
+
+        `build` numbers the builds that ran, unless both sides have the same code.
+        """
+        self.over_builds |= build is not None
+        self.build = max(self.build, build or 0)
+        self._hypotheses.clear()
         round_noise = self._round_noise()
         for pairing, pair in pairs.items():
             noise = self._noise_of(pairing)
             if not pairing.original:
                 self._rounds.add(pairing.workload, pair, noise, round_noise)
+                self._taken.append(Pair(pairing.workload, *pair, build))
             self.pairs[pairing].append(pair)
             self._bets[pairing].append(Bet(log(pair[0] / pair[1]), noise))
             series = [bet.gain for bet in self._bets[pairing]]
             self._centres[pairing], self._noises[pairing] = typical(series), noise_of([series])
             self._ticks_us[pairing.workload] = tick_us(pairing.workload)
+            self._builds[pairing].append(build or 0)
+            if self.over_builds:
+                columns = self.pairs[pairing], self._builds[pairing]
+                self._by_build[pairing] = luck.gains_by_build(*columns, noise)
         self._steps = sum(steps for _, steps in self._noises.values())
         if self._steps >= _MIN_STEPS:
             every = [[bet.gain for bet in bets] for bets in self._bets.values()]
@@ -124,21 +204,26 @@ class SequentialTest:
             self._tail_factor = max(untamed_noise_of(every) / (self._noise or inf), 1)
 
     def gain(self) -> Hypothesis:
-        shares = [(Pairing(index), share) for index, share in self._shares.items()]
-        return Hypothesis(
-            self._rounds.bets,
-            log1p(self._requirements.min_gain),
-            GAIN_ALPHA / self._requirements.strictness,
-            centre=sum(share * self._centres[pairing] for pairing, share in shares),
-            noise=self._round_noise(),
-            tick=sum(share * self._tick(pairing) for pairing, share in shares),
-        )
+        if None not in self._hypotheses:
+            self._hypotheses[None] = self._gain()
+        return self._hypotheses[None]
 
     def guard(self, pairing: Pairing, slowdown: float | None = None, ways: int = 1) -> Hypothesis:
-        limit = self._requirements.max_slowdown if slowdown is None else slowdown
-        centre, noise, tick = self._centres[pairing], self._noise_of(pairing), self._tick(pairing)
-        alpha = GUARD_ALPHA / (ways * self._requirements.strictness)
-        return Hypothesis(self._bets[pairing], -log1p(limit), alpha, centre, noise, tick)
+        if (key := (pairing, slowdown, ways)) not in self._hypotheses:
+            limit = self.requirements.max_slowdown if slowdown is None else slowdown
+            alpha = GUARD_ALPHA / (ways * self.requirements.strictness)
+            centre, noise = self._centres[pairing], self._noise_of(pairing)
+            builds = self._build_test([*self._by_build[pairing].values()], noise, alpha)
+            self._hypotheses[key] = Hypothesis(
+                self._bets[pairing],
+                -log1p(limit),
+                alpha,
+                builds.centre if builds and builds.count > 1 else centre,
+                noise,
+                self._tick(pairing),
+                builds,
+            )
+        return self._hypotheses[key]
 
     def has_every_workload(self) -> bool:
         return all(self.pairs[Pairing(index)] for index in self._shares)
@@ -152,8 +237,20 @@ class SequentialTest:
         )
 
     def gains_too_little(self) -> bool:
+        """Whether it has been shown to, or shows no gain and could hope for only a slight one."""
         gain = self.gain()
-        return gain.margin + gain.tick + self._slack(gain) < 0
+        hope = gain.margin + gain.tick + self._slack(gain)
+        # Half of `min_gain` is worth following up, as long as more can be measured.
+        going = self.room_for([*map(Pairing, self._shares)]) and self.build < self.max_builds
+        shows_none = gain.margin + gain.tick + (gain.value / 2 if going else 0) < 0
+        return hope < 0 or (shows_none and hope < _SLIGHT and (not going or self._hopeless(gain)))
+
+    def to_carry(self) -> Carried | None:
+        """The pairs so far, unless they have shown that it gains too little."""
+        gain = self.gain()
+        if not self._taken or gain.margin + gain.tick + self._slack(gain) < 0:
+            return None
+        return Carried(self.requirements.attempt, tuple(self._taken))
 
     def too_coarse(self) -> bool:
         """Whether the timer stands in the way more than the noise."""
@@ -169,7 +266,7 @@ class SequentialTest:
 
     def too_near_guard(self) -> list[int]:
         """The workloads that lie too near the guard for the pairs allowed."""
-        most, guards = self._requirements.max_pairs, self._open_guards()
+        most, guards = self.max_pairs, self._open_guards()
         return [
             pairing.workload
             for pairing, hypothesis in guards
@@ -190,7 +287,7 @@ class SequentialTest:
         return 2 * sum(map(ceil, more.values())), max(pairs, MIN_PAIRS)
 
     def _open_guards(self) -> Iterator[tuple[Pairing, Hypothesis]]:
-        for index in self._shares:
+        for index in self._shares if self.requirements.max_slowdown < inf else ():
             now, then = Pairing(index), Pairing(index, original=True)
             if not (hypothesis := self.guard(now)).confirmed:
                 yield now, hypothesis
@@ -202,9 +299,46 @@ class SequentialTest:
                     best = max(hope, key=hope.__getitem__)
                     yield best, ways[best]
 
+    def _open(self, pairings: Collection[Pairing]) -> list[Hypothesis]:
+        guards = (guard for pairing, guard in self._open_guards() if pairing in pairings)
+        whole = not self.gain().confirmed and len(pairings) == len(self._shares)
+        return [self.gain()] if whole else [*guards]
+
+    def _gain(self) -> Hypothesis:
+        requirements, noise = self.requirements, self._round_noise()
+        alpha = requirements.alpha / requirements.strictness
+        by_build = {index: self._by_build[Pairing(index)] for index in self._shares}
+        builds = self._build_test(luck.scores_by_build(by_build, self._shares), noise, alpha)
+        shares = [(Pairing(index), share) for index, share in self._shares.items()]
+        return Hypothesis(
+            self._rounds.bets,
+            log1p(requirements.min_gain),
+            alpha * _LAXER_OVER_BUILDS if builds else alpha,
+            centre=sum(share * self.guard(pairing).centre for pairing, share in shares),
+            noise=noise,
+            tick=sum(share * self._tick(pairing) for pairing, share in shares),
+            builds=builds,
+        )
+
+    def _build_test(self, gains: list[BuildGain], noise: float, alpha: float) -> BuildTest | None:
+        return BuildTest(gains, noise, alpha) if self.over_builds else None
+
+    def _pairs_a_build(self, hypothesis: Hypothesis) -> int:
+        """Spread the pairs that the noise demands over the builds that the margin demands."""
+        builds = hypothesis.builds
+        assert builds is not None
+        margin, noise = max(abs(hypothesis.margin), hypothesis.error / 2), hypothesis.noise
+        pairs = min(betting.bets_needed(margin, noise, builds.alpha), self.max_pairs)
+        count = luck.builds_needed(margin, noise, pairs, builds.alpha, self.max_builds)
+        left = (pairs - len(hypothesis.bets)) / (self.max_builds - self.build + 1)
+        return max(round(min(pairs / count, self.requirements.max_pairs / 10)), ceil(left), 1)
+
     def _too_noisy(self, gain: Hypothesis, guards: Mapping[Pairing, Hypothesis]) -> bool:
-        """Whether some hypothesis needs more pairs than allowed, even with luck."""
-        most = self._requirements.max_pairs
+        """Whether some hypothesis needs more than is allowed, even with luck.
+
+        A slight gain is measured as long as it shows, as a later run can go on from its pairs.
+        """
+        most = self.max_pairs
         if self._steps < _MIN_STEPS:
             return False
         if any(
@@ -215,17 +349,28 @@ class SequentialTest:
         hope = gain.margin + self._slack(gain)
         if gain.confirmed or abs(hope) < gain.tick:
             return not gain.confirmed
-        return self._rounds_with_luck(gain) > most
+        return hope >= _SLIGHT and self._rounds_with_luck(gain) > most
+
+    def _hopeless(self, gain: Hypothesis) -> bool:
+        builds, hope = gain.builds, gain.margin + self._slack(gain)
+        most = luck.width_after(self.max_builds, builds.spread, builds.alpha) if builds else 0
+        if hope < min(most, _SLIGHT / 2):
+            return True
+        return self._rounds_with_luck(gain) > self.max_pairs
 
     def _rounds_with_luck(self, gain: Hypothesis) -> float:
         # Where the noise is slight, a few more rounds may yet show that there is no gain.
         hope = max(gain.margin + self._slack(gain), gain.value)
-        return betting.bets_needed(hope, gain.noise, gain.alpha)
+        return betting.bets_needed(hope, gain.noise, (gain.builds or gain).alpha)
 
     def _slack(self, gain: Hypothesis) -> float:
-        if self._steps < _MIN_STEPS:
+        """How far the truth may well lie above the estimate."""
+        builds = gain.builds.count if gain.builds else inf
+        if builds < 2 or (self._steps < _MIN_STEPS and not luck.MIN_BUILDS <= builds < inf):
             return inf
-        return float(stdtrit(self._steps, _SURE_OF_NO_GAIN)) * gain.error * self._tail_factor
+        errors = float(stdtrit(self._steps, _SURE_OF_NO_GAIN))
+        # The builds' estimate leaves hiccups out.
+        return errors * gain.error * min(self._tail_factor, 1.5 if gain.builds else inf)
 
     def _noise_of(self, pairing: Pairing) -> float:
         own, steps = self._noises[pairing]

@@ -2,19 +2,23 @@
 
 import logging
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from math import exp, log
 from pathlib import Path
+from statistics import fmean
 from typing import Literal
 
 from tuner.confirm.finalists import FinalistResult, guard_text
 from tuner.confirm.run import ConfirmationResult
 from tuner.confirm.socs import beside_shared
 from tuner.measure.problem import Problem
-from tuner.records import Candidate, Failure, Pruned, Score, Trial
+from tuner.records import Candidate, Failure, Planned, Pruned, Score, Trial
 from tuner.score import MAX_FINALISTS, total_ratio
 from tuner.search.run import SearchResult
 from tuner.space.space import Space
-from tuner.verdict import Comparison, FailureGroup, Verdict
+from tuner.verdict import Comparison, FailureGroup, Finalist, Verdict
+
+_MAX_DISAGREEMENT, _NOISES = 0.2, 4
 
 _log = logging.getLogger(__name__)
 
@@ -35,6 +39,8 @@ def make_verdict(
     models = problem.models.values() if problem.is_modelled else ()
     if winner:
         _warn_of_losses(space, winner)
+    if problem.backend.capabilities.builds:
+        _warn_of_disagreement(problem, search, finalists)
     return Verdict(
         space=space.name,
         verdict=word,
@@ -60,7 +66,13 @@ def make_verdict(
         set_aside=confirmation.passed_over,
         own_bests=beside_shared(confirmation.soc_bests, chosen, comparisons),
         attempt=confirmation.attempt,
-        reused=reused,
+        reused=reused + 2 * sum(result.carried for result in confirmation.finalists),
+        builds=max(
+            (result.builds for result in ([winner] if winner else confirmation.finalists)),
+            default=0,
+        ),
+        contributions=winner.contributions if winner else {},
+        put_back=winner.put_back if winner else {},
     )
 
 
@@ -124,9 +136,37 @@ def _group_failures(space: Space, trials: Iterable[Trial]) -> tuple[FailureGroup
     )
 
 
+def _warn_of_disagreement(
+    problem: Problem, search: SearchResult, finalists: Sequence[Finalist]
+) -> None:
+    """The search's builds are incremental. Its luck and its flattery explain only so much."""
+    space, every = problem.space, problem.all_workloads
+    weights, current = (
+        [w.weight for w in space.workloads],
+        search.cache.known(problem.current, every),
+    )
+    for finalist in finalists:
+        planned = problem.plans.get(tuple(finalist.values.values()))
+        if not (finalist.speedup and isinstance(planned, Planned)):
+            continue
+        times = zip(current, search.cache.known(planned, every), strict=True)
+        gains = [log(now / time) for now, time in times if now and time]
+        seen = fmean(gains, weights) if len(gains) == len(every) else log(finalist.speedup)
+        if abs(seen - log(finalist.speedup)) > _MAX_DISAGREEMENT + _NOISES * search.noise:
+            _log.warning(
+                "%s: the search's builds and clean ones disagree: %s was %.2fx in the search, and "
+                "is %.2fx when built clean. `build` may miss a dependency, or `rebuild = false` "
+                "changes the code; the verdict rests on the clean builds",
+                space.name,
+                " ".join(f"{key}={value}" for key, value in finalist.values.items()),
+                exp(seen),
+                finalist.speedup,
+            )
+
+
 def _warn_of_losses(space: Space, winner: FinalistResult) -> None:
     weights = [workload.weight for workload in space.workloads]
     if (total := total_ratio(weights, winner.before, winner.after)) > 1:
         _log.warning("%s: the weighted total time rises by %.2f%%", space.name, 100 * (total - 1))
     for warning in winner.warnings:
-        _log.warning("%s: %s, though its typical time is within the limit", space.name, warning)
+        _log.warning("%s: %s", space.name, warning)

@@ -66,13 +66,17 @@ class Evaluator:
 
     def measure(self, jobs: Sequence[Sequence[Request]], cached: bool = True) -> list[Outcomes]:
         """Each job runs in order on one device. Without `cached`, its times are not kept."""
-        futures = (self.log.submit(_plain(job), self._config) for job in jobs)
-        # One slot starts a job only when the last result has been read.
-        results = zip(jobs, futures if self.devices.slots == 1 else [*futures], strict=True)
-        every = [self._outcomes(job, future.result(), cached) for job, future in results]
-        if any(_was_cut(outcomes[-1]) for outcomes in every):
-            raise OutOfTime
-        return every
+        return [outcomes for outcomes, _ in self._measure(jobs, cached)]
+
+    def measurements(self, jobs: Sequence[Sequence[Request]]) -> list[list[Measurement]]:
+        """As `measure`, but with all that each run gave."""
+        return [
+            [
+                replace(taken, outcome=outcome) if isinstance(outcome, Failure) else taken
+                for outcome, taken in zip(outcomes, _asked_for(result), strict=False)
+            ]
+            for outcomes, result in self._measure(jobs, cached=True)
+        ]
 
     def submit(self, request: Request, deadline: float, skip_controls: bool) -> Future[JobResult]:
         """Start a measurement without waiting. Pass the future's result to `collect`."""
@@ -98,6 +102,10 @@ class Evaluator:
         self.devices.builders.clear()
         self._config = self._config._replace(runtime_constants=tuple(keys))
 
+    def use_build(self, number: int, layout: int) -> None:
+        """From now on, measure on builds of their own, with their code laid out so."""
+        self._config = self._config._replace(build=number, layout=layout)
+
     def build(self, candidate: Candidate) -> Failure | None:
         return self._with_log(self.devices.build(candidate, self._config), candidate)
 
@@ -109,6 +117,17 @@ class Evaluator:
 
     def needs_no_rebuild(self, planned: Planned) -> bool:
         return not self.devices.builders.was_evicted(planned.candidate, self._config)
+
+    def _measure(
+        self, jobs: Sequence[Sequence[Request]], cached: bool
+    ) -> list[tuple[Outcomes, JobResult]]:
+        futures = (self.log.submit(_plain(job), self._config) for job in jobs)
+        # One slot starts a job only when the last result has been read.
+        results = zip(jobs, futures if self.devices.slots == 1 else [*futures], strict=True)
+        every = [(self._outcomes(job, f.result(), cached), f.result()) for job, f in results]
+        if any(_was_cut(outcomes[-1]) for outcomes, _ in every):
+            raise OutOfTime
+        return every
 
     def _first_failure(self, requests: Sequence[Request]) -> Failure | None:
         """On a device each request is a job of its own, so that a kill loses only one."""

@@ -57,7 +57,7 @@ class MeasurementLog:
                 future.set_result([*map(self._checker.checked, result)])
         else:
             running = self.devices.submit(job, config)
-            running.add_done_callback(partial(self._record, future, config.stage))
+            running.add_done_callback(partial(self._record, future, config))
         return future
 
     def save_output(self, failure: Failure, candidate: Candidate) -> Failure:
@@ -78,13 +78,17 @@ class MeasurementLog:
         rounds = math.ceil(runs / devices.device_count)
         return rounds * pace + builds * devices.builders.slowest_seconds
 
-    def _record(self, future: Future[JobResult], stage: Stage, done: Future[JobResult]) -> None:
+    def _record(
+        self, future: Future[JobResult], config: StageConfig, done: Future[JobResult]
+    ) -> None:
         try:
             with self._lock:
                 result = [self._with_log(self._checker.checked(m)) for m in done.result()]
+                if config.build:
+                    result = [replace(measurement, build=config.build) for measurement in result]
                 self.device_seconds += sum(measurement.seconds for measurement in result)
                 self._write(
-                    stage, [measurement for measurement in result if measurement.was_taken]
+                    config.stage, [measurement for measurement in result if measurement.was_taken]
                 )
         except Exception as error:
             future.set_exception(error)

@@ -17,7 +17,10 @@ class _Logged(NamedTuple):
 class ResumeCache:
     """Answers jobs from the log of the run that is being resumed."""
 
-    def __init__(self, results: Iterable[tuple[Stage, JobResult]] = ()) -> None:
+    def __init__(
+        self, results: Iterable[tuple[Stage, JobResult]] = (), has_copies: bool = False
+    ) -> None:
+        self.has_copies = has_copies  # whether some are from another run's log
         self.used = 0  # measurements
         self._waiting: dict[Stage, dict[Job, deque[_Logged]]] = defaultdict(dict)
         for number, (stage, result) in enumerate(results):
@@ -68,7 +71,8 @@ def resume_cache(space: Space, lines: Sequence[LogLine]) -> ResumeCache:
     results = (
         (some[0].stage, [_measurement(space, e) for e in some]) for some in _complete_groups(lines)
     )
-    return ResumeCache(entry for entry in results if _is_reusable(entry[1], space.current))
+    reusable = (entry for entry in results if _is_reusable(entry[1], space.current))
+    return ResumeCache(reusable, any(line.copied_from for line in lines))
 
 
 def _complete_groups(lines: Sequence[LogLine]) -> Iterator[Sequence[LogLine]]:
@@ -81,10 +85,17 @@ def _complete_groups(lines: Sequence[LogLine]) -> Iterator[Sequence[LogLine]]:
 
 
 def _measurement(space: Space, line: LogLine) -> Measurement:
-    outcome = line.failure or Timing(line.samples_us, line.check, line.plan)
+    outcome = line.failure or Timing(line.samples_us, line.check, line.plan, code=line.code)
     candidate = tuple(line.candidate[key] for key in space.keys)
     return Measurement(
-        candidate, line.workload, line.device, outcome, line.seconds, line.scale, line.control
+        candidate,
+        line.workload,
+        line.device,
+        outcome,
+        line.seconds,
+        line.scale,
+        line.control,
+        line.build,
     )
 
 

@@ -1,6 +1,6 @@
 """One run, from a problem to its stored verdict. Start reading here."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 from tuner.confirm.run import ConfirmOptions, confirm
@@ -14,6 +14,7 @@ from tuner.search.run import Progress, run_search
 from tuner.search.strategy import SearchOptions
 from tuner.search.summary import summarise
 from tuner.session.settings import Settings
+from tuner.store.pairs import carried_pairs, write_pairs
 from tuner.store.runs import RunFolder, warm_starts
 from tuner.store.samples import RunLog
 from tuner.verdict import Verdict
@@ -27,6 +28,7 @@ class RunOptions:
     time: TimeBudget
     workers: int = 0
     allow_modelled: bool = False
+    carry: bool = False  # whether to go on from the pairs that the last run left open
 
     @classmethod
     def of(cls, problem: Problem, settings: Settings, time: TimeBudget) -> Self:
@@ -46,7 +48,8 @@ class RunOptions:
         )
         confirmation = ConfirmOptions(settings.pairs, settings.seed)
         workers = settings.device_workers(backend)
-        return cls(search, confirmation, time, workers, settings.allow_modelled)
+        carry = warm and backend.evidence == "measured"
+        return cls(search, confirmation, time, workers, settings.allow_modelled, carry)
 
 
 def tune_space(
@@ -59,13 +62,19 @@ def tune_space(
 ) -> Verdict:
     space, time = problem.space, options.time
     writer = RunLog(folder.path, space, problem.backend.evidence)
+    # A run that took another's samples over has its pairs already.
+    carried = carried_pairs(folder, space.keys) if options.carry and not earlier.has_copies else {}
     with executor.start(problem.backend, options.workers) as devices:
         log = MeasurementLog(space, devices, writer, earlier)
         evaluator = Evaluator(problem, log, "search", time, options.search.max_measurements)
         search = run_search(problem, evaluator, options.search, progress)
         evaluator = Evaluator(problem, log, "confirmation", time)
-        confirmation = confirm(problem, search, evaluator, options.confirm)
+        confirmation = confirm(
+            problem, search, evaluator, replace(options.confirm, carried=carried)
+        )
     verdict = make_verdict(problem, search, confirmation, folder.path, earlier.used)
     verdict = with_diff(verdict, space, options.allow_modelled)
+    if problem.backend.evidence == "measured":
+        write_pairs(folder, space.keys, confirmation.left_open(carried))
     folder.finish(verdict, search.trials, summarise(problem, search, verdict, time))
     return verdict

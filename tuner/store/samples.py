@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from tuner.errors import InputError, explain
 from tuner.io import textfile
@@ -36,6 +36,8 @@ class LogLine(BaseModel):
     seconds: float = 0
     scale: float = 1
     control: bool = False
+    build: int = Field(default=0, ge=0, lt=10**6)
+    code: str | None = None
     part: tuple[int, int] = (1, 1)  # its number, and how many were taken together
     copied_from: str | None = None  # the run that took it
 
@@ -69,13 +71,17 @@ class RunLog:
                 "seconds": round(measurement.seconds, 6) if self._evidence == "measured" else 0,
                 "scale": measurement.scale,
                 "control": measurement.control,
+                "build": measurement.build,
                 "part": (number, count) if together else (1, 1),
             }
             if isinstance(outcome, Failure):
                 fields["failure"] = outcome
             else:
                 fields.update(
-                    samples_us=outcome.samples_us, check=outcome.check, plan=outcome.plan
+                    samples_us=outcome.samples_us,
+                    check=outcome.check,
+                    plan=outcome.plan,
+                    code=outcome.code,
                 )
             lines.append(LogLine(**fields).text())
         self._append(lines)

@@ -1,0 +1,62 @@
+"""Test each changed constant of a winner alone, and put back those that add nothing."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from typing import cast
+
+from tuner.confirm.finalists import Confirmer, FinalistResult
+from tuner.errors import OutOfTime
+from tuner.measure.problem import Problem
+from tuner.records import Candidate, Planned
+
+
+def simplified(
+    problem: Problem,
+    confirmer: Confirmer,
+    winner: FinalistResult,
+    confirm: Callable[[Planned], FinalistResult],
+) -> FinalistResult:
+    """The winner with each constant's contribution, or the part of it that passes on its own."""
+    space, whole = problem.space, tuple(winner.finalist.values.values())
+    changed = _changed(problem, whole)
+    part, ratios = whole, dict[str, float | None]()
+    with suppress(OutOfTime):
+        for key in changed if len(changed) > 1 else ():
+            part = _without_if_idle(problem, confirmer, part, key, ratios)
+    warnings = [*winner.warnings]
+    if len(changed) > 1 and (untested := [key for key in changed if key not in ratios]):
+        warnings.append(f"the time ran out before {', '.join(untested)} could be tested alone")
+    if part != whole:
+        put_back = {k: new for k, new in space.named(whole).items() if new != space.named(part)[k]}
+        if (again := confirm(cast(Planned, problem.plans.get(part)))).passed:
+            winner, warnings = replace(again, put_back=put_back), [*again.warnings]
+        else:
+            warnings.append(
+                f"{', '.join(put_back)} could not be shown to add anything alone, but without "
+                f"that the change {again.finalist.reason}"
+            )
+    left = _changed(problem, tuple(winner.finalist.values.values()))
+    shares = {key: ratios.get(key) if len(left) > 1 else winner.finalist.speedup for key in left}
+    return replace(winner, contributions=shares, warnings=warnings)
+
+
+def _changed(problem: Problem, candidate: Candidate) -> list[str]:
+    rows = zip(problem.space.keys, candidate, problem.space.current, strict=True)
+    return [key for key, new, old in rows if new != old]
+
+
+def _without_if_idle(
+    problem: Problem,
+    confirmer: Confirmer,
+    candidate: Candidate,
+    key: str,
+    ratios: dict[str, float | None],
+) -> Candidate:
+    space, found = problem.space, None
+    without = tuple((space.named(candidate) | {key: space.named(space.current)[key]}).values())
+    valid = without != space.current and space.allows(without) and problem.backend.covers(without)
+    if valid and isinstance(other := problem.plans.get(without), Planned):
+        found = confirmer.contribution(cast(Planned, problem.plans.get(candidate)), other)
+    ratios[key] = found.ratio if found else None
+    return without if found and not found.needed else candidate
