@@ -1,5 +1,6 @@
 """A space's commands on NPUs. A time counts only if it is of the candidate's own kernel."""
 
+import hashlib
 import re
 import shlex
 import tempfile
@@ -17,6 +18,7 @@ from tuner.backends.protocol import BackendOptions, BuildRequest, Capabilities, 
 from tuner.errors import InputError, TunerError
 from tuner.plan.planner import as_failure, require
 from tuner.records import Failure, Timing
+from tuner.source.outline import digest
 from tuner.space.reading import Reading
 from tuner.space.schema import NpuTable
 from tuner.space.space import Space
@@ -46,6 +48,7 @@ class NpuBackend(CommandBackend):
         table = space.npu or NpuTable()
         timer = table.timer or msprof.DEFAULT_PROFILER
         self._timer: Profiler | None = None if timer == "program" else timer
+        self._times_host_code = self._timer is None
         self._check_blocks = table.check_blocks
         self._kernel = table.kernel or (space.op and space.op.kernel_name) or ""
         if self._timer:
@@ -85,9 +88,21 @@ class NpuBackend(CommandBackend):
             if failure := self._wrong_kernel(request, workload, timing, profiled):
                 return replace(failure, output=timing.output)
             if not profiled.throttled:
-                return replace(timing, warning=_wrong_device(profiled, device))
+                return replace(timing, code=build.code, warning=_wrong_device(profiled, device))
         cause = f"{profiled.throttled}, in the last of {_MAX_THROTTLED_RUNS} throttled runs"
         return Failure("bad_time", cause, output=timing.output)
+
+    def _inspected(self, build: Built, request: BuildRequest) -> Built:
+        """A profiler times only the kernel, which host code is no part of."""
+        if self._timer is None:
+            return super()._inspected(build, request)
+        includers = self._patches.readers.includers
+        of_kernels = {
+            str(file): hashlib.sha256(data).hexdigest()
+            for file, data in self._patches.contents(request).items()
+            if not all("op_host" in reader.parts for reader in (file, *includers.get(file, ())))
+        }
+        return replace(build, code=digest(of_kernels))
 
     def _wrong_kernel(
         self, request: BuildRequest, workload: int, timing: Timing, profiled: Profiled

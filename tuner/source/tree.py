@@ -12,6 +12,7 @@ from tuner.source import languages, tree
 _DIRECTIVE = re.compile(rb"^[ \t]*#[ \t]*(?:include|define|ifndef|pragma)\b", re.MULTILINE)
 
 _INCLUDE = re.compile(rb'#[ \t]*include[ \t]*["<]([^">\n\0]+)')
+_COMPUTED = re.compile(rb"^[ \t]*#[ \t]*include[ \t]+[A-Za-z_]", re.MULTILINE)
 
 
 def source_files(folder: Path) -> Iterator[Path]:
@@ -81,6 +82,11 @@ def includers_of(top: Path, files: Iterable[Path]) -> Iterator[tuple[Path, set[P
                 found |= new
                 waiting += new
         yield file, found
+
+
+def with_computed_includes(top: Path, files: Iterable[Path]) -> Iterator[Path]:
+    """Yield the files with an `#include MACRO`, which could name any header."""
+    return (file for file in files if _COMPUTED.search((top / file).read_bytes()))
 
 
 class _Namesakes:

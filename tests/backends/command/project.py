@@ -89,17 +89,21 @@ def settled(file):
 
 def checks(file, *values):
     """What each value prints as its check, when they are built in turn in one copy."""
+    return [each.check for each in timings(file, *(BuildRequest((value,)) for value in values))]
+
+
+def timings(file, *requests):
     with settled(file) as backend:
-        return [_check(backend, BuildRequest((value,))) for value in values]
+        return [_timing(backend, request) for request in requests]
 
 
-def _check(backend, order):
+def _timing(backend, order):
     build = backend.build(order)
     assert not isinstance(build, Failure), build.output
     timing = backend.measure(build, order, 0, "0")
     assert not isinstance(timing, Failure), timing.output
     backend.discard(build)
-    return timing.check
+    return timing
 
 
 def state(*folders):

@@ -3,12 +3,15 @@
 import logging
 import os
 import sys
-from collections.abc import Mapping
+import time
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from itertools import filterfalse
 from pathlib import Path
 
-from tuner.backends.command import copies, needs
+from tuner.backends.command import copies, needs, products
 from tuner.backends.command.fingerprint import toolchain, tree_digests
+from tuner.backends.command.leftovers import Leftovers
 from tuner.backends.command.needs import likely_mistakes
 from tuner.backends.command.patches import Patches, sites_in_tree, variable_of
 from tuner.backends.command.process import Limits, read_lines, run_command
@@ -17,7 +20,7 @@ from tuner.backends.command.words import Filled, check_fields, fields_of, fill
 from tuner.backends.protocol import Backend, BackendOptions, BuildRequest, Capabilities, Host
 from tuner.errors import InputError, TunerError
 from tuner.records import Device, Evidence, Failure, Timing
-from tuner.source import edit
+from tuner.source import edit, languages
 from tuner.source.outline import digest
 from tuner.space.reading import Reading
 from tuner.space.space import Space
@@ -26,6 +29,10 @@ from tuner.space.workspace import any_space_files
 from tuner.store.environment import Fact
 
 RUN_BYTES, _BUILD_BYTES = 64 * 2**20, 512 * 2**20
+_NOT_VARIED = (
+    "the layout of the code could not be varied, as the build's machine code has none of the "
+    "padding, so a small gain may be luck; let `build` vary it by TUNER_LAYOUT"
+)
 
 _log = logging.getLogger(__name__)
 
@@ -36,6 +43,10 @@ class Built:
     prefix: Path
     holds_tree: bool  # it does not if it was installed into its prefix
     clean: bool
+    layout: int = 0
+    patched_ns: int = 0  # what changed from then on is a command's product
+    code: str | None = None
+    warning: str | None = None
 
 
 class CommandBackend(Backend[Built]):
@@ -43,6 +54,7 @@ class CommandBackend(Backend[Built]):
     capabilities = Capabilities(builds=True)
     evidence: Evidence = "measured"
     exact = False
+    _times_host_code = True
 
     def __init__(self, space: Space, options: BackendOptions) -> None:
         assert space.command is not None and space.tree is not None
@@ -108,7 +120,10 @@ class CommandBackend(Backend[Built]):
     def set_up(self, host: Host) -> None:
         self._host, self._snapshot = host, self._snapshot_in(host.folder)
         self._copies = copies.Copies(self._snapshot, host.folder)
-        self._patches = Patches(self.space, self._sites, self._snapshot)
+        settings = needs.settings(self._command, host.environment)
+        self._patches = Patches(self.space, self._sites, self._snapshot, settings)
+        self._leftovers = Leftovers(self._snapshot, self._patches.readers, self._patches.files)
+        self._ran: dict[Path, Built] = {}  # where `run` builds: each build after its first run
 
     def build(self, request: BuildRequest) -> Built | Failure:
         try:
@@ -116,19 +131,32 @@ class CommandBackend(Backend[Built]):
         except InputError as error:
             return Failure("build", str(error).replace(str(self._snapshot), str(self._tree.root)))
         try:
+            if request.layout and self._times_host_code:
+                contents |= self._patches.padded(
+                    contents, request.layout, self._leftovers.generated
+                )
             tree = self._copies.take(request.clean)
-            copies.patch(tree, contents, self._patches.includers if self._command.build else {})
-            built = Built(
-                tree, copies.new_folder(self._host.folder, "prefix"), True, request.clean
+            hidden = (
+                self._leftovers.hide(tree)
+                if self._command.build and copies.is_new(tree)
+                else set()
             )
+            self._copies.patch(tree, contents, self._patches.readers.possible)
+            prefix = copies.new_folder(self._host.folder, "prefix")
+            built = Built(
+                tree, prefix, True, request.clean, request.layout, copies.mark_time(tree)
+            )
+            failure = self._build_without(hidden, built, request)
         except OSError as error:
             raise TunerError(not_copied(self._tree.root, error)) from None
 
-        if failure := self._step(self._command.build, built, request, None):
+        if failure:
             # A compiler that was killed may have left half a file, which would pass for a new one.
             self.discard(replace(built, clean=built.clean or failure.kind != "crash"))
             return replace(failure, kind="build") if failure.is_fault else failure
-        if request.clean or not _stands_alone(built):
+        if request.clean:
+            return self._inspected(built, request) if self._command.build else built
+        if not _stands_alone(built):
             return built
         self._copies.give_back(tree)
         return replace(built, holds_tree=False)
@@ -139,7 +167,14 @@ class CommandBackend(Backend[Built]):
         filled = self._run_of(build, request, workload, device)
         limits = Limits(min(self._command.timeout, request.timeout), request.seconds, RUN_BYTES)
         ran = run_command(filled.command, build.tree, filled.variables, limits, read=True)
-        return self._in_users_terms(ran.failure, build) or read_lines(ran.stdout, ran.output)
+        outcome = self._in_users_terms(ran.failure, build) or read_lines(ran.stdout, ran.output)
+        if isinstance(outcome, Failure):
+            return outcome
+        if build.clean and not self._command.build:
+            build = self._ran[build.tree] = self._ran.get(build.tree) or self._inspected(
+                build, request
+            )
+        return replace(outcome, code=build.code, warning=outcome.warning or build.warning)
 
     def test(self, build: Built, request: BuildRequest, device: str | None) -> Failure | None:
         return self._step(self._command.test, build, request, device)
@@ -153,6 +188,37 @@ class CommandBackend(Backend[Built]):
             copies.remove(build.tree.parent)
         elif build.holds_tree:
             self._copies.give_back(build.tree)
+
+    def _build_without(
+        self, hidden: set[Path], build: Built, request: BuildRequest
+    ) -> Failure | None:
+        """A build that fails without the leftovers gets them back, as it may not make them."""
+        end = time.monotonic() + request.seconds
+        failure = self._step(self._command.build, build, request, None)
+        if self._leftovers.restore(build.tree, hidden) and failure and failure.kind == "crash":
+            rest = request._replace(seconds=end - time.monotonic())
+            if not (failure := self._step(self._command.build, build, rest, None)):
+                self._leftovers.note_needed(build.tree)
+        copies.mark_time(build.tree)
+        return failure
+
+    def _inspected(self, build: Built, request: BuildRequest) -> Built:
+        """A clean build, with what its products show."""
+        made = products.summarise(self._products(build), [build.tree.parent, build.prefix])
+        in_cpp = any(map(languages.is_cpp, self._patches.files))
+        code = made.digest
+        if in_cpp and self._patches.readers.units and not made.has_code:
+            code = None  # it is compiled to somewhere else
+        elif not (code or in_cpp or self._command.build):
+            code = "interpreted"
+        varied = made.is_padded or self._patches.readers.mentions("TUNER_LAYOUT")
+        unmoved = build.layout and made.has_code and not varied
+        return replace(build, code=code, warning=_NOT_VARIED if unmoved else None)
+
+    def _products(self, build: Built) -> Iterator[Path]:
+        old = {build.tree / file for file in self._leftovers.unchanged(build.tree)}
+        for folder in (build.tree, build.prefix, copies.scratch_of(build.tree)):
+            yield from filterfalse(old.__contains__, products.made_since(folder, build.patched_ns))
 
     def _run_of(
         self, build: Built, request: BuildRequest, workload: int, device: str | None
@@ -180,6 +246,7 @@ class CommandBackend(Backend[Built]):
         ours = {
             "TUNER_PREFIX": build.prefix,
             "TUNER_SCRATCH": copies.scratch_of(build.tree),
+            "TUNER_LAYOUT": f"{build.layout:020}",  # its length could shift a program's stack
             "TUNER_PYTHON": sys.executable,
             "TUNER_OP": self._op_for(build),
             "TUNER_DEVICE": device,

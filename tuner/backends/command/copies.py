@@ -17,6 +17,7 @@ from tuner.io import files
 from tuner.records import Failure
 
 _PROBE_BYTES = 2**16
+_SECOND = 10**9
 _MIN_FREE = 256 * 2**20  # a compiler that runs out removes what it had written
 
 
@@ -27,6 +28,7 @@ class Copies:
         self._snapshot, self._parent = snapshot, parent
         self._free: list[Path] = []
         self._lock = Lock()
+        self._last_ns = 0  # the time of the last patch
 
     def take(self, clean: bool) -> Path:
         """The tree of a copy, for the caller alone."""
@@ -45,6 +47,35 @@ class Copies:
     def give_back(self, tree: Path) -> None:
         with self._lock:
             self._free.append(tree)
+
+    def patch(
+        self, tree: Path, contents: Mapping[Path, bytes], readers: Mapping[Path, Collection[Path]]
+    ) -> None:
+        """Write files, and touch those that may include them, which many a Makefile would miss."""
+        # The first time all count as changed, or a build left in the user's tree might be used.
+        new = is_new(tree)
+        changed = {
+            tree / relative: data
+            for relative, data in contents.items()
+            if new or not (tree / relative).exists() or (tree / relative).read_bytes() != data
+        }
+        earlier = filter(Path.exists, changed) if new else [_stamp(tree)]
+        seen = max((file.stat().st_mtime_ns for file in earlier), default=0)
+        now = mark_time(tree)
+        if not changed:
+            return
+        # Many caches go by a file's size and its time in whole seconds, so each patch gets a
+        # second of its own. That lies ahead only while builds take less than one.
+        with self._lock:
+            next_second = (max(self._last_ns, seen) // _SECOND + 1) * _SECOND
+            self._last_ns = stamp = max(now, next_second)
+        files.replace(changed)
+        touched = {
+            tree / reader for file in changed for reader in readers.get(file.relative_to(tree), ())
+        }
+        for file in filter(Path.exists, {*changed, *touched}):
+            # The constants' files are the newest, as another may be generated from them.
+            os.utime(file, ns=(now, stamp + 1000 * (file.relative_to(tree) in readers)))
 
 
 def new_folder(parent: Path, kind: str) -> Path:
@@ -85,32 +116,20 @@ def remove(folder: Path) -> None:
     shutil.rmtree(folder, ignore_errors=True)
 
 
-def patch(
-    tree: Path, contents: Mapping[Path, bytes], includers: Mapping[Path, Collection[Path]]
-) -> None:
-    """Write files, and touch those that include them, which many a Makefile would miss."""
-    stamp = tree.with_name(f"{tree.name}.patched")
-    # The first time all count as changed, or a build left in the user's tree might be taken up.
-    changed = {
-        relative: data
-        for relative, data in contents.items()
-        if not (
-            stamp.exists()
-            and (tree / relative).exists()
-            and (tree / relative).read_bytes() == data
-        )
-    }
-    _wait_for_tick(stamp)
-    files.replace({tree / relative: data for relative, data in changed.items()})
-    for includer in {file for relative in changed for file in includers.get(relative, ())}:
-        if (tree / includer).exists():
-            os.utime(tree / includer)
+def is_new(tree: Path) -> bool:
+    return not _stamp(tree).exists()
 
 
-def _wait_for_tick(stamp: Path) -> None:
-    """To `make`, a source as old as what was built from it has not changed."""
-    stamp.touch()
+def mark_time(tree: Path) -> int:
+    """A time of the copy's file system that is later than all changes so far."""
+    (stamp := _stamp(tree)).touch()
     start = stamp.stat().st_mtime_ns
-    while stamp.stat().st_mtime_ns == start:
+    while (now := stamp.stat().st_mtime_ns) == start:
         time.sleep(0.001)
         stamp.touch()
+    return now
+
+
+def _stamp(tree: Path) -> Path:
+    """Its time is that of the last patch or build."""
+    return tree.with_name(f"{tree.name}.patched")

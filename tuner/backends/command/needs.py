@@ -16,6 +16,7 @@ _SIBLING = re.compile(r'\$\{?TUNER_OP\}?"?/\.\./(\w[\w.-]*)')
 _OF_A_MACHINE = re.compile(
     r"PATH|HOME|USER|LOGNAME|SHELL|HOSTNAME|PWD|TMPDIR|(LD_|PYTHON|ASCEND_|RAY_|TUNER_)\w*"
 )
+_STEERING = re.compile(r"CC|CXX|\w*FLAGS|(C|PYTHON|\w*(INCLUDE|LIBRARY|PREFIX)_)PATH")
 
 OWN_FILES = (
     "it names your tree by its whole path, so a command that uses it works on your own files and "
@@ -37,6 +38,14 @@ def variables_named(command: CommandTable, environment: Mapping[str, str]) -> di
             if name in environment and name not in named and not _OF_A_MACHINE.fullmatch(name):
                 waiting.append(named.setdefault(name, environment[name]))
     return named
+
+
+def settings(command: CommandTable, environment: Mapping[str, str]) -> dict[str, str]:
+    """The commands, and the variables that may steer a compiler or an import, by their names."""
+    steering = {name: text for name, text in environment.items() if _STEERING.fullmatch(name)}
+    variables = variables_named(command, environment) | steering
+    texts = {f"command.{key}": text for key, text in command_texts(command).items()}
+    return texts | {f"the variable {name}": text for name, text in variables.items()}
 
 
 def siblings_named(command: CommandTable) -> set[str]:

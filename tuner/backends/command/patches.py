@@ -1,15 +1,19 @@
 """The bytes that a candidate gives the files of a tree."""
 
-from collections.abc import Collection
-from functools import cached_property
+from collections.abc import Mapping
 from pathlib import Path
 
+from tuner.backends.command.layout import padding
+from tuner.backends.command.readers import Readers
 from tuner.backends.protocol import BuildRequest
 from tuner.records import Site
-from tuner.source import edit
+from tuner.source import edit, languages
+from tuner.source.literals import Number
 from tuner.source.runtime_constants import RuntimeConstant, read_at_runtime
-from tuner.source.tree import includers_of
 from tuner.space.space import Constant, Space
+
+SPOILT = "@tunerprobe"  # no compiler takes it, even in an `#if`
+_SPOILT_IN_PYTHON = "__import__('os')._exit(1)"  # no `except` hides it
 
 
 def variable_of(space: Space, key: str) -> str:
@@ -30,14 +34,17 @@ def sites_in_tree(space: Space) -> dict[str, list[Site]]:
 
 
 class Patches:
-    def __init__(self, space: Space, sites: dict[str, list[Site]], snapshot: Path) -> None:
+    def __init__(
+        self,
+        space: Space,
+        sites: dict[str, list[Site]],
+        snapshot: Path,
+        settings: Mapping[str, str],
+    ) -> None:
         self._space, self._sites, self._snapshot = space, sites, snapshot
-        self._files = {site.file for own in sites.values() for site in own}
+        self.files = {site.file for own in sites.values() for site in own}
+        self.readers = Readers(snapshot, self.files, settings)
         self._rewritten: set[Path] = set()  # they have to be put back for a later build
-
-    @cached_property
-    def includers(self) -> dict[Path, Collection[Path]]:
-        return dict(includers_of(self._snapshot, self._files))
 
     def contents(self, request: BuildRequest) -> dict[Path, bytes]:
         """The patched files. As in `apply`, only a value that changes is rewritten."""
@@ -50,9 +57,11 @@ class Patches:
             for site in self._sites[constant.key]
         )
         contents = {
-            relative: edit.read(top / relative) for relative in self._files | self._rewritten
+            relative: edit.read(top / relative) for relative in self.files | self._rewritten
         }
         contents |= {file_edit.file.relative_to(top): file_edit.after for file_edit in edits}
+        if request.probe:
+            return contents | self._spoilt(request.probe, contents)
         if not request.runtime_constants:
             return contents
 
@@ -63,13 +72,34 @@ class Patches:
             for site in self._sites[constant.key]
         ]
         readers = {
-            reader for runtime in at_runtime for reader in self.includers[runtime.site.file]
+            reader
+            for runtime in at_runtime
+            for reader in self.readers.includers[runtime.site.file]
         }
         changed = read_at_runtime(
             {relative: edit.read(top / relative) for relative in readers} | contents, at_runtime
         )
         self._rewritten = self._rewritten | changed.keys()
         return contents | changed
+
+    def padded(
+        self, contents: Mapping[Path, bytes], layout: int, generated: set[Path]
+    ) -> dict[Path, bytes]:
+        """The files that give the layout. With no unit in the tree, they are the constants'."""
+        own = {file for file in self.files if languages.is_cpp(file)}
+        return {
+            file: (contents.get(file) or (self._snapshot / file).read_bytes()) + padding(layout)
+            for file in self.readers.host_units - generated or own
+        }
+
+    def _spoilt(self, key: str, contents: Mapping[Path, bytes]) -> dict[Path, bytes]:
+        pieces: dict[Path, set[tuple[Number, str]]] = {}
+        for site in self._sites[key]:
+            text = _SPOILT_IN_PYTHON if languages.is_python(site.file) else SPOILT
+            pieces.setdefault(site.file, set()).add(
+                (edit.locate(site, contents[site.file])[1], text)
+            )
+        return {file: edit.splice(contents[file], own) for file, own in pieces.items()}
 
 
 def _ends(constant: Constant) -> tuple[int, int]:

@@ -2,7 +2,6 @@
 
 import logging
 import os
-import re
 import shutil
 import stat
 import time
@@ -10,12 +9,16 @@ from collections.abc import Collection
 from pathlib import Path
 
 from tuner.backends.command.needs import OWN_FILES, root_pattern
+from tuner.backends.command.products import is_machine_code
+from tuner.backends.command.readers import SCRIPT
 from tuner.errors import TunerError
 from tuner.space.reading import shortened
 from tuner.space.tree import Tree
 
-_SCRIPT = re.compile(r"(GNUm|M|m)akefile|CMakeLists\.txt|.*\.(mk|ninja|cmake|sh)")
 _OF_CMAKE = ("CMakeCache.txt", "CMakeFiles", "cmake_install.cmake", "CTestTestfile.cmake")
+# Compilers use a precompiled header unasked, and ninja remakes all that its log lacks.
+_OF_A_BUILD = (".gch", ".pch", ".ninja_log", ".ninja_deps")
+_LONG_AGO = 347_155_200  # 1981, as a zip file takes no time before 1980
 _MAX_NAMED = 3
 
 _log = logging.getLogger(__name__)
@@ -69,7 +72,7 @@ class _Snapshot:
                 (target / entry.name).symlink_to(self._relinked(inner))
             elif not os.access(entry.path, os.R_OK):
                 self._warn(inner, "it cannot be read, so builds lack it")
-            elif self._is_configured(inner, entry):
+            elif self._is_configured(inner, entry) or entry.name.endswith(_OF_A_BUILD):
                 continue
             elif entry.is_dir():
                 self.copy(inner)
@@ -78,15 +81,17 @@ class _Snapshot:
         target.chmod(stat.S_IMODE(folder.stat().st_mode) | stat.S_IRWXU)
 
     def _copy_file(self, relative: Path, entry: os.DirEntry[str], target: Path) -> None:
-        if _SCRIPT.fullmatch(entry.name):
+        if SCRIPT.fullmatch(entry.name):
             data = Path(entry.path).read_bytes()
             if data.startswith(b"# CMAKE generated file"):
                 return
             if self._naming_root.search(data):
                 self._warn(relative, f"{OWN_FILES}; use a relative path, or `exclude` it")
         shutil.copy2(entry.path, target)
+        if is_machine_code(target):  # it is made anew if any rule can make it
+            os.utime(target, (_LONG_AGO, _LONG_AGO))
         # To `make`, a file from another machine's clock could be newer than any patch.
-        if entry.stat().st_mtime_ns > self._started:
+        elif entry.stat().st_mtime_ns > self._started:
             os.utime(target)
 
     def _relinked(self, relative: Path) -> str:

@@ -1,0 +1,63 @@
+"""Move a build's code in memory, by padding that never runs.
+
+The same source gives the same binary, and where its loops happen to lie is worth several percent.
+"""
+
+import random
+import string
+
+MARK = b"tunerpadding"
+
+_LINE, _STEP = 64, 16  # a cache line, and what compilers align a function to
+_NOT_HOST = (
+    "__ASSEMBLER__",
+    "__CUDA_ARCH__",
+    "__HIP_DEVICE_COMPILE__",
+    "__SYCL_DEVICE_ONLY__",
+    "__OPENCL_VERSION__",
+    "__CCE_AICORE__",
+    "__NVPTX__",
+    "__AMDGCN__",
+    "__bpf__",
+)
+
+
+def padding(layout: int) -> bytes:
+    """The text to append to a unit. Four layouts in a row give a cache line's four offsets.
+
+    Scripts read sources too, so it has no digit, no `=`, no `define` and two words a line at most.
+    """
+    draw, offset = random.Random(layout), _STEP * (1 + layout % (_LINE // _STEP))
+    lines = [
+        "#ifdef __GNUC__",
+        "#ifdef __ELF__",
+        *(f"#ifndef {name}" for name in _NOT_HOST),
+        # The linker puts this section first, so the code of other units moves too.
+        _pad(".text.unlikely", offset, draw),
+        # Without optimisation GCC would put these last. Only unaligned code sees the odd bytes.
+        "#ifdef __OPTIMIZE__",
+        _pad(".text.startup", offset - draw.randrange(_STEP), draw),
+        _pad(".text", offset - draw.randrange(_STEP), draw),
+        *["#endif"] * (len(_NOT_HOST) + 3),
+    ]
+    return "\n".join(["", "", *lines, ""]).encode()
+
+
+def _pad(section: str, offset: int, draw: random.Random) -> str:
+    """It starts a cache line, so that the offset holds however many units are padded."""
+    directives = (
+        f'.pushsection {section},"ax",%progbits',
+        f".balign '{chr(_LINE)}'",
+        f".rept '{draw.choice(string.ascii_letters.replace('A', ''))}'-'A'",
+        f'.ascii "{MARK.decode():x<{_LINE}}"',
+        ".endr",
+        f'.ascii "{"x" * offset}"',
+        ".popsection",
+        # `--gc-sections` keeps what `.fini` refers to. Old assemblers have no flag for that.
+        '.pushsection .fini,"ax",%progbits',
+        f".reloc .,BFD_RELOC_NONE,{section}",
+        "nop",
+        ".popsection",
+    )
+    text = "\\n".join(directives).replace(" ", "\\t").replace('"', '\\"')
+    return f'__asm__("{text}");'
