@@ -96,6 +96,29 @@ class LeftBehind:
 
 
 @dataclass(frozen=True)
+class TimeSpent:
+    """Where a measured run's time went."""
+
+    seconds: float
+    building_seconds: float  # summed over its builds
+    build_count: int
+    measuring_seconds: float  # summed over its devices
+    parallel: bool  # whether those could overlap, so that they may add up to more than `seconds`
+    resumed: bool  # if so, the time that its earlier measurements took is left out
+
+
+@dataclass(frozen=True)
+class MachineInfo:
+    """What a measured run was built and timed on. Of a cluster's nodes, no load is known."""
+
+    processor: str | None
+    compilers: tuple[str, ...]  # those that the build likely ran
+    cores: int | None = None
+    load: tuple[float, float] | None = None  # the load average at the run's start and at its end
+    busy_cores: float | None = None  # those that other processes took, if the host was timed
+
+
+@dataclass(frozen=True)
 class Verdict:
     """How a run ended. `chosen` differs from `current` only if `verdict` is `improved`.
 
@@ -128,11 +151,14 @@ class Verdict:
     attempt: int = 1  # above 1, earlier nights judged finalists too, and the test was stricter
     diff: str = ""  # to be read: a patch needs the files' own bytes
     left_behind: tuple[LeftBehind, ...] = ()
-    reused: int = 0  # of its measurements, those that were taken before it was resumed
+    reused: int = 0  # of its measurements, those that earlier runs took
     builds: int = 0  # the independent builds of each side that confirmation compared
     # For each changed constant, the speedup lost if it alone is put back. None if it cannot be.
     contributions: Mapping[str, float | None] = field(default_factory=dict)
     put_back: Mapping[str, int] = field(default_factory=dict)  # values not shown to add anything
+    warnings: tuple[str, ...] = ()
+    time_spent: TimeSpent | None = None
+    machine: MachineInfo | None = None
 
     @property
     def doubt(self) -> ModelUncertainty | None:

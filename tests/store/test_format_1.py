@@ -14,7 +14,7 @@ from tuner.store import documents
 from tuner.store.accepted import Accepted
 from tuner.store.environment import Environment
 from tuner.store.resume import Superseded, Unfinished
-from tuner.store.runs import RunInfo
+from tuner.store.runs import RunInfo, WarningsSoFar
 from tuner.store.summary import SearchSummary
 from tuner.store.verdicts import encode_verdict, read_verdict
 from tuner.verdict import Verdict
@@ -25,6 +25,7 @@ KINDS = {
     "results/*/*/run.json": RunInfo,
     "results/*/*/grounds.json": Environment,
     "results/*/*/survey.json": SearchSummary,
+    "results/*/*/warnings.json": WarningsSoFar,
     "results/*/*/verdict.json": Verdict,
     "results/.night-*.json": Unfinished,
     "results/*/.superseded-*.json": Superseded,

@@ -10,7 +10,7 @@ def verdict_json(verdict: Verdict) -> dict[str, Any]:
     names = (
         "space verdict evidence current best chosen speedup worst_ratio worst_workload trials "
         "measurements whole_space reason backend socs interval confirmation_measurements test "
-        "hangs_on attempt reused"
+        "hangs_on attempt reused builds contributions put_back warnings"
     )
     return {name: getattr(verdict, name) for name in names.split()} | {
         "run": str(verdict.run),
@@ -22,6 +22,8 @@ def verdict_json(verdict: Verdict) -> dict[str, Any]:
         "doubt": verdict.doubt and asdict(verdict.doubt),
         "set_aside": verdict.set_aside and asdict(verdict.set_aside),
         "own_bests": [asdict(best) | {"cost": best.cost} for best in verdict.own_bests],
+        "time_spent": verdict.time_spent and asdict(verdict.time_spent),
+        "machine": verdict.machine and asdict(verdict.machine),
         "workloads": [*map(_workload_json, verdict.comparisons)],
     }
 

@@ -69,6 +69,7 @@ def night_result_json(entry: NightResult) -> dict[str, Any]:
     fields |= {"withheld": entry.withheld} if entry.withheld else {}
     fields |= {"error": night.error} if night.error else {}
     return fields | {
+        "warnings": entry.warnings,
         "patches": [{"file": str(patch.file), "top": str(patch.top)} for patch in entry.patches],
         "step": night.step and asdict(night.step),
         "seconds": night.seconds,

@@ -6,6 +6,7 @@ from tuner.report.text import (
     calibration_text,
     columns,
     confirmation_text,
+    contribution_text,
     counted,
     labels_text,
     ratio_text,
@@ -13,6 +14,7 @@ from tuner.report.text import (
     sensitivity_text,
     speedup_text,
     uncertainty_text,
+    usage_rows,
     values_text,
 )
 from tuner.verdict import Applied, Change, Comparison, FailureGroup, Finalist, SocBest, Verdict
@@ -64,7 +66,9 @@ def change_text(change: Change) -> str:
 def _constant_rows(verdict: Verdict) -> Iterator[Row]:
     for name, old in verdict.current.items():
         new = verdict.chosen[name]
-        yield name, f"{old} -> {new}" if new != old else f"{old}, unchanged"
+        text = f"{old} -> {new}" if new != old else f"{old}, unchanged"
+        note = contribution_text(verdict, name)
+        yield name, f"{text} ({note})" if note else text
 
 
 def _result_rows(verdict: Verdict) -> Iterator[Row]:
@@ -121,6 +125,7 @@ def _run_rows(verdict: Verdict) -> Iterator[Row]:
         yield "reused", counted(verdict.reused, "earlier measurement")
     if verdict.test:
         yield "test", verdict.test
+    yield from usage_rows(verdict)
     yield "run", str(verdict.run)
     yield "curve", str(verdict.curve)
 

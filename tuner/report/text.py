@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from tuner.cost.terms import term_text
 from tuner.records import Interval
-from tuner.verdict import CalibrationSource, ModelUncertainty, Verdict
+from tuner.verdict import CalibrationSource, MachineInfo, ModelUncertainty, TimeSpent, Verdict
 
 if TYPE_CHECKING:  # the store is slow to import, and `tuner set` needs none of it
     from tuner.store.history import Step
@@ -82,6 +82,8 @@ def search_text(verdict: Verdict) -> str:
 
 def confirmation_text(verdict: Verdict) -> str:
     text = counted(verdict.confirmation_measurements, "measurement")
+    if verdict.builds:
+        text += f", {counted(verdict.builds, 'build')} of each side"
     again = verdict.attempt > 1 and verdict.finalists
     return text + (f"; attempt {verdict.attempt}, so the test was stricter" if again else "")
 
@@ -94,9 +96,66 @@ def confidence_text(verdict: Verdict) -> str:
     if pairs := sum(comparison.pairs for comparison in verdict.comparisons):
         return (
             f"{source}Confirmed after the search, in {counted(pairs, 'pair')} of runs against "
-            "the current constants. Each bound of the interval is wrong at most 1 time in 300."
+            f"the current constants{_builds_text(verdict.builds)}. "
+            "Each bound of the interval is wrong at most 1 time in 300."
         )
     return f"{source}Each time was taken as exact, so there is no interval."
+
+
+def _builds_text(builds: int) -> str:
+    if builds == 1:
+        return ", with one build of each side, as both run the same code"
+    return f", over {builds:,} independent builds of each side" if builds else ""
+
+
+def contribution_text(verdict: Verdict, name: str) -> str:
+    """What confirmation found of one constant. A lone change's contribution is the speedup."""
+    if name in verdict.put_back:
+        return f"the search's {verdict.put_back[name]} was not shown to add anything"
+    changed = sum(verdict.chosen[key] != old for key, old in verdict.current.items())
+    if changed < 2 or name not in verdict.contributions:
+        return ""
+    ratio = verdict.contributions[name]
+    return "cannot be put back alone" if ratio is None else f"contributes {ratio:.3f}x"
+
+
+def usage_rows(verdict: Verdict) -> list[tuple[str, str]]:
+    """Where a measured run's time went, and on what. Other runs have no such rows."""
+    rows = [("time", _time_text(verdict.time_spent))] if verdict.time_spent else []
+    if machine := verdict.machine:
+        rows += [
+            ("processor", machine.processor or ""),
+            ("compiler", "; ".join(machine.compilers)),
+            ("load", _load_text(machine)),
+        ]
+    return [(name, text) for name, text in rows if text]
+
+
+def _time_text(spent: TimeSpent) -> str:
+    whole = _duration_text(spent.seconds) + (" since it was resumed" if spent.resumed else "")
+    parts = [f"{_duration_text(spent.measuring_seconds)} measuring"]
+    if spent.build_count:
+        builds = counted(spent.build_count, "build")
+        parts.insert(0, f"{_duration_text(spent.building_seconds)} building ({builds})")
+    if spent.parallel:
+        return f"{whole}; summed over work in parallel, {' and '.join(parts)}"
+    rest = max(spent.seconds - spent.building_seconds - spent.measuring_seconds, 0)
+    return f"{whole}: {', '.join(parts)}, {_duration_text(rest)} other"
+
+
+def _duration_text(seconds: float) -> str:
+    if seconds >= 2 * 3600:
+        return f"{seconds / 3600:.1f} h"
+    return f"{seconds / 60:.1f} min" if seconds >= 120 else f"{seconds:.1f} s"
+
+
+def _load_text(machine: MachineInfo) -> str:
+    if not (machine.load and machine.cores):
+        return ""
+    start, end = machine.load
+    text = f"{start:.2f} at the start, {end:.2f} at the end, on {counted(machine.cores, 'core')}"
+    busy = machine.busy_cores
+    return text if busy is None else f"{text}; other processes took {busy:.1f}"
 
 
 def uncertainty_text(uncertainty: ModelUncertainty, interval: Interval) -> str:

@@ -5,7 +5,7 @@ import math
 import signal
 import threading
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -19,11 +19,13 @@ from tuner.search.run import Progress
 from tuner.session.resume import open_run, resumed
 from tuner.session.settings import Settings
 from tuner.session.tune import RunOptions, tune_space
+from tuner.store.runs import RunFolder
 from tuner.verdict import Verdict
 
 # A run keeps to its time by itself. Ray's start and the copy of a tree cannot be cut short.
 _GRACE_SHARE, _MIN_GRACE_SECONDS = 0.05, 20
 _ALARM_AGAIN_SECONDS = 10  # in case a library swallows it
+_MAX_WARNING_CHARACTERS = 1_990
 
 _log = logging.getLogger(__name__)
 
@@ -35,6 +37,11 @@ class Overdue(BaseException):
 SPACE_ERRORS = (Exception, Overdue)
 
 
+class Message(NamedTuple):
+    level: int
+    text: str
+
+
 @dataclass(frozen=True)
 class SpaceJob:
     problem: Problem
@@ -44,11 +51,7 @@ class SpaceJob:
         None  # in a night: a finished run that started earlier is not resumed
     )
     curve: bool = True
-
-
-class Message(NamedTuple):
-    level: int
-    text: str
+    messages: Sequence[Message] = ()  # those that were logged while it was loaded
 
 
 class JobOutcome(NamedTuple):
@@ -63,7 +66,7 @@ def run_job(job: SpaceJob, executor: Executor, progress: Progress) -> JobOutcome
     with captured_log() as messages:
         try:
             with watchdog(job.options.time):
-                verdict = _run(job, executor, progress)
+                verdict = _run(job, executor, progress, messages)
             if job.curve:
                 _draw(verdict)
         except SPACE_ERRORS as raised:
@@ -120,25 +123,28 @@ def watchdog(budget: TimeBudget) -> Iterator[None]:
 
 
 class _Capture(logging.Handler):
-    def __init__(self) -> None:
+    def __init__(self, on_message: Callable[[Message], None]) -> None:
         super().__init__()
         self.messages: list[Message] = []
+        self._on_message = on_message
 
     def emit(self, record: logging.LogRecord) -> None:
-        self.messages.append(Message(record.levelno, record.getMessage()))
-        if logging.lastResort and record.levelno >= logging.WARNING and not _has_other_handler():
+        self.messages.append(message := Message(record.levelno, record.getMessage()))
+        self._on_message(message)
+        if logging.lastResort and record.levelno >= logging.WARNING and self._has_to_print():
             logging.lastResort.handle(record)
 
-
-def _has_other_handler() -> bool:
-    """With no handler Python prints a warning itself, and ours must not stop that."""
-    handlers = *logging.getLogger("tuner").handlers, *logging.getLogger().handlers
-    return not all(isinstance(handler, _Capture) for handler in handlers)
+    def _has_to_print(self) -> bool:
+        """With no handler Python prints a warning itself, and ours must not stop that."""
+        handlers = *logging.getLogger("tuner").handlers, *logging.getLogger().handlers
+        return handlers[:1] == (self,) and all(isinstance(each, _Capture) for each in handlers)
 
 
 @contextmanager
-def captured_log() -> Iterator[list[Message]]:
-    log, capture = logging.getLogger("tuner"), _Capture()
+def captured_log(
+    on_message: Callable[[Message], None] = lambda _: None,
+) -> Iterator[list[Message]]:
+    log, capture = logging.getLogger("tuner"), _Capture(on_message)
     log.addHandler(capture)
     try:
         yield capture.messages
@@ -147,20 +153,50 @@ def captured_log() -> Iterator[list[Message]]:
 
 
 def warnings_in(messages: Iterable[Message]) -> list[str]:
-    """Their texts, each once."""
-    return [*dict.fromkeys(text for level, text in messages if level >= logging.WARNING)]
+    """Their texts, each once, and fit to be stored."""
+    return [*dict.fromkeys(_fit(text) for level, text in messages if level >= logging.WARNING)]
 
 
-def _run(job: SpaceJob, executor: Executor, progress: Progress) -> Verdict:
+def _fit(warning: str) -> str:
+    text = warning.encode(errors="backslashreplace").decode()  # a file's name need not be UTF-8
+    return text[:_MAX_WARNING_CHARACTERS] + "…" * (len(text) > _MAX_WARNING_CHARACTERS)
+
+
+def _run(
+    job: SpaceJob, executor: Executor, progress: Progress, logged: Sequence[Message]
+) -> Verdict:
+    """`logged` grows as the job goes."""
     problem = job.problem
     for warning in problem.space.warnings:
         _log.warning("%s", warning)
-    with open_run(problem, job.settings, executor, job.counts_since) as (folder, state):
+    with (
+        open_run(problem, job.settings, executor, job.counts_since) as (folder, state),
+        _keeping_warnings(folder, state.verdict, [*job.messages, *logged]),
+    ):
         if state.verdict:
             return state.verdict
         earlier, search = resumed(problem, job.options.search, state.lines)
         options = replace(job.options, search=search)
         return tune_space(problem, options, executor, folder, earlier, progress)
+
+
+@contextmanager
+def _keeping_warnings(
+    folder: RunFolder, stored: Verdict | None, before: Sequence[Message]
+) -> Iterator[None]:
+    """Give the run's folder its warnings, and repeat those from before it was resumed."""
+
+    def keep(*messages: Message) -> None:
+        if not stored:
+            folder.add_warnings(warnings_in(messages))
+
+    said, earlier = warnings_in(before), stored.warnings if stored else folder.warnings_so_far()
+    keep(*before)
+    with captured_log(keep):
+        for warning in earlier:
+            if warning not in said:
+                _log.warning("%s", warning)
+        yield
 
 
 def _draw(verdict: Verdict) -> None:

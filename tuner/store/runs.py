@@ -5,7 +5,7 @@ import os
 import platform
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from fnmatch import fnmatch
 from importlib.metadata import version
@@ -30,6 +30,8 @@ from tuner.verdict import Verdict
 STAMPS = f"{'[0-9]' * 8}-{'[0-9]' * 6}-{'[0-9a-f]' * 4}"
 _STAMP = "%Y%m%d-%H%M%S"
 _WARM_START_RUNS = 3
+_WARNINGS = "warnings.json"
+_MAX_WARNINGS = 200
 
 _log = logging.getLogger(__name__)
 
@@ -58,6 +60,13 @@ class RunInfo:
     subject: RunSubject
     source_commits: Mapping[str, str] = field(default_factory=dict)  # of other repositories
     fingerprint: Fingerprint | None = None
+
+
+@dataclass(frozen=True)
+class WarningsSoFar:
+    """Of a run that has no verdict yet."""
+
+    warnings: tuple[str, ...]
 
 
 def stamp(moment: datetime) -> str:
@@ -126,6 +135,14 @@ def warm_starts(space_folder: Path, keys: Sequence[str], current: Candidate) -> 
     return [tuple(map(values.get, keys, current)) for values in found]
 
 
+def _bounded(warnings: Sequence[str]) -> tuple[str, ...]:
+    """The last stay too, so that a flood from the space cannot hide those of confirmation."""
+    if (more := len(warnings) - _MAX_WARNINGS) <= 1:
+        return tuple(warnings)
+    half = _MAX_WARNINGS // 2
+    return *warnings[:half], f"{more:,} more warnings were not stored", *warnings[-half:]
+
+
 def _newest_first(marks: Iterable[Path]) -> list[Path]:
     """The runs that hold these files."""
     return sorted((file.parent for file in marks), key=_start_of, reverse=True)
@@ -145,6 +162,7 @@ class RunFolder:
 
     def __init__(self, path: Path) -> None:
         self.path = path
+        self._warnings: dict[str, None] = {}
 
     def __str__(self) -> str:
         return str(self.path)
@@ -178,12 +196,28 @@ class RunFolder:
         with writing(self.path / SAMPLES):
             return samples_so_far(self.path, workloads, mend=True)
 
+    def add_warnings(self, texts: Iterable[str]) -> None:
+        """They go into the verdict. Until then a file has them, in case the run is resumed."""
+        before = len(self._warnings)
+        self._warnings |= dict.fromkeys(texts)
+        if before < min(len(self._warnings), _MAX_WARNINGS):
+            record = WarningsSoFar(_bounded([*self._warnings]))
+            with suppress(TunerError):  # the next sample will report a full disk
+                self._write({_WARNINGS: documents.encode(record)})
+
+    def warnings_so_far(self) -> tuple[str, ...]:
+        try:
+            return documents.read(self.path / _WARNINGS, WarningsSoFar).warnings
+        except InputError:  # there were none, or they are not worth the run
+            return ()
+
     def finish(self, verdict: Verdict, trials: Sequence[Trial], summary: SearchSummary) -> None:
         """The verdict comes last and whole: a folder that has one is complete."""
         with writing(self.path / "trials.csv"):
             write_trials(self.path, [*verdict.current], trials, verdict.evidence)
-        last = encode_verdict(verdict)
+        last = encode_verdict(replace(verdict, warnings=_bounded([*self._warnings])))
         self._write({"survey.json": documents.encode(summary), "verdict.json": last})
+        files.discard([self.path / _WARNINGS])
 
     @property
     def is_finished(self) -> bool:

@@ -10,6 +10,7 @@ from tuner.store import documents
 from tuner.verdict import Verdict
 
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+Amount = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 Values = dict[str, int]
 
 
@@ -92,6 +93,23 @@ class _LeftBehind(_Schema):
     why: str
 
 
+class _TimeSpent(_Schema):
+    seconds: Amount
+    building_seconds: Amount
+    build_count: int
+    measuring_seconds: Amount
+    parallel: bool
+    resumed: bool
+
+
+class _Machine(_Schema):
+    processor: str | None
+    compilers: tuple[str, ...]
+    cores: int | None = None
+    load: tuple[Amount, Amount] | None = None
+    busy_cores: Amount | None = None
+
+
 class _Verdict(_Schema):
     space: str
     verdict: Literal["improved", "kept", "inconclusive"]
@@ -122,6 +140,9 @@ class _Verdict(_Schema):
     builds: int = 0
     contributions: dict[str, Positive | None] = {}
     put_back: Values = {}
+    warnings: tuple[str, ...] = ()
+    time_spent: _TimeSpent | None = None
+    machine: _Machine | None = None
 
     @model_validator(mode="after")
     def _same_constants(self) -> Self:

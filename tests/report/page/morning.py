@@ -14,7 +14,7 @@ from tuner.store import documents
 from tuner.store.history import Night, Step, add_night
 from tuner.store.results import read_run, stored_spaces
 from tuner.store.verdicts import encode_verdict
-from tuner.verdict import FailureGroup, LeftBehind
+from tuner.verdict import FailureGroup, LeftBehind, MachineInfo
 
 ODD_NAME = "<img src=x onerror=1> \"'{{7*7}} 算子" + "W" * 40
 ODD = '</pre></style><script>alert("1")</script><a href="//x">{{7*7}} 算子\x1b\u202e' + "W" * 400
@@ -65,6 +65,8 @@ def _odd(run):
         diff=f"--- a/x\n+++ b/x\n-{ODD}\r\n+{ODD}\n",
         failures=(FailureGroup("crash", ODD, {"W" * 90: 1}, 2, (ODD,)),),
         left_behind=(LeftBehind(ODD, ODD, 1, ODD),),
+        warnings=(ODD,),
+        machine=MachineInfo(ODD, (ODD,)),
     )
     step = Step(ago(0), 0.9, (ODD,), None, {ODD: (None, "a" * 40)}, False)
     add_night(Path("results"), ODD_NAME, night(-0.001, verdict=None, error=ODD, step=step))
