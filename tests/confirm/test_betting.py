@@ -1,4 +1,3 @@
-from bisect import bisect
 from math import inf
 
 import numpy as np
@@ -21,9 +20,10 @@ NOISES = {
 @pytest.mark.parametrize("noise", NOISES)
 @pytest.mark.parametrize("expected", [0.01, 1])
 def test_at_the_boundary_a_gambler_wins_no_more_often_than_alpha(noise, expected):
-    runs = NOISES[noise](np.random.default_rng(0), (1000, 60))
-    wins = sum(exceeds([Bet(gain, expected) for gain in run], 0, alpha=0.1) for run in runs)
-    assert 10 < wins <= 115  # 100, and the luck of 1,000 runs
+    runs = NOISES[noise](np.random.default_rng(0), (400, 40))
+    games = ([Bet(gain, expected) for gain in run] for run in runs)
+    wins = sum(any(exceeds(bets[:n], 0, 0.1) for n in range(4, 41, 2)) for bets in games)
+    assert 4 < wins <= 48  # 40, and the luck of 400 runs
 
 
 @given(st.lists(st.floats(-5, 5), min_size=12, max_size=40), st.floats(0, 2))
@@ -44,7 +44,7 @@ def test_the_bets_needed_are_about_those_taken(margin):
     taken = []
     for run in np.random.default_rng(0).normal(margin, 1, (40, 400)):
         bets = [Bet(gain, 1) for gain in run]
-        taken.append(bisect(range(400), False, key=lambda n: exceeds(bets[:n], 0, ALPHA)))
+        taken.append(next((n for n in range(400) if exceeds(bets[:n], 0, ALPHA)), 400))
     assert np.mean(taken) == pytest.approx(bets_needed(margin, 1, ALPHA), rel=0.35)
 
 

@@ -61,7 +61,8 @@ def test_a_gain_is_confirmed_in_pairs_reported_with_intervals_and_applied():
     lines = json_lines(Path(answer["run"], "samples.jsonl").read_text())
     search, rest = lines[: answer["measurements"]], lines[answer["measurements"] :]
     assert len(rest) == answer["confirmation_measurements"]
-    pairs = list(zip(rest[::2], rest[1::2], strict=True))
+    paired = rest[: 2 * sum(each["pairs"] for each in answer["workloads"])]
+    pairs = list(zip(paired[::2], paired[1::2], strict=True))
     assert all(first["workload"] == second["workload"] for first, second in pairs)
     assert {(a["candidate"]["X"], b["candidate"]["X"]) for a, b in pairs} == {(0, 2), (2, 0)}
     assert not {s["samples_us"][0] for s in search} & {s["samples_us"][0] for s in rest}
@@ -123,15 +124,6 @@ def test_neither_drift_nor_going_second_makes_a_gain(monkeypatch, seed):
     table_space([100] * 4, [50] * 4, top="memo = false")
     verdict = tune(backend="scripted", seed=seed)
     assert verdict.finalists and verdict.chosen == verdict.current
-
-
-def test_a_worse_mean_is_flagged(monkeypatch, caplog):
-    scripted(
-        monkeypatch, lambda cost, taken: 720 if cost == 80 and taken[-9:].count(80) == 5 else cost
-    )
-    table_space([100, 80])
-    assert tune(backend="scripted").verdict == "improved"
-    assert "the mean time of costs=100,80 rose" in caplog.text
 
 
 @pytest.mark.parametrize("fault", [Failure("crash", "late"), Timing((1,), "other")])

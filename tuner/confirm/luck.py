@@ -18,7 +18,7 @@ MIN_BUILDS = 3
 _USUAL_LUCK = 0.03
 # The test is repeated after each build, so a look gets a share of alpha, and a late one less.
 # The shares are set by simulation: `tests/confirm/test_luck.py` has the error of all together.
-_SHARE_OF_A_LOOK, _EARLY_LOOKS = 0.45, 9
+_SHARE_OF_A_LOOK, _EARLY_LOOKS = 0.4, 9
 _HICCUP_NOISES, _HICCUP_RANGE = 4, (0.15, 0.6)
 
 
