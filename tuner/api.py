@@ -104,13 +104,23 @@ def apply(
     dry_run: bool = False,
     allow_modelled: bool = False,
     allow_failed_test: bool = False,
+    allow_untimed: bool = False,
+    time: float | None = None,
+    workers: int | None = None,
+    address: str | None = None,
 ) -> list[Change]:
-    """Regenerate constants from the accepted records, or accept the verdict of `run`."""
-    from tuner.writeback import apply as job
+    """Regenerate constants from the accepted records, or accept the verdict of `run`.
+
+    A measured gain is built and timed again first, and refused unless it holds.
+    """
+    from tuner.session import apply as job
 
     run, results = (None if path is None else Path(path) for path in (run, results))
-    applied = job.apply(spaces, run, results, dry_run, allow_modelled, allow_failed_test)
-    return [change for outcome in applied for change in outcome.changes]
+    allowed = allow_modelled, allow_failed_test, allow_untimed
+    options = job.ApplyOptions(run, results, dry_run, *allowed, time, workers, address)
+    return [
+        change for done in job.apply(spaces, options) for change in done.proposal.applied.changes
+    ]
 
 
 def set_constants(

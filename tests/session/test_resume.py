@@ -73,9 +73,10 @@ def test_a_finished_run_stands_and_is_applied_once():
     noted_space()
     first, count = tuned(), len(notes())
     for changes in (1, 0):
-        again = tuned("--resume", "--apply")
+        before, again = len(notes()), tuned("--resume", "--apply")
         assert (again.run, again.chosen, len(again.changes)) == (first.run, {"TILE": 3}, changes)
-        assert len(notes()) == count == again.reused and "its verdict stands" in again.stderr
+        assert count == again.reused and "its verdict stands" in again.stderr
+        assert (runs_since(before).keys() == {"1", "3"}) if changes else not runs_since(before)
 
 
 def test_a_space_that_a_stopped_command_never_reached_is_measured_afresh(folder, monkeypatch):

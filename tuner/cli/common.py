@@ -83,6 +83,16 @@ def add_address(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_workers(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--workers",
+        type=_workers,
+        metavar="auto|0|N",
+        help="Ray actors, each with a device or else a whole space; 0 runs without Ray "
+        "(default: auto, one a device or a core, where that saves time)",
+    )
+
+
 def add_field(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--field",
@@ -160,13 +170,7 @@ def add_settings(parser: argparse.ArgumentParser) -> None:
         metavar="auto|gp|tpe|random|grid",
         help="auto is gp, a Gaussian process, for part of a space, and random for all of it",
     )
-    add(
-        "--workers",
-        type=_workers,
-        metavar="auto|0|N",
-        help="Ray actors, each with a device or else a whole space; 0 runs without Ray "
-        "(default: auto, one a device or a core, where that saves time)",
-    )
+    add_workers(parser)
     add_address(parser)
     add_results(parser)
 

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from tuner.errors import InputError, TunerError
@@ -16,6 +17,7 @@ from tuner.session.load import load_problem
 from tuner.session.schedule import ScheduledSpace, scheduled
 from tuner.session.scheduler import Progress, Scheduler, SpaceResult
 from tuner.session.settings import Settings
+from tuner.session.space_test import tested_proposal
 from tuner.session.tune import RunOptions
 from tuner.source import journal
 from tuner.space.index import SpaceIndex
@@ -70,7 +72,7 @@ def tune_spaces(
             spaces, loader.load, settings, executor, progress, end, exclusive=False
         )
         with closing(scheduler.results()) as results:
-            yield from (_concluded(result, settings, index) for result in results)
+            yield from (_concluded(result, settings, index, end) for result in results)
 
 
 class _Loader:
@@ -111,24 +113,29 @@ class _Loader:
         return problem.space
 
 
-def _concluded(result: SpaceResult, settings: Settings, index: SpaceIndex) -> TuneResult:
+def _concluded(
+    result: SpaceResult, settings: Settings, index: SpaceIndex, end: float
+) -> TuneResult:
     name, verdict = result.scheduled.name, result.verdict
     if verdict is None or result.space is None or result.error:
         return TuneResult(name, verdict, error=result.error)
     if not settings.apply:
         return TuneResult(name, verdict, writable=not result.space.sourceless)
     try:
-        return _applied(verdict, settings, index)
+        return _applied(verdict, settings, index, end)
     except Exception as error:
         return TuneResult(name, verdict, error=as_error(error, result.scheduled.file))
 
 
-@journal.lock()
-def _applied(verdict: Verdict, settings: Settings, index: SpaceIndex) -> TuneResult:
-    if (proposal := propose(verdict, settings.allow_modelled, settings.results, index)) is None:
-        return TuneResult(verdict.space, verdict)
-    if proposal.withheld:
-        _log.warning("%s: %s", verdict.space, proposal.withheld)
-        return TuneResult(verdict.space, verdict, withheld=proposal.withheld)
-    proposal.write()
+def _applied(verdict: Verdict, settings: Settings, index: SpaceIndex, end: float) -> TuneResult:
+    make = partial(
+        propose, allow_modelled=settings.allow_modelled, records=settings.results, index=index
+    )
+    with tested_proposal(verdict, make, [settings.results], end) as (verdict, proposal):
+        if proposal is None:
+            return TuneResult(verdict.space, verdict)
+        if proposal.withheld:
+            _log.warning("%s: %s", verdict.space, proposal.withheld)
+            return TuneResult(verdict.space, verdict, withheld=proposal.withheld)
+        proposal.write()
     return TuneResult(verdict.space, verdict, proposal.applied)

@@ -13,6 +13,7 @@ from tuner.source.outline import Fingerprint, digest
 from tuner.space.index import SpaceIndex
 from tuner.space.space import Space
 from tuner.store.environment import Environment, Fact
+from tuner.writeback.code import is_build_product, tuned_by_others
 
 _MAX_NAMED = 3
 _DIGEST = re.compile(r"[0-9a-f]{16}")
@@ -35,7 +36,8 @@ def environment_of(problem: Problem, code: Fingerprint, executor: Executor) -> E
         **backend.facts(),
         **executor.toolchain(backend),
     }
-    return Environment(facts, space.named(space.current) | space.twin_values, backend.files())
+    values, files = space.named(space.current) | space.twin_values, backend.files()
+    return Environment(facts, values, files, tuned_by_others(space, files, SpaceIndex()))
 
 
 def mismatch(
@@ -55,6 +57,15 @@ def mismatch(
         return _listed(causes)
     files = [*islice(_changed_files(space, old, new, bool(written) and stands), _MAX_NAMED + 1)]
     return f"{_listed(files)}; `exclude` leaves out what no build reads" if files else None
+
+
+def input_changes(space: Space, old: Environment, new: Environment) -> Iterator[str]:
+    """What has changed while a run went on, other than what the user's own builds left."""
+    yield from _differences(old.facts, new.facts)
+    for name in {**old.files, **new.files}:
+        then, now = old.files.get(name), new.files.get(name)
+        if space.tree and then != now and not is_build_product(space.tree.root / name):
+            yield _difference(Fact.FILE.of(name), then, now)
 
 
 def _changes(

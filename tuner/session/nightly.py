@@ -22,8 +22,8 @@ from tuner.session.night_folder import NightFolder
 from tuner.session.schedule import ScheduledSpace, night_order, priority_after, scheduled
 from tuner.session.scheduler import Progress, Scheduler, SpaceResult
 from tuner.session.settings import Settings
+from tuner.session.space_test import tested_proposal
 from tuner.session.tune import RunOptions
-from tuner.source import journal
 from tuner.space.fingerprint import fingerprint
 from tuner.space.index import SpaceIndex
 from tuner.space.load import load_space
@@ -37,7 +37,7 @@ from tuner.store.results import StoredSpace, read_run, stored_space
 from tuner.store.resume import supersede, unfinished_file
 from tuner.verdict import Verdict
 from tuner.writeback import patches
-from tuner.writeback.apply import propose
+from tuner.writeback.apply import Proposal, propose
 
 _MAX_REPORT_SHARE = 0.15  # of the time
 _PICTURE_SECONDS = 1
@@ -127,7 +127,7 @@ class Nightly:
             load = partial(self._load, executor)
             scheduler = Scheduler(spaces, load, self._settings, executor, progress, end, True)
             with closing(scheduler.results()) as results:
-                yield from map(self._concluded, results)
+                yield from (self._concluded(result, end) for result in results)
 
     def _load(self, executor: Executor, space: ScheduledSpace, budget: TimeBudget) -> SpaceJob:
         nights = read_nights(self._settings.results, space.name)
@@ -141,7 +141,7 @@ class Nightly:
         options = history.options_after(nights, problem, options, bool(settings.warm_start))
         return SpaceJob(problem, options, settings, self.folder.counts_since)
 
-    def _concluded(self, tuned: SpaceResult) -> NightResult:
+    def _concluded(self, tuned: SpaceResult, end: float) -> NightResult:
         """What was done before an error stands."""
         space, error = tuned.scheduled, str(tuned.error) if tuned.error else None
         night = history.failed_night(space.file, error, self._fingerprints[space.file])
@@ -153,7 +153,7 @@ class Nightly:
             try:
                 if tuned.verdict and tuned.space:
                     result, is_new = self._against_history(result, tuned.verdict)
-                    result = self._proposed(result, tuned.verdict, tuned.space, space)
+                    result = self._proposed(result, tuned.verdict, tuned.space, space, end)
             except Exception as raised:
                 result = _with_error(result, raised, space.file)
             try:
@@ -178,25 +178,38 @@ class Nightly:
             result, night=replace(tonight, step=step), verdict=verdict, outlier=outlier
         ), True
 
-    @journal.lock()
     def _proposed(
-        self, result: NightResult, verdict: Verdict, space: Space, entry: ScheduledSpace
+        self,
+        result: NightResult,
+        verdict: Verdict,
+        space: Space,
+        entry: ScheduledSpace,
+        end: float,
     ) -> NightResult:
         settings = self._settings
         if keys := space.sourceless:
             why = f"there is no source for {', '.join(keys)}"
             return replace(result, withheld=why if verdict.verdict == "improved" else None)
-        proposal = propose(
-            verdict, settings.allow_modelled, self._records[entry.file], self._index
+        records, outputs = self._records[entry.file], [settings.results, *self.folder.outputs]
+        make = partial(
+            propose, allow_modelled=settings.allow_modelled, records=records, index=self._index
         )
-        if proposal is None or proposal.withheld:
-            return replace(result, withheld=proposal.withheld if proposal else None)
+        with tested_proposal(verdict, make, outputs, end) as (verdict, proposal):
+            result = replace(result, verdict=verdict)
+            if proposal is None or proposal.withheld:
+                return replace(result, withheld=proposal.withheld if proposal else None)
+            return self._offered(result, proposal, space, entry)
+
+    def _offered(
+        self, result: NightResult, proposal: Proposal, space: Space, entry: ScheduledSpace
+    ) -> NightResult:
+        settings = self._settings
         proposal = patches.with_copies(
             proposal, space, settings.results if settings.apply else None
         )
         shared_file = any(self._tuners[file] > 1 for file in entry.tuned_files)
         made = [*patches.split(proposal, space, shared_file)]
-        if not made and verdict.reused:
+        if not made and result.verdict and result.verdict.reused:
             made = self.folder.earlier_patches(result.space)
         result = replace(result, patches=self.folder.set_patches(result.space, made))
         if not settings.apply:

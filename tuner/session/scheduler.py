@@ -31,10 +31,11 @@ from tuner.session.job import (
     run_job_in_actor,
     watchdog,
 )
+from tuner.session.locking import lock_own_devices, lock_space
 from tuner.session.schedule import ScheduledSpace, share
 from tuner.session.settings import Settings
 from tuner.space.space import Space
-from tuner.store.locks import Busy, DeviceBusy, is_device_locked, lock_devices, try_lock
+from tuner.store.locks import Busy, DeviceBusy, is_device_locked
 from tuner.verdict import Verdict
 
 Progress = Callable[[str, int | None, int, Candidate], None]
@@ -170,10 +171,7 @@ class Scheduler:
     def _lock(self, scheduled: ScheduledSpace) -> ExitStack:
         kind, settings = scheduled.capabilities, self._settings
         may_time_host = not (kind.offline or kind.npus or settings.address)
-        lock = try_lock(settings.results, scheduled.name, may_time_host, not self._exclusive)
-        if lock is None:
-            raise Busy("another job holds the space, or this machine")
-        return lock
+        return lock_space(settings.results, scheduled.name, may_time_host, not self._exclusive)
 
     def _load_job(self, turn: _Turn, devices: ExitStack) -> SpaceJob:
         scheduled = turn.scheduled
@@ -186,8 +184,7 @@ class Scheduler:
         with captured_log() as turn.messages, watchdog(turn.time):
             job = self._load(scheduled, turn.time)
         if not scheduled.capabilities.offline:
-            own = (device.id for device in job.problem.backend.devices() if device.node is None)
-            devices.enter_context(lock_devices(own))
+            devices.enter_context(lock_own_devices(job.problem.backend))
         turn.space = job.problem.space
         return replace(job, curve=now < self._end or len(self._waiting) <= _MAX_LATE_CURVES)
 

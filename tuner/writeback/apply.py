@@ -21,7 +21,12 @@ from tuner.store.accepted import Accepted, accepted_file, read_accepted
 from tuner.store.runs import RunFolder, finished_runs
 from tuner.verdict import Applied, Change, Verdict
 from tuner.writeback.record import Writes, next_record, outranked, writes_for
-from tuner.writeback.stale import refuse_if_stale, refuse_if_twins_moved, why_invalid
+from tuner.writeback.stale import (
+    refuse_if_code_changed,
+    refuse_if_stale,
+    refuse_if_twins_moved,
+    why_invalid,
+)
 
 _log = logging.getLogger(__name__)
 
@@ -30,40 +35,22 @@ _log = logging.getLogger(__name__)
 class Proposal:
     """What accepting a verdict would write. Valid only while `journal.lock` is held."""
 
+    space: Space
     applied: Applied
     edits: Sequence[edit.Edit]  # of the sources, and of the record
-    withheld: str | None = None  # why there are none
+    moved: Sequence[tuple[Site, int]] = ()  # the literals that change, with their new values
+    measured: bool = False  # whether a run built those values, and so gave them the space's test
+    withheld: str | None = None  # why there are no edits
 
     def write(self) -> None:
         journal.replace_together(edit.contents(self.edits))
 
 
-def apply(
-    names: Sequence[str | Path],
-    run: Path | None,
-    results: Path | None,
-    dry_run: bool,
-    allow_modelled: bool,
-    allow_failed_test: bool = False,
-) -> list[Applied]:
-    """`tuner apply`: accept the verdict of `run`, or with none regenerate from the records."""
-    journal.recover()
-    if run is None:
-        return regenerate(names, results or RESULTS, dry_run, allow_modelled)
-    if len(names) > 1:
-        raise InputError(
-            f"{run}: --run takes one run, of one space, but {len(names)} more names follow it"
-        )
-    file = space_file(names[0]) if names else None
-    return [accept(run, file, results, dry_run, allow_modelled, allow_failed_test)]
-
-
-@journal.lock()
-def regenerate(
-    names: Sequence[str | Path], results: Path, dry_run: bool, allow_modelled: bool
-) -> list[Applied]:
-    """Give every constant its accepted value. One refusal leaves all spaces as they are."""
-    wanted: list[tuple[Space, Writes]] = []
+def from_records(
+    names: Sequence[str | Path], results: Path, allow_modelled: bool
+) -> list[Proposal]:
+    """What gives every constant its accepted value. The caller holds `journal.lock`."""
+    wanted: list[tuple[Space, Writes, bool]] = []
     for file in dict.fromkeys(map(space_file, names or space_files())):
         space = load_space(file)
         record = read_accepted(results, space.name)
@@ -72,40 +59,20 @@ def regenerate(
         if record:
             _warn_if_outdated(space, record)
             writes = writes_for(space, record.chosen, record.best_evidence, allow_modelled)
-            wanted.append((space, writes))
+            evidence = (part.evidence for part in (record, record.renewed) if part)
+            wanted.append((space, writes, "measured" in evidence))
         elif names:
             raise InputError(_no_record(accepted_file(results, space.name)))
     if not wanted:
         raise InputError(_no_record(accepted_file(results, "*")))
-
-    _refuse_if_at_odds(wanted)
-    together = edit.prepare(pair for _, writes in wanted for pair in writes.values)
-    applied = [_describe(space, writes, results)[0] for space, writes in wanted]
-    if not dry_run:
-        journal.replace_together(edit.contents(together))
-    return applied
+    _refuse_if_at_odds((space, writes) for space, writes, _ in wanted)
+    return [_proposal(space, writes, measured, results) for space, writes, measured in wanted]
 
 
-@journal.lock()
-def accept(
-    run: Path,
-    file: Path | None = None,
-    results: Path | None = None,
-    dry_run: bool = False,
-    allow_modelled: bool = False,
-    allow_failed_test: bool = False,
-) -> Applied:
-    """Apply a run's verdict and record it, by default beside the run."""
-    proposal = _propose(
-        run, file, results, allow_modelled, allow_failed_test or dry_run, SpaceIndex()
-    )
-    if proposal.withheld and not dry_run:
-        raise InputError(f"{run}: {proposal.withheld}")
-    if proposal.withheld:
-        _log.warning("%s: %s", run, proposal.withheld)
-    if not dry_run:
-        proposal.write()
-    return proposal.applied
+def together(proposals: Sequence[Proposal]) -> list[edit.Edit]:
+    """One edit for each file, though several spaces may tune it."""
+    records = (e for proposal in proposals for e in proposal.edits if not e.changes)
+    return [*edit.prepare(pair for proposal in proposals for pair in proposal.moved), *records]
 
 
 def propose(
@@ -114,7 +81,7 @@ def propose(
     """What a verdict would write unasked. The caller holds `journal.lock`."""
     if verdict.verdict == "inconclusive" or verdict.test == "failed":
         return None
-    return _propose(verdict.run, None, records, allow_modelled, False, index)
+    return from_run(verdict.run, None, records, allow_modelled, False, index)
 
 
 def with_diff(verdict: Verdict, space: Space, allow_modelled: bool) -> Verdict:
@@ -153,7 +120,7 @@ def refuse_sourceless(space: Space) -> None:
         )
 
 
-def _propose(
+def from_run(
     run: Path,
     file: Path | None,
     results: Path | None,
@@ -161,6 +128,7 @@ def _propose(
     allow_failed_test: bool,
     index: SpaceIndex,
 ) -> Proposal:
+    """What accepting a run would write, with the record by default beside the run."""
     folder = RunFolder(run)
     verdict, info = folder.verdict(), folder.info()
     if verdict.verdict == "inconclusive":
@@ -195,15 +163,17 @@ def _propose(
     else:
         refuse_if_stale(space, verdict, info)
     writes = _writes_of(verdict, space, allow_modelled)
+    if moved := [site for site, _ in writes.moved]:
+        refuse_if_code_changed(space, folder, moved, index)
     if not allow_modelled and (why := outranked(space, verdict, info, writes, results, index)):
-        return Proposal(
-            Applied(space.name, (), (), b"", accepted_file(results, space.name)), (), why
-        )
-    applied, edits = _describe(space, writes, results)
+        nothing = Applied(space.name, (), (), b"", accepted_file(results, space.name))
+        return Proposal(space, nothing, (), withheld=why)
+    proposal = _proposal(space, writes, verdict.evidence == "measured", results)
     if (new := next_record(space, verdict, info, writes, record, index)) != record:
-        before = edit.read(applied.record) if record else b""
-        edits.append(edit.Edit(applied.record, before, documents.encode(new), (), ()))
-    return Proposal(applied, edits)
+        before = edit.read(proposal.applied.record) if record else b""
+        recorded = edit.Edit(proposal.applied.record, before, documents.encode(new), (), ())
+        return replace(proposal, edits=[*proposal.edits, recorded])
+    return proposal
 
 
 def _writes_of(verdict: Verdict, space: Space, allow_modelled: bool) -> Writes:
@@ -227,7 +197,7 @@ def _warn_if_outdated(space: Space, record: Accepted) -> None:
         _log.warning("%s: the accepted values %s", space.file, cause)
 
 
-def _refuse_if_at_odds(wanted: Sequence[tuple[Space, Writes]]) -> None:
+def _refuse_if_at_odds(wanted: Iterable[tuple[Space, Writes]]) -> None:
     claims: dict[Site, tuple[str, int]] = {}
     for space, writes in wanted:
         for site, value in writes.values:
@@ -239,7 +209,7 @@ def _refuse_if_at_odds(wanted: Sequence[tuple[Space, Writes]]) -> None:
                 )
 
 
-def _describe(space: Space, writes: Writes, results: Path) -> tuple[Applied, list[edit.Edit]]:
+def _proposal(space: Space, writes: Writes, measured: bool, results: Path) -> Proposal:
     edits = edit.prepare(writes.values)
     for warning in (
         *writes.warnings,
@@ -253,7 +223,7 @@ def _describe(space: Space, writes: Writes, results: Path) -> tuple[Applied, lis
         diff=git.unified(edits),
         record=accepted_file(results, space.name),
     )
-    return applied, edits
+    return Proposal(space, applied, edits, writes.moved, measured)
 
 
 def _no_record(file: Path) -> str:

@@ -3,10 +3,11 @@
 Results may lie outside the checkout, which no patch covers, so a record can have two copies.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from tuner.records import Site
 from tuner.source import edit, git
 from tuner.space.space import Space
 from tuner.space.workspace import RESULTS
@@ -53,16 +54,34 @@ def with_copies(proposal: Proposal, space: Space, also: Path | None) -> Proposal
 
 def split(proposal: Proposal, space: Space, shared_file: bool) -> Iterator[Patch]:
     """A patch for each repository. With a `shared_file`, another space's must apply too."""
+    edits = (e for e in proposal.edits if e.changes or _is_home(e.file, space))
+    return by_repository(edits, space, context=1 if shared_file else 3)
+
+
+def by_repository(edits: Iterable[edit.Edit], space: Space, context: int = 3) -> Iterator[Patch]:
     groups: dict[Path, list[edit.Edit]] = {}
-    for file_edit in proposal.edits:
-        if file_edit.before != file_edit.after and (
-            file_edit.changes or _is_home(file_edit.file, space)
-        ):
+    for file_edit in edits:
+        if file_edit.before != file_edit.after:
             groups.setdefault(_top(file_edit.file, space), []).append(file_edit)
-    for top, edits in groups.items():
-        files = tuple(file_edit.file.resolve() for file_edit in edits if file_edit.changes)
-        data = git.unified(edits, top, context=1 if shared_file else 3)
+    for top, group in groups.items():
+        files = tuple(file_edit.file.resolve() for file_edit in group if file_edit.changes)
+        data = git.unified(group, top, context)
         yield Patch(None if _is_home(top, space) else top.name, top, data, files)
+
+
+def in_turn(proposals: Iterable[Proposal]) -> Iterator[list[Patch]]:
+    """Each proposal's patches of the sources, made to apply on top of those before it."""
+    earlier: dict[Path, list[tuple[Site, int]]] = {}
+    patched: dict[Path, bytes] = {}
+    for proposal in proposals:
+        for site, value in proposal.moved:
+            earlier.setdefault(site.file.resolve(), []).append((site, value))
+        edits = []
+        for file in dict.fromkeys(site.file.resolve() for site, _ in proposal.moved):
+            [whole] = edit.prepare(earlier[file])
+            edits.append(replace(whole, before=patched.get(file, whole.before)))
+            patched[file] = whole.after
+        yield [*by_repository(edits, proposal.space)]
 
 
 def _is_home(path: Path, space: Space) -> bool:

@@ -25,6 +25,10 @@ class Writes(NamedTuple):
     left_behind: tuple[LeftBehind, ...]
     warnings: tuple[str, ...]
 
+    @property
+    def moved(self) -> list[tuple[Site, int]]:
+        return [(site, new) for site, new in self.values if edit.value_of(site) != new]
+
 
 def writes_for(
     space: Space, values: Mapping[str, int], evidence: Evidence, allow_modelled: bool
@@ -68,7 +72,7 @@ def next_record(
     """The record after a write-back. If the values stay, so does the run that chose them."""
     run, behind = verdict.run.resolve().name, _left_behind(space, verdict, writes)
     same = earlier and earlier.chosen == verdict.chosen
-    if not (earlier and same) or (earlier.run != run and _moved(writes)):
+    if not (earlier and same) or (earlier.run != run and writes.moved):
         return Accepted(
             space=verdict.space,
             chosen=verdict.chosen,
@@ -126,7 +130,7 @@ def outranked(
     real = record and record.best_evidence != "modelled"
     if record and real and next_record(space, verdict, info, writes, record, index) != record:
         return _outranked_by(record, results)
-    for site in sorted(_moved(writes)):
+    for site in sorted({site.canonical() for site, _ in writes.moved}):
         for other, theirs in index.others_in(space, site.file):
             record = read_accepted(results, other) if theirs.canonical() == site else None
             if record and record.best_evidence != "modelled":
@@ -147,10 +151,6 @@ def _outranked_by(record: Accepted, results: Path) -> str:
         f"the verdict is modelled, and {accepted_file(results, record.space)} is "
         f"{record.best_evidence}, so it stays; --allow-modelled replaces it"
     )
-
-
-def _moved(writes: Writes) -> set[Site]:
-    return {site.canonical() for site, new in writes.values if edit.value_of(site) != new}
 
 
 def _left_behind(space: Space, verdict: Verdict, writes: Writes) -> dict[str, int]:

@@ -1,22 +1,33 @@
 """Whether a stored verdict still holds. Any edit is welcome that leaves its basis as it was."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from math import isclose
 
 from tuner.backends.protocol import BuildRequest
 from tuner.backends.registry import capabilities_of, create_backend
 from tuner.errors import InputError
-from tuner.records import Candidate, Failure, Workload
+from tuner.records import Candidate, Failure, Site, Workload
 from tuner.score import meets_min_gain
+from tuner.space.index import SpaceIndex
 from tuner.space.space import Space
-from tuner.store.runs import RunInfo
+from tuner.store.runs import RunFolder, RunInfo
 from tuner.verdict import Verdict
+from tuner.writeback.code import changed_code
 
 
 def refuse_if_stale(space: Space, verdict: Verdict, info: RunInfo) -> None:
     if cause := next(_changes(space, verdict, info), None):
         raise InputError(f"{cause}; the verdict of {verdict.run} is refused, so tune again")
+
+
+def refuse_if_code_changed(
+    space: Space, run: RunFolder, written: Sequence[Site], index: SpaceIndex
+) -> None:
+    if cause := next(changed_code(space, run, written, index), None):
+        raise InputError(
+            f"{cause} since the run began; the verdict of {run} is refused, so tune again"
+        )
 
 
 def refuse_if_twins_moved(space: Space, verdict: Verdict, info: RunInfo) -> None:
