@@ -101,6 +101,9 @@ def test_the_tree_the_op_and_the_logs_travel_and_each_soc_keeps_its_workloads(
     assert "said on a node" in Path(answer["failures"][0]["logs"][0]).read_text()
     assert ":1 is skipped: it is in use" in done.stderr
     assert ":0 is skipped: npu-smi is not on PATH" in done.stderr
+    assert any(":1 is skipped: it is in use" in each for each in answer["warnings"])
+    assert answer["machine"]["processor"] == facts["the processor"]
+    assert answer["machine"]["load"] is None and answer["time_spent"]["parallel"]
     assert not list(Path("disks").glob("*/tuner-*"))
 
 

@@ -65,4 +65,4 @@ def _print_json(result: "TuneResult", out: Output) -> None:
         fields["withheld"] = result.withheld
     if result.error:
         fields["error"] = str(result.error)
-    out.json(fields)
+    out.json(fields | {"warnings": result.warnings})

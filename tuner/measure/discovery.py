@@ -24,19 +24,17 @@ def npus_here(environment: Mapping[str, str], node: Node | None = None) -> list[
     return [DiscoveredDevice(Device(str(npu.id), npu.soc, node), npu.skipped) for npu in npus]
 
 
-def usable(found: Sequence[DiscoveredDevice], told: set[DiscoveredDevice]) -> list[Device]:
+def usable(found: Sequence[DiscoveredDevice]) -> list[Device]:
     """The devices that work, or that only another tuner command holds. Raises if none.
 
-    It warns of the others, unless they are in `told`, and adds them to that.
+    It warns of the others each time, as every space's run keeps its own warnings.
     """
     skipped = {device: why for device, why in found if why and not _is_locked(device)}
     if len(skipped) == len(found):
         causes = "".join(f"\n  device {device.name}: {why}" for device, why in skipped.items())
         raise TunerError(f"no NPU can be used{causes}")
-    for device, why in found:
-        if device in skipped and (device, why) not in told:
-            told.add(DiscoveredDevice(device, why))
-            _log.warning("device %s is skipped: %s", device.name, why)
+    for device, why in skipped.items():
+        _log.warning("device %s is skipped: %s", device.name, why)
     return [device for device, _ in found if device not in skipped]
 
 

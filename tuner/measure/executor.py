@@ -28,7 +28,6 @@ class Executor:
     def __init__(self, address: str | None = None) -> None:
         self._address = address
         self._environment = dict(os.environ)  # before Ray has changed it
-        self._told: set[DiscoveredDevice] = set()
         self._ray: ExitStack | None = None
         self._cluster: Cluster | None = None
         self._actors: ActorPool | None = None
@@ -50,7 +49,7 @@ class Executor:
         return self._cluster.discover(need_smi)
 
     def usable_devices(self, need_smi: bool = True) -> list[Device]:
-        return usable(self.discover(need_smi), self._told)
+        return usable(self.discover(need_smi))
 
     def toolchain(self, backend: Backend[Any]) -> dict[str, str]:
         """Of the machines that the back end measures on."""

@@ -17,10 +17,7 @@ class _Logged(NamedTuple):
 class ResumeCache:
     """Answers jobs from the log of the run that is being resumed."""
 
-    def __init__(
-        self, results: Iterable[tuple[Stage, JobResult]] = (), has_copies: bool = False
-    ) -> None:
-        self.has_copies = has_copies  # whether some are from another run's log
+    def __init__(self, results: Iterable[tuple[Stage, JobResult]] = ()) -> None:
         self.used = 0  # measurements
         self._waiting: dict[Stage, dict[Job, deque[_Logged]]] = defaultdict(dict)
         for number, (stage, result) in enumerate(results):
@@ -71,8 +68,7 @@ def resume_cache(space: Space, lines: Sequence[LogLine]) -> ResumeCache:
     results = (
         (some[0].stage, [_measurement(space, e) for e in some]) for some in _complete_groups(lines)
     )
-    reusable = (entry for entry in results if _is_reusable(entry[1], space.current))
-    return ResumeCache(reusable, any(line.copied_from for line in lines))
+    return ResumeCache(entry for entry in results if _is_reusable(entry[1], space.current))
 
 
 def _complete_groups(lines: Sequence[LogLine]) -> Iterator[Sequence[LogLine]]:

@@ -82,7 +82,7 @@ def search_text(verdict: Verdict) -> str:
 
 def confirmation_text(verdict: Verdict) -> str:
     text = counted(verdict.confirmation_measurements, "measurement")
-    if verdict.builds:
+    if verdict.builds and verdict.evidence == "measured":
         text += f", {counted(verdict.builds, 'build')} of each side"
     again = verdict.attempt > 1 and verdict.finalists
     return text + (f"; attempt {verdict.attempt}, so the test was stricter" if again else "")
@@ -96,13 +96,14 @@ def confidence_text(verdict: Verdict) -> str:
     if pairs := sum(comparison.pairs for comparison in verdict.comparisons):
         return (
             f"{source}Confirmed after the search, in {counted(pairs, 'pair')} of runs against "
-            f"the current constants{_builds_text(verdict.builds)}. "
+            f"the current constants{_builds_text(verdict)}. "
             "Each bound of the interval is wrong at most 1 time in 300."
         )
     return f"{source}Each time was taken as exact, so there is no interval."
 
 
-def _builds_text(builds: int) -> str:
+def _builds_text(verdict: Verdict) -> str:
+    builds = verdict.builds if verdict.evidence == "measured" else 0
     if builds == 1:
         return ", with one build of each side, as both run the same code"
     return f", over {builds:,} independent builds of each side" if builds else ""

@@ -5,14 +5,14 @@ import math
 import time
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 from tuner.errors import InputError, TunerError
 from tuner.measure.executor import Executor
 from tuner.measure.problem import Problem, TimeBudget
-from tuner.session.job import SpaceJob, as_error
+from tuner.session.job import Message, SpaceJob, as_error, captured_log, warnings_in
 from tuner.session.load import load_problem
 from tuner.session.schedule import ScheduledSpace, scheduled
 from tuner.session.scheduler import Progress, Scheduler, SpaceResult
@@ -44,6 +44,7 @@ class TuneResult:
     error: TunerError | None = None
     writable: bool = True  # whether every constant has a source
     withheld: str | None = None  # why a verdict that was to be applied is not
+    warnings: Sequence[str] = ()
 
 
 def tune_spaces(
@@ -72,7 +73,7 @@ def tune_spaces(
             spaces, loader.load, settings, executor, progress, end, exclusive=False
         )
         with closing(scheduler.results()) as results:
-            yield from (_concluded(result, settings, index, end) for result in results)
+            yield from (_with_warnings(result, settings, index, end) for result in results)
 
 
 class _Loader:
@@ -80,6 +81,7 @@ class _Loader:
         self._settings, self._executor = settings, executor
         # The last one checked, and when. If its turn follows at once, it is not loaded again.
         self._checked: tuple[Problem, float] | None = None
+        self._logged: list[Message] = []  # while that one was checked
 
     def check(
         self, names: Sequence[str | Path], end: float
@@ -88,12 +90,14 @@ class _Loader:
         errors = []
         for name in names:
             try:
-                space = scheduled(self._check(file := space_file(name), end), self._settings)
+                with captured_log() as self._logged:
+                    space = scheduled(self._check(file := space_file(name), end), self._settings)
                 if not (first := spaces.setdefault(space.name, space)).file.samefile(file):
                     raise InputError(f"{file}: name: {first.file} is also named {first.name!r}")
             except Exception as error:
                 stem = Path(name).name.removesuffix(".toml")
-                errors.append(TuneResult(stem, error=as_error(error, name)))
+                failed = TuneResult(stem, error=as_error(error, name))
+                errors.append(replace(failed, warnings=warnings_in(self._logged)))
         return list(spaces.values()), errors
 
     def load(self, space: ScheduledSpace, budget: TimeBudget) -> SpaceJob:
@@ -101,7 +105,9 @@ class _Loader:
         self._checked, fresh = None, budget.start - checked_at < _FRESH_SECONDS
         if not (problem and fresh and problem.space.file == space.file):
             problem = load_problem(space.file, settings, self._executor, budget.end)
-        return SpaceJob(problem, RunOptions.of(problem, settings, budget), settings)
+            self._logged = []
+        options = RunOptions.of(problem, settings, budget)
+        return SpaceJob(problem, options, settings, messages=self._logged)
 
     def _check(self, file: Path, end: float) -> Space:
         self._checked = None
@@ -111,6 +117,16 @@ class _Loader:
             return load_space(file, self._settings.socs, self._settings.op_seconds)
         self._checked = problem, time.monotonic()
         return problem.space
+
+
+def _with_warnings(
+    result: SpaceResult, settings: Settings, index: SpaceIndex, end: float
+) -> TuneResult:
+    with captured_log() as messages:
+        done = _concluded(result, settings, index, end)
+    warnings = tuple(warnings_in([*result.messages, *messages]))
+    verdict = done.verdict and replace(done.verdict, warnings=warnings)
+    return replace(done, verdict=verdict, warnings=warnings)
 
 
 def _concluded(

@@ -17,8 +17,10 @@ from tuner.measure.problem import Problem, TimeBudget
 from tuner.report.pictures.curve import draw_curve
 from tuner.search.run import Progress
 from tuner.session.resume import open_run, resumed
+from tuner.session.retime import leaving_time, still_holds
 from tuner.session.settings import Settings
 from tuner.session.tune import RunOptions, tune_space
+from tuner.store.pairs import carried_pairs
 from tuner.store.runs import RunFolder
 from tuner.verdict import Verdict
 
@@ -52,6 +54,11 @@ class SpaceJob:
     )
     curve: bool = True
     messages: Sequence[Message] = ()  # those that were logged while it was loaded
+
+    @property
+    def writes(self) -> bool:
+        """Whether its verdict goes on to a source, or to a night's patch."""
+        return self.settings.apply or self.counts_since is not None
 
 
 class JobOutcome(NamedTuple):
@@ -165,10 +172,21 @@ def _fit(warning: str) -> str:
 def _run(
     job: SpaceJob, executor: Executor, progress: Progress, logged: Sequence[Message]
 ) -> Verdict:
-    """`logged` grows as the job goes."""
-    problem = job.problem
-    for warning in problem.space.warnings:
+    """`logged` grows as the job goes. If a verdict does not hold, a run with new times follows."""
+    for warning in job.problem.space.warnings:
         _log.warning("%s", warning)
+    settings, options = replace(job.settings, resume=False), replace(job.options, carry=False)
+    for attempt in (job, replace(job, settings=settings, options=options)):
+        verdict = _tune(attempt, executor, progress, logged)
+        if not job.writes or still_holds(verdict, job.problem, job.options, executor):
+            return verdict
+    raise TunerError(f"{job.problem.space.file}: twice, a verdict did not hold when timed again")
+
+
+def _tune(
+    job: SpaceJob, executor: Executor, progress: Progress, logged: Sequence[Message]
+) -> Verdict:
+    problem = job.problem
     with (
         open_run(problem, job.settings, executor, job.counts_since) as (folder, state),
         _keeping_warnings(folder, state.verdict, [*job.messages, *logged]),
@@ -177,6 +195,13 @@ def _run(
             return state.verdict
         earlier, search = resumed(problem, job.options.search, state.lines)
         options = replace(job.options, search=search)
+        # A run that took another's samples over has its pairs already.
+        if options.carry and not any(line.copied_from for line in state.lines):
+            carried = carried_pairs(folder, problem.space.keys)
+            options = replace(options, confirm=replace(options.confirm, carried=carried))
+        if job.writes:
+            reuses = bool(state.lines or options.confirm.carried)
+            options = leaving_time(options, problem, reuses)
         return tune_space(problem, options, executor, folder, earlier, progress)
 
 

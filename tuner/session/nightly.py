@@ -233,6 +233,8 @@ class Nightly:
             run = read_run(result.verdict.run) if result.verdict else None
         except InputError as error:
             _log.warning("%s: the report leaves its run out: %s", result.space, error)
+        if run:  # with the write-back's too
+            run = replace(run, verdict=replace(run.verdict, warnings=tuple(result.warnings)))
         stored = stored_space(self._settings.results, result.space, run)
         if result.night in stored.nights:
             nights = stored.nights[: stored.nights.index(result.night) + 1]

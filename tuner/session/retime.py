@@ -43,11 +43,11 @@ class _FailuresOnly(RunLog):
         return
 
 
-def leaving_time(options: RunOptions, problem: Problem, resumed: bool) -> RunOptions:
+def leaving_time(options: RunOptions, problem: Problem, reuses: bool) -> RunOptions:
     """Keep some of a run's time for what has to come between its verdict and the write-back."""
     space, measured = problem.space, problem.backend.evidence == "measured"
     cpp = any(not languages.is_python(site.file) for site in space.sites)
-    needed = resumed if measured else cpp and space.command and space.command.test
+    needed = reuses if measured else cpp and space.command and space.command.test
     seconds = options.time.seconds * (1 - _LEFT_SHARE if needed else 1)
     return replace(options, time=replace(options.time, seconds=seconds))
 

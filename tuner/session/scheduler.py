@@ -186,7 +186,9 @@ class Scheduler:
         if not scheduled.capabilities.offline:
             devices.enter_context(lock_own_devices(job.problem.backend))
         turn.space = job.problem.space
-        return replace(job, curve=now < self._end or len(self._waiting) <= _MAX_LATE_CURVES)
+        turn.messages[:0] = job.messages
+        curve = now < self._end or len(self._waiting) <= _MAX_LATE_CURVES
+        return replace(job, curve=curve, messages=turn.messages)
 
     def _run(self, turn: _Turn, job: SpaceJob) -> None:
         scheduled = turn.scheduled

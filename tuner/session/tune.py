@@ -14,7 +14,8 @@ from tuner.search.run import Progress, run_search
 from tuner.search.strategy import SearchOptions
 from tuner.search.summary import summarise
 from tuner.session.settings import Settings
-from tuner.store.pairs import carried_pairs, write_pairs
+from tuner.session.usage import HostLoad, machine_info, time_spent
+from tuner.store.pairs import write_pairs
 from tuner.store.runs import RunFolder, warm_starts
 from tuner.store.samples import RunLog
 from tuner.verdict import Verdict
@@ -62,19 +63,18 @@ def tune_space(
 ) -> Verdict:
     space, time = problem.space, options.time
     writer = RunLog(folder.path, space, problem.backend.evidence)
-    # A run that took another's samples over has its pairs already.
-    carried = carried_pairs(folder, space.keys) if options.carry and not earlier.has_copies else {}
+    load = HostLoad.now()
     with executor.start(problem.backend, options.workers) as devices:
         log = MeasurementLog(space, devices, writer, earlier)
         evaluator = Evaluator(problem, log, "search", time, options.search.max_measurements)
         search = run_search(problem, evaluator, options.search, progress)
         evaluator = Evaluator(problem, log, "confirmation", time)
-        confirmation = confirm(
-            problem, search, evaluator, replace(options.confirm, carried=carried)
-        )
+        confirmation = confirm(problem, search, evaluator, options.confirm)
     verdict = make_verdict(problem, search, confirmation, folder.path, earlier.used)
+    spent, machine = time_spent(problem, log, time), machine_info(problem, folder, load)
+    verdict = replace(verdict, time_spent=spent, machine=machine)
     verdict = with_diff(verdict, space, options.allow_modelled)
     if problem.backend.evidence == "measured":
-        write_pairs(folder, space.keys, confirmation.left_open(carried))
+        write_pairs(folder, space.keys, confirmation.left_open(options.confirm.carried))
     folder.finish(verdict, search.trials, summarise(problem, search, verdict, time))
     return verdict

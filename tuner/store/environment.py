@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Annotated
 
@@ -41,3 +41,4 @@ class Environment:
     facts: Annotated[Mapping[str, str], AfterValidator(_without_sizes)]  # a short text or a digest
     values: Mapping[str, int]  # of the constants and their twins
     files: Annotated[Mapping[str, str], AfterValidator(_without_sizes)]  # the built tree's others
+    outlines: Mapping[str, str] = field(default_factory=dict)  # of those that other spaces tune
