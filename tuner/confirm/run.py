@@ -210,10 +210,12 @@ def _with_contributions(
     planned: Planned,
 ) -> FinalistResult:
     confirm_one = partial(_confirm_one, evaluator, confirmer, robustness)
-    result = confirm_one(planned)
-    return (
-        simplified(evaluator.problem, confirmer, result, confirm_one) if result.passed else result
-    )
+    if not (result := confirm_one(planned)).passed:
+        return result
+    result = simplified(evaluator.problem, confirmer, result, confirm_one)
+    values = result.finalist.values
+    fault = evaluator.faults.get(tuple(values.values()))  # as its constants were tested
+    return failed(values, fault) if fault else result
 
 
 def _confirm_one(

@@ -48,6 +48,7 @@ class Evaluator:
         # A Python port can drift from the C++ that is built, so its plans confirm nothing.
         by_plan = space.use_cache and (stage == "search" or space.tree is None)
         self.cache = TimingCache(by_plan, by_printed_plan=space.use_cache)
+        self.faults: dict[Candidate, Failure] = {}  # each one's first
         self.devices.builders.clear()
 
     @property
@@ -154,6 +155,8 @@ class Evaluator:
                 outcome = replace(outcome, cause=f"{label}: {outcome.cause}")
             if measurement.candidate == space.current and outcome.is_fault:
                 raise current_fails(space, outcome)
+            if outcome.is_fault:
+                self.faults.setdefault(measurement.candidate, outcome)
             return outcome
         self.log.note(measurement, outcome)
         if not self.problem.backend.exact:
