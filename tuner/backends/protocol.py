@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import ClassVar, Generic, NamedTuple, TypeVar
+from typing import ClassVar, Generic, Literal, NamedTuple, TypeVar
 
 from tuner.records import Candidate, Device, Evidence, Failure, Measurement, Timing
 from tuner.space.space import Space
@@ -44,6 +44,13 @@ class BuildRequest(NamedTuple):
     layout: int = 0  # which of the ways to lay the code out in memory; 0 is the user's own
     timeout: float = math.inf  # for one run, if that is less than the space's
     probe: str | None = None  # a constant whose literal is spoilt, to see whether it is read
+
+
+class Suspect(NamedTuple):
+    """A constant that may have no effect."""
+
+    cause: str  # the likeliest, in words that hold if it has none
+    hint: Literal["strong", "weak"] | None  # how far the files alone suggest it
 
 
 class Host(NamedTuple):
@@ -135,8 +142,14 @@ class Backend(ABC, Generic[Build]):
         return (self.measure(build, request, workload, device) for workload in workloads)
 
     def test(self, build: Build, request: BuildRequest, device: str | None) -> Failure | None:
-        """Run the space's own test, on a build of confirmation."""
+        """Run the space's own test, on a build of confirmation.
+
+        A probe's build passes instead if nothing has read the spoilt literal."""
         return None
+
+    def suspects(self, keys: Sequence[str]) -> dict[str, Suspect]:
+        """Those of these constants that a probe can settle. It is called where `pack` was."""
+        return {}
 
     def is_scarce(self, build: Build) -> bool:
         """Whether the build holds something that the next one could use."""

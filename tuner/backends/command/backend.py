@@ -4,7 +4,7 @@ import logging
 import os
 import sys
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import filterfalse
 from pathlib import Path
@@ -13,11 +13,20 @@ from tuner.backends.command import copies, needs, products
 from tuner.backends.command.fingerprint import toolchain, tree_digests
 from tuner.backends.command.leftovers import Leftovers
 from tuner.backends.command.needs import likely_mistakes
-from tuner.backends.command.patches import Patches, sites_in_tree, variable_of
+from tuner.backends.command.patches import SPOILT, Patches, sites_in_tree, variable_of
 from tuner.backends.command.process import Limits, read_lines, run_command
+from tuner.backends.command.readers import Readers
 from tuner.backends.command.snapshot import not_copied, take_snapshot
+from tuner.backends.command.suspects import Suspects
 from tuner.backends.command.words import Filled, check_fields, fields_of, fill
-from tuner.backends.protocol import Backend, BackendOptions, BuildRequest, Capabilities, Host
+from tuner.backends.protocol import (
+    Backend,
+    BackendOptions,
+    BuildRequest,
+    Capabilities,
+    Host,
+    Suspect,
+)
 from tuner.errors import InputError, TunerError
 from tuner.records import Device, Evidence, Failure, Timing
 from tuner.source import edit, languages
@@ -32,6 +41,10 @@ RUN_BYTES, _BUILD_BYTES = 64 * 2**20, 512 * 2**20
 _NOT_VARIED = (
     "the layout of the code could not be varied, as the build's machine code has none of the "
     "padding, so a small gain may be luck; let `build` vary it by TUNER_LAYOUT"
+)
+_STALE = (
+    "it was compiled with the old constants, and `build` needs it and does not make it anew, so "
+    "no candidate is built whole"
 )
 
 _log = logging.getLogger(__name__)
@@ -104,7 +117,7 @@ class CommandBackend(Backend[Built]):
     def pack(self, folder: Path) -> None:
         for mistake in likely_mistakes(self.space, os.environ):
             _log.warning("%s: %s", self.space.file, mistake)
-        snapshot = self._snapshot_in(folder)
+        self._packed = snapshot = self._snapshot_in(folder)
         patched = {site.file for sites in self._sites.values() for site in sites}
         ours = [folder, *self._outputs]
         take_snapshot(self._tree, snapshot, patched, ours)
@@ -130,6 +143,12 @@ class CommandBackend(Backend[Built]):
             contents = self._patches.contents(request)
         except InputError as error:
             return Failure("build", str(error).replace(str(self._snapshot), str(self._tree.root)))
+        if self._command.build and not (self._leftovers.is_settled or self._is_users_own(request)):
+            end = time.monotonic() + request.seconds
+            own = self.build(BuildRequest(self.space.current, (), True, request.seconds))
+            if isinstance(own, Built):
+                self.discard(own)
+            request = request._replace(seconds=end - time.monotonic())
         try:
             if request.layout and self._times_host_code:
                 contents |= self._patches.padded(
@@ -177,7 +196,15 @@ class CommandBackend(Backend[Built]):
         return replace(outcome, code=build.code, warning=outcome.warning or build.warning)
 
     def test(self, build: Built, request: BuildRequest, device: str | None) -> Failure | None:
+        if request.probe:
+            return self._probe(build, request, device)
         return self._step(self._command.test, build, request, device)
+
+    def suspects(self, keys: Sequence[str]) -> dict[str, Suspect]:
+        files = {site.file for key in keys for site in self._sites[key]}
+        readers = Readers(self._packed, files, needs.settings(self._command, os.environ))
+        suspects = Suspects(self._tree.root, self._packed, readers, os.environ)
+        return {key: found for key in keys if (found := suspects.of(self._sites[key]))}
 
     def is_scarce(self, build: Built) -> bool:
         return build.holds_tree
@@ -192,15 +219,38 @@ class CommandBackend(Backend[Built]):
     def _build_without(
         self, hidden: set[Path], build: Built, request: BuildRequest
     ) -> Failure | None:
-        """A build that fails without the leftovers gets them back, as it may not make them."""
-        end = time.monotonic() + request.seconds
+        """Only the user's own source gets a second try with the leftovers.
+
+        With them, a candidate that does not compile might pass for one that does.
+        """
+        leftovers, end = self._leftovers, time.monotonic() + request.seconds
         failure = self._step(self._command.build, build, request, None)
-        if self._leftovers.restore(build.tree, hidden) and failure and failure.kind == "crash":
-            rest = request._replace(seconds=end - time.monotonic())
-            if not (failure := self._step(self._command.build, build, rest, None)):
-                self._leftovers.note_needed(build.tree)
+        restored, needed = leftovers.restore(build.tree, hidden), set[Path]()
+        if hidden and not leftovers.is_settled and self._is_users_own(request):
+            if restored and failure and failure.kind == "crash":
+                rest = request._replace(seconds=end - time.monotonic())
+                failure = self._step(self._command.build, build, rest, None)
+                needed = leftovers.unchanged(build.tree)
+            if not failure:
+                leftovers.settle(needed)
         copies.mark_time(build.tree)
         return failure
+
+    def _is_users_own(self, request: BuildRequest) -> bool:
+        edited = request.layout or request.runtime_constants or request.probe
+        return request.candidate == self.space.current and not edited
+
+    def _probe(self, build: Built, request: BuildRequest, device: str | None) -> Failure | None:
+        """Whatever read the spoilt literal has failed, printed it, or put it into a product."""
+        end, read = time.monotonic() + request.seconds, Failure("wrong", "the literal was read")
+        for workload in range(len(self.space.workloads)):
+            rest = request._replace(seconds=end - time.monotonic())
+            if isinstance(outcome := self.measure(build, rest, workload, device), Failure):
+                return outcome
+            if SPOILT in outcome.output:
+                return read
+        made = (f for f in self._products(build) if not (f.suffix and languages.is_cpp(f)))
+        return read if any(SPOILT.encode() in products.content(file) for file in made) else None
 
     def _inspected(self, build: Built, request: BuildRequest) -> Built:
         """A clean build, with what its products show."""
@@ -213,7 +263,9 @@ class CommandBackend(Backend[Built]):
             code = "interpreted"
         varied = made.is_padded or self._patches.readers.mentions("TUNER_LAYOUT")
         unmoved = build.layout and made.has_code and not varied
-        return replace(build, code=code, warning=_NOT_VARIED if unmoved else None)
+        warnings = [f"{file}: {_STALE}" for file in self._leftovers.stale[:1]]
+        warnings += [_NOT_VARIED] if unmoved else []
+        return replace(build, code=code, warning="; ".join(warnings) or None)
 
     def _products(self, build: Built) -> Iterator[Path]:
         old = {build.tree / file for file in self._leftovers.unchanged(build.tree)}

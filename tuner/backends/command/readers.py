@@ -25,7 +25,7 @@ class Readers:
     """All paths are from the tree's top. `settings` are the commands and variables, by name."""
 
     def __init__(self, top: Path, files: Collection[Path], settings: Mapping[str, str]) -> None:
-        self._top, self._files, self._settings = top, files, settings
+        self._top, self._files, self.settings = top, files, settings
 
     @cached_property
     def sources(self) -> list[Path]:
@@ -42,7 +42,7 @@ class Readers:
         """The text of each build script."""
         return {
             file.relative_to(self._top): os.fsdecode(file.read_bytes())
-            for file in files_under(self._top)
+            for file in files_under(self._top, hidden=False)
             if SCRIPT.fullmatch(file.name)
         }
 
@@ -73,7 +73,7 @@ class Readers:
         return host & {*self._files}.union(*self.possible.values()) or host
 
     def mentions(self, word: str) -> bool:
-        return any(word in text for text in (*self._settings.values(), *self.scripts.values()))
+        return any(word in text for text in (*self.settings.values(), *self.scripts.values()))
 
     @cached_property
     def _computed(self) -> list[Path]:
@@ -86,7 +86,7 @@ class Readers:
     @cached_property
     def _forced(self) -> str:
         """What follows each option that includes a file in a unit."""
-        texts = [*self.scripts.values(), *(f" {text}" for text in self._settings.values())]
+        texts = [*self.scripts.values(), *(f" {text}" for text in self.settings.values())]
         return " ".join("".join(found) for text in texts for found in _FORCED.findall(text))
 
     def _are_all(self, file: Path, known: Collection[Path]) -> bool:
@@ -95,10 +95,12 @@ class Readers:
         return not (forced or self.units.isdisjoint([file, *known]))
 
 
-def files_under(folder: Path) -> Iterator[Path]:
+def files_under(folder: Path, hidden: bool = True) -> Iterator[Path]:
     """The plain files, in a fixed order."""
     for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
+        if entry.name.startswith(".") and not hidden:
+            continue
         if entry.is_dir(follow_symlinks=False):
-            yield from files_under(Path(entry))
+            yield from files_under(Path(entry), hidden)
         elif entry.is_file(follow_symlinks=False):
             yield Path(entry)
