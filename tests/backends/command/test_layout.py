@@ -121,7 +121,7 @@ def test_there_is_no_digest_where_the_code_is_not_to_be_seen():
 
 def test_python_runs_one_machine_code_whatever_its_constants(monkeypatch):
     monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
-    write({"tile.py": "TILE = 1\n"})
+    write({"tile.py": "TILE = 1\n", "venv/lib/site-packages/example.c": ""})
     run = '"$TUNER_PYTHON" -Sc "import tile"; echo time_us=1'
     file = space(constant={"file": "tree/tile.py"}, build=None, run=run)
     one, two = timings(file, clean(1, 3), clean(2, 3))

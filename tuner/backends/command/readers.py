@@ -15,6 +15,7 @@ SCRIPT = re.compile(
 )
 
 _HOST_UNITS = (".c", ".cc", ".cpp", ".cxx", ".c++")
+_NOT_PADDED = {"op_kernel", "site-packages", "dist-packages"}
 # At the start of a line, `-include` is make's own directive.
 _FORCED = re.compile(
     r"""(?:(?<=[^\n\w])-(?:include|imacros)\b[\s=,;"']*(\S+)|precompile_headers\s*\(([^)]*))"""
@@ -68,7 +69,7 @@ class Readers:
         host = {
             unit
             for unit in self.units
-            if unit.suffix.lower() in _HOST_UNITS and "op_kernel" not in unit.parts
+            if unit.suffix.lower() in _HOST_UNITS and _NOT_PADDED.isdisjoint(unit.parts)
         }
         return host & {*self._files}.union(*self.possible.values()) or host
 
