@@ -15,6 +15,7 @@ SCRIPT = re.compile(
 )
 
 _HOST_UNITS = (".c", ".cc", ".cpp", ".cxx", ".c++")
+_NOT_PADDED = {"op_kernel", "site-packages", "dist-packages"}
 # At the start of a line, `-include` is make's own directive.
 _FORCED = re.compile(
     r"""(?:(?<=[^\n\w])-(?:include|imacros)\b[\s=,;"']*(\S+)|precompile_headers\s*\(([^)]*))"""
@@ -25,7 +26,7 @@ class Readers:
     """All paths are from the tree's top. `settings` are the commands and variables, by name."""
 
     def __init__(self, top: Path, files: Collection[Path], settings: Mapping[str, str]) -> None:
-        self._top, self._files, self._settings = top, files, settings
+        self._top, self._files, self.settings = top, files, settings
 
     @cached_property
     def sources(self) -> list[Path]:
@@ -42,7 +43,7 @@ class Readers:
         """The text of each build script."""
         return {
             file.relative_to(self._top): os.fsdecode(file.read_bytes())
-            for file in files_under(self._top)
+            for file in files_under(self._top, hidden=False)
             if SCRIPT.fullmatch(file.name)
         }
 
@@ -68,12 +69,12 @@ class Readers:
         host = {
             unit
             for unit in self.units
-            if unit.suffix.lower() in _HOST_UNITS and "op_kernel" not in unit.parts
+            if unit.suffix.lower() in _HOST_UNITS and _NOT_PADDED.isdisjoint(unit.parts)
         }
         return host & {*self._files}.union(*self.possible.values()) or host
 
     def mentions(self, word: str) -> bool:
-        return any(word in text for text in (*self._settings.values(), *self.scripts.values()))
+        return any(word in text for text in (*self.settings.values(), *self.scripts.values()))
 
     @cached_property
     def _computed(self) -> list[Path]:
@@ -86,7 +87,7 @@ class Readers:
     @cached_property
     def _forced(self) -> str:
         """What follows each option that includes a file in a unit."""
-        texts = [*self.scripts.values(), *(f" {text}" for text in self._settings.values())]
+        texts = [*self.scripts.values(), *(f" {text}" for text in self.settings.values())]
         return " ".join("".join(found) for text in texts for found in _FORCED.findall(text))
 
     def _are_all(self, file: Path, known: Collection[Path]) -> bool:
@@ -95,10 +96,12 @@ class Readers:
         return not (forced or self.units.isdisjoint([file, *known]))
 
 
-def files_under(folder: Path) -> Iterator[Path]:
+def files_under(folder: Path, hidden: bool = True) -> Iterator[Path]:
     """The plain files, in a fixed order."""
     for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
+        if entry.name.startswith(".") and not hidden:
+            continue
         if entry.is_dir(follow_symlinks=False):
-            yield from files_under(Path(entry))
+            yield from files_under(Path(entry), hidden)
         elif entry.is_file(follow_symlinks=False):
             yield Path(entry)
