@@ -54,8 +54,8 @@ def test_a_constant_that_only_keeps_a_workload_inside_the_guard_stays():
 def test_a_winner_that_is_wrong_once_while_its_constants_are_tested_is_not_chosen():
     # Its part runs in confirmation only while the constants are tested.
     clean = 'ENVIRON["TUNER_LAYOUT"] + 0'
-    mark = f'if (A != B && {clean}) system("touch " file ".seen")'
-    check = 'print "check=" (A && B && !system("[ -e " file ".seen ]"))'
+    mark = f'if (A != B && {clean}) print "" > (file ".seen")'
+    check = 'print "check=" (A && B && (getline line < (file ".seen")) > 0)'
     made_up(f"{mark}; show(600 / (1 + A) / (1 + B)); {check}", b=(0, 1))
     verdict = tuned()
     assert verdict.finalists[0]["outcome"] == "failed" and verdict.chosen != {"A": 1, "B": 1}

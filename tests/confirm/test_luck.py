@@ -47,9 +47,18 @@ def test_at_the_limit_all_looks_together_pass_no_more_often_than_alpha(alpha, lu
 
 def test_builds_that_agree_by_chance_prove_only_a_large_gain():
     def width(count):
-        return BuildTest([BuildGain(0.1, 5)] * count, 0.001, GAIN_ALPHA).width
+        return BuildTest(dict.fromkeys(range(count), BuildGain(0.1, 5)), 0.001, GAIN_ALPHA).width
 
     assert width(2) == math.inf and 0.1 < width(3) < 0.3 and width(5) < 0.05
+
+
+def test_luck_that_follows_the_offset_cancels_once_each_has_been_seen_twice():
+    def test(count):
+        gains = (0.05 + [0.1, 0.1, -0.2, 0][n % 4] + 0.002 * (n % 3) for n in range(count))
+        return BuildTest({n: BuildGain(g, 3) for n, g in enumerate(gains)}, 0.01, GAIN_ALPHA)
+
+    assert test(7).width > 0.2 and test(10).width < 0.03
+    assert test(10).centre == pytest.approx(0.052, abs=0.001)
 
 
 def test_a_hiccup_on_either_side_is_left_out_of_its_build():
@@ -116,21 +125,20 @@ class TestTheCommand:
         assert verdict.verdict == "kept" and "clean ones disagree" in verdict.stderr
 
     @needs("gcc")
-    @pytest.mark.parametrize("seed", range(2))
-    def test_a_time_that_follows_only_from_where_the_code_lies_is_no_gain(self, seed):
+    def test_a_time_that_follows_only_from_where_the_code_lies_is_no_gain(self):
         program = """#include <stdio.h>
 #include "tile.h"
 #define TEXT(x) #x
 #define SKIP(x) ".skip 16 * " TEXT(x)
 void dead(void) { __asm__(SKIP(TILE)); }
 int hot(void) { return 0; }
-int main(void) { printf("time_us=%d\\n", 112 - (int)((unsigned long)hot % 64 / 16) * 4); }
+int main(void) { printf("time_us=%f\\n", 112 - (unsigned long)hot % 64 / 16 * 4.001); }
 """
         write({"tile.h": "#define TILE 1\n", "main.c": program})
         command = "gcc -O2 -fno-toplevel-reorder main.c -o bench"
         space([1, 2, 3, 4], build=command, run="./bench")
-        first = tuned("--seed", seed)
+        first = tuned()
         Path("tree/tile.h").write_text("#define TILE 2\n")  # of two, one is not the luckiest
-        both = first, tuned("--seed", seed)
+        both = first, tuned()
         assert any(verdict.finalists for verdict in both)
         assert [verdict.verdict for verdict in both] == ["kept", "kept"]

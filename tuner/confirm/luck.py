@@ -10,7 +10,13 @@ from math import inf, sqrt
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtrit
+from numpy.typing import NDArray
+from scipy.special import fdtri, stdtrit
+
+from tuner.backends.command.layout import OFFSETS
+from tuner.score import Floats
+
+Ints = NDArray[np.int64]
 
 MIN_BUILDS = 3
 
@@ -18,7 +24,8 @@ MIN_BUILDS = 3
 _USUAL_LUCK = 0.03
 # The test is repeated after each build, so a look gets a share of alpha, and a late one less.
 # The shares are set by simulation: `tests/confirm/test_luck.py` has the error of all together.
-_SHARE_OF_A_LOOK, _EARLY_LOOKS = 0.4, 9
+_SHARE_OF_A_LOOK, _EARLY_LOOKS = 0.38, 9
+_BY_CHANCE = 0.002
 _HICCUP_NOISES, _HICCUP_RANGE = 4, (0.15, 0.6)
 
 
@@ -32,21 +39,20 @@ class BuildGain(NamedTuple):
 class BuildTest:
     """What the builds say of the gain that is to be expected of any build."""
 
-    def __init__(self, builds: Sequence[BuildGain], noise: float, alpha: float) -> None:
+    def __init__(self, builds: Mapping[int, BuildGain], noise: float, alpha: float) -> None:
         """`noise` is a pair's. A build with more pairs weighs more, up to what luck allows."""
-        self.count, self.alpha = len(builds), alpha
-        self.centre, self._squares = 0.0, 0.0
-        if builds:
-            gains, pairs = np.array(builds).T
-            weights = 1 / ((_USUAL_LUCK / 2) ** 2 + noise**2 / pairs)
-            weights /= weights.mean()
-            self.centre = float(gains[0] + np.mean(weights * (gains - gains[0])))
-            self._squares = float(weights @ (gains - self.centre) ** 2)
-
-    @property
-    def spread(self) -> float:
-        """The standard deviation that the builds have shown."""
-        return sqrt(self._squares / (self.count - 1)) if self.count > 1 else 0.0
+        self.count, self.alpha, self._freedom = len(builds), alpha, len(builds) - 1
+        self.centre = self.spread = 0.0  # the spread is one build's standard deviation
+        if not builds:
+            return
+        gains, pairs = np.array([*builds.values()]).T
+        weights = 1 / ((_USUAL_LUCK / 2) ** 2 + noise**2 / pairs)
+        weights /= weights.mean()
+        self.centre = float(gains[0] + np.mean(weights * (gains - gains[0])))
+        squares = float(weights @ (gains - self.centre) ** 2)
+        self.spread = sqrt(squares / max(self._freedom, 1))
+        if self.count >= 2 * OFFSETS:
+            self._stratify(np.array([*builds]) % OFFSETS, gains, weights, squares)
 
     @property
     def error(self) -> float:
@@ -55,16 +61,27 @@ class BuildTest:
     @property
     def width(self) -> float:
         """How far the truth may lie from `centre`."""
-        return width_after(self.count, self.spread, self.alpha)
+        return width_after(self.count, self.spread, self.alpha, self._freedom)
+
+    def _stratify(self, offsets: Ints, gains: Floats, weights: Floats, squares: float) -> None:
+        """Luck that plainly follows the offset in a cache line cancels over all offsets."""
+        if not (totals := np.bincount(offsets, weights, OFFSETS)).all():
+            return
+        means, freedom = np.bincount(offsets, weights * gains) / totals, self.count - OFFSETS
+        within = float(weights @ (gains - means[offsets]) ** 2)
+        between = (squares - within) / (OFFSETS - 1)
+        if between > fdtri(OFFSETS - 1, freedom, 1 - _BY_CHANCE) * within / freedom:
+            self.centre, self._freedom = float(means.mean()), freedom
+            self.spread = sqrt(within / freedom * self.count * (1 / totals).sum()) / OFFSETS
 
 
-def width_after(count: int, spread: float, alpha: float) -> float:
+def width_after(count: int, spread: float, alpha: float, freedom: int | None = None) -> float:
     """The least margin that so many builds with this spread can show."""
     if count < MIN_BUILDS:
         return inf
-    variance = spread**2 + _USUAL_LUCK**2 / (count - 1)
+    freedom = freedom or count - 1
     share = _SHARE_OF_A_LOOK * min(_EARLY_LOOKS / count, 1) ** 1.5
-    return _critical(count - 1, alpha * share) * sqrt(variance / count)
+    return _critical(freedom, alpha * share) * sqrt((spread**2 + _USUAL_LUCK**2 / freedom) / count)
 
 
 def builds_needed(margin: float, noise: float, pairs: float, alpha: float, most: int) -> int:
@@ -95,11 +112,11 @@ def gains_by_build(
 
 def scores_by_build(
     workloads: Mapping[int, Mapping[int, BuildGain]], shares: Mapping[int, float]
-) -> list[BuildGain]:
+) -> dict[int, BuildGain]:
     """The score of each build that ran on most workloads. They stand in for the others."""
     if not all(workloads.values()):
-        return []
-    total, scores = sum(shares.values()), []
+        return {}
+    total, scores = sum(shares.values()), {}
     usual = {n: sum(b.gain for b in own.values()) / len(own) for n, own in workloads.items()}
     score = sum(shares[n] * gain for n, gain in usual.items())
     for build in sorted({build for own in workloads.values() for build in own}):
@@ -107,7 +124,7 @@ def scores_by_build(
         if (share := sum(shares[n] for n in ran)) > total * 0.7:
             off = sum(shares[n] * (gain - usual[n]) for n, (gain, _) in ran.items())
             pairs = min(pairs for _, pairs in ran.values())
-            scores.append(BuildGain(score + off * total / share, pairs))
+            scores[build] = BuildGain(score + off * total / share, pairs)
     return scores
 
 

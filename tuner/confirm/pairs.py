@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from statistics import median
 from typing import NamedTuple
 
+from tuner.backends.command.layout import OFFSETS
 from tuner.confirm.finalists import run_untried
 from tuner.confirm.sequential import Pairing, SequentialTest
 from tuner.confirm.slow_runs import SlowRuns
@@ -39,7 +40,7 @@ class PairRunner:
         """Start on new builds, numbered from `after`."""
         self.sides, self._same_code = sides, True
         self._evaluator.devices.builders.clear()
-        self._first_layout = self._layouts.randrange(10**8)
+        self._first_layout = OFFSETS * self._layouts.randrange(10**8)
         self._use(after + 1)
 
     def learn_plans(self) -> Failure | None:

@@ -213,7 +213,7 @@ class SequentialTest:
             limit = self.requirements.max_slowdown if slowdown is None else slowdown
             alpha = GUARD_ALPHA / (ways * self.requirements.strictness)
             centre, noise = self._centres[pairing], self._noise_of(pairing)
-            builds = self._build_test([*self._by_build[pairing].values()], noise, alpha)
+            builds = self._build_test(self._by_build[pairing], noise, alpha)
             self._hypotheses[key] = Hypothesis(
                 self._bets[pairing],
                 -log1p(limit),
@@ -320,7 +320,9 @@ class SequentialTest:
             builds=builds,
         )
 
-    def _build_test(self, gains: list[BuildGain], noise: float, alpha: float) -> BuildTest | None:
+    def _build_test(
+        self, gains: Mapping[int, BuildGain], noise: float, alpha: float
+    ) -> BuildTest | None:
         return BuildTest(gains, noise, alpha) if self.over_builds else None
 
     def _pairs_a_build(self, hypothesis: Hypothesis) -> int:

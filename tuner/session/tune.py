@@ -13,6 +13,7 @@ from tuner.measure.resume import ResumeCache
 from tuner.search.run import Progress, run_search
 from tuner.search.strategy import SearchOptions
 from tuner.search.summary import summarise
+from tuner.session.effect import explained, without_effect
 from tuner.session.settings import Settings
 from tuner.session.usage import HostLoad, machine_info, time_spent
 from tuner.store.pairs import write_pairs
@@ -70,9 +71,10 @@ def tune_space(
         search = run_search(problem, evaluator, options.search, progress)
         evaluator = Evaluator(problem, log, "confirmation", time)
         confirmation = confirm(problem, search, evaluator, options.confirm)
+        idle = without_effect(problem, search, confirmation, devices, time)
     verdict = make_verdict(problem, search, confirmation, folder.path, earlier.used)
     spent, machine = time_spent(problem, log, time), machine_info(problem, folder, load)
-    verdict = replace(verdict, time_spent=spent, machine=machine)
+    verdict = replace(explained(verdict, idle), time_spent=spent, machine=machine)
     verdict = with_diff(verdict, space, options.allow_modelled)
     if problem.backend.evidence == "measured":
         write_pairs(folder, space.keys, confirmation.left_open(options.confirm.carried))

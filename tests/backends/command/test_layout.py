@@ -36,6 +36,7 @@ def clean(value, layout=0):
     "compiler",
     [
         "gcc -O2 -ffunction-sections -Wl,--gc-sections",
+        "gcc -O2 -fno-toplevel-reorder",
         *(
             pytest.param(each, marks=pytest.mark.slow)
             for each in ("gcc", "gcc -O2", "gcc -O2 -flto", "clang -O2", "clang -O2 -flto")
@@ -50,7 +51,8 @@ def test_four_layouts_in_a_row_put_every_function_at_each_offset_of_a_cache_line
     before = state("tree")
     found = timings(space(build=build, run="./a.out"), *(clean(1, 10**12 + n) for n in range(4)))
     for addresses in zip(*(map(int, each.check.split()) for each in found), strict=True):
-        assert {address % 64 // 16 for address in addresses} == {0, 1, 2, 3}
+        # Without optimisation a function starts at any byte.
+        assert len({address % 64 // 16 for address in addresses}) >= 3 + ("-O" in compiler)
         assert max(addresses) - min(addresses) > 64
     assert not any(each.warning for each in found)
     assert state("tree") == before

@@ -259,7 +259,7 @@ class CommandBackend(Backend[Built]):
         code = made.digest
         if in_cpp and self._patches.readers.units and not made.has_code:
             code = None  # it is compiled to somewhere else
-        elif not (code or in_cpp or self._command.build):
+        elif not (code or self._command.build or (in_cpp and self._patches.readers.compiles)):
             code = "interpreted"
         varied = made.is_padded or self._patches.readers.mentions("TUNER_LAYOUT")
         unmoved = build.layout and made.has_code and not varied

@@ -9,6 +9,8 @@ import string
 MARK = b"tunerpadding"
 
 _LINE, _STEP = 64, 16  # a cache line, and what compilers align a function to
+_COUNTS = string.ascii_letters.replace("A", "")  # of whole lines, by the distance from "A"
+OFFSETS = _LINE // _STEP  # that consecutive layouts take in turn
 _NOT_HOST = (
     "__ASSEMBLER__",
     "__CUDA_ARCH__",
@@ -27,28 +29,33 @@ def padding(layout: int) -> bytes:
 
     Scripts read sources too, so it has no digit, no `=`, no `define` and two words a line at most.
     """
-    draw, offset = random.Random(layout), _STEP * (1 + layout % (_LINE // _STEP))
+    draw, offset = random.Random(layout), _STEP * (1 + layout % OFFSETS)
+    # The linker puts the first of these first, so the code of other units moves too. Only
+    # unaligned code sees the odd bytes of the others.
+    sizes = {".text.unlikely": offset}
+    sizes |= {section: offset - draw.randrange(_STEP) for section in (".text.startup", ".text")}
+    pads = [(section, size, draw.choice(_COUNTS)) for section, size in sizes.items()]
     lines = [
         "#ifdef __GNUC__",
         "#ifdef __ELF__",
         *(f"#ifndef {name}" for name in _NOT_HOST),
-        # The linker puts this section first, so the code of other units moves too.
-        _pad(".text.unlikely", offset, draw),
-        # Without optimisation GCC would put these last. Only unaligned code sees the odd bytes.
-        "#ifdef __OPTIMIZE__",
-        _pad(".text.startup", offset - draw.randrange(_STEP), draw),
-        _pad(".text", offset - draw.randrange(_STEP), draw),
+        "#ifdef __clang__",
+        *(_pad(*pad) for pad in pads),
+        "#else",
+        # GCC may emit these after the functions. Its assembler puts subsection -1 before them.
+        *(_pad(*pad, ".subsection '@'-'A'") for pad in pads),
         *["#endif"] * (len(_NOT_HOST) + 3),
     ]
     return "\n".join(["", "", *lines, ""]).encode()
 
 
-def _pad(section: str, offset: int, draw: random.Random) -> str:
+def _pad(section: str, offset: int, lines: str, *placing: str) -> str:
     """It starts a cache line, so that the offset holds however many units are padded."""
     directives = (
         f'.pushsection {section},"ax",%progbits',
+        *placing,
         f".balign '{chr(_LINE)}'",
-        f".rept '{draw.choice(string.ascii_letters.replace('A', ''))}'-'A'",
+        f".rept '{lines}'-'A'",
         f'.ascii "{MARK.decode():x<{_LINE}}"',
         ".endr",
         f'.ascii "{"x" * offset}"',

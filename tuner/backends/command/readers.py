@@ -14,6 +14,7 @@ SCRIPT = re.compile(
     r"|.*\.(mk|mak|ninja|cmake|bazel|sh)"
 )
 
+_COMPILER = re.compile(r"cc\b|\+\+|clang|make\b|ninja|bisheng|CC|CXX|\.sh\b")
 _HOST_UNITS = (".c", ".cc", ".cpp", ".cxx", ".c++")
 _NOT_PADDED = {"op_kernel", "site-packages", "dist-packages"}
 # At the start of a line, `-include` is make's own directive.
@@ -72,6 +73,12 @@ class Readers:
             if unit.suffix.lower() in _HOST_UNITS and _NOT_PADDED.isdisjoint(unit.parts)
         }
         return host & {*self._files}.union(*self.possible.values()) or host
+
+    @cached_property
+    def compiles(self) -> bool:
+        """Whether the tree has a build script, or a command names a compiler."""
+        commands = (text for name, text in self.settings.items() if name.startswith("command."))
+        return bool(self.scripts) or any(map(_COMPILER.search, commands))
 
     def mentions(self, word: str) -> bool:
         return any(word in text for text in (*self.settings.values(), *self.scripts.values()))
