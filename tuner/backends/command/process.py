@@ -8,12 +8,15 @@ import signal
 import subprocess
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
+from tempfile import NamedTemporaryFile
 from typing import NamedTuple
 
+from tuner.backends.command.output import OutputBuffer, cause_in
+from tuner.backends.command.pipelines import Pipelines
 from tuner.records import Failure, Timing
 
 # `timeout`, `ninja` and `mpirun` move their children to other groups. Those still carry the
@@ -30,9 +33,6 @@ _FROM_OUTSIDE = (signal.SIGTERM, signal.SIGKILL, signal.SIGINT, signal.SIGHUP)
 _MARK = "TUNER_COMMAND"
 _CUT = Failure("cut", "the time ran out")
 _LOOK_SECONDS = 0.2  # for a command that has ended while a child of it holds its output open
-_HEAD_BYTES, _TAIL_BYTES = 2**16, 2**17
-_ERROR = re.compile(r"\b(error|fatal)\b.*[:\]]|error:", re.IGNORECASE)
-_UNPRINTABLE = re.compile(r"\x1b\[[\d;]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f]")
 
 _LINE = rb"^[ \t]*%s=(.*)$"
 _MAX_LINES = 100_000
@@ -56,10 +56,13 @@ def run_command(
 ) -> Ran:
     if limits.seconds <= 0:
         return Ran(b"", "", _CUT)
-    capture, end = _OutputBuffer(), time.monotonic() + min(limits.timeout, limits.seconds)
+    capture, end = OutputBuffer(), time.monotonic() + min(limits.timeout, limits.seconds)
     try:
-        with _process(command, folder, environment) as process:
-            failure = _follow(process, capture, limits, end, read)
+        with NamedTemporaryFile(prefix="tuner-") if "|" in command else nullcontext() as notes:
+            pipelines = Pipelines(command, Path(notes.name if notes else os.devnull))
+            with _process(pipelines.script, folder, environment) as process:
+                failure = _follow(process, capture, limits, end, read)
+            failure = failure or pipeline_failure(pipelines, capture.text())
     except OSError as error:
         failure = Failure("crash", f"it did not start: {error}", transient=True)
     printed = capture.text()
@@ -95,27 +98,17 @@ def exit_failure(status: int, printed: str) -> Failure:
     # A shell reports a child's signal as 128 and its number.
     killer = next((sent for sent in signal.Signals if status in (-sent, 128 + sent)), None)
     ended = f"killed by {killer.name}" if killer else f"exit status {status}"
-    lines = [line.strip() for line in printed.splitlines() if line.strip()]
-    own = [line for line in lines if not re.match(r"g?make(\[\d+\])?: |ninja: |time_us=", line)]
-    telling = next(filter(_ERROR.search, own), None) or (own or lines or [""])[-1]
-    cause = f"{ended}: {telling:.300}" if telling else ended
+    cause = f"{ended}: {telling:.300}" if (telling := cause_in(printed)) else ended
     return Failure("crash", cause, transient=killer in _FROM_OUTSIDE)
 
 
-class _OutputBuffer:
-    def __init__(self) -> None:
-        self.stdout, self.size = bytearray(), 0
-        self._head, self._tail = bytearray(), bytearray()
-
-    def add(self, chunk: bytes) -> None:
-        self.size += len(chunk)
-        (self._head if len(self._head) < _HEAD_BYTES else self._tail).extend(chunk)
-        del self._tail[:-_TAIL_BYTES]
-
-    def text(self) -> str:
-        lost = self.size - len(self._head) - len(self._tail)
-        gap = f"\n[{lost:,} bytes left out]\n".encode() if lost else b""
-        return _UNPRINTABLE.sub("", (self._head + gap + self._tail).decode(errors="replace"))
+def pipeline_failure(pipelines: Pipelines, printed: str) -> Failure | None:
+    """The failure of a stage of a pipeline, once its script has run."""
+    if (stage := pipelines.failed_stage(printed)) is None:
+        return None
+    text, status = stage
+    failure = exit_failure(status, printed)
+    return replace(failure, cause=f"{failure.cause} (from `{text:.60}` in a pipeline)")
 
 
 @contextmanager
@@ -169,7 +162,7 @@ def _end_group(watchdog: subprocess.Popen[bytes]) -> None:
 
 def _follow(
     process: subprocess.Popen[bytes],
-    capture: _OutputBuffer,
+    capture: OutputBuffer,
     limits: Limits,
     end: float,
     read: bool,
