@@ -3,10 +3,10 @@
 import ast
 import operator
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from tuner.errors import InputError
 from tuner.records import Fields
@@ -112,6 +112,33 @@ def steps_of(text: str) -> int:
     return sum(isinstance(node, ast.expr) for node in ast.walk(_tree(text)))
 
 
+class Conjunct(NamedTuple):
+    """One of the conditions that a constraint joins with `and`."""
+
+    evaluate: Evaluate
+    constants: tuple[str, ...]
+    contexts: tuple[Fields, ...]
+    steps: int  # in one context
+    divides: tuple[str, Evaluate] | None  # the constant and the dividend of `dividend % A == 0`
+
+
+def _conjuncts(node: ast.expr, contexts: tuple[Fields, ...]) -> Iterator[Conjunct]:
+    divides = None
+    match node:
+        case ast.BoolOp(op=ast.And(), values=parts):
+            yield from (found for part in parts for found in _conjuncts(part, contexts))
+            return
+        case ast.Compare(
+            left=ast.BinOp(left=dividend, op=ast.Mod(), right=ast.Name(id=name)),
+            ops=[ast.Eq()],
+            comparators=[ast.Constant(value=0)],
+        ) if name not in _names(dividend):
+            divides = name, _compile(dividend)
+    constants = tuple(name for name in _names(node) if name not in contexts[0])
+    steps = sum(isinstance(part, ast.expr) for part in ast.walk(node))
+    yield Conjunct(_compile(node), constants, contexts, steps, divides)
+
+
 def _names(tree: ast.expr) -> list[str]:
     return list(dict.fromkeys(node.id for node in ast.walk(tree) if isinstance(node, ast.Name)))
 
@@ -188,6 +215,9 @@ class Constraint:
     def steps(self) -> int:
         """The most steps that checking one candidate takes."""
         return steps_of(self.text) * len(self.contexts)
+
+    def conjuncts(self) -> list[Conjunct]:
+        return [*_conjuncts(_tree(self.text), self.contexts)]
 
     def holds(self, values: Fields) -> bool:
         """Check a candidate. Answers are cached, as most constraints read few constants."""
