@@ -10,6 +10,7 @@ from typing import Any
 from tuner.backends.protocol import Backend
 from tuner.cost.calibration import Calibrated
 from tuner.measure.checks import current_fails
+from tuner.measure.wrong import WrongCandidates
 from tuner.records import Candidate, Failure, Planned
 from tuner.space.candidates import Candidates
 from tuner.space.plans import PlanCache
@@ -29,10 +30,11 @@ class Problem:
     candidates: Candidates
     original: Candidate  # the values from before the first tuning
     models: Mapping[str | None, Calibrated]  # by SoC; none where the model cannot time the space
+    wrong: WrongCandidates
 
     @cached_property
     def plans(self) -> PlanCache:
-        return PlanCache(self.space)
+        return PlanCache(self.space, self.wrong.refusal)
 
     @property
     def current(self) -> Planned:

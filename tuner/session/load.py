@@ -14,6 +14,7 @@ from tuner.errors import InputError, TunerError
 from tuner.measure.discovery import choose, commonest_soc
 from tuner.measure.executor import Executor
 from tuner.measure.problem import Problem
+from tuner.measure.wrong import WrongCandidates
 from tuner.records import Device, Failure, socs_of
 from tuner.session.settings import Settings
 from tuner.socs import is_host
@@ -21,6 +22,7 @@ from tuner.space.candidates import Candidates
 from tuner.space.load import load_space
 from tuner.space.space import Space
 from tuner.store.accepted import original_values, read_accepted
+from tuner.store.wrong import wrong_file
 from tuner.writeback.apply import refuse_sourceless
 
 
@@ -56,7 +58,11 @@ def load_problem(
     original = original_values(record, space.named(space.current))
     if space.tree:
         original |= {c.key: c.current for c in space.constants if c.unwritable}
-    return Problem(space, backend, candidates, tuple(original.values()), _models(space))
+    first, memory = tuple(original.values()), wrong_file(settings.results, space.name)
+    wrong = WrongCandidates(backend, memory, first, None if isinstance(plans, Failure) else plans)
+    if warnings := wrong.warnings():
+        space = replace(space, warnings=(*space.warnings, *warnings))
+    return Problem(space, backend, candidates, first, _models(space), wrong)
 
 
 def _models(space: Space) -> Mapping[str | None, Calibrated]:

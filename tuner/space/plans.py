@@ -1,6 +1,6 @@
 """The plans of a space's candidates, and their work. Each is asked of the op once."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any
 
 from tuner.records import Candidate, Failure, Planned, Plans, Work
@@ -10,8 +10,9 @@ from tuner.space.space import Space
 class PlanCache:
     """Remembers each candidate's plans, and each plan's work."""
 
-    def __init__(self, space: Space) -> None:
-        self._space = space
+    def __init__(self, space: Space, refusal: Callable[[Planned], Failure | None]) -> None:
+        """`refusal` may rule out a candidate whose plans are safe."""
+        self._space, self._refusal = space, refusal
         self._planned: dict[Candidate, Planned | Failure] = {}
         self._distinct: dict[tuple[Any, ...], tuple[Any, ...]] = {}  # most plans repeat
         self._works: dict[Hashable, Work | None] = {}
@@ -51,4 +52,5 @@ class PlanCache:
             self._planned[candidate] = plans
         else:
             shared = plans and tuple(map(self._distinct.setdefault, plans, plans))
-            self._planned[candidate] = Planned(candidate, shared)
+            planned = Planned(candidate, shared)
+            self._planned[candidate] = self._refusal(planned) or planned
