@@ -56,9 +56,7 @@ def test_each_sampler_searches_it_whole(sampler):
 
 TERMS = st.recursive(
     st.sampled_from(["A", "B", "C", "n", "2", "0"]),
-    lambda t: st.builds(
-        "({} {} {})".format, t, st.sampled_from(["+", "-", "*", "//", "%", "/"]), t
-    ),
+    lambda t: st.builds("({} {} {})".format, t, st.sampled_from([*"+-*/%", "//"]), t),
     max_leaves=3,
 )
 CONDITIONS = st.recursive(
