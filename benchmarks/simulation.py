@@ -75,7 +75,7 @@ class Simulation:
             vars(self.problem.backend).update(luck=luck, capabilities=Capabilities(builds=True))
         self.options = RunOptions.of(self.problem, settings, TimeBudget())
         self.incumbents: list[tuple[int, Candidate]] = []  # after so many measurements
-        self._log = MeasurementLog(self.problem.space, in_process(self.problem.backend), NoLog())
+        self._log = MeasurementLog(self.problem, in_process(self.problem.backend), NoLog())
 
     def evaluator(self, stage: Stage) -> Evaluator:
         budget = self.options.search.max_measurements if stage == "search" else None

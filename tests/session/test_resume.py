@@ -109,12 +109,12 @@ def test_undoing_a_change_brings_the_times_back():
     assert tuned("--resume").run == first.run
 
 
-def test_a_test_that_failed_is_run_again_and_nothing_else(folder):
+def test_after_a_failed_test_the_next_best_is_confirmed(folder):
     noted_space(test=f"[ -e '{folder}/mended' ]")
     assert tuned().test == "failed"
-    count = len(notes())
     Path("mended").touch()
-    assert tuned("--resume").test == "passed" and len(notes()) == count
+    verdict = tuned("--resume")
+    assert (verdict.test, verdict.chosen) == ("passed", {"TILE": 2}) and verdict.reused
 
 
 def test_a_range_that_is_widened_after_a_write_back_keeps_the_times():

@@ -13,7 +13,14 @@ from tuner.ascend import msprof
 from tuner.ascend.devices import VISIBLE
 from tuner.ascend.msprof import Profiled, Profiler
 from tuner.backends.command.backend import RUN_BYTES, Built, CommandBackend
-from tuner.backends.command.process import Limits, exit_failure, read_lines, run_command
+from tuner.backends.command.pipelines import Pipelines
+from tuner.backends.command.process import (
+    Limits,
+    exit_failure,
+    pipeline_failure,
+    read_lines,
+    run_command,
+)
 from tuner.backends.protocol import BackendOptions, BuildRequest, Capabilities, Host
 from tuner.errors import InputError, TunerError
 from tuner.plan.planner import as_failure, require
@@ -160,7 +167,8 @@ def _run_profiled(
         folder = Path(name).resolve()  # older profilers refuse a link
         script, tables = folder / "run.sh", folder / "tables"
         tables.mkdir(mode=0o700)
-        words = {"tree": str(tree), "command": command, "folder": str(folder)}
+        pipelines = Pipelines(command, folder / "stages")
+        words = {"tree": str(tree), "command": pipelines.script, "folder": str(folder)}
         quoted = {key: shlex.quote(text) for key, text in words.items()}
         text = _SCRIPT.format(**quoted, most=limits.output_bytes + 1)
         script.write_text(text, encoding="utf-8", errors="surrogateescape")
@@ -172,6 +180,7 @@ def _run_profiled(
         output = f"# run.sh runs: {command}\n{ran.output}"
         stopped = ran.failure if ran.failure and ran.failure.kind != "crash" else None
         failure = stopped or _program_failure(folder, printed, limits) or ran.failure
+        failure = failure or pipeline_failure(pipelines, printed)
         profiled = failure or msprof.read_run(timer, kernel, printed, tables)
         if isinstance(profiled, Failure):
             return replace(profiled, output=output)

@@ -111,7 +111,9 @@ class Evaluator:
         return self._with_log(self.devices.build(candidate, self._config), candidate)
 
     def test(self, candidate: Candidate) -> Failure | None:
-        return self._with_log(self.devices.test(candidate, self._config), candidate)
+        if failure := self._with_log(self.devices.test(candidate, self._config), candidate):
+            self.problem.wrong.note_test(candidate, failure)
+        return failure
 
     def keep_builds(self, candidates: Collection[Candidate]) -> None:
         self.devices.builders.keep({self.problem.space.current, *candidates}, self._config)

@@ -11,11 +11,11 @@ from typing import Protocol
 
 from tuner.measure.builds import StageConfig
 from tuner.measure.checks import ResultChecker
+from tuner.measure.problem import Problem
 from tuner.measure.resume import ResumeCache
 from tuner.measure.scheduler import DeviceScheduler
 from tuner.noise import TimerResolution
 from tuner.records import Candidate, Failure, Job, JobResult, Measurement, Stage, Timing
-from tuner.space.space import Space
 
 _log = logging.getLogger(__name__)
 
@@ -32,7 +32,7 @@ class MeasurementLog:
 
     def __init__(
         self,
-        space: Space,
+        problem: Problem,
         devices: DeviceScheduler,
         writer: LogWriter,
         earlier: ResumeCache | None = None,
@@ -41,7 +41,8 @@ class MeasurementLog:
         self.timer = TimerResolution()
         self.longest_seconds = 0.0  # for which a measurement held its device
         self.device_seconds = 0.0  # of all that this process measured
-        self._space, self._writer, self._checker = space, writer, ResultChecker(space)
+        self._space, self._writer, self._wrong = problem.space, writer, problem.wrong
+        self._checker = ResultChecker(problem.space, problem.original, problem.wrong)
         self._lock = Lock()
         self._write_error: Exception | None = None
         self._seconds, self._timed = 0.0, 0
@@ -86,6 +87,8 @@ class MeasurementLog:
                 result = [self._with_log(self._checker.checked(m)) for m in done.result()]
                 if config.build:
                     result = [replace(measurement, build=config.build) for measurement in result]
+                for measurement in result:
+                    self._wrong.note(measurement)
                 self.device_seconds += sum(measurement.seconds for measurement in result)
                 self._write(
                     config.stage, [measurement for measurement in result if measurement.was_taken]

@@ -143,11 +143,13 @@ def _timed(
     executor: Executor,
 ) -> Finalist:
     space = problem.space
+    if verdict.test == "failed":  # the user has allowed that, or it would not be timed
+        problem.wrong.overlook_tests()
     planned = problem.plans.get(tuple(verdict.chosen[key] for key in space.keys))
     if not isinstance(planned, Planned):
         return Finalist(verdict.chosen, "failed", f"fails: {planned}")
     with executor.start(problem.backend, workers) as devices:
-        log = MeasurementLog(space, devices, _FailuresOnly(verdict.run, space, "measured"))
+        log = MeasurementLog(problem, devices, _FailuresOnly(verdict.run, space, "measured"))
         again = confirm_again(Evaluator(problem, log, "confirmation", time), planned, options)
     if again.outcome == "passed":
         gain = speedup_text(again.speedup or 1, again.interval)

@@ -66,7 +66,7 @@ def tune_space(
     writer = RunLog(folder.path, space, problem.backend.evidence)
     load = HostLoad.now()
     with executor.start(problem.backend, options.workers) as devices:
-        log = MeasurementLog(space, devices, writer, earlier)
+        log = MeasurementLog(problem, devices, writer, earlier)
         evaluator = Evaluator(problem, log, "search", time, options.search.max_measurements)
         search = run_search(problem, evaluator, options.search, progress)
         evaluator = Evaluator(problem, log, "confirmation", time)

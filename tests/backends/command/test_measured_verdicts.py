@@ -42,7 +42,7 @@ def test_a_failed_test_heads_the_summary_and_nothing_is_applied_unasked():
     first = command_line("tune", "tile.toml", "--workers", 0, "--apply").stdout.splitlines()[0]
     assert "the winner FAILS the space's test" in first and "3 cases differ" in first
     assert Path(first.split("(see ")[1][:-1]).is_file()
-    [run] = Path("results/tile").iterdir()
+    [run] = Path("results/tile").glob("2*")
     assert "--allow-failed-test" in command_line("apply", "--run", run, status=2).stderr
     assert header() == HEADER
     command_line("apply", "--run", run, "--allow-failed-test")

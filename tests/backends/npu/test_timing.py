@@ -58,6 +58,12 @@ def test_a_fast_time_of_a_bad_run_never_wins(timer):
     assert len(logs) == 7 and all("sh run.sh 1" in Path(log).read_text() for log in logs)
 
 
+def test_a_crash_before_a_pipe_is_seen_under_the_profiler():
+    file = npu_space("[ $tile = 1 ] || trap 'kill -SEGV $$' EXIT")
+    file.write_text(file.read_text().replace("{n}", "{n} | cat"))
+    assert "killed by SIGSEGV" in causes_of(tune(file))[2]
+
+
 @pytest.mark.parametrize("timer", PROFILERS)
 def test_a_profiler_that_records_nothing_stops_the_run(timer, monkeypatch):
     stand_ins.install(monkeypatch, msprof_fault="channel")
