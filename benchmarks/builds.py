@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from benchmarks import builds_gain, builds_noise, builds_once
+from benchmarks import builds_gain, builds_layout, builds_noise, builds_once
 from benchmarks.builds_trees import TUNER, output_of
 
 
@@ -18,6 +18,7 @@ def sharder() -> None:
 
 PARTS: dict[str, Callable[[], None]] = {
     "transpose": builds_gain.report,
+    "sort": builds_layout.report,
     "rebuild": builds_once.report,
     "luck": builds_noise.report_luck,
     "plan": builds_noise.report_plans,

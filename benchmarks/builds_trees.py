@@ -43,6 +43,7 @@ class Example(NamedTuple):
 TRANSPOSE = Example(
     "transpose", _HERE.parent / "docs/transpose", "transpose.h", "kBlock", (256, 512, 1024)
 )
+SORT = Example("sort", _HERE / "sort", "sort.h", "kPadding", (50_000,))
 TRIANGULAR = Example(
     "Eigen's triangular product",
     _HERE / "triangular",

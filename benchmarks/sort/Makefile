@@ -1,0 +1,2 @@
+bench: bench.cpp sort.h
+	$(CXX) -O2 -o $@ bench.cpp
