@@ -75,3 +75,19 @@ def test_a_build_runs_beside_a_measurement_and_holds_no_device(folder, monkeypat
     file = npu_space(quirk, values=(1, 3, 4), build=build, timer="program")
     [answer] = json_lines(cli("tune", file, "--json").stdout)
     assert (answer["trials"], answer["failures"]) == (3, [])
+
+
+@pytest.mark.slow
+def test_a_candidate_that_kills_devices_leaves_one_and_a_slowed_one_hides_no_gain(
+    folder, monkeypatch
+):
+    stand_ins.install(monkeypatch, devices=3)
+    quirk = f"""echo >>'{folder}'/runs-$device
+    [ $(wc -l <'{folder}'/runs-$device) -le 4 ] || time=$((${{time%.*}} * 2)).01
+    [ $tile != 9 ] || touch '{folder}'/dead-$device
+    [ ! -e '{folder}'/dead-$device ] || exit 1
+    [ $tile != 20 ] || time=$((${{time%.*}} * 8 / 10)).01"""
+    file = npu_space(quirk, values=(1, *range(3, 24)), timer="program")
+    [answer] = json_lines(cli("tune", file, "--json", "--sampler=grid").stdout)
+    assert answer["chosen"] == {"TILE": 20} and len([*folder.glob("dead-*")]) == 2
+    assert [group["values"] for group in answer["failures"]] == [{"TILE": 9}]

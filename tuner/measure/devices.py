@@ -1,19 +1,14 @@
-"""A run's devices: lend each to one job at a time, and learn how fast each is."""
+"""A run's devices: lend each to one job at a time, and retire those that fail."""
 
 import logging
-from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
-from math import log
-from statistics import median, median_low
 from threading import Condition
 
 from tuner.measure.worker import Machine, WorkerHandle
-from tuner.records import Candidate, Measurement, Timing
 
 _MAX_STRIKES = 2
-_SAME_LOG_TIME = 0.05
-_MAX_CONTROLS = 3
 
 _log = logging.getLogger(__name__)
 
@@ -86,36 +81,3 @@ class DevicePool:
                     if why:
                         _log.warning("device %s is retired: %s", device.name, why)
             self._changed.notify_all()
-
-
-class DeviceBaselines:
-    """The current candidate's time on each device. A search's times count only against that."""
-
-    def __init__(self) -> None:
-        self._times: dict[int, dict[str, list[float]]] = defaultdict(dict)  # by workload, device
-
-    def __contains__(self, workload: int) -> bool:
-        return bool(self._times[workload])
-
-    def add(self, measurements: Iterable[Measurement], current: Candidate) -> None:
-        for taken in measurements:
-            if taken.candidate == current and taken.device and isinstance(taken.outcome, Timing):
-                times = self._times[taken.workload].setdefault(taken.device, [])
-                times.append(median(taken.outcome.samples_us))
-
-    def has(self, device: str, workload: int) -> bool:
-        return device in self._times[workload]
-
-    def is_reliable(self, device: str, workload: int) -> bool:
-        """A time that no other bears out may be an outlier, which would flatter all candidates."""
-        by_device = self._times[workload]
-        if not (own := by_device.get(device)):
-            return False
-        typical, every = median_low(own), (t for times in by_device.values() for t in times)
-        near = sum(abs(log(time / typical)) < _SAME_LOG_TIME for time in every)
-        return near > 1 or len(own) >= _MAX_CONTROLS
-
-    def scale(self, device: str, workload: int) -> float:
-        """What makes a time there comparable with those on the workload's first device."""
-        by_device = self._times[workload]
-        return median_low(next(iter(by_device.values()))) / median_low(by_device[device])

@@ -26,7 +26,6 @@ class Task(NamedTuple):
     build: Build
     request: BuildRequest
     workloads: Sequence[int]
-    control: bool = False
 
 
 class Worker:
@@ -46,16 +45,14 @@ class Worker:
     def run(self, tasks: Sequence[Task]) -> list[Measurement]:
         """The measurements end at the first failure."""
         measurements, first = list[Measurement](), time.monotonic()
-        for build, request, workloads, control in tasks:
+        for build, request, workloads in tasks:
             started = time.monotonic()
             request = request._replace(seconds=request.seconds - (started - first))
             outcomes = self._backend.measure_many(build.product, request, workloads, self._device)
             for index, outcome in zip(workloads, map(_validated, outcomes), strict=True):
                 seconds, started = time.monotonic() - started, time.monotonic()
                 measurements.append(
-                    Measurement(
-                        request.candidate, index, self._device, outcome, seconds, 1, control
-                    )
+                    Measurement(request.candidate, index, self._device, outcome, seconds)
                 )
                 if isinstance(outcome, Failure):
                     return measurements

@@ -111,6 +111,8 @@ class SurrogateModel:
             if len(times) > 1:
                 self._repeats[cell] = [*map(log, times)]
                 self._repeated += 1
+            else:
+                self._repeats.pop(cell, None)  # they were stale
         if self._repeated > self._repeats_used + self._repeats_used // _REPEATS_PER_SKIPPED_UPDATE:
             noise, steps = noise_of(self._repeats.values())
             self.noise = noise * (1 + 1 / (steps + 1))  # the fewer the steps, the less certain

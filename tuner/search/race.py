@@ -44,6 +44,7 @@ class Race:
         self._active: list[Planned | None] = [None] * slots
         self._unswept: list[Planned] | None = None
         self._adopted: list[Planned] = []  # any of them may have been cut short
+        self._reopened: dict[Candidate, list[Request]] = {}  # what each must measure again
         self._steps, self._revisits, self._last_revisits = 0, 0, _LAST_REVISITS
         self._begin(0)  # the current candidate
 
@@ -80,6 +81,14 @@ class Race:
     def withdraw(self, request: Request) -> None:
         self._selector.release(request)
 
+    def reopen(self, request: Request) -> None:
+        """Measure this again before any new trial, as its outcome cannot be trusted."""
+        planned = request.planned
+        self._table.enter(planned.candidate)
+        if request not in (waiting := self._reopened.setdefault(planned.candidate, [])):
+            waiting.append(request)
+        self._unswept = None
+
     def adopt(self, failures: Mapping[Candidate, Failure | None]) -> None:
         """Take up an earlier run's trials, as far as there is room. The cache has their times."""
         trials = self._table.trials
@@ -115,10 +124,17 @@ class Race:
 
     def _next(self, slot: int) -> Request | None:
         selector, active = self._selector, self._active[slot]
+        if active and (request := self._again(active.candidate)):
+            return request
         if active and (request := selector.check(active) or selector.chosen(active)):
             return request
         if active and self._exhaustive and (request := selector.missing(active)):
             return request
+        taken = {planned.candidate for planned in self.active}
+        for candidate in [candidate for candidate in self._reopened if candidate not in taken]:
+            if request := self._again(candidate):
+                self._move(slot, request.planned)
+                return request
         while self._adopted:
             if (adopted := self._adopted.pop()) not in self._active and (
                 request := selector.missing(adopted)
@@ -132,6 +148,13 @@ class Race:
                 return request
             if (planned := self._begin(slot)) and (request := selector.missing(planned)):
                 return request
+        return None
+
+    def _again(self, candidate: Candidate) -> Request | None:
+        waiting = self._reopened.get(candidate)
+        if waiting and not self._table.failed(waiting[0].planned):
+            return waiting.pop(0)
+        self._reopened.pop(candidate, None)
         return None
 
     @property

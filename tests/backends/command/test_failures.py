@@ -13,7 +13,7 @@ FAULTS = {  # a tile, what its run does, and how that is reported
     3: (f"{SOUND}; echo no memory at 0x7fa0 >&2; exit 3", "crash", "exit status 3: no memory"),
     4: (f"{SOUND}; echo no memory at 0x55be >&2; exit 3", "crash", "exit status 3: no memory"),
     5: (f"{SOUND}; kill -s SEGV $$", "crash", "killed by SIGSEGV"),
-    6: (f"{SOUND}; HANG", "timeout", "it took over 600 s"),
+    6: (f"{SOUND}; HANG", "timeout", "which is 10 times the"),
     7: ("yes time_us=1 | head -n 100001", "flood", "over 100,000 of one line"),
     8: (f"{SOUND}; echo time_us=0", "bad_time", "0.0 is not a positive"),
     9: (f"{SOUND}; echo time_us=-4", "bad_time", "-4.0 is not a positive"),
