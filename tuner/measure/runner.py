@@ -19,7 +19,8 @@ from tuner.space.space import Space
 _PAUSES = (0.0, 1.0, 2.0, 4.0)  # in seconds, before each new try of the current candidate
 _MAX_HANGS = 3  # of those tries, as each is a long pause itself
 _MAX_ATTEMPTS = 6  # at one job
-_MAX_INQUIRY, _INQUIRY_SHARE = 20, 0.25  # controls, and of those that the budget allows
+_MAX_INQUIRY = {"search": 20, "confirmation": 60}  # controls; a finalist is worth more
+_INQUIRY_SHARE = 0.25  # of those that the budget allows
 
 
 class Shared(NamedTuple):
@@ -115,7 +116,7 @@ class JobRunner:
         """A failure that comes and goes may be a flake that no control has yet met."""
         candidate, index, faults = failed.candidate, failed.workload, self._faults
         untried = index not in faults.worked_on(candidate)
-        controls = int(min(_MAX_INQUIRY, self._room * _INQUIRY_SHARE))
+        controls = int(min(_MAX_INQUIRY[self._config.stage], self._room * _INQUIRY_SHARE))
         if not controls or (untried and fault.kind == "timeout"):
             return False
         if not faults.may_inquire(self._config.stage, fault):

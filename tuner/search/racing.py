@@ -98,7 +98,7 @@ class Racing:
     def finish(self) -> tuple[Sequence[Trial], Ranking]:
         trials, ranking = self._race.finish(), self._table.finalists(self._problem.space.min_gain)
         self._study.close()
-        # The budget may have ended before a time that a faster device flattered was taken again.
+        # The budget may have ended before a stale time, which may flatter, was taken again.
         if doubted := {r.planned.candidate for r in self._still_stale() if not self._stale[r]}:
             enough = log1p(self._problem.space.min_gain)
             ranking.sort(key=lambda entry: (entry[1] < enough, entry[0] in doubted))
