@@ -249,8 +249,9 @@ def test_a_failure_is_kept_unless_the_machine_caused_it(folder):
     assert [each["values"] for each in again.failures] == [{"TILE": 2}]
 
 
-def test_a_run_that_its_current_constants_ended_goes_on(folder):
-    fail = f"[ $(wc -l < '{folder}/notes') != 3 ] && {FASTER}"
+def test_a_run_that_its_current_constants_ended_goes_on(folder, monkeypatch):
+    monkeypatch.setattr("tuner.measure.runner.sleep", lambda _: None)
+    fail = f"case $(wc -l < '{folder}/notes') in [3-7]) exit 1;; esac; {FASTER}"
     noted_space(run=fail)
     assert "the current constants fail" in tuned(status=1).error
     again = tuned("--resume")

@@ -27,7 +27,7 @@ class StageConfig(NamedTuple):
     stage: Stage = "search"
     runtime_constants: tuple[str, ...] = ()
     deadline: float = math.inf  # on the monotonic clock
-    skip_controls: bool = False  # the budget has no room for one beside the job
+    max_controls: float = math.inf  # that the budget has room for beside the job
     build: int = 0  # jobs with different numbers share no build
     layout: int = 0
     probe: str | None = None
@@ -89,6 +89,10 @@ class BuildCache:
                 with suppress(WorkerLost):  # the next build will find that out
                     self._builder.call(Worker.discard, build)
 
+    def forget_failure(self, key: Hashable) -> None:
+        if (slot := self._slots.get(key)) and isinstance(slot.build, Failure):
+            slot.build = None
+
     def _build(self, request: Callable[[], BuildRequest]) -> Build | Failure:
         with self._building:
             started = time.monotonic()
@@ -129,6 +133,10 @@ class Builders:
         """Keep the builds of these candidates, and let the others be evicted."""
         for cache in self._caches.values():
             cache.evict({self.key(candidate, config) for candidate in candidates})
+
+    def forget_failure(self, machine: Machine, candidate: Candidate, config: StageConfig) -> None:
+        """Let a build that failed be tried again."""
+        self._caches[machine].forget_failure(self.key(candidate, config))
 
     def was_evicted(self, candidate: Candidate, config: StageConfig) -> bool:
         """Whether measuring it would take a second build."""

@@ -21,6 +21,7 @@ class TimingCache:
         self._times: dict[int, dict[Hashable, list[float]]] = defaultdict(dict)  # by a key's parts
         self._first_to_print: dict[tuple[int, str], Key] = {}
         self._owners: dict[Key, Key] = {}
+        self.stale: set[Key] = set()  # whose next time replaces those so far
 
     @property
     def has_printed_plans(self) -> bool:
@@ -58,6 +59,9 @@ class TimingCache:
         if printed_plan and self._by_printed_plan and subject not in table:
             owner = self._first_to_print.setdefault((workload, printed_plan), key)
             self._owners[key], table[subject] = owner, table.get(owner[1], [])
+        if key in self.stale:
+            self.stale.remove(key)
+            table.get(subject, []).clear()
         table.setdefault(subject, []).append(time)
         self.history.append(request)
         self.counts.append(count)

@@ -54,7 +54,7 @@ class Evaluator:
     @property
     def remaining(self) -> float:
         """The measurements that the budget still allows."""
-        return self._budget - self.count
+        return max(self._budget - self.count, 0)
 
     def times(self, planned: Planned, workloads: Sequence[int]) -> Times | Failure | None:
         """Typical times, from the cache where it has them. None if the budget is too small."""
@@ -79,9 +79,9 @@ class Evaluator:
             for outcomes, result in self._measure(jobs, cached=True)
         ]
 
-    def submit(self, request: Request, deadline: float, skip_controls: bool) -> Future[JobResult]:
+    def submit(self, request: Request, deadline: float, max_controls: float) -> Future[JobResult]:
         """Start a measurement without waiting. Pass the future's result to `collect`."""
-        config = self._config._replace(deadline=deadline, skip_controls=skip_controls)
+        config = self._config._replace(deadline=deadline, max_controls=max_controls)
         return self.log.submit(_plain([request]), config)
 
     def collect(self, request: Request, result: JobResult) -> float | Failure:

@@ -47,6 +47,7 @@ class MeasurementLog:
         self._write_error: Exception | None = None
         self._seconds, self._timed = 0.0, 0
         self._warned: set[str] = set()
+        devices.begin(self._checker.checked, self.earlier.history)
 
     def submit(self, job: Job, config: StageConfig) -> Future[JobResult]:
         """The result is logged before the future has it, whatever the caller is doing then."""

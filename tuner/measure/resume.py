@@ -19,6 +19,7 @@ class ResumeCache:
 
     def __init__(self, results: Iterable[tuple[Stage, JobResult]] = ()) -> None:
         self.used = 0  # measurements
+        self.history: list[JobResult] = []  # all that was logged, reusable or not
         self._waiting: dict[Stage, dict[Job, deque[_Logged]]] = defaultdict(dict)
         for number, (stage, result) in enumerate(results):
             job = tuple(sorted(_asked(result)))
@@ -65,10 +66,12 @@ class ResumeCache:
 
 
 def resume_cache(space: Space, lines: Sequence[LogLine]) -> ResumeCache:
-    results = (
+    results = [
         (some[0].stage, [_measurement(space, e) for e in some]) for some in _complete_groups(lines)
-    )
-    return ResumeCache(entry for entry in results if _is_reusable(entry[1], space.current))
+    ]
+    cache = ResumeCache(entry for entry in results if _is_reusable(entry[1], space.current))
+    cache.history = [result for _, result in results]
+    return cache
 
 
 def _complete_groups(lines: Sequence[LogLine]) -> Iterator[Sequence[LogLine]]:
@@ -92,6 +95,7 @@ def _measurement(space: Space, line: LogLine) -> Measurement:
         line.scale,
         line.control,
         line.build,
+        suspects=tuple(tuple(each[key] for key in space.keys) for each in line.suspects),
     )
 
 

@@ -70,6 +70,8 @@ def _measured(logged: Sequence[LogLine], keys: Sequence[str], subject: RunSubjec
     results: dict[tuple[Candidate, int], _CandidateResult] = {}
     for line in logged:
         candidate, failure = tuple(line.candidate[key] for key in keys), line.failure
+        if failure and line.control:  # the device's fault, or one that another line has too
+            continue
         # A build serves every workload, and its failure is logged under one.
         whole = failure and failure.kind == "build"
         for index in range(len(subject.workloads)) if whole else [line.workload]:

@@ -40,6 +40,7 @@ class LogLine(BaseModel):
     code: str | None = None
     part: tuple[int, int] = (1, 1)  # its number, and how many were taken together
     copied_from: str | None = None  # the run that took it
+    suspects: tuple[dict[str, int], ...] = ()
 
     def text(self) -> str:
         fields = self.model_dump(exclude_defaults=True) | {"device": self.device}
@@ -69,6 +70,7 @@ class RunLog:
                 "device": measurement.device,
                 "evidence": self._evidence,
                 "seconds": round(measurement.seconds, 6) if self._evidence == "measured" else 0,
+                "suspects": [dict(zip(self._keys, c, strict=True)) for c in measurement.suspects],
                 "scale": measurement.scale,
                 "control": measurement.control,
                 "build": measurement.build,
@@ -155,7 +157,8 @@ def _lines(file: Path, mend: bool) -> Iterator[tuple[int, LogLine]]:
 
 
 def _why_invalid(line: LogLine, first: LogLine, workloads: int) -> str | None:
-    if not 0 <= line.workload < workloads or line.candidate.keys() != first.candidate.keys():
+    foreign = any(c.keys() != first.candidate.keys() for c in (line.candidate, *line.suspects))
+    if not 0 <= line.workload < workloads or foreign:
         return "its workload or its constants are not the run's"
     if not (line.samples_us or line.failure):
         return "it has neither samples nor a failure"
