@@ -60,6 +60,8 @@ def test_a_full_disk_and_a_read_only_one_lose_no_sample(folder):
         TUNE --resume || echo status $?
         mount -o remount,rw results
         rm results/x
+        TUNE --resume
+        cp notes resumed
         TUNE --apply --resume
         cat results/*/*/samples.jsonl > after"""
     )
@@ -71,7 +73,7 @@ def test_a_full_disk_and_a_read_only_one_lose_no_sample(folder):
     assert done.stdout.startswith("status 1\nstatus 1\ntile: improved")
     whole = Path("before").read_text().rpartition("\n")[0]
     assert whole.count("\n") > 3 and Path("after").read_text().startswith(whole)
-    assert len(notes()) <= Path("after").read_text().count("\n") + 2
+    assert Path("resumed").read_text().count("\n") <= Path("after").read_text().count("\n") + 2
     assert Path("tree/tile.h").read_text() == HEADER.replace("TILE 1", "TILE 2")
 
 

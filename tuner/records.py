@@ -182,6 +182,7 @@ class Measurement:
     scale: float = 1  # makes its time comparable with those of other devices
     control: bool = False  # of the current candidate, unasked, to learn about the device
     build: int = 0  # in confirmation, which of the independent builds ran
+    layout: int = 0
     suspects: tuple[Candidate, ...] = ()  # of a failed control: what ran as its device stopped
 
     @property

@@ -105,4 +105,4 @@ def test_a_finalist_is_built_afresh_even_if_the_memo_spared_its_build():
     table_space([100, 50], tables="[constants.SPARE]\nvalues = [-99, 0]")
     verdict = tune(backend="scripted", sampler="grid")
     assert verdict.best == {"CHOICE": 1, "SPARE": 0}
-    assert verdict.chosen == {"CHOICE": 1, "SPARE": -99}
+    assert (verdict.chosen, verdict.put_back) == ({"CHOICE": 1, "SPARE": -9}, {"SPARE": -99})

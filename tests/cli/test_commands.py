@@ -80,7 +80,11 @@ def test_a_space_that_does_not_load_stops_all_before_any_change(workspace):
     done = cli("tune", "bincount", "--apply", "sdot", "sdto", "--json", status=2)
     refused, unknown = json_lines(done.stdout)
     assert refused["error"].startswith("search_spaces/sdot.toml: workloads: n=-16: n must be")
-    assert unknown == {"space": "sdto", "error": "unknown space 'sdto'; did you mean 'sdot'?"}
+    assert unknown == {
+        "space": "sdto",
+        "error": "unknown space 'sdto'; did you mean 'sdot'?",
+        "warnings": [],
+    }
     assert snapshot(".") == before
 
 

@@ -18,7 +18,7 @@ def flattered(program, **options):
 def test_an_idle_constant_does_not_ride_along(luck):
     flattered("100 * (luck ? luck : 1) / (A ? 1.3 : 1)", luck=luck)
     verdict = tuned("--sampler", "grid")
-    assert (verdict.best, verdict.chosen) == ({"A": 1, "B": 0},) * 2
+    assert (verdict.best, verdict.chosen) == ({"A": 1, "B": 1}, {"A": 1, "B": 0})
     assert (verdict.put_back, verdict.contributions) == ({"B": 1}, {"A": verdict.speedup})
 
 

@@ -17,10 +17,13 @@ def verdicts(program, seeds, **options):
         yield tuned("--seed", seed, "--results", f"results{seed}")
 
 
-def test_one_slow_run_in_ten_breaks_the_guard():
-    found = [*verdicts("show(A && uniform() < 0.1 ? 3 * t : t)", range(4))]
-    assert [verdict.verdict for verdict in found] == ["kept"] * 4
-    assert any("3 times as long" in verdict.reason for verdict in found)
+@pytest.mark.parametrize("first", [5, 28])
+def test_one_slow_run_in_ten_breaks_the_guard(first):
+    count = 'getline k < (f = file ".count"); close(f); print (k += A) > f; '
+    [verdict] = verdicts(
+        count + f"show(A && k >= {first} && k % 10 == {first % 10} ? 3 * t : t)", [0]
+    )
+    assert verdict.verdict == "kept" and "3 times as long" in verdict.reason
 
 
 def test_one_slow_sample_in_ten_breaks_the_guard():
@@ -55,8 +58,8 @@ def test_a_slower_warm_up_counts_only_in_the_mean():
     assert verdict.verdict == "improved" and not verdict.stderr
 
 
-@pytest.mark.parametrize(("own", "more"), [(95, 17), (50, 0)])
-def test_more_runs_are_wanted_only_where_a_rare_slow_one_would_undo_the_gain(own, more):
+@pytest.mark.parametrize(("own", "more"), [(96, 22), (90, 9), (50, 0)])
+def test_more_runs_are_wanted_the_sooner_a_rare_slow_one_would_undo_the_gain(own, more):
     runs = SlowRuns([0], 0.03)
     for _ in range(8):
         runs.add_pair(0, [100], [own])

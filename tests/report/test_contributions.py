@@ -20,7 +20,8 @@ from tuner.store.verdicts import encode_verdict, read_verdict
 
 @pytest.fixture
 def run(folder):
-    return read_run(tune(replay_space([[10], [5]], noise=0.01, samples=40)).run)
+    run = read_run(tune(replay_space([[10], [5]], noise=0.01, samples=40)).run)
+    return replace(run, verdict=replace(run.verdict, evidence="measured", builds=0))
 
 
 def outputs(run, **changes):

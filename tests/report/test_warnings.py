@@ -116,7 +116,7 @@ def test_those_of_a_ray_actor_come_back():
 
 
 def test_those_of_the_write_back_reach_the_json_and_the_nights_files(monkeypatch):
-    warn_in(monkeypatch, apply, "_describe", "a twin is overwritten")
+    warn_in(monkeypatch, apply, "_proposal", "a twin is overwritten")
     file = replay_space([[10], [5]])
     night = command_line("nightly", file, "--workers=0", "--json", "--out=n", "--time=60")
     assert json.loads(night.stdout)["warnings"] == ["a twin is overwritten"]
@@ -155,6 +155,7 @@ def test_a_flood_is_bounded_and_does_not_hide_the_last(monkeypatch):
 
 
 def test_a_warning_stays_text(monkeypatch):
+    monkeypatch.setattr(logging.getLogger("tuner"), "propagate", False)  # xdist takes only UTF-8
     warn_in(monkeypatch, stages, "confirm", ODD, "a\udcff\n# b")
     command_line("nightly", replay_space([[10], [5]]), "--workers=0", "--out=n")
     page = Page(Path("n/report.html").read_bytes())

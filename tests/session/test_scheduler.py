@@ -193,7 +193,8 @@ def test_a_candidates_own_words_do_not_make_its_failure_the_machines(said):
     assert first.verdict == "kept" and said in first.failures[0]["cause"]
     assert project.tuned("--resume").run == first.run
     Path(first.run, "verdict.json").unlink()
-    assert project.tuned("--resume").failures == first.failures and len(notes()) == count
+    [failure] = project.tuned("--resume").failures
+    assert said in failure["cause"] and len(notes()) == count
 
 
 def test_a_curve_that_cannot_be_drawn_costs_no_verdict(monkeypatch, caplog):

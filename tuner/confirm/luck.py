@@ -65,9 +65,9 @@ class BuildTest:
 
     def _stratify(self, offsets: Ints, gains: Floats, weights: Floats, squares: float) -> None:
         """Luck that plainly follows the offset in a cache line cancels over all offsets."""
-        if not (totals := np.bincount(offsets, weights, OFFSETS)).all():
+        if not (totals := _sums(offsets, weights, OFFSETS)).all():
             return
-        means, freedom = np.bincount(offsets, weights * gains) / totals, self.count - OFFSETS
+        means, freedom = _sums(offsets, weights * gains, OFFSETS) / totals, self.count - OFFSETS
         within = float(weights @ (gains - means[offsets]) ** 2)
         between = (squares - within) / (OFFSETS - 1)
         if between > fdtri(OFFSETS - 1, freedom, 1 - _BY_CHANCE) * within / freedom:
@@ -104,7 +104,7 @@ def gains_by_build(
     calm = levels <= np.quantile(levels, 0.3, method="lower") + far
     calm |= abs(gains - np.median(gains[calm])) <= far
     numbers, kept = np.array(builds)[calm], gains[calm]
-    counts, sums = np.bincount(numbers), np.bincount(numbers, kept - kept[0])
+    counts, sums = (_sums(numbers, v, max(builds) + 1) for v in (1, kept - kept[0]))
     return {
         int(n): BuildGain(kept[0] + sums[n] / counts[n], counts[n]) for n in np.flatnonzero(counts)
     }
@@ -126,6 +126,12 @@ def scores_by_build(
             pairs = min(pairs for _, pairs in ran.values())
             scores[build] = BuildGain(score + off * total / share, pairs)
     return scores
+
+
+def _sums(groups: Ints, values: Floats | int, count: int) -> Floats:
+    sums = np.zeros(count)
+    np.add.at(sums, groups, values)
+    return sums
 
 
 @lru_cache(maxsize=4096)

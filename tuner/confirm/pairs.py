@@ -33,7 +33,7 @@ class PairRunner:
         self._evaluator, self._coin = evaluator, random.Random(f"pairs {seed}")
         self._layouts, self._first_layout = random.Random(f"layouts {seed}"), 0
         self._builds = evaluator.problem.backend.capabilities.builds
-        self._pads, self._padding_works = self._builds, False
+        self._pads = self._builds
         self._build, self._same_code = 0, True
 
     def begin(self, sides: Sides, after: int = 0) -> None:
@@ -45,7 +45,7 @@ class PairRunner:
 
     def learn_plans(self) -> Failure | None:
         """Run each side once on each workload, so that the cache knows the plans they print."""
-        if self._pads and not self._padding_works:  # so that it can fall back on no padding
+        if self._may_unpad():  # here, the failure can still be told from the padding's
             self._measure([[Request(self.sides.reference, 0)]])
         own, *references = self.sides
         for reference in references:
@@ -110,13 +110,16 @@ class PairRunner:
         self._evaluator.use_build(build if self._builds else 0, layout)
         self._evaluator.keep_builds([side.candidate for side in self.sides])
 
+    def _may_unpad(self) -> bool:
+        return self._pads and not self._evaluator.devices.faults.padding_works
+
     def _measure(self, jobs: Sequence[Sequence[Request]]) -> list[list[Measurement]]:
         """If the current constants have never worked with padding, they are tried without."""
         evaluator = self._evaluator
         try:
-            results = evaluator.measurements(jobs)
+            return evaluator.measurements(jobs)
         except CurrentFails as error:
-            if self._padding_works or not self._pads:
+            if not self._may_unpad():
                 raise
             self._pads = False
             evaluator.devices.builders.clear()
@@ -128,6 +131,4 @@ class PairRunner:
                 evaluator.problem.space.name,
                 error.failure,
             )
-        current = evaluator.problem.space.current
-        self._padding_works |= any(run.candidate == current for runs in results for run in runs)
-        return results
+            return results

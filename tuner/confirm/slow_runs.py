@@ -20,8 +20,9 @@ from tuner.noise import noise_of, typical
 
 Samples = Sequence[float]
 
-# One run in ten that takes five times as long would show in so many runs, 13 times in 14.
-_RATE, _EXCESS, _MIN_RUNS = 0.1, 4, 25
+_RATE = 0.1  # of the slow runs that are looked for. So many runs show one 24 times in 25:
+_MAX_RUNS = 30
+_ROOM_TIMES_RUNS = 2.45  # a larger gain can absorb more slow runs, so fewer runs will do
 _MIN_EXCESS, _EXCESS_NOISES = 0.1, 4  # a run that is less far above the usual is not slow
 _RARER = 0.01  # the chance of so few slow runs at that rate
 # Slow runs are the finalist's if they are this many times as common there, and else the machine's.
@@ -64,9 +65,10 @@ class SlowRuns:
 
     def lacking(self) -> list[int]:
         """A workload for each more run of the finalist that a rare slow one would need to show."""
-        count = _MIN_RUNS - sum(len(self._excesses(n, True)) for n in self._pairs)
-        at_risk = [n for n in self._pairs if self._room(n) < _RATE * _EXCESS]
-        return (at_risk * count)[: max(count, 0)]
+        tightest = sorted(self._pairs, key=self._room)
+        wanted = _ROOM_TIMES_RUNS / max(self._room(tightest[0]), _ROOM_TIMES_RUNS / _MAX_RUNS)
+        count = round(wanted) - sum(len(self._excesses(n, True)) for n in tightest)
+        return (tightest * count)[: max(count, 0)]
 
     def suspects(self, ticks_us: Sequence[float]) -> list[Suspect]:
         """The proven come first."""

@@ -35,6 +35,7 @@ def make_verdict(
     finalists = tuple(result.finalist for result in confirmation.finalists)
     word, reason = _conclude(space, search, confirmation)
     current, comparisons = space.named(space.current), _compare(space, confirmation)
+    first = next(iter(confirmation.finalists), None)
     chosen = dict(winner.finalist.values if winner else current)
     models = problem.models.values() if problem.is_modelled else ()
     if winner:
@@ -48,7 +49,7 @@ def make_verdict(
         evidence=problem.backend.evidence,
         backend=problem.backend.name,
         current=current,
-        best=finalists[0].values if finalists else current,
+        best={**first.finalist.values, **first.put_back} if first else current,
         chosen=chosen,
         speedup=(winner and winner.finalist.speedup) or 1.0,
         trials=len(search.trials),

@@ -33,6 +33,7 @@ class FaultHistory:
 
     def __init__(self, space: Space) -> None:
         self.proven: set[Hashable] = set()  # the current candidate's builds that ran, and where
+        self.padding_works = False  # whether the current candidate has run with some
         self._space, self._lock = space, RLock()
         self._worked: dict[Candidate, list[int]] = {}  # on these workloads
         self._runs: Counter[Candidate] = Counter()
@@ -50,6 +51,8 @@ class FaultHistory:
         for result in history:
             for position, taken in enumerate(result):
                 self._add(taken)
+                sound = taken.candidate == self._space.current and not taken.fault
+                self.padding_works |= sound and bool(taken.layout)
                 for candidate in taken.suspects:
                     # A suspect's own failure is logged only once it is blamed.
                     failed = any(m.fault and m.candidate == candidate for m in result[:position])

@@ -87,7 +87,7 @@ class MeasurementLog:
             with self._lock:
                 result = [self._with_log(self._checker.checked(m)) for m in done.result()]
                 if config.build:
-                    result = [replace(measurement, build=config.build) for measurement in result]
+                    result = [replace(m, build=config.build, layout=config.layout) for m in result]
                 for measurement in result:
                     self._wrong.note(measurement)
                 self.device_seconds += sum(measurement.seconds for measurement in result)

@@ -95,6 +95,7 @@ def _measurement(space: Space, line: LogLine) -> Measurement:
         line.scale,
         line.control,
         line.build,
+        line.layout,
         suspects=tuple(tuple(each[key] for key in space.keys) for each in line.suspects),
     )
 

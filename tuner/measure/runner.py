@@ -159,7 +159,8 @@ class JobRunner:
         """The current candidate has failed. Returns once it works again, or else ends the job."""
         config, faults = self._config, self._faults
         # Such a build may itself be the cause, and the caller has another to fall back on.
-        altered = config.layout or config.runtime_constants or config.probe
+        padded = config.layout and not faults.padding_works
+        altered = padded or config.runtime_constants or config.probe
         unproven = self._build not in faults.proven
         trusted = bool(faults.worked_on(self._current)) and not (altered and unproven)
         if self._works_again(failed, _PAUSES if trusted and self._alone else _PAUSES[:1]):
@@ -250,6 +251,7 @@ class JobRunner:
             if not isinstance(last.outcome, Timing):
                 break
             if last.candidate == self._current:
+                faults.padding_works |= bool(self._config.layout)
                 faults.proven.update([self._build, (self._build, name, last.workload)])
         return self._taken[-1]
 

@@ -49,7 +49,7 @@ class DeviceScheduler:
         self._live = backend.evidence == "measured" and not backend.exact
         self._controlled = self._live or self.device_count > 1
         self.baselines = DeviceBaselines(self.device_count == 1, self._space.max_slowdown)
-        self.timeouts, self._faults = RunTimeouts(self._space), FaultHistory(self._space)
+        self.timeouts, self.faults = RunTimeouts(self._space), FaultHistory(self._space)
         self._checked: Callable[[Measurement], Measurement] = lambda measurement: measurement
 
     def begin(
@@ -57,7 +57,7 @@ class DeviceScheduler:
     ) -> None:
         """Take the check of results, and all that the run logged before it was resumed."""
         self._checked = checked
-        self._faults.recall(history)
+        self.faults.recall(history)
         self.timeouts.add(measurement for result in history for measurement in result)
 
     def control_due(self, last: bool) -> int | None:
@@ -113,7 +113,7 @@ class DeviceScheduler:
         failing: dict[WorkerHandle, Measurement] = {}  # where the current candidate failed
         controls: JobResult = []  # all that ran there
         for _ in range(_MAX_DEATHS + self.device_count):
-            if blamed := self._faults.blamed(job):
+            if blamed := self.faults.blamed(job):
                 return [*controls, blamed]
             excluded = [*foreign, *failing]
             excluded += self._less_suited(job, config, excluded)
@@ -188,7 +188,7 @@ class DeviceScheduler:
         if not self._controlled:
             return run_tasks(device, tasks_of(builds, config, job))
         current, baselines, (candidate, index) = self._space.current, self.baselines, job[0]
-        shared = Shared(self._space, self._faults, self.timeouts, self._checked)
+        shared = Shared(self._space, self.faults, self.timeouts, self._checked)
         build = config.stage, config.layout, self.builders.key(current, config)
         runner = JobRunner(shared, device, builds, config, build, alone)
         if config.stage != "search":

@@ -37,6 +37,7 @@ class LogLine(BaseModel):
     scale: float = 1
     control: bool = False
     build: int = Field(default=0, ge=0, lt=10**6)
+    layout: int = 0
     code: str | None = None
     part: tuple[int, int] = (1, 1)  # its number, and how many were taken together
     copied_from: str | None = None  # the run that took it
@@ -74,6 +75,7 @@ class RunLog:
                 "scale": measurement.scale,
                 "control": measurement.control,
                 "build": measurement.build,
+                "layout": measurement.layout,
                 "part": (number, count) if together else (1, 1),
             }
             if isinstance(outcome, Failure):

@@ -25,10 +25,11 @@ def test_the_search_builds_once_a_candidate_in_used_copies_and_confirmation_afre
     note = noting("$(cat built) $(cat before)")
     space(range(1, 9), top=THREE, build=f"echo $(cat built) > before; {BUILD}; {note}")
     assert tuned("--sampler", "grid").chosen == {"TILE": 8}
-    *search, current, finalist = map(str.split, notes())
+    builds = [*map(str.split, notes())]
+    search, clean = builds[:8], builds[8:]
     assert sorted(tile for tile, *_ in search) == [*"12345678"]
     assert sum(not earlier for _, *earlier in search) <= 3
-    assert sorted([current, finalist]) == [["1"], ["8"]]
+    assert sorted(clean) == [["1"]] * 3 + [["8"]] * 3
 
 
 def test_a_build_installs_into_an_empty_prefix_of_its_own_and_frees_the_copy():
@@ -37,13 +38,13 @@ def test_a_build_installs_into_an_empty_prefix_of_its_own_and_frees_the_copy():
     space(range(1, 6), top=THREE, build=build, run=f'cd "$TUNER_PREFIX"; {FASTER}')
     verdict = tuned("--sampler", "grid")
     assert (verdict.chosen, verdict.failures) == ({"TILE": 5}, [])
-    assert list(Counter(notes()).values()) == [5, 1, 1]
+    assert list(Counter(notes()).values()) == [5] + [1] * 6
     assert not any(Path(copy).exists() for copy in notes())
 
 
-def test_confirmation_frees_the_disk_of_the_searchs_copies():
+def test_confirmation_frees_the_disk_of_the_searchs_copies_and_its_own():
     space(range(1, 5), test=noting("$(ls ../.. | grep -c copy-)"))
-    assert tuned().test == "passed" and notes() == ["2"]
+    assert tuned().test == "passed" and notes() == ["1"]
 
 
 def test_a_prefix_that_links_into_the_copy_keeps_that_copy():

@@ -102,7 +102,7 @@ def test_one_build_serves_the_search_and_real_builds_confirm():
     loose_space("constexpr int TILE = 1;", values=range(1, 13))
     verdict = tuned("--sampler", "grid")
     assert (verdict.chosen, verdict.trials, verdict.stderr) == ({"TILE": 12}, 12, "")
-    assert [each != "0" for each in notes()] == [True, False, False]
+    assert [each != "0" for each in notes()] == [True] + [False] * 2 * verdict.builds
 
 
 def test_a_gain_that_only_the_shared_build_shows_is_not_confirmed():
@@ -144,7 +144,8 @@ def test_one_constant_that_needs_builds_leaves_the_other_loose():
     verdict = tuned("--sampler", "grid")
     assert (verdict.chosen, verdict.trials) == ({"SIZE": 2, "TILE": 4}, 8)
     assert "SIZE does not compile" in verdict.stderr and "TILE does not" not in verdict.stderr
-    assert len(notes()) == 4 + 1 + 2  # to find what is loose, for the other size, to confirm
+    # To find what is loose, and for the other size. Confirmation's builds have none loose.
+    assert len(notes()) > 5 and notes()[4] != "0" and set(notes()[5:]) == {"0"}
 
 
 @pytest.mark.parametrize("run", ["env -i ./bench", "./bench"])
