@@ -5,9 +5,9 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from benchmarks import luck, recorded, savings, verdicts
+from benchmarks import coverage, luck, recorded, savings, verdicts
 
-PARTS = ["recorded", "savings", "verdicts", "luck", "slow-runs", "slight", "choice"]
+PARTS = ["recorded", "savings", "verdicts", "luck", "slow-runs", "slight", "coverage", "choice"]
 
 
 def main() -> None:
@@ -32,6 +32,8 @@ def main() -> None:
         luck.report_slow_runs(20 * options.seeds)
     if "slight" in parts:
         luck.report_slight_gains(5 * options.seeds)
+    if "coverage" in parts:
+        coverage.report(200 * options.seeds)
     if "choice" in parts:
         recorded.report_choice()
     if left.lines and right.lines:

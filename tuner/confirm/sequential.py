@@ -240,9 +240,11 @@ class SequentialTest:
         """Whether it has been shown to, or shows no gain and could hope for only a slight one."""
         gain = self.gain()
         hope = gain.margin + gain.tick + self._slack(gain)
-        # Half of `min_gain` is worth following up, as long as more can be measured.
         going = self.room_for([*map(Pairing, self._shares)]) and self.build < self.max_builds
-        shows_none = gain.margin + gain.tick + (gain.value / 2 if going else 0) < 0
+        # One that earlier runs left open is followed up while it shows half of `min_gain`.
+        shows_none = (
+            gain.margin + gain.tick + (gain.value / 2 if going and self.carried else 0) < 0
+        )
         return hope < 0 or (shows_none and hope < _SLIGHT and (not going or self._hopeless(gain)))
 
     def to_carry(self) -> Carried | None:
