@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterator
 from statistics import fmean
 
 from benchmarks.simulation import on_all_cores, print_table
-from tuner.confirm.sequential import Requirements, SequentialTest
+from tuner.confirm.hypotheses import Requirements
+from tuner.confirm.sequential import SequentialTest
 
 _SPEEDUP = 1.08
 

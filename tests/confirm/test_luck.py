@@ -11,8 +11,9 @@ import pytest
 from tests.backends.command.project import needs, samples, space, tuned, write
 from tests.confirm.made_up import made_up
 from tests.support import heavy_tailed
+from tuner.confirm.hypotheses import GAIN_ALPHA, GUARD_ALPHA, Requirements
 from tuner.confirm.luck import BuildGain, BuildTest, gains_by_build, width_after
-from tuner.confirm.sequential import GAIN_ALPHA, GUARD_ALPHA, Requirements, SequentialTest
+from tuner.confirm.sequential import SequentialTest
 
 LUCK = math.hypot(0.02, 0.02)  # of the build, and again of the binary
 

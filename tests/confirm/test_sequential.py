@@ -5,7 +5,8 @@ from statistics import median
 import pytest
 
 from tests.support import heavy_tailed
-from tuner.confirm.sequential import Pairing, Requirements, SequentialTest
+from tuner.confirm.hypotheses import Pairing, Requirements
+from tuner.confirm.sequential import SequentialTest
 
 
 def play(ratios, noise, seed, weights=None, originals=None, outlier=0):

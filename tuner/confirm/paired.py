@@ -14,8 +14,9 @@ from tuner.confirm.finalists import (
     gains_too_little,
     guard_text,
 )
+from tuner.confirm.hypotheses import Pairing, Requirements
 from tuner.confirm.pairs import PairRunner, Sides
-from tuner.confirm.sequential import Pairing, Requirements, SequentialTest
+from tuner.confirm.sequential import SequentialTest
 from tuner.confirm.slow_runs import SlowRuns, Suspect
 from tuner.errors import OutOfTime
 from tuner.measure.cache import TimingCache

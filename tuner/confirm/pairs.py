@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from tuner.backends.command.layout import OFFSETS
 from tuner.confirm.finalists import run_untried
-from tuner.confirm.sequential import Pairing, SequentialTest
+from tuner.confirm.hypotheses import Pairing
+from tuner.confirm.sequential import SequentialTest
 from tuner.confirm.slow_runs import SlowRuns
 from tuner.errors import OutOfTime
 from tuner.measure.checks import CurrentFails

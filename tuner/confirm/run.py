@@ -16,9 +16,9 @@ from tuner.confirm.finalists import (
     gains_too_little,
     run_untried,
 )
+from tuner.confirm.hypotheses import Requirements
 from tuner.confirm.paired import PairedConfirmer
 from tuner.confirm.robustness import RobustnessCheck
-from tuner.confirm.sequential import Requirements
 from tuner.confirm.socs import soc_bests
 from tuner.errors import OutOfTime
 from tuner.measure.baseline import measure_baseline

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from scipy.special import bdtr
 
 from tuner.confirm.betting import Bet, Hypothesis
-from tuner.confirm.sequential import GUARD_ALPHA
+from tuner.confirm.hypotheses import GUARD_ALPHA
 from tuner.noise import noise_of, typical
 
 Samples = Sequence[float]
