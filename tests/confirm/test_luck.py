@@ -68,6 +68,11 @@ def test_a_hiccup_on_either_side_is_left_out_of_its_build():
     assert found == dict.fromkeys([1, 2, 3], (pytest.approx(math.log(100 / 90)), 1))
 
 
+def test_an_unlucky_build_is_no_hiccup():
+    pairs = [(100, 90)] * 4 + [(100, 120)] * 2
+    assert gains_by_build(pairs, [1, 1, 2, 2, 3, 3], 0.01)[3].gain < 0
+
+
 def test_a_true_gain_is_confirmed_in_few_builds_and_lies_in_its_interval():
     tests = [play([1.1], LUCK, seed) for seed in range(40)]
     assert sum(test.passed() for test in tests) >= 38

@@ -97,13 +97,18 @@ def gains_by_build(
     """One workload's gains. A hiccup would drown a t-test, so its pair is left out.
 
     That takes a pair whose two times together are far above the usual, whichever side was slow.
+    If all of a build's pairs are like that, it is the build's luck, and counts.
     """
-    reference, own = np.log(pairs).T
-    gains, levels = reference - own, reference + own
+    times = np.log(pairs)
+    gains, levels = times[:, 0] - times[:, 1], times.sum(axis=1)
     far = np.clip(_HICCUP_NOISES * noise, *_HICCUP_RANGE)
     calm = levels <= np.quantile(levels, 0.3, method="lower") + far
-    calm |= abs(gains - np.median(gains[calm])) <= far
-    numbers, kept = np.array(builds)[calm], gains[calm]
+    off, numbers = abs(gains - np.median(gains[calm])), np.array(builds)
+    calm |= off <= far
+    for build in set(numbers[~calm]):
+        own = numbers == build
+        calm |= own & (own.sum() > 1 and not calm[own].any() and off[own].max() < _HICCUP_RANGE[1])
+    numbers, kept = numbers[calm], gains[calm]
     counts, sums = (_sums(numbers, v, max(builds) + 1) for v in (1, kept - kept[0]))
     return {
         int(n): BuildGain(kept[0] + sums[n] / counts[n], counts[n]) for n in np.flatnonzero(counts)

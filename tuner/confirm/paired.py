@@ -24,7 +24,7 @@ from tuner.measure.evaluator import Evaluator
 from tuner.records import Candidate, Carried, Failure, Interval, Pair, Planned, Times
 from tuner.verdict import Finalist
 
-_CONTRIBUTION_ALPHA = 0.01
+_CONTRIBUTION_ALPHA = 0.005
 _CONTRIBUTION_SHARE = 0.5  # of `min_gain`, that a constant has to add
 _ERRORS_TO_BE_NEEDED = 4
 

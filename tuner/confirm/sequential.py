@@ -5,6 +5,7 @@ worst loses a true gain.
 """
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import groupby
 from math import ceil, inf
 
@@ -24,6 +25,7 @@ _WORKLOADS_FOR_EACH_SUSPECT = 100  # that is measured at once, as a choice weigh
 _SLIGHT = 0.03  # a finalist that can hope for no more above `min_gain` has been seen well enough
 
 _PAIRS_FOR_A_SETTLED_BUILD = 5
+_MAX_TAIL_FACTOR = 1.5
 
 
 class SequentialTest(PairedTimes):
@@ -229,5 +231,8 @@ class SequentialTest(PairedTimes):
         if builds < 2 or (self._steps < MIN_STEPS and not luck.MIN_BUILDS <= builds < inf):
             return inf
         errors = float(stdtrit(self._steps, _SURE_OF_NO_GAIN))
-        # The builds' estimate leaves hiccups out.
-        return errors * gain.error * min(self._tail_factor, 1.5 if gain.builds else inf)
+        if gain.builds is None:
+            return errors * gain.error * self._tail_factor
+        # The builds' estimate leaves the worst outliers out.
+        of_pairs = replace(gain, builds=None).error * min(self._tail_factor, _MAX_TAIL_FACTOR)
+        return errors * max(of_pairs, gain.builds.error)

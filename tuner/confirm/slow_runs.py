@@ -24,7 +24,7 @@ _RATE = 0.1  # of the slow runs that are looked for. So many runs show one 24 ti
 _MAX_RUNS = 30
 _ROOM_TIMES_RUNS = 2.45  # a larger gain can absorb more slow runs, so fewer runs will do
 _MIN_EXCESS, _EXCESS_NOISES = 0.1, 4  # a run that is less far above the usual is not slow
-_RARER = 0.01  # the chance of so few slow runs at that rate
+_RARER = 0.01  # the chance of only one slow run at that rate. Several have to be far rarer
 # Slow runs are the finalist's if they are this many times as common there, and else the machine's.
 _OWN_RATE, _ODDS_OWN, _ODDS_SHARED = 9, 200, 2
 _UNLIKE = 2  # lines this many times apart are no repeats of one case
@@ -123,7 +123,10 @@ class SlowRuns:
         room, runs = self._room(workload), len(own)
         for count, excess in enumerate(slow.tolist(), start=1):
             harmless = excess * max(count / runs, _RATE) <= room
-            rare = bdtr(count, runs, _RATE) <= _RARER and excess * (count - 1) / runs <= room
+            rare = (
+                bdtr(count, runs, _RATE) <= _RARER / count**3
+                and excess * (count - 1) / runs <= room
+            )
             odds, overall = (
                 _odds(count, runs, some >= excess / 2) for some in (reference, pooled)
             )
