@@ -1,5 +1,7 @@
 """Each changed constant has to earn its place."""
 
+from pathlib import Path
+
 import pytest
 
 from tests.backends.command.project import tuned
@@ -59,3 +61,20 @@ def test_a_winner_that_is_wrong_once_while_its_constants_are_tested_is_not_chose
     made_up(f"{mark}; show(600 / (1 + A) / (1 + B)); {check}", b=(0, 1))
     verdict = tuned()
     assert verdict.finalists[0]["outcome"] == "failed" and verdict.chosen != {"A": 1, "B": 1}
+
+
+@pytest.mark.parametrize("first", [(0,), (1,)], ids=["it has fewer changes", "it has more"])
+def test_a_winner_is_not_chosen_if_its_change_was_wrong_beside_an_idle_constant(first):
+    program = 'show(A ? 50 : 100); print "check=" (A && (getline bad < (file ".bad")) > 0)'
+    made_up(program, b=first)
+    Path("state.bad").write_text("yes\n")
+    assert tuned().verdict == "kept"
+    Path("state.bad").unlink()
+    made_up(program, b=(0, 1, 2))
+    verdict = tuned()
+    assert verdict.verdict == "kept" and "wrong only sometimes" in verdict.reason
+
+
+def test_a_constant_that_mends_what_another_breaks_is_chosen_with_it():
+    made_up('show(A ? 50 : 100); print "check=" (A > B)', b=(0, 1))
+    assert tuned().chosen == {"A": 1, "B": 1}

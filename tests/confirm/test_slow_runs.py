@@ -40,12 +40,17 @@ def test_hiccups_on_both_sides_cost_no_gain(count, factor):
 
 
 @pytest.mark.parametrize(
-    ("first", "last", "named"), [(3, 2, "the mean of its samples"), (3, 0.9, "sample 1")]
+    ("first", "last", "named"), [(3, 2, "sample 1"), (3, 0.9, "sample 1"), (1, 2, "sample 3")]
 )
 def test_a_slower_line_among_different_cases_breaks_the_guard(first, last, named):
     program = f"show(A ? 10 * {first} : 10); show(t); show(A ? 5000 * {last} : 5000)"
     [verdict] = verdicts(program, [0])
     assert verdict.verdict == "kept" and named in verdict.reason
+
+
+def test_a_line_is_guarded_though_runs_print_different_numbers_of_them():
+    [verdict] = verdicts("show(A ? 30 : 10); do show(t); while (++k < 6 + 4 * uniform())", [0])
+    assert verdict.verdict == "kept" and "sample 1" in verdict.reason
 
 
 def test_different_cases_that_all_gain_pass_with_advice():
@@ -58,7 +63,7 @@ def test_a_slower_warm_up_counts_only_in_the_mean():
     assert verdict.verdict == "improved" and not verdict.stderr
 
 
-@pytest.mark.parametrize(("own", "more"), [(96, 22), (90, 9), (50, 0)])
+@pytest.mark.parametrize(("own", "more"), [(96, 22), (90, 8), (60, 8), (50, 0)])
 def test_more_runs_are_wanted_the_sooner_a_rare_slow_one_would_undo_the_gain(own, more):
     runs = SlowRuns([0], 0.03)
     for _ in range(8):

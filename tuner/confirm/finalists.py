@@ -5,12 +5,15 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
 from tuner.measure.evaluator import Evaluator
-from tuner.records import Carried, Failure, Interval, Planned, Request, Times
+from tuner.measure.wrong import story_of
+from tuner.records import Candidate, Carried, Failure, Interval, Planned, Request, Times
 from tuner.score import Baseline, meets_min_gain, score
 from tuner.space.space import Space
 from tuner.verdict import Finalist
 
 PASSES = "gains enough, and keeps every workload within the slowdown limit"
+
+_MAX_RELATIVES, _RETRIALS = 3, 3  # each takes a build
 
 
 @dataclass(frozen=True)
@@ -95,6 +98,29 @@ def run_untried(planned: Planned, evaluator: Evaluator, cached: bool) -> Failure
     rest = [[Request(planned, n)] for n in evaluator.problem.all_workloads if n not in tried]
     failures = (last for [last] in evaluator.measure(rest, cached) if isinstance(last, Failure))
     return next((failure for failure in failures if failure.kind != "spent"), None)
+
+
+def fault_of_a_relative(candidate: Candidate, evaluator: Evaluator) -> Failure | None:
+    """A fault that comes and goes in a wrong candidate with this change may be this one's too.
+
+    One that is wrong in every run owes that to the constants in which they differ.
+    """
+    problem = evaluator.problem
+    for other, wrong in problem.wrong.relatives(candidate)[:_MAX_RELATIVES]:
+        plans, workload = problem.space.plans(other), problem.wrong.workload_of(wrong)
+        if isinstance(plans, Failure) or workload is None:
+            continue
+        problem.wrong.on_retrial = other
+        try:
+            runs = evaluator.measure(
+                [[Request(Planned(other, plans), workload)]] * _RETRIALS, False
+            )
+        finally:
+            problem.wrong.on_retrial = None
+        if not all(isinstance(outcome, Failure) for [outcome] in runs):
+            cause = "it shares a change with a candidate that is wrong only sometimes"
+            return Failure("wrong", f"{cause}: {story_of(wrong)}")
+    return None
 
 
 def failed(values: Mapping[str, int], failure: Failure) -> FinalistResult:

@@ -13,6 +13,7 @@ from tuner.confirm.finalists import (
     ExactConfirmer,
     FinalistResult,
     failed,
+    fault_of_a_relative,
     gains_too_little,
     run_untried,
 )
@@ -214,7 +215,11 @@ def _with_contributions(
         return result
     result = simplified(evaluator.problem, confirmer, result, confirm_one)
     values = result.finalist.values
-    fault = evaluator.faults.get(tuple(values.values()))  # as its constants were tested
+    try:  # it may have failed while its constants were tested
+        fault = evaluator.faults.get(chosen := tuple(values.values()))
+        fault = fault or fault_of_a_relative(chosen, evaluator)
+    except OutOfTime:
+        return _out_of_time(values)
     return failed(values, fault) if fault else result
 
 

@@ -96,7 +96,7 @@ class SequentialTest(PairedTimes):
 
     def wants_new_build(self, pairings: Sequence[Pairing]) -> bool:
         """Whether the last build has had its share of the pairs of those that are wanted."""
-        if not self.over_builds or self.build >= self.max_builds:
+        if not self.over_builds or self.build >= self.max_builds or self.passed():
             return False
         hypotheses = self._open(pairings) or [self.gain()]
         share = max(map(self._pairs_a_build, hypotheses))

@@ -20,13 +20,13 @@ from tuner.noise import noise_of, typical
 
 Samples = Sequence[float]
 
-_RATE = 0.1  # of the slow runs that are looked for. So many runs show one 24 times in 25:
-_MAX_RUNS = 30
-_ROOM_TIMES_RUNS = 2.45  # a larger gain can absorb more slow runs, so fewer runs will do
+_RATE = 0.1  # of the slow runs that are looked for
+# The runs that look for them, by the room that the gain leaves. 30 find one 24 times in 25.
+_RUNS_BY_ROOM = (0.085, 0.12, 1, 1.01), (30, 16, 16, 0)
 _MIN_EXCESS, _EXCESS_NOISES = 0.1, 4  # a run that is less far above the usual is not slow
 _RARER = 0.01  # the chance of only one slow run at that rate. Several have to be far rarer
 # Slow runs are the finalist's if they are this many times as common there, and else the machine's.
-_OWN_RATE, _ODDS_OWN, _ODDS_SHARED = 9, 200, 2
+_OWN_RATE, _ODDS_OWN, _ODDS_SHARED = 9, 50, 2
 _UNLIKE = 2  # lines this many times apart are no repeats of one case
 
 
@@ -66,19 +66,19 @@ class SlowRuns:
     def lacking(self) -> list[int]:
         """A workload for each more run of the finalist that a rare slow one would need to show."""
         tightest = sorted(self._pairs, key=self._room)
-        wanted = _ROOM_TIMES_RUNS / max(self._room(tightest[0]), _ROOM_TIMES_RUNS / _MAX_RUNS)
+        wanted = float(np.interp(self._room(tightest[0]), *_RUNS_BY_ROOM))
         count = round(wanted) - sum(len(self._excesses(n, True)) for n in tightest)
         return (tightest * count)[: max(count, 0)]
 
     def suspects(self, ticks_us: Sequence[float]) -> list[Suspect]:
-        """The proven come first."""
+        """The proven come first, and those that rest on more runs."""
         pooled = np.concatenate([self._excesses(n, False) for n in self._pairs])
         found = (
             suspect
             for n in self._pairs
             for suspect in (*self._in_a_run(n, ticks_us[n]), *self._among_runs(n, pooled))
         )
-        return sorted(found, key=lambda suspect: not suspect.proven)
+        return sorted(found, key=lambda suspect: suspect.proven)[::-1]
 
     def unlike_lines(self) -> Iterator[tuple[int, float, float]]:
         """The workloads whose lines seem to time different cases, with their least and most."""
@@ -147,9 +147,10 @@ class SlowRuns:
         return np.array([ratio - 1 for ratio in (*ratios, *self._earlier[workload, is_own])])
 
     def _lines(self, workload: int) -> NDArray[np.float64] | None:
-        """Samples by pair, side and line, if every run printed the same number of them."""
-        lengths = {len(samples) for pair in self._pairs[workload] for samples in pair}
-        return np.array(self._pairs[workload]) if len(lengths) == 1 and lengths != {1} else None
+        """Samples by pair, side and line, as far as every run printed them."""
+        pairs = self._pairs[workload]
+        count = min((len(samples) for pair in pairs for samples in pair), default=0)
+        return np.array([(a[:count], b[:count]) for a, b in pairs]) if count > 1 else None
 
     @staticmethod
     def _counted(lines: NDArray[np.float64]) -> NDArray[np.intp]:

@@ -7,7 +7,7 @@ from concurrent.futures import Future
 from dataclasses import replace
 from functools import partial
 from threading import Lock
-from typing import Protocol
+from typing import Protocol, cast
 
 from tuner.measure.builds import StageConfig
 from tuner.measure.checks import ResultChecker
@@ -90,6 +90,8 @@ class MeasurementLog:
                     result = [replace(m, build=config.build, layout=config.layout) for m in result]
                 for measurement in result:
                     self._wrong.note(measurement)
+                    for killer in filter(self.devices.faults.is_blamed, measurement.suspects):
+                        self._wrong.note_killer(killer, cast(Failure, measurement.outcome))
                 self.device_seconds += sum(measurement.seconds for measurement in result)
                 self._write(
                     config.stage, [measurement for measurement in result if measurement.was_taken]

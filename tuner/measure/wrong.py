@@ -2,15 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
 from tuner.backends.protocol import Backend
+from tuner.errors import InputError
 from tuner.measure.code import code_of, is_unchanged
 from tuner.records import Candidate, Failure, Measurement, Planned, Plans, Timing
 from tuner.source.outline import digest
+from tuner.space.space import Space
 from tuner.store.wrong import Code, WrongCandidate, read_wrong, update_wrong
 
 _MAX_NAMED = 10
@@ -38,15 +40,17 @@ class WrongCandidates:
         self._workloads = [digest([w.fields, w.soc]) for w in space.workloads]
         held = (v for v in read_wrong(file) if is_unchanged(v.code, space))
         self._known = [wrong for version in held for wrong in version.candidates]
+        self.on_retrial: Candidate | None = None  # one whose runs count though it is remembered
         self._op_plans = {space.current: current}
         self._printed: dict[Candidate, dict[str, str]] = defaultdict(dict)
         self._devices: dict[str | None, _Device] = defaultdict(_Device)
 
     def warnings(self) -> list[str]:
         latest = self._known[: -_MAX_NAMED - 1 : -1]
-        texts = [f"{_named(wrong.values)} {_story(wrong)}" for wrong in latest]
+        texts = [story_of(wrong) for wrong in latest]
         if more := len(self._known) - len(latest):
             texts.append(f"{more:,} more failed in earlier runs")
+        texts[-1:] = [f"{text}; delete the file to try again" for text in texts[-1:]]
         current = [w for w in self._known if self._has_values(self._space.current, w)]
         return [
             *(f"{self._file}: not chosen until its code changes: {text}" for text in texts),
@@ -68,7 +72,8 @@ class WrongCandidates:
         workload = self._workloads[measurement.workload]
         if timing.plan:
             self._printed[measurement.candidate][workload] = timing.plan
-        return self._failure(measurement.candidate, workload)
+        again = measurement.candidate == self.on_retrial
+        return None if again else self._failure(measurement.candidate, workload)
 
     def note(self, measurement: Measurement) -> None:
         """Remember its candidate at once, unless the device may be to blame."""
@@ -89,6 +94,27 @@ class WrongCandidates:
                 # A crash that follows another waits for a sound run, which shows the device lives.
                 self._update(added=[] if wrong.kind == "crash" and device.streak else [wrong])
                 device.streak.append(wrong)
+
+    def note_killer(self, candidate: Candidate, failure: Failure) -> None:
+        """`failure` is that of the device that it stopped."""
+        cause = replace(failure, cause="it made a device stop working", transient=False)
+        if wrong := self._new(candidate, "crash", cause, None):
+            self._update(added=[replace(wrong, plans={})])
+
+    def relatives(self, candidate: Candidate) -> list[tuple[Candidate, WrongCandidate]]:
+        """Wrong ones whose change holds all of this one's, or is a part of it. Nearest first."""
+        space, found = self._space, []
+        current = space.named(space.current)
+        change = space.named(candidate).items() - current.items()
+        for wrong in (wrong for wrong in self._known if wrong.kind == "wrong"):
+            values = {key: wrong.values.get(key, now) for key, now in current.items()}
+            theirs = values.items() - current.items()
+            if theirs and (theirs < change or change < theirs):
+                found.append((len(theirs ^ change), tuple(values.values()), wrong))
+        return [(other, wrong) for _, other, wrong in sorted(found, key=lambda row: row[0])]
+
+    def workload_of(self, wrong: WrongCandidate) -> int | None:
+        return self._workloads.index(wrong.workload) if wrong.workload in self._workloads else None
 
     def note_test(self, candidate: Candidate, failure: Failure) -> None:
         if failure.kind == "crash" and (wrong := self._new(candidate, "test", failure, None)):
@@ -153,6 +179,22 @@ class WrongCandidates:
         planned = dict(zip(self._workloads, self._op_plans.get(candidate) or (), strict=False))
         known = planned | self._printed.get(candidate, {}) if self._space.use_cache else {}
         return {key: digest(known[key]) for key in workloads if key in known}
+
+
+def refuse_if_wrong(file: Path, space: Space, values: Mapping[str, int]) -> None:
+    """For a stored verdict, whose winner a later run may have seen to be wrong."""
+    for version in read_wrong(file):
+        for wrong in version.candidates:
+            if (
+                wrong.values == values
+                and wrong.kind != "test"
+                and is_unchanged(version.code, space)
+            ):
+                raise InputError(f"{file}: {story_of(wrong)}; its verdict is refused")
+
+
+def story_of(wrong: WrongCandidate) -> str:
+    return f"{_named(wrong.values)} {_story(wrong)}"
 
 
 def _named(values: Mapping[str, int]) -> str:

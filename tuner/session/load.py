@@ -22,6 +22,7 @@ from tuner.space.candidates import Candidates
 from tuner.space.load import load_space
 from tuner.space.space import Space
 from tuner.store.accepted import original_values, read_accepted
+from tuner.store.runs import values_before
 from tuner.store.wrong import wrong_file
 from tuner.writeback.apply import refuse_sourceless
 
@@ -57,6 +58,8 @@ def load_problem(
     record = read_accepted(records or settings.results, space.name)
     original = original_values(record, space.named(space.current))
     if space.tree:
+        earlier = values_before(settings.results / space.name, original)
+        original = original_values(record, {key: earlier[key] for key in space.keys})
         original |= {c.key: c.current for c in space.constants if c.unwritable}
     first, memory = tuple(original.values()), wrong_file(settings.results, space.name)
     wrong = WrongCandidates(backend, memory, first, None if isinstance(plans, Failure) else plans)

@@ -30,6 +30,7 @@ from tuner.verdict import Verdict
 STAMPS = f"{'[0-9]' * 8}-{'[0-9]' * 6}-{'[0-9a-f]' * 4}"
 _STAMP = "%Y%m%d-%H%M%S"
 _WARM_START_RUNS = 3
+_MAX_FOLLOWED = 60
 _WARNINGS = "warnings.json"
 _MAX_WARNINGS = 200
 
@@ -141,6 +142,16 @@ def _bounded(warnings: Sequence[str]) -> tuple[str, ...]:
         return tuple(warnings)
     half = _MAX_WARNINGS // 2
     return *warnings[:half], f"{more:,} more warnings were not stored", *warnings[-half:]
+
+
+def values_before(space_folder: Path, values: Mapping[str, int]) -> Mapping[str, int]:
+    """Follow measured gains back, for those whose diff was merged without its record."""
+    for run in finished_runs(space_folder)[:_MAX_FOLLOWED]:
+        with suppress(InputError):  # the search's warm start says what is wrong with it
+            verdict = RunFolder(run).verdict()
+            if verdict.evidence == "measured" and verdict.chosen == values:
+                values = verdict.current
+    return values
 
 
 def _newest_first(marks: Iterable[Path]) -> list[Path]:

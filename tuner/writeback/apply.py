@@ -9,6 +9,7 @@ from pathlib import Path
 
 from tuner.backends.registry import fit_to
 from tuner.errors import InputError
+from tuner.measure.wrong import refuse_if_wrong
 from tuner.records import Site
 from tuner.source import edit, git, journal, languages
 from tuner.space.index import SpaceIndex
@@ -19,6 +20,7 @@ from tuner.space.workspace import RESULTS, space_file, space_files
 from tuner.store import documents
 from tuner.store.accepted import Accepted, accepted_file, read_accepted
 from tuner.store.runs import RunFolder, finished_runs
+from tuner.store.wrong import wrong_file
 from tuner.verdict import Applied, Change, Verdict
 from tuner.writeback.record import Writes, next_record, outranked, writes_for
 from tuner.writeback.stale import (
@@ -165,6 +167,7 @@ def from_run(
     writes = _writes_of(verdict, space, allow_modelled)
     if moved := [site for site, _ in writes.moved]:
         refuse_if_code_changed(space, folder, moved, index)
+        refuse_if_wrong(wrong_file(results, space.name), space, verdict.chosen)
     if not allow_modelled and (why := outranked(space, verdict, info, writes, results, index)):
         nothing = Applied(space.name, (), (), b"", accepted_file(results, space.name))
         return Proposal(space, nothing, (), withheld=why)

@@ -52,6 +52,7 @@ def test_a_candidate_that_kills_the_device_ends_the_run_and_is_left_out_after(pa
     verdict = repaired()
     assert verdict.chosen == {"TILE": 6} and notes().count("3") == 1
     assert [group["values"] for group in verdict.failures] == [{"TILE": 3}]
+    assert "TILE=3 crashed" in grid().stderr and notes().count("3") == 1
 
 
 @pytest.mark.parametrize(

@@ -81,3 +81,12 @@ def test_once_current_is_too_far_a_candidate_may_go_no_further():
     lines = (log := Path(verdict.run, "samples.jsonl")).read_text().splitlines(keepends=True)
     log.write_text("".join(lines[:2]))
     assert tuned("--resume").chosen == {"TILE": 3}
+
+
+def test_differences_do_not_add_up_over_diffs_that_were_merged_without_a_record():
+    run = f"{FASTER}; echo check=$((982 + 18 * $(cat built)))"
+    space([1, 2], run=run, tolerance=0.02)
+    assert tuned().chosen == {"TILE": 2}
+    Path("tree/tile.h").write_text(Path("tree/tile.h").read_text().replace("1", "2"))
+    space([2, 3], run=run, tolerance=0.02)
+    assert "as before the first tuning" in tuned().failures[0]["cause"]

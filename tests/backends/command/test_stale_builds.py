@@ -189,3 +189,25 @@ def test_python_finds_no_other_candidates_bytecode_under_a_prefix(monkeypatch):
     run = '"$TUNER_PYTHON" -Sc \'import tile; print(f"time_us=1\\ncheck={tile.TILE}")\''
     file = space(constant={"file": "tree/tile.py"}, build=None, run=run)
     assert checks(file, 2, 3, 4, 1) == [*"2341"]
+
+
+@pytest.mark.parametrize("target", ["table.dat", "%.dat"])
+def test_data_whose_rule_misses_the_header_is_made_for_each_candidate(target):
+    makefile = f"all: table.dat\n{target}: gen.sh\n\tsh gen.sh > $@\n"
+    built_by_the_user({"Makefile": makefile, "gen.sh": READ_TILE})
+    file = space(build="make", run="echo time_us=1; echo check=$(cat table.dat)")
+    assert clean_check(file) == "2"
+    assert checks(file, 2, 3, 1) == ["2", "3", "1"]
+
+
+def test_the_search_remakes_a_library_whose_rule_has_no_prerequisites():
+    makefile = "bench: main.o lib.a\n\tgcc -o $@ $^\nlib.a:\n\tgcc -c kernel.c; ar r $@ kernel.o\n"
+    file = built_by_the_user({"Makefile": makefile, "kernel.c": INCLUDING})
+    assert checks(file, 2, 3, 1) == ["2", "3", "1"]
+
+
+def test_a_program_that_all_candidates_share_is_named(tmp_path_factory):
+    shared = tmp_path_factory.mktemp("outside") / "bench"
+    write({"tile.h": HEADER, "main.c": MAIN, "kernel.c": INCLUDING})
+    [timing] = timings(space(build=f"gcc *.c -o {shared}", run=str(shared)), BuildRequest((2,)))
+    assert f"{shared}, which all candidates share" in timing.warning

@@ -182,3 +182,13 @@ def test_a_stored_file_opens_and_a_damaged_one_is_named():
     assert read_wrong(MEMORY)[0].candidates[1].values == {"TILE": 3}
     MEMORY.write_text("{")
     assert str(MEMORY) in command_line("tune", "tile.toml", status=2).stderr
+
+
+def test_an_earlier_verdict_gives_no_diff_once_its_winner_was_wrong():
+    flaky()
+    Path("bad").unlink()
+    run = tuned().run
+    Path("bad").touch()
+    assert tuned().chosen == {"TILE": 2}
+    done = command_line("apply", "--run", run, "--dry-run", status=2)
+    assert "TILE=3 was wrong" in done.stderr and not done.stdout

@@ -2,9 +2,11 @@
 
 import logging
 import os
+import re
 import sys
 import time
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import filterfalse
 from pathlib import Path
@@ -38,6 +40,10 @@ from tuner.space.workspace import any_space_files
 from tuner.store.environment import Fact
 
 RUN_BYTES, _BUILD_BYTES = 64 * 2**20, 512 * 2**20
+_SHARED = (
+    "`build` writes {}, which all candidates share, so each run times the last one built; "
+    "use a relative path or TUNER_PREFIX"
+)
 _NOT_VARIED = (
     "the layout of the code could not be varied, as the build's machine code has none of the "
     "padding, so a small gain may be luck; let `build` vary it by TUNER_LAYOUT"
@@ -156,9 +162,7 @@ class CommandBackend(Backend[Built]):
                 )
             tree = self._copies.take(request.clean)
             hidden = (
-                self._leftovers.hide(tree)
-                if self._command.build and copies.is_new(tree)
-                else set()
+                self._leftovers.hide(tree, copies.is_new(tree)) if self._command.build else set()
             )
             self._copies.patch(tree, contents, self._patches.readers.possible)
             prefix = copies.new_folder(self._host.folder, "prefix")
@@ -173,6 +177,7 @@ class CommandBackend(Backend[Built]):
             # A compiler that was killed may have left half a file, which would pass for a new one.
             self.discard(replace(built, clean=built.clean or failure.kind != "crash"))
             return replace(failure, kind="build") if failure.is_fault else failure
+        built = replace(built, warning=self._shared_product(built))
         if request.clean:
             return self._inspected(built, request) if self._command.build else built
         if not _stands_alone(built):
@@ -236,6 +241,14 @@ class CommandBackend(Backend[Built]):
         copies.mark_time(build.tree)
         return failure
 
+    def _shared_product(self, build: Built) -> str | None:
+        """A warning if `run` names a program outside the copy that the build has just written."""
+        for file in map(Path, re.findall(r"(?<![\w./}$-])/[^\s\"';&|<>]+", self._command.run)):
+            with suppress(OSError):
+                if file.stat().st_mtime_ns >= build.patched_ns and products.is_machine_code(file):
+                    return _SHARED.format(file)
+        return None
+
     def _is_users_own(self, request: BuildRequest) -> bool:
         edited = request.layout or request.runtime_constants or request.probe
         return request.candidate == self.space.current and not edited
@@ -264,6 +277,7 @@ class CommandBackend(Backend[Built]):
         varied = made.is_padded or self._patches.readers.mentions("TUNER_LAYOUT")
         unmoved = build.layout and made.has_code and not varied
         warnings = [f"{file}: {_STALE}" for file in self._leftovers.stale[:1]]
+        warnings += [build.warning] if build.warning else []
         warnings += [_NOT_VARIED] if unmoved else []
         return replace(build, code=code, warning="; ".join(warnings) or None)
 

@@ -49,6 +49,12 @@ def padding(layout: int) -> bytes:
     return "\n".join(["", "", *lines, ""]).encode()
 
 
+def label(layout: int) -> bytes:
+    """A comment for a file that cannot take padding, so that no cache serves two layouts alike."""
+    letters = "".join(string.ascii_lowercase[int(digit)] for digit in str(layout))
+    return f"\n/*layout_{letters}*/\n".encode()
+
+
 def _pad(section: str, offset: int, lines: str, *placing: str) -> str:
     """It starts a cache line, so that the offset holds however many units are padded."""
     directives = (

@@ -3,21 +3,26 @@
 The snapshot backdates all machine code. That is not enough where a rule lacks its prerequisites.
 """
 
+import glob
 import os
 import re
 import shutil
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from tuner.backends.command.products import content, is_machine_code
 from tuner.backends.command.readers import Readers, files_under
+from tuner.source import languages
 
 _MAKEFILE = re.compile(r"(GNUm|M|m)akefile|.*\.(mk|mak)")
 _UNIT = re.compile(rb"(?<=[\0/])[\w.+-]{1,200}\.[cC][a-z+]{0,2}(?=\0)")
 _RULE = re.compile(
-    r"^([^\s#:=][^\n#:=]*)::?(?!=)(?:[^\n;]*;|.*\n\t)(?![\s@-]*touch\b)", re.MULTILINE
+    r"^([^\s#:=][^\n#:=]*)::?(?!=)([^\n;]*)(?:;|\n\t)(?![\s@-]*touch\b)(.*(?:\n\t.*)*)",
+    re.MULTILINE,
 )
+_SCRIPTS = (".sh", ".py", ".pl", ".awk", ".sed", ".m4")
 _ASSIGNMENT = re.compile(r"^(\w+)[ \t]*[:?]?=(.*)", re.MULTILINE)
 _VARIABLE = re.compile(r"\$[({](\w+)[)}]")
 
@@ -42,13 +47,16 @@ class Leftovers:
     @cached_property
     def generated(self) -> set[Path]:
         """The sources that a rule makes."""
-        targets = {*_targets(self._readers)}.intersection(self._readers.sources)
-        return {file for file in targets if file.suffix and file not in self._patched}
+        targets = {target for rule in self._rules for target in rule.targets}
+        sources = targets.intersection(self._readers.sources)
+        return {file for file in sources if file.suffix and file not in self._patched}
 
-    def hide(self, tree: Path) -> set[Path]:
-        for relative in (hidden := self._all.difference(self._needed or ())):
+    def hide(self, tree: Path, is_new: bool) -> set[Path]:
+        """In a copy that has been built, only what `make` would not know to be out of date."""
+        hidden = (self._all if is_new else self._unwatched(tree)).difference(self._needed or ())
+        for relative in hidden:
             (tree / relative).unlink()
-        return hidden
+        return hidden & self._all
 
     def restore(self, tree: Path, hidden: Collection[Path]) -> bool:
         """Whether any was missing."""
@@ -71,9 +79,37 @@ class Leftovers:
 
     @cached_property
     def _all(self) -> set[Path]:
-        """The generated sources, and machine code from a unit that may read a constant."""
+        """Generated files, and machine code from a unit that may read a constant."""
         files = (file.relative_to(self._snapshot) for file in files_under(self._snapshot))
-        return self.generated | self._compiled(files, self._readers.possible)
+        compiled = self._compiled(files, self._readers.possible)
+        return self.generated | compiled | self._made_from_constants(self._snapshot)
+
+    @cached_property
+    def _rules(self) -> list["_Rule"]:
+        return [*_rules(self._readers)]
+
+    @cached_property
+    def _reading_rules(self) -> list["_Rule"]:
+        """Those whose recipe or script names a constant's file that is no prerequisite."""
+        found = []
+        for rule in self._rules:
+            words = re.findall(r"[\w./+-]{1,200}", f"{rule.prerequisites} {rule.recipe}")
+            named = (self._snapshot / rule.folder / word for word in words)
+            scripts = (f for f in named if f.suffix in _SCRIPTS and f.is_file())
+            text = " ".join([rule.recipe, *(os.fsdecode(content(file)) for file in scripts)])
+            unlisted = (f for f in self._patched if f.name not in rule.prerequisites)
+            names = (f.stem if languages.is_python(f) else f.name for f in unlisted)
+            if any(re.search(rf"\b{re.escape(name)}\b", text) for name in names):
+                found.append(rule)
+        return found
+
+    def _made_from_constants(self, top: Path) -> set[Path]:
+        return _files_of(self._reading_rules, top) - {*self._patched, *self._readers.scripts}
+
+    def _unwatched(self, tree: Path) -> set[Path]:
+        bare = _files_of([rule for rule in self._rules if not rule.prerequisites.strip()], tree)
+        code = {file for file in bare if is_machine_code(tree / file)}
+        return code | self._made_from_constants(tree)
 
     def _compiled(self, files: Iterable[Path], readers: Mapping[Path, set[Path]]) -> set[Path]:
         units = self._readers.units & {*self._patched}.union(*readers.values())
@@ -87,16 +123,37 @@ class Leftovers:
         return {f for f in files if units and is_machine_code(top / f) and names_one(top / f)}
 
 
-def _targets(readers: Readers) -> Iterator[Path]:
-    """Those that a recipe writes. Automake's own rules need tools that users may lack."""
+class _Rule(NamedTuple):
+    folder: Path
+    targets: list[Path]  # from the tree's top; they may hold a `%`
+    prerequisites: str
+    recipe: str
+
+
+def _rules(readers: Readers) -> Iterator[_Rule]:
+    """Those whose recipe writes a file. Automake's own need tools that users may lack."""
     for script, text in readers.scripts.items():
         if _MAKEFILE.fullmatch(script.name) and "generated by automake" not in text[:200]:
-            for target in _expanded(" ".join(_RULE.findall(text)), text).split():
-                yield Path(os.path.normpath(script.parent / target))
+            values = {name: value.strip() for name, value in _ASSIGNMENT.findall(text)}
+            for parts in _RULE.findall(text):
+                names, *rest = (_expanded(part, values) for part in parts)
+                targets = [Path(os.path.normpath(script.parent / name)) for name in names.split()]
+                yield _Rule(script.parent, targets, *rest)
 
 
-def _expanded(words: str, makefile: str) -> str:
-    values = {name: value.strip() for name, value in _ASSIGNMENT.findall(makefile)}
+def _files_of(rules: Iterable[_Rule], top: Path) -> set[Path]:
+    """The targets that are there. None lies outside `top`, and `%` alone is every file."""
+    return {
+        file.relative_to(top)
+        for rule in rules
+        for target in rule.targets
+        if target.name not in ("", "%") and not (target.is_absolute() or ".." in target.parts)
+        for file in top.glob(re.sub("%+", "*", glob.escape(str(target))))
+        if file.is_file() and file.resolve() == top.resolve() / file.relative_to(top)
+    }
+
+
+def _expanded(words: str, values: Mapping[str, str]) -> str:
     for _ in range(2):
         words = _VARIABLE.sub(lambda name: values.get(name[1], name[0]), words)
     return words

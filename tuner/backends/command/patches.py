@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from tuner.backends.command.layout import padding
+from tuner.backends.command.layout import label, padding
 from tuner.backends.command.readers import Readers
 from tuner.backends.protocol import BuildRequest
 from tuner.records import Site
@@ -87,7 +87,8 @@ class Patches:
     ) -> dict[Path, bytes]:
         """The files that give the layout. With no unit in the tree, they are the constants'."""
         own = {file for file in self.files if languages.is_cpp(file)}
-        return {
+        labelled = {file: contents[file] + label(layout) for file in own}
+        return labelled | {
             file: (contents.get(file) or (self._snapshot / file).read_bytes()) + padding(layout)
             for file in self.readers.host_units - generated or own
         }
