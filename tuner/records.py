@@ -133,6 +133,7 @@ class Timing:
     output: str = field(default="", repr=False, compare=False)
     warning: str | None = None
     code: str | None = None  # of a clean build: two with the same digest run the same code
+    fixed_layout: bool = False  # of a clean build: it has machine code that padding did not move
 
 
 class Planned(NamedTuple):

@@ -131,6 +131,18 @@ class TestTheCommand:
         assert verdict.verdict == "kept" and "clean ones disagree" in verdict.stderr
 
     @needs("gcc")
+    @pytest.mark.parametrize(("time", "word"), [("95.1", "inconclusive"), ("70.1", "improved")])
+    def test_code_with_one_layout_has_to_gain_more_than_luck_could(self, time, word):
+        main = (
+            f'#include <stdio.h>\nint main() {{ puts(@ > 1 ? "time_us={time}" : "time_us=100"); }}'
+        )
+        write({"tile.py": "TILE = 1\n", "main.in": main})
+        build = 'sed "s/@/$(cut -c8 tile.py)/" main.in | gcc -xc -'
+        space(constant={"file": "tree/tile.py"}, build=build, run="./a.out")
+        verdict = tuned()
+        assert (verdict.verdict, verdict.builds) == (word, 3) and "not be varied" in verdict.stderr
+
+    @needs("gcc")
     def test_a_time_that_follows_only_from_where_the_code_lies_is_no_gain(self):
         program = """#include <stdio.h>
 #include "tile.h"

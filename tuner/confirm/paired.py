@@ -15,6 +15,7 @@ from tuner.confirm.finalists import (
     guard_text,
 )
 from tuner.confirm.hypotheses import Pairing, Requirements
+from tuner.confirm.luck import MIN_BUILDS
 from tuner.confirm.pairs import PairRunner, Sides
 from tuner.confirm.sequential import SequentialTest
 from tuner.confirm.slow_runs import SlowRuns, Suspect
@@ -27,6 +28,7 @@ from tuner.verdict import Finalist
 _CONTRIBUTION_ALPHA = 0.005
 _CONTRIBUTION_SHARE = 0.5  # of `min_gain`, that a constant has to add
 _ERRORS_TO_BE_NEEDED = 4
+_MOST_LUCK = 1.1  # the speedup that one layout's luck may give
 
 
 class PairedConfirmer:
@@ -123,6 +125,13 @@ class PairedConfirmer:
             suspects, pairings = list[Suspect](), test.wanted()
             if not pairings and not test.passed():
                 return self._not_passed(values, test)
+            if (
+                runner.fixed_layout
+                and test.builds >= MIN_BUILDS
+                and 1 + self._space.min_gain < test.gain().speedup < _MOST_LUCK
+            ):
+                cause = "its code has one layout, whose luck could explain so small a gain"
+                return replace(self._undecided(values, test, cause), open_pairs=None)
             if not pairings:
                 ticks = [*map(timer.tick_us, range(len(self.current_times)))]
                 suspects = slow_runs.suspects(ticks)

@@ -40,6 +40,7 @@ class PairRunner:
     def begin(self, sides: Sides, after: int = 0) -> None:
         """Start on new builds, numbered from `after`."""
         self.sides, self._same_code = sides, True
+        self.fixed_layout = False  # whether more builds would all have the same luck
         self._evaluator.devices.builders.clear()
         self._first_layout = OFFSETS * self._layouts.randrange(10**8)
         self._use(after + 1)
@@ -104,6 +105,7 @@ class PairRunner:
         self._same_code &= not self._builds or (
             own.code is not None and own.code == reference.code
         )
+        self.fixed_layout = own.fixed_layout and not self._same_code
         return None if self._same_code else max(run.build, 1)
 
     def _use(self, build: int) -> None:
@@ -128,7 +130,7 @@ class PairRunner:
             results = evaluator.measurements(jobs)
             _log.warning(
                 "%s: the current constants fail once their code is padded, so all builds have one "
-                "layout, and its luck may pass for a gain: %s",
+                "layout, whose luck cannot be averaged out: %s",
                 evaluator.problem.space.name,
                 error.failure,
             )

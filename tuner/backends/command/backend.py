@@ -46,7 +46,7 @@ _SHARED = (
 )
 _NOT_VARIED = (
     "the layout of the code could not be varied, as the build's machine code has none of the "
-    "padding, so a small gain may be luck; let `build` vary it by TUNER_LAYOUT"
+    "padding, so a small gain cannot be confirmed; let `build` vary it by TUNER_LAYOUT"
 )
 _STALE = (
     "it was compiled with the old constants, and `build` needs it and does not make it anew, so "
@@ -66,6 +66,7 @@ class Built:
     patched_ns: int = 0  # what changed from then on is a command's product
     code: str | None = None
     warning: str | None = None
+    fixed_layout: bool = False
 
 
 class CommandBackend(Backend[Built]):
@@ -198,7 +199,8 @@ class CommandBackend(Backend[Built]):
             build = self._ran[build.tree] = self._ran.get(build.tree) or self._inspected(
                 build, request
             )
-        return replace(outcome, code=build.code, warning=outcome.warning or build.warning)
+        warning = outcome.warning or build.warning
+        return replace(outcome, code=build.code, warning=warning, fixed_layout=build.fixed_layout)
 
     def test(self, build: Built, request: BuildRequest, device: str | None) -> Failure | None:
         if request.probe:
@@ -275,11 +277,11 @@ class CommandBackend(Backend[Built]):
         elif not (code or self._command.build or (in_cpp and self._patches.readers.compiles)):
             code = "interpreted"
         varied = made.is_padded or self._patches.readers.mentions("TUNER_LAYOUT")
-        unmoved = build.layout and made.has_code and not varied
+        fixed = made.has_code and not (build.layout and varied)
         warnings = [f"{file}: {_STALE}" for file in self._leftovers.stale[:1]]
         warnings += [build.warning] if build.warning else []
-        warnings += [_NOT_VARIED] if unmoved else []
-        return replace(build, code=code, warning="; ".join(warnings) or None)
+        warnings += [_NOT_VARIED] if fixed and build.layout else []
+        return replace(build, code=code, warning="; ".join(warnings) or None, fixed_layout=fixed)
 
     def _products(self, build: Built) -> Iterator[Path]:
         old = {build.tree / file for file in self._leftovers.unchanged(build.tree)}
