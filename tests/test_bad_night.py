@@ -50,6 +50,7 @@ def on_small_disk(script):
     return done
 
 
+@pytest.mark.slow
 def test_a_full_disk_and_a_read_only_one_lose_no_sample(folder):
     fill = f"[ $(wc -l < '{folder}/notes') != 3 ] || cat /dev/zero > '{folder}/results/x'"
     space(run=f"{noting('run')}; {fill}; {FASTER}")

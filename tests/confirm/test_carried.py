@@ -20,6 +20,7 @@ def night(*flags):
     return json.loads(done.stdout.splitlines()[0])
 
 
+@pytest.mark.slow
 def test_equal_candidates_in_noise_are_kept():
     words = []
     for seed in range(4):

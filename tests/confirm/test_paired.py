@@ -137,6 +137,7 @@ def test_a_finalist_that_fails_in_one_pair_never_wins(monkeypatch, fault):
 
 
 def test_the_run_stops_if_the_current_constants_fail_late(monkeypatch):
+    monkeypatch.setattr("tuner.measure.runner.sleep", lambda _: None)
     crash = Failure("crash", "late")
     scripted(
         monkeypatch, lambda cost, taken: crash if (cost, taken.count(100)) == (100, 8) else cost

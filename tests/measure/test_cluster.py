@@ -58,6 +58,7 @@ def test_an_address_where_nothing_answers_is_an_error(folder):
     assert "HOST:PORT" in cli("tune", npu_space(), "--address", "head", status=2).stderr
 
 
+@pytest.mark.slow
 def test_the_tree_the_op_and_the_logs_travel_and_each_soc_keeps_its_workloads(
     nodes, table, monkeypatch
 ):

@@ -11,6 +11,7 @@ from tests.toolchain import stand_ins
 from tests.toolchain.kernel import npu_space
 
 
+@pytest.mark.slow
 def test_each_device_runs_alone_against_its_own_times_and_a_bad_one_is_retired(
     folder, monkeypatch
 ):
@@ -64,6 +65,7 @@ def test_a_failure_between_two_controls_stays_within_the_budget(folder, monkeypa
     assert answer["measurements"] == 60 and answer["failures"]
 
 
+@pytest.mark.slow
 def test_a_build_runs_beside_a_measurement_and_holds_no_device(folder, monkeypatch):
     stand_ins.install(monkeypatch)
     # A candidate's first run waits for the start of another candidate's build.

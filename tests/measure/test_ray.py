@@ -141,6 +141,7 @@ def test_a_dead_worker_gets_a_message_and_changes_nothing(workspace):
 @pytest.mark.parametrize(
     "sent", [pytest.param(signal.SIGINT, marks=pytest.mark.slow), signal.SIGTERM, signal.SIGKILL]
 )
+@pytest.mark.slow
 def test_a_driver_that_is_stopped_leaves_no_process(workspace, sent):
     lengthen_the_search()
     before = Path("ops/apply_ftrl/tiling.py").read_bytes()

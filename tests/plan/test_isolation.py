@@ -94,6 +94,7 @@ def test_thousands_of_candidates_that_loop_end_with_the_time(sampler):
     assert {row["cause"].split(":")[0] for row in trials_of(verdict)} == {"", "timeout"}
 
 
+@pytest.mark.slow
 def test_a_candidate_that_is_only_slow_to_plan_can_win(patient):
     in_plan("start = time.process_time()\n        while time.process_time() < start + 1.2: pass")
     replace_text(TABLE_TILING, "SPARE = 5", "import time")

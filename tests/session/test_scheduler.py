@@ -142,6 +142,7 @@ def test_two_commands_never_time_on_one_device_at_once(folder):
 
 
 @COMMANDS
+@pytest.mark.slow
 def test_a_device_that_stays_busy_fails_only_the_spaces_that_need_it(command):
     project.space(run=noting("ran"))
     modelled("free")

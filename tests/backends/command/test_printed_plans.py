@@ -70,6 +70,7 @@ def test_a_port_that_lags_is_measured_from_its_cpp_and_catches_up():
 
 
 @pytest.mark.parametrize(("seed", "best"), [(0, 1), (2, 3)])
+@pytest.mark.slow
 def test_many_unchanged_plans_do_not_hide_a_gain_on_the_few_that_change(seed, best):
     assert run_case(Case(workloads=20, noise=0.3, affected=4, plans=True), seed).chosen == {
         "X": best

@@ -26,6 +26,7 @@ def repository(workspace, tmp_path_factory, monkeypatch):
     return Path(variables["OPS_NN"])
 
 
+@pytest.mark.slow
 def test_two_variables_and_one_command_give_a_patch_for_every_twin(repository):
     before = snapshot(repository)
     done = cli("tune", "apply_ftrl", "--backend", "npu", "--workers=0", "--json")

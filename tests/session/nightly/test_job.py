@@ -84,6 +84,7 @@ def test_a_candidate_that_is_tried_again_needs_more_pairs(folder):
     assert night("tile.toml")["tile"]["attempt"] == 1
 
 
+@pytest.mark.slow
 def test_two_jobs_at_once_lose_nothing(folder):
     for name in "abc":
         recorded(name, [10, 5])
