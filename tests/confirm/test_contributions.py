@@ -78,3 +78,8 @@ def test_a_winner_is_not_chosen_if_its_change_was_wrong_beside_an_idle_constant(
 def test_a_constant_that_mends_what_another_breaks_is_chosen_with_it():
     made_up('show(A ? 50 : 100); print "check=" (A > B)', b=(0, 1))
     assert tuned().chosen == {"A": 1, "B": 1}
+
+
+def test_a_constant_that_only_trades_one_workload_for_another_is_put_back():
+    flattered("!A ? 100 : !B ? 50 : n ? 40 : 62.5", workloads=2)
+    assert tuned("--sampler", "grid").put_back == {"B": 1}

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import cast
 
-from tuner.confirm.finalists import Confirmer, FinalistResult
+from tuner.confirm.finalists import Confirmer, Contribution, FinalistResult
 from tuner.errors import OutOfTime
 from tuner.measure.problem import Problem
 from tuner.records import Candidate, Planned
@@ -23,7 +23,11 @@ def simplified(
     part, ratios = whole, dict[str, float | None]()
     with suppress(OutOfTime):
         for key in changed if len(changed) > 1 else ():
-            part = _without_if_idle(problem, confirmer, part, key, ratios)
+            without = tuple((space.named(part) | {key: space.named(space.current)[key]}).values())
+            found = _contribution(problem, confirmer, part, without)
+            ratios[key] = found.ratio if found else None
+            if found and not (found.needed or _holds_a_guard(found, winner, space.max_slowdown)):
+                part = without
     warnings = [*winner.warnings]
     if len(changed) > 1 and (untested := [key for key in changed if key not in ratios]):
         warnings.append(f"the time ran out before {', '.join(untested)} could be tested alone")
@@ -46,17 +50,18 @@ def _changed(problem: Problem, candidate: Candidate) -> list[str]:
     return [key for key, new, old in rows if new != old]
 
 
-def _without_if_idle(
-    problem: Problem,
-    confirmer: Confirmer,
-    candidate: Candidate,
-    key: str,
-    ratios: dict[str, float | None],
-) -> Candidate:
-    space, found = problem.space, None
-    without = tuple((space.named(candidate) | {key: space.named(space.current)[key]}).values())
+def _contribution(
+    problem: Problem, confirmer: Confirmer, candidate: Candidate, without: Candidate
+) -> Contribution | None:
+    """None if `without` is no candidate to compare with."""
+    space = problem.space
     valid = without != space.current and space.allows(without) and problem.backend.covers(without)
-    if valid and isinstance(other := problem.plans.get(without), Planned):
-        found = confirmer.contribution(cast(Planned, problem.plans.get(candidate)), other)
-    ratios[key] = found.ratio if found else None
-    return without if found and not found.needed else candidate
+    if not (valid and isinstance(other := problem.plans.get(without), Planned)):
+        return None
+    return confirmer.contribution(cast(Planned, problem.plans.get(candidate)), other)
+
+
+def _holds_a_guard(found: Contribution, winner: FinalistResult, max_slowdown: float) -> bool:
+    """A constant may add nothing to the score, and yet keep a workload from slowing down."""
+    rows = ((winner.before[n], winner.after[n] * ratio) for n, ratio in found.slowdowns.items())
+    return any(after > before * (1 + max_slowdown) for before, after in rows)

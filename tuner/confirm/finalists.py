@@ -44,6 +44,7 @@ class Contribution(NamedTuple):
 
     ratio: float  # the speedup that is lost if it is put back
     needed: bool
+    slowdowns: Mapping[int, float] = {}  # by workload: its time is then at least this much longer
 
 
 class Confirmer(Protocol):

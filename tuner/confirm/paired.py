@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from math import exp, inf, log1p
+from math import exp, inf
 from statistics import median
 
 from tuner.confirm.finalists import (
@@ -102,11 +102,9 @@ class PairedConfirmer:
             failure = self._runner.take_pairs(pairings, test, SlowRuns(changed, inf))
         if failure:
             return None
-        # It may add nothing to the score, and yet be what keeps one workload inside the guard.
-        guards = (test.guard(Pairing(n)) for n in changed)
-        least = max(guard.centre - _ERRORS_TO_BE_NEEDED * guard.error for guard in guards)
-        needed = test.passed() or (len(changed) > 1 and least > log1p(requirements.max_slowdown))
-        return Contribution(test.gain().speedup, needed)
+        guards = {n: test.guard(Pairing(n)) for n in changed}
+        least = {n: exp(g.centre - _ERRORS_TO_BE_NEEDED * g.error) for n, g in guards.items()}
+        return Contribution(test.gain().speedup, test.passed(), least)
 
     def _begin(self, sides: Sides, carried: Sequence[Pair] = ()) -> list[int] | Failure:
         """The workloads on which the two sides have different plans."""
