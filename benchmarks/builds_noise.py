@@ -1,5 +1,6 @@
 """Whole runs on real processes that print made-up times, so that the truth is known."""
 
+import os
 import random
 import tempfile
 from collections import Counter
@@ -86,6 +87,7 @@ def _best(seed: int) -> int:
 
 def run_case(case: Case, seed: int) -> tuner.Verdict:
     with tempfile.TemporaryDirectory() as name:
+        os.environ["TUNER_LOCK_DIR"] = name  # made-up times need not wait for each other
         (tree := Path(name, "tree")).mkdir()
         (state := Path(name, "state")).write_text(f"{random.Random(seed).randrange(1, 2**31 - 1)}")
         (tree / "x.h").write_text("#define X 0\nint x = X;\n")

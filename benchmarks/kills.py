@@ -31,11 +31,11 @@ twins = [{{ file = "tree/kernel.h" }}, {{ file = "tree/test.h" }}]
 values = [1, 2, 3, 4]
 [command]
 source = "tree"
-build = "sed 's/.* //' tile.h > built"
+build = "sed -n 's/^#define TILE //p' tile.h > built"
 run = "sh bench.sh {{n}}"
 devices = {devices}
 """
-BENCH = """echo >> "$CALLS"
+BENCH = """echo "$TUNER_LAYOUT" >> "$CALLS"
 if [ "$(wc -l < "$CALLS")" -ge "${KILL_AT:-9999}" ]; then kill -9 "$DRIVER"; sleep 100; fi
 echo time_us=$(($1 * 60000 / $(cat built))) check=$1 | tr ' ' '\\n'
 """
@@ -57,6 +57,7 @@ sys.exit(status)
 """
 _PR_SET_CHILD_SUBREAPER = 36
 _MAX_SECONDS = 10
+_WORKLOADS = 2
 _MAX_IN_FLIGHT = 3  # on a device: a pair, and a control
 
 
@@ -104,7 +105,7 @@ class Workspace:
     def log(self) -> list[dict[str, Any]]:
         files = sorted(self.folder.rglob("samples.jsonl"))
         lines = (line for file in files for line in file.read_text().splitlines())
-        return [json.loads(line) | {"seconds": 0} for line in lines]
+        return [json.loads(line) | {"seconds": 0, "code": None} for line in lines]
 
 
 def usual(job: Job) -> Usual:
@@ -159,7 +160,10 @@ def check(workspace: Workspace, normal: Usual) -> Counter[str]:
     assert after[: len(before)] == before, "an earlier sample is lost"
     assert job.devices > 1 or after == normal.log, "it is not the run that it would have been"
     assert verdict["reused"] == len(before), (verdict["reused"], len(before))
-    again = len(workspace.calls.read_text()) - len(after)
+    # Timing the verdict again has layouts of its own, but for one plain run of each workload.
+    layouts, calls = {line.get("layout", 0) for line in after}, workspace.calls.read_text().split()
+    own = [call for call in calls if int(call) in layouts]
+    again = len(own) - len(after) - (_WORKLOADS if len(own) < len(calls) else 0)
     assert again <= _MAX_IN_FLIGHT * job.devices, f"{again} runs were repeated"
     if job.command == "nightly":
         assert len((workspace.folder / "results/tile/history.jsonl").read_text().splitlines()) == 1

@@ -133,7 +133,7 @@ def test_a_dead_worker_gets_a_message_and_changes_nothing(workspace):
         actors, family = actors_of(driver)
         actors[0].kill()
         out, err = driver.communicate()
-    assert (driver.returncode, list(json.loads(out))) == (1, ["space", "error"])
+    assert (driver.returncode, list(json.loads(out))) == (1, ["space", "error", "warnings"])
     assert "worker died" in err and "Traceback" not in err
     assert_all_end(family)
 
