@@ -12,7 +12,7 @@ from typing import NamedTuple
 import tuner
 from benchmarks.simulation import on_all_cores, print_table
 
-_LUCK_RUNS, _PLAN_RUNS = 200, 10
+_LUCK_RUNS, _PLAN_RUNS = 100, 10
 _CANDIDATES = 8
 
 # The generator's state passes from one process to the next in a file, so a seed repeats a run.
