@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
-from math import exp, log, log1p
+from math import exp, inf, log, log1p
 from operator import attrgetter, itemgetter
 from statistics import median, median_low
 from threading import RLock
@@ -18,6 +18,7 @@ from tuner.records import Candidate, Measurement, Timing
 
 # Two log times differ beyond so many typical steps between repeats, within these bounds.
 _STEPS, _SAME_LOG_TIME, _LARGE_CHANGE = 3, 0.05, 0.12
+_STEPS_TO_TRUST = 12  # from so many on, the noise alone sets the upper bound
 _MAX_CONTROLS = 3  # so many in a row show a change, and fewer may be outliers
 _RUNS_PER_CONTROL = 14  # on average, while times differ from the current one
 _MAX_SAVED = 2  # controls that were not needed, for when they are
@@ -158,7 +159,8 @@ class DeviceBaselines:
             if workload in spell.latest:
                 self._steps.append(abs(log(us / spell.latest[workload])))
                 noise = _STEPS * median(self._steps)
-                self._tolerance = min(max(noise, _SAME_LOG_TIME), _LARGE_CHANGE)
+                most = _LARGE_CHANGE if len(self._steps) < _STEPS_TO_TRUST else inf
+                self._tolerance = min(max(noise, _SAME_LOG_TIME), most)
             spell.latest[workload] = us
 
     def _after(self, device: str, change: float) -> _Spell:
