@@ -94,6 +94,7 @@ class Work(NamedTuple):
     syncs: int = 0
     written_bytes: int = 0  # the part of `bytes` that is written
     atomic_bytes: int = 0  # the part of that which copies add atomically
+    single_buffered_bytes: int = 0  # the part of `core_bytes` whose queue has only one buffer
 
 
 @dataclass(frozen=True)

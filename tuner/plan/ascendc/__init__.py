@@ -1,0 +1,1 @@
+"""Plans, work and safety from an Ascend C operator's own C++."""
