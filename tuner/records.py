@@ -17,7 +17,17 @@ Interval = tuple[float | None, float | None]
 Plans = tuple[tuple[Any, ...], ...]
 """A candidate's plan for each workload, as plain tuples that compare across processes."""
 FailureKind = Literal[
-    "refused", "unsafe", "build", "crash", "timeout", "flood", "bad_time", "wrong", "spent", "cut"
+    "refused",
+    "unsafe",
+    "unsupported",
+    "build",
+    "crash",
+    "timeout",
+    "flood",
+    "bad_time",
+    "wrong",
+    "spent",
+    "cut",
 ]
 """The last two are no fault of the candidate: a table has no more samples, or `--time` is up."""
 

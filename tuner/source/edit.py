@@ -87,13 +87,13 @@ def prepare(values: Iterable[tuple[Site, int]], expect: int | None = None) -> li
     by_file: dict[Path, list[tuple[Site, int]]] = {}
     for site, value in values:
         by_file.setdefault(site.file.resolve(), []).append((site, value))
-    edits = (_prepare_file(file_values, expect) for file_values in by_file.values())
+    edits = (with_values(read(own[0][0].file), own, expect) for own in by_file.values())
     return [edit for edit in edits if edit.changes]
 
 
-def _prepare_file(values: list[tuple[Site, int]], expect: int | None) -> Edit:
+def with_values(before: bytes, values: list[tuple[Site, int]], expect: int | None = None) -> Edit:
+    """The edit that sets values in one file, whose bytes are given."""
     file = values[0][0].file
-    before = read(file)
     wanted: dict[Definition, int] = {}
     pieces, changes, warnings = set(), {}, []
     for site, new in values:

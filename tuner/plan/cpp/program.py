@@ -1,0 +1,131 @@
+"""A program that runs with any values of its constants, compiled as seldom as possible."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from tuner.errors import InputError
+from tuner.plan.cpp import batch
+from tuner.plan.cpp.compiler import in_parallel
+from tuner.plan.cpp.includes import Recipe
+from tuner.plan.cpp.linking import Linker
+from tuner.plan.planner import Values
+from tuner.records import Failure, Site
+from tuner.source import edit
+from tuner.source.runtime_constants import RuntimeConstant, read_at_runtime
+
+_RUNTIME_VALUES = range(2**31)  # any other may give its literal another type
+
+
+class _Build(NamedTuple):
+    read: tuple[Site, ...]  # at start-up
+    written: tuple[tuple[Site, int], ...]
+
+
+class Program:
+    """Raises `BuildError` if the source as it stands does not build."""
+
+    def __init__(self, recipe: Recipe) -> None:
+        self._linker = Linker(recipe)
+        self._built: dict[_Build, Path | Failure] = {_Build((), ()): self._linker.link({})}
+        self.files = self._linker.files
+        self._current: dict[Site, int | None] = {}  # None for a site in no file of this program
+        self._read: tuple[Site, ...] = ()
+        self._tried: set[Site] = set()
+
+    def run(self, jobs: Sequence[tuple[Values, Sequence[str]]], seconds: float) -> list[list[Any]]:
+        """For each job, a reply or a `Failure` for each of its requests."""
+        changes = [self._changes(values) for values, _ in jobs]
+        if any(site not in self._tried for changed in changes for site in changed):
+            named = (site for values, _ in jobs for site in values)
+            self._choose_read(
+                [s for s in dict.fromkeys(named) if self._current[s] is not None],
+                jobs[0][1],
+                seconds,
+            )
+
+        numbers = defaultdict(list)
+        for number, changed in enumerate(changes):
+            numbers[self._build_for(changed)].append(number)
+        if len(new := [build for build in numbers if build not in self._built]) > 1:
+            with in_parallel() as pool:
+                list(pool.map(self._executable, new))
+        replies: list[list[Any]] = [[]] * len(jobs)
+        for build, group in numbers.items():
+            answered = self._run(build, [(changes[n], jobs[n][1]) for n in group], seconds)
+            for number, reply in zip(group, answered, strict=True):
+                replies[number] = reply
+        return replies
+
+    def _changes(self, values: Values) -> dict[Site, int]:
+        for site in values.keys() - self._current.keys():
+            data = self.files.get(site.file)
+            self._current[site] = None if data is None else edit.locate(site, data)[1].value
+        return {s: value for s, value in values.items() if self._current[s] not in (None, value)}
+
+    def _build_for(self, changed: Values) -> _Build:
+        written = {
+            site: value
+            for site, value in changed.items()
+            if site not in self._read or value not in _RUNTIME_VALUES or self._misfit(site, value)
+        }
+        read = tuple(site for site in self._read if site not in written) if changed else ()
+        return _Build(read, tuple(sorted(written.items(), key=repr)))
+
+    def _misfit(self, site: Site, value: int) -> str | None:
+        return edit.locate(site, self.files[site.file])[0].misfit(value)
+
+    def _choose_read(self, sites: Sequence[Site], requests: Sequence[str], seconds: float) -> None:
+        """Read as many at start-up as compile so, and give the answers of the plain build."""
+        [expected] = self._run(_Build((), ()), [({}, requests)], seconds)
+        new = [site for site in sites if site not in self._tried]
+        self._tried.update(new)
+
+        def take(more: Collection[Site]) -> bool:
+            build = _Build((*self._read, *more), ())
+            if works := self._run(build, [({}, requests)], seconds) == [expected]:
+                self._read = build.read
+            return works
+
+        if not take(new) and len(new) > 1:
+            for site in new:
+                take([site])
+
+    def _run(
+        self, build: _Build, jobs: Sequence[tuple[Values, Sequence[str]]], seconds: float
+    ) -> list[list[Any]]:
+        if isinstance(executable := self._executable(build), Failure):
+            return [[executable] * len(requests) for _, requests in jobs]
+        current = [
+            (_variable(n), site, self._current[site] or 0) for n, site in enumerate(build.read)
+        ]
+        sent = [
+            ({name: values.get(site, value) for name, site, value in current}, requests)
+            for values, requests in jobs
+        ]
+        return batch.run(executable, sent, seconds)
+
+    def _executable(self, build: _Build) -> Path | Failure:
+        known = self._built.get(build)
+        if known is None or (isinstance(known, Path) and not known.exists()):  # or it was evicted
+            try:
+                known = self._linker.link(self._sources(build))
+            except InputError as error:
+                known = Failure("build", str(error))
+            self._built[build] = known
+        return known
+
+    def _sources(self, build: _Build) -> Mapping[Path, bytes]:
+        files = dict(self.files)
+        for site, value in build.written:
+            files[site.file] = edit.with_values(files[site.file], [(site, value)]).after
+        read = [
+            RuntimeConstant(site, _variable(number), (self._current[site] or 0,) * 2)
+            for number, site in enumerate(build.read)
+        ]
+        return files | read_at_runtime(files, read) if read else files
+
+
+def _variable(number: int) -> str:
+    return f"TUNER_CONSTANT_{number}"
