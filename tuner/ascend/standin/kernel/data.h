@@ -1,0 +1,33 @@
+// The values that stand for tensor data. A kernel that reads any is run again with others.
+#pragma once
+
+#include <cstdint>
+
+#include "scalars.h"
+
+namespace standin {
+
+// Each notes that the kernel has read data.
+double made_up_real();
+int64_t made_up_integer();
+int64_t made_up_count(int64_t most);  // from 0 to `most`, such as how many elements a mask keeps
+
+template <class T>
+T made_up() {
+    if constexpr (is_float<T>) {
+        return static_cast<T>(made_up_real());
+    } else if constexpr (std::is_arithmetic_v<T>) {
+        return static_cast<T>(made_up_integer());
+    } else {
+        T value;
+        __builtin_memset(static_cast<void*>(&value), int(made_up_integer()), sizeof value);
+        return value;
+    }
+}
+
+enum class Fill { ordinary, varying, negative, small, large, zero };
+
+// Starts the sequence of made-up values again.
+void fill_with(Fill fill);
+
+}  // namespace standin
