@@ -30,6 +30,15 @@ def test_a_gain_that_every_calibration_shows_is_reported_with_its_range(folder):
     assert (verdict.hangs_on, verdict.doubt.unmeasured) == ("transfer_cycles", False)
 
 
+def test_giving_up_a_buffer_must_pay_over_the_whole_range_of_the_stall(folder):
+    one_buffer = "core_bytes=1 single_buffered_bytes=1 transfers="
+    trade_space([NOW, f"{one_buffer}600"])
+    verdict = tune("trade")
+    assert (verdict.verdict, verdict.hangs_on) == ("kept", "stall_cycles")
+    trade_space([NOW, f"{one_buffer}100"])
+    assert tune("trade").verdict == "improved"
+
+
 def test_a_gain_that_rests_on_an_unmeasured_term_changes_nothing(folder):
     trade_space([NOW, BOLD])
     done = cli("tune", "trade", "--workers=0", "--apply", "--json")

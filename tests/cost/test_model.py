@@ -5,9 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import tuner
-from tuner import Work
+from tuner import Work, socs
 from tuner.cost.model import stacked, time_us, times_us
 from tuner.cost.terms import Chip, Terms, chip_of, families, priors_of
+from tuner.cost.timed import Calls, ElementwiseKernel, work_of
 from tuner.store.calibrations import shipped_calibration
 
 CHIP = Chip(cores=40, mhz=2000, l2_mib=100, gm_gb_s=1000)
@@ -41,16 +42,65 @@ def test_limits_meet_in_rounded_maxima():
     assert time_us(both, CHIP, terms) == pytest.approx(5 * 2**0.25)
 
 
+def test_with_one_buffer_copies_and_compute_take_turns():
+    terms = FREE._replace(core_gb_s=100, vector_factor=1, stall_cycles=400)
+    work = Work(cores=1, core_bytes=300_000, transfers=10, light_elements=64 * 6000)
+    none, half, whole, beyond = (
+        time_us(work._replace(single_buffered_bytes=n), CHIP, terms)
+        for n in (0, 150_000, 300_000, 900_000)
+    )
+    assert (
+        none == time_us(work, CHIP, terms._replace(stall_cycles=0)) == pytest.approx(3 * 2**0.25)
+    )
+    assert whole == beyond == pytest.approx(3 + 3 + 2)
+    assert half == pytest.approx((none + whole) / 2)
+
+
+def add_us(soc, cores, tile, single_buffered, elements=2**26):
+    platform = socs.timed_on(soc)[1]
+    kernel = ElementwiseKernel(
+        elements, "float16", 6 * elements, 2 * elements, Calls(light=1), cores, tile
+    )
+    work = work_of(kernel._replace(single_buffered=single_buffered), platform["vector_cores"])
+    return time_us(work, chip_of(platform), SHIPPED[platform["family"]][1])
+
+
+@pytest.mark.parametrize(
+    ("soc", "cores", "tile", "measured_us"),
+    [
+        ("a2a3-48c", 1, 4096, 6909.6),
+        ("a2a3-48c", 48, 4096, 306.58),
+        ("a2a3-48c", 48, 16384, 268.5),
+        ("950", 1, 4096, 8924.021),
+        ("950", 64, 4096, 310.489),
+        ("950", 64, 21760, 251.684),
+    ],
+)
+def test_a_published_add_with_one_buffer_is_timed_well(soc, cores, tile, measured_us):
+    assert add_us(soc, cores, tile, single_buffered=True) == pytest.approx(measured_us, rel=0.15)
+
+
+def test_a_second_buffer_gains_little_at_the_memorys_limit_and_nothing_on_one_tile():
+    one, two = (add_us("a2a3-48c", 48, 16384, single) for single in (True, False))
+    assert one / two == pytest.approx(268.5 / 264.02, abs=0.01)
+    one, two = (add_us("a2a3-48c", 48, 4096, single, 48 * 4096) for single in (True, False))
+    assert one == two
+
+
 def test_more_cores_than_the_platform_has_take_turns():
     terms = SHIPPED["a2"][1]
     queued, honest = Work(cores=120, transfers=100), Work(cores=40, blocks=120, transfers=300)
+    assert time_us(queued, CHIP, terms) == pytest.approx(time_us(honest, CHIP, terms))
+    queued = queued._replace(core_bytes=1000, single_buffered_bytes=1000)
+    honest = honest._replace(core_bytes=3000, single_buffered_bytes=3000)
     assert time_us(queued, CHIP, terms) == pytest.approx(time_us(honest, CHIP, terms))
 
 
 @pytest.mark.parametrize("field", [name for name in Work._fields if name != "written_bytes"])
 def test_every_field_of_work_costs_something(field):
-    more = Work(cores=1)._replace(**{field: 1000})
-    assert time_us(more, *SHIPPED["950"]) > time_us(Work(cores=1), *SHIPPED["950"])
+    least = Work(cores=1, core_bytes=1, transfers=1)
+    more = least._replace(**{field: 1000})
+    assert time_us(more, *SHIPPED["950"]) > time_us(least, *SHIPPED["950"])
 
 
 @given(
@@ -59,7 +109,8 @@ def test_every_field_of_work_costs_something(field):
     family=st.sampled_from([*SHIPPED]),
 )
 def test_more_work_on_the_same_cores_is_never_faster(work, field, family):
-    more = work._replace(**{field: 2 * getattr(work, field)})
+    doubled = [field, "single_buffered_bytes"] if field == "core_bytes" else [field]
+    more = work._replace(**{name: 2 * getattr(work, name) for name in doubled})
     assert time_us(more, *SHIPPED[family]) >= time_us(work, *SHIPPED[family]) * (1 - 1e-12)
 
 

@@ -10,6 +10,8 @@ from tuner.store.calibrations import read_calibration
 from tuner.timings.calibrating.described import read_published
 from tuner.timings.calibrating.sources import read_timings
 
+STALL = "stall_cycles"
+
 # Made-up times.
 SWEEPS = """sweep,soc,op,dtype,elements,inputs,outputs,cores,tile_elements,time_us,source
 small,910B3,Add,float16,4096,2,1,1,,3.1,north-add
@@ -77,6 +79,31 @@ def test_rows_become_work(folder):
         soc="ascend910b4",
     )
     assert (own.work.heavy_elements, own.work.light_elements, own.project) == (96, 0, "t")
+
+
+def test_timings_with_one_buffer_narrow_the_range_of_the_stall(folder):
+    header = "dtype,elements,inputs,outputs,cores,tile_elements,light_calls,buffers,time_us"
+    rows = [
+        f"fp32,{tiles * 1024},1,1,1,1024,1,{buffers},{2 + tiles * tile_us}"
+        for tiles in (100, 1000, 10000)
+        for buffers, tile_us in ((1, 0.5), (2, 0.15))
+    ]
+    one, two, *_ = read("\n".join([header, *rows]), soc="ascend910b4")
+    assert (one.work.single_buffered_bytes, two.work.single_buffered_bytes) == (99 * 8192, 0)
+    cli("calibrate", "t.csv", "--soc", "ascend910b4")
+    low, high = read_calibration(Path("calibrations/ascend910b4.json")).general.ranges[STALL]
+    assert 100 < low < 250 < high < 500
+
+
+def test_a_calibration_of_an_earlier_release_gets_the_prior_of_a_later_term(folder):
+    def without_stall(fields):
+        return {key: value for key, value in fields.items() if key != STALL}
+
+    shipped = ROOT / "calibrations/a2.json"
+    earlier = json.loads(shipped.read_text(), object_hook=without_stall)
+    Path("earlier.json").write_text(json.dumps(earlier))
+    assert STALL in shipped.read_text()
+    assert read_calibration(Path("earlier.json")) == read_calibration(shipped)
 
 
 @pytest.mark.parametrize(
@@ -177,7 +204,6 @@ def test_a_bad_calibration_is_refused_by_name(workspace, old, new, cause):
     assert str(error.value).startswith(f"{file}: ") and cause in str(error.value)
 
 
-@pytest.mark.slow
 @pytest.mark.slow
 def test_the_published_timings_give_the_shipped_calibrations_and_meet_the_bar(workspace):
     report = json.loads(cli("calibrate", shared("timings"), "--json").stdout)

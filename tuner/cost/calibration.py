@@ -1,7 +1,7 @@
 """Fitted terms, with the others that the timings leave plausible."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Annotated, NamedTuple
 
 from pydantic import Field
@@ -45,6 +45,26 @@ class Calibrated(NamedTuple):
     terms: Terms
     fit: Fit
     provenance: CalibrationSource
+
+
+def with_optional_terms(calibration: Calibration) -> Calibration:
+    """Give a calibration of an earlier release the priors of the terms that it lacks."""
+    priors = priors_of(calibration.family)
+
+    def completed(fit: Fit) -> Fit:
+        lacking = {
+            n: prior for n, prior in priors.items() if prior.optional and n not in fit.terms
+        }
+        starts = {name: prior.start for name, prior in lacking.items()}
+        ranges = {name: prior.range for name, prior in lacking.items() if prior.range}
+        return Fit(
+            terms={**fit.terms, **starts},
+            ranges={**fit.ranges, **ranges},
+            plausible={name: {**terms, **starts} for name, terms in fit.plausible.items()},
+        )
+
+    kernels = {kernel: completed(fit) for kernel, fit in calibration.kernels.items()}
+    return replace(calibration, general=completed(calibration.general), kernels=kernels)
 
 
 def uncalibrated(family: str) -> Calibration:

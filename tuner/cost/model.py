@@ -75,7 +75,14 @@ def _time_us(
     )
     # Maxima with rounded corners. A core's copies queue behind the others', so those two limits
     # get in each other's way more than copies and compute, which have a pipe each.
-    busy = ((memory**2 + core**2) ** 2 + compute**4) ** 0.25
+    overlapped = ((memory**2 + core**2) ** 2 + compute**4) ** 0.25
+
+    # With one buffer, a core's copies and compute take turns, and each copy is waited for. The
+    # other cores use the memory meanwhile, so a kernel that is bound by memory loses little.
+    stalls = turns * terms.stall_cycles * work.transfers / chip.mhz
+    serial = (memory**2 + (core + stalls + compute) ** 2) ** 0.5
+    single_buffered = minimum(work.single_buffered_bytes / maximum(work.core_bytes, 1), 1)
+    busy = overlapped + single_buffered * (serial - overlapped)
 
     # Cores do not keep pace, so the launch ends with a wait for part of one block.
     one_block = (cores > 1) * busy / -(-blocks // cores)

@@ -19,6 +19,7 @@ TERM_DESCRIPTIONS = {
     "setup_cycles": "the kernel's set-up time",
     "extra_block_us": "the cost of each block beyond the core count",
     "transfer_cycles": "the fixed cost of a transfer",
+    "stall_cycles": "the wait for a transfer that has only one buffer",
     "core_gb_s": "one core's memory bandwidth",
     "gm_share": "the usable share of memory bandwidth",
     "l2_share": "the usable share of the L2 cache",
@@ -69,6 +70,7 @@ class Terms(NamedTuple):
     gm_atomic_us: float = 0
     atomic_mb_us: float = 0
     straggle: float = 0
+    stall_cycles: float = 0
 
 
 class Prior(NamedTuple):
@@ -80,6 +82,7 @@ class Prior(NamedTuple):
     project: float = 0
     kernel: float = 0
     range: tuple[float, float] | None = None
+    optional: bool = False
 
 
 def family_of(platform: Fields) -> str:

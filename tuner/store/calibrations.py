@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from tuner.cost.calibration import Calibrated, Calibration, uncalibrated
+from tuner.cost.calibration import Calibrated, Calibration, uncalibrated, with_optional_terms
 from tuner.cost.terms import Terms, chip_of, family_of, priors_of
 from tuner.errors import InputError, unknown
 from tuner.records import Fields
@@ -34,6 +34,7 @@ def read_calibration(file: Path) -> Calibration:
         known = priors_of(family_of({"family": calibration.family}))
     except InputError as error:
         raise InputError(f"{file}: family: {error}") from None
+    calibration = with_optional_terms(calibration)
     fits = {f"kernels.{kernel}": fit for kernel, fit in calibration.kernels.items()}
     for key, fit in {"general": calibration.general, **fits}.items():
         for name in (*fit.ranges, *(n for e in (fit.terms, *fit.plausible.values()) for n in e)):

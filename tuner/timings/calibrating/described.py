@@ -27,7 +27,7 @@ FORMAT = 1
 Count = Annotated[int, Field(ge=0, le=10**6)]
 
 _TEXTS = ("sweep", "soc", "op", "dtype", "context", "source")
-_COUNTS = ("elements", "inputs", "outputs", "bytes_moved", "cores", "tile_elements")
+_COUNTS = ("elements", "inputs", "outputs", "bytes_moved", "cores", "tile_elements", "buffers")
 _CALLS = ("light_calls", "heavy_calls")
 _DTYPES = {"fp16": "float16", "half": "float16", "bf16": "bfloat16", "fp32": "float32"}
 _MAX_COUNTED = 10**15
@@ -157,7 +157,9 @@ def _timed(
     elif calls is None and kind != "in_model" and not name.endswith("_simt"):
         unlisted.add(operator)
     described = _described(row, calls or _USUAL)._replace(
-        broadcast=name.endswith("_bcast"), simt=name.endswith("_simt")
+        broadcast=name.endswith("_bcast"),
+        simt=name.endswith("_simt"),
+        single_buffered=row.get("buffers") == 1,
     )
     source = row.get("source", stem)
     project = source.partition("-")[0] if "source" in row else stem
@@ -197,7 +199,7 @@ def _described(row: Fields, calls: Calls) -> ElementwiseKernel:
     else:  # one output, which is what is left after whole inputs: it may be of a narrower type
         inputs = max(math.ceil(moved / max(tensor, 1) - _SMALL_OPERAND) - 1, 0)
         written = min(tensor, moved - inputs * tensor, moved if inputs else math.ceil(moved / 2))
-    for name in ("cores", "tile_elements"):
+    for name in ("cores", "tile_elements", "buffers"):
         if row.get(name) == 0:
             raise InputError(f"{name}: should be 1 or more, or empty where it is not known")
     return ElementwiseKernel(
