@@ -85,16 +85,18 @@ def plan(
     platform: Mapping[str, Any] | None = None,
     constants: Mapping[str, int] | None = None,
     cost: bool = False,
+    include: Sequence[str | Path] = (),
 ) -> Plan:
     """The op's plan for a workload. `platform` sets or overrides the SoC's fields.
 
     Constants that are left out keep their current values. Raises `InputError` for a refusal.
+    `include` names more trees with an Ascend C operator's headers and sources.
     """
     from tuner.session.planning import OpPlanner
 
-    planner = OpPlanner(op)
-    fields = planner.platform(soc, platform or {})
-    return planner.plan(workload, fields, constants or {}, cost, soc)
+    planner = OpPlanner(op, [*map(Path, include)])
+    question = planner.question(planner.workload(workload, soc, platform or {}), constants or {})
+    return planner.plan(question, cost)
 
 
 def apply(

@@ -20,6 +20,10 @@ class InputError(TunerError):
     exit_status = 2
 
 
+class NoCompiler(TunerError):
+    """The machine lacks what an operator's C++ needs."""
+
+
 class OutOfTime(TunerError):
     """Work was cut short by `--time`. A run catches it, and concludes from what it has."""
 

@@ -114,6 +114,9 @@ class Plan:
     fields: Fields
     unsafe: str | None
     modelled_us: float | None
+    work: Work | None = None  # with the modelled time
+    uncounted: str | None = None  # why its kernel has neither work nor a check of its safety
+    queue_depths: tuple[int, ...] | None = None  # the buffers of each of its kernel's queues
 
 
 @dataclass(frozen=True)

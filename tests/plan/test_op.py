@@ -30,10 +30,10 @@ def test_a_new_interpreter_gives_the_plans_that_were_tried(workspace, op):
     space = load_space(Path("search_spaces", f"{op}.toml"))
     inputs = json.dumps([[each.fields, each.platform] for each in space.workloads])
     for candidate in list(Candidates(space).in_random_order(seed=0))[:4]:
-        tuner.set_constants(space.op.tiling_file, space.named(candidate))
-        assert json.loads(python(PLAIN_PLANS, space.op.tiling_file, inputs)) == space.plan_fields(
-            candidate
-        )
+        tuner.set_constants(space.op.folder / "tiling.py", space.named(candidate))
+        assert json.loads(
+            python(PLAIN_PLANS, space.op.folder / "tiling.py", inputs)
+        ) == space.plan_fields(candidate)
 
 
 def test_a_candidate_touches_no_file_and_no_other_candidate(workspace):

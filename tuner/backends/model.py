@@ -6,7 +6,7 @@ from tuner.backends.protocol import Backend, BackendOptions, BuildRequest, Capab
 from tuner.cost.calibration import Calibrated
 from tuner.cost.model import time_us
 from tuner.cost.terms import chip_of
-from tuner.errors import InputError
+from tuner.errors import InputError, TunerError
 from tuner.plan.planner import Tiling
 from tuner.records import Evidence, Failure, Timing
 from tuner.source.outline import digest
@@ -42,6 +42,11 @@ class ModelBackend(Backend[None]):
                     f"{space.file}: constants.{constant.key}: the cost model cannot vary it, "
                     f"as neither its file nor a twin is in {space.op.folder}"
                 )
+        if cause := space.uncounted():
+            raise TunerError(
+                f"{space.file}: op: it has no modelled time, as {cause}; it can be tuned on a "
+                "device, with a [command] table and --backend npu"
+            )
         self.space, self._models = space, models_of(space)
 
     def facts(self) -> dict[str, str]:
@@ -64,6 +69,9 @@ class ModelBackend(Backend[None]):
     def _timing(self, tiling: Tiling | Failure, workload: int) -> Timing | Failure:
         if isinstance(tiling, Failure):
             return tiling
-        assert tiling.work is not None
+        if tiling.work is None:
+            return Failure(
+                "unsupported", f"it has no modelled time: {tiling.uncounted or tiling.unsafe}"
+            )
         model = self._models[self.space.workloads[workload].soc]
         return Timing((time_us(tiling.work, model.chip, model.terms),))

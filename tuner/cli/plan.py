@@ -7,16 +7,20 @@ import argparse
 import json
 import logging
 import sys
-from functools import partial
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterator
+from io import BufferedReader
+from itertools import takewhile
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, cast
 
 from tuner.cli.common import Output, assignment, complain, integer_assignment
 from tuner.errors import InputError, refuse_typos
 from tuner.io import limits, textfile
 from tuner.records import Plan
+from tuner.socs import platform_of
 
 if TYPE_CHECKING:
-    from tuner.session.planning import OpPlanner
+    from tuner.session.planning import OpPlanner, Question
 
 _log = logging.getLogger(__name__)
 _PARTS = ("input", "platform", "constants")
@@ -46,7 +50,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="NAME=VALUE",
         help="try another value for a constant; no file changes",
     )
-    add("--cost", action="store_true", help="add the model's time_us")
+    add(
+        "--include",
+        action="append",
+        default=[],
+        type=Path,
+        metavar="DIR",
+        help="another tree to search for an Ascend C operator's headers and sources",
+    )
+    add("--cost", action="store_true", help="add the kernel's work, and the model's time_us")
     add(
         "--jsonl",
         action="store_true",
@@ -58,7 +70,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace, out: Output) -> int:
     from tuner.session.planning import OpPlanner
 
-    planner = OpPlanner(options.op)
+    planner = OpPlanner(options.op, options.include)
     if options.jsonl and options.fields:
         raise InputError("--jsonl takes its workloads from standard input, so give no fields")
     return _stream(planner, options, out) if options.jsonl else _show(planner, options, out)
@@ -69,18 +81,22 @@ def _show(planner: "OpPlanner", options: argparse.Namespace, out: Output) -> int
 
     for workload in planner.workloads(dict(options.fields), options.soc):
         try:
-            plan = planner.plan(
-                workload.fields, workload.platform, dict(options.set), options.cost, workload.soc
-            )
+            plan = planner.plan(planner.question(workload, dict(options.set)), options.cost)
         except InputError as error:
             raise InputError(f"{options.op}: {workload.label}: {error}") from None
         if options.json:
             out.json({**_fields(plan, True), "input": workload.fields, "soc": workload.soc})
             continue
         rows = [(name, json.dumps(value)) for name, value in plan.fields.items()]
-        if plan.modelled_us is not None:
+        if plan.work:
+            counts = plan.work._asdict().items()
+            rows.append(("work", " ".join(f"{name}={count}" for name, count in counts if count)))
             rows.append(("time_us", f"{plan.modelled_us:.2f}, modelled"))
+        elif options.cost:
+            rows.append(("time_us", "not modelled"))
         safety = f"UNSAFE: {plan.unsafe}" if plan.unsafe else "safe"
+        if plan.uncounted:
+            safety = f"no work counted, and safety unchecked, as {plan.uncounted}"
         on_soc = f" on {workload.soc}" if workload.soc else ""
         out.text(f"{workload.label.removesuffix(on_soc)}{on_soc}: {safety}", *columns(rows))
     return 0
@@ -90,29 +106,56 @@ def _stream(planner: "OpPlanner", options: argparse.Namespace, out: Output) -> i
     """A refusal is an answer. Any other error is bad input, but does not end the stream."""
     from tuner.plan.planner import Refusal
 
-    planner.platform(options.soc, {})  # an unknown SoC is one error, not one a line
+    if options.soc:
+        platform_of(options.soc)  # an unknown SoC is one error, not one a line
     status = 0
-    lines = iter(partial(sys.stdin.buffer.readline, limits.LINE_BYTES + 1), b"")
-    for number, line in enumerate(lines, start=1):
-        if len(line) > limits.LINE_BYTES:  # it may have no end
-            raise InputError(f"standard input, line {number}: {textfile.LONG_LINE}")
-        try:
-            if not (text := textfile.text_of(line).strip()):
+    for lines in _waiting_lines():
+        asked = {number: _question(planner, options, line) for number, line in lines.items()}
+        valid = {n: q for n, q in asked.items() if q and not isinstance(q, InputError)}
+        plans = planner.plans([*valid.values()], options.cost, safety=options.json)
+        errors = {n: q for n, q in asked.items() if isinstance(q, InputError)}
+        texts = []
+        for number, plan in sorted({**errors, **dict(zip(valid, plans, strict=True))}.items()):
+            if isinstance(plan, InputError):
+                texts.append(json.dumps({"error": str(plan)}))
+                if not isinstance(plan, Refusal):
+                    status = complain(InputError(f"standard input, line {number}: {plan}"))
                 continue
-            request = _request(text)
-            soc = request.get("soc") or options.soc
-            platform = planner.platform(soc, request["platform"])
-            constants = dict(options.set) | request["constants"]
-            plan = planner.plan(request["input"], platform, constants, options.cost, soc)
-        except InputError as error:
-            out.json({"error": str(error)})
-            if not isinstance(error, Refusal):
-                status = complain(InputError(f"standard input, line {number}: {error}"))
-            continue
-        out.json(_fields(plan, options.json))
-        if plan.unsafe:
-            _log.warning("line %d: the plan is unsafe: %s", number, plan.unsafe)
+            texts.append(json.dumps(_fields(plan, options.json)))
+            if plan.unsafe:
+                _log.warning("line %d: the plan is unsafe: %s", number, plan.unsafe)
+        if texts:
+            out.text("\n".join(texts))
     return status
+
+
+def _waiting_lines() -> Iterator[dict[int, bytes]]:
+    """Lines by their numbers, as many as have arrived: a caller may wait for each answer."""
+    stream, rest, number = cast(BufferedReader, sys.stdin.buffer), b"", 1
+    while chunk := stream.read1(limits.LINE_BYTES) or (rest and b"\n"):
+        *lines, rest = (rest + chunk).split(b"\n")
+        short = [*takewhile(lambda line: len(line) < limits.LINE_BYTES, lines)]
+        yield dict(enumerate(short, number))
+        number += len(short)
+        if len(short) < len(lines) or len(rest) > limits.LINE_BYTES:  # it may have no end
+            raise InputError(f"standard input, line {number}: {textfile.LONG_LINE}")
+
+
+def _question(
+    planner: "OpPlanner", options: argparse.Namespace, line: bytes
+) -> "Question | InputError | None":
+    try:
+        if not (text := textfile.text_of(line).strip()):
+            return None
+        request = _request(text)
+        soc, constants = (
+            request.get("soc") or options.soc,
+            dict(options.set) | request["constants"],
+        )
+        workload = planner.workload(request["input"], soc, request["platform"])
+        return planner.question(workload, constants)
+    except InputError as error:
+        return error
 
 
 def _request(text: str) -> dict[str, Any]:
@@ -130,8 +173,17 @@ def _request(text: str) -> dict[str, Any]:
 
 def _fields(plan: Plan, with_safety: bool) -> dict[str, Any]:
     fields = dict(plan.fields)
-    if plan.modelled_us is not None:
-        fields |= {"time_us": plan.modelled_us, "evidence": "modelled"}
+    if plan.work:
+        fields |= {
+            "work": plan.work._asdict(),
+            "time_us": plan.modelled_us,
+            "evidence": "modelled",
+        }
+        if plan.queue_depths is not None:
+            fields["queue_depths"] = plan.queue_depths
+    if plan.uncounted:
+        fields["uncounted"] = plan.uncounted
     if with_safety:
-        fields |= {"safe": not plan.unsafe, **({"unsafe": plan.unsafe} if plan.unsafe else {})}
+        fields["safe"] = None if plan.uncounted else not plan.unsafe
+        fields |= {"unsafe": plan.unsafe} if plan.unsafe else {}
     return fields

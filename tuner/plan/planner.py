@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Protocol, Self
 from tuner.ascend.launch import Launch
 from tuner.errors import InputError, TunerError, unknown
 from tuner.records import Failure, Fields, Plans, Site, Work, Workload
+from tuner.source import edit
 
 Values = Mapping[Site, int]
 """The constants to replace. The others keep the values that the source has."""
@@ -38,6 +39,11 @@ class Tiling(NamedTuple):
     inputs: Fields  # the workload's fields that the op reads, with their defaults
     unsafe: str | None
     work: Work | None  # if it was asked for
+    uncounted: str | None = None  # why neither its work nor its safety is known
+    queue_depths: tuple[int, ...] | None = None  # where its kernel was counted
+
+
+Job = tuple[Values, Sequence[Workload]]
 
 
 class Signature(Protocol):
@@ -67,10 +73,15 @@ class Planner(ABC):
 
     folder: Path
     sources: Mapping[Path, bytes]
-    tiling_file: Path  # where a constant is, unless its space names a file
     kernel_name: str | None  # the operator's name in a profile
     workload: Signature
     platform: Signature
+    socs: Sequence[str] = ()  # those that it is built for, if it says
+    unknown_chips: Sequence[str] = ()  # others that it is built for
+
+    @abstractmethod
+    def tiling_files(self, workloads: Sequence[Workload]) -> Sequence[Path]:
+        """Where a constant is, unless its space names a file. `sources` has them afterwards."""
 
     @abstractmethod
     def plans(self, values: Values, workloads: Sequence[Workload]) -> Plans | Failure:
@@ -99,6 +110,43 @@ class Planner(ABC):
         Raises `OpCrash` if those cannot be planned. Past the `deadline`, on the monotonic clock,
         an op that is slow or loops raises `OutOfTime`.
         """
+
+    def tiling_batch(
+        self, jobs: Sequence[Job], work: bool, safety: bool
+    ) -> list[list[Tiling | Failure]]:
+        """The `tilings` of each job. Without `safety`, an op may spare itself a costly check.
+
+        A crash costs one workload. After a timeout, the job's others may be `cut`.
+        """
+        return [[self.tilings(values, [w], [0], work)[0] for w in own] for values, own in jobs]
+
+    def serves(self, fields: Fields, soc: str) -> bool:
+        """Whether the op is built for a workload's dtypes on one of its `socs`."""
+        return True
+
+    def generated_workloads(self, soc: str | None, platform: Fields) -> Sequence[Fields]:
+        """Inputs of many sizes, for a space that lists none. Empty if the op cannot tell."""
+        return []
+
+    def shown(self, fields: Fields) -> Fields:
+        """A workload as its label has it."""
+        return fields
+
+    def file_of(self, name: str, workloads: Sequence[Workload]) -> Path:
+        """The file that defines a constant. Reading it there tells what else may be wrong."""
+        [file] = self.tiling_files(workloads)
+        return file
+
+    def literals(self) -> dict[Site, int]:
+        """The constants that its own tiling files define, with their values."""
+        home = self.folder.resolve()
+        return {
+            Site(file, definition.name): definition.literal.value
+            for file in self.tiling_files(())
+            if file.parent.resolve().is_relative_to(home)
+            for definition in edit.definitions(file, self.sources[file])
+            if definition.literal
+        }
 
     @property
     def kernel_key(self) -> str:

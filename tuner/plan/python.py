@@ -9,50 +9,16 @@ from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar, get_args
 
 from tuner.ascend.launch import Launch
-from tuner.errors import InputError, OutOfTime
+from tuner.errors import InputError
 from tuner.plan import process
-from tuner.plan.planner import LOAD_SECONDS, OpCrash, Planner, Tiling, Values
+from tuner.plan.planner import OpCrash, Planner, Tiling, Values
 from tuner.plan.port import Port, PortSource, RecordName
+from tuner.plan.timeout import FIRST_SECONDS, MIN_SECONDS, Timeout
 from tuner.records import Failure, Fields, Plans, Workload
 from tuner.source import edit
 
 P = ParamSpec("P")
 T = TypeVar("T")
-
-_FIRST_TIMEOUT_SECONDS, _MIN_TIMEOUT_SECONDS = 16.0, 1.0
-_TIMEOUT_FACTOR, _MIN_TIMEOUT_FACTOR = 100, 3  # times what the source's own values take
-_MAX_OVERTIME_SECONDS = 2  # of planning after the deadline, which a verdict may still need
-
-
-@dataclass
-class _Timeout:
-    """How long a call may take in one run.
-
-    It is generous, since a slow candidate may be the best. It halves with each candidate that has
-    to be stopped, since then many may loop.
-    """
-
-    seconds: float
-    usual_seconds: float = 0  # what the source's own values take
-    deadline: float = math.inf
-    overtime: float = 0
-    allows_batches: bool = True
-
-    def next(self) -> float:
-        if self.overtime > _MAX_OVERTIME_SECONDS:
-            raise OutOfTime
-        wanted = max(self.seconds, _TIMEOUT_FACTOR * self.usual_seconds)
-        allowed = min(wanted, (self.deadline - time.monotonic()) / 3)
-        return max(allowed, _MIN_TIMEOUT_SECONDS, _MIN_TIMEOUT_FACTOR * self.usual_seconds)
-
-    def returned(self, started: float) -> None:
-        self.overtime += max(time.monotonic() - max(started, self.deadline), 0)
-
-    def failed(self, started: float, failure: Failure) -> None:
-        if started > self.deadline:  # the next candidates may well do the same
-            raise OutOfTime
-        if failure.kind == "timeout":
-            self.seconds /= 2
 
 
 @dataclass(frozen=True)
@@ -77,11 +43,13 @@ class PythonPlanner(Planner):
     source: PortSource
     folder: Path
     sources: Mapping[Path, bytes]
-    tiling_file: Path
     kernel_name: str | None
     workload: _Signature
     platform: _Signature
-    timeout: _Timeout | None = None  # outside a run, a call may take as long as loading
+    timeout: Timeout | None = None  # outside a run, a call may take as long as loading
+
+    def tiling_files(self, workloads: Sequence[Workload]) -> Sequence[Path]:
+        return [self.folder / "tiling.py"]
 
     def plans(self, values: Values, workloads: Sequence[Workload]) -> Plans | Failure:
         return self._call(workloads, Port.plans, values)
@@ -93,7 +61,7 @@ class PythonPlanner(Planner):
             return None
         try:
             with process.using(self.source, workloads) as child:
-                return child.call(_MIN_TIMEOUT_SECONDS, Port.plan_batch, batch)
+                return child.call(MIN_SECONDS, Port.plan_batch, batch)
         except OpCrash:  # no candidate is to blame yet, and the next batch would fare no better
             self.timeout.allows_batches = False
             return None
@@ -112,7 +80,7 @@ class PythonPlanner(Planner):
             started = time.perf_counter()
             child.call(self.source.load_seconds, Port.tilings, {}, range(len(workloads)), True)
         usual = time.perf_counter() - started
-        return replace(self, timeout=_Timeout(_FIRST_TIMEOUT_SECONDS, usual, deadline))
+        return replace(self, timeout=Timeout(FIRST_SECONDS, usual, deadline))
 
     def _call(
         self,
@@ -121,7 +89,7 @@ class PythonPlanner(Planner):
         *arguments: P.args,
         **keywords: P.kwargs,
     ) -> T | Failure:
-        timeout = self.timeout or _Timeout(self.source.load_seconds)
+        timeout = self.timeout or Timeout(self.source.load_seconds)
         seconds, started = timeout.next(), time.monotonic()
         try:
             with process.using(self.source, workloads) as child:
@@ -133,21 +101,18 @@ class PythonPlanner(Planner):
         return result
 
 
-def load_planner(folder: Path, timeout: float = LOAD_SECONDS) -> Planner:
-    if not folder.is_dir():
-        raise InputError(f"{folder}: no such folder")
+def load_port(folder: Path, timeout: float) -> Planner:
     files = sorted(file for file in folder.glob("*.py") if file.stem.isidentifier())
     for name in ("tiling.py", "kernel.py"):
         if folder / name not in files:
-            raise InputError(f"{folder}: this is no op, as it has no {name}")
+            raise InputError(f"{folder}: this is no op, as it has no {name} and no op_host/")
     source = PortSource(folder, {file: edit.read(file) for file in files}, timeout)
     workload, platform = (
         _Signature(source, record, *process.call(source, Port.signature, record))
         for record in get_args(RecordName)
     )
     kernel = process.call(source, Port.kernel_name)
-    tiling_file = folder / "tiling.py"
-    return PythonPlanner(source, folder, source.files, tiling_file, kernel, workload, platform)
+    return PythonPlanner(source, folder, source.files, kernel, workload, platform)
 
 
 def _as_plain(value: Any) -> Any:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from tuner.errors import InputError, TunerError
+from tuner.errors import InputError, NoCompiler, TunerError
 from tuner.measure.executor import Executor
 from tuner.measure.problem import Problem, TimeBudget
 from tuner.session.job import Message, SpaceJob, as_error, captured_log, warnings_in
@@ -63,6 +63,8 @@ def tune_spaces(
     with Executor(settings.address) as executor:
         loader = _Loader(settings, executor)
         spaces, errors = loader.check(names or space_files(), end)
+        if not names:  # the other spaces of a workspace need no compiler
+            errors = [result for result in errors if not _skipped(result)]
         yield from errors
         if any(isinstance(result.error, InputError) for result in errors):
             return
@@ -74,6 +76,12 @@ def tune_spaces(
         )
         with closing(scheduler.results()) as results:
             yield from (_with_warnings(result, settings, index, end) for result in results)
+
+
+def _skipped(result: TuneResult) -> bool:
+    if lacks_compiler := isinstance(result.error, NoCompiler):
+        _log.warning("%s is skipped, as %s", result.space, result.error)
+    return lacks_compiler
 
 
 class _Loader:

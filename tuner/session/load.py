@@ -48,6 +48,9 @@ def load_problem(
     space = backend.space
     if isinstance(plans := space.plans(space.current), Failure) and plans.kind != "unsafe":
         raise InputError(f"{file}: workloads: {plans.cause}")
+    if space.op and not capabilities_of(name).analytic and (cause := space.uncounted()):
+        warning = f"{file}: op: no plan is checked for safety before it runs, as {cause}"
+        space = replace(space, warnings=(*space.warnings, warning))
     for constant in space.constants:
         if not constant.current_given:
             raise InputError(f"{file}: constants.{constant.key}: it needs a `file` or `current`")
@@ -103,10 +106,15 @@ def _on_devices(
     found = executor.usable_devices()
     if len(settings.socs) == 1:  # where npu-smi does not name the SoC, the user may
         found = [device._replace(soc=device.soc or named[0]) for device in found]
-    socs = _socs(space, found, named, required=bool(settings.socs) or len(named) > 1)
+    listed = space.lists_socs and len(named) > 1
+    socs = _socs(space, found, named, required=bool(settings.socs) or listed)
     if limit is not None and limit < len(socs):
         raise InputError(f"{space.file}: soc: {len(socs)} SoCs need {len(socs)} workers or more")
-    return load_space(space.file, socs, settings.op_seconds), choose(found, socs, limit)
+    measured = load_space(space.file, socs, settings.op_seconds)
+    if not (space.lists_socs or settings.socs) and len(named) > 1:
+        cause = f"only {socs[0]} is measured; list in `soc` all that one choice must suit"
+        measured = replace(measured, warnings=(*measured.warnings, f"{space.file}: soc: {cause}"))
+    return measured, choose(found, socs, limit)
 
 
 def _socs(

@@ -1,85 +1,157 @@
 """Plan single inputs with an op, outside any run."""
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from numbers import Integral
 from pathlib import Path
+from typing import NamedTuple
 
 from tuner import socs
 from tuner.cost.calibration import Calibrated
 from tuner.cost.model import time_us
 from tuner.errors import InputError, unknown
-from tuner.plan.python import load_planner
-from tuner.records import Fields, Plan, Site, Workload
-from tuner.space.load import load_space
+from tuner.plan.load import is_compiled, load_planner
+from tuner.plan.planner import Tiling, require
+from tuner.records import Failure, Fields, Plan, Site, Workload
+from tuner.space.load import load_space, read_space_file
+from tuner.space.reading import Reading
 from tuner.space.workloads import describe
 from tuner.space.workspace import SPACES, op_folder
 from tuner.store.calibrations import calibrated
 
 
+class Question(NamedTuple):
+    """A workload that has been checked, and the constants to replace."""
+
+    workload: Workload
+    values: tuple[tuple[Site, int], ...]
+
+
 class OpPlanner:
     """What `tuner plan` asks of an op: inputs are checked, and the cost is modelled."""
 
-    def __init__(self, op: str | Path) -> None:
-        self._op = load_planner(op_folder(op))
+    def __init__(self, op: str | Path, include: Sequence[Path] = ()) -> None:
+        folder = op_folder(op)
+        self._space_file, listed = _space_of(folder)
+        self._op = load_planner(folder, include=include or listed)
         self._models: dict[str, Calibrated] = {}
+        self._platforms: dict[str, tuple[str | None, Fields]] = {}
+        self._sites: dict[tuple[str | None, str], Site] = {}
 
-    def plan(
-        self,
-        workload: Fields,
-        platform: Fields,
-        constants: Fields,
-        cost: bool,
-        soc: str | None = None,
-    ) -> Plan:
-        """Constants that are left out keep their current values. `soc` picks the calibration."""
-        for name in workload:
-            self._require_field(name)
+    def workload(self, fields: Fields, soc: str | None, overrides: Fields) -> Workload:
+        """`overrides` are for the SoC's fields. An op that names SoCs has the first as default."""
+        if (key := repr((soc, overrides))) not in self._platforms:
+            known = dict.fromkeys([*self._op.platform.names, *socs.FIELDS])
+            for name in overrides:
+                if name not in known:
+                    raise InputError(f"platform: {unknown('field', name, known)}")
+            family = overrides.get("family")
+            usual = (s for s in self._op.socs if family in (None, socs.platform_of(s)["family"]))
+            self._platforms[key] = self._platform(soc or next(usual, None), overrides)
+        return Workload("", fields, *self._platforms[key])
+
+    def question(self, workload: Workload, constants: Fields) -> Question:
+        """Constants that are left out keep their current values."""
+        for name in workload.fields:
+            if name not in self._op.workload.names:
+                raise InputError(unknown("field", name, self._op.workload.names))
+        values = []
         for name, value in constants.items():
-            if isinstance(value, bool) or not isinstance(value, Integral):
+            if isinstance(value, bool) or not isinstance(value, int | Integral):
                 raise InputError(f"constants.{name}: should be an integer, not {value!r:.60}")
-        workload = self._op.workload.check(workload)
-        try:
-            platform = self._op.platform.check(platform)
-        except InputError as error:
-            raise InputError(f"platform.{error}" + ("" if platform else "; name a SoC")) from None
+            if (key := (workload.soc, name)) not in self._sites:
+                self._sites[key] = Site(self._op.file_of(name, [workload]), name)
+            values.append((self._sites[key], int(value)))
+        fields = self._op.workload.check(workload.fields)
+        return Question(Workload("", fields, workload.soc, workload.platform), tuple(values))
 
-        file = self._op.tiling_file
-        values = {Site(file, name): int(value) for name, value in constants.items()}
-        tiling = self._op.tiling(values, workload, platform, work=cost)
-        modelled = None
-        if tiling.work:
-            if (key := repr((soc, platform))) not in self._models:
-                self._models[key] = calibrated(soc, platform, self._op.kernel_key)
-            model = self._models[key]
-            modelled = time_us(tiling.work, model.chip, model.terms)
-        return Plan(tiling.fields, tiling.unsafe, modelled)
+    def plans(
+        self, questions: Sequence[Question], cost: bool, safety: bool = True
+    ) -> list[Plan | InputError]:
+        """Those with equal constants share one call to the op."""
+        numbers = defaultdict(list)
+        for number, question in enumerate(questions):
+            numbers[question.values].append(number)
+        jobs = [
+            (dict(values), [questions[n].workload for n in own]) for values, own in numbers.items()
+        ]
+        tilings: dict[int, Tiling | Failure] = {}
+        for own, answers in zip(
+            numbers.values(), self._op.tiling_batch(jobs, cost, safety), strict=True
+        ):
+            tilings.update(zip(own, answers, strict=True))
+        plans: list[Plan | InputError] = []
+        for number, (workload, values) in enumerate(questions):
+            tiling = tilings[number]
+            if isinstance(tiling, Failure) and tiling.kind == "cut":
+                [[tiling]] = self._op.tiling_batch([(dict(values), [workload])], cost, safety)
+            try:
+                plans.append(self._plan(require(tiling), workload))
+            except InputError as error:
+                plans.append(error)
+        return plans
 
-    def platform(self, soc: str | None, overrides: Fields) -> Fields:
-        known = dict.fromkeys([*self._op.platform.names, *socs.FIELDS])
-        for name in overrides:
-            if name not in known:
-                raise InputError(f"platform: {unknown('field', name, known)}")
-        return {**(socs.platform_of(soc) if soc else {}), **overrides}
+    def plan(self, question: Question, cost: bool) -> Plan:
+        [plan] = self.plans([question], cost)
+        if isinstance(plan, InputError):
+            raise plan
+        return plan
 
     def workloads(self, texts: Mapping[str, str], soc: str | None) -> list[Workload]:
         """One from `field=text` pairs. The space with the op's name supplies what is not given."""
-        file = SPACES / f"{self._op.folder.resolve().name}.toml"
-        platform = socs.platform_of(soc) if soc else {}
-        if texts and soc:
-            usual = [Workload("", {}, soc.lower(), platform)]
-        elif file.exists():
+        file = self._space_file
+        if file and not (texts and soc):
             usual = list(load_space(file, [soc] if soc else ()).workloads)
+        elif texts and (name := soc or next(iter(self._op.socs), None)):
+            usual = [self.workload({}, name.lower(), {})]
         else:
-            raise InputError(f"there is no {file} to go by, so give a SoC and a workload's fields")
+            file = SPACES / f"{self._op.folder.resolve().name}.toml"
+            wanted = "a workload's fields" if self._op.socs else "a SoC and a workload's fields"
+            raise InputError(f"there is no {file} for it to go by, so give {wanted}")
         if texts:
             fields = self._op.workload.parse(texts)
-            return [replace(usual[0], label=describe(fields), fields=fields)]
+            shown = self._op.shown(self._op.workload.check(fields)) if self._op.socs else fields
+            return [replace(usual[0], label=describe(shown), fields=fields)]
         known = self._op.workload.names
         return [
             replace(w, fields={k: v for k, v in w.fields.items() if k in known}) for w in usual
         ]
 
-    def _require_field(self, name: str) -> None:
-        if name not in self._op.workload.names:
-            raise InputError(unknown("field", name, self._op.workload.names))
+    def _platform(self, soc: str | None, overrides: Fields) -> tuple[str | None, Fields]:
+        platform = {**(socs.platform_of(soc) if soc else {}), **overrides}
+        try:
+            return soc, self._op.platform.check(platform)
+        except InputError as error:
+            raise InputError(f"platform.{error}" + ("" if platform else "; name a SoC")) from None
+
+    def _plan(self, tiling: Tiling, workload: Workload) -> Plan:
+        modelled = None
+        if tiling.work:
+            if (key := repr((workload.soc, workload.platform))) not in self._models:
+                self._models[key] = calibrated(
+                    workload.soc, workload.platform, self._op.kernel_key
+                )
+            model = self._models[key]
+            modelled = time_us(tiling.work, model.chip, model.terms)
+        return Plan(
+            tiling.fields,
+            tiling.unsafe,
+            modelled,
+            tiling.work,
+            tiling.uncounted,
+            tiling.queue_depths,
+        )
+
+
+def _space_of(folder: Path) -> tuple[Path | None, list[Path]]:
+    """The space with the op's name, and its `include`. An operator's namesake may be a port."""
+    file = SPACES / f"{folder.resolve().name}.toml"
+    if not (file.exists() and is_compiled(folder)):
+        return file if file.exists() else None, []
+    with suppress(InputError):
+        reading, (_, table) = Reading(file), read_space_file(file)
+        if table.op and reading.path(table.op).resolve() == folder.resolve():
+            return file, [*map(reading.path, table.include)]
+    return None, []

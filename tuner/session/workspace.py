@@ -33,7 +33,7 @@ def init(folder: Path) -> tuple[list[Path], list[Path]]:
     """Copy the shipped workspace. Returns the files written, and those that were there already."""
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder}: not a folder")
-    patterns = ["ops/*/*", "search_spaces/*.toml", "results/.gitignore"]
+    patterns = ["ops/*/*", "ops/*/op_*/*", "search_spaces/*.toml", "results/.gitignore"]
     if not (folder / OPS).exists():
         # Ops that were tuned come with their records, or the guard would lose the first values.
         patterns.append("results/*/accepted.json")

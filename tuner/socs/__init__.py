@@ -6,6 +6,7 @@ import tomllib
 from fnmatch import fnmatchcase
 from functools import cache
 from importlib.resources import files
+from typing import Any
 
 from tuner.errors import InputError, unknown
 from tuner.records import Fields
@@ -18,10 +19,10 @@ def platform_of(soc: str) -> Fields:
     name = soc.lower()
     if host := re.fullmatch(r"host(?:-([1-9][0-9]{0,5}))?", name):
         return {"family": "cpu", "cpus": int(host[1] or os.cpu_count() or 1)}
-    for pattern, platform in _chips().items():
+    for pattern, platform in _platforms().items():
         if fnmatchcase(name, pattern):
             return platform
-    raise InputError(unknown("SoC", soc, ["host", *_chips()]))
+    raise InputError(unknown("SoC", soc, ["host", *_platforms()]))
 
 
 def platform_if_known(soc: str) -> Fields:
@@ -35,7 +36,7 @@ def platform_if_known(soc: str) -> Fields:
 def timed_on(label: str) -> tuple[str | None, Fields]:
     """The SoC and the platform of a timing. `910B4` names a SoC, and `A2A3-40c` only a group."""
     name = label.lower().replace(" ", "")
-    if group := _chips("groups").get(name.removeprefix("ascend")):
+    if group := _platforms("groups").get(name.removeprefix("ascend")):
         return None, group
     soc = f"ascend{name}" if name[:1].isdigit() else name
     return soc, platform_of(soc)
@@ -45,7 +46,21 @@ def is_host(soc: str) -> bool:
     return "cpus" in platform_if_known(soc)
 
 
+def socs_of_chip(chip: str) -> list[str]:
+    """One SoC for each number of cores that a chip is sold with. Empty for an unknown chip."""
+    return next((row["socs"] for row in _table()["chips"] if chip.lower() in row["names"]), [])
+
+
+def is_of_chip(soc: str, chip: str) -> bool:
+    rows = (row for row in _table()["chips"] if chip.lower() in row["names"])
+    return any(soc.lower().startswith(row["prefix"]) for row in rows)
+
+
 @cache
-def _chips(kind: str = "socs") -> dict[str, Fields]:
-    table = tomllib.loads(files(__name__).joinpath("socs.toml").read_text(encoding="utf-8"))
-    return {name: row["platform"] for row in table[kind] for name in row["names"]}
+def _platforms(kind: str = "socs") -> dict[str, Fields]:
+    return {name: row["platform"] for row in _table()[kind] for name in row["names"]}
+
+
+@cache
+def _table() -> dict[str, Any]:
+    return tomllib.loads(files(__name__).joinpath("socs.toml").read_text(encoding="utf-8"))

@@ -1,12 +1,13 @@
 """Read a space's constants and their twins, and warn of those that cannot be tuned as it hopes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from tuner.errors import InputError
 from tuner.plan.planner import Planner
-from tuner.records import Site
+from tuner.records import Site, Workload
 from tuner.source import edit, languages
 from tuner.space import hazards
 from tuner.space.reading import Reading, shortened
@@ -15,10 +16,14 @@ from tuner.space.space import Constant, Twin
 
 
 def read_constants(
-    reading: Reading, tables: Mapping[str, ConstantTable], op: Planner | None
+    reading: Reading,
+    tables: Mapping[str, ConstantTable],
+    op: Planner | None,
+    workloads: Sequence[Workload],
 ) -> tuple[Constant, ...]:
     """Read each constant's range, current value and twins, and check its source."""
-    constants = tuple(_constant(reading, key, table, op) for key, table in tables.items())
+    file_of = partial(op.file_of, workloads=workloads) if op else None
+    constants = tuple(_constant(reading, key, table, file_of) for key, table in tables.items())
     claimed: set[Site] = set()
     for constant in constants:
         for site in constant.writable_sites:
@@ -30,7 +35,9 @@ def read_constants(
     return _with_hazards(reading, constants, tables, op)
 
 
-def _constant(reading: Reading, key: str, table: ConstantTable, op: Planner | None) -> Constant:
+def _constant(
+    reading: Reading, key: str, table: ConstantTable, file_of: Callable[[str], Path] | None
+) -> Constant:
     values, name = _values(table), table.name or key
     if table.high not in (None, values[-1]):
         reading.warn(f"constants.{key}", f"the steps miss `high`, and end at {values[-1]}")
@@ -38,8 +45,8 @@ def _constant(reading: Reading, key: str, table: ConstantTable, op: Planner | No
     with reading.at(f"constants.{key}"):
         if table.file:
             file = reading.path(table.file)
-        elif op:
-            file = op.tiling_file
+        elif file_of:
+            file = shortened(file_of(name))
         elif table.twins or table.occurrence:
             raise InputError("`twins` and `occurrence` need a `file`, as the space has no `op`")
         elif table.current is None:
@@ -138,7 +145,8 @@ def _unread(constant: Constant, sites: Sequence[Site], op: Planner | None) -> Si
     # Any program may import a Python file, so only an op's readers are all known.
     if op and constant.site and (own := op.own(constant.site)):
         every = edit.definitions(own.file, op.sources[own.file])
-        mentions = sum(languages.uses(*source).mentions[own.name] for source in op.sources.items())
+        naming = (source for source in op.sources.items() if own.name.encode() in source[1])
+        mentions = sum(languages.uses(*source).mentions[own.name] for source in naming)
         if mentions <= sum(definition.name == own.name for definition in every):
             return own
     return None

@@ -2,12 +2,14 @@
 
 import hashlib
 import json
+import os
 import tomllib
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from tuner.errors import InputError
+from tuner.plan.planner import Planner
 from tuner.source import edit
 from tuner.source.outline import Fingerprint, digest, names, outline
 from tuner.space.index import SpaceIndex
@@ -67,7 +69,17 @@ def plan_digest(space: Space) -> str | None:
     return sha.hexdigest()
 
 
+def _op_label(space: Space, op: Planner, file: Path) -> str:
+    """From a folder that the space spells, so that it is the same on every machine."""
+    if file.parent == op.folder:
+        return f"{space.spellings[op.folder]}/{file.name}"
+    trees = (path for path in (op.folder, *space.spellings) if path.is_dir())
+    tree = next((path for path in trees if file.is_relative_to(path.resolve())), op.folder)
+    return f"{space.spellings[tree]}/{os.path.relpath(file, tree.resolve())}"
+
+
 def _files(space: Space) -> dict[str, Path]:
-    op, spelt = space.op, space.spellings
-    files = {f"{spelt[op.folder]}/{file.name}": file for file in op.sources} if op else {}
-    return files | {spelt[s.file]: s.file for s in space.sites if not (op and op.own(s))}
+    op = space.op
+    files = {_op_label(space, op, file): file for file in op.sources} if op else {}
+    outside = (site.file for site in space.sites if not (op and op.own(site)))
+    return files | {space.spellings[file]: file for file in outside}

@@ -7,7 +7,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tuner.errors import InputError
+from tuner.plan.load import is_compiled
 from tuner.records import Site
+from tuner.source import edit, tree
 from tuner.space.load import read_space_file
 from tuner.space.reading import Reading
 from tuner.space.space import Space
@@ -47,9 +49,23 @@ def _declared(file: Path) -> Iterator[_Use]:
     reading, (_, table) = Reading(file), read_space_file(file)
     for key, constant in table.constants.items():
         name = constant.name or key
-        home = constant.file or (table.op and f"{table.op}/tiling.py")
+        homes = [constant.file] if constant.file else _default_files(reading, table.op, name)
         twins = [(twin.file, twin.name or name, twin.occurrence) for twin in constant.twins or ()]
-        for path, spelt, occurrence in [(home, name, constant.occurrence), *twins]:
-            if path and not reading.unset_variable(path):
+        for path, spelt, occurrence in [*((h, name, constant.occurrence) for h in homes), *twins]:
+            if not reading.unset_variable(path):
                 site = Site(reading.path(path).resolve(), spelt, occurrence)
                 yield _Use(file.resolve(), table.name or file.stem, site)
+
+
+def _default_files(reading: Reading, op: str | None, name: str) -> list[str]:
+    """Where a constant with no `file` may be. To know an operator's, it would have to be built."""
+    if op is None or reading.unset_variable(op):
+        return []
+    if not is_compiled(folder := reading.path(op)):
+        return [f"{op}/tiling.py"]
+    naming = (found for side in folder.glob("op_*") for found in tree.naming(side, name))
+    return [
+        f"{op}/{file.relative_to(folder)}"
+        for file, data in naming
+        if any(definition.name == name for definition in edit.definitions(file, data))
+    ]

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from tuner.errors import InputError, unknown
 from tuner.io import limits, textfile
-from tuner.plan.planner import LOAD_SECONDS
-from tuner.plan.python import load_planner
+from tuner.plan.load import is_compiled, load_planner
+from tuner.plan.planner import LOAD_SECONDS, Planner
 from tuner.records import Fields, Workload
 from tuner.space import constraints
 from tuner.space.constants import read_constants
@@ -28,10 +28,12 @@ def load_space(file: Path, socs: Sequence[str] = (), op_seconds: float = LOAD_SE
     if not re.fullmatch(r"[^./\\][^/\\]{0,79}", name):
         raise InputError(f"{reading.where('name')}: {name!r} cannot be the name of a folder")
 
-    with reading.at("op"):
-        op = load_planner(reading.path(table.op), op_seconds) if table.op else None
-    constants = read_constants(reading, table.constants, op)
+    op = _op(reading, table, op_seconds)
     workloads = read_workloads(reading, table, socs, op)
+    with reading.at("op"):
+        if op:
+            op.tiling_files(workloads)  # an operator is compiled here, for their chips
+    constants = read_constants(reading, table.constants, op, workloads)
 
     current = {constant.key: constant.current for constant in constants}
     defaults = {**op.platform.defaults, **op.workload.defaults} if op else {}
@@ -70,7 +72,22 @@ def load_space(file: Path, socs: Sequence[str] = (), op_seconds: float = LOAD_SE
         command=table.command,
         npu=table.npu,
         spellings=reading.spellings,
+        lists_socs=bool(table.soc),
     )
+
+
+def _op(reading: Reading, table: SpaceFile, seconds: float) -> Planner | None:
+    with reading.at("op"):
+        folder = reading.path(table.op) if table.op else None
+    with reading.at("include"):
+        include = [*map(reading.path, table.include)]
+        if absent := next((tree for tree in include if not tree.is_dir()), None):
+            raise InputError(f"{absent}: no such folder")
+    with reading.at("op"):
+        op = load_planner(folder, seconds, include) if folder else None
+    if include and not (folder and is_compiled(folder)):
+        reading.warn("include", "nothing reads it, as `op` names no folder with op_host/")
+    return op
 
 
 def _default_backend(table: SpaceFile) -> str:

@@ -106,6 +106,7 @@ class SpaceFile(StrictTable):
     format: int = FORMAT
     name: Text | None = None
     op: Text | None = None
+    include: Several[Text] = []
     soc: Several[Text] = []
     backend: BackendName | None = None
     replay: Text | None = None
@@ -118,10 +119,15 @@ class SpaceFile(StrictTable):
     command: CommandTable | None = None
     npu: NpuTable | None = None
 
-    @field_validator("soc", mode="before")
+    @field_validator("soc", "include", mode="before")
     @classmethod
-    def _one_or_several(cls, soc: Any) -> Any:
-        return [soc] if isinstance(soc, str) else soc
+    def _one_or_several(cls, given: Any) -> Any:
+        return [given] if isinstance(given, str) else given
+
+    @field_validator("workloads", mode="before")
+    @classmethod
+    def _listed_or_generated(cls, workloads: Any) -> Any:
+        return [] if workloads == "auto" else workloads
 
     @field_validator("constants")
     @classmethod

@@ -69,6 +69,7 @@ class Space:
     npu: NpuTable | None = None
     tree: Tree | None = None  # once it is fitted to a back end that builds one
     spellings: Mapping[Path, str] = field(default_factory=dict)  # of its paths, as in its file
+    lists_socs: bool = True  # if not, those of its workloads are its op's
 
     def __post_init__(self) -> None:
         refuse_too_many(self.constraints)
@@ -143,6 +144,11 @@ class Space:
         if self.op is None:
             return [None] * len(self.workloads)
         return [require(t).fields for t in self.tilings(candidate, range(len(self.workloads)))]
+
+    def uncounted(self) -> str | None:
+        """Why the current plans' work is not known, on the first workload where it is not."""
+        tilings = self.tilings(self.current, range(len(self.workloads)))
+        return next((t.uncounted for t in tilings if isinstance(t, Tiling) and t.uncounted), None)
 
     def _op_values(self, candidate: Candidate) -> dict[Site, int]:
         values = self.named(candidate)

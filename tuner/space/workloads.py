@@ -1,25 +1,29 @@
 """Read a space's workloads, and put each on each of its platforms."""
 
+import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from math import prod
-from typing import Any
+from typing import Any, get_args
 
 from tuner import socs
+from tuner.cost.terms import families
 from tuner.errors import InputError, refuse_typos
 from tuner.io import limits, textfile
-from tuner.plan.planner import Planner, Signature
+from tuner.plan.planner import Planner
 from tuner.records import Fields, Workload
 from tuner.space.reading import Reading
-from tuner.space.schema import SpaceFile, WorkloadTable
+from tuner.space.schema import BackendName, SpaceFile, WorkloadTable
 
 
 def read_workloads(
     reading: Reading, space: SpaceFile, soc_names: Sequence[str], op: Planner | None
 ) -> tuple[Workload, ...]:
-    platforms = _platforms(reading, space, soc_names, op.platform if op else None)
+    platforms = _platforms(reading, space, soc_names, op)
     signature = op.workload if op else None
-    tables = space.workloads or [WorkloadTable.model_validate({})]
+    registered = op.socs if op and not space.soc else ()
+    unmodelled = _unmodelled(reading, op, platforms) if op and not space.soc else ()
+    tables = space.workloads or _generated(reading, op, space)
     if all(table.holdout for table in tables):
         raise InputError(f"{reading.where('workloads')}: all are held out, so none is searched")
 
@@ -41,7 +45,10 @@ def read_workloads(
                 fields = signature.check(fields)
             if unread:
                 reading.warn(key, f"the op does not read {', '.join(unread)}")
-        label = table.label or describe(fields) or "(no fields)"
+        shown = op.shown(fields) if op else fields
+        label = table.label or describe(shown) or "(no fields)"
+        backends = None if table.backends is None else tuple(table.backends)
+        measuring = tuple(name for name in backends or get_args(BackendName) if name != "model")
         workloads += [
             Workload(
                 label=f"{label} on {soc}" if len(platforms) > 1 else label,
@@ -50,12 +57,54 @@ def read_workloads(
                 platform=platform,
                 weight=table.weight,
                 holdout=table.holdout,
-                size=table.curve_size or _size(fields),
-                backends=None if table.backends is None else tuple(table.backends),
+                size=table.curve_size or _size(shown),
+                backends=measuring if soc in unmodelled else backends,
             )
             for soc, platform in platforms.items()
+            if not (op and soc and _is_for_other_chips(op, fields, soc, registered))
         ]
+    if not workloads:
+        raise InputError(f"{reading.where('workloads')}: none has dtypes that this SoC takes")
     return tuple(workloads)
+
+
+def _generated(reading: Reading, op: Planner | None, space: SpaceFile) -> list[WorkloadTable]:
+    """They are made for the space's own first SoC, so that `--soc` does not change them."""
+    if not (op and op.socs):
+        return [WorkloadTable.model_validate({})]
+    with reading.at("workloads"):
+        soc = (space.soc or op.socs)[0]
+        generated = op.generated_workloads(soc, {**socs.platform_of(soc), **space.platform})
+        if not generated:
+            raise InputError("the operator refuses one shape for all its inputs, so list them")
+    reading.warn("workloads", "they are generated, with one shape for every input; list your own")
+    return [WorkloadTable.model_validate_json(json.dumps(fields)) for fields in generated]
+
+
+def _is_for_other_chips(op: Planner, fields: Fields, soc: str, registered: Sequence[str]) -> bool:
+    """Where no `soc` is listed, a dtype that only some chips take is tuned on those."""
+    return (
+        bool(registered)
+        and not op.serves(fields, soc)
+        and any(op.serves(fields, other) for other in registered)
+    )
+
+
+def _unmodelled(
+    reading: Reading, op: Planner, platforms: Mapping[str | None, Fields]
+) -> list[str | None]:
+    """Warn of the op's own chips that a verdict does not speak for. Returns those with no model."""
+    if op.unknown_chips:
+        reading.warn(
+            "soc", f"no SoC of {', '.join(op.unknown_chips)} is known, so it goes unchecked"
+        )
+    lacking = [s for s, p in platforms.items() if s in op.socs and p["family"] not in families()]
+    if lacking:
+        reading.warn(
+            "soc",
+            f"the cost model leaves out {', '.join(map(str, lacking))}, having no terms for it",
+        )
+    return lacking
 
 
 def describe(fields: Fields) -> str:
@@ -69,11 +118,12 @@ def spelt(value: Any, empty: str = "") -> str:
 
 
 def _platforms(
-    reading: Reading, space: SpaceFile, soc_names: Sequence[str], signature: Signature | None
+    reading: Reading, space: SpaceFile, soc_names: Sequence[str], op: Planner | None
 ) -> dict[str | None, Fields]:
+    signature, names = op and op.platform, soc_names or space.soc or (op.socs if op else ())
     lookup = socs.platform_if_known if soc_names else socs.platform_of
     with reading.at("soc"):
-        bases: dict[str | None, Fields] = {n.lower(): lookup(n) for n in soc_names or space.soc}
+        bases: dict[str | None, Fields] = {n.lower(): lookup(n) for n in names}
     with reading.at("platform"):
         known = [*socs.FIELDS, *(signature.names if signature else ())]
         unread = _unread(space.platform, known, _named(space))

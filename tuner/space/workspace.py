@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from tuner.errors import InputError, unknown
+from tuner.plan.load import is_compiled
 from tuner.space.reading import shortened
 
 SPACES = Path("search_spaces")
@@ -28,13 +29,13 @@ def op_folder(name: str | Path) -> Path:
         return OPS / name
     if _is_path(name) or Path(name).is_dir():
         return shortened(Path(name))
-    known = [folder.name for folder in op_folders()]
+    known = [folder.name for folder in (*port_folders(), *filter(is_compiled, OPS.glob("*")))]
     raise InputError(
         unknown("op", str(name), known) if known else f"no op {name}; {_NO_WORKSPACE}"
     )
 
 
-def op_folders() -> list[Path]:
+def port_folders() -> list[Path]:
     return [file.parent for file in sorted(OPS.glob("*/tiling.py"))]
 
 

@@ -35,11 +35,11 @@ def changed_code(
 ) -> Iterator[str]:
     """What differs in the code, the commands or the table that the run's times are of."""
     info, old = run.info(), run.environment()
-    kind = capabilities_of(info.subject.backend)
+    kind, op = capabilities_of(info.subject.backend), space.op
     if then := info.fingerprint:
         files = then.files
         if kind.analytic:  # the model is asked about its op again, but it cannot vouch for a twin
-            twins = {space.spellings[s.file] for s in written if s not in space.op_sites}
+            twins = {space.spellings[s.file] for s in written if not (op and op.own(s))}
             files = {label: files[label] for label in files if label in twins}
         now = fingerprint(space)
         yield from changes(space, replace(then, space=now.space, files=files), now, index)

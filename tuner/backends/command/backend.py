@@ -107,7 +107,8 @@ class CommandBackend(Backend[Built]):
         commands = {"command.build": self._command.build, "command.run": self._command.run}
         found = {name: digest(text) for name, text in commands.items()}
         for folder in self._op_folders():
-            own = {Path(file.name) for file in self.space.op.sources} if self.space.op else ()
+            sources = self.space.op.sources if self.space.op else ()
+            own = {Path(os.path.relpath(file, folder)) for file in sources}
             files = tree_digests(Tree(folder.resolve(), ()), own, [self.space.file])
             found |= {Fact.FILE.of(f"{folder.name}/{name}"): text for name, text in files.items()}
         return found

@@ -19,6 +19,7 @@ class Attribute(NamedTuple):
     name: str
     type: str  # bool, int, float or string; list_ before one of them; or list_list_int
     default: Any  # None if it has none
+    required: bool = False
 
 
 class Config(NamedTuple):

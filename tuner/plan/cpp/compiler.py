@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tuner.ascend.standin import stand_in
-from tuner.errors import InputError, TunerError
+from tuner.errors import InputError, NoCompiler, TunerError
 from tuner.plan.cpp import cache as compiled
 from tuner.plan.cpp.trees import Target
 
@@ -29,10 +29,6 @@ _DIVISION_TRAP = ("-fsanitize=integer-divide-by-zero", "-fsanitize-undefined-tra
 # The first of two definitions wins, and symbols are bound once, before the program forks.
 _LINK_FLAGS = ("-s", "-Wl,--gc-sections,--no-demangle,-z,muldefs,-z,now,--wrap=malloc")
 _UNDEFINED = re.compile(r"undefined (?:reference to [`']|symbol: )([\w.$]+)")
-
-
-class NoCompiler(TunerError):
-    """The machine lacks what an operator's C++ needs."""
 
 
 class BuildError(InputError):

@@ -9,8 +9,8 @@ from functools import cached_property, partial
 from pathlib import Path
 
 from tuner.ascend import standin
-from tuner.errors import InputError
-from tuner.plan.cpp.compiler import BuildError, NoCompiler, compiler, in_parallel
+from tuner.errors import InputError, NoCompiler
+from tuner.plan.cpp.compiler import BuildError, compiler, in_parallel
 from tuner.plan.cpp.includes import Includes, Recipe, Unit
 
 _MAX_TRIES = 3  # of sources that seem to define one symbol

@@ -12,7 +12,6 @@ from tuner.io.tables import Table
 from tuner.plan.planner import Planner, Tiling, given_fields
 from tuner.records import Site
 from tuner.report.summary import counted
-from tuner.source import edit
 from tuner.space.load import load_space
 from tuner.space.workspace import SPACES
 from tuner.timings.calibrating.described import timed_rows
@@ -22,14 +21,8 @@ _log = logging.getLogger(__name__)
 
 
 def constant_columns(op: Planner, table: Table) -> dict[Site, int]:
-    """A column goes by a constant's key in the op's space, or by its name in `tiling.py`."""
-    file = op.tiling_file
-    defined = (
-        definition.name
-        for definition in edit.definitions(file, op.sources[file])
-        if definition.literal
-    )
-    names = {Site(file, name): name for name in defined} | _tuned(op)
+    """A column goes by a constant's key in the op's space, or by its name in the source."""
+    names = {site: site.name for site in op.literals()} | _tuned(op)
     found = table.find(names.values())
     return {site: found[name] for site, name in names.items() if name in found}
 

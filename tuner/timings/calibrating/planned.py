@@ -45,8 +45,8 @@ class PlanTimes:
         time_us: float,
         place: str,
     ) -> None:
-        work = tiling.work
-        assert work is not None
+        if (work := tiling.work) is None:
+            raise InputError(f"its work is not known: {tiling.uncounted or tiling.unsafe}")
         size, chip = describe(tiling.inputs), chip_of(platform)
         key = project, soc, chip, size, repr(tiling.fields), work
         if key not in self._times:

@@ -12,8 +12,8 @@ from tuner.backends.replay.formats import read_delimited
 from tuner.cost.timed import Timed
 from tuner.errors import InputError, TunerError
 from tuner.io.tables import Table
-from tuner.plan.python import load_planner
-from tuner.space.workspace import op_folder, op_folders
+from tuner.plan.load import load_planner
+from tuner.space.workspace import op_folder, port_folders
 from tuner.timings.calibrating.described import Published, described_timings, is_described
 from tuner.timings.calibrating.imported import add_table, constant_columns
 from tuner.timings.calibrating.planned import PlanTimes, add_run, is_run, runs_on_devices
@@ -65,7 +65,7 @@ def _ops(named: str | None) -> dict[Path, PlanTimes]:
     if named:
         return {op_folder(named).resolve(): PlanTimes(load_planner(op_folder(named)))}
     ops = {}
-    for folder in op_folders():
+    for folder in port_folders():
         with suppress(TunerError):  # these timings may have nothing to do with it
             ops[folder.resolve()] = PlanTimes(load_planner(folder))
     return ops

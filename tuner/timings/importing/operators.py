@@ -14,7 +14,7 @@ from tuner.ascend.launch import Launch, distinct
 from tuner.ascend.names import printable
 from tuner.ascend.pipes import Core, busiest
 from tuner.errors import TunerError
-from tuner.plan.python import load_planner
+from tuner.plan.load import load_planner
 from tuner.report.summary import columns, counted
 from tuner.space.workspace import OPS
 from tuner.timings.importing.profile import LeftOut, spent_us

@@ -11,10 +11,9 @@ from typing import Any
 from tuner import socs
 from tuner.ascend.launch import Launch
 from tuner.errors import InputError, unknown
+from tuner.plan.load import load_planner
 from tuner.plan.planner import Refusal, Values, given_fields
-from tuner.plan.python import load_planner
-from tuner.records import Fields, Site
-from tuner.source import edit
+from tuner.records import Fields
 from tuner.space.load import load_space
 from tuner.space.space import Space
 from tuner.space.workspace import SPACES, op_folder
@@ -67,19 +66,14 @@ class OpTarget:
         return self._told(fields)
 
     def constants(self, chosen: Mapping[str, int]) -> Mapping[str, int]:
-        file = self._op.tiling_file
-        data = self._op.sources[file]
-        own = {
-            definition.name: definition.literal.value
-            for definition in edit.definitions(file, data)
-            if definition.literal
-        }
+        literals = self._op.literals()
+        own = {site.name: value for site, value in literals.items()}
         current = self._space.named(self._space.current) if self._space else own
         for name in chosen:
             if name not in own and name not in current:
                 raise InputError(f"--set: {unknown('constant', name, current | own)}")
         # The profiled build had these values, so they decide what it could plan.
-        self._values = {Site(file, name): value for name, value in chosen.items() if name in own}
+        self._values = {site: chosen[site.name] for site in literals if site.name in chosen}
         return {**current, **chosen}
 
     def _told(self, fields: Fields) -> Fields:

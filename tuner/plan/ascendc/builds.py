@@ -1,0 +1,114 @@
+"""An operator's programs, each built when it is first needed, and what they have answered."""
+
+import re
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
+from typing import NamedTuple, TypeVar
+
+from tuner.plan.ascendc.host import Host
+from tuner.plan.ascendc.kernel import Kernel
+from tuner.plan.ascendc.records import Call, Count, Definition, HostPlan, Platform, Uncounted
+from tuner.plan.cpp.trees import Trees
+from tuner.plan.planner import Values
+from tuner.records import Failure, Site
+
+T = TypeVar("T")
+Counted = Count | Uncounted | Failure
+
+
+class Launch(NamedTuple):
+    """A call, with the plan that some values gave it."""
+
+    values: Values
+    call: Call
+    plan: HostPlan
+
+
+class Builds:
+    def __init__(self, trees: Trees, definition: Definition) -> None:
+        self._trees, self._definition = trees, definition
+        self._hosts: dict[str, Host] = {}  # by family
+        self._kernels: dict[str, Kernel] = {}  # by chip
+        self._is_read: dict[tuple[str, Site], bool] = {}
+        self._counts: dict[Hashable, Counted] = {}
+
+    def host(self, platform: Platform) -> Host:
+        if (family := platform.family) not in self._hosts:
+            self._hosts[family] = Host(self._trees, self._definition, family)
+        return self._hosts[family]
+
+    def kernel(self, platform: Platform) -> Kernel:
+        if (chip := platform.chip) not in self._kernels:
+            self._kernels[chip] = Kernel(self._trees, self._definition, chip, platform.family)
+        return self._kernels[chip]
+
+    def plans(
+        self, jobs: Sequence[tuple[Values, Sequence[Call]]], seconds: float
+    ) -> list[list[HostPlan | Failure]]:
+        plans: list[list[HostPlan | Failure]] = [[_UNASKED] * len(calls) for _, calls in jobs]
+        families = {call.platform.family: call.platform for _, calls in jobs for call in calls}
+        for family, platform in families.items():
+            places = [
+                [at for at, call in enumerate(calls) if call.platform.family == family]
+                for _, calls in jobs
+            ]
+            own = [
+                (v, [calls[at] for at in p]) for (v, calls), p in zip(jobs, places, strict=True)
+            ]
+            replies = self.host(platform).plans(own, seconds)
+            for row, indices, answered in zip(plans, places, replies, strict=True):
+                for at, plan in zip(indices, answered, strict=True):
+                    row[at] = _told("its tiling", plan)
+        return plans
+
+    def counts(self, launches: Sequence[Launch], seconds: float) -> list[Counted]:
+        """Equal plans are counted once."""
+        keys = [(call, plan, self.kernel_values(v, call.platform)) for v, call, plan in launches]
+        wanted: dict[Kernel, dict[Hashable, Launch]] = defaultdict(dict)
+        for key, launch in zip(keys, launches, strict=True):
+            if key not in self._counts:
+                wanted[self.kernel(launch.call.platform)].setdefault(key, launch)
+        new: dict[Hashable, Counted] = {}
+        for kernel, own in wanted.items():
+            jobs = [
+                (
+                    self._of_kernel(v, call.platform),
+                    self.host(call.platform).layouts(v),
+                    call,
+                    plan,
+                )
+                for v, call, plan in own.values()
+            ]
+            counts = (_told("its kernel", count) for count in kernel.counts(jobs, seconds))
+            new.update(zip(own, counts, strict=True))
+        self._counts |= {key: count for key, count in new.items() if not ran_out(count)}
+        return [new.get(key) or self._counts[key] for key in keys]
+
+    def kernel_values(self, values: Values, platform: Platform) -> tuple[tuple[Site, int], ...]:
+        """Those that the kernel reads itself, so that equal plans may yet do other work."""
+        return tuple(self._of_kernel(values, platform).items())
+
+    def _of_kernel(self, values: Values, platform: Platform) -> Values:
+        for site in values:
+            if (platform.chip, site) not in self._is_read:
+                files, name = self.kernel(platform).files, rb"\b%s\b" % site.name.encode()
+                mentions = (len(re.findall(name, data)) for data in files.values())
+                self._is_read[platform.chip, site] = site.file in files and sum(mentions) > 1
+        return {site: v for site, v in values.items() if self._is_read[platform.chip, site]}
+
+
+_UNASKED = Failure("cut", "was not asked")
+
+
+def ran_out(reply: object) -> bool:
+    """With more time, it may have an answer."""
+    return isinstance(reply, Failure) and reply.kind in ("timeout", "cut")
+
+
+def _told(subject: str, reply: T) -> T | Failure:
+    if isinstance(reply, Failure) and reply.kind in ("crash", "timeout", "cut"):
+        return replace(reply, cause=f"{subject} {reply.cause}")
+    if isinstance(reply, Failure) and reply.kind == "unsupported":
+        return replace(reply, cause=f"{subject} needs {reply.cause}")
+    return reply

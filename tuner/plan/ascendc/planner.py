@@ -1,0 +1,254 @@
+"""The planner of an Ascend C operator: plans from its host tiling, and work from its kernel."""
+
+import copy
+import math
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Self
+
+from tuner.ascend import launch as profiled
+from tuner.errors import InputError, unknown
+from tuner.plan.ascendc.builds import Builds, Counted, Launch, ran_out
+from tuner.plan.ascendc.generated import generated_workloads
+from tuner.plan.ascendc.host import definition_of
+from tuner.plan.ascendc.platforms import PlatformFields
+from tuner.plan.ascendc.records import Call, Count, HostPlan, Platform, Uncounted
+from tuner.plan.ascendc.safety import unsafe
+from tuner.plan.ascendc.workloads import WorkloadFields
+from tuner.plan.cpp.trees import Trees
+from tuner.plan.planner import Job, OpCrash, Planner, Tiling, Values, as_failure
+from tuner.plan.timeout import FIRST_SECONDS, MIN_SECONDS, Timeout
+from tuner.records import Failure, Fields, Plans, Workload
+from tuner.source import edit, languages
+
+
+class CompiledPlanner(Planner):
+    workload: WorkloadFields
+    platform: PlatformFields
+
+    def __init__(self, folder: Path, include: Sequence[Path]) -> None:
+        trees = Trees(folder, include)
+        self._definition = definition_of(trees)
+        self._builds, self._home = Builds(trees, self._definition), trees.folder
+        self.folder, self.kernel_name = folder, self._definition.type
+        self.workload = WorkloadFields(self._definition)
+        self.platform = PlatformFields(self._definition)
+        self.socs, self.unknown_chips = self.platform.socs, self.platform.unknown_chips
+        self.sources: Mapping[Path, bytes] = {}
+        self._timeout: Timeout | None = None
+        self._last: tuple[Sequence[Workload], list[Call] | Failure] = ((), [])
+        self._references: dict[Call, Counted] = {}
+
+    def tiling_files(self, workloads: Sequence[Workload]) -> Sequence[Path]:
+        platforms = {*map(self._platform_of, workloads)} or {self.platform.record(None, {})}
+        hosts = [self._builds.host(platform) for platform in platforms]
+        kernels = [self._builds.kernel(platform) for platform in platforms]
+        files = {file: data for side in (*hosts, *kernels) for file, data in side.files.items()}
+        files = {file: files[file] for file in sorted(files) if languages.is_cpp(file)}
+        self.sources = {**self.sources, **files}
+        return [*files]
+
+    def file_of(self, name: str, workloads: Sequence[Workload]) -> Path:
+        files = self.tiling_files(workloads)
+        platforms = {*map(self._platform_of, workloads)}
+        hosts = {file for each in platforms for file in self._builds.host(each).files}
+        ranks = {
+            file: (not file.is_relative_to(self._home), file not in hosts)
+            for file in files
+            if name.encode() in self.sources[file] and name in self._names_in(file)
+        }
+        if not ranks:
+            own = (file for file in files if file.is_relative_to(self._home))
+            known = [name for file in own for name, has in self._names_in(file).items() if has]
+            raise InputError(f"{self.folder}: {unknown('constant', name, known)}")
+        first, *others = (file for file, rank in ranks.items() if rank == min(ranks.values()))
+        if others:
+            raise InputError(f"{name} is defined in {first} and in {others[0]}; pick with `file`")
+        return first
+
+    def plans(self, values: Values, workloads: Sequence[Workload]) -> Plans | Failure:
+        timeout = self._timeout or Timeout(FIRST_SECONDS)
+        seconds, started = timeout.next(), time.monotonic()
+        [plans] = self._safe_plans([values], workloads, seconds)
+        if isinstance(plans, Failure) and ran_out(plans):
+            timeout.failed(started, plans)
+        else:
+            timeout.returned(started)
+        return plans
+
+    def plan_batch(
+        self, batch: Sequence[Values], workloads: Sequence[Workload]
+    ) -> Sequence[Plans | Failure] | None:
+        if not (self._timeout and self._timeout.allows_batches):
+            return None
+        self._timeout.next()
+        started, plans = time.monotonic(), self._safe_plans(batch, workloads, MIN_SECONDS)
+        self._timeout.returned(started)
+        self._timeout.allows_batches = not any(map(ran_out, plans))  # a slow one may be the best
+        return plans if self._timeout.allows_batches else None
+
+    def tilings(
+        self, values: Values, workloads: Sequence[Workload], indices: Sequence[int], work: bool
+    ) -> list[Tiling | Failure]:
+        return self.tiling_batch([(values, [workloads[index] for index in indices])], work, True)[
+            0
+        ]
+
+    def tiling_batch(
+        self, jobs: Sequence[Job], work: bool, safety: bool
+    ) -> list[list[Tiling | Failure]]:
+        calls = [(values, [*map(self._call_of, own)]) for values, own in jobs]
+        valid = [(values, [c for c in own if isinstance(c, Call)]) for values, own in calls]
+        planned = self._builds.plans(valid, FIRST_SECONDS)
+        outcomes = [
+            Launch(values, call, plan) if isinstance(plan, HostPlan) else plan
+            for (values, own), plans in zip(valid, planned, strict=True)
+            for call, plan in zip(own, plans, strict=True)
+        ]
+        launches = [outcome for outcome in outcomes if isinstance(outcome, Launch)]
+        counts = iter(self._counts(launches, FIRST_SECONDS) if work or safety else ())
+        waiting = iter(outcomes)
+
+        def tiling(workload: Workload, call: Call | Failure) -> Tiling | Failure:
+            if isinstance(launch := next(waiting) if isinstance(call, Call) else call, Failure):
+                return launch
+            return self._tiling(launch, workload.fields, next(counts, None), work)
+
+        return [[*map(tiling, job[1], own)] for job, (_, own) in zip(jobs, calls, strict=True)]
+
+    def workload_of(self, launch: profiled.Launch) -> Fields | None:
+        """A profile has no attributes, and does not say where a dynamic input's list ends."""
+
+        def tensor(given: profiled.Tensor) -> Fields:
+            fields = {"shape": given.shape} | ({"dtype": given.dtype} if given.dtype else {})
+            return {} if given.dtype == "undefined" else fields
+
+        return {"inputs": tuple(map(tensor, launch.inputs))}
+
+    def with_timeout(self, workloads: Sequence[Workload], deadline: float = math.inf) -> Self:
+        if isinstance(plans := self.plans({}, workloads), Failure) and ran_out(plans):
+            raise OpCrash(replace(plans, cause=f"{self.folder}: {plans.cause}"))
+        timed = copy.copy(self)
+        timed._timeout = Timeout(FIRST_SECONDS, deadline=deadline)
+        return timed
+
+    def serves(self, fields: Fields, soc: str) -> bool:
+        call = self._call_of(Workload("", fields, soc, {}))
+        return isinstance(call, Call) or call.kind != "refused"
+
+    def generated_workloads(self, soc: str | None, platform: Fields) -> Sequence[Fields]:
+        def accepted(every: Sequence[Fields]) -> list[bool]:
+            workloads = [Workload("", fields, soc, platform) for fields in every]
+            [tilings] = self.tiling_batch([({}, workloads)], work=False, safety=False)
+            return [isinstance(tiling, Tiling) for tiling in tilings]
+
+        config = self._definition.configs[self.platform.record(soc, platform).chip]
+        return generated_workloads(config, accepted)
+
+    def shown(self, fields: Fields) -> Fields:
+        return self.workload.shown(fields)
+
+    def _safe_plans(
+        self, batch: Sequence[Values], workloads: Sequence[Workload], seconds: float
+    ) -> list[Plans | Failure]:
+        if isinstance(calls := self._calls_of(workloads), Failure):
+            return [calls] * len(batch)
+        planned = self._builds.plans([(values, calls) for values in batch], seconds)
+        self._count_references(calls)
+        failures: dict[int, Failure] = {}
+        keys: list[list[tuple[object, ...]]] = [[] for _ in batch]
+        # A workload at a time, so that a candidate is counted only up to its first fault.
+        for index, (workload, call) in enumerate(zip(workloads, calls, strict=True)):
+            launches, faults = {}, {}
+            for number in (number for number in range(len(batch)) if number not in failures):
+                if isinstance(plan := planned[number][index], Failure):
+                    faults[number] = plan
+                else:
+                    launches[number] = Launch(batch[number], call, plan)
+            counts = self._counts([*launches.values()], seconds)
+            for (number, launch), count in zip(launches.items(), counts, strict=True):
+                if isinstance(count, Failure):
+                    faults[number] = count
+                elif cause := self._unsafe(call, count):
+                    faults[number] = Failure("unsafe", cause)
+                own = self._builds.kernel_values(launch.values, call.platform)
+                keys[number].append((*launch.plan[:4], launch.plan.settings, *own))
+            for number, fault in faults.items():
+                failures[number] = replace(fault, cause=f"{workload.label}: {fault.cause}")
+        return [failures.get(number) or tuple(key) for number, key in enumerate(keys)]
+
+    def _counts(self, launches: Sequence[Launch], seconds: float) -> list[Counted]:
+        """If the current plan's kernel fails too, the stand-in may be at fault."""
+        self._count_references([launch.call for launch in launches])
+        counts = self._builds.counts(launches, seconds)
+        for number, (launch, count) in enumerate(zip(launches, counts, strict=True)):
+            is_failure = isinstance(count, Failure) and count.kind != "build"
+            if is_failure and isinstance(self._references[launch.call], Failure):
+                assert isinstance(count, Failure)
+                counts[number] = Uncounted(f"under the stand-in, {count.cause}")
+        return counts
+
+    def _count_references(self, calls: Sequence[Call]) -> None:
+        if not (new := [call for call in dict.fromkeys(calls) if call not in self._references]):
+            return
+        [plans] = self._builds.plans([({}, new)], FIRST_SECONDS)
+        launches = [
+            Launch({}, c, p) for c, p in zip(new, plans, strict=True) if isinstance(p, HostPlan)
+        ]
+        counts = self._builds.counts(launches, FIRST_SECONDS)
+        self._references |= dict.fromkeys(new, Uncounted("the current constants give no plan"))
+        self._references |= zip((launch.call for launch in launches), counts, strict=True)
+
+    def _unsafe(self, call: Call, count: Counted | None) -> str | None:
+        if not isinstance(count, Count):
+            return None
+        current = self._references[call]
+        return unsafe(count, current if isinstance(current, Count) else None, call.platform)
+
+    def _tiling(
+        self, launch: Launch, inputs: Fields, count: Counted | None, work: bool
+    ) -> Tiling | Failure:
+        values, call, plan = launch
+        own = {
+            "block_dim": plan.block_dim,
+            "tiling_key": plan.tiling_key,
+            "workspace_bytes": plan.workspace_bytes,
+            "tiling_data": plan.tiling_data,
+            **dict(plan.settings),
+        }
+        fields = own | dict(self._builds.host(call.platform).fields(plan, values)) | own
+        if isinstance(count, Failure):
+            if count.kind == "build":
+                return count
+            return Tiling(fields, inputs, count.cause, None)
+        if not isinstance(count, Count):
+            return Tiling(fields, inputs, None, None, count and count.cause)
+        cause, done = self._unsafe(call, count), count.work if work else None
+        return Tiling(fields, inputs, cause, done, queue_depths=count.queue_depths)
+
+    def _calls_of(self, workloads: Sequence[Workload]) -> list[Call] | Failure:
+        """A run asks about the same workloads again and again."""
+        if workloads is not self._last[0]:
+            calls = [*map(self._call_of, workloads)]
+            failures = (
+                replace(call, cause=f"{workload.label}: {call.cause}")
+                for workload, call in zip(workloads, calls, strict=True)
+                if isinstance(call, Failure)
+            )
+            self._last = workloads, next(failures, [c for c in calls if isinstance(c, Call)])
+        return self._last[1]
+
+    def _call_of(self, workload: Workload) -> Call | Failure:
+        try:
+            return self.workload.call(workload.fields, self._platform_of(workload))
+        except InputError as error:
+            return as_failure(error)
+
+    def _platform_of(self, workload: Workload) -> Platform:
+        return self.platform.record(workload.soc, workload.platform)
+
+    def _names_in(self, file: Path) -> dict[str, bool]:
+        """Each with whether it is a literal."""
+        return {d.name: bool(d.literal) for d in edit.definitions(file, self.sources[file])}
