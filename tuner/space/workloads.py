@@ -93,7 +93,7 @@ def _is_for_other_chips(op: Planner, fields: Fields, soc: str, registered: Seque
 def _unmodelled(
     reading: Reading, op: Planner, platforms: Mapping[str | None, Fields]
 ) -> list[str | None]:
-    """Warn of the op's own chips that a verdict does not speak for. Returns those with no model."""
+    """Warn of the op's chips that a verdict does not speak for. Returns those with no model."""
     if op.unknown_chips:
         reading.warn(
             "soc", f"no SoC of {', '.join(op.unknown_chips)} is known, so it goes unchecked"

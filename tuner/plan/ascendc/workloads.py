@@ -108,7 +108,7 @@ class WorkloadFields:
         column = self._column(parameters, tensors, platform.chip)
         if fields.get("outputs") is None:
             first = next((own for own in inputs if own), [{"shape": ()}])
-            shapes = [{"shape": tensor["shape"]} for tensor in first]
+            shapes: list[Fields] = [{"shape": tensor["shape"]} for tensor in first]
             outputs = [shapes if each.kind == "dynamic" else shapes[:1] for each in config.outputs]
         attrs = fields.get("attrs") or {}
         return Call(
