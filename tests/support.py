@@ -14,8 +14,8 @@ import pytest
 
 import tuner
 from tests.forked import run_forked
-from tuner.plan.port import Variant
 from tuner.plan.load import load_planner
+from tuner.plan.port import Variant
 
 ROOT = Path(__file__).parents[1]
 DATA = ROOT / "tests" / "data"

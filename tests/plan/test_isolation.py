@@ -11,7 +11,7 @@ import pytest
 
 import tuner
 from tests.support import TABLE_TILING, cli, json_lines, replace_text, table_space, trials_of, tune
-from tuner.plan import process, python
+from tuner.plan import process, timeout
 
 pytestmark = pytest.mark.usefixtures("table")
 KERNEL = Path("ops/table/kernel.py")
@@ -28,8 +28,8 @@ FAULTS = {
 @pytest.fixture(autouse=True)
 def _short_limits(monkeypatch, request):
     if "patient" not in request.fixturenames:
-        monkeypatch.setattr(python, "_FIRST_TIMEOUT_SECONDS", 0.3)
-        monkeypatch.setattr(python, "_MIN_TIMEOUT_SECONDS", 0.3)
+        monkeypatch.setattr(timeout, "_FIRST_SECONDS", 0.3)
+        monkeypatch.setattr(timeout, "_MIN_SECONDS", 0.3)
     monkeypatch.setattr(process, "_IDLE_SECONDS", 2)
 
 
@@ -103,15 +103,15 @@ def test_a_candidate_that_is_only_slow_to_plan_can_win(patient):
 
 
 def test_the_limit_halves_with_each_candidate_that_loops(monkeypatch):
-    monkeypatch.setattr(python, "_FIRST_TIMEOUT_SECONDS", 0.8)
-    monkeypatch.setattr(python, "_TIMEOUT_FACTOR", 1)
+    monkeypatch.setattr(timeout, "_FIRST_SECONDS", 0.8)
+    monkeypatch.setattr(timeout, "_FACTOR", 1)
     in_plan("while True: pass", "CHOICE")
     table_space([1] * 4)
     assert [row["cause"].split()[-2] for row in trials_of(tune())[1:]] == ["0.8", "0.4", "0.3"]
 
 
 def test_an_op_that_is_slow_past_its_time_is_stopped(monkeypatch):
-    monkeypatch.setattr(python, "_MAX_OVERTIME_SECONDS", 0.1)
+    monkeypatch.setattr(timeout, "_MAX_OVERTIME_SECONDS", 0.1)
     in_plan("__import__('time').sleep(0.3)", "True")
     table_space([100, 50])
     with pytest.raises(tuner.TunerError, match="the time ran out while its op was planning"):

@@ -13,7 +13,7 @@ from tuner.errors import InputError
 from tuner.plan import process
 from tuner.plan.planner import OpCrash, Planner, Tiling, Values
 from tuner.plan.port import Port, PortSource, RecordName
-from tuner.plan.timeout import FIRST_SECONDS, MIN_SECONDS, Timeout
+from tuner.plan.timeout import Timeout
 from tuner.records import Failure, Fields, Plans, Workload
 from tuner.source import edit
 
@@ -61,7 +61,7 @@ class PythonPlanner(Planner):
             return None
         try:
             with process.using(self.source, workloads) as child:
-                return child.call(MIN_SECONDS, Port.plan_batch, batch)
+                return child.call(self.timeout.batch_seconds, Port.plan_batch, batch)
         except OpCrash:  # no candidate is to blame yet, and the next batch would fare no better
             self.timeout.allows_batches = False
             return None
@@ -80,7 +80,7 @@ class PythonPlanner(Planner):
             started = time.perf_counter()
             child.call(self.source.load_seconds, Port.tilings, {}, range(len(workloads)), True)
         usual = time.perf_counter() - started
-        return replace(self, timeout=Timeout(FIRST_SECONDS, usual, deadline))
+        return replace(self, timeout=Timeout(usual_seconds=usual, deadline=deadline))
 
     def _call(
         self,

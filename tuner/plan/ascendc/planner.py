@@ -19,7 +19,7 @@ from tuner.plan.ascendc.safety import unsafe
 from tuner.plan.ascendc.workloads import WorkloadFields
 from tuner.plan.cpp.trees import Trees
 from tuner.plan.planner import Job, OpCrash, Planner, Tiling, Values, as_failure
-from tuner.plan.timeout import FIRST_SECONDS, MIN_SECONDS, Timeout
+from tuner.plan.timeout import Timeout
 from tuner.records import Failure, Fields, Plans, Workload
 from tuner.source import edit, languages
 
@@ -69,7 +69,7 @@ class CompiledPlanner(Planner):
         return first
 
     def plans(self, values: Values, workloads: Sequence[Workload]) -> Plans | Failure:
-        timeout = self._timeout or Timeout(FIRST_SECONDS)
+        timeout = self._timeout or Timeout()
         seconds, started = timeout.next(), time.monotonic()
         [plans] = self._safe_plans([values], workloads, seconds)
         if isinstance(plans, Failure) and ran_out(plans):
@@ -84,7 +84,8 @@ class CompiledPlanner(Planner):
         if not (self._timeout and self._timeout.allows_batches):
             return None
         self._timeout.next()
-        started, plans = time.monotonic(), self._safe_plans(batch, workloads, MIN_SECONDS)
+        started = time.monotonic()
+        plans = self._safe_plans(batch, workloads, self._timeout.batch_seconds)
         self._timeout.returned(started)
         self._timeout.allows_batches = not any(map(ran_out, plans))  # a slow one may be the best
         return plans if self._timeout.allows_batches else None
@@ -101,14 +102,14 @@ class CompiledPlanner(Planner):
     ) -> list[list[Tiling | Failure]]:
         calls = [(values, [*map(self._call_of, own)]) for values, own in jobs]
         valid = [(values, [c for c in own if isinstance(c, Call)]) for values, own in calls]
-        planned = self._builds.plans(valid, FIRST_SECONDS)
+        planned = self._builds.plans(valid, Timeout().seconds)
         outcomes = [
             Launch(values, call, plan) if isinstance(plan, HostPlan) else plan
             for (values, own), plans in zip(valid, planned, strict=True)
             for call, plan in zip(own, plans, strict=True)
         ]
         launches = [outcome for outcome in outcomes if isinstance(outcome, Launch)]
-        counts = iter(self._counts(launches, FIRST_SECONDS) if work or safety else ())
+        counts = iter(self._counts(launches, Timeout().seconds) if work or safety else ())
         waiting = iter(outcomes)
 
         def tiling(workload: Workload, call: Call | Failure) -> Tiling | Failure:
@@ -131,7 +132,7 @@ class CompiledPlanner(Planner):
         if isinstance(plans := self.plans({}, workloads), Failure) and ran_out(plans):
             raise OpCrash(replace(plans, cause=f"{self.folder}: {plans.cause}"))
         timed = copy.copy(self)
-        timed._timeout = Timeout(FIRST_SECONDS, deadline=deadline)
+        timed._timeout = Timeout(deadline=deadline)
         return timed
 
     def serves(self, fields: Fields, soc: str) -> bool:
@@ -193,11 +194,11 @@ class CompiledPlanner(Planner):
     def _count_references(self, calls: Sequence[Call]) -> None:
         if not (new := [call for call in dict.fromkeys(calls) if call not in self._references]):
             return
-        [plans] = self._builds.plans([({}, new)], FIRST_SECONDS)
+        [plans] = self._builds.plans([({}, new)], Timeout().seconds)
         launches = [
             Launch({}, c, p) for c, p in zip(new, plans, strict=True) if isinstance(p, HostPlan)
         ]
-        counts = self._builds.counts(launches, FIRST_SECONDS)
+        counts = self._builds.counts(launches, Timeout().seconds)
         self._references |= dict.fromkeys(new, Uncounted("the current constants give no plan"))
         self._references |= zip((launch.call for launch in launches), counts, strict=True)
 
