@@ -83,6 +83,7 @@ STANDIN_FACTOR_SIZE(Sin, 8, 3)
 STANDIN_FACTOR_SIZE(Xor, 1, 1)
 
 STANDIN_MAX_MIN_SIZE(Axpy, 4, 0)
+STANDIN_MAX_MIN_SIZE(Hypot, 0, 0)
 STANDIN_NO_TEMPORARIES(GetLogMaxMinTmpSize)
 STANDIN_NO_TEMPORARIES(GetLog10MaxMinTmpSize)
 
@@ -240,7 +241,21 @@ inline void GetCumSumMaxMinTmpSize(const ge::Shape& shape, uint32_t type_size, b
     max = by_type(type_size, 3, 2) * round_up(rows, 16) * row_bytes;
 }
 
-void GetFmaMaxMinTmpSize(const ge::Shape&, uint32_t, bool, uint32_t&, uint32_t&);
-void GetHypotMaxMinTmpSize(const ge::Shape&, uint32_t, bool, uint32_t&, uint32_t&);
+// Only the 950 has these, and they need no memory.
+#define STANDIN_IN_REGISTERS(Name) \
+    inline void Get##Name##TmpBufferFactorSize(const platform_ascendc::PlatformAscendC& platform, \
+                                               uint32_t, uint32_t& count, uint32_t& extra) { \
+        if (standin::has_registers(platform)) count = extra = 0; \
+    } \
+    inline void Get##Name##MaxMinTmpSize(const platform_ascendc::PlatformAscendC& platform, \
+                                         const ge::Shape&, uint32_t, bool, uint32_t& max, \
+                                         uint32_t& min) { \
+        if (standin::has_registers(platform)) max = min = 0; \
+    }
+STANDIN_IN_REGISTERS(Fma)
+STANDIN_IN_REGISTERS(IsInf)
+STANDIN_IN_REGISTERS(IsNan)
+STANDIN_IN_REGISTERS(Rint)
+#undef STANDIN_IN_REGISTERS
 
 }  // namespace AscendC

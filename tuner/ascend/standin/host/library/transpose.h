@@ -9,6 +9,8 @@
 
 namespace standin {
 
+inline constexpr uint32_t fractal_elements = 16 * 16;
+
 // The kernel's TransposeType, which the host passes as a number.
 enum class Transposition : uint32_t {
     nz_to_nd_0213 = 1,
@@ -36,7 +38,7 @@ inline void tile_0213(const ge::Shape& shape, uint32_t space, uint32_t type_size
                       ConfusionTransposeTilingResult result) {
     const uint32_t a1 = dim(shape, 1);
     const uint32_t a2 = round_up(dim(shape, 2), 16), a3 = round_up(dim(shape, 3), 16);
-    const uint32_t held = round_down(space / type_size, 256), needed = a2 * 16;
+    const uint32_t held = round_down(space / type_size, fractal_elements), needed = a2 * 16;
     const uint32_t rounds = needed / held;
     set_parameters(result, {block_bytes / type_size, dim(shape, 0), a1, a3, a2, a3 / 16, held,
                             held / 16, needed, rounds, needed % held, a2 * a3, a1 * a2 * a3,
@@ -76,13 +78,13 @@ inline void GetTransposeMaxMinTmpSize(const ge::Shape& shape, uint32_t type_size
         case Transposition::nz_to_nd_0213:
         case Transposition::nz_to_nz_0213:
             max = round_up(dim(shape, 2), 16) * 16 * type_size;
-            min = CUBE_MAX_SIZE * type_size;
+            min = fractal_elements * type_size;
             break;
         case Transposition::nz_to_nz_split_heads:
         case Transposition::nz_to_nd_split_heads:
         case Transposition::nz_to_nd_join_heads:
         case Transposition::nz_to_nz_join_heads:
-            max = min = 2 * CUBE_MAX_SIZE * type_size;
+            max = min = 2 * fractal_elements * type_size;
             break;
         case Transposition::matrix:
         case Transposition::nd_021:

@@ -6,17 +6,6 @@
 
 #include "../../batch.h"
 
-namespace AscendC {
-
-inline constexpr uint32_t ONE_BLK_SIZE = 32;
-inline constexpr uint32_t BLOCK_CUBE = 16;
-inline constexpr uint32_t CUBE_MAX_SIZE = BLOCK_CUBE * BLOCK_CUBE;
-
-using TensorShape = ge::Shape;
-using TensorDataType = ge::DataType;
-
-}  // namespace AscendC
-
 namespace standin {
 
 inline constexpr uint32_t block_bytes = 32;

@@ -1,7 +1,18 @@
-// The high-level API's tiling data, in optiling. The stand-in has the rest of the API already.
+// The high-level API's names that an operator may use for its own, unless it includes this header.
 #pragma once
 
 #include "../kernel_tiling/kernel_tiling.h"
+
+namespace AscendC {
+
+inline constexpr uint32_t ONE_BLK_SIZE = 32;
+inline constexpr uint32_t BLOCK_CUBE = 16;
+inline constexpr int32_t CUBE_MAX_SIZE = BLOCK_CUBE * BLOCK_CUBE;
+
+using TensorShape = ge::Shape;
+using TensorDataType = ge::DataType;
+
+}  // namespace AscendC
 
 namespace optiling {
 

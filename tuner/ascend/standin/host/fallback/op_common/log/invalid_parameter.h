@@ -16,17 +16,13 @@ private:
     const char* text_;
 };
 
-inline void log_invalid(const char* format, const char* property, LogText name, LogText found,
-                        LogText detail) {
-    DlogRecord(0, DLOG_ERROR, format, name.c_str(), property, found.c_str(), detail.c_str());
-}
-
 }  // namespace standin
 
-#define STANDIN_EXPECTED(property, op, ...) \
-    do { standin::log_invalid("%s has %s %s, not %s", property, __VA_ARGS__); } while (0)
-#define STANDIN_BECAUSE(property, op, ...) \
-    do { standin::log_invalid("%s has %s %s: %s", property, __VA_ARGS__); } while (0)
+#define STANDIN_INVALID(format, op, name, found, detail) \
+    OP_LOGE(op, format, standin::LogText(name).c_str(), standin::LogText(found).c_str(), \
+            standin::LogText(detail).c_str())
+#define STANDIN_EXPECTED(what, ...) STANDIN_INVALID("%s has " what " %s, not %s", __VA_ARGS__)
+#define STANDIN_BECAUSE(what, ...) STANDIN_INVALID("%s has " what " %s: %s", __VA_ARGS__)
 
 #define OP_LOGE_FOR_INVALID_DTYPE(...) STANDIN_EXPECTED("dtype", __VA_ARGS__)
 #define OP_LOGE_FOR_INVALID_FORMAT(...) STANDIN_EXPECTED("format", __VA_ARGS__)

@@ -64,7 +64,8 @@ inline std::string ToString(const std::vector<const gert::Shape*>& shapes) {
 #define OP_LOGD(...) do {} while (0)
 #define OP_LOGI(...) do {} while (0)
 #define OP_LOGW(...) do {} while (0)
-#define OP_LOGE(op, ...) do { DlogRecord(OP_MODULE_ID, DLOG_ERROR, __VA_ARGS__); } while (0)
+#define OP_LOGE(op, format, ...) \
+    do { standin::log_error("[%s:%d] " format, __FILE__, __LINE__, ##__VA_ARGS__); } while (0)
 
 #define D_OP_LOGD OP_LOGD
 #define D_OP_LOGI OP_LOGI
