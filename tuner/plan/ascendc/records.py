@@ -43,6 +43,7 @@ class Platform(NamedTuple):
     cube_cores: int
     ub_bytes: int
     l2_bytes: int
+    soc: str = ""  # such as ascend910b1, if it is known
 
 
 class Tensor(NamedTuple):

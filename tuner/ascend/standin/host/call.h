@@ -1,0 +1,24 @@
+// A call of an operator, and how the runtime would plan it.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "../batch.h"
+#include "tiling_context.h"
+
+namespace standin {
+
+struct Call {
+    Platform platform;
+    gert::ComputeNodeInfo node;
+    bool infers_outputs;  // if so, the node's outputs hold only where the operator infers none
+};
+
+// Reads what tuner/plan/ascendc/calls.py writes.
+Call read_call(Reader& request);
+
+// Infers the call's outputs and fills `plan`, or returns why the operator refuses.
+std::optional<std::string> make_plan(Call& call, Plan& plan);
+
+}  // namespace standin
