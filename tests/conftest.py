@@ -19,6 +19,12 @@ def _own_device_locks(tmp_path_factory):
     os.environ["TUNER_LOCK_DIR"] = str(tmp_path_factory.mktemp("locks"))
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _own_compiled_files(pytestconfig):
+    """All workers and later runs share them, and the user's own cache is left alone."""
+    os.environ.setdefault("TUNER_CACHE_DIR", str(pytestconfig.cache.mkdir("compiled")))
+
+
 @pytest.fixture(autouse=True)
 def _no_curve(monkeypatch, request):
     """Drawing takes longer than the rest of most runs. A command in a process of its own draws."""

@@ -46,4 +46,5 @@ class PlatformFields:
             )
         own = usual[chips[0]]
         vector_cores, cube_cores, ub_bytes, l2_mib = (fields.get(n, own[n]) for n in _COUNTS)
-        return Platform(chips[0], own["family"], vector_cores, cube_cores, ub_bytes, l2_mib << 20)
+        counts = vector_cores, cube_cores, ub_bytes, l2_mib << 20
+        return Platform(chips[0], own["family"], *counts, (soc or self._socs[chips[0]][0]).lower())
