@@ -13,17 +13,35 @@ struct Counters {
     int64_t bytes, written_bytes, atomic_bytes, single_buffered_bytes, transfers;
     int64_t scalar_reads, barriers, syncs;
     int64_t vector_calls, light_bytes, heavy_bytes;
+
+    bool operator==(const Counters& other) const {
+        return __builtin_memcmp(this, &other, sizeof other) == 0;
+    }
 };
 
 struct Core {
     int64_t index;
     Counters counters;
-    uint64_t addresses;  // a digest of where in global memory it went, in order
+    uint64_t accesses;   // a digest of the tensors that it reached and the lengths, in order
+    uint64_t addresses;  // a digest of where that was, and of the limits that it broke
     int64_t made_up;     // how many of the values that it read were made up
+    int64_t full_syncs;  // the syncs that end only when every core has come to them
+    uint32_t flags_set;  // by CrossCoreSetFlag
     bool atomic;         // whether copies to global memory combine with what is there
+
+    // About how long it took to run here.
+    int64_t steps() const { return counters.vector_calls + counters.transfers + made_up; }
 };
 
 extern Core core;
+
+constexpr int64_t ceil_div(int64_t value, int64_t unit) { return (value + unit - 1) / unit; }
+constexpr int64_t whole_blocks(int64_t bytes) { return ceil_div(bytes, BLOCK_BYTES) * BLOCK_BYTES; }
+
+constexpr uint64_t mixed(uint64_t digest, uint64_t value) {
+    digest = (digest ^ value) * 0x9E3779B97F4A7C15;
+    return digest ^ (digest >> 29);
+}
 
 // Heavy: logarithms, exponentials, divisions, roots and reductions.
 enum class Weight { light, heavy };

@@ -30,4 +30,7 @@ enum class Fill { ordinary, varying, negative, small, large, zero };
 // Starts the sequence of made-up values again.
 void fill_with(Fill fill);
 
+// For memory of no known type, which the kernel reads through a raw pointer.
+void make_up_words(void* memory, int64_t bytes);
+
 }  // namespace standin

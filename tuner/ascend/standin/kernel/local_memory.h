@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "core.h"
+#include "modes.h"
 
 namespace standin {
 
@@ -28,6 +29,12 @@ struct Local {
 
 // What a __ubuf__ pointer points at, as far as the end of the buffer that holds it.
 Local local_at(const void* pointer, int bits = 8);
+
+// A tensor at an address that the kernel chose itself.
+Local placed(AscendC::TPosition position, int64_t offset, int64_t bytes, int bits);
+
+// Ends the count if the position is in the cube's memory.
+void require_ub(AscendC::TPosition position);
 
 // The __ubuf__ address of an offset. Its low 32 bits are the offset, as on the device.
 uint64_t local_address(int64_t offset);

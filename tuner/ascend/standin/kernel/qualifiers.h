@@ -26,7 +26,7 @@
 #define __cb__
 #define __cc__
 #define __fbuf__
-#define __tiling_data_ptr__
+#define __BLOCK_LOCAL__
 
 #define GM_ADDR __gm__ uint8_t*
 

@@ -23,9 +23,6 @@ struct Element {
     T operator/=(T value) const { return *this = T(*this) / value; }
 };
 
-// A tensor at an address that the kernel chose itself.
-Local placed(AscendC::TPosition position, int64_t offset, int64_t bytes, int bits);
-
 }  // namespace standin
 
 namespace AscendC {

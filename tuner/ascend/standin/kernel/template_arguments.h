@@ -1,0 +1,79 @@
+// Decodes a kernel's template arguments from its tiling key, as ASCENDC_TPL_ARGS_DECL packs them.
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+
+#include "dtypes.h"
+
+#define ASCENDC_TPL_1_BW 1
+#define ASCENDC_TPL_2_BW 2
+#define ASCENDC_TPL_4_BW 4
+#define ASCENDC_TPL_8_BW 8
+#define ASCENDC_TPL_UI_RANGE 0
+#define ASCENDC_TPL_UI_LIST 1
+#define ASCENDC_TPL_UI_MIX 2
+#define ASCENDC_TPL_AIV_ONLY 0
+#define ASCENDC_TPL_AIC_ONLY 1
+#define ASCENDC_TPL_MIX_AIV_1_0 4
+#define ASCENDC_TPL_MIX_AIC_1_0 5
+#define ASCENDC_TPL_MIX_AIC_1_1 6
+#define ASCENDC_TPL_MIX_AIC_1_2 7
+
+namespace standin {
+
+struct KeyField {
+    int bits;
+    // For an integer, whose field is a position among its values: how they are given, the
+    // number of ranges and their ends if there are any, and single values. Else it is empty.
+    std::initializer_list<int64_t> values;
+
+    constexpr int64_t decode(int64_t position) const {
+        const int64_t* next = values.begin();
+        if (values.size() == 0) return position;
+        if (*next++ != ASCENDC_TPL_UI_LIST) {
+            for (int64_t ranges = *next++; ranges > 0; --ranges, next += 2) {
+                if (position <= next[1] - next[0]) return next[0] + position;
+                position -= next[1] - next[0] + 1;
+            }
+        }
+        return next[position];
+    }
+};
+
+constexpr int64_t decode_key(uint64_t key, int index, std::initializer_list<KeyField> fields) {
+    const KeyField* field = fields.begin();
+    for (; index > 0; --index) key >>= field++->bits;
+    return field->decode(key & ~(~uint64_t{0} << 1 << (field->bits - 1)));
+}
+
+// The declaration may stand in any namespace. Defining this friend makes it known outside.
+struct KeyTag {
+    friend constexpr auto key_declaration(KeyTag);
+};
+
+template <class Declaration>
+struct DeclareKey {
+    friend constexpr auto key_declaration(KeyTag) { return Declaration(); }
+};
+
+}  // namespace standin
+
+#define ASCENDC_TPL_ARGS_DECL(op, ...)                                  \
+    struct StandinKey {                                                 \
+        static constexpr int64_t argument(uint64_t key, int index) {    \
+            return standin::decode_key(key, index, {__VA_ARGS__});      \
+        }                                                               \
+    };                                                                  \
+    static_assert(sizeof(standin::DeclareKey<StandinKey>) > 0);
+#define ASCENDC_TPL_UINT_DECL(name, bits, ...) {bits, {__VA_ARGS__}}
+#define ASCENDC_TPL_BOOL_DECL(...) {1, {}}
+#define ASCENDC_TPL_DTYPE_DECL(...) {8, {}}
+#define ASCENDC_TPL_DATATYPE_DECL(...) {8, {}}
+#define ASCENDC_TPL_FORMAT_DECL(...) {8, {}}
+#define ASCENDC_TPL_KERNEL_TYPE_DECL(...) {8, {}}
+#define ASCENDC_TPL_SEL(...)
+
+// The kernel's template parameters are given these as defaults.
+#define STANDIN_VALUE(index) key_declaration(standin::KeyTag()).argument(TILING_KEY_VAR, index)
+#define STANDIN_TYPE(index) typename TypeFromId<STANDIN_VALUE(index)>::type
