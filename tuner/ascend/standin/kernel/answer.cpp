@@ -117,7 +117,7 @@ Launch launch;
 
 std::string answer(Reader& request) {
     using std::to_string;
-    launch = {request.integer(), request.integer(), request.integer()};
+    launch = {request.integer(), request.integer()};
     violations.clear();
     Totals totals = run_launch(read_arguments(request));
     if (const int64_t excess = totals.ub_bytes - launch.ub_bytes; excess > 0) {

@@ -4,8 +4,6 @@
 #include <algorithm>
 #include <cinttypes>
 
-#include "queues.h"
-
 namespace standin {
 namespace {
 
@@ -79,8 +77,8 @@ void copy_padded(const Global& to, const Local& from, const DataCopyExtParams& r
 void fill_global(const Global& tensor, int64_t elements) {
     const int64_t bytes = elements * tensor.bits / 8;
     if (bytes <= 0) return;
-    const int64_t free = GetTPipePtr() ? GetTPipePtr()->rest().bytes : INT32_MAX;
-    const int64_t piece = std::clamp(free, BLOCK_BYTES, AscendC::MAX_REPEAT_TIMES * REPEAT_BYTES);
+    const int64_t piece =
+        std::clamp(local_bytes_left(), BLOCK_BYTES, AscendC::MAX_REPEAT_TIMES * REPEAT_BYTES);
     count_vector(Weight::light, std::min(bytes, piece));
     write_global(tensor.address, {bytes});
     core.counters.transfers += ceil_div(bytes, piece) - 1;

@@ -27,6 +27,7 @@ struct Core {
     int64_t made_up;     // how many of the values that it read were made up
     int64_t full_syncs;  // the syncs that end only when every core has come to them
     uint32_t flags_set;  // by CrossCoreSetFlag
+    int vector_scopes;   // how deep it is in code for the 950's vector registers
     bool atomic;         // whether copies to global memory combine with what is there
 
     // About how long it took to run here.

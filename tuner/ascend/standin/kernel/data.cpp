@@ -20,7 +20,7 @@ int64_t scattered(int64_t position, int64_t count) {
 
 int64_t next_position() {
     if (++core.made_up > MAX_MADE_UP) {
-        uncounted("a core reads over 16 million single values, or waits for one to change");
+        uncounted("it reads over 16 million single values on a core, or waits for one to change");
     }
     return core.made_up;
 }

@@ -9,8 +9,7 @@ namespace standin {
 
 struct Launch {
     int64_t block_dim;
-    int64_t vector_cores;  // of the platform
-    int64_t ub_bytes;      // that the kernel may use
+    int64_t ub_bytes;  // that the kernel may use
     int64_t cores_per_block = 1;
     bool is_cube_only = false, is_typed_for_key = false;
     uint8_t* workspace = nullptr;  // the kernel's own part, which follows the system's

@@ -163,11 +163,11 @@ void remember(int64_t offset, const void* values, int64_t bytes) {
     ub_values.store(offset, bytes, values);
 }
 
-Buffer* new_buffer(int64_t begin, int64_t bytes, bool single) {
+Buffer* new_buffer(int64_t begin, int64_t bytes) {
     const auto overlaps = [&](Buffer* old) { return old->begin < begin + bytes && begin < old->end; };
     live_buffers.erase(std::remove_if(live_buffers.begin(), live_buffers.end(), overlaps),
                        live_buffers.end());
-    all_buffers.push_back({begin, begin + bytes, single, Buffer::State::free});
+    all_buffers.push_back({begin, begin + bytes});
     if (bytes) live_buffers.push_back(&all_buffers.back());
     return &all_buffers.back();
 }

@@ -10,11 +10,9 @@ namespace standin {
 
 // What InitBuffer set aside, as offsets in the UB.
 struct Buffer {
-    enum class State { free, allocated, queued };
-
     int64_t begin, end;
-    bool single;  // the only buffer of a queue
-    State state;
+    bool is_allocated = false, was_allocated = false;
+    bool single = false;  // it is a queue's only buffer, and this tile had to wait for the last
 };
 
 // A LocalTensor of any type. Calls take this, so that they are not compiled again for each type.
@@ -48,13 +46,16 @@ bool load(const Local& tensor, int64_t index, void* value);
 void store(const Local& tensor, int64_t index, const void* value);
 void remember(int64_t offset, const void* values, int64_t bytes);
 
-Buffer* new_buffer(int64_t begin, int64_t bytes, bool single);
+Buffer* new_buffer(int64_t begin, int64_t bytes);
 void release_buffers();  // their addresses may be given out again
 
 // The kernel has laid claim to the UB up to `end`.
 void claim_local(int64_t end);
 // A call needs `bytes` of the UB beyond all that the kernel claims.
 void need_scratch(int64_t bytes);
+
+// What the pipe has not given out.
+int64_t local_bytes_left();
 
 // For the launch.
 void reset_local_memory();

@@ -19,21 +19,24 @@ Local all_of_buffer(Buffer* buffer) {
 
 void forget_pipe() { current_pipe = nullptr; }
 
+int64_t local_bytes_left() { return current_pipe ? current_pipe->rest().bytes : launch.ub_bytes; }
+
 bool Queue::HasIdleBuffer() const {
-    const auto is_free = [](const Buffer* buffer) { return buffer->state == Buffer::State::free; };
+    const auto is_free = [](const Buffer* buffer) { return !buffer->is_allocated; };
     return std::any_of(own_, own_ + buffers_, is_free);
 }
 
 void Queue::FreeTensor(const Local& tensor) {
-    if (tensor.buffer) tensor.buffer->state = Buffer::State::free;
+    if (tensor.buffer) tensor.buffer->is_allocated = false;
 }
 
 Local Queue::allocate() {
     for (int tried = 0; tried < buffers_; ++tried) {
         Buffer* buffer = own_[next_];
         if (++next_ == buffers_) next_ = 0;
-        if (buffer->state != Buffer::State::free) continue;
-        buffer->state = Buffer::State::allocated;
+        if (buffer->is_allocated) continue;
+        buffer->single = buffers_ == 1 && buffer->was_allocated;
+        buffer->is_allocated = buffer->was_allocated = true;
         return all_of_buffer(buffer);
     }
     violate(Limit::queue, "AllocTensor", 0, false,
@@ -69,25 +72,25 @@ int64_t Pool::take(int64_t bytes) {
     return next_ - whole_blocks(bytes);
 }
 
-void Pool::supply(Queue& queue, int buffers, int64_t bytes, bool single) {
+void Pool::supply(Queue& queue, int buffers, int64_t bytes) {
     require_ub(queue.source_);
     require_ub(queue.target_);
     check_range("InitBuffer", "number of buffers", buffers, Queue::MAX_BUFFERS);
     queue.buffers_ = std::min(buffers, Queue::MAX_BUFFERS);
     queue.next_ = queue.head_ = queue.queued_ = 0;
     for (int n = 0; n < queue.buffers_; ++n) {
-        queue.own_[n] = new_buffer(take(bytes), whole_blocks(bytes), single);
+        queue.own_[n] = new_buffer(take(bytes), whole_blocks(bytes));
     }
 }
 
 bool Pool::InitBuffer(Queue& queue, uint8_t buffers, uint32_t bytes) {
     note_queue(buffers);
-    supply(queue, buffers, bytes, buffers == 1);
+    supply(queue, buffers, bytes);
     return true;
 }
 
 bool Pool::InitBuffer(Queue& buffer, uint32_t bytes) {
-    supply(buffer, 1, bytes, false);
+    supply(buffer, 1, bytes);
     return true;
 }
 

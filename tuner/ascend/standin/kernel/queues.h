@@ -50,7 +50,7 @@ public:
 
 private:
     int64_t take(int64_t bytes);
-    void supply(Queue& queue, int buffers, int64_t bytes, bool single);
+    void supply(Queue& queue, int buffers, int64_t bytes);
 
     int64_t begin_ = 0, next_ = 0, end_ = INT64_MAX;
 };

@@ -39,7 +39,7 @@ Regions regions;
 
 uint8_t* reserve(uint64_t bytes) {
     void* range = mmap(nullptr, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (range == MAP_FAILED) uncounted("its tensors do not fit this machine's address space");
+    if (range == MAP_FAILED) uncounted("it has tensors that do not fit this machine's address space");
     return static_cast<uint8_t*>(range);
 }
 

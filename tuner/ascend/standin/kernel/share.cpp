@@ -21,7 +21,7 @@ sigjmp_buf after_crash;
 volatile sig_atomic_t is_in_kernel;
 std::vector<int> depths_of_queues;
 
-[[noreturn]] void depends_on_data(int = 0) { uncounted("its work depends on tensor data"); }
+[[noreturn]] void depends_on_data(int = 0) { uncounted("it does work that depends on tensor data"); }
 
 void crash_with(int number) {
     signal(number, SIG_DFL);

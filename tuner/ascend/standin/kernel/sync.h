@@ -72,7 +72,7 @@ void IBWait(const standin::Global&, const standin::Local&, int32_t block, int32_
 inline void InitDetermineComputeWorkspace(const standin::Global&, const standin::Local&) {}
 inline void NotifyNextBlock(const standin::Global&, const standin::Local&) {}
 inline void WaitPreBlock(const standin::Global&, const standin::Local&) {
-    standin::uncounted("its cores take turns (WaitPreBlock), which is not modelled");
+    standin::uncounted("it makes its cores take turns, which is not modelled");
 }
 
 // Modes 0 and 1 are among vector cores. A flag that no vector core has set is the cube's.

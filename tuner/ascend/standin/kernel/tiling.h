@@ -1,5 +1,5 @@
 // How a kernel gets its tiling data and tests its key. The generated unit defines
-// TILING_KEY_VAR, and StandinTilingData unless the kernel registers a type itself.
+// TILING_KEY_VAR, and StandinTilingData if the host has registered a type for that key.
 #pragma once
 
 #define TILING_KEY_IS(key) (TILING_KEY_VAR == (key))

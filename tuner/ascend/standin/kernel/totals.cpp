@@ -114,7 +114,6 @@ private:
                     "one core calls SyncAll %" PRId64 " times and another %" PRId64 ", so it hangs",
                     most, fewest);
         }
-        if (most) check_range("SyncAll", "number of cores", launch.cores(), launch.vector_cores);
     }
 
     const Arguments& arguments_;

@@ -1,0 +1,74 @@
+"""Find a kernel's entry, and make it and its tests of the tiling key fit to be compiled here."""
+
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from tuner.plan.ascendc.records import Config
+from tuner.plan.cpp.trees import Target, Trees
+from tuner.source.cpp.tokens import code
+
+NAME = "standin_kernel"  # an entry's own name may also be the C library's, such as `index`
+
+_ENTRY = re.compile(
+    r"(?:\btemplate\s*<(?P<parameters>[^;{}]*?)>[^;{}<>()]*?)?"
+    r"\b__global__\b[^;{}]*?\bvoid\s+(?P<name>\w+)\s*\("
+)
+_PARAMETER = re.compile(r"\s*(?P<declared>[^,=]*\w)(?P<default>\s*=[^,]*)?")
+_KEY_TEST = r"[\s(]*TILING_KEY_IS\s*\([\w\s]+\)[\s)]*"
+_KEY_BRANCH = re.compile(rf"\bif(?=\s*\((?:{_KEY_TEST}\|\|)*{_KEY_TEST}\)(?!\s*[&|)]))".encode())
+
+
+class Entry(NamedTuple):
+    file: Path
+    function: str
+
+    def callable_in(self, data: bytes) -> bytes:
+        """With the entry under `NAME`, and defaults that decode its template arguments."""
+        if b"__global__" not in data:
+            return data
+        edits = []
+        for match in _ENTRY.finditer(code(data)):
+            if match["name"] != self.function:
+                continue
+            parameters = _PARAMETER.finditer(match.string, *match.span("parameters"))
+            for index, parameter in enumerate(parameters):
+                is_type = parameter["declared"].startswith(("typename", "class"))
+                default = f" = STANDIN_{'TYPE' if is_type else 'VALUE'}({index})"
+                default += "\n" * (parameter["default"] or "").count("\n")
+                edits.append((parameter.end("declared"), parameter.end(), default))
+            edits.append((*match.span("name"), NAME))
+        for start, end, text in reversed(edits):
+            data = data[:start] + text.encode() + data[end:]
+        return data
+
+
+def entry_of(trees: Trees, type_: str, config: Config, target: Target) -> Entry | None:
+    """The file and the function that the definition names, or else those named like the type."""
+    stem = _squashed(config.options.get("opFile.value", type_))
+    names = [_squashed(config.options.get("opInterface.value", type_)), _squashed(type_), stem]
+    ranks = {}
+    for file in trees.sources:
+        is_named, is_own = _squashed(file.stem) == stem, file.is_relative_to(trees.folder)
+        if "op_kernel" not in file.parts or not (is_named or is_own):
+            continue
+        if trees.is_other_architectures(file, target):
+            continue
+        is_common = set(target.architectures).isdisjoint(file.parts)
+        functions = [match["name"] for match in _ENTRY.finditer(code(trees.read(file)))]
+        # A file that only includes its entry is taken at the definition's word.
+        for function in functions or [config.options.get("opInterface.value", file.stem)]:
+            rank = [*names, _squashed(function)].index(_squashed(function))
+            if is_named or (functions and rank < len(names)):
+                ranks[Entry(file, function)] = (not is_own, not is_named, is_common, rank)
+    return min(ranks, key=ranks.__getitem__, default=None)
+
+
+def with_constant_branches(data: bytes) -> bytes:
+    """So that the templates in the branches for other tiling keys are not instantiated."""
+    return _KEY_BRANCH.sub(b"if constexpr", data)
+
+
+def _squashed(name: str) -> str:
+    """Libraries differ in where the snake case of a type has its underscores."""
+    return name.replace("_", "").lower()
