@@ -1,7 +1,7 @@
 // The structs of kernel_tiling.h as tiling data, and how a tiling function takes either form.
 #pragma once
 
-#include "kernel_tiling.h"
+#include "../../kernel_tiling.h"
 
 // An operator may have a RmsNormTiling of its own. Only tiling_api.h puts ours in optiling.
 namespace standin::data {
