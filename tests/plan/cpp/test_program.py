@@ -16,6 +16,7 @@ from tests.plan.cpp.test_includes import lay_out
 from tests.support import cli, json_lines, replace_text
 from tuner.plan import timeout
 from tuner.plan.cpp import cache
+from tuner.plan.cpp.compiler import Compiler
 from tuner.space.load import load_space
 
 OP = "lib/math/halve"
@@ -28,13 +29,13 @@ long Share(long elements, long cores);
 long Unwritten(long elements);
 """,
     "lib/common/src/any_name.cpp": """#include "shares.h"
-#include "base/rounding.h"
+#include "arithmetic/rounding.h"
 long Share(long elements, long cores) {
     const long share = base::CeilDiv(elements, cores);
     return share < LEAST ? LEAST : share;
 }
 """,
-    "base/include/base/rounding.h": "namespace base { long CeilDiv(long a, long b); }\n",
+    "base/include/arithmetic/rounding.h": "namespace base { long CeilDiv(long a, long b); }\n",
     "base/src/rounding.cpp": "namespace base { long CeilDiv(long a, long b) "
     "{ return (a + b - 1) / b; } }\n",
     f"{OP}/op_host/halve_def.cpp": """#include "register/op_def_registry.h"
@@ -178,7 +179,7 @@ def test_nothing_is_compiled_for_new_values_or_for_a_copy_elsewhere(space, monke
     shutil.copytree("lib", "copy/lib")
     shutil.copytree("base", "copy/base")
     shutil.copy("halve.toml", "copy")
-    monkeypatch.setattr("tuner.plan.cpp.compiler.Compiler._run", lambda *_: pytest.fail("compiled"))
+    monkeypatch.setattr(Compiler, "_run", lambda *_: pytest.fail("compiled"))
     copy = load_space(Path("copy/halve.toml"))
     assert copy.plan_fields((16, 2, 0, 333))[0]["share"] == 333
 
@@ -199,7 +200,7 @@ def test_a_compile_error_is_one_message_with_the_file_and_the_line(folder):
 
 def test_a_missing_tree_is_named_by_what_it_lacks(folder):
     lay_out(FILES)
-    with pytest.raises(tuner.InputError, match=r"any_name.cpp:2: base/rounding.h was not found"):
+    with pytest.raises(tuner.InputError, match=r"any_name.cpp:2: arithmetic/rounding.h was not found"):
         tuner.plan(OP, {"shape": [8]})
 
 
