@@ -6,6 +6,7 @@ With no fields, it shows the plans for the workloads of the op's space.
 import argparse
 import json
 import logging
+import select
 import sys
 from collections.abc import Iterator
 from io import BufferedReader
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 
 _log = logging.getLogger(__name__)
 _PARTS = ("input", "platform", "constants")
+_PIPE_BYTES, _MAX_CHUNKS, _WRITER_SECONDS = 2**16, 32, 0.02
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -132,13 +134,23 @@ def _stream(planner: "OpPlanner", options: argparse.Namespace, out: Output) -> i
 def _waiting_lines() -> Iterator[dict[int, bytes]]:
     """Lines by their numbers, as many as have arrived: a caller may wait for each answer."""
     stream, rest, number = cast(BufferedReader, sys.stdin.buffer), b"", 1
-    while chunk := stream.read1(limits.LINE_BYTES) or (rest and b"\n"):
+    while chunk := _arrived(stream) or (rest and b"\n"):
         *lines, rest = (rest + chunk).split(b"\n")
         short = [*takewhile(lambda line: len(line) < limits.LINE_BYTES, lines)]
         yield dict(enumerate(short, number))
         number += len(short)
         if len(short) < len(lines) or len(rest) > limits.LINE_BYTES:  # it may have no end
             raise InputError(f"standard input, line {number}: {textfile.LONG_LINE}")
+
+
+def _arrived(stream: BufferedReader) -> bytes:
+    """A writer that has filled the pipe has more, and larger batches share more calls."""
+    chunks = [stream.read1(_PIPE_BYTES)]
+    while len(chunks[-1]) > _PIPE_BYTES // 2 and len(chunks) < _MAX_CHUNKS:
+        if not select.select([stream], [], [], _WRITER_SECONDS)[0]:
+            break
+        chunks.append(stream.read1(_PIPE_BYTES))
+    return b"".join(chunks)
 
 
 def _question(

@@ -200,7 +200,9 @@ def test_a_compile_error_is_one_message_with_the_file_and_the_line(folder):
 
 def test_a_missing_tree_is_named_by_what_it_lacks(folder):
     lay_out(FILES)
-    with pytest.raises(tuner.InputError, match=r"any_name.cpp:2: arithmetic/rounding.h was not found"):
+    with pytest.raises(
+        tuner.InputError, match=r"any_name.cpp:2: arithmetic/rounding.h was not found"
+    ):
         tuner.plan(OP, {"shape": [8]})
 
 

@@ -1,6 +1,6 @@
 """Which of an operator's chips a workload runs on, and what its tiling is told of that chip."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from typing import Any
 
 from tuner import socs
@@ -22,6 +22,7 @@ class PlatformFields:
         self._socs = {chip: socs.socs_of_chip(chip) for chip in definition.configs}
         self.socs = tuple(dict.fromkeys(soc for own in self._socs.values() for soc in own))
         self.unknown_chips = tuple(chip for chip, own in self._socs.items() if not own)
+        self._records: dict[Hashable, Platform] = {}
 
     def check(self, fields: Fields) -> Fields:
         for name in _COUNTS:
@@ -33,6 +34,11 @@ class PlatformFields:
         return {name: int(text) if text.isdecimal() else text for name, text in texts.items()}
 
     def record(self, soc: str | None, fields: Fields) -> Platform:
+        if (key := (soc, *map(fields.get, ("family", *_COUNTS)))) not in self._records:
+            self._records[key] = self._record(soc, fields)
+        return self._records[key]
+
+    def _record(self, soc: str | None, fields: Fields) -> Platform:
         usual = {chip: socs.platform_of(own[0]) for chip, own in self._socs.items() if own}
         if soc:
             chips = [chip for chip in usual if socs.is_of_chip(soc, chip)]

@@ -2,8 +2,9 @@
 
 import json
 import tomllib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from contextlib import suppress
+from functools import cache
 from itertools import zip_longest
 from math import prod
 from typing import Annotated, Any, NotRequired
@@ -14,7 +15,6 @@ from typing_extensions import TypedDict  # pydantic needs this one before Python
 from tuner.errors import InputError, explain, unknown
 from tuner.io import limits
 from tuner.plan.ascendc.records import (
-    Attribute,
     Call,
     Config,
     Definition,
@@ -49,6 +49,11 @@ _SCALARS: dict[str, Any] = {
 }
 _SHORTHAND = ("shape", "dtype", "format")
 
+_Kind = tuple[str, str]
+"""A dtype and a format."""
+_Said = tuple[str | None, str | None]
+"""What a workload gives of them."""
+
 
 class WorkloadFields:
     """The `Signature` of a workload: one tensor for every required input, or each in `inputs`."""
@@ -60,6 +65,7 @@ class WorkloadFields:
     def __init__(self, definition: Definition) -> None:
         self._definition = definition
         self._attributes = {attribute.name: attribute for attribute in definition.attributes}
+        self._kinds: dict[Hashable, list[_Kind]] = {}
 
     def check(self, fields: Fields) -> Fields:
         given = {name: fields[name] for name in self.names if fields.get(name) is not None}
@@ -99,24 +105,30 @@ class WorkloadFields:
 
     def call(self, fields: Fields, platform: Platform) -> Call:
         """`fields` have been checked."""
-        config = self._definition.configs[platform.chip]
-        inputs = _given("inputs", config.inputs, fields.get("inputs"))
+        config, listed = self._definition.configs[platform.chip], fields.get("outputs")
+        outputs: list[list[Fields]] = [[]] * len(config.outputs)
+        if listed is not None:
+            outputs = _given("outputs", config.outputs, listed)
         if fields.get("inputs") is None:
-            inputs = self._alike(config, fields, platform.chip)
-        outputs = _given("outputs", config.outputs, fields.get("outputs"))
-        parameters, tensors = (*config.inputs, *config.outputs), (*inputs, *outputs)
-        column = self._column(parameters, tensors, platform.chip)
-        if fields.get("outputs") is None:
-            first = next((own for own in inputs if own), [{"shape": ()}])
+            inputs = _alike(config, fields)
+        else:
+            inputs = _given("inputs", config.inputs, fields["inputs"])
+        every = *inputs, *outputs
+        said = [(own[0].get("dtype"), own[0].get("format")) if own else None for own in every]
+        if (key := (platform.chip, *said)) not in self._kinds:
+            self._kinds[key] = self._kinds_for(platform.chip, said)
+        kinds = self._kinds[key]
+        if listed is None:
+            first = next(filter(None, inputs), [{"shape": ()}])
             shapes: list[Fields] = [{"shape": tensor["shape"]} for tensor in first]
             outputs = [shapes if each.kind == "dynamic" else shapes[:1] for each in config.outputs]
         attrs = fields.get("attrs") or {}
         return Call(
             platform,
-            _filled(config.inputs, inputs, column),
-            _filled(config.outputs, outputs, column),
-            tuple(attrs.get(each.name, each.default) for each in self._definition.attributes),
-            infers_outputs=fields.get("outputs") is None,
+            _filled(inputs, kinds),
+            _filled(outputs, kinds[len(inputs) :]),
+            tuple([attrs.get(each.name, each.default) for each in self._definition.attributes]),
+            infers_outputs=listed is None,
         )
 
     def shown(self, fields: Fields) -> Fields:
@@ -137,50 +149,42 @@ class WorkloadFields:
                 shown[key] = kinds
         return {**shown, **attrs}
 
-    def _alike(self, config: Config, fields: Fields, chip: str) -> list[list[Fields]]:
-        """An input that cannot have the dtype, such as a tensor of indices, takes its own."""
-        tensor = {name: fields[name] for name in _SHORTHAND if fields.get(name) is not None}
-        needed = [each for each in config.inputs if each.kind != "optional"] or config.inputs[:1]
-        takers = [each for each in needed if tensor.get("dtype") in each.dtypes] or needed
-        return [
-            [tensor if each is takers[0] else {"shape": tensor["shape"]}] if each in needed else []
-            for each in config.inputs
-        ]
-
-    def _column(
-        self, parameters: Sequence[Parameter], tensors: Sequence[Sequence[Fields]], chip: str
-    ) -> int:
-        """The position in the definition's lists that suits the given dtypes and formats best."""
-        given = [(each, own[0]) for each, own in zip(parameters, tensors, strict=True) if own]
-        for each, tensor in given:
-            if each.dtypes and tensor.get("dtype", each.dtypes[0]) not in each.dtypes:
+    def _kinds_for(self, chip: str, said: Sequence[_Said | None]) -> list[_Kind]:
+        """Each parameter's, from the position in the definition's lists that suits best."""
+        config = self._definition.configs[chip]
+        parameters = *config.inputs, *config.outputs
+        given = [(each, *own) for each, own in zip(parameters, said, strict=True) if own]
+        for each, dtype, _ in given:
+            if each.dtypes and dtype not in (None, *each.dtypes):
                 raise Refusal(
                     f"{self._definition.type} takes {', '.join(dict.fromkeys(each.dtypes))} "
-                    f"as {each.name} on {chip}, not {tensor['dtype']!r:.60}"
+                    f"as {each.name} on {chip}, not {dtype!r:.60}"
                 )
-        usual = next((tensor["dtype"] for _, tensor in given if "dtype" in tensor), None)
+        usual = next((dtype for _, dtype, _ in given if dtype), None)
 
         def fit(column: int) -> tuple[int, int, int]:
-            dtypes = [(_at(p.dtypes, column), tensor.get("dtype")) for p, tensor in given]
             return (
-                sum(dtype == wanted for dtype, wanted in dtypes),
-                sum(_at(p.formats, column) == tensor.get("format", "ND") for p, tensor in given),
-                sum(_at(each.dtypes, column) == usual for each in parameters),
+                sum(_kind(each, column)[0] == dtype for each, dtype, _ in given),
+                sum(_kind(each, column)[1] == (format_ or "ND") for each, _, format_ in given),
+                sum(_kind(each, column)[0] == usual for each in parameters),
             )
 
-        return max(range(max(len(each.dtypes) for each in parameters)), key=fit, default=0)
+        columns = range(max((len(each.dtypes) for each in parameters), default=0))
+        column = max(columns, key=fit, default=0)
+        return [_kind(each, column) for each in parameters]
 
     def _attribute(self, name: str, value: Any) -> Any:
         if name not in self._attributes:
             raise InputError(f"attrs: {unknown('attribute', name, self._attributes)}")
         try:
-            return _adapter(self._attributes[name]).validate_python(value)
+            return _adapter(self._attributes[name].type).validate_python(value)
         except ValidationError as error:
             raise InputError(f"attrs.{name}{_place(explain(error))}") from None
 
 
-def _adapter(attribute: Attribute) -> TypeAdapter[Any]:
-    *lists, scalar = attribute.type.split("_")
+@cache
+def _adapter(type_: str) -> TypeAdapter[Any]:
+    *lists, scalar = type_.split("_")
     kind = _SCALARS[scalar]
     for _ in lists:
         kind = tuple[kind, ...]  # type: ignore[valid-type]
@@ -228,10 +232,8 @@ def _listed(entry: Any) -> list[Fields]:
 
 
 def _given(
-    key: str, parameters: Sequence[Parameter], entries: Sequence[Any] | None
+    key: str, parameters: Sequence[Parameter], entries: Sequence[Any]
 ) -> list[list[Fields]]:
-    if entries is None:
-        return [[] for _ in parameters]
     names = ", ".join(each.name for each in parameters)
     if len(entries) > len(parameters):
         advice = "the tensors of a dynamic one go in a list of their own"
@@ -247,20 +249,40 @@ def _given(
     return given
 
 
-def _filled(
-    parameters: Sequence[Parameter], given: Sequence[Sequence[Fields]], column: int
-) -> Tensors:
-    def tensors(each: Parameter, own: Sequence[Fields]) -> Iterator[Tensor]:
-        dtype, format_ = _at(each.dtypes, column) or "undefined", _at(each.formats, column) or "ND"
-        for fields in own:
-            yield Tensor(**{"dtype": dtype, "format": format_, **fields})
+def _alike(config: Config, tensor: Fields) -> list[list[Fields]]:
+    """The first input that can have the dtype gets it, and the others what goes with that."""
+    needed = [each for each in config.inputs if each.kind != "optional"] or config.inputs[:1]
+    dtype = tensor.get("dtype")
+    others: list[Fields] = [{"shape": tensor["shape"]}]
+    taker = next((each for each in needed if dtype in each.dtypes), needed and needed[0])
+    return [
+        [tensor] if each is taker else others if each in needed else [] for each in config.inputs
+    ]
 
-    return tuple(tuple(tensors(*pair)) for pair in zip(parameters, given, strict=True))
+
+def _filled(given: Sequence[Sequence[Fields]], kinds: Sequence[_Kind]) -> Tensors:
+    return tuple(
+        [
+            tuple(
+                [
+                    Tensor(
+                        t["shape"],
+                        t.get("dtype") or dtype,
+                        t.get("format") or format_,
+                        t.get("values"),
+                    )
+                    for t in own
+                ]
+            )
+            for own, (dtype, format_) in zip(given, kinds, strict=False)
+        ]
+    )
 
 
-def _at(choices: Sequence[str], column: int) -> str | None:
+def _kind(parameter: Parameter, column: int) -> _Kind:
     """A list that is shorter than the others ends in what goes with the rest."""
-    return choices[min(column, len(choices) - 1)] if choices else None
+    dtypes, formats = parameter.dtypes or ("undefined",), parameter.formats or ("ND",)
+    return dtypes[min(column, len(dtypes) - 1)], formats[min(column, len(formats) - 1)]
 
 
 def _value(text: str, is_list: bool) -> Any:
