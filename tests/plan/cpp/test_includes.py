@@ -36,6 +36,7 @@ def unit_of(text, *others, include=(), side="host"):
         ("a.h", "base/include/a.h", ["lib/math/other/op_host/a.h"]),
         ("x/a.h", "base/include/x/a.h", ["lib/common/y/a.h"]),
         ("../other/a.h", "lib/math/other/op_host/a.h", ["lib/common/a.h"]),
+        ("../inc/a.h", "lib/common/inc/op_host/a.h", ["base/inc/a.h"]),
         ("log/log.h", "base/include/log/log.h", []),
     ],
 )

@@ -43,9 +43,9 @@ class CompiledPlanner(Planner):
 
     def tiling_files(self, workloads: Sequence[Workload]) -> Sequence[Path]:
         platforms = {*map(self._platform_of, workloads)} or {self.platform.record(None, {})}
-        hosts = [self._builds.host(platform) for platform in platforms]
-        kernels = [self._builds.kernel(platform) for platform in platforms]
-        files = {file: data for side in (*hosts, *kernels) for file, data in side.files.items()}
+        files: dict[Path, bytes] = {}
+        for platform in platforms:
+            files |= {**self._builds.host(platform).files, **self._builds.kernel(platform).files}
         files = {file: files[file] for file in sorted(files) if languages.is_cpp(file)}
         self.sources = {**self.sources, **files}
         return [*files]

@@ -95,7 +95,13 @@ class Includes:
         if angled and is_systems:
             return []
         parts = tuple(part for part in Path(spelling).parts if part != "..")
-        found = _fitting(trees.named(parts[-1]), parts) if parts else []
+        named = trees.named(parts[-1]) if parts else []
+        own = [
+            f
+            for f in named
+            if f.is_relative_to(trees.roots[0]) and not trees.is_other_operators(f)
+        ]
+        found = _fitting(own, parts) or _fitting(named, parts)
         found = [f.resolve() for f in trees.nearest_first(found, includer, self._target)]
         found = [file for file in found if file != includer]
         if found and not trees.is_other_operators(found[0]):
