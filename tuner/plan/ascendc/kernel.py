@@ -22,6 +22,7 @@ from tuner.plan.ascendc.records import (
     Structure,
     Uncounted,
 )
+from tuner.plan.ascendc.vector_functions import marked
 from tuner.plan.cpp.compiler import BuildError, in_parallel
 from tuner.plan.cpp.includes import Includes, Recipe
 from tuner.plan.cpp.program import Program
@@ -120,7 +121,7 @@ class Kernel:
 
     def _rewritten(self, file: Path, data: bytes) -> bytes:
         assert self._entry
-        return with_constant_branches(self._entry.callable_in(data))
+        return marked(with_constant_branches(self._entry.callable_in(data)))
 
     def _run(
         self, program: Program | Uncounted, jobs: Sequence[Job], seconds: float

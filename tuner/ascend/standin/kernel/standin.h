@@ -18,5 +18,10 @@
 #include "tiling.h"
 #include "traits.h"
 
+#include "library/library.h"
+#if __NPU_ARCH__ == 3510
+#include "registers/registers.h"
+#endif
+
 #define ASC_DEVKIT_MAJOR 9
 #define ASC_DEVKIT_MINOR 0
