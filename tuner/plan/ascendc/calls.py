@@ -10,15 +10,11 @@ from typing import Any
 
 from tuner.errors import InputError
 from tuner.plan.ascendc.records import Call, Definition, HostPlan, Parameter, Tensor, Tensors
+from tuner.plan.ascendc.structures import CODES
 from tuner.plan.cpp.batch import line
 from tuner.records import Failure
 
 _Words = Iterator[int | float | str]
-_CODES = {
-    **{"bool": "?", "int8": "b", "uint8": "B", "int16": "h", "uint16": "H"},
-    **{"int32": "i", "uint32": "I", "int64": "q", "uint64": "Q"},
-    **{"float16": "e", "float32": "f", "float64": "d"},
-}
 
 
 def request_for(definition: Definition, call: Call) -> str:
@@ -61,7 +57,7 @@ def _arguments(parameters: Sequence[Parameter], arguments: Tensors) -> _Words:
         for tensor in tensors:
             yield from (tensor.dtype, tensor.format)
             yield from _value(tensor.shape)
-            yield from _value(tuple(_data(parameter.name, tensor)))
+            yield from _value(tuple(packed_values(parameter.name, tensor)))
 
 
 def _value(value: Any) -> _Words:
@@ -74,15 +70,16 @@ def _value(value: Any) -> _Words:
         yield value
 
 
-def _data(name: str, tensor: Tensor) -> bytes:
+def packed_values(name: str, tensor: Tensor) -> bytes:
+    """The bytes that the tensor would hold; none if it has no `values`."""
     if not tensor.values:
         return b""
-    if tensor.dtype not in (*_CODES, "bfloat16"):
+    if tensor.dtype not in (*CODES, "bfloat16"):
         raise InputError(f"{name}: a tensor of {tensor.dtype} cannot have `values`")
     try:
         if tensor.dtype == "bfloat16":
             return b"".join(map(_bfloat16, tensor.values))
-        return struct.pack(f"<{len(tensor.values)}{_CODES[tensor.dtype]}", *tensor.values)
+        return struct.pack(f"<{len(tensor.values)}{CODES[tensor.dtype]}", *tensor.values)
     except (struct.error, OverflowError):
         raise InputError(f"{name}: its `values` do not all fit {tensor.dtype}") from None
 

@@ -7,7 +7,7 @@ import math
 from functools import lru_cache
 from typing import Any
 
-from tuner.plan.ascendc.calls import _data as packed_values
+from tuner.plan.ascendc.calls import packed_values
 from tuner.plan.ascendc.dtypes import DTYPES
 from tuner.plan.ascendc.records import (
     Call,

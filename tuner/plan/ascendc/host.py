@@ -1,6 +1,5 @@
 """An operator's host code, compiled for one family of chips: its plans, and their fields."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -17,6 +16,7 @@ from tuner.plan.ascendc.structures import (
     decoded,
     describing_source,
     layouts_from,
+    likely_types,
 )
 from tuner.plan.cpp.compiler import BuildError
 from tuner.plan.cpp.includes import Recipe
@@ -104,29 +104,13 @@ class Host:
         return self._layouts_of(program, values).structures if program else {}
 
     def _describer(self, name: str) -> Program | None:
-        """With no name, the data was copied as bytes: it is of a type that the kernel shares."""
         folder = self._recipe.trees.folder
-        name = name.replace("(anonymous namespace)::", "")
-        if name:
-            own = [each for each in self._classes if each.name == name.partition("<")[0]]
-            types = {name: each.file for each in own[:1]}
-        else:
-            types = {
-                each.name: each.file
-                for each in self._classes
-                if "op_kernel" in each.file.parts
-                and each.file.is_relative_to(folder)
-                and re.search("tiling", each.name.rpartition("::")[2], re.IGNORECASE)
-                and not each.is_template
-            }
+        if not (types := likely_types(name, self._classes, folder)):
+            return None
         unit = folder / "op_host" / "<structures>.cpp"
         generated = {unit: describing_source(types, self._classes)}
         try:
-            return (
-                Program(replace(self._recipe, units=(unit,), generated=generated))
-                if types
-                else None
-            )
+            return Program(replace(self._recipe, units=(unit,), generated=generated))
         except BuildError:
             return None
 

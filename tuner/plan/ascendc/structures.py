@@ -14,10 +14,17 @@ from tuner.plan.ascendc.records import Layouts, Member, Structure
 from tuner.records import Fields
 from tuner.source.cpp.tokens import code
 
-_CODES = {
-    **{"bool": "?", "int8_t": "b", "uint8_t": "B", "int16_t": "h", "uint16_t": "H"},
-    **{"int32_t": "i", "uint32_t": "I", "int64_t": "q", "uint64_t": "Q"},
-    **{"float": "f", "double": "d"},
+CODES = {
+    "bool": "?",
+    **{f"int{8 * struct.calcsize(letter)}": letter for letter in "bhiq"},
+    **{f"uint{8 * struct.calcsize(letter)}": letter for letter in "BHIQ"},
+    **{f"float{8 * struct.calcsize(letter)}": letter for letter in "efd"},
+}
+"""The `struct` module's letter for each dtype."""
+_CODES = {f"{dtype}_t": CODES[dtype] for dtype in CODES} | {
+    "bool": "?",
+    "float": "f",
+    "double": "d",
 }
 _ATTRIBUTE = re.compile(r"\balignas\s*\([^;{]*?\)|\b__attribute__\s*\(\([^;{]*?\)\)+|\[\[.*?\]\]")
 _BRACE = re.compile(
@@ -52,6 +59,20 @@ def _classes(file: Path, text: str) -> Iterator[Class]:
             name = "::".join(scope[2] for scope in (*scopes, opening) if scope[2])
             is_template = text[: opening.start()].rstrip().endswith(">")
             yield Class(name, file, text[opening.start() : brace.end()], is_template)
+
+
+def likely_types(name: str, classes: Sequence[Class], operator: Path) -> dict[str, Path]:
+    """The type of that name and its file. Data with no name has a type that the kernel shares."""
+    if name := name.replace("(anonymous namespace)::", ""):
+        files = [each.file for each in classes if each.name == name.partition("<")[0]]
+        return {name: files[0]} if files else {}
+    return {
+        each.name: each.file
+        for each in classes
+        if each.file.is_relative_to(operator / "op_kernel")
+        and "tiling" in each.name.rpartition("::")[2].lower()
+        and not each.is_template
+    }
 
 
 def describing_source(types: Mapping[str, Path], classes: Sequence[Class]) -> bytes:

@@ -10,6 +10,8 @@
 namespace optiling {
 
 using OP_CHECK_FUNC = ge::graphStatus (*)(const ge::Operator&, ge::AscendString&);
+using PARAM_GENERALIZE_FUNC = ge::graphStatus (*)(const ge::Operator&, const ge::AscendString&,
+                                                  ge::AscendString&);
 
 class OpCheckFuncHelper {
 public:
@@ -20,10 +22,6 @@ public:
 
 #define FUNC_CHECK_SUPPORTED "check_supported"
 #define FUNC_OP_SELECT_FORMAT "op_select_format"
-
-// A method that has no bearing on a plan. It takes what CANN's takes.
-#define STANDIN_IGNORED(method, ...) \
-    auto& method(__VA_ARGS__) { return *this; }
 
 namespace ops {
 
@@ -157,7 +155,12 @@ public:
     STANDIN_IGNORED(SetOpSelectFormat, optiling::OP_CHECK_FUNC)
     STANDIN_IGNORED(SetOpSupportInfo, optiling::OP_CHECK_FUNC)
     STANDIN_IGNORED(SetOpSpecInfo, optiling::OP_CHECK_FUNC)
+    STANDIN_IGNORED(SetParamGeneralize, optiling::PARAM_GENERALIZE_FUNC)
     STANDIN_IGNORED(LaunchWithZeroEleOutputTensors, bool)
+
+    // Definitions pass these on to an OpCheckFuncHelper.
+    optiling::OP_CHECK_FUNC GetCheckSupport() const { return nullptr; }
+    optiling::OP_CHECK_FUNC GetOpSelectFormat() const { return nullptr; }
 
     std::string json() const;
 
@@ -232,7 +235,7 @@ std::string definitions_json();
 
 }  // namespace standin
 
-#define OP_ADD(type, ...)                                                   \
+#define OP_ADD(type, ...)                                                    \
     static const bool standin_definition_##type = ::standin::add_definition( \
         [](void (*visit)(const ::ops::OpDef&)) { visit(type(#type)); })
 

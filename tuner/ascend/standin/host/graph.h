@@ -1,11 +1,14 @@
 // The graph engine's classes. Only its shapes work: the rest serves code that no plan runs.
 #pragma once
 
+#include <memory>
 #include <vector>
 
 #include "types.h"
 
 namespace ge {
+
+using std::shared_ptr;
 
 class Shape {
 public:
@@ -75,3 +78,24 @@ public:
 };
 
 }  // namespace ge
+
+namespace standin {
+
+// A prototype repeats the definition, so its chain of clauses is only parsed.
+struct Prototype {
+    constexpr Prototype clause() const { return {}; }
+    constexpr bool end() const { return true; }
+};
+
+}  // namespace standin
+
+#define REG_OP(type) static_assert(::standin::Prototype()
+#define INPUT(...) clause()
+#define OPTIONAL_INPUT(...) clause()
+#define DYNAMIC_INPUT(...) clause()
+#define OUTPUT(...) clause()
+#define DYNAMIC_OUTPUT(...) clause()
+#define ATTR(...) clause()
+#define REQUIRED_ATTR(...) clause()
+#define DATATYPE(...) clause()
+#define OP_END_FACTORY_REG(type) end());

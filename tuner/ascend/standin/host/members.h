@@ -64,11 +64,11 @@ private:
 
 }  // namespace standin
 
-#define STANDIN_MEMBER_NAME(name)                              \
-    struct standin_member_##name {                             \
-        static constexpr const char* text = #name;             \
-        template <class StandinOwner>                          \
+#define STANDIN_MEMBER_NAME(name)                                \
+    struct standin_member_##name {                               \
+        static constexpr const char* text = #name;               \
+        template <class StandinOwner>                            \
         static auto pointer() -> decltype(&StandinOwner::name) { \
-            return &StandinOwner::name;                        \
-        }                                                      \
+            return &StandinOwner::name;                          \
+        }                                                        \
     };

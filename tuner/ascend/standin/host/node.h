@@ -60,6 +60,9 @@ public:
     size_t GetIrOutputsNum() const { return outputs.parameters.size(); }
     const CompileTimeTensorDesc* GetInputTdInfo(size_t i) const { return inputs.at(i); }
     const CompileTimeTensorDesc* GetOutputTdInfo(size_t i) const { return outputs.at(i); }
+    CompileTimeTensorDesc* MutableOutputTdInfo(size_t i) const {
+        return const_cast<Tensor*>(outputs.at(i));
+    }
     const AnchorInstanceInfo* GetInputInstanceInfo(size_t i) const { return inputs.parameter(i); }
     const AnchorInstanceInfo* GetOutputInstanceInfo(size_t i) const {
         return outputs.parameter(i);

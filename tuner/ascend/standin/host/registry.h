@@ -7,6 +7,10 @@
 #include "inference_context.h"
 #include "tiling_context.h"
 
+// A chained method that has no bearing on a plan, with the parameters that CANN's has.
+#define STANDIN_IGNORED(method, ...) \
+    auto& method(__VA_ARGS__) { return *this; }
+
 namespace standin {
 
 // Where two files register the same function for a type, the first stands.
@@ -50,7 +54,8 @@ public:
     template <class CompileInfo>
     OpImplRegisterV2& TilingParse(TilingParseFunc function) {
         return parse_with(function, [] {
-            return own(new CompileInfo(), [](void* info) { delete static_cast<CompileInfo*>(info); });
+            const auto destroy = [](void* info) { delete static_cast<CompileInfo*>(info); };
+            return own(new CompileInfo(), destroy);
         });
     }
 
@@ -69,25 +74,21 @@ public:
         return *this;
     }
 
-    // The rest has no bearing on a plan.
     using Indices = std::initializer_list<int32_t>;
-    OpImplRegisterV2& InputsDataDependency(Indices) { return *this; }
-    OpImplRegisterV2& HostInputs(Indices) { return *this; }
-    OpImplRegisterV2& NullableOutputs(Indices) { return *this; }
-    OpImplRegisterV2& OutputShapeDependOnCompute(Indices) { return *this; }
-    OpImplRegisterV2& TilingInputsDataDependency(Indices,
-                                                 std::initializer_list<TilingPlacement> = {}) {
-        return *this;
-    }
-    OpImplRegisterV2& InferShapeRange(InferShapeRangeKernelFunc) { return *this; }
-    OpImplRegisterV2& InferFormat(UINT32 (*)(InferFormatContext*)) { return *this; }
-    OpImplRegisterV2& GenSimplifiedKey(UINT32 (*)(TilingContext*, char*)) { return *this; }
-    OpImplRegisterV2& OpExecuteFunc(UINT32 (*)(OpExecuteContext*)) { return *this; }
-
-    template <class Function>
-    OpImplRegisterV2& ExceptionDumpParseFunc(Function) {
-        return *this;
-    }
+    STANDIN_IGNORED(InputsDataDependency, Indices)
+    STANDIN_IGNORED(TilingInputsDataDependency, Indices, std::vector<TilingPlacement> = {})
+    STANDIN_IGNORED(HostInputs, Indices)
+    STANDIN_IGNORED(NullableOutputs, Indices)
+    STANDIN_IGNORED(OutputShapeDependOnCompute, Indices)
+    STANDIN_IGNORED(InferShapeRange, InferShapeRangeKernelFunc)
+    STANDIN_IGNORED(InferFormat, UINT32 (*)(InferFormatContext*))
+    STANDIN_IGNORED(GenSimplifiedKey, UINT32 (*)(TilingContext*, char*))
+    STANDIN_IGNORED(OpExecuteFunc, UINT32 (*)(OpExecuteContext*))
+    STANDIN_IGNORED(ExceptionDumpParseFunc, ...)
+    STANDIN_IGNORED(CalcOpParam, ...)
+    STANDIN_IGNORED(GenerateTask, ...)
+    STANDIN_IGNORED(CheckSupport, ...)
+    STANDIN_IGNORED(OpSelectFormat, ...)
 
 private:
     static std::shared_ptr<void> own(void* info, void (*destroy)(void*));
@@ -98,12 +99,10 @@ private:
 
 }  // namespace gert
 
-#define VAR_UNUSED __attribute__((unused))
-
 #define STANDIN_PASTE(a, b) a##b
 #define STANDIN_NUMBERED(name, number) STANDIN_PASTE(name, number)
 
-#define IMPL_OP(type)                                                                      \
+#define IMPL_OP(type)                                                                        \
     static ::gert::OpImplRegisterV2 STANDIN_NUMBERED(standin_implementation_, __COUNTER__) = \
         ::gert::OpImplRegisterV2(#type)
 #define IMPL_OP_OPTILING IMPL_OP
@@ -111,4 +110,3 @@ private:
 
 // Tiling on the device runs the same function.
 #define DEVICE_IMPL_OP_OPTILING IMPL_OP
-#define ASCENDC_EXTERN_C

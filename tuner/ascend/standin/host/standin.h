@@ -27,6 +27,13 @@
 #include <unordered_set>
 #include <vector>
 
+// CANN's headers declare these globally, and operators name them so.
+using std::map;
+using std::string;
+using std::vector;
+
+#include "acl.h"
+#include "annotations.h"
 #include "definition.h"
 #include "graph.h"
 #include "inference_context.h"

@@ -68,7 +68,7 @@ void TilingDef::SetDataPtr(void* data) {
 void TilingDef::SaveToBuffer(void* buffer, size_t capacity) {
     if (!own_data_) return;
     if (data_size_ > capacity) {
-        standin::log_error("%s has %zu bytes, but room for %zu", class_name_, data_size_, capacity);
+        standin::log_error("%s does not fit in %zu bytes", class_name_, capacity);
         return;
     }
     std::memcpy(buffer, data_ptr_, data_size_);

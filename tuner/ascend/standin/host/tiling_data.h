@@ -74,33 +74,33 @@ bool register_tiling_data(const char* type, Describe describe);
 
 }  // namespace standin
 
-#define BEGIN_TILING_DATA_DEF(name)                                                 \
-    class name : public ::optiling::TilingDef {                                     \
-    public:                                                                         \
-        name() : TilingDef(#name, typeid(name)) { finish(); }                       \
+#define BEGIN_TILING_DATA_DEF(name)                           \
+    class name : public ::optiling::TilingDef {               \
+    public:                                                   \
+        name() : TilingDef(#name, typeid(name)) { finish(); } \
         explicit name(void* data) : TilingDef(#name, typeid(name)) { finish(data); }
 
-#define TILING_DATA_FIELD_DEF(type, name)                                     \
-public:                                                                       \
-    void set_##name(type value) {                                             \
-        name##_value_ = value;                                                \
-        __builtin_memcpy(data_ptr_ + name##_at_, &value, sizeof value);       \
-    }                                                                         \
-    type get_##name() const { return name##_value_; }                         \
-                                                                              \
-private:                                                                      \
-    type name##_value_ = {};                                                  \
-    size_t name##_at_ =                                                       \
+#define TILING_DATA_FIELD_DEF(type, name)                               \
+public:                                                                 \
+    void set_##name(type value) {                                       \
+        name##_value_ = value;                                          \
+        __builtin_memcpy(data_ptr_ + name##_at_, &value, sizeof value); \
+    }                                                                   \
+    type get_##name() const { return name##_value_; }                   \
+                                                                        \
+private:                                                                \
+    type name##_value_ = {};                                            \
+    size_t name##_at_ =                                                 \
         add_field(#name, ::standin::number_type<type>(), sizeof(type), ::standin::kScalar);
 
-#define TILING_DATA_FIELD_DEF_ARR(type, length, name)                                   \
-public:                                                                                 \
-    void set_##name(const type* values) {                                               \
-        __builtin_memmove(get_##name(), values, (length) * sizeof(type));               \
-    }                                                                                   \
+#define TILING_DATA_FIELD_DEF_ARR(type, length, name)                                    \
+public:                                                                                  \
+    void set_##name(const type* values) {                                                \
+        __builtin_memmove(get_##name(), values, (length) * sizeof(type));                \
+    }                                                                                    \
     type* get_##name() const { return reinterpret_cast<type*>(data_ptr_ + name##_at_); } \
-                                                                                        \
-private:                                                                                \
+                                                                                         \
+private:                                                                                 \
     size_t name##_at_ = add_field(#name, ::standin::number_type<type>(), sizeof(type), length);
 
 #define TILING_DATA_FIELD_DEF_STRUCT(type, name) \
@@ -112,6 +112,6 @@ private:                                         \
 
 #define END_TILING_DATA_DEF };
 
-#define REGISTER_TILING_DATA_CLASS(type, name)          \
-    static const bool standin_data_##type##_##name =    \
+#define REGISTER_TILING_DATA_CLASS(type, name)       \
+    static const bool standin_data_##type##_##name = \
         ::standin::register_tiling_data(#type, ::standin::describe_tiling_data<name>);

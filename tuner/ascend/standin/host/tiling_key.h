@@ -66,4 +66,5 @@ uint64_t tiling_key(std::initializer_list<KeyArgument> arguments,
 #define ASCENDC_TPL_SEL(...)
 
 #define GET_TPL_TILING_KEY(...) standin_tiling_key({__VA_ARGS__})
-#define ASCENDC_TPL_SEL_PARAM(context, ...) (context)->SetTilingKey(GET_TPL_TILING_KEY(__VA_ARGS__))
+#define ASCENDC_TPL_SEL_PARAM(context, ...) \
+    (context)->SetTilingKey(GET_TPL_TILING_KEY(__VA_ARGS__))
