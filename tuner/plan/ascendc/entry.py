@@ -50,9 +50,9 @@ def entry_of(trees: Trees, type_: str, config: Config, target: Target) -> Entry 
     ranks = {}
     for file in trees.sources:
         is_named, is_own = _squashed(file.stem) == stem, file.is_relative_to(trees.folder)
-        if "op_kernel" not in file.parts or not (is_named or is_own):
+        if "op_kernel" not in file.parts or trees.is_other_architectures(file, target):
             continue
-        if trees.is_other_architectures(file, target):
+        if not (is_own or (is_named and "opFile.value" in config.options)):
             continue
         is_common = set(target.architectures).isdisjoint(file.parts)
         functions = [match["name"] for match in _ENTRY.finditer(code(trees.read(file)))]

@@ -39,62 +39,80 @@ inline constexpr int NO_CONFIG = 0;
     template <class T = void, bool isSetMask = true, const auto& config = standin::NO_CONFIG>
 #define STANDIN_INSTRUCTION(Name, weight) {#Name, standin::Weight::weight, isSetMask}
 
-#define STANDIN_UNARY(Name, weight)                                                              \
-    STANDIN_VECTOR_CALL void Name(const standin::Local& to, const standin::Local& a,             \
-                                  int32_t count) {                                               \
-        standin::elementwise(STANDIN_INSTRUCTION(Name, weight), to, a, {}, count);               \
-    }                                                                                            \
-    template <class T, const auto& config>                                                       \
-    standin::IfConfig<config> Name(const standin::Local& to, const standin::Local& a,            \
-                                   int32_t count) {                                              \
-        Name(to, a, count);                                                                      \
-    }                                                                                            \
-    STANDIN_VECTOR_CALL void Name(const standin::Local& to, const standin::Local& a,             \
-                                  standin::Mask mask, int64_t repeats,                           \
-                                  const UnaryRepeatParams& strides) {                            \
-        standin::elementwise(STANDIN_INSTRUCTION(Name, weight), to, a, mask, repeats, strides);  \
+// Kernels pass these calls as template arguments, so they have the API's exact parameters.
+#define STANDIN_UNARY(Name, weight)                                                             \
+    STANDIN_VECTOR_CALL void Name(const LocalTensor<T>& to, const LocalTensor<T>& a,            \
+                                  const int32_t& count) {                                       \
+        standin::elementwise(STANDIN_INSTRUCTION(Name, weight), to, a, {}, count);              \
+    }                                                                                           \
+    template <class T, const auto& config>                                                      \
+    standin::IfConfig<config> Name(const LocalTensor<T>& to, const LocalTensor<T>& a,           \
+                                   int32_t count) {                                             \
+        Name(to, a, count);                                                                     \
+    }                                                                                           \
+    STANDIN_VECTOR_CALL void Name(const standin::Local& to, const standin::Local& a,            \
+                                  standin::Mask mask, int64_t repeats,                          \
+                                  const UnaryRepeatParams& strides) {                           \
+        standin::elementwise(STANDIN_INSTRUCTION(Name, weight), to, a, mask, repeats, strides); \
     }
 
-#define STANDIN_BINARY(Name, weight)                                                             \
-    STANDIN_VECTOR_CALL void Name(const standin::Local& to, const standin::Local& a,             \
-                                  const standin::Local& b, int32_t count) {                      \
-        standin::elementwise(STANDIN_INSTRUCTION(Name, weight), to, a, b, count);                \
-    }                                                                                            \
-    template <class T, const auto& config>                                                       \
-    standin::IfConfig<config> Name(const standin::Local& to, const standin::Local& a,            \
-                                   const standin::Local& b, int32_t count) {                     \
-        Name(to, a, b, count);                                                                   \
-    }                                                                                            \
-    STANDIN_VECTOR_CALL void Name(const standin::Local& to, const standin::Local& a,             \
-                                  const standin::Local& b, standin::Mask mask, int64_t repeats,  \
-                                  const BinaryRepeatParams& strides) {                           \
-        standin::elementwise(STANDIN_INSTRUCTION(Name, weight), to, a, b, mask, repeats,         \
-                             strides);                                                           \
+// The forms that take tensors of any types.
+#define STANDIN_MIXED_BINARY(Name, weight)                                                      \
+    STANDIN_VECTOR_CALL void Name(const standin::Local& to, const standin::Local& a,            \
+                                  const standin::Local& b, int32_t count) {                     \
+        standin::elementwise(STANDIN_INSTRUCTION(Name, weight), to, a, b, count);               \
+    }                                                                                           \
+    STANDIN_VECTOR_CALL void Name(const standin::Local& to, const standin::Local& a,            \
+                                  const standin::Local& b, standin::Mask mask, int64_t repeats, \
+                                  const BinaryRepeatParams& p) {                                \
+        standin::elementwise(STANDIN_INSTRUCTION(Name, weight), to, a, b, mask, repeats, p);    \
     }
 
-#define STANDIN_WITH_SCALAR(Name, weight)                                                        \
-    STANDIN_VECTOR_CALL void Name(const standin::Local& to, standin::Operand a,                  \
-                                  standin::Operand b, int32_t count) {                           \
-        standin::elementwise(STANDIN_INSTRUCTION(Name, weight), to, standin::tensor_of(a, b),    \
-                             {}, count);                                                         \
-    }                                                                                            \
-    STANDIN_VECTOR_CALL void Name(const standin::Local& to, standin::Operand a,                  \
-                                  standin::Operand b, standin::Mask mask, int64_t repeats,       \
-                                  const UnaryRepeatParams& strides) {                            \
-        standin::elementwise(STANDIN_INSTRUCTION(Name, weight), to, standin::tensor_of(a, b),    \
-                             mask, repeats, strides);                                            \
+// The type of `repeats` is deduced, so that a number too large for the API's 8 bits still shows.
+#define STANDIN_BINARY(Name, weight)                                                         \
+    STANDIN_MIXED_BINARY(Name, weight)                                                       \
+    STANDIN_VECTOR_CALL void Name(const LocalTensor<T>& to, const LocalTensor<T>& a,         \
+                                  const LocalTensor<T>& b, const int32_t& count) {           \
+        standin::elementwise(STANDIN_INSTRUCTION(Name, weight), to, a, b, count);            \
+    }                                                                                        \
+    template <class T, const auto& config>                                                   \
+    standin::IfConfig<config> Name(const LocalTensor<T>& to, const LocalTensor<T>& a,        \
+                                   const LocalTensor<T>& b, int32_t count) {                 \
+        Name(to, a, b, count);                                                               \
+    }                                                                                        \
+    template <class T, bool isSetMask = true, class Repeats>                                 \
+    void Name(const LocalTensor<T>& to, const LocalTensor<T>& a, const LocalTensor<T>& b,    \
+              uint64_t mask, Repeats repeats, const BinaryRepeatParams& p) {                 \
+        standin::elementwise(STANDIN_INSTRUCTION(Name, weight), to, a, b, mask, repeats, p); \
+    }
+
+#define STANDIN_WITH_SCALAR(Name, weight)                                                      \
+    STANDIN_VECTOR_CALL void Name(const LocalTensor<T>& to, const LocalTensor<T>& a, const T&, \
+                                  const int32_t& count) {                                      \
+        standin::elementwise(STANDIN_INSTRUCTION(Name, weight), to, a, {}, count);             \
+    }                                                                                          \
+    STANDIN_VECTOR_CALL void Name(const standin::Local& to, standin::Operand a,                \
+                                  standin::Operand b, int32_t count) {                         \
+        standin::elementwise(STANDIN_INSTRUCTION(Name, weight), to, standin::tensor_of(a, b),  \
+                             {}, count);                                                       \
+    }                                                                                          \
+    STANDIN_VECTOR_CALL void Name(const standin::Local& to, standin::Operand a,                \
+                                  standin::Operand b, standin::Mask mask, int64_t repeats,     \
+                                  const UnaryRepeatParams& strides) {                          \
+        standin::elementwise(STANDIN_INSTRUCTION(Name, weight), to, standin::tensor_of(a, b),  \
+                             mask, repeats, strides);                                          \
     }
 
 // The same calls, where the template's arguments name the result's type and the operands'.
-#define STANDIN_TWO_TYPES(Name, Params)                                                          \
-    template <class T, class U, bool isSetMask = true, class A, class B>                         \
-    void Name(const standin::Local& to, const A& a, const B& b, int32_t count) {                 \
-        Name<T, isSetMask>(to, a, b, count);                                                     \
-    }                                                                                            \
-    template <class T, class U, bool isSetMask = true, class A, class B>                         \
-    void Name(const standin::Local& to, const A& a, const B& b, standin::Mask mask,              \
-              int64_t repeats, const Params& strides) {                                          \
-        Name<T, isSetMask>(to, a, b, mask, repeats, strides);                                    \
+#define STANDIN_TWO_TYPES(Name, Params)                                             \
+    template <class T, class U, bool isSetMask = true, class A, class B>            \
+    void Name(const standin::Local& to, const A& a, const B& b, int32_t count) {    \
+        Name<T, isSetMask>(to, a, b, count);                                        \
+    }                                                                               \
+    template <class T, class U, bool isSetMask = true, class A, class B>            \
+    void Name(const standin::Local& to, const A& a, const B& b, standin::Mask mask, \
+              int64_t repeats, const Params& strides) {                             \
+        Name<T, isSetMask>(to, a, b, mask, repeats, strides);                       \
     }
 
 namespace AscendC {
@@ -122,14 +140,14 @@ STANDIN_BINARY(SubRelu, light)
 STANDIN_BINARY(FusedMulAdd, light)
 STANDIN_BINARY(FusedMulAddRelu, light)
 STANDIN_BINARY(MulAddRelu, light)
-STANDIN_BINARY(MulAddDst, light)
-STANDIN_BINARY(MulCast, light)
-STANDIN_BINARY(AddReluCast, light)
-STANDIN_BINARY(SubReluCast, light)
-STANDIN_BINARY(AddDeqRelu, light)
+STANDIN_MIXED_BINARY(MulAddDst, light)
+STANDIN_MIXED_BINARY(MulCast, light)
+STANDIN_MIXED_BINARY(AddReluCast, light)
+STANDIN_MIXED_BINARY(SubReluCast, light)
+STANDIN_MIXED_BINARY(AddDeqRelu, light)
 STANDIN_BINARY(Prelu, light)
 STANDIN_BINARY(AbsSub, light)
-STANDIN_BINARY(ExpSub, heavy)
+STANDIN_MIXED_BINARY(ExpSub, heavy)
 STANDIN_TWO_TYPES(MulAddDst, BinaryRepeatParams)
 STANDIN_TWO_TYPES(MulCast, BinaryRepeatParams)
 STANDIN_TWO_TYPES(AddReluCast, BinaryRepeatParams)
@@ -215,6 +233,7 @@ STANDIN_VECTOR_CALL void Copy(const standin::Local& to, const standin::Local& fr
 }  // namespace AscendC
 
 #undef STANDIN_UNARY
+#undef STANDIN_MIXED_BINARY
 #undef STANDIN_BINARY
 #undef STANDIN_WITH_SCALAR
 #undef STANDIN_TWO_TYPES

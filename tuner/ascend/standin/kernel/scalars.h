@@ -48,7 +48,10 @@ private:
             if (++exponent > 2 * BIAS) return static_cast<Bits>(INFINITE);
         }
         for (; value < 1 && exponent > 1; value *= 2) --exponent;
-        return static_cast<Bits>((exponent - 1) * UNIT + static_cast<int>(value * UNIT + 0.5));
+        const int whole = static_cast<int>(value * UNIT);
+        const double rest = value * UNIT - whole;
+        const bool rounds_up = rest > 0.5 || (rest == 0.5 && whole % 2);
+        return static_cast<Bits>((exponent - 1) * UNIT + whole + rounds_up);
     }
 };
 

@@ -11,6 +11,7 @@
 #include "queues.h"
 #include "regions.h"
 #include "repeats.h"
+#include "system.h"
 
 namespace standin {
 namespace {
@@ -60,6 +61,7 @@ bool catch_faults() {
 int run_core(const Arguments& arguments, int64_t index, Fill fill) {
     [[maybe_unused]] static const bool catches = catch_faults();
     core = {index};
+    block_idx = get_block_idx(), block_num = get_block_num();
     fill_with(fill);
     reset_local_memory();
     reset_global_memory();

@@ -21,7 +21,14 @@ inline void declare_type(KernelMetaType type, bool is_for_key) {
     launch.is_cube_only = type == KERNEL_TYPE_AIC_ONLY || type == KERNEL_TYPE_MIX_AIC_1_0;
 }
 
+// The device compiler's variables.
+namespace builtins {
+inline int64_t block_idx, block_num;
+}
+
 }  // namespace standin
+
+using namespace standin::builtins;
 
 #define KERNEL_TASK_TYPE_DEFAULT(type) standin::declare_type(type, false);
 #define KERNEL_TASK_TYPE(key, type) TILING_KEY_IS(key) ? standin::declare_type(type, true) : void();
