@@ -4,21 +4,43 @@ standin/host/call.cpp reads the one, and standin/host/answer.cpp writes the othe
 """
 
 import struct
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import lru_cache
+from itertools import chain
 from typing import Any
 
 from tuner.errors import InputError
-from tuner.plan.ascendc.records import Call, Definition, HostPlan, Parameter, Tensor, Tensors
-from tuner.plan.ascendc.structures import CODES
+from tuner.plan.ascendc.records import (
+    Attribute,
+    Call,
+    Definition,
+    HostPlan,
+    Platform,
+    Tensor,
+    Tensors,
+)
 from tuner.plan.cpp.batch import line
 from tuner.records import Failure
 
-_Words = Iterator[int | float | str]
+_LETTERS = {  # of the `struct` module
+    "bool": "?",
+    **{f"int{8 * struct.calcsize(letter)}": letter for letter in "bhiq"},
+    **{f"uint{8 * struct.calcsize(letter)}": letter for letter in "BHIQ"},
+    **{f"float{8 * struct.calcsize(letter)}": letter for letter in "efd"},
+}
 
 
 def request_for(definition: Definition, call: Call) -> str:
-    return line("plan", definition.type, *_words(definition, call))
+    config = definition.configs[call.platform.chip]
+    words = [_heading(definition.type, call.platform)]
+    for parameters, arguments in ((config.inputs, call.inputs), (config.outputs, call.outputs)):
+        words.append(str(len(parameters)))
+        for parameter, tensors in zip(parameters, arguments, strict=True):
+            words.append(f"{_word(parameter.name)} {len(tensors)}")
+            words += [_tensor(parameter.name, t) if t.values else _bare(t) for t in tensors]
+    words.append(_attributes(definition.attributes, call.attributes))
+    words.append("1" if call.infers_outputs else "0")
+    return " ".join(words)
 
 
 def plan_from(reply: Any, call: Call) -> HostPlan | Failure:
@@ -27,21 +49,18 @@ def plan_from(reply: Any, call: Call) -> HostPlan | Failure:
     if isinstance(reply, str):
         return Failure("refused", reply)
     block_dim, key, workspace, data, outputs, settings, structure = reply
-    outputs = _outputs(outputs, call.outputs) if call.infers_outputs else call.outputs
+    outputs = _outputs(outputs, call.outputs) if outputs else call.outputs
     return HostPlan(block_dim, key, workspace, data, outputs, _settings(settings), structure)
 
 
-def _words(definition: Definition, call: Call) -> _Words:
-    platform, config = call.platform, definition.configs[call.platform.chip]
-    yield from (platform.chip, platform.family, _as_cann_spells(platform.soc))
-    yield from (platform.vector_cores, platform.cube_cores, platform.ub_bytes, platform.l2_bytes)
-    yield from _arguments(config.inputs, call.inputs)
-    yield from _arguments(config.outputs, call.outputs)
-    yield len(call.attributes)
-    for attribute, value in zip(definition.attributes, call.attributes, strict=True):
-        yield attribute.type
-        yield from _value(value)
-    yield call.infers_outputs
+_word = lru_cache(maxsize=4096)(line)
+
+
+@lru_cache(maxsize=4096)
+def _heading(type_: str, platform: Platform) -> str:
+    names = platform.chip, platform.family, _as_cann_spells(platform.soc)
+    counts = platform.vector_cores, platform.cube_cores, platform.ub_bytes, platform.l2_bytes
+    return line("plan", type_, *names, *counts)
 
 
 def _as_cann_spells(soc: str) -> str:
@@ -50,22 +69,29 @@ def _as_cann_spells(soc: str) -> str:
     return series.upper().replace("ASCEND", "Ascend") + separator + part.replace("95a", "95A")
 
 
-def _arguments(parameters: Sequence[Parameter], arguments: Tensors) -> _Words:
-    yield len(parameters)
-    for parameter, tensors in zip(parameters, arguments, strict=True):
-        yield from (parameter.name, len(tensors))
-        for tensor in tensors:
-            yield from (tensor.dtype, tensor.format)
-            yield from _value(tensor.shape)
-            yield from _value(tuple(packed_values(parameter.name, tensor)))
+def _tensor(name: str, tensor: Tensor) -> str:
+    numbers = " ".join(map(str, (len(tensor.shape), *tensor.shape)))
+    data = packed_values(name, tensor).hex()
+    return f"{_word(tensor.dtype)} {_word(tensor.format)} {numbers} {data}"
 
 
-def _value(value: Any) -> _Words:
+@lru_cache(maxsize=4096)
+def _bare(tensor: Tensor) -> str:
+    """A tensor with no values. A call's tensors are often alike."""
+    return _tensor("", tensor)
+
+
+@lru_cache(maxsize=4096)
+def _attributes(attributes: tuple[Attribute, ...], values: tuple[Any, ...]) -> str:
+    typed = ((each.type, *_flat(value)) for each, value in zip(attributes, values, strict=True))
+    return line(len(values), *chain.from_iterable(typed))
+
+
+def _flat(value: Any) -> Iterator[int | float | str]:
     """A list is its length, and then its items."""
     if isinstance(value, tuple):
         yield len(value)
-        for item in value:
-            yield from _value(item)
+        yield from chain.from_iterable(map(_flat, value))
     else:
         yield value
 
@@ -74,12 +100,12 @@ def packed_values(name: str, tensor: Tensor) -> bytes:
     """The bytes that the tensor would hold; none if it has no `values`."""
     if not tensor.values:
         return b""
-    if tensor.dtype not in (*CODES, "bfloat16"):
+    if tensor.dtype not in (*_LETTERS, "bfloat16"):
         raise InputError(f"{name}: a tensor of {tensor.dtype} cannot have `values`")
     try:
         if tensor.dtype == "bfloat16":
             return b"".join(map(_bfloat16, tensor.values))
-        return struct.pack(f"<{len(tensor.values)}{CODES[tensor.dtype]}", *tensor.values)
+        return struct.pack(f"<{len(tensor.values)}{_LETTERS[tensor.dtype]}", *tensor.values)
     except (struct.error, OverflowError):
         raise InputError(f"{name}: its `values` do not all fit {tensor.dtype}") from None
 

@@ -1,23 +1,19 @@
 """An operator's host code, compiled for one family of chips: its plans, and their fields."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from tuner.errors import InputError, TunerError
 from tuner.plan.ascendc.calls import plan_from, request_for
+from tuner.plan.ascendc.decoding import Decoder, decoder
 from tuner.plan.ascendc.definition import definition_of
-from tuner.plan.ascendc.records import Call, Definition, HostPlan, Layouts, Structure
+from tuner.plan.ascendc.records import Call, Definition, HostPlan, Layouts, Member, Structure
 from tuner.plan.ascendc.sources import host_sources, host_target
-from tuner.plan.ascendc.structures import (
-    Class,
-    classes_in,
-    decoded,
-    describing_source,
-    layouts_from,
-    likely_types,
-)
+from tuner.plan.ascendc.structures import classes_in, describing_source, likely_types
 from tuner.plan.cpp.compiler import BuildError
 from tuner.plan.cpp.includes import Recipe
 from tuner.plan.cpp.program import Program
@@ -42,16 +38,19 @@ class Host:
         self._recipe = Recipe(trees, host_target(family), tiling)
         self._program = self._with_inference(inference)
         self.files: Mapping[Path, bytes] = self._program.files
-        self._requests: dict[Call, str] = {}
-        self._layouts: dict[frozenset[object], Layouts] = {}
-        self._describers: dict[str, Program | None] = {}  # by a plan's `structure`
+        self._made_by_macros = _LayoutCache(self._program, trees.folder)
+        self._plain: dict[str, _LayoutCache | None] = {}  # by a plan's `structure`
+        self._decoders: dict[Hashable, Decoder] = {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_decoders": {}}
 
     def plans(
         self, jobs: Sequence[tuple[Values, Sequence[Call]]], seconds: float
     ) -> list[list[HostPlan | Failure]]:
         # Jobs share their calls, and a call is slow to hash.
         distinct = {id(call): call for _, calls in jobs for call in calls}
-        requests = {key: self._request(call) for key, call in distinct.items()}
+        requests = {key: request_for(self._definition, call) for key, call in distinct.items()}
         replies = self._program.run(
             [(values, [requests[id(call)] for call in calls]) for values, calls in jobs], seconds
         )
@@ -61,20 +60,19 @@ class Host:
         ]
 
     def layouts(self, values: Values) -> Layouts:
-        key = frozenset(values.items() if self._has_arrays else ())
-        if key not in self._layouts:
-            self._layouts[key] = self._layouts_of(self._program, values)
-        return self._layouts[key]
+        return self._made_by_macros.under(values)
 
     def fields(self, plan: HostPlan, values: Values) -> Fields:
         """Empty where the data's type or its members cannot be found."""
         data = bytes.fromhex(plan.tiling_data)
         name, structures = plan.structure.rpartition("::")[2], self.layouts(values).structures
         if name not in structures:
-            structures = self._plain_structures(plan.structure, values)
-            fitting = [name for name, each in structures.items() if each.size == len(data)]
-            name = plan.structure or (fitting[0] if len(fitting) == 1 else "")
-        return decoded(data, name, structures) if name in structures else {}
+            if not (plain := self._plain_layouts(plan.structure)):
+                return {}
+            name, structures = plan.structure, plain.under(values).structures
+        if (key := (name, len(data), id(structures))) not in self._decoders:
+            self._decoders[key] = _decoder(name, structures, len(data))
+        return self._decoders[key](data)
 
     def _with_inference(self, files: Sequence[Path]) -> Program:
         """The last files are the least needed, as inference for graphs alone comes last."""
@@ -85,40 +83,52 @@ class Host:
                 raise
         return self._with_inference(files[:-1])
 
-    def _request(self, call: Call) -> str:
-        if (request := self._requests.get(call)) is None:
-            request = self._requests[call] = request_for(self._definition, call)
-        return request
+    def _plain_layouts(self, name: str) -> "_LayoutCache | None":
+        if name not in self._plain:
+            self._plain[name] = None
+            folder, classes = self._recipe.trees.folder, classes_in(self.files)
+            if types := likely_types(name, classes, folder):
+                unit = folder / "op_host" / "<structures>.cpp"
+                generated = {unit: describing_source(types, classes)}
+                with suppress(BuildError):
+                    program = Program(replace(self._recipe, units=(unit,), generated=generated))
+                    self._plain[name] = _LayoutCache(program, folder)
+        return self._plain[name]
 
-    def _layouts_of(self, program: Program, values: Values) -> Layouts:
-        [[reply]] = program.run([(values, ["layouts"])], LOAD_SECONDS)
-        if isinstance(reply, Failure):
-            folder = self._recipe.trees.folder
-            raise TunerError(f"{folder}: its tiling data cannot be laid out: {reply.cause}")
-        return layouts_from(reply)
 
-    def _plain_structures(self, name: str, values: Values) -> Mapping[str, Structure]:
-        if name not in self._describers:
-            self._describers[name] = self._describer(name)
-        program = self._describers[name]
-        return self._layouts_of(program, values).structures if program else {}
+class _LayoutCache:
+    """Only the length of an array can make a layout depend on a constant."""
 
-    def _describer(self, name: str) -> Program | None:
-        folder = self._recipe.trees.folder
-        if not (types := likely_types(name, self._classes, folder)):
-            return None
-        unit = folder / "op_host" / "<structures>.cpp"
-        generated = {unit: describing_source(types, self._classes)}
-        try:
-            return Program(replace(self._recipe, units=(unit,), generated=generated))
-        except BuildError:
-            return None
+    def __init__(self, program: Program, operator: Path) -> None:
+        self._program, self._operator = program, operator
+        self._known: dict[frozenset[object], Layouts] = {}
 
-    @cached_property
-    def _classes(self) -> list[Class]:
-        return classes_in(self.files)
+    def under(self, values: Values) -> Layouts:
+        if values and not self._has_arrays:
+            values = {}
+        if (key := frozenset(values.items())) not in self._known:
+            self._known[key] = self._ask(values)
+        return self._known[key]
 
     @cached_property
     def _has_arrays(self) -> bool:
-        """Only an array's length can make a layout depend on a constant."""
-        return any(b"TILING_DATA_FIELD_DEF_ARR" in data for data in self.files.values())
+        structures = self.under({}).structures.values()
+        return any(member.length is not None for each in structures for member in each.members)
+
+    def _ask(self, values: Values) -> Layouts:
+        [[reply]] = self._program.run([(values, ["layouts"])], LOAD_SECONDS)
+        if isinstance(reply, Failure):
+            raise TunerError(f"{self._operator}: its tiling data has no layout: {reply.cause}")
+        structures = {
+            name: Structure(each["size"], tuple(Member(**member) for member in each["members"]))
+            for name, each in reply["structures"].items()
+        }
+        return Layouts(structures, reply["registered"])
+
+
+def _decoder(name: str, structures: Mapping[str, Structure], size: int) -> Decoder:
+    """Data that was copied as bytes has no name, so its size must single out a structure."""
+    if not name:
+        fitting = [own for own, each in structures.items() if each.size == size]
+        name = fitting[0] if len(fitting) == 1 else ""
+    return decoder(name, structures, size) if name in structures else lambda data: {}

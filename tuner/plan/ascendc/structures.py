@@ -1,31 +1,15 @@
-"""The fields of tiling data by name.
+"""Find the members of tiling data that is a plain structure.
 
 The source text only suggests names. The compiler tells which are members, and where they lie.
 """
 
-import math
 import re
-import struct
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from tuner.plan.ascendc.records import Layouts, Member, Structure
-from tuner.records import Fields
 from tuner.source.cpp.tokens import code
 
-CODES = {
-    "bool": "?",
-    **{f"int{8 * struct.calcsize(letter)}": letter for letter in "bhiq"},
-    **{f"uint{8 * struct.calcsize(letter)}": letter for letter in "BHIQ"},
-    **{f"float{8 * struct.calcsize(letter)}": letter for letter in "efd"},
-}
-"""The `struct` module's letter for each dtype."""
-_CODES = {f"{dtype}_t": CODES[dtype] for dtype in CODES} | {
-    "bool": "?",
-    "float": "f",
-    "double": "d",
-}
 _ATTRIBUTE = re.compile(r"\balignas\s*\([^;{]*?\)|\b__attribute__\s*\(\([^;{]*?\)\)+|\[\[.*?\]\]")
 _BRACE = re.compile(
     r"(?:\b(namespace|struct|class|union)\s+([\w:]+)\s*(?:<[^;{}()]*>\s*)?(?::[^;{}()]*)?)?\{|\}"
@@ -91,33 +75,3 @@ def describing_source(types: Mapping[str, Path], classes: Sequence[Class]) -> by
         for number, name in enumerate(types)
     ]
     return "\n".join(lines).encode(errors="surrogateescape")
-
-
-def layouts_from(reply: Mapping[str, Any]) -> Layouts:
-    structures = {
-        name: Structure(each["size"], tuple(Member(**member) for member in each["members"]))
-        for name, each in reply["structures"].items()
-    }
-    return Layouts(structures, reply["registered"])
-
-
-def decoded(data: bytes, name: str, structures: Mapping[str, Structure]) -> Fields:
-    """A structure becomes a table, and an array a list. What lies beyond the data is left out."""
-
-    def size_of(type_: str) -> int:
-        return struct.calcsize(_CODES[type_]) if type_ in _CODES else structures[type_].size
-
-    def element(type_: str, offset: int) -> Any:
-        if type_ not in _CODES:
-            return decoded(data[offset:], type_, structures)
-        [value] = struct.unpack_from(f"<{_CODES[type_]}", data, offset)
-        return value if math.isfinite(value) else str(value)  # JSON has no such numbers
-
-    fields = {}
-    for member, type_, offset, length in structures[name].members:
-        size = size_of(type_)
-        end = offset + size * (1 if length is None else length)
-        if end <= len(data):
-            values = [element(type_, at) for at in range(offset, end, size or 1)]
-            fields[member] = values[0] if length is None and values else values
-    return fields

@@ -52,17 +52,20 @@ std::string outputs_of(const Call& call) {
 }
 
 // A refusal is its cause. A plan is a flat array, which is the quickest for Python to read.
+// Its outputs are empty if they are those of the call.
 std::string plan_json(Call call) {
+    const std::string given = outputs_of(call);
     Plan plan;
     if (const auto refusal = make_plan(call, plan)) return standin::quoted(*refusal);
     const size_t workspace =
         std::accumulate(plan.workspaces, plan.workspaces + plan.workspace_count, size_t{0});
+    const std::string outputs = outputs_of(call);
     const std::type_info* structure = plan.data.structure();
     const std::string items[] = {std::to_string(plan.block_dim),
                                  std::to_string(plan.tiling_key),
                                  std::to_string(workspace),
                                  '"' + hex_of(plan.data) + '"',
-                                 standin::quoted(outputs_of(call)),
+                                 standin::quoted(outputs == given ? "" : outputs),
                                  standin::quoted(settings_of(plan)),
                                  standin::quoted(structure ? qualified_name(*structure) : "")};
     return json_array(items, [](const std::string& item) -> const std::string& { return item; });

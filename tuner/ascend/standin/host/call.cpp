@@ -15,6 +15,14 @@ auto read_list(Reader& request, Read read) {
     return items;
 }
 
+std::string bytes_of_hex(const std::string& hex) {
+    std::string bytes;
+    for (size_t i = 0; i < hex.size(); i += 2) {
+        bytes += static_cast<char>(std::stoi(hex.substr(i, 2), nullptr, 16));
+    }
+    return bytes;
+}
+
 gert::Tensor read_tensor(Reader& request, const std::string& name) {
     const std::string dtype = request.text();
     const std::string format = request.text();
@@ -22,10 +30,8 @@ gert::Tensor read_tensor(Reader& request, const std::string& name) {
     size_t rank = request.natural();
     if (rank > shape.kMaxDimNum) unsupported("at most 25 dimensions in " + name);
     while (rank--) shape.AppendDim(request.integer());
-    std::string data(request.natural(), '\0');
-    for (char& byte : data) byte = static_cast<char>(request.natural());
     gert::Tensor tensor(name, shape, data_type_named(dtype),
-                        ge::TypeUtils::SerialStringToFormat(format), std::move(data));
+                        ge::TypeUtils::SerialStringToFormat(format), bytes_of_hex(request.text()));
     if (name_of(tensor.GetDataType()) != dtype) unsupported("a known dtype, not " + dtype);
     if (GetFormatName(tensor.GetStorageFormat()) != format) {
         unsupported("a known format, not " + format);

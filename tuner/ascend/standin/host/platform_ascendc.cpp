@@ -44,6 +44,10 @@ void PlatformAscendC::GetCoreMemSize(CoreMemType memory, uint64_t& bytes) const 
     }
 }
 
+void PlatformAscendC::GetCoreMemBw(CoreMemType memory, uint64_t& bandwidth) const {
+    info_->GetLocalMemBw(static_cast<fe::LocalMemType>(memory), bandwidth);
+}
+
 uint32_t PlatformAscendC::GetResCubeGroupWorkSpaceSize() const {
     return GetSocVersion() == SocVersion::ASCEND910B ? 1 << 20 : UINT32_MAX;
 }

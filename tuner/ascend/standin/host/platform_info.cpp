@@ -38,6 +38,7 @@ constexpr Fact kFacts[] = {
     {"AICoreSpec", "vec_calc_size", {"128", "128", "128"}},
     {"AICoreSpec", "ubblock_size", {"32", "32", "32"}},
     {"AICoreSpec", "vector_reg_width", {nullptr, "256", nullptr}},
+    {"AICoreMemoryRates", "l2_rate", {"110", "100", "114"}},
     {kIntrinsics, "Intrinsic_fix_pipe_l0c2out", {"f32,s32,f16", "f32,s32,f16", nullptr}},
     {kIntrinsics, "Intrinsic_fix_pipe_l0c2ub", {nullptr, "f32,s32,f16", nullptr}},
     {kIntrinsics, "Intrinsic_data_move_l0c2ub", {nullptr, nullptr, "f16,u16,s16,f32,s32,u32"}},
@@ -151,6 +152,12 @@ uint32_t PlatFormInfos::GetCoreNumByType(const std::string& type) const {
 
 void PlatFormInfos::GetLocalMemSize(LocalMemType memory, uint64_t& bytes) const {
     bytes = bytes_of(*this, memory);
+}
+
+// In bytes a cycle. That of global memory differs from part to part.
+void PlatFormInfos::GetLocalMemBw(LocalMemType memory, uint64_t& bandwidth) const {
+    if (memory != LocalMemType::L2) unknown("bandwidth of a memory other than L2");
+    bandwidth = std::stoull(fact_of(*this, "AICoreMemoryRates", "l2_rate"));
 }
 
 PlatformInfoManager& PlatformInfoManager::Instance() {
