@@ -21,6 +21,8 @@ ROOT = Path(__file__).parents[1]
 DATA = ROOT / "tests" / "data"
 OPS = ["apply_ftrl", "bincount", "embedding_shard", "mul_add", "sdot"]
 TABLE_TILING = Path("ops/table/tiling.py")
+LERP_TILING = Path("ops/lerp_clamp/op_host/lerp_clamp_tiling.cpp")
+LERP_HEADER = Path("ops/lerp_clamp/op_kernel/lerp_clamp_tiling_data.h")
 
 
 def cli(*arguments, stdin=None, status=0, installed=False):
@@ -57,7 +59,7 @@ def upstream_constants(op):
 
 
 def lay_out_upstream():
-    """`tuner init` here, less whatever a tuning has left in the checkout."""
+    """`tuner init` here, with only the ports' spaces, and less whatever a tuning has left."""
     tuner.init(".")
     for record in list(Path().glob("results/*/accepted.json")):
         shutil.rmtree(record.parent)
@@ -66,6 +68,13 @@ def lay_out_upstream():
             space.unlink()
     for op in OPS:
         tuner.set_constants(f"ops/{op}/tiling.py", upstream_constants(op))
+
+
+def add_lerp_clamp():
+    """The space of the shipped Ascend C operator, with its first values. It needs a compiler."""
+    shutil.copy(ROOT / "search_spaces/lerp_clamp.toml", "search_spaces")
+    tuner.set_constants(LERP_TILING, {"MIN_ELEMENTS_PER_CORE": 1024, "TILE_BYTES": 4096})
+    tuner.set_constants(LERP_HEADER, {"BUFFER_NUM": 2})
 
 
 def variant_of(folder, values=()):

@@ -17,10 +17,11 @@ import pytest
 
 import tuner
 from tests.manual import BENCHMARKS, PAGES, anchors, blocks, inline, links, shell
-from tests.support import ROOT, cli
+from tests.support import ROOT, add_lerp_clamp, cli
 from tuner.cli.main import main
 from tuner.space.schema import SpaceFile, StrictTable
 
+TUTORIAL = "docs/how-to/add-an-op.md"
 # By page, and by how the block starts.
 NOT_FOLLOWED = {
     ("README.md", "make run"): "it edits the checkout; test_end_to_end.py runs its command",
@@ -37,7 +38,8 @@ PRINTS = {
     "docs/reference/commands.md": ["UNSAFE"],
     "docs/how-to/calibrate.md": ["calibrations/ascend910b4.json, from timings on"],
     "docs/how-to/nightly.md": ["sdot: ok", "bincount: no accepted record"],
-    "docs/how-to/add-an-op.md": [
+    TUTORIAL: ["14 of 98 trials failed", "TILE_BYTES=49152 BUFFER_NUM=1 gains"],
+    "docs/how-to/port-an-op.md": [
         "unsafe: n=4000000: a tile overflows the UB",
         "TILE_BLOCKS 8 -> 128",
     ],
@@ -68,6 +70,8 @@ def run_shell(script):
 
 @pytest.mark.parametrize("page", [page for page in PAGES if followed(page)])
 def test_the_examples_of(page, workspace):
+    if page == TUTORIAL:  # pages that tune every space are spared the time of this one
+        add_lerp_clamp()
     printed, names = [""], {}
     for block in followed(page):
         if block.file:

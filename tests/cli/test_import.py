@@ -126,7 +126,7 @@ def test_the_other_shipped_ops_read_their_rows(workspace, run):
 
 def test_an_op_without_the_optional_piece_and_then_with_the_manuals(workspace, run):
     Path("ops/scale").mkdir()
-    *required, optional = blocks("docs/how-to/add-an-op.md", "python")
+    *required, optional = blocks("docs/how-to/port-an-op.md", "python")
     for block in required:
         Path(block.file).write_text(block.text)
     file = profile(["Scale", 3, "4,8;;2", "FLOAT;DT_UNDEFINED;INT64"])

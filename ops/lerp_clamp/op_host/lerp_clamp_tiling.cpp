@@ -14,7 +14,7 @@ namespace {
 // A core with less to do than this costs more to start than it saves.
 constexpr int64_t MIN_ELEMENTS_PER_CORE = 1024;
 // The UB has to hold BUFFER_NUM such tiles for each of the three tensors.
-constexpr int64_t TILE_BYTES = 8192;
+constexpr int64_t TILE_BYTES = 4096;
 // Copies are fastest from addresses that are multiples of this.
 constexpr int64_t CACHE_LINE_BYTES = 512;
 
