@@ -1,15 +1,15 @@
 import json
-import os
 import subprocess
-import sys
-import zipfile
 from pathlib import Path
 from statistics import geometric_mean
 
 import pytest
 
-from tests.support import OPS, ROOT, cli, json_lines, snapshot
+from tests.support import OPS, ROOT, add_lerp_clamp, cli, json_lines, snapshot
+from tests.wheel import from_wheel, unpacked_wheel
 from tuner.space.load import load_space
+
+SPACES = sorted([*OPS, "lerp_clamp"])
 
 
 def modelled(op, constants):
@@ -30,8 +30,12 @@ def test_make_run_rewrites_the_ops_and_a_second_changes_nothing(workspace):
             f: f.read_bytes() for f in Path("results").glob("*/accepted.json")
         }
 
+    add_lerp_clamp()
+    cpp = snapshot("ops/lerp_clamp")
     verdicts = json_lines(cli("tune", "--apply", "--json", installed=True).stdout)
-    assert [each["space"] for each in verdicts] == OPS
+    assert [each["space"] for each in verdicts] == SPACES
+    assert snapshot("ops/lerp_clamp") == cpp
+    cli("apply", "lerp_clamp", "--allow-modelled")
     assert "improved" in [each["verdict"] for each in verdicts]
     for each in verdicts:
         before, written = modelled(each["space"], each["current"]), modelled(each["space"], {})
@@ -42,36 +46,25 @@ def test_make_run_rewrites_the_ops_and_a_second_changes_nothing(workspace):
         assert (each["speedup"] >= 1.01) == (each["chosen"] != each["current"])
 
     first = state()
-    assert len(first[1]) == 5
+    assert len(first[1]) == len(SPACES)
     again = json_lines(cli("tune", "--apply", "--json", "--workers=0").stdout)
     assert {each["verdict"] for each in again} == {"kept"}
     assert state() == first
 
 
 def test_a_wheel_carries_the_workspace_as_data(folder):
-    build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", folder]
-    subprocess.run(build, cwd=ROOT, check=True, capture_output=True)
-    with zipfile.ZipFile(next(folder.glob("tiling_tuner-*.whl"))) as wheel:
-        wheel.extractall("site")
+    site = unpacked_wheel()
     assert [each.name for each in Path("site").iterdir() if not each.suffix] == ["tuner"]
     # A record that only the wheel has shows that records travel, and where the files come from.
     Path("site/tuner/workspace/results/other").mkdir()
     Path("site/tuner/workspace/results/other/accepted.json").touch()
     assert not [each for each in Path("site").glob("tuner/workspace/results/*/*") if each.is_dir()]
 
-    def from_wheel(*arguments, cwd):
-        environment = os.environ | {
-            "PYTHONPATH": str(folder / "site"),
-            "PYTHONDONTWRITEBYTECODE": "1",
-        }
-        command = [sys.executable, "-m", "tuner", *arguments]
-        subprocess.run(command, cwd=cwd, env=environment, check=True, capture_output=True)
-
     installed = snapshot("site")
-    from_wheel("init", "mine", cwd=folder)
-    from_wheel("tune", "bincount", "--apply", "--workers=0", cwd="mine")
+    from_wheel(site, "init", "mine")
+    from_wheel(site, "tune", "bincount", "--apply", "--workers=0", cwd="mine")
     assert Path("mine/results/other/accepted.json").exists()
-    assert {each.stem for each in Path("mine/search_spaces").iterdir()} >= set(OPS)
+    assert {each.stem for each in Path("mine/search_spaces").iterdir()} >= set(SPACES)
     assert Path("mine/results/bincount/accepted.json").exists()
     assert snapshot("site") == installed
 
@@ -82,6 +75,7 @@ def test_a_wheel_carries_the_workspace_as_data(folder):
 
 
 def test_the_framework_knows_no_operator_by_name():
-    files = [*(ROOT / "tuner").rglob("*.py"), *(ROOT / "tuner").rglob("*.toml")]
+    kinds = "py", "toml", "h", "cpp"
+    files = [file for kind in kinds for file in (ROOT / "tuner").rglob(f"*.{kind}")]
     assert files
-    assert not [(file, op) for file in files for op in OPS if op in file.read_text().lower()]
+    assert not [(file, op) for file in files for op in SPACES if op in file.read_text().lower()]

@@ -22,7 +22,8 @@ def test_outside_a_workspace_the_way_in_is_named(folder):
     assert "tuner init DIR" in cli("tune", status=2).stderr
 
 
-def test_init_never_overwrites(workspace):
+def test_init_never_overwrites(folder):
+    cli("init", ".")
     Path("ops/sdot/tiling.py").write_text("mine")
     Path("ops/sdot/kernel.py").unlink()
     [answer] = json_lines(cli("init", ".", "--json").stdout)
