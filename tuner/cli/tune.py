@@ -47,8 +47,9 @@ def _print_text(result: "TuneResult", out: Output) -> None:
             out.text(f"\n  not applied: {result.withheld}")
         elif verdict.verdict == "improved" and result.writable and not result.error:
             command = f"tuner apply --run {shlex.quote(str(verdict.run))}"
+            if verdict.evidence == "modelled" and (result.in_cpp or verdict.test == "failed"):
+                command += " --allow-modelled"
             if verdict.test == "failed":
-                command += " --allow-modelled" if verdict.evidence == "modelled" else ""
                 out.text(f"\n  to write it back all the same: {command} --allow-failed-test")
             else:
                 out.text(f"\n  to write it back: {command}\n  for a patch, add --dry-run")

@@ -45,7 +45,9 @@ def verdict_text(verdict: Verdict) -> str:
 
 def applied_text(applied: Applied) -> str:
     lines = [f"  wrote {change_text(change)}" for change in applied.changes]
-    lines = [*(lines or ["  no source needed a change"]), f"  accepted in {applied.record}"]
+    if not (lines or applied.left_behind):
+        lines.append("  no source needed a change")
+    lines.append(f"  accepted in {applied.record}")
     if applied.left_behind:
         lines.append(f"  {left_behind_text(applied)}")
     return "\n".join(lines)

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from tuner.errors import InputError, NoCompiler, TunerError
+from tuner.errors import InputError, TunerError
 from tuner.measure.executor import Executor
 from tuner.measure.problem import Problem, TimeBudget
 from tuner.session.job import Message, SpaceJob, as_error, captured_log, warnings_in
@@ -19,11 +19,11 @@ from tuner.session.scheduler import Progress, Scheduler, SpaceResult
 from tuner.session.settings import Settings
 from tuner.session.space_test import tested_proposal
 from tuner.session.tune import RunOptions
-from tuner.source import journal
+from tuner.source import journal, languages
 from tuner.space.index import SpaceIndex
-from tuner.space.load import load_space
+from tuner.space.load import load_space, loadable_files
 from tuner.space.space import Space
-from tuner.space.workspace import space_file, space_files
+from tuner.space.workspace import space_file
 from tuner.store.locks import DeviceBusy
 from tuner.store.resume import supersede
 from tuner.verdict import Applied, Verdict
@@ -43,6 +43,7 @@ class TuneResult:
     applied: Applied | None = None
     error: TunerError | None = None
     writable: bool = True  # whether every constant has a source
+    in_cpp: bool = False  # whether any has its own file in C++
     withheld: str | None = None  # why a verdict that was to be applied is not
     warnings: Sequence[str] = ()
 
@@ -62,9 +63,7 @@ def tune_spaces(
     end, index = started + (settings.time or math.inf), SpaceIndex()
     with Executor(settings.address) as executor:
         loader = _Loader(settings, executor)
-        spaces, errors = loader.check(names or space_files(), end)
-        if not names:  # the other spaces of a workspace need no compiler
-            errors = [result for result in errors if not _skipped(result)]
+        spaces, errors = loader.check(names or loadable_files(), end)
         yield from errors
         if any(isinstance(result.error, InputError) for result in errors):
             return
@@ -76,12 +75,6 @@ def tune_spaces(
         )
         with closing(scheduler.results()) as results:
             yield from (_with_warnings(result, settings, index, end) for result in results)
-
-
-def _skipped(result: TuneResult) -> bool:
-    if lacks_compiler := isinstance(result.error, NoCompiler):
-        _log.warning("%s is skipped, as %s", result.space, result.error)
-    return lacks_compiler
 
 
 class _Loader:
@@ -144,7 +137,9 @@ def _concluded(
     if verdict is None or result.space is None or result.error:
         return TuneResult(name, verdict, error=result.error)
     if not settings.apply:
-        return TuneResult(name, verdict, writable=not result.space.sourceless)
+        sites = [constant.site for constant in result.space.constants]
+        in_cpp = any(site and languages.is_cpp(site.file) for site in sites)
+        return TuneResult(name, verdict, writable=all(sites), in_cpp=in_cpp)
     try:
         return _applied(verdict, settings, index, end)
     except Exception as error:

@@ -12,9 +12,9 @@ from tuner.source import tree
 from tuner.source.scan import ScannedConstant, scan_files
 from tuner.space.candidates import Candidates
 from tuner.space.draft import draft
-from tuner.space.load import load_space
+from tuner.space.load import load_space, loadable_files
 from tuner.space.space import Space
-from tuner.space.workspace import OPS, SHIPPED, space_file, space_files
+from tuner.space.workspace import OPS, SHIPPED, space_file
 from tuner.store.accepted import read_accepted
 
 _log = logging.getLogger(__name__)
@@ -50,7 +50,7 @@ def init(folder: Path) -> tuple[list[Path], list[Path]]:
 
 def list_spaces(names: Sequence[str], results: Path) -> Iterator[tuple[str, Listed | TunerError]]:
     """Each space under its name. One that does not load hides no other."""
-    for file in map(space_file, names or space_files()):
+    for file in map(space_file, names or loadable_files()):
         try:
             space = load_space(file)
             record = read_accepted(results, space.name)

@@ -1,11 +1,13 @@
 """Load a space. Any problem is reported with the file, the key and the cause."""
 
+import logging
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from tuner.errors import InputError, unknown
+from tuner.errors import InputError, NoCompiler, unknown
 from tuner.io import limits, textfile
+from tuner.plan.cpp.compiler import compiler
 from tuner.plan.load import is_compiled, load_planner
 from tuner.plan.planner import LOAD_SECONDS, Planner
 from tuner.records import Fields, Workload
@@ -16,7 +18,9 @@ from tuner.space.reading import Reading
 from tuner.space.schema import FORMAT, SpaceFile
 from tuner.space.space import Constant, Space
 from tuner.space.workloads import read_workloads
+from tuner.space.workspace import space_files
 
+_log = logging.getLogger(__name__)
 _MAX_COUNTS = {"workloads": limits.WORKLOADS, "constants": limits.CONSTANTS}
 
 
@@ -74,6 +78,24 @@ def load_space(file: Path, socs: Sequence[str] = (), op_seconds: float = LOAD_SE
         spellings=reading.spellings,
         lists_socs=bool(table.soc),
     )
+
+
+def loadable_files(is_required: Callable[[str], bool] = lambda name: False) -> list[Path]:
+    """The workspace's spaces, less any that lacks a compiler, as the others need none."""
+    files = []
+    for file in space_files():
+        try:
+            table = read_space_file(file)[1]
+            is_operator = table.op and is_compiled(Reading(file).path(table.op))
+            if is_operator and not is_required(table.name or file.stem):
+                compiler()
+        except NoCompiler as error:
+            _log.warning("%s is skipped, as %s", file.stem, error)
+            continue
+        except InputError:
+            pass  # loading it will say so
+        files.append(file)
+    return files
 
 
 def _op(reading: Reading, table: SpaceFile, seconds: float) -> Planner | None:

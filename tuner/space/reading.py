@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from tuner.errors import InputError
+from tuner.errors import InputError, NoCompiler
 
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 
@@ -28,8 +28,9 @@ class Reading:
         """Put the file and the key before any `InputError`."""
         try:
             yield
-        except InputError as error:
-            raise InputError(f"{self.where(key)}: {error}") from None
+        except (InputError, NoCompiler) as error:
+            kind = NoCompiler if isinstance(error, NoCompiler) else InputError
+            raise kind(f"{self.where(key)}: {error}") from None
 
     def warn(self, key: str, cause: str) -> None:
         self.warnings.append(f"{self.where(key)}: {cause}")

@@ -51,6 +51,10 @@ def accepted_file(results: Path, space: str) -> Path:
     return results / space / "accepted.json"
 
 
+def is_accepted(results: Path, space: str) -> bool:
+    return accepted_file(results, space).exists()
+
+
 def read_accepted(results: Path, space: str) -> Accepted | None:
     file = accepted_file(results, space)
     return documents.read(file, Accepted) if file.exists() else None

@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from tuner.backends.registry import fit_to
@@ -13,12 +14,12 @@ from tuner.measure.wrong import refuse_if_wrong
 from tuner.records import Site
 from tuner.source import edit, git, journal, languages
 from tuner.space.index import SpaceIndex
-from tuner.space.load import load_space
+from tuner.space.load import load_space, loadable_files
 from tuner.space.reading import shortened
 from tuner.space.space import Space
-from tuner.space.workspace import RESULTS, space_file, space_files
+from tuner.space.workspace import RESULTS, space_file
 from tuner.store import documents
-from tuner.store.accepted import Accepted, accepted_file, read_accepted
+from tuner.store.accepted import Accepted, accepted_file, is_accepted, read_accepted
 from tuner.store.runs import RunFolder, finished_runs
 from tuner.store.wrong import wrong_file
 from tuner.verdict import Applied, Change, Verdict
@@ -53,7 +54,9 @@ def from_records(
 ) -> list[Proposal]:
     """What gives every constant its accepted value. The caller holds `journal.lock`."""
     wanted: list[tuple[Space, Writes, bool]] = []
-    for file in dict.fromkeys(map(space_file, names or space_files())):
+    for file in dict.fromkeys(
+        map(space_file, names or loadable_files(partial(is_accepted, results)))
+    ):
         space = load_space(file)
         record = read_accepted(results, space.name)
         if record or names:

@@ -2,16 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from tuner.errors import InputError, TunerError
 from tuner.source import edit, languages
 from tuner.space.fingerprint import changes, fingerprint, unseen
 from tuner.space.index import SpaceIndex
-from tuner.space.load import load_space
+from tuner.space.load import load_space, loadable_files
 from tuner.space.space import Space
-from tuner.space.workspace import RESULTS, space_file, space_files
-from tuner.store.accepted import Accepted, read_accepted
+from tuner.space.workspace import RESULTS, space_file
+from tuner.store.accepted import Accepted, is_accepted, read_accepted
 from tuner.writeback.record import passed_over
 
 
@@ -35,7 +36,9 @@ def check(names: Sequence[str | Path], results: Path) -> Iterator[CheckResult]:
     if results != RESULTS and not results.is_dir():  # or a misspelt path would pass for ever
         raise InputError(f"{results}: no such folder")
     index = SpaceIndex()
-    for file in dict.fromkeys(map(space_file, names or space_files())):
+    for file in dict.fromkeys(
+        map(space_file, names or loadable_files(partial(is_accepted, results)))
+    ):
         try:
             space = load_space(file)
             record = read_accepted(results, space.name)

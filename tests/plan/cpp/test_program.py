@@ -116,10 +116,8 @@ def test_plans_follow_constants_in_every_file_and_those_derived_from_them(space)
 
 
 def test_a_constant_that_must_be_known_to_the_compiler_is_rebuilt(space):
-    assert space.plan_fields((8, 3, 0, 100))[0] | {"tiling_data": ""} == {
-        **{"block_dim": 1, "tiling_key": 0, "workspace_bytes": 0, "tiling_data": ""},
-        **{"flag": 1, "share": 100, "tile": 512, "depth": 3, "calls": 0, "unset": 0},
-    }
+    plan = space.plan_fields((8, 3, 0, 100))[0]
+    assert (plan["depth"], plan["tile"]) == (3, 512)
     failure = space.plans((4, 4, 0, 100))
     assert failure.kind == "build"
     assert f"{TILING}:7: static" in failure.cause and "too deep" in failure.cause

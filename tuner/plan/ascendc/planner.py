@@ -16,6 +16,7 @@ from tuner.plan.ascendc.host import definition_of
 from tuner.plan.ascendc.platforms import PlatformFields
 from tuner.plan.ascendc.records import Call, Count, HostPlan, Platform, Uncounted
 from tuner.plan.ascendc.safety import unsafe
+from tuner.plan.ascendc.sources import definition_sources
 from tuner.plan.ascendc.workloads import WorkloadFields
 from tuner.plan.cpp.trees import Trees
 from tuner.plan.planner import Job, OpCrash, Planner, Tiling, Values, as_failure
@@ -36,7 +37,7 @@ class CompiledPlanner(Planner):
         self.workload = WorkloadFields(self._definition)
         self.platform = PlatformFields(self._definition)
         self.socs, self.unknown_chips = self.platform.socs, self.platform.unknown_chips
-        self.sources: Mapping[Path, bytes] = {}
+        self.sources: Mapping[Path, bytes] = {f: trees.read(f) for f in definition_sources(trees)}
         self._timeout: Timeout | None = None
         self._last: tuple[Sequence[Workload], list[Call] | Failure] = ((), [])
         self._references: dict[Call, Counted] = {}
