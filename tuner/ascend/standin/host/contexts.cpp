@@ -1,4 +1,7 @@
 // What the contexts of inference and tiling write.
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include "../batch.h"
 #include "inference_context.h"
 #include "tiling_context.h"
@@ -6,7 +9,7 @@
 namespace gert {
 namespace {
 
-alignas(64) unsigned char buffer[64 << 10];
+alignas(64 << 10) unsigned char buffer[64 << 10];  // whole pages, of any size
 const std::type_info* buffer_structure;
 
 }  // namespace
@@ -21,8 +24,11 @@ ge::graphStatus InferDataTypeContext::SetOutputDataType(size_t i, ge::DataType t
     return ge::GRAPH_SUCCESS;
 }
 
+// Most tilings touch only the first page. Dropping the others zeroes them, and faults none in.
 TilingData::TilingData() {
-    std::memset(buffer, 0, sizeof buffer);
+    const size_t page = getpagesize();
+    const bool dropped = madvise(buffer + page, sizeof buffer - page, MADV_DONTNEED) == 0;
+    std::memset(buffer, 0, dropped ? page : sizeof buffer);
     buffer_structure = nullptr;
 }
 

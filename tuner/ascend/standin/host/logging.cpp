@@ -17,9 +17,11 @@ void keep(const char* format, va_list arguments) {
 // only the place says anything, and the thread's number would make equal causes differ.
 std::string without_tags(std::string_view message) {
     std::string place;
-    while (true) {
+    for (bool is_last = false;;) {
         message.remove_prefix(std::min(message.find_first_not_of(" \t"), message.size()));
-        if (message.substr(0, 8) == "OpName:[") message.remove_prefix(7);
+        if (is_last) break;
+        is_last = message.substr(0, 8) == "OpName:[";
+        if (is_last) message.remove_prefix(message.find('['));
         const size_t end = message.find(']');
         if (end == message.npos || message[0] != '[') break;
         const std::string_view tag = message.substr(1, end - 1);
