@@ -14,16 +14,6 @@ void apply(const Routine& routine, const Local& dst, std::initializer_list<Local
 
 void count_progression(const Local& dst, int64_t count);
 
-// Each function that has a choice of algorithm has two, of which the first is the default.
-inline constexpr struct {
-    int algo = 0;
-} FIRST_ALGORITHM;
-
-template <class Config>
-const Routine& chosen(const Config& config, const Routine& first, const Routine& second) {
-    return static_cast<int>(config.algo) == 0 ? first : second;
-}
-
 // On the 950, a narrow type takes a shorter way to a precise sine or cosine.
 template <class T>
 Routine reduced_by_type(Routine routine) {
@@ -36,20 +26,22 @@ inline Routine in_float32(Routine routine, bool wanted) {
     return routine;
 }
 
-template <class T, class Config>
-const Routine& power(const Config& config) {
+template <class T>
+const Routine& power(int algorithm) {
     if (!is_float<T>) uncounted("it calls Power on integers");
-    return chosen(config, routines::POWER, routines::POWER_PRECISE);
+    return algorithm ? routines::POWER_PRECISE : routines::POWER;
 }
 
 }  // namespace standin
 
 namespace AscendC {
 
-#define STANDIN_ALGORITHMS(Name, first, second) \
-    enum class Name##Algo { first, second };    \
-    struct Name##Config {                       \
-        Name##Algo algo = Name##Algo::first;    \
+// Functions take the number. g++ 12 crashes where they take a reference to a template's member.
+#define STANDIN_ALGORITHMS(Name, usual, precise)                             \
+    enum class Name##Algo { usual, precise };                                \
+    struct Name##Config {                                                    \
+        Name##Algo algo = Name##Algo::usual;                                 \
+        constexpr operator int() const { return static_cast<int>(algo); }    \
     };
 STANDIN_ALGORITHMS(Tanh, INTRINSIC, SUBSECTION_COMPENSATION)
 STANDIN_ALGORITHMS(Erf, PADE_APPROXIMATION, SUBSECTION_POLYNOMIAL_APPROXIMATION)
@@ -75,8 +67,7 @@ STANDIN_ALGORITHMS(Atan, TAYLOR_EXPANSION, POLYNOMIAL_APPROXIMATION)
     STANDIN_FORM(Name, options, operands, sources, routine, &scratch, count,             \
                  const LocalTensor<uint8_t>& scratch, uint32_t count)
 
-#define STANDIN_OPTIONS \
-    (class T, bool reusesSource = false, const auto& config = standin::FIRST_ALGORITHM)
+#define STANDIN_OPTIONS (class T, bool reusesSource = false, int algorithm = 0)
 #define STANDIN_UNARY(Name, routine) \
     STANDIN_FUNCTION(Name, STANDIN_OPTIONS, (const LocalTensor<T>& src), (src), (routine))
 #define STANDIN_BINARY(Name, routine)                                                          \
@@ -88,18 +79,18 @@ STANDIN_ALGORITHMS(Atan, TAYLOR_EXPANSION, POLYNOMIAL_APPROXIMATION)
 
 STANDIN_UNARY(Sigmoid, SIGMOID)
 STANDIN_UNARY(Silu, SILU)
-STANDIN_UNARY(Tanh, chosen(config, TANH, TANH_PRECISE))
-STANDIN_UNARY(Erf, chosen(config, ERF, ERF_PRECISE))
+STANDIN_UNARY(Tanh, algorithm ? TANH_PRECISE : TANH)
+STANDIN_UNARY(Erf, algorithm ? ERF_PRECISE : ERF)
 STANDIN_UNARY(Erfc, ERFC)
 STANDIN_UNARY(Log, LOG)
 STANDIN_UNARY(Log2, LOG2)
 STANDIN_UNARY(Log10, LOG10)
-STANDIN_UNARY(Sin, chosen(config, SIN, standin::reduced_by_type<T>(SIN_PRECISE)))
-STANDIN_UNARY(Cos, chosen(config, COS, standin::reduced_by_type<T>(COS_PRECISE)))
+STANDIN_UNARY(Sin, algorithm ? standin::reduced_by_type<T>(SIN_PRECISE) : SIN)
+STANDIN_UNARY(Cos, algorithm ? standin::reduced_by_type<T>(COS_PRECISE) : COS)
 STANDIN_UNARY(Tan, TAN)
 STANDIN_UNARY(Asin, ASIN)
 STANDIN_UNARY(Acos, ACOS)
-STANDIN_UNARY(Atan, chosen(config, ATAN, ATAN_PRECISE))
+STANDIN_UNARY(Atan, algorithm ? ATAN_PRECISE : ATAN)
 STANDIN_UNARY(Sinh, SINH)
 STANDIN_UNARY(Cosh, COSH)
 STANDIN_UNARY(Floor, FLOOR)
@@ -112,11 +103,11 @@ STANDIN_GELU(FasterGelu, FASTER_GELU)
 STANDIN_GELU(FasterGeluV2, FASTER_GELU_2)
 STANDIN_BINARY(Xor, XOR)
 
-STANDIN_BINARY(Power, standin::power<T>(config))
+STANDIN_BINARY(Power, standin::power<T>(algorithm))
 STANDIN_FUNCTION(Power, STANDIN_OPTIONS, (const LocalTensor<T>& src, const T&), (src),
-                 (standin::power<T>(config)))
+                 (standin::power<T>(algorithm)))
 STANDIN_FUNCTION(Power, STANDIN_OPTIONS, (const T&, const LocalTensor<T>& src), (src),
-                 (standin::power<T>(config)))
+                 (standin::power<T>(algorithm)))
 
 STANDIN_FUNCTION(SwiGLU, STANDIN_OPTIONS,
                  (const LocalTensor<T>& src, const LocalTensor<T>& gate, float), (src, gate),
@@ -124,8 +115,9 @@ STANDIN_FUNCTION(SwiGLU, STANDIN_OPTIONS,
 
 struct FmaConfig {
     bool isReuseSource;
+    constexpr operator int() const { return 0; }
 };
-STANDIN_FUNCTION(Fma, (const auto& config = standin::FIRST_ALGORITHM, class T),
+STANDIN_FUNCTION(Fma, (int config = 0, class T),
                  (const LocalTensor<T>& src, const LocalTensor<T>& b, const LocalTensor<T>& c),
                  (src, b, c), FMA)
 

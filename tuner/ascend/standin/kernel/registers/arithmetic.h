@@ -119,8 +119,8 @@ STANDIN_TWO_TYPES(Pack, light, U&, const V&)
 STANDIN_TWO_TYPES(UnPack, light, U&, const V&)
 STANDIN_TWO_TYPES(Gather, light, U&, const U&, const V&)
 
-template <class T = DefaultType, class S = DefaultType, const CastTrait& trait = castTrait,
-          class U, class V, int = U::REG_NUM>
+template <class T = DefaultType, class S = DefaultType, int trait = castTrait, class U, class V,
+          int = U::REG_NUM>
 void Cast(U&, const V&, MaskReg) { STANDIN_COUNT(light, U); }
 
 template <class T = DefaultType, RoundMode round = RoundMode::CAST_NONE, auto mode = 0, class U>

@@ -23,6 +23,9 @@ struct NdDmaConfig {
     bool isNearestValueMode = false;
     uint16_t loopLpSize = unsetPad, loopRpSize = unsetPad;  // if set, those of every dimension
     bool ascOptimize = false;
+
+    // What DataCopy takes, for the same reason as with a CastTrait.
+    constexpr operator uint32_t() const { return uint32_t{loopLpSize} << 16 | loopRpSize; }
 };
 
 template <uint8_t rank>
@@ -47,14 +50,15 @@ using MultiCopyLoopInfo = NdDmaLoopInfo<rank>;
 template <class T, uint8_t rank>
 using MultiCopyParams = NdDmaParams<T, rank>;
 
-template <class T, uint8_t rank, const NdDmaConfig& config = kDefaultNdDmaConfig>
+template <class T, uint8_t rank, uint32_t config = kDefaultNdDmaConfig>
 void DataCopy(const LocalTensor<T>& dst, const GlobalTensor<T>& src,
               const NdDmaParams<T, rank>& params) {
+    constexpr uint16_t all_left = config >> 16, all_right = config & 0xFFFF;
     const NdDmaLoopInfo<rank>& loops = params.loopInfo;
     standin::Dimension dimensions[rank];
     for (int n = 0; n < rank; ++n) {
-        int left = config.loopLpSize == config.unsetPad ? loops.loopLpSize[n] : config.loopLpSize;
-        int right = config.loopRpSize == config.unsetPad ? loops.loopRpSize[n] : config.loopRpSize;
+        const int left = all_left == NdDmaConfig::unsetPad ? loops.loopLpSize[n] : all_left;
+        const int right = all_right == NdDmaConfig::unsetPad ? loops.loopRpSize[n] : all_right;
         dimensions[n] = {loops.loopSize[n], static_cast<int64_t>(loops.loopSrcStride[n]),
                          loops.loopDstStride[n], left + right};
     }

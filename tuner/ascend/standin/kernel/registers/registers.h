@@ -9,3 +9,14 @@
 #include "special_registers.h"
 #include "stores.h"
 #include "vector_functions.h"
+
+namespace AscendC {
+
+// Kernels call these with template arguments and no namespace, which g++ takes only if it sees them.
+using Reg::LoadAlign;
+using Reg::LoadUnAlign;
+using Reg::Move;
+using Reg::StoreAlign;
+using Reg::StoreUnAlign;
+
+}  // namespace AscendC

@@ -92,6 +92,9 @@ struct CastTrait {
     SatMode satMode = SatMode::UNKNOWN;
     MaskMergeMode mrgMode = MaskMergeMode::UNKNOWN;
     RoundMode roundMode = RoundMode::UNKNOWN;
+
+    // Calls take this number. g++ 12 crashes where they take a reference to a template's member.
+    constexpr operator int() const { return 0; }
 };
 inline constexpr CastTrait castTrait{};
 
