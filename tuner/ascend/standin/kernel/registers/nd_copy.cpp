@@ -40,13 +40,11 @@ void copy_dimensions(const Local& to, const Global& from, const Dimension* dimen
 }  // namespace standin
 
 void AscendC::SetLoopModePara(const LoopModeParams& params, DataCopyMVType direction) {
+    using namespace standin;
     const bool inward = direction == DataCopyMVType::OUT_TO_UB;
-    (inward ? standin::loops_in : standin::loops_out) = {
-        standin::loop_of(params.loop1Size, params.loop1SrcStride, params.loop1DstStride, inward),
-        standin::loop_of(params.loop2Size, params.loop2SrcStride, params.loop2DstStride, inward),
-    };
+    Loops& loops = inward ? loops_in : loops_out;
+    loops.inner = loop_of(params.loop1Size, params.loop1SrcStride, params.loop1DstStride, inward);
+    loops.outer = loop_of(params.loop2Size, params.loop2SrcStride, params.loop2DstStride, inward);
 }
 
-void AscendC::ResetLoopModePara(DataCopyMVType direction) {
-    (direction == DataCopyMVType::OUT_TO_UB ? standin::loops_in : standin::loops_out) = {};
-}
+void AscendC::ResetLoopModePara(DataCopyMVType direction) { SetLoopModePara({1, 1}, direction); }
