@@ -25,6 +25,10 @@ public:
     bool is_null() const { return !is_object_; }
     bool is_object() const { return is_object_; }
     bool is_array() const { return false; }
+    bool is_string() const { return false; }
+    bool is_boolean() const { return false; }
+    bool is_number() const { return false; }
+    bool is_number_integer() const { return false; }
     bool is_discarded() const { return false; }
     bool empty() const { return true; }
     size_t size() const { return 0; }
@@ -43,11 +47,16 @@ public:
         return null;
     }
 
+    template <class Key, class T> T value(const Key&, T otherwise) const { return otherwise; }
+
+    template <class T> bool operator==(const T&) const { needs("comparison"); }
+    template <class T> bool operator!=(const T&) const { needs("comparison"); }
     template <class Key> json& at(const Key&) const { needs("at"); }
     template <class T> T get() const { needs("get"); }
     template <class T> void get_to(T&&) const { needs("get_to"); }
     template <class T, class = std::enable_if_t<std::is_arithmetic_v<T>>>
     operator T() const { needs("get"); }
+    operator std::string() const { needs("get"); }
     std::string dump(int = -1) const { needs("dump"); }
 
 private:
