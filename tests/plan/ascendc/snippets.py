@@ -1,4 +1,4 @@
-"""A kernel for any family that runs one of many C++ snippets, so that one build serves them all."""
+"""A kernel that runs one of many C++ snippets, so that one build for a family serves them all."""
 
 from tests.plan.ascendc.kernels import PLATFORM, job, parameter
 from tuner.plan.ascendc.kernel import Kernel

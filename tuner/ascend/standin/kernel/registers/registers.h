@@ -12,10 +12,11 @@
 
 namespace AscendC {
 
-// Kernels call these with template arguments and no namespace, which g++ takes only if it sees them.
+// Kernels call these with template arguments and no namespace. g++ must see them to take that.
 using Reg::LoadAlign;
 using Reg::LoadUnAlign;
 using Reg::Move;
+using Reg::Reduce;
 using Reg::StoreAlign;
 using Reg::StoreUnAlign;
 

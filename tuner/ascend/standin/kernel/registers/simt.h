@@ -29,6 +29,17 @@ void GetUintDivMagicAndShift(T& magic, T& shift, T divisor) {
     magic = divisor ? static_cast<T>((excess << 8 * sizeof(T)) / divisor + 1) : 0;
 }
 
+// Kernels call these outside threads too.
+#define STANDIN_ATOMIC(Name)                  \
+    template <class T, class... Values>       \
+    T Name(T*, Values...) { standin::uncounted("it calls " #Name); }
+STANDIN_ATOMIC(AtomicAdd)
+STANDIN_ATOMIC(AtomicMax)
+STANDIN_ATOMIC(AtomicMin)
+STANDIN_ATOMIC(AtomicCas)
+STANDIN_ATOMIC(AtomicExch)
+#undef STANDIN_ATOMIC
+
 namespace Simt {
 
 using Dim3 = dim3;
