@@ -58,6 +58,7 @@ struct alignas(8) Plain : Base {
     float grid[2][2];
     int size() const { return N; }
 };
+#include <cstdint>
 struct CopiedTilingData { uint16_t left; uint64_t right; uint32_t more; };
 }
 """
@@ -204,8 +205,8 @@ SNIPPETS = {
         char text[6] = "ab";
         GIVE(strcat_s(text, 6, "cde") == EOK);
         GIVE(strlen(text));
-        GIVE(strcat_s(text, 6, "f") == EOK, memcpy_s(text, 6, "too long", 8) == EOK,
-             snprintf_s(text, 6, 5, "%d", 123456))""",
+        GIVE(strcat_s(text, 6, "f") == EOK);
+        GIVE(memcpy_s(text, 6, "too long", 8) == EOK, snprintf_s(text, 6, 5, "%d", 123456))""",
 }
 
 

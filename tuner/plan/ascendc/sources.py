@@ -16,11 +16,11 @@ from tuner.plan.cpp.trees import Target, Trees
 from tuner.source.cpp.tokens import code
 
 _HOST_FOLDERS = {"op_host", "op_tiling"}
-_DEFINITION = re.compile(r"^\s*OP_ADD\s*\(\s*(\w+)", re.MULTILINE)
+_DEFINITION = re.compile(r"\bOP_ADD\s*\(\s*(\w+)")
 _TILING = re.compile(r"\.\s*(Set)?Tiling\s*\(")
 _SHAPE_INFERENCE = re.compile(r"\.\s*(Set)?InferShape\s*\(")
 _INFERENCE = re.compile(r"\.\s*(Set)?Infer(Shape|DataType|OutDataType\w+)\s*\(")
-_TILING_CONTEXT = re.compile(r"Tiling|TILING")
+_MENTION = re.compile(r"Tiling|TILING")
 _NEVER_PLANS = re.compile(
     r"\b(aclOpExecutor|aclTensor|OpExecuteContext|TEST_F|IMPLEMT_\w+|int\s+main)\b"
 )
@@ -53,7 +53,7 @@ def host_sources(trees: Trees, type_: str, family: str) -> HostSources:
     own = {f: code(trees.read(f)) for f in files if f.is_relative_to(trees.folder)}
     tiling, inference = [], []
     for file, text in own.items():
-        if _NEVER_PLANS.search(text) or _defines_only_others(text, type_):
+        if _is_other_code(text) or _defines_only_others(text, type_):
             continue
         if _is_host(file) and _is_tiling(text):
             tiling.append(file)
@@ -76,10 +76,15 @@ def host_sources(trees: Trees, type_: str, family: str) -> HostSources:
 
 
 def _is_tiling(text: str) -> bool:
-    """A file that registers nothing may still have something to do at start-up."""
+    """Libraries register templates in their own ways, so any file that mentions tiling counts."""
     if _DEFINITION.search(text) or _INFERENCE.search(text):
         return bool(_TILING.search(text))
-    return bool(_TILING_CONTEXT.search(text))
+    return bool(_MENTION.search(text))
+
+
+def _is_other_code(text: str) -> bool:
+    """An API wrapper, a test, or inference for the graph engine of old."""
+    return bool(_NEVER_PLANS.search(text)) and not _TILING.search(text)
 
 
 def _defines_only_others(text: str, type_: str) -> bool:

@@ -14,6 +14,7 @@ _ATTRIBUTE = re.compile(r"\balignas\s*\([^;{]*?\)|\b__attribute__\s*\(\([^;{]*?\
 _BRACE = re.compile(
     r"(?:\b(namespace|struct|class|union)\s+([\w:]+)\s*(?:<[^;{}()]*>\s*)?(?::[^;{}()]*)?)?\{|\}"
 )
+_TEMPLATE = re.compile(r"\btemplate\s*<[^;{}]*>\s*$")
 _DECLARED = re.compile(r"[\w>*,]\s*\b([A-Za-z_]\w*)\s*(?=[;=\[,{])")
 _KEYWORDS = frozenset(
     "auto bool break char const continue do double else enum false float int long noexcept "  # noqa: SIM905
@@ -41,7 +42,7 @@ def _classes(file: Path, text: str) -> Iterator[Class]:
             scopes.append(brace)
         elif scopes and (opening := scopes.pop())[1] not in (None, "namespace"):
             name = "::".join(scope[2] for scope in (*scopes, opening) if scope[2])
-            is_template = text[: opening.start()].rstrip().endswith(">")
+            is_template = bool(_TEMPLATE.search(text, 0, opening.start()))
             yield Class(name, file, text[opening.start() : brace.end()], is_template)
 
 

@@ -141,7 +141,7 @@ std::optional<std::string> make_plan(Call& call, Plan& plan) {
         return implementation.tiling_parse(&context) == ge::GRAPH_SUCCESS;
     };
     const auto infer = [&] {
-        return !call.infers_outputs ||
+        return !call.infers_outputs || node.outputs.tensors.empty() ||
                (infer_data_types(implementation, node) && infer_shapes(implementation, node));
     };
     const auto tile = [&] {
