@@ -33,6 +33,7 @@ WORK = {
     ROWS % "MATRIX": [(3, 768, 256), (1, 768, 256)],
     ROWS % "NARROW": [(2, 512, 512), (1, 512, 512)],
     "ReduceMax<float, Pattern::Reduce::RA>(a, b, NARROW, true)": [(7, 1024, 0), (1, 4096, 0)],
+    SOFTMAX: [(21, 2560, 2560), (1, 4864, 2560)],
     "Sum(a, b, {2, 128, 100})": [(4, 0, 384), (1, 0, 384)],
 }
 FAULTS = {
@@ -53,7 +54,7 @@ FAMILIES = ["a2", "950"]
 @pytest.fixture(scope="module")
 def counts(tmp_path_factory):
     # A kernel that may use the cube and writes nothing is taken to have left its work to the cube.
-    snippets = [*WORK, *FAULTS, *UNCOUNTED, SOFTMAX, PRECISE_ERF]
+    snippets = [*WORK, *FAULTS, *UNCOUNTED, PRECISE_ERF]
     writing = [f"y.SetValue(0, 0); {snippet}" for snippet in snippets]
     each = (counts_of(tmp_path_factory.mktemp(f), f, writing, HEAD).values() for f in FAMILIES)
     return dict(zip(snippets, zip(*each, strict=True), strict=True))
@@ -73,9 +74,6 @@ def test_what_is_not_known_is_named(counts):
 
 
 def test_one_familys_version_does_not_stand_for_anothers(counts):
-    on_a2, on_950 = counts[SOFTMAX]
-    assert vector_work(on_a2) == (21, 2560, 2560)
-    assert on_950 == Uncounted("its kernel calls SoftMax")
     on_a2, on_950 = counts[PRECISE_ERF]
     assert on_a2 == Uncounted("its kernel calls Erf")
     assert vector_work(on_950) == (1, 46 * 64, 2 * 64)

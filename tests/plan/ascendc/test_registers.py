@@ -7,6 +7,7 @@ from tuner.plan.ascendc.records import Uncounted
 from tuner.plan.ascendc.vector_functions import marked
 
 HEAD = """
+#include "op_kernel/load_store_utils.h"
 #include "op_kernel/math_util.h"
 #include "op_kernel/platform_util.h"
 using namespace AscendC::MicroAPI;
@@ -53,6 +54,7 @@ WORK = {
     "__VEC_SCOPE__ { Div<float, &Widener<int>::mode>(r, r, s, all); }": (1, 0, 64),
     "__VEC_SCOPE__ { Reduce<ReduceType::MAX>(r, s, all); ReduceSum(r, s, all); }": (1, 0, 128),
     "__VEC_SCOPE__ { Compares(compared, r, 0, all); Not(compared, compared, all); }": (1, 64, 0),
+    "ops::LoadOneTensorForDtypeT((half*)p, r, all, 64)": (0, 64, 0),
     "for (int n = 0; n < 100000; ++n) Exponentials(p, q, 1024)": (100000, 102400000, 102400000),
 }
 
@@ -82,6 +84,7 @@ FAULTS = {
     "StoreAlign((int64_t*)(p + 1016), wide, First<int64_t, RegTraitNumTwo>(5))": [("buffer", 8)],
     "StoreAlign<float, StoreDist::DIST_FIRST_ELEMENT_B32>(p + 1023, r, all)": [],
     "StoreAlign<float, StoreDist::DIST_INTLV_B32>(p + 960, r, s, all)": [("buffer", 256)],
+    "ops::StoreOneTensorForDtypeT((int8_t*)p, r, all, 4064)": [("buffer", 32)],
     PACKED % "First(16)": [],
     PACKED % "First(17)": [("buffer", 2)],
     "MaskReg m; Pack(m, First(18)); StoreAlign(p + 1016, r, m)": [("buffer", 4)],
@@ -110,7 +113,7 @@ LOOPED = (
 
 SIMT = "asc_vf_call<Threads>(dim3(512), y.GetPhyAddr())"
 SQUEEZED = (
-    "ClearSpr<SpecialPurposeReg::AR>(); Squeeze<float, Reg::GatherMaskMode::STORE_REG>(r, s, all);"
+    "ClearSpr<SpecialPurposeReg::AR>();Squeeze<float, Reg::GatherMaskMode::STORE_REG>(r, s, all);"
     "DataCopyPad(y, a, {1, uint32_t(GetSpr<SpecialPurposeReg::AR>()), 0, 0, 0})"
 )
 

@@ -13,11 +13,11 @@ void count_broadcast(const Local& dst, const Local& src, const uint32_t* dst_sha
 namespace AscendC {
 
 // With or without scratch space.
-#define STANDIN_BROADCAST(Name)                                                            \
-    template <class T, int32_t rank, int32_t axis, bool reusesSource = false>              \
+#define STANDIN_BROADCAST(Name)                                                               \
+    template <class T, int32_t rank, int32_t axis, bool reusesSource = false>                 \
     void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const uint32_t* dstShape, \
-              const uint32_t* srcShape, const LocalTensor<uint8_t>& = {}) {                \
-        standin::count_broadcast(dst, src, dstShape, srcShape, rank);                      \
+              const uint32_t* srcShape, const LocalTensor<uint8_t>& = {}) {                   \
+        standin::count_broadcast(dst, src, dstShape, srcShape, rank);                         \
     }
 STANDIN_BROADCAST(Broadcast)
 STANDIN_BROADCAST(BroadCast)

@@ -37,11 +37,11 @@ const Routine& power(int algorithm) {
 namespace AscendC {
 
 // Functions take the number. g++ 12 crashes where they take a reference to a template's member.
-#define STANDIN_ALGORITHMS(Name, usual, precise)                             \
-    enum class Name##Algo { usual, precise };                                \
-    struct Name##Config {                                                    \
-        Name##Algo algo = Name##Algo::usual;                                 \
-        constexpr operator int() const { return static_cast<int>(algo); }    \
+#define STANDIN_ALGORITHMS(Name, usual, precise)                          \
+    enum class Name##Algo { usual, precise };                             \
+    struct Name##Config {                                                 \
+        Name##Algo algo = Name##Algo::usual;                              \
+        constexpr operator int() const { return static_cast<int>(algo); } \
     };
 STANDIN_ALGORITHMS(Tanh, INTRINSIC, SUBSECTION_COMPENSATION)
 STANDIN_ALGORITHMS(Erf, PADE_APPROXIMATION, SUBSECTION_POLYNOMIAL_APPROXIMATION)
@@ -53,28 +53,28 @@ STANDIN_ALGORITHMS(Atan, TAYLOR_EXPANSION, POLYNOMIAL_APPROXIMATION)
 
 // The four forms of a function. The other arguments are in brackets, as they hold commas.
 #define STANDIN_BARE(...) __VA_ARGS__
-#define STANDIN_FORM(Name, options, operands, sources, routine, scratch, count, ...)     \
-    template <STANDIN_BARE options>                                                      \
-    void Name(const LocalTensor<T>& dst, STANDIN_BARE operands, ##__VA_ARGS__) {         \
-        using namespace standin::routines;                                               \
-        standin::apply(routine, dst, {STANDIN_BARE sources}, scratch, count);            \
+#define STANDIN_FORM(Name, options, operands, sources, routine, scratch, count, ...) \
+    template <STANDIN_BARE options>                                                  \
+    void Name(const LocalTensor<T>& dst, STANDIN_BARE operands, ##__VA_ARGS__) {     \
+        using namespace standin::routines;                                           \
+        standin::apply(routine, dst, {STANDIN_BARE sources}, scratch, count);        \
     }
-#define STANDIN_FUNCTION(Name, options, operands, sources, routine)                      \
-    STANDIN_FORM(Name, options, operands, sources, routine, nullptr, src.GetSize())      \
+#define STANDIN_FUNCTION(Name, options, operands, sources, routine)                         \
+    STANDIN_FORM(Name, options, operands, sources, routine, nullptr, src.GetSize())         \
     STANDIN_FORM(Name, options, operands, sources, routine, nullptr, count, uint32_t count) \
-    STANDIN_FORM(Name, options, operands, sources, routine, &scratch, src.GetSize(),     \
-                 const LocalTensor<uint8_t>& scratch)                                    \
-    STANDIN_FORM(Name, options, operands, sources, routine, &scratch, count,             \
+    STANDIN_FORM(Name, options, operands, sources, routine, &scratch, src.GetSize(),        \
+                 const LocalTensor<uint8_t>& scratch)                                       \
+    STANDIN_FORM(Name, options, operands, sources, routine, &scratch, count,                \
                  const LocalTensor<uint8_t>& scratch, uint32_t count)
 
 #define STANDIN_OPTIONS (class T, bool reusesSource = false, int algorithm = 0)
 #define STANDIN_UNARY(Name, routine) \
     STANDIN_FUNCTION(Name, STANDIN_OPTIONS, (const LocalTensor<T>& src), (src), (routine))
-#define STANDIN_BINARY(Name, routine)                                                          \
+#define STANDIN_BINARY(Name, routine)                                                             \
     STANDIN_FUNCTION(Name, STANDIN_OPTIONS, (const LocalTensor<T>& src, const LocalTensor<T>& b), \
                      (src, b), (routine))
-#define STANDIN_GELU(Name, routine)                                             \
-    STANDIN_FUNCTION(Name, (class T, bool precise = false, bool fast = false),  \
+#define STANDIN_GELU(Name, routine)                                            \
+    STANDIN_FUNCTION(Name, (class T, bool precise = false, bool fast = false), \
                      (const LocalTensor<T>& src), (src), (standin::in_float32(routine, precise)))
 
 STANDIN_UNARY(Sigmoid, SIGMOID)
@@ -127,10 +127,10 @@ STANDIN_FORM(Swish, (class T, bool reusesSource = false), (const LocalTensor<T>&
 struct SelectWithBytesMaskShapeInfo {
     uint32_t firstAxis = 0, srcLastAxis = 0, maskLastAxis = 0;
 };
-#define STANDIN_SELECT(...)                                                                    \
+#define STANDIN_SELECT(...)                                                                      \
     STANDIN_FORM(SelectWithBytesMask, (class T, class U, bool reusesMask = true), (__VA_ARGS__), \
-                 (src, mask), SELECT, &scratch, shape.firstAxis * shape.srcLastAxis,           \
-                 const LocalTensor<U>& mask, const LocalTensor<uint8_t>& scratch,              \
+                 (src, mask), SELECT, &scratch, shape.firstAxis * shape.srcLastAxis,             \
+                 const LocalTensor<U>& mask, const LocalTensor<uint8_t>& scratch,                \
                  const SelectWithBytesMaskShapeInfo& shape)
 STANDIN_SELECT(const LocalTensor<T>& src, T)
 STANDIN_SELECT(T, const LocalTensor<T>& src)

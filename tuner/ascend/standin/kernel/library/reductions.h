@@ -1,4 +1,4 @@
-// Reductions of a matrix in the UB. In a pattern, A is the axis that stays and R the one that goes.
+// Reductions of a matrix in the UB. In a pattern, axis A stays and axis R is reduced.
 #pragma once
 
 #include "../tensors.h"
@@ -29,16 +29,16 @@ void count_sum(const Local& dst, const Local& src, const AscendC::SumParams& par
 
 namespace AscendC {
 
-#define STANDIN_REDUCTION(Name)                                                                 \
-    template <class T, class Axes, bool reusesSource = false>                                   \
-    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const uint32_t* shape,      \
-              bool) {                                                                           \
-        standin::count_reduction(#Name, dst, src, shape, Axes{});                               \
-    }                                                                                           \
-    template <class T, class Axes, bool reusesSource = false>                                   \
+#define STANDIN_REDUCTION(Name)                                                                  \
+    template <class T, class Axes, bool reusesSource = false>                                    \
+    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const uint32_t* shape,       \
+              bool) {                                                                            \
+        standin::count_reduction(#Name, dst, src, shape, Axes{});                                \
+    }                                                                                            \
+    template <class T, class Axes, bool reusesSource = false>                                    \
     void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint8_t>&, \
-              const uint32_t* shape, bool) {                                                    \
-        standin::count_reduction(#Name, dst, src, shape, Axes{});                               \
+              const uint32_t* shape, bool) {                                                     \
+        standin::count_reduction(#Name, dst, src, shape, Axes{});                                \
     }
 STANDIN_REDUCTION(ReduceSum)
 STANDIN_REDUCTION(ReduceMax)

@@ -28,7 +28,6 @@ namespace routines {
 constexpr auto own = Instructions::own, float32 = Instructions::float32;
 constexpr auto unread = std::nullopt;
 
-// clang-format off
 inline constexpr Routine
     //                             950                   A2                       310P
     SIGMOID       {"Sigmoid",      {{3, 2, float32}},    {{3, 2, own, 1}},        true},
@@ -42,7 +41,7 @@ inline constexpr Routine
     FASTER_GELU_2 {"FasterGeluV2", {{12, 1}},            {{12, 1, own, 3}},       true},
     ERF           {"Erf",          {{24, 1, float32}},   {{23, 1, float32, 3}},   true},
     ERF_PRECISE   {"Erf",          {{46, 2, float32}},   unread},
-    ERFC          {"Erfc",         {{38, 3, float32}},   unread},
+    ERFC          {"Erfc",         {{38, 3, float32}},   {{37, 3, float32, 5}},   true},
     LOG           {"Log",          {{0, 1}},             {{0, 1}},                true},
     LOG2          {"Log2",         {{1, 1}},             {{1, 1, float32}},       true},
     LOG10         {"Log10",        {{1, 1}},             {{1, 1}},                true},
@@ -52,13 +51,13 @@ inline constexpr Routine
     SIN_PRECISE   {"Sin",          {{122, 0, float32}},  unread},
     COS           {"Cos",          {{34, 0, float32}},   {{34, 0, float32, 3}}},
     COS_PRECISE   {"Cos",          {{122, 0, float32}},  unread},
-    TAN           {"Tan",          {{31, 1, float32}},   unread},
-    ASIN          {"Asin",         {{53, 3, float32}},   unread},
-    ACOS          {"Acos",         {{55, 3, float32}},   unread},
-    ATAN          {"Atan",         {{80, 4, float32}},   unread},
+    TAN           {"Tan",          {{31, 1, float32}},   {{32, 1, float32, 4}}},
+    ASIN          {"Asin",         {{53, 3, float32}},   {{53, 3, float32, 2}},   true},
+    ACOS          {"Acos",         {{55, 3, float32}},   {{55, 3, float32, 2}},   true},
+    ATAN          {"Atan",         {{80, 4, float32}},   {{73, 4, float32, 5}},   true},
     ATAN_PRECISE  {"Atan",         {{22, 1}},            unread},
-    SINH          {"Sinh",         {{2, 2, float32}},    unread},
-    COSH          {"Cosh",         {{2, 2, float32}},    unread},
+    SINH          {"Sinh",         {{2, 2, float32}},    {{4, 2, float32, 1}},    true},
+    COSH          {"Cosh",         {{2, 2, float32}},    {{3, 2, float32, 2}}},
     FLOOR         {"Floor",        {{1, 0}},             {{1, 0, float32}}},
     CEIL          {"Ceil",         {{1, 0}},             {{1, 0, float32}}},
     ROUND         {"Round",        {{1, 0}},             {{1, 0, float32}}},
@@ -67,7 +66,6 @@ inline constexpr Routine
     XOR           {"Xor",          unread,               {{4, 0, own, 1}},        true},
     SELECT        {"SelectWithBytesMask", {{2, 0}},      {{3, 0}}},
     FMA           {"Fma",          {{1, 0}},             unread};
-// clang-format on
 
 }  // namespace routines
 }  // namespace standin

@@ -23,11 +23,11 @@ void count_softmax(const Local& dst, const Local& src, const SoftMaxTiling& tili
 namespace AscendC {
 
 // With or without scratch space, and with or without the rows' sums and maxima.
-#define STANDIN_SOFTMAX(...)                                                                   \
-    template <class T, bool reusesSource = false, bool isBasicBlock = false>                   \
-    void SoftMax(const LocalTensor<T>& dst, __VA_ARGS__, const SoftMaxTiling& tiling,          \
-                 const SoftMaxShapeInfo& shape = {}) {                                         \
-        standin::count_softmax(dst, src, tiling, shape);                                       \
+#define STANDIN_SOFTMAX(...)                                                          \
+    template <class T, bool reusesSource = false, bool isBasicBlock = false>          \
+    void SoftMax(const LocalTensor<T>& dst, __VA_ARGS__, const SoftMaxTiling& tiling, \
+                 const SoftMaxShapeInfo& shape = {}) {                                \
+        standin::count_softmax(dst, src, tiling, shape);                              \
     }
 STANDIN_SOFTMAX(const LocalTensor<T>& src)
 STANDIN_SOFTMAX(const LocalTensor<T>& src, const LocalTensor<uint8_t>&)

@@ -9,12 +9,12 @@ namespace AscendC {
 #define STANDIN_FORM(Name, ...) \
     template <__VA_ARGS__>      \
     void Name(const standin::Local&, ...) { standin::uncounted("it calls " #Name); }
-#define STANDIN_UNCOUNTED(Name)                             \
-    STANDIN_FORM(Name, class = void, auto...)               \
-    STANDIN_FORM(Name, class, class, auto...)               \
-    STANDIN_FORM(Name, class, class, class, auto...)        \
-    STANDIN_FORM(Name, auto, auto...)                       \
-    STANDIN_FORM(Name, class, bool, const auto&)            \
+#define STANDIN_UNCOUNTED(Name)                      \
+    STANDIN_FORM(Name, class = void, auto...)        \
+    STANDIN_FORM(Name, class, class, auto...)        \
+    STANDIN_FORM(Name, class, class, class, auto...) \
+    STANDIN_FORM(Name, auto, auto...)                \
+    STANDIN_FORM(Name, class, bool, const auto&)     \
     STANDIN_FORM(Name, class, class, bool, const auto&)
 
 STANDIN_UNCOUNTED(Acosh)

@@ -43,8 +43,8 @@ void LocalMemBar() {}
 }  // namespace AscendC::Reg
 
 // Makes `Old` another name of every form of `New`.
-#define STANDIN_OLDER_NAME(Old, New)                                                   \
-    template <class T = DefaultType, auto... options, class... Arguments>              \
+#define STANDIN_OLDER_NAME(Old, New)                                                        \
+    template <class T = DefaultType, auto... options, class... Arguments>                   \
     auto Old(Arguments&&... arguments) -> decltype(Reg::New<T, options...>(arguments...)) { \
-        Reg::New<T, options...>(arguments...);                                         \
+        Reg::New<T, options...>(arguments...);                                              \
     }

@@ -9,17 +9,17 @@
 
 // Each form has the template parameters of the real calls, as kernels spell them out. The last one
 // keeps a call away from tensors and masks, which have calls of the same names.
-#define STANDIN_ONE_TYPE(Name, weight, ...)                                     \
-    template <class T = DefaultType, auto mode = 0, class U, int = U::REG_NUM>     \
+#define STANDIN_ONE_TYPE(Name, weight, ...)                                    \
+    template <class T = DefaultType, auto mode = 0, class U, int = U::REG_NUM> \
     void Name(__VA_ARGS__) { STANDIN_COUNT(weight, U); }
 #define STANDIN_UNARY(Name, weight) STANDIN_ONE_TYPE(Name, weight, U&, const U&, MaskReg)
 #define STANDIN_BINARY(Name, weight) \
     STANDIN_ONE_TYPE(Name, weight, U&, const U&, const U&, MaskReg)
 
 // For operands of two types: registers `U` and `V`.
-#define STANDIN_TWO_TYPES(Name, weight, ...)                                                    \
+#define STANDIN_TWO_TYPES(Name, weight, ...)                                                 \
     template <class T = DefaultType, class S = DefaultType, auto mode = 0, class U, class V, \
-              int = U::REG_NUM + V::REG_NUM>                                                \
+              int = U::REG_NUM + V::REG_NUM>                                                 \
     void Name(__VA_ARGS__) { STANDIN_COUNT(weight, U); }
 
 #define STANDIN_WITH_SCALAR(Name)                                                       \

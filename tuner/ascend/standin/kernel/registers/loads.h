@@ -116,12 +116,12 @@ void LoadUnAlign(U& dst, UnalignReg&, P* address, AddrReg offset, uint32_t) {
 }
 
 // By indices, which are data. So only the base is checked, and this counts as an instruction.
-#define STANDIN_GATHER(Name)                                                                     \
-    template <class T = DefaultType, class S = DefaultType, class I = DefaultType, class U,      \
-              class V, class P, int = U::REG_NUM>                                                \
-    void Name(U& dst, P* base, const V&, MaskReg) {                                              \
-        Load(dst, base);                                                                         \
-        STANDIN_COUNT(light, U);                                                                 \
+#define STANDIN_GATHER(Name)                                                                \
+    template <class T = DefaultType, class S = DefaultType, class I = DefaultType, class U, \
+              class V, class P, int = U::REG_NUM>                                           \
+    void Name(U& dst, P* base, const V&, MaskReg) {                                         \
+        Load(dst, base);                                                                    \
+        STANDIN_COUNT(light, U);                                                            \
     }
 STANDIN_GATHER(Gather)
 STANDIN_GATHER(GatherB)

@@ -5,10 +5,10 @@
 
 namespace AscendC {
 
-#define STANDIN_ALGORITHMS(Name, ...)                  \
-    enum class Name##Algo { INTRINSIC, __VA_ARGS__ };  \
-    struct Name##Config {                              \
-        Name##Algo algo = Name##Algo::INTRINSIC;       \
+#define STANDIN_ALGORITHMS(Name, ...)                 \
+    enum class Name##Algo { INTRINSIC, __VA_ARGS__ }; \
+    struct Name##Config {                             \
+        Name##Algo algo = Name##Algo::INTRINSIC;      \
     };
 
 STANDIN_ALGORITHMS(Exp, PRECISION_1ULP_FTZ_TRUE, PRECISION_1ULP_FTZ_FALSE)

@@ -30,8 +30,8 @@ void GetUintDivMagicAndShift(T& magic, T& shift, T divisor) {
 }
 
 // Kernels call these outside threads too.
-#define STANDIN_ATOMIC(Name)                  \
-    template <class T, class... Values>       \
+#define STANDIN_ATOMIC(Name)            \
+    template <class T, class... Values> \
     T Name(T*, Values...) { standin::uncounted("it calls " #Name); }
 STANDIN_ATOMIC(AtomicAdd)
 STANDIN_ATOMIC(AtomicMax)
