@@ -9,18 +9,31 @@ from tests.plan.ascendc.probe import answers
 HEAD = """
 #include <nlohmann/json.hpp>
 #include "infershape_broadcast_util.h"
+#include "log/error_code.h"
 #include "log/log.h"
 #include "op_common/op_host/util/platform_util.h"
 #include "op_host/infershape_elewise_util.h"
 #include "op_host/infershape_reduce_util.h"
 #include "op_host/tiling_base_class.h"
 #include "op_host/tiling_base_util.h"
+#include "util/bfloat16.h"
 #include "util/const_util.h"
+#include "util/fp16.h"
 #include "util/math_util.h"
 using namespace Ops::Base;
 
 // The high-level API has one too, but only for those who include its header.
 namespace optiling { struct RmsNormTiling {}; }
+
+// A library declares this itself, and calls it at start-up.
+namespace tuningtiling {
+class TuningTilingDef;
+using Make = std::shared_ptr<TuningTilingDef> (*)();
+struct TuningTilingClassFactory {
+    static void RegisterTilingData(const ge::AscendString&, Make);
+};
+const bool registered = (TuningTilingClassFactory::RegisterTilingData("Probe", nullptr), true);
+}
 
 struct Steps : TilingBaseClass {
     using TilingBaseClass::TilingBaseClass;
@@ -81,6 +94,7 @@ NUMBERS = [
         None,
         [12, 1],
     ),
+    ("GIVE(bfloat16(257.0F).value, float(bfloat16(259.0F)))", None, [0x4380, 260]),
     ('int n = 0; OP_LOGD(context, "%d", ++n); GIVE(n)', None, [0]),
     ('GIVE(nlohmann::json::parse("{}")["vars"].empty())', None, [1]),
 ]
@@ -99,6 +113,7 @@ ERRORS = [
     ),
     ("int* gone = nullptr; OP_CHECK_NULL_WITH_CONTEXT(context, gone)", None, "gone is null"),
     (OUTPUT, {"shape": [4], "dtype": "int32"}, r"\[3, 1, 5\] and \[4\] do not broadcast"),
+    ("GIVE(fp16_t(0.5F).val)", None, "Fp16"),
     ('nlohmann::json::parse("[1]")', None, "nlohmann::json"),
 ]
 
