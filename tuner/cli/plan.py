@@ -4,6 +4,7 @@ With no fields, it shows the plans for the workloads of the op's space.
 """
 
 import argparse
+import gc
 import json
 import logging
 import select
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 _log = logging.getLogger(__name__)
 _PARTS = ("input", "platform", "constants")
 _PIPE_BYTES, _MAX_CHUNKS, _WRITER_SECONDS = 2**16, 32, 0.02
+_MAX_NEW_OBJECTS = 10**6  # a batch makes many that all live, so collecting sooner is wasted
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -110,6 +112,7 @@ def _stream(planner: "OpPlanner", options: argparse.Namespace, out: Output) -> i
 
     if options.soc:
         platform_of(options.soc)  # an unknown SoC is one error, not one a line
+    gc.set_threshold(_MAX_NEW_OBJECTS)
     status = 0
     for lines in _waiting_lines():
         asked = {number: _question(planner, options, line) for number, line in lines.items()}

@@ -22,6 +22,7 @@ _TOO_LONG = f"it holds an integer over the limit of {limits.INTEGER_BITS} bits"
 _DEEP_KEY = re.compile(
     rf"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){{{limits.NESTING}}}"""
 )
+_LONG_NUMBER = re.compile(rf"[0-9]{{{limits.INTEGER_BITS // 4}}}")
 
 
 class Malformed(InputError):
@@ -114,8 +115,9 @@ def toml_of(text: str) -> dict[str, Any]:
 
 def json_of(text: str) -> Any:
     with parsing("JSON"):
-        document = json.loads(text, object_pairs_hook=_without_repeats)
-    check_document(document)
+        document = _JSON.decode(text)
+    if text.count("[") + text.count("{") > limits.NESTING or _LONG_NUMBER.search(text):
+        check_document(document)
     return document
 
 
@@ -159,6 +161,9 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
         raise Malformed(f"it gives the key {key!r:.60} twice")
     return fields
+
+
+_JSON = json.JSONDecoder(object_pairs_hook=_without_repeats)
 
 
 def _open_at_once(path: str, flags: int) -> int:

@@ -37,12 +37,12 @@ class OpPlanner:
         self._space_file, listed = _space_of(folder)
         self._op = load_planner(folder, include=include or listed)
         self._models: dict[str, Calibrated] = {}
-        self._platforms: dict[str, tuple[str | None, Fields]] = {}
+        self._platforms: dict[object, tuple[str | None, Fields]] = {}
         self._sites: dict[tuple[str | None, str], Site] = {}
 
     def workload(self, fields: Fields, soc: str | None, overrides: Fields) -> Workload:
         """`overrides` are for the SoC's fields. An op that names SoCs has the first as default."""
-        if (key := repr((soc, overrides))) not in self._platforms:
+        if (key := (soc, repr(overrides))) not in self._platforms:
             known = dict.fromkeys([*self._op.platform.names, *socs.FIELDS])
             for name in overrides:
                 if name not in known:

@@ -5,6 +5,7 @@ import re
 import pytest
 
 from tuner import InputError
+from tuner.plan.ascendc.defaults import Defaults
 from tuner.plan.ascendc.platforms import PlatformFields
 from tuner.plan.ascendc.records import Attribute, Config, Definition, Parameter, Tensor
 from tuner.plan.ascendc.workloads import WorkloadFields
@@ -39,7 +40,7 @@ ONE = {"shape": [1]}
 
 
 def call_of(**fields):
-    return WORKLOADS.call(WORKLOADS.check(fields), PLATFORMS.record(None, {}))
+    return Defaults(DEFINITION).call(WORKLOADS.check(fields), PLATFORMS.record(None, {}))
 
 
 def test_one_tensor_stands_for_every_required_input_in_the_dtype_that_each_takes():

@@ -29,7 +29,7 @@ constexpr unsigned kIdleSeconds = 30;  // for code that sleeps, and so uses no C
 
 // Plain data alone, as it is set before any static initialiser runs.
 struct Job {
-    const char* const* requests;
+    const std::string* requests;
     size_t count;
     volatile size_t* answered;  // shared with the parent
     double seconds;
@@ -73,16 +73,12 @@ void report_end(int status) {
     }
 }
 
-std::vector<char*>& read_lines() {
-    auto& input = *new std::string;
-    char chunk[1 << 16];
-    for (ssize_t count; (count = read(0, chunk, sizeof chunk)) > 0;) input.append(chunk, count);
-    auto& lines = *new std::vector<char*>;
-    for (char *line = input.data(), *end; (end = strchr(line, '\n')); line = end + 1) {
-        *end = '\0';
-        lines.push_back(line);
-    }
-    return lines;
+// Empty at the end of the input. It is read a job at a time, as a fork costs by the memory in use.
+std::string read_line() {
+    static char* buffer;
+    static size_t capacity;
+    const ssize_t length = getline(&buffer, &capacity, stdin);
+    return length > 0 ? std::string(buffer, length - 1) : std::string();
 }
 
 void isolate() {
@@ -104,12 +100,14 @@ __attribute__((constructor(101))) void fork_for_each_job() {
     isolate();
     job.answered = static_cast<size_t*>(
         mmap(nullptr, sizeof(size_t), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0));
-    std::vector<char*>& lines = read_lines();
-    job.seconds = strtod(lines.at(0), nullptr);
-    for (size_t at = 1; at < lines.size(); at += 1 + job.count) {
+    job.seconds = strtod(read_line().c_str(), nullptr);
+    auto& heading = *new std::string;  // both outlive this call, in the fork
+    auto& requests = *new std::vector<std::string>;
+    while (!(heading = read_line()).empty()) {
         char* values;
-        job.count = strtoul(lines[at], &values, 10);
-        job.requests = lines.data() + at + 1;
+        requests.resize(job.count = strtoul(heading.data(), &values, 10));
+        for (std::string& request : requests) request = read_line();
+        job.requests = requests.data();
         for (*job.answered = 0; *job.answered < job.count;) {
             const size_t before = *job.answered;
             const pid_t child = fork();
@@ -218,7 +216,7 @@ int main() {
 #ifndef STANDIN_ZEROES_VARIABLES
             batch::clear_stack();
 #endif
-            standin::Reader request(batch::job.requests[*batch::job.answered]);
+            standin::Reader request(batch::job.requests[*batch::job.answered].c_str());
             batch::reply(standin::answer(request));
             batch::start_timer();
         }

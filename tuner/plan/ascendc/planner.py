@@ -11,6 +11,7 @@ from typing import Self
 from tuner.ascend import launch as profiled
 from tuner.errors import InputError, unknown
 from tuner.plan.ascendc.builds import Builds, Counted, Launch, ran_out
+from tuner.plan.ascendc.defaults import Defaults
 from tuner.plan.ascendc.generated import generated_workloads
 from tuner.plan.ascendc.host import definition_of
 from tuner.plan.ascendc.platforms import PlatformFields
@@ -34,6 +35,7 @@ class CompiledPlanner(Planner):
         self._definition = definition_of(trees)
         self._builds, self._home = Builds(trees, self._definition), trees.folder
         self.folder, self.kernel_name = folder, self._definition.type
+        self._defaults = Defaults(self._definition)
         self.workload = WorkloadFields(self._definition)
         self.platform = PlatformFields(self._definition)
         self.socs, self.unknown_chips = self.platform.socs, self.platform.unknown_chips
@@ -244,7 +246,7 @@ class CompiledPlanner(Planner):
 
     def _call_of(self, workload: Workload) -> Call | Failure:
         try:
-            return self.workload.call(workload.fields, self._platform_of(workload))
+            return self._defaults.call(workload.fields, self._platform_of(workload))
         except InputError as error:
             return as_failure(error)
 

@@ -76,8 +76,12 @@ class Compiler:
         command = [*self._flags, *target.flags, "-O1", "-c", "all.cpp"]
         return self._own(self._build(command, {**files, **standin.files}))
 
-    def link(self, objects: Sequence[Path]) -> Built:
-        return self._build([*map(str, objects), *_LINK_FLAGS], {})
+    def link(self, objects: Sequence[Path], static: bool) -> Built:
+        """A `static` program links slower and forks faster. Not every machine can make one."""
+        arguments = [*map(str, objects), *_LINK_FLAGS]
+        if static and (built := self._build([*arguments, "-static"], {})).file:
+            return built
+        return self._build(arguments, {})
 
     def _precompiled(self, target: Target) -> Path:
         standin, flags = stand_in(target.side), [*self._flags, *target.flags]

@@ -39,13 +39,13 @@ class Linker:
             if file not in self._recipe.generated and not file.is_relative_to(standin.FOLDER)
         }
 
-    def link(self, changed: Mapping[Path, bytes]) -> Path:
+    def link(self, changed: Mapping[Path, bytes], static: bool = False) -> Path:
         with in_parallel() as pool:
             runtime = pool.submit(compiler().runtime, self._recipe.target)
             objects = list(pool.map(partial(self._compile, changed), self._units.values()))
         search = _Search(self._recipe)
         while True:
-            built = compiler().link([*objects, runtime.result(), *self._compiled_stubs()])
+            built = compiler().link([*objects, runtime.result(), *self._compiled_stubs()], static)
             if built.file:
                 return built.file
             if not (symbols := [s for s in built.undefined if s not in self._stubs]):

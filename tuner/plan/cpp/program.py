@@ -110,7 +110,7 @@ class Program:
         known = self._built.get(build)
         if known is None or (isinstance(known, Path) and not known.exists()):  # or it was evicted
             try:
-                known = self._linker.link(self._sources(build))
+                known = self._linker.link(self._sources(build), static=bool(build.read))
             except InputError as error:
                 known = Failure("build", str(error))
             self._built[build] = known
