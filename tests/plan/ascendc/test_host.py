@@ -97,6 +97,13 @@ static ge::graphStatus Tile(gert::TilingContext* context) {
 }
 }
 
+namespace ge {
+REG_OP(Stack)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16}))
+    .ATTR(epsilon, Float, 1e-5)
+    .OP_END_FACTORY_REG(Stack)
+}
+
 static ge::graphStatus InferShape(gert::InferShapeContext* context) {
     const gert::Shape& x = *context->GetInputShape(0);
     if (x.IsScalar()) {
