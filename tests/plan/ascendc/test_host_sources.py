@@ -130,3 +130,9 @@ def test_a_library_operator_plans_though_its_inference_does_not_build(tmp_path):
     assert (plan.block_dim, plan.tiling_key, plan.outputs) == (40, 9, tensors)
     with pytest.raises(InputError, match="no source has a tiling of Blend for the 950 family"):
         Host(trees, definition, "950")
+
+
+def test_shared_code_that_is_split_into_sides_is_no_operator(tmp_path):
+    names = [f"{folder}/op_host/round.cpp" for folder in ("src/op_common", "list_utils", "fade")]
+    trees = library(tmp_path, dict.fromkeys(["blend/op_host/blend.cpp", *names], ""))
+    assert [trees.is_other_operators(tmp_path / name) for name in names] == [False, False, True]

@@ -146,5 +146,6 @@ def library_of(folder: Path) -> Path:
 
 
 def _is_shared(folder: str) -> bool:
-    """Shared code is split into sides too, as in common/inc/op_host."""
-    return any(part in _SHARED_FOLDERS for part in folder.split("/")[-2:])
+    """Shared code is split into sides too, as in common/inc/op_host and op_common/op_host."""
+    is_inside = any(part in _SHARED_FOLDERS for part in folder.split("/")[-2:])
+    return is_inside or folder.endswith(("_common", "_utils"))
