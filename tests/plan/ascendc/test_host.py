@@ -162,6 +162,11 @@ SNIPPETS = {
                    fact("AICoreSpec", "vector_reg_width").c_str());
         return ge::GRAPH_FAILED""",
     "part": 'dlog_error(OP, "%s", fact("version", "SoC_version").c_str()); return ge::FAILED',
+    "rates": """
+        uint64_t l2, global;
+        platform.GetCoreMemBw(CoreMemType::L2, l2);
+        platform.GetCoreMemBw(CoreMemType::HBM, global);
+        GIVE(l2, global, stoi(fact("AICoreSpec", "cube_freq")))""",
     "attributes": """
         const auto* last = attrs->GetListListInt(3)->Get(2);
         GIVE(*attrs->GetFloat(1), *attrs->GetBool(2), attrs->GetListListInt(3)->GetSize(),
@@ -304,6 +309,11 @@ def test_the_platform_has_the_facts_of_its_family(host):
 def test_a_fact_that_is_not_known_fails_by_name(host):
     cause = "the platform's version.SoC_version, which is not known"
     assert plan(host, "part", A3) == Failure("unsupported", cause)
+
+
+def test_rates_are_told_only_for_the_parts_that_are_known(host):
+    assert numbers(host, "rates", A5._replace(soc="ascend950dt_9591")) == [100, 80, 1800]
+    assert "AICoreMemoryRates.ddr_rate" in plan(host, "rates", A5).cause
 
 
 def test_attributes_reach_the_tiling(host):

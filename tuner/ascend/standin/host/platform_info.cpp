@@ -58,6 +58,20 @@ constexpr Fact kFacts[] = {
       "f162f32,f16u2,u8s8,b8u2,s4,u32u8u8"}},
 };
 
+// What differs within a family, for the parts whose files have been read.
+struct Part {
+    std::string_view soc;
+    const char* cube_freq;
+    const char* ddr_rate;
+};
+
+constexpr Part kParts[] = {
+    {"Ascend310P1", "1060", "17"},      {"Ascend910B3", "1800", "32"},
+    {"Ascend910B4", "1500", "32"},      {"Ascend950PR_9579", "1650", "31"},
+    {"Ascend950PR_9589", "1650", "31"}, {"Ascend950PR_9599", "1800", "31"},
+    {"Ascend950DT_9591", "1800", "80"},
+};
+
 const standin::Family& family_named(const std::string& name) {
     for (const standin::Family& family : kFamilies) {
         if (family.name == name) return family;
@@ -105,6 +119,11 @@ std::string fact_of(const PlatFormInfos& info, const std::string& label, const s
         if (fact.label != label || fact.key != key) continue;
         const char* value = fact.values[&info.family() - kFamilies];
         return value ? value : "";
+    }
+    for (const Part& part : kParts) {
+        if (part.soc != info.platform().soc) continue;
+        if (label == "AICoreSpec" && key == "cube_freq") return part.cube_freq;
+        if (label == "AICoreMemoryRates" && key == "ddr_rate") return part.ddr_rate;
     }
     if (label == "version") {
         if (key == "Short_SoC_version") return info.short_soc_version();
@@ -154,10 +173,11 @@ void PlatFormInfos::GetLocalMemSize(LocalMemType memory, uint64_t& bytes) const 
     bytes = bytes_of(*this, memory);
 }
 
-// In bytes a cycle. That of global memory differs from part to part.
+// In bytes a cycle.
 void PlatFormInfos::GetLocalMemBw(LocalMemType memory, uint64_t& bandwidth) const {
-    if (memory != LocalMemType::L2) unknown("bandwidth of a memory other than L2");
-    bandwidth = std::stoull(fact_of(*this, "AICoreMemoryRates", "l2_rate"));
+    const bool is_l2 = memory == LocalMemType::L2;
+    if (!is_l2 && memory != LocalMemType::HBM) unknown("bandwidth of a core's own memory");
+    bandwidth = std::stoull(fact_of(*this, "AICoreMemoryRates", is_l2 ? "l2_rate" : "ddr_rate"));
 }
 
 PlatformInfoManager& PlatformInfoManager::Instance() {
