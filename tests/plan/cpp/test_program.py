@@ -51,6 +51,7 @@ OP_ADD(Halve);
 }
 """,
     TILING: """#include <array>
+#include <dlfcn.h>
 #include "register/op_impl_registry.h"
 #include "shares.h"
 constexpr long PARTS = 4;
@@ -69,6 +70,7 @@ static ge::graphStatus Tile(gert::TilingContext* context) {
     if (FAULT == 4) throw std::runtime_error("no luck");
     if (FAULT == 5) Unwritten(elements);
     if (FAULT == 6 && elements == 7) abort();
+    if (FAULT == 7 && !dlopen("libclosed.so", RTLD_LAZY)) return context->SetBlockDim(1);
     puts("what it prints is not a plan");
     delete new long(elements * 77);
     Data data;
@@ -90,7 +92,7 @@ workloads = [{{ shape = [7] }}, {{ shape = [8000] }}]
 [constants]
 PARTS.values = [0, 1, 4, 5, 8]
 DEPTH.values = [2, 3, 4]
-FAULT = {{ low = 0, high = 6 }}
+FAULT = {{ low = 0, high = 7 }}
 LEAST.values = [100, 2000]
 """,
 }
@@ -120,7 +122,7 @@ def test_a_constant_that_must_be_known_to_the_compiler_is_rebuilt(space):
     assert (plan["depth"], plan["tile"]) == (3, 512)
     failure = space.plans((4, 4, 0, 100))
     assert failure.kind == "build"
-    assert f"{TILING}:7: static" in failure.cause and "too deep" in failure.cause
+    assert f"{TILING}:8: static" in failure.cause and "too deep" in failure.cause
 
 
 def test_memory_that_the_tiling_never_sets_is_zero(space):
@@ -143,6 +145,7 @@ def test_no_state_carries_over_to_the_next_candidate(space):
         ((4, 2, 3, 100), "crash", "exited with status 0"),
         ((4, 2, 4, 100), "crash", "threw an exception: no luck"),
         ((4, 2, 5, 100), "unsupported", "its tiling needs Unwritten, which neither"),
+        ((4, 2, 7, 100), "unsupported", "its tiling needs dlopen, to load libclosed.so"),
     ],
 )
 def test_a_fault_costs_that_candidate_alone(space, monkeypatch, candidate, kind, cause):
@@ -192,7 +195,7 @@ def test_a_compile_error_is_one_message_with_the_file_and_the_line(folder):
     lay_out(FILES)
     replace_text(TILING, "data.tile = TILE;", "data.tile = context->Invented();")
     [message] = cli("tune", "halve.toml", status=2).stderr.splitlines()
-    assert "halve.toml: op: " in message and f"{TILING}:25: " in message
+    assert "halve.toml: op: " in message and f"{TILING}:27: " in message
     assert "Invented" in message
 
 
