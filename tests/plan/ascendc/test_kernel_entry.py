@@ -129,7 +129,8 @@ def test_template_arguments_come_from_the_key(tmp_path):
         REGISTER_TILING_DEFAULT(rows::Data);
         GET_TILING_DATA(data, tiling);
         Show(1000 * sizeof(T) + 100 * MODE + 10 * FAST + data.rows);
-    }}"""
+    }}
+    void start(ADDRESSES) {{ index<float><<<8, nullptr, nullptr>>>(x, y, workspace, tiling); }}"""
     kernel = kernel_of(tmp_path, {"scale_rows.cpp": source, "key.h": key})
     keys = 0 + (3 << 8), 1 + (5 << 8) + (1 << 12)
     assert shown(kernel, *(job((7,), tiling_key=key) for key in keys)) == [4507, 2917]

@@ -15,6 +15,7 @@ _ENTRY = re.compile(
     r"\b__global__\b[^;{}]*?\bvoid\s+(?P<name>\w+)\s*\("
 )
 _PARAMETER = re.compile(r"\s*(?P<declared>[^,=]*\w)(?P<default>\s*=[^,]*)?")
+_LAUNCH = re.compile(r"\b[\w:]+\s*(?:<[^;{}()<]*>\s*)?<<<[^;]*")
 _KEY_TEST = r"[\s(]*TILING_KEY_IS\s*\([\w\s]+\)[\s)]*"
 _KEY_BRANCH = re.compile(rf"\bif(?=\s*\((?:{_KEY_TEST}\|\|)*{_KEY_TEST}\)(?!\s*[&|)]))".encode())
 
@@ -67,6 +68,14 @@ def entry_of(trees: Trees, type_: str, config: Config, target: Target) -> Entry 
 def with_constant_branches(data: bytes) -> bytes:
     """So that the templates in the branches for other tiling keys are not instantiated."""
     return _KEY_BRANCH.sub(b"if constexpr", data)
+
+
+def without_launches(data: bytes) -> bytes:
+    """A kernel's file may also have host code that starts it with <<<...>>>."""
+    for launch in [*_LAUNCH.finditer(code(data))] if b"<<<" in data else ():
+        blank = re.sub(rb"[^\n]", b" ", data[launch.start() : launch.end()])
+        data = data[: launch.start()] + blank + data[launch.end() :]
+    return data
 
 
 def _squashed(name: str) -> str:

@@ -42,7 +42,9 @@ def definitions(structures: Mapping[str, Structure], known: Collection[str]) -> 
             fields.append(f"char standin_before_{member}[{offset} - ({end})];")
             fields.append(f"{type_} {member}{'' if length is None else f'[{length}]'};")
             end = f"{offset} + sizeof({member})"
+        yield f"#ifndef STANDIN_FIELDS_{name}"  # the high-level API's own
         yield f"struct {name} {{ {' '.join(fields)} char standin_rest[{size} - ({end})]; }};"
+        yield "#endif"
 
     lines = [line for name in structures for line in define(name)]
     return "\n".join(["#pragma pack(push, 1)", *lines, "#pragma pack(pop)"])

@@ -4,14 +4,15 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
+from itertools import chain, groupby
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from tuner.ascend import standin
 from tuner.plan.ascendc.architectures import ARCHITECTURES
 from tuner.plan.ascendc.counts import count_from, request_for
 from tuner.plan.ascendc.dtypes import DTYPES
-from tuner.plan.ascendc.entry import Entry, entry_of, with_constant_branches
+from tuner.plan.ascendc.entry import Entry, entry_of, with_constant_branches, without_launches
 from tuner.plan.ascendc.entry_unit import definitions, parameter_macros, unit_source
 from tuner.plan.ascendc.records import (
     Call,
@@ -121,15 +122,15 @@ class Kernel:
 
     def _rewritten(self, file: Path, data: bytes) -> bytes:
         assert self._entry
-        return marked(with_constant_branches(self._entry.callable_in(data)))
+        return marked(with_constant_branches(self._entry.callable_in(without_launches(data))))
 
     def _run(
         self, program: Program | Uncounted, jobs: Sequence[Job], seconds: float
     ) -> Sequence[Count | Uncounted | Failure]:
         if isinstance(program, Uncounted):
             return [program] * len(jobs)
-        sent = [(values, [request_for(self._config, *launch)]) for values, _, *launch in jobs]
-        counts = [count_from(reply) for [reply] in program.run(sent, seconds)]
+        requests = [(values, request_for(self._config, c, plan)) for values, _, c, plan in jobs]
+        counts = map(count_from, _replies(program, requests, seconds))
         # The cube's side is not compiled, so a vector side that writes nothing has left it all.
         return [
             _CUBE if isinstance(each, Count) and not each.written and self._may_use_cube else each
@@ -156,3 +157,15 @@ class Kernel:
     @property
     def _may_use_cube(self) -> bool:
         return not self._words.isdisjoint(_CUBE_NAMES)
+
+
+def _replies(program: Program, requests: Sequence[tuple[Values, str]], seconds: float) -> list[Any]:
+    """Requests with equal values share a process. Those that a timeout cut off are sent again."""
+    replies: dict[int, Any] = {}
+    while waiting := [number for number in range(len(requests)) if number not in replies]:
+        groups = [[*group] for _, group in groupby(waiting, key=lambda n: requests[n][0])]
+        jobs = [(requests[group[0]][0], [requests[n][1] for n in group]) for group in groups]
+        for number, reply in zip(waiting, chain(*program.run(jobs, seconds)), strict=True):
+            if not (isinstance(reply, Failure) and reply.kind == "cut"):
+                replies[number] = reply
+    return [replies[number] for number in range(len(requests))]

@@ -45,4 +45,6 @@ void uncounted(const char* cause) { unsupported(cause); }
 
 void uses_cube() { uncounted("it uses the cube"); }
 
+void depends_on_data() { uncounted("it does work that depends on tensor data"); }
+
 }  // namespace standin

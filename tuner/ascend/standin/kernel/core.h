@@ -64,5 +64,6 @@ void check_range(const char* call, const char* what, int64_t value, int64_t most
 // Ends the count, because the work cannot be known. `cause` reads like "it uses the cube".
 [[noreturn]] void uncounted(const char* cause);
 [[noreturn]] void uses_cube();
+[[noreturn]] void depends_on_data();
 
 }  // namespace standin

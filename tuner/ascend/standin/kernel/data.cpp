@@ -8,10 +8,9 @@
 namespace standin {
 namespace {
 
-// No count ends in time beyond this, and a core that polls another's flag never ends at all.
-constexpr int64_t MAX_MADE_UP = int64_t{1} << 24;
-
 Fill current_fill;
+int64_t most_made_up;
+void (*on_too_many)();
 
 // From 0 to `count` - 1, and the same whenever a core is run again.
 int64_t scattered(int64_t position, int64_t count) {
@@ -19,15 +18,15 @@ int64_t scattered(int64_t position, int64_t count) {
 }
 
 int64_t next_position() {
-    if (++core.made_up > MAX_MADE_UP) {
-        uncounted("it reads over 16 million single values on a core, or waits for one to change");
-    }
+    if (++core.made_up > most_made_up) on_too_many();
     return core.made_up;
 }
 
 }  // namespace
 
-void fill_with(Fill fill) { current_fill = fill; }
+void fill_with(Fill fill, int64_t most, void (*too_many)()) {
+    current_fill = fill, most_made_up = most, on_too_many = too_many;
+}
 
 double made_up_real() {
     const int64_t position = next_position();

@@ -27,8 +27,8 @@ T made_up() {
 
 enum class Fill { ordinary, varying, negative, small, large, zero };
 
-// Starts the sequence of made-up values again.
-void fill_with(Fill fill);
+// Beyond `most` values, `too_many` is called. It must not return.
+void fill_with(Fill fill, int64_t most, void (*too_many)());
 
 // For memory of no known type, which the kernel reads through a raw pointer.
 void make_up_words(void* memory, int64_t bytes);

@@ -184,6 +184,10 @@ void Cast(const standin::Local& to, const standin::Local& from, RoundMode, stand
           int64_t repeats, const UnaryRepeatParams& strides) {
     standin::elementwise(STANDIN_INSTRUCTION(Cast, light), to, from, mask, repeats, strides);
 }
+template <class To = void, class From = void, bool... modes>
+void CastDeq(const standin::Local& to, const standin::Local& from, int32_t count) {
+    standin::elementwise({"CastDeq", standin::Weight::light}, to, from, {}, count);
+}
 template <class... Scales>
 void SetDeqScale(const Scales&...) {}
 

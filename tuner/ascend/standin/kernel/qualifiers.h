@@ -28,8 +28,12 @@
 #define __fbuf__
 #define __BLOCK_LOCAL__
 
+#define __fp16 half
+#define __bf16 bfloat16_t
+
 #define GM_ADDR __gm__ uint8_t*
 
+#define PRELOAD(length)
 #define likely(condition) (!!(condition))
 #define unlikely(condition) (!!(condition))
 

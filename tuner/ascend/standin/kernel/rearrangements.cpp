@@ -64,7 +64,7 @@ void merge_sorted(const Local& to, const AscendC::MrgSort4Info& lists) {
     for (int n = 0; n < AscendC::MRG_SORT_ELEMENT_LEN; ++n) {
         if (lists.validBit >> n & 1) bytes += 8 * int64_t{lists.elementLengths[n]} * lists.repeatTimes;
     }
-    if (lists.ifExhaustedSuspension) uncounted("it does work that depends on tensor data");
+    if (lists.ifExhaustedSuspension) depends_on_data();
     writes("MrgSort", to, bytes);
     count_vector(Weight::heavy, bytes);
 }

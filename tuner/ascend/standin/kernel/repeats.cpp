@@ -38,7 +38,8 @@ Lanes lanes_of(const char* call, int bits, bool sets_mask, Mask mask, int64_t re
     check_range(call, "number of repeats", repeats, AscendC::MAX_REPEAT_TIMES);
     repeats = static_cast<uint8_t>(repeats);
     if (!is_bits) {
-        if (sets_mask) check_range(call, "mask", low, full);
+        // The largest mask means all, whatever the type.
+        if (sets_mask && low != AscendC::FULL_MASK_LEN) check_range(call, "mask", low, full);
         const int64_t active = std::min<uint64_t>(low, full);
         return {repeats, active, active, repeats * active};
     }

@@ -16,13 +16,16 @@
 namespace standin {
 namespace {
 
-constexpr Fill OTHER_FILLS[] = {Fill::varying, Fill::small, Fill::negative, Fill::large};
-
 sigjmp_buf after_crash;
 volatile sig_atomic_t is_in_kernel;
 std::vector<int> depths_of_queues;
 
-[[noreturn]] void depends_on_data(int = 0) { uncounted("it does work that depends on tensor data"); }
+// No count ends in time beyond this, and a core that polls another's flag never ends at all.
+constexpr int64_t MAX_MADE_UP = 4000000;
+
+[[noreturn]] void reads_too_much() {
+    uncounted("it reads over 4 million single values on a core, or waits for one to change");
+}
 
 void crash_with(int number) {
     signal(number, SIG_DFL);
@@ -45,7 +48,7 @@ bool catch_faults() {
     action.sa_sigaction = on_fault;
     action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER;
     for (int number : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP}) sigaction(number, &action, nullptr);
-    signal(SIGVTALRM, depends_on_data);
+    signal(SIGVTALRM, [](int) { depends_on_data(); });
     return true;
 }
 
@@ -58,11 +61,10 @@ bool catch_faults() {
 }
 
 // Returns the signal that it crashed with, or 0.
-int run_core(const Arguments& arguments, int64_t index, Fill fill) {
+int run_core(const Arguments& arguments, int64_t index) {
     [[maybe_unused]] static const bool catches = catch_faults();
     core = {index};
     block_idx = get_block_idx(), block_num = get_block_num();
-    fill_with(fill);
     reset_local_memory();
     reset_global_memory();
     reset_mask();
@@ -84,7 +86,8 @@ bool is_same(const Core& a, const Core& b) {
 }
 
 // Kernels often skip arithmetic where a factor is zero. Then the other case is the one to count.
-bool only_saves_arithmetic(Core zero, const Core& ordinary) {
+bool only_saves_arithmetic(const Core& with_zeros, const Core& ordinary) {
+    Core zero = with_zeros;
     for (auto field : {&Counters::vector_calls, &Counters::light_bytes, &Counters::heavy_bytes,
                        &Counters::barriers}) {
         if (zero.counters.*field > ordinary.counters.*field) return false;
@@ -102,14 +105,12 @@ void require_same(const Arguments& arguments, const Core& ordinary, int crash) {
     if (!ordinary.made_up) return;
     // Far more than the same steps can take again, so only a loop on garbage runs out of it.
     limit_cpu_time(1000000 + 10 * ordinary.steps());
-    for (Fill fill : OTHER_FILLS) {
-        if (run_core(arguments, ordinary.index, fill) != crash || !is_same(core, ordinary)) {
+    for (Fill fill : {Fill::varying, Fill::small, Fill::negative, Fill::large, Fill::zero}) {
+        fill_with(fill, 4 * ordinary.made_up + 1000, depends_on_data);
+        const auto agrees = fill == Fill::zero ? only_saves_arithmetic : is_same;
+        if (run_core(arguments, ordinary.index) != crash || !agrees(core, ordinary)) {
             depends_on_data();
         }
-    }
-    if (run_core(arguments, ordinary.index, Fill::zero) != crash ||
-        !only_saves_arithmetic(core, ordinary)) {
-        depends_on_data();
     }
     limit_cpu_time(0);
 }
@@ -122,7 +123,8 @@ void note_queue(int buffers) {
 }
 
 Share run_share(const Arguments& arguments, int64_t index) {
-    if (const int crash = run_core(arguments, index, Fill::ordinary)) {
+    fill_with(Fill::ordinary, MAX_MADE_UP, reads_too_much);
+    if (const int crash = run_core(arguments, index)) {
         require_same(arguments, Core(core), crash);
         crash_with(crash);
     }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core.h"
+#include "data.h"
 #include "launch.h"
 #include "modes.h"
 
@@ -80,6 +81,7 @@ inline uint32_t GetRuntimeUBSize() { return standin::launch.ub_bytes; }
 inline uint8_t* GetUserWorkspace(uint8_t*) { return standin::launch.workspace; }
 inline void SetSysWorkspace(uint8_t*) {}
 inline void SetSysWorkspaceForce(uint8_t*) {}
+inline int64_t GetSystemCycle() { return standin::made_up_integer(); }
 inline void InitSocState() {}
 inline void SetNextTaskStart() {}
 inline void WaitPreTaskEnd() {}
