@@ -24,6 +24,17 @@ class Entry(NamedTuple):
     file: Path
     function: str
 
+    def with_parameters_spelled_out(self, data: bytes, included: str) -> bytes:
+        """A macro of the `included` code may stand for several template parameters."""
+        for match in reversed([*_ENTRY.finditer(code(data))] if b"__global__" in data else ()):
+            words = _PARAMETER.finditer(match.string, *match.span("parameters"))
+            for word in reversed([*words] if match["name"] == self.function else ()):
+                definition = rf"#\s*define\s+{re.escape(word['declared'])}\s((?:\\\n|.)*)"
+                if word["declared"].isidentifier() and (macro := re.search(definition, included)):
+                    start, end = word.span("declared")
+                    data = data[:start] + macro[1].replace("\\\n", " ").encode() + data[end:]
+        return data
+
     def callable_in(self, data: bytes) -> bytes:
         """With the entry under `NAME`, and defaults that decode its template arguments."""
         if b"__global__" not in data:

@@ -122,7 +122,8 @@ class Kernel:
 
     def _rewritten(self, file: Path, data: bytes) -> bytes:
         assert self._entry
-        return marked(with_constant_branches(self._entry.callable_in(without_launches(data))))
+        data = self._entry.with_parameters_spelled_out(without_launches(data), self._code)
+        return marked(with_constant_branches(self._entry.callable_in(data)))
 
     def _run(
         self, program: Program | Uncounted, jobs: Sequence[Job], seconds: float
