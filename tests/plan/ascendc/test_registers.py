@@ -91,6 +91,10 @@ FAULTS = {
     "MaskReg m; UnPack(m, First(5)); StoreAlign(p + 1016, r, m)": [("buffer", 8)],
     "MaskReg m; MaskAnd(m, all, First(10), all); StoreAlign(p + 1016, r, m)": [("buffer", 8)],
     "MaskReg m = all; Compare(m, r, s, all); StoreAlign(p + 1016, r, m)": [],
+    "Exponentials(p, q, 1024 + 128)": [("buffer", 512)],
+    "a.SetValue(1, 8); q[0] = p[1]; StoreAlign(p + 1016, r, First(b.GetValue(0) + 1))": [
+        ("buffer", 4)
+    ],
     UPDATED % 2: [],
     UPDATED % 3: [("buffer", 128)],
     BLOCKS % 56: [],

@@ -17,14 +17,28 @@ namespace {
 
 constexpr int64_t UB_CAPACITY = 512 << 10;  // more than any chip has
 
+// The UB is mapped again for each of the first buffers, so that a pointer which has run into the
+// next buffer still tells which it came from. Mapping 0 is for all other pointers.
+constexpr uint64_t MAPPINGS = 32, MAPPING_BYTES = uint64_t{1} << 32;
+
 // Raw pointers point here. It has no access until one is used, so that the use is noticed.
-uint8_t* raw_ub() {
-    constexpr uintptr_t ALIGNMENT = uintptr_t{1} << 32;
+uint8_t* raw_ub(uint64_t mapping = 0) {
     static uint8_t* const start = [] {
-        uint8_t* range = reserve(ALIGNMENT + UB_CAPACITY);
-        return range + -reinterpret_cast<uintptr_t>(range) % ALIGNMENT;
+        uint8_t* range = reserve((MAPPINGS + 1) * MAPPING_BYTES);
+        return range + -reinterpret_cast<uintptr_t>(range) % MAPPING_BYTES;
     }();
-    return start;
+    return start + mapping * MAPPING_BYTES;
+}
+
+void protect_raw_ub(int access) {
+    static const bool is_shared = [] {
+        mmap(raw_ub(), UB_CAPACITY, PROT_NONE, MAP_SHARED | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
+        for (uint64_t n = 1; n < MAPPINGS; ++n) {
+            mremap(raw_ub(), 0, UB_CAPACITY, MREMAP_MAYMOVE | MREMAP_FIXED, raw_ub(n));
+        }
+        return true;
+    }();
+    for (uint64_t n = 0; is_shared && n < MAPPINGS; ++n) mprotect(raw_ub(n), UB_CAPACITY, access);
 }
 
 class UbValues {
@@ -53,7 +67,7 @@ public:
 
     // From now on the values are kept where raw pointers reach them.
     void open() {
-        mprotect(raw_ub(), UB_CAPACITY, PROT_READ | PROT_WRITE);
+        protect_raw_ub(PROT_READ | PROT_WRITE);
         make_up_words(raw_ub(), UB_CAPACITY);
         for (int64_t at = begin_; at < end_; ++at) {
             if (known_[at]) raw_ub()[at] = values_[at];
@@ -62,7 +76,7 @@ public:
     }
 
     void clear() {
-        if (is_open_) mprotect(raw_ub(), UB_CAPACITY, PROT_NONE);
+        if (is_open_) protect_raw_ub(PROT_NONE);
         memset(known_ + begin_, false, end_ - begin_);
         is_open_ = false, begin_ = end_ = 0;
     }
@@ -117,6 +131,11 @@ Local element_of(const Local& tensor, int64_t index) {
 
 Local local_at(const void* pointer, int bits) {
     const int64_t offset = static_cast<int32_t>(reinterpret_cast<uintptr_t>(pointer));
+    const uint64_t mapping = ((const uint8_t*)pointer - offset - raw_ub()) / MAPPING_BYTES;
+    if (0 < mapping && mapping < MAPPINGS && mapping <= all_buffers.size()) {
+        Buffer* buffer = &all_buffers[mapping - 1];
+        return {offset, buffer, buffer->end - offset, bits};
+    }
     for (Buffer* buffer : live_buffers) {
         if (buffer->begin <= offset && offset < buffer->end) {
             return {offset, buffer, buffer->end - offset, bits};
@@ -125,7 +144,10 @@ Local local_at(const void* pointer, int bits) {
     return {offset, nullptr, 0, bits};
 }
 
-uint64_t local_address(int64_t offset) { return reinterpret_cast<uintptr_t>(raw_ub()) + offset; }
+uint64_t local_address(const Buffer* buffer, int64_t offset) {
+    const uint64_t mapping = buffer && buffer->number < MAPPINGS ? buffer->number : 0;
+    return reinterpret_cast<uintptr_t>(raw_ub(mapping)) + offset;
+}
 
 Local placed(AscendC::TPosition position, int64_t offset, int64_t bytes, int bits) {
     require_ub(position);
@@ -167,7 +189,7 @@ Buffer* new_buffer(int64_t begin, int64_t bytes) {
     const auto overlaps = [&](Buffer* old) { return old->begin < begin + bytes && begin < old->end; };
     live_buffers.erase(std::remove_if(live_buffers.begin(), live_buffers.end(), overlaps),
                        live_buffers.end());
-    all_buffers.push_back({begin, begin + bytes});
+    all_buffers.push_back({begin, begin + bytes, all_buffers.size() + 1});
     if (bytes) live_buffers.push_back(&all_buffers.back());
     return &all_buffers.back();
 }
@@ -188,8 +210,8 @@ void reset_local_memory() {
 }
 
 bool open_local_memory(const void* fault) {
-    const int64_t offset = static_cast<const uint8_t*>(fault) - raw_ub();
-    if (offset < 0 || offset >= UB_CAPACITY) return false;
+    const uint64_t at = static_cast<const uint8_t*>(fault) - raw_ub();
+    if (at / MAPPING_BYTES >= MAPPINGS || at % MAPPING_BYTES >= UB_CAPACITY) return false;
     ub_values.open();
     return true;
 }

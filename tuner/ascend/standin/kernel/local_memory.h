@@ -11,6 +11,7 @@ namespace standin {
 // What InitBuffer set aside, as offsets in the UB.
 struct Buffer {
     int64_t begin, end;
+    uint64_t number;  // from 1, in the order in which they were made
     bool is_allocated = false, was_allocated = false;
     bool single = false;  // it is a queue's only buffer, and this tile had to wait for the last
 };
@@ -35,7 +36,7 @@ Local placed(AscendC::TPosition position, int64_t offset, int64_t bytes, int bit
 void require_ub(AscendC::TPosition position);
 
 // The __ubuf__ address of an offset. Its low 32 bits are the offset, as on the device.
-uint64_t local_address(int64_t offset);
+uint64_t local_address(const Buffer* buffer, int64_t offset);
 
 // `call` reads or writes the first `bytes` of a tensor, whose address must be aligned.
 void reads(const char* call, const Local& tensor, int64_t bytes, int alignment = BLOCK_BYTES);

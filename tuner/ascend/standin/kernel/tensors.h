@@ -89,7 +89,7 @@ public:
     standin::Element<T, LocalTensor> operator()(uint32_t index) const { return {*this, index}; }
 
     uint64_t GetPhyAddr(uint32_t index = 0) const {
-        return standin::local_address(offset + int64_t{index} * BITS / 8);
+        return standin::local_address(buffer, offset + int64_t{index} * BITS / 8);
     }
     uint32_t GetSize() const { return bytes * 8 / BITS; }
     uint32_t GetLength() const { return bytes; }
