@@ -6,14 +6,14 @@ from tests.plan.ascendc.kernels import PLATFORM, job, kernel_of, parameter
 from tuner.plan.ascendc.records import Count, Tensor, Uncounted
 from tuner.records import Failure, Work
 
-# Each snippet has x, y and the workspace w, buffers a and b of 1024 floats, and the numbers m and n.
+# Each snippet has x, y and the workspace w, buffers a and b of 1024 floats, and numbers m, n.
 SOURCE = """
 #include "kernel_operator.h"
 using namespace AscendC;
 
 struct Numbers { int64_t snippet, m, n; };
-using Binary = void(const LocalTensor<float>&, const LocalTensor<float>&, const LocalTensor<float>&,
-                    const int32_t&);
+using Floats = const LocalTensor<float>&;
+using Binary = void(Floats, Floats, Floats, const int32_t&);
 template <Binary* call>
 void Apply(const LocalTensor<float>& tensor) { call(tensor, tensor, tensor, 8); }
 
@@ -207,23 +207,26 @@ SNIPPETS += [DIVIDES, LOOPS, POLLS, LISTED, CLAIMS]
 
 
 @pytest.fixture(scope="module")
-def count(tmp_path_factory):
+def kernel(tmp_path_factory):
     cases = "\n".join(f"case {n}: {{ {text} break; }}" for n, text in enumerate(SNIPPETS))
     inputs = parameter("x"), parameter("sizes", dtypes=("int32",)), parameter("list", "dynamic")
     folder = tmp_path_factory.mktemp("counts") / "scale_rows"
-    kernel = kernel_of(folder, {"scale_rows.cpp": SOURCE % cases}, inputs)
+    return kernel_of(folder, {"scale_rows.cpp": SOURCE % cases}, inputs)
 
-    def count(snippet, m=0, n=0, size=1024, seconds=60, **plan):
-        tensors = (
-            (Tensor((size,), "float32"),),
-            (Tensor((2,), "int32", values=(16, 40)),),
-            (Tensor((3, 8), "float32"), Tensor((16,), "float32")),
-        )
-        plan = {"workspace_bytes": (16 << 20) + 1024, **plan}
-        numbers = SNIPPETS.index(snippet), m, n
-        return kernel.counts([job(numbers, size=size, inputs=tensors, **plan)], seconds)[0]
 
-    return count
+@pytest.fixture
+def count(kernel):
+    return lambda *given, **named: kernel.counts([launch(*given, **named)], 60)[0]
+
+
+def launch(snippet, m=0, n=0, size=1024, **plan):
+    tensors = (
+        (Tensor((size,), "float32"),),
+        (Tensor((2,), "int32", values=(16, 40)),),
+        (Tensor((3, 8), "float32"), Tensor((16,), "float32")),
+    )
+    plan = {"workspace_bytes": (16 << 20) + 1024, **plan}
+    return job((SNIPPETS.index(snippet), m, n), size=size, inputs=tensors, **plan)
 
 
 @pytest.mark.parametrize("snippet", WORK)
@@ -290,11 +293,15 @@ def test_cores_that_take_turns_at_tiles(count, more):
     assert counted.written["y"][0] == counted.work.bytes == 32 * (48 * 20000 + more)
 
 
-def test_a_crash_or_a_loop_is_the_plans_fault(count):
+def test_a_crash_is_the_plans_fault(count):
     assert isinstance(count(DIVIDES, m=8, n=1), Count)
     assert count(DIVIDES, m=8) == Failure("crash", "divided by zero")
-    assert count(LOOPS, seconds=0.2).kind == "timeout"
 
 
 def test_waiting_for_another_core_is_no_loop(count):
     assert "waits for one to change" in count(POLLS).cause
+
+
+def test_a_loop_costs_that_plan_alone(kernel):
+    looping, ending = kernel.counts([launch(LOOPS), launch(LOOPS, n=8)], 0.2)
+    assert (looping.kind, ending.work.vector_calls) == ("timeout", 1)

@@ -80,7 +80,8 @@ def test_keys_dtypes_and_data_that_the_host_made_by_macros(tmp_path):
     template <class T> void Narrow() {{ static_assert(sizeof(T) == 2); Show(2000); }}
     extern "C" __global__ __aicore__ void scale_rows(GM_ADDR bias, ADDRESSES) {{
         GET_TILING_DATA(data, tiling);
-        if (TILING_KEY_IS(1) || TILING_KEY_IS(3)) Show(100 * sizeof(DTYPE_X) + 10 * sizeof(DTYPE_BIAS));
+        if (TILING_KEY_IS(1) || TILING_KEY_IS(3))
+            Show(100 * sizeof(DTYPE_X) + 10 * sizeof(DTYPE_BIAS));
         else if (TILING_KEY_IS(2)) Narrow<DTYPE_X>();
     #if TILING_KEY_VAR == 2 && ORIG_DTYPE_X == DT_FLOAT16 && FORMAT_X == FORMAT_ND
         Show(data.last);
@@ -141,3 +142,12 @@ def test_a_vector_side_that_leaves_all_to_the_cube(tmp_path):
     assert shown(kernel_of(tmp_path, {"scale_rows.cpp": source}), job()) == [
         "its kernel uses the cube"
     ]
+
+
+def test_a_macro_for_the_template_parameters(tmp_path):
+    source = f"""{HEAD}
+    ASCENDC_TPL_ARGS_DECL(ScaleRows, ASCENDC_TPL_DTYPE_DECL(A, 1), ASCENDC_TPL_BOOL_DECL(B, 1));
+    #define PARAMETERS int A, bool B
+    template <PARAMETERS> __global__ __aicore__ void scale_rows(ADDRESSES) {{ Show(A + 10 * B); }}
+    """
+    assert shown(kernel_of(tmp_path, {"scale_rows.cpp": source}), job(tiling_key=259)) == [13]

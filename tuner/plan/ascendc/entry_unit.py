@@ -1,4 +1,4 @@
-"""The unit that builds a kernel for some dtypes and a tiling key, as CANN's build generates one."""
+"""The unit that builds a kernel for some dtypes and a tiling key, as CANN generates one."""
 
 from collections.abc import Collection, Iterator, Mapping
 
@@ -15,7 +15,7 @@ def parameter_macros(config: Config, call: Call) -> dict[str, str]:
         key=lambda at: sum(p.dtypes[at : at + 1] == (t[0].dtype,) for p, t in arguments if t),
         default=0,
     )
-    macros = {}
+    macros: dict[str, str] = {}
     for parameter, tensors in arguments:
         dtypes = [tensor.dtype for tensor in tensors] or parameter.dtypes[position:]
         formats = [tensor.format for tensor in tensors] or parameter.formats[position:]

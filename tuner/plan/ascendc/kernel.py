@@ -160,7 +160,9 @@ class Kernel:
         return not self._words.isdisjoint(_CUBE_NAMES)
 
 
-def _replies(program: Program, requests: Sequence[tuple[Values, str]], seconds: float) -> list[Any]:
+def _replies(
+    program: Program, requests: Sequence[tuple[Values, str]], seconds: float
+) -> list[Any]:
     """Requests with equal values share a process. Those that a timeout cut off are sent again."""
     replies: dict[int, Any] = {}
     while waiting := [number for number in range(len(requests)) if number not in replies]:

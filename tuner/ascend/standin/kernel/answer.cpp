@@ -73,7 +73,8 @@ Arguments read_arguments(Reader& request) {
     for (int64_t n = 0; n < parameters; ++n) arguments.push_back(read_parameter(request));
     if (entry().parameters == parameters + 3) {
         // An operator whose output shapes depend on data is given a place to write them.
-        arguments.push_back(regions.add({"the output shapes", "uint64", 9 * 8 * parameters}).begin);
+        const int64_t bytes = parameters * (1 + AscendC::K_MAX_DIM) * sizeof(uint64_t);
+        arguments.push_back(regions.add({"the output shapes", "uint64", bytes}).begin);
     }
     launch.workspace = regions.add({"the workspace", "", request.integer()}).begin;
     arguments.push_back(launch.workspace);
@@ -107,7 +108,9 @@ std::string work_json(const Counters& sum, const Counters& most) {
         {"syncs", most.syncs},
     };
     std::string text = "{\"cores\":" + std::to_string(std::max<int64_t>(launch.cores(), 1));
-    for (const auto& [name, value] : fields) text += "," + quoted(name) + ":" + std::to_string(value);
+    for (const auto& [name, value] : fields) {
+        text += "," + quoted(name) + ":" + std::to_string(value);
+    }
     return text + "}";
 }
 
@@ -133,7 +136,8 @@ std::string answer(Reader& request) {
     for (size_t n = 0; n < regions.all.size(); ++n) {
         const Region& region = regions.all[n];
         if (const auto [bytes, digest] = totals.written[n].summary(region.bytes); bytes) {
-            written.push_back(json_list({quoted(region.name), to_string(bytes), to_string(digest)}));
+            written.push_back(
+                json_list({quoted(region.name), to_string(bytes), to_string(digest)}));
         }
     }
     for (int depth : totals.queue_depths) depths.push_back(to_string(depth));

@@ -18,7 +18,9 @@ constexpr std::common_type_t<A, B> min(A a, B b, None...) { return b < a ? b : a
 template <class A, class B, class... None>
 constexpr std::common_type_t<A, B> max(A a, B b, None...) { return a < b ? b : a; }
 template <class T, class... None>
-constexpr std::enable_if_t<is_number<T>, T> abs(T value, None...) { return value < 0 ? T(-value) : value; }
+constexpr std::enable_if_t<is_number<T>, T> abs(T value, None...) {
+    return value < 0 ? T(-value) : value;
+}
 template <class T, class... None>
 std::enable_if_t<is_number<T>, T> sqrt(T value, None...) { return T(__builtin_sqrt(value)); }
 

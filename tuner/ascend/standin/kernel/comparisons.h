@@ -78,7 +78,8 @@ void Select(const standin::Local& to, const standin::Local& a, const standin::Lo
 template <class T = void, class U = void>
 void Select(const standin::Local& to, const standin::Local& selector, const standin::Local& a,
             int64_t repeats, const BinaryRepeatParams& strides) {
-    standin::elementwise({"Select", standin::Weight::light, false}, to, a, {}, 0, repeats, strides);
+    standin::elementwise({"Select", standin::Weight::light, false}, to, a, {}, 0, repeats,
+                         strides);
 }
 
 }  // namespace AscendC

@@ -16,7 +16,8 @@ constexpr int64_t MAX_PADDED_LENGTH = (1 << 21) - 1;
 
 Rows block_rows(const DataCopyParams& blocks, int64_t gap) {
     check_range("DataCopy", "block count", blocks.blockCount, MAX_BLOCK_COUNT);
-    return {blocks.blockLen * BLOCK_BYTES, blocks.blockCount, (blocks.blockLen + gap) * BLOCK_BYTES};
+    const int64_t length = blocks.blockLen * BLOCK_BYTES;
+    return {length, blocks.blockCount, length + gap * BLOCK_BYTES};
 }
 
 // In the UB each row starts a block, unless they are packed.

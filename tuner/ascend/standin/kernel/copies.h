@@ -110,7 +110,8 @@ void DataCopyPad(const LocalTensor<T>& to, const standin::Global& from,
 template <class T = void, PaddingMode mode = PaddingMode::Normal>
 void DataCopyPad(const standin::Local& to, const standin::Global& from, const DataCopyParams& rows,
                  const DataCopyPadParams& pad) {
-    standin::copy_padded(to, from, standin::extended(rows), pad.leftPadding + pad.rightPadding, mode);
+    standin::copy_padded(to, from, standin::extended(rows), pad.leftPadding + pad.rightPadding,
+                         mode);
 }
 
 template <class T = void, PaddingMode mode = PaddingMode::Normal>
@@ -119,9 +120,10 @@ void DataCopyPad(const standin::Global& to, const standin::Local& from,
     standin::copy_padded(to, from, rows, mode);
 }
 
-// Four values in braces mean this one, as in the real API, where the other needs five.
+// Its first parameter makes this the better match for four values in braces.
 template <class T, PaddingMode mode = PaddingMode::Normal>
-void DataCopyPad(const GlobalTensor<T>& to, const standin::Local& from, const DataCopyParams& rows) {
+void DataCopyPad(const GlobalTensor<T>& to, const standin::Local& from,
+                 const DataCopyParams& rows) {
     standin::copy_padded(to, from, standin::extended(rows), mode);
 }
 

@@ -37,7 +37,9 @@ struct Core {
 extern Core core;
 
 constexpr int64_t ceil_div(int64_t value, int64_t unit) { return (value + unit - 1) / unit; }
-constexpr int64_t whole_blocks(int64_t bytes) { return ceil_div(bytes, BLOCK_BYTES) * BLOCK_BYTES; }
+constexpr int64_t whole_blocks(int64_t bytes) {
+    return ceil_div(bytes, BLOCK_BYTES) * BLOCK_BYTES;
+}
 
 constexpr uint64_t mixed(uint64_t digest, uint64_t value) {
     digest = (digest ^ value) * 0x9E3779B97F4A7C15;

@@ -171,7 +171,8 @@ STANDIN_TWO_TYPES(Muls, UnaryRepeatParams)
 
 template <class T = void, bool isSetMask = true>
 void ShiftRight(const standin::Local& to, const standin::Local& a, standin::Operand shift,
-                standin::Mask mask, int64_t repeats, const UnaryRepeatParams& strides, bool rounds) {
+                standin::Mask mask, int64_t repeats, const UnaryRepeatParams& strides,
+                bool rounds) {
     ShiftRight<T, isSetMask>(to, a, shift, mask, repeats, strides);
 }
 
@@ -219,13 +220,14 @@ void CreateVecIndex(const standin::Local& to, standin::Operand first, standin::M
 struct CopyRepeatParams {
     uint16_t dstStride, srcStride, dstRepeatSize, srcRepeatSize;
 
-    constexpr CopyRepeatParams(uint16_t dstBlock = 1, uint16_t srcBlock = 1, uint16_t dstRepeat = 8,
-                               uint16_t srcRepeat = 8)
+    constexpr CopyRepeatParams(uint16_t dstBlock = 1, uint16_t srcBlock = 1,
+                               uint16_t dstRepeat = 8, uint16_t srcRepeat = 8)
         : dstStride(dstBlock), srcStride(srcBlock), dstRepeatSize(dstRepeat),
           srcRepeatSize(srcRepeat) {}
 };
 
-STANDIN_VECTOR_CALL void Copy(const standin::Local& to, const standin::Local& from, int32_t count) {
+STANDIN_VECTOR_CALL void Copy(const standin::Local& to, const standin::Local& from,
+                              int32_t count) {
     standin::elementwise(STANDIN_INSTRUCTION(Copy, light), to, from, {}, count);
 }
 STANDIN_VECTOR_CALL void Copy(const standin::Local& to, const standin::Local& from,

@@ -47,13 +47,13 @@ constexpr Entry entry_of(std::index_sequence<N...>, long) {
 
 }  // namespace standin
 
-#define STANDIN_ENTRY(kernel)                                                       \
-    struct StandinCaller {                                                          \
-        template <class... Addresses>                                               \
+#define STANDIN_ENTRY(kernel)                                                        \
+    struct StandinCaller {                                                           \
+        template <class... Addresses>                                                \
         static auto call(Addresses... addresses) -> decltype(kernel(addresses...)) { \
-            return kernel(addresses...);                                            \
-        }                                                                           \
-    };                                                                              \
-    standin::Entry standin::entry() {                                               \
-        return entry_of<StandinCaller>(std::make_index_sequence<1>(), 0);           \
+            return kernel(addresses...);                                             \
+        }                                                                            \
+    };                                                                               \
+    standin::Entry standin::entry() {                                                \
+        return entry_of<StandinCaller>(std::make_index_sequence<1>(), 0);            \
     }

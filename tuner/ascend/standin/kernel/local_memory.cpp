@@ -186,7 +186,9 @@ void remember(int64_t offset, const void* values, int64_t bytes) {
 }
 
 Buffer* new_buffer(int64_t begin, int64_t bytes) {
-    const auto overlaps = [&](Buffer* old) { return old->begin < begin + bytes && begin < old->end; };
+    const auto overlaps = [&](Buffer* old) {
+        return old->begin < begin + bytes && begin < old->end;
+    };
     live_buffers.erase(std::remove_if(live_buffers.begin(), live_buffers.end(), overlaps),
                        live_buffers.end());
     all_buffers.push_back({begin, begin + bytes, all_buffers.size() + 1});

@@ -107,7 +107,9 @@ bool Pool::InitBufPool(Pool& pool, uint32_t bytes, const Pool& shared) {
     return true;
 }
 
-Local Pool::rest() const { return {next_, nullptr, std::max<int64_t>(launch.ub_bytes - next_, 0)}; }
+Local Pool::rest() const {
+    return {next_, nullptr, std::max<int64_t>(launch.ub_bytes - next_, 0)};
+}
 
 }  // namespace standin
 

@@ -5,7 +5,8 @@
 
 namespace standin {
 
-void rearrange(const char* call, const Local& to, int64_t written, const Local& from, int64_t read) {
+void rearrange(const char* call, const Local& to, int64_t written, const Local& from,
+               int64_t read) {
     reads(call, from, read);
     writes(call, to, written);
     count_vector(Weight::light, std::min(read, written));
@@ -62,8 +63,9 @@ void transpose_blocks(const uint64_t* to, const uint64_t* from,
 void merge_sorted(const Local& to, const AscendC::MrgSort4Info& lists) {
     int64_t bytes = 0;
     for (int n = 0; n < AscendC::MRG_SORT_ELEMENT_LEN; ++n) {
-        if (lists.validBit >> n & 1) bytes += 8 * int64_t{lists.elementLengths[n]} * lists.repeatTimes;
+        if (lists.validBit >> n & 1) bytes += 8 * lists.elementLengths[n];
     }
+    bytes *= lists.repeatTimes;
     if (lists.ifExhaustedSuspension) depends_on_data();
     writes("MrgSort", to, bytes);
     count_vector(Weight::heavy, bytes);

@@ -84,7 +84,8 @@ struct MrgSortSrcList {
 namespace standin {
 
 // One light call that reads and writes these many bytes.
-void rearrange(const char* call, const Local& to, int64_t written, const Local& from, int64_t read);
+void rearrange(const char* call, const Local& to, int64_t written, const Local& from,
+               int64_t read);
 
 void broadcast_blocks(const Local& to, const Local& from, int64_t repeats, Strides strides);
 
@@ -135,8 +136,9 @@ void Scatter(const standin::Local& to, const standin::Local& from, const standin
 }
 
 template <class T = void, class U = void, GatherMaskMode = GatherMaskMode::VERSION_V2>
-void GatherMask(const standin::Local& to, const standin::Local& from, const standin::Local& pattern,
-                bool isCounted, uint32_t mask, const GatherMaskParams& params, uint64_t& kept) {
+void GatherMask(const standin::Local& to, const standin::Local& from,
+                const standin::Local& pattern, bool isCounted, uint32_t mask,
+                const GatherMaskParams& params, uint64_t& kept) {
     kept = standin::gather_by_mask(to, from, 0, isCounted, mask, params);
 }
 template <class T = void, GatherMaskMode = GatherMaskMode::VERSION_V2>
@@ -161,7 +163,8 @@ template <class T = void>
 void DeInterleave(const standin::Local& to0, const standin::Local& to1, const standin::Local& from,
                   int32_t count) {
     for (const standin::Local* to : {&to0, &to1}) {
-        standin::rearrange("DeInterleave", *to, to->bytes_of(count / 2), from, from.bytes_of(count));
+        standin::rearrange("DeInterleave", *to, to->bytes_of(count / 2), from,
+                           from.bytes_of(count));
     }
 }
 

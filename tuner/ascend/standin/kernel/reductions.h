@@ -19,7 +19,9 @@ void reduce_groups(Instruction call, const Local& to, const Local& from, int gro
 
 namespace AscendC {
 
-enum class ReduceOrder { ORDER_VALUE_INDEX, ORDER_INDEX_VALUE, ORDER_ONLY_VALUE, ORDER_ONLY_INDEX };
+enum class ReduceOrder {
+    ORDER_VALUE_INDEX, ORDER_INDEX_VALUE, ORDER_ONLY_VALUE, ORDER_ONLY_INDEX,
+};
 
 #define STANDIN_REDUCE(Name)                                                                      \
     template <class T = void, bool isSetMask = true>                                              \
@@ -69,8 +71,8 @@ STANDIN_REDUCE_GROUPS(PairReduceSum, 2)
 
 template <class T = void, bool isSetMask = true>
 void RepeatReduceSum(const standin::Local& to, const standin::Local& from, int32_t repeats,
-                     int32_t mask, int32_t dstBlkStride, int32_t srcBlkStride, int32_t dstRepStride,
-                     int32_t srcRepStride) {
+                     int32_t mask, int32_t dstBlkStride, int32_t srcBlkStride,
+                     int32_t dstRepStride, int32_t srcRepStride) {
     standin::reduce_groups(STANDIN_INSTRUCTION(RepeatReduceSum, heavy), to, from, 0, 1, mask,
                            repeats, dstRepStride, {srcBlkStride, srcRepStride});
 }

@@ -38,8 +38,9 @@ void make_up_tensor(const Region& region) {
 Regions regions;
 
 uint8_t* reserve(uint64_t bytes) {
-    void* range = mmap(nullptr, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (range == MAP_FAILED) uncounted("it has tensors that do not fit this machine's address space");
+    constexpr int FLAGS = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
+    void* range = mmap(nullptr, bytes, PROT_NONE, FLAGS, -1, 0);
+    if (range == MAP_FAILED) uncounted("it needs more address space than this machine gives");
     return static_cast<uint8_t*>(range);
 }
 

@@ -11,8 +11,8 @@ struct UnaryRepeatParams {
     uint32_t blockNumber = DEFAULT_BLK_NUM;
     bool repeatStrideMode = false, strideSizeMode = false, halfBlock = false;
 
-    constexpr UnaryRepeatParams(uint16_t dstBlock = 1, uint16_t srcBlock = 1, uint8_t dstRepeat = 8,
-                                uint8_t srcRepeat = 8, bool = false)
+    constexpr UnaryRepeatParams(uint16_t dstBlock = 1, uint16_t srcBlock = 1,
+                                uint8_t dstRepeat = 8, uint8_t srcRepeat = 8, bool = false)
         : dstBlkStride(dstBlock), srcBlkStride(srcBlock), dstRepStride(dstRepeat),
           srcRepStride(srcRepeat) {}
 };
@@ -22,9 +22,9 @@ struct BinaryRepeatParams {
     uint32_t blockNumber = DEFAULT_BLK_NUM;
     bool repeatStrideMode = false, strideSizeMode = false;
 
-    constexpr BinaryRepeatParams(uint8_t dstBlock = 1, uint8_t src0Block = 1, uint8_t src1Block = 1,
-                                 uint8_t dstRepeat = 8, uint8_t src0Repeat = 8,
-                                 uint8_t src1Repeat = 8)
+    constexpr BinaryRepeatParams(uint8_t dstBlock = 1, uint8_t src0Block = 1,
+                                 uint8_t src1Block = 1, uint8_t dstRepeat = 8,
+                                 uint8_t src0Repeat = 8, uint8_t src1Repeat = 8)
         : dstBlkStride(dstBlock), src0BlkStride(src0Block), src1BlkStride(src1Block),
           dstRepStride(dstRepeat), src0RepStride(src0Repeat), src1RepStride(src1Repeat) {}
 };

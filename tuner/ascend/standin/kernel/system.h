@@ -32,7 +32,8 @@ inline int64_t block_idx, block_num;
 using namespace standin::builtins;
 
 #define KERNEL_TASK_TYPE_DEFAULT(type) standin::declare_type(type, false);
-#define KERNEL_TASK_TYPE(key, type) TILING_KEY_IS(key) ? standin::declare_type(type, true) : void();
+#define KERNEL_TASK_TYPE(key, type) \
+    TILING_KEY_IS(key) ? standin::declare_type(type, true) : void();
 
 namespace AscendC {
 

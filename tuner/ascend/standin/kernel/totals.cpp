@@ -39,7 +39,8 @@ public:
             steps += share(index++).core.steps() + 1;
         }
         if (const int64_t last = launch.cores() - 1; index <= last) {
-            share(last);  // it mostly has a tail, so it is no end for a run
+            share(last);  // it mostly has a tail, so a run ends before it
+            share(last - 1);
             cover(index - 1, last - 1);
         }
         check_syncs();
@@ -89,10 +90,12 @@ private:
         return shifts;
     }
 
+    // Adds the cores between two that have run.
     void cover(int64_t first, int64_t last) {
-        const auto each = shifts(first, std::max(last, first + 1));
         if (last - first < 2) return;
         const int64_t middle = (first + last) / 2;
+        share(middle);
+        const auto each = shifts(first, last);
         if (each && shifts(first, middle) == each && shifts(first, first + 1) == each) {
             for (int64_t index = first + 1; index < last; ++index) {
                 if (!shares_.count(index)) add(share(first), *each, index - first);
@@ -111,8 +114,8 @@ private:
         }
         if (fewest < most) {
             violate(Limit::queue, "SyncAll", 0, false,
-                    "one core calls SyncAll %" PRId64 " times and another %" PRId64 ", so it hangs",
-                    most, fewest);
+                    "one core calls SyncAll %" PRId64 " times and another %" PRId64
+                    ", so it hangs", most, fewest);
         }
     }
 

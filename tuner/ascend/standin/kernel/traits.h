@@ -23,7 +23,8 @@ constexpr bool SupportBytes() { return ((sizeof(T) == sizes) || ...); }
 
 namespace Std {
 
-using standin::builtins::abs, standin::builtins::max, standin::builtins::min, standin::builtins::sqrt;
+using standin::builtins::abs, standin::builtins::max;
+using standin::builtins::min, standin::builtins::sqrt;
 using std::add_const, std::add_const_t, std::add_pointer, std::add_pointer_t;
 using std::bool_constant, std::false_type, std::integral_constant, std::true_type;
 using std::conditional, std::conditional_t, std::enable_if, std::enable_if_t, std::void_t;
