@@ -80,11 +80,13 @@ def test_a_published_add_with_one_buffer_is_timed_well(soc, cores, tile, measure
     assert add_us(soc, cores, tile, single_buffered=True) == pytest.approx(measured_us, rel=0.15)
 
 
-def test_a_second_buffer_gains_little_at_the_memorys_limit_and_nothing_on_one_tile():
+def test_a_second_buffer_gains_little_at_the_memorys_limit():
     one, two = (add_us("a2a3-48c", 48, 16384, single) for single in (True, False))
     assert one / two == pytest.approx(268.5 / 264.02, abs=0.01)
-    one, two = (add_us("a2a3-48c", 48, 4096, single, 48 * 4096) for single in (True, False))
-    assert one == two
+
+
+def test_one_buffer_with_one_large_tile_is_no_gain_over_two_buffers():
+    assert add_us("a2a3-48c", 1, 8192, True, 8192) > add_us("a2a3-48c", 1, 4096, False, 8192)
 
 
 def test_more_cores_than_the_platform_has_take_turns():

@@ -89,7 +89,7 @@ def test_timings_with_one_buffer_narrow_the_range_of_the_stall(folder):
         for buffers, tile_us in ((1, 0.5), (2, 0.15))
     ]
     one, two, *_ = read("\n".join([header, *rows]), soc="ascend910b4")
-    assert (one.work.single_buffered_bytes, two.work.single_buffered_bytes) == (99 * 8192, 0)
+    assert (one.work.single_buffered_bytes, two.work.single_buffered_bytes) == (100 * 8192, 0)
     cli("calibrate", "t.csv", "--soc", "ascend910b4")
     low, high = read_calibration(Path("calibrations/ascend910b4.json")).general.ranges[STALL]
     assert 100 < low < 250 < high < 500

@@ -96,8 +96,8 @@ def work_of(kernel: ElementwiseKernel, chip_cores: int) -> Work:
         light, width = light + tensors, 4
     if kernel.broadcast:
         light += _BROADCAST_CALLS
-    if kernel.single_buffered:  # the first tile finds its buffers free, however many there are
-        work = work._replace(single_buffered_bytes=work.core_bytes * (tiles - 1) // tiles)
+    if kernel.single_buffered:
+        work = work._replace(single_buffered_bytes=work.core_bytes)
     return work._replace(
         transfers=tiles * tensors,
         vector_calls=tiles * (light + heavy),

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from tuner.errors import InputError
 from tuner.plan.planner import Planner
+from tuner.records import Site
 from tuner.source import edit
 from tuner.source.outline import Fingerprint, digest, names, outline
 from tuner.space.index import SpaceIndex
@@ -69,6 +70,12 @@ def plan_digest(space: Space) -> str | None:
     return sha.hexdigest()
 
 
+def label_of(space: Space, site: Site) -> str:
+    """The name of a site's file in a fingerprint."""
+    own = space.op and space.op.own(site)
+    return _op_label(space, space.op, own.file) if space.op and own else space.spellings[site.file]
+
+
 def _op_label(space: Space, op: Planner, file: Path) -> str:
     """From a folder that the space spells, so that it is the same on every machine."""
     if file.parent == op.folder:
@@ -81,5 +88,4 @@ def _op_label(space: Space, op: Planner, file: Path) -> str:
 def _files(space: Space) -> dict[str, Path]:
     op = space.op
     files = {_op_label(space, op, file): file for file in op.sources} if op else {}
-    outside = (site.file for site in space.sites if not (op and op.own(site)))
-    return files | {space.spellings[file]: file for file in outside}
+    return {label_of(space, site): site.file for site in space.sites} | files

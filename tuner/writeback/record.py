@@ -8,7 +8,7 @@ from typing import NamedTuple
 from tuner.errors import InputError
 from tuner.records import Evidence, Site
 from tuner.source import edit, languages
-from tuner.space.fingerprint import changes
+from tuner.space.fingerprint import changes, label_of
 from tuner.space.index import SpaceIndex
 from tuner.space.space import Space
 from tuner.store.accepted import Accepted, Renewal, accepted_file, original_values, read_accepted
@@ -143,7 +143,7 @@ def passed_over(record: Accepted, space: Space, site: Site) -> bool:
     if record.best_evidence != "modelled" or languages.is_python(site.file):
         return False
     seen = record.fingerprint.files if record.fingerprint else {}
-    return space.spellings.get(site.file) not in seen
+    return label_of(space, site) not in seen
 
 
 def _outranked_by(record: Accepted, results: Path) -> str:

@@ -123,7 +123,6 @@ def test_a_constant_of_the_kernel_is_tuned_though_the_tiling_data_stay_the_same(
     assert snapshot("ops") == before
 
 
-@pytest.mark.xfail(strict=True, reason="a constant with no `file` is taken for one out of reach")
 def test_check_fails_on_a_value_that_was_edited(lerp):
     tune("--apply", "--allow-modelled")
     tuner.set_constants(LERP_TILING, {"TILE_BYTES": 8192})
