@@ -112,6 +112,11 @@ WORK = {
     },
     # Values that are known.
     "i.SetValue(3, 24); Abs(a, a, i(3));": {"vector_calls": 1, "light_elements": 24},
+    "h(0) = 8; h(1) = h(0); half k = h(1);"
+    "Abs(a, a, h(0) * 2 + float(h(1)) + int(h(1)) + k);": {
+        "vector_calls": 1,
+        "light_elements": 40,
+    },
     "Abs(a, a, s.GetValue(1) + *(__gm__ int32_t*)sizes);": {
         "scalar_reads": 1,
         "vector_calls": 1,

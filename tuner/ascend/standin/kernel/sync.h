@@ -12,6 +12,7 @@ inline void pipe_barrier(pipe_t pipe) { standin::core.counters.barriers += pipe 
 inline void set_flag(pipe_t, pipe_t, int) {}
 inline void wait_flag(pipe_t, pipe_t, int) {}
 inline void dsb(mem_dsb_t) {}
+inline void asc_dcci_entire_out() {}
 inline void set_atomic_none() { standin::core.atomic = false; }
 inline void set_atomic_add() { standin::core.atomic = true; }
 

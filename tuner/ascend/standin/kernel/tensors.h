@@ -14,7 +14,14 @@ struct Element {
     Tensor tensor;
     uint64_t index;
 
+    // The API gives a reference, so what converts a T must convert this, in one step.
+    struct Nothing {};
+    using Widened = std::conditional_t<is_float<T> && std::is_class_v<T>, float, Nothing>;
+
     operator T() const { return tensor.GetValue(index); }
+    operator Widened() const { return tensor.GetValue(index); }
+    template <class U, std::enable_if_t<std::is_scalar_v<U>, int> = 0>
+    explicit operator U() const { return (U)tensor.GetValue(index); }
     T operator=(T value) const { return tensor.SetValue(index, value), value; }
     T operator=(const Element& other) const { return *this = T(other); }
     T operator+=(T value) const { return *this = T(*this) + value; }

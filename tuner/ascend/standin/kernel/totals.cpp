@@ -51,12 +51,16 @@ private:
     const Share& share(int64_t index) {
         if (auto known = shares_.find(index); known != shares_.end()) return known->second;
         Share ran = run_share(arguments_, index);
-        const auto is_like_it = [&](const Share* other) { return is_alike(*other, ran); };
-        const bool is_new = std::none_of(kinds_.begin(), kinds_.end(), is_like_it);
+        // Of long shares that read as many values, one is tried with other data for all.
+        const auto stands_for_it = [&](const Share* other) {
+            const bool are_long = std::min(ran.core.steps(), other->core.steps()) > FEW_STEPS;
+            return other->core.made_up == ran.core.made_up && (are_long || is_alike(*other, ran));
+        };
+        const bool is_new = std::none_of(tried_.begin(), tried_.end(), stands_for_it);
         const Share& kept = shares_[index] = std::move(ran);
         if (is_new) {
             require_independence(arguments_, kept);
-            kinds_.push_back(&kept);
+            tried_.push_back(&kept);
         }
         add(kept, std::vector<int64_t>(kept.written.size()), 0);
         return kept;
@@ -121,7 +125,7 @@ private:
 
     const Arguments& arguments_;
     std::map<int64_t, Share> shares_;  // those that were run
-    std::vector<const Share*> kinds_;  // no two are alike
+    std::vector<const Share*> tried_;  // with other data
     Totals totals_;
 };
 
