@@ -112,8 +112,7 @@ WORK = {
     },
     # Values that are known.
     "i.SetValue(3, 24); Abs(a, a, i(3));": {"vector_calls": 1, "light_elements": 24},
-    "h(0) = 8; h(1) = h(0); half k = h(1);"
-    "Abs(a, a, h(0) * 2 + float(h(1)) + int(h(1)) + k);": {
+    "h(0) = 8; h(1) = h(0); half k = h(1);Abs(a, a, h(0) * 2 + float(h(1)) + int(h(1)) + k);": {
         "vector_calls": 1,
         "light_elements": 40,
     },
@@ -259,9 +258,9 @@ def test_a_tiling_limits_the_ub_and_the_workspace(count):
     assert counted.written == {}
 
 
-def test_a_queue_of_one_buffer_makes_all_tiles_but_the_first_wait(count):
+def test_copies_through_a_queue_of_one_buffer_are_counted_apart(count):
     one, two = count(STREAM, m=1), count(STREAM, m=2)
-    assert (one.queue_depths, one.work.single_buffered_bytes) == ((1,), 3072)
+    assert (one.queue_depths, one.work.single_buffered_bytes) == ((1,), 4096)
     assert (two.queue_depths, two.work) == ((2,), one.work._replace(single_buffered_bytes=0))
 
 

@@ -12,8 +12,8 @@ namespace standin {
 struct Buffer {
     int64_t begin, end;
     uint64_t number;  // from 1, in the order in which they were made
-    bool is_allocated = false, was_allocated = false;
-    bool single = false;  // it is a queue's only buffer, and this tile had to wait for the last
+    bool is_allocated = false;
+    bool single = false;  // it is a queue's only buffer
 };
 
 // A LocalTensor of any type. Calls take this, so that they are not compiled again for each type.

@@ -35,8 +35,8 @@ Local Queue::allocate() {
         Buffer* buffer = own_[next_];
         if (++next_ == buffers_) next_ = 0;
         if (buffer->is_allocated) continue;
-        buffer->single = buffers_ == 1 && buffer->was_allocated;
-        buffer->is_allocated = buffer->was_allocated = true;
+        buffer->single = buffers_ == 1;
+        buffer->is_allocated = true;
         return all_of_buffer(buffer);
     }
     violate(Limit::queue, "AllocTensor", 0, false,
