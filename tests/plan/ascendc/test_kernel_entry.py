@@ -151,3 +151,11 @@ def test_a_macro_for_the_template_parameters(tmp_path):
     template <PARAMETERS> __global__ __aicore__ void scale_rows(ADDRESSES) {{ Show(A + 10 * B); }}
     """
     assert shown(kernel_of(tmp_path, {"scale_rows.cpp": source}), job(tiling_key=259)) == [13]
+
+
+def test_the_default_tiling_data_may_be_registered_after_its_use(tmp_path):
+    body = "GET_TILING_DATA(data, tiling);\nREGISTER_TILING_DEFAULT(Data); assert(data.n, 1);"
+    source = "struct Data { long n; };\n" + plain("scale_rows", body + "Show(data.n);")
+    kernel = kernel_of(tmp_path, {"scale_rows.cpp": source})
+    unbuilt = job((5,), dtype="int16")
+    assert shown(kernel, job((5,)), unbuilt) == [5, "no kernel is built for int16 as x"]

@@ -75,8 +75,9 @@ class Defaults:
         config = self._definition.configs[chip]
         parameters = *config.inputs, *config.outputs
         given = [(each, *own) for each, own in zip(parameters, said, strict=True) if own]
-        for each, dtype, _ in given:
-            if each.dtypes and dtype not in (None, *each.dtypes):
+        # The first dtype picks the kernel. Operators' own tests are careless of the rest.
+        for each, dtype, _ in [own for own in given if own[1]][:1]:
+            if each.dtypes and dtype not in each.dtypes:
                 raise Refusal(
                     f"{self._definition.type} takes {', '.join(dict.fromkeys(each.dtypes))} "
                     f"as {each.name} on {chip}, not {dtype!r:.60}"

@@ -18,6 +18,9 @@ _PARAMETER = re.compile(r"\s*(?P<declared>[^,=]*\w)(?P<default>\s*=[^,]*)?")
 _LAUNCH = re.compile(r"\b[\w:]+\s*(?:<[^;{}()<]*>\s*)?<<<[^;]*")
 _KEY_TEST = r"[\s(]*TILING_KEY_IS\s*\([\w\s]+\)[\s)]*"
 _KEY_BRANCH = re.compile(rf"\bif(?=\s*\((?:{_KEY_TEST}\|\|)*{_KEY_TEST}\)(?!\s*[&|)]))".encode())
+_LATE_DEFAULT = re.compile(
+    rb"\bGET_TILING_DATA\s*\((?=[^{}]*?\bREGISTER_TILING_DEFAULT\s*\(([^()\n]+)\))"
+)
 
 
 class Entry(NamedTuple):
@@ -79,6 +82,11 @@ def entry_of(trees: Trees, type_: str, config: Config, target: Target) -> Entry 
 def with_constant_branches(data: bytes) -> bytes:
     """So that the templates in the branches for other tiling keys are not instantiated."""
     return _KEY_BRANCH.sub(b"if constexpr", data)
+
+
+def with_default_tiling_first(data: bytes) -> bytes:
+    """CANN's build reads REGISTER_TILING_DEFAULT beforehand, so it may follow its use."""
+    return _LATE_DEFAULT.sub(rb"GET_TILING_DATA_WITH_STRUCT(\1,", data)
 
 
 def without_launches(data: bytes) -> bytes:

@@ -12,7 +12,13 @@ from tuner.ascend import standin
 from tuner.plan.ascendc.architectures import ARCHITECTURES
 from tuner.plan.ascendc.counts import count_from, request_for
 from tuner.plan.ascendc.dtypes import DTYPES
-from tuner.plan.ascendc.entry import Entry, entry_of, with_constant_branches, without_launches
+from tuner.plan.ascendc.entry import (
+    Entry,
+    entry_of,
+    with_constant_branches,
+    with_default_tiling_first,
+    without_launches,
+)
 from tuner.plan.ascendc.entry_unit import definitions, parameter_macros, unit_source
 from tuner.plan.ascendc.records import (
     Call,
@@ -81,6 +87,10 @@ class Kernel:
     def _obstacle(self, call: Call, plan: HostPlan) -> str | None:
         if not self._entry:
             return f"no source in op_kernel/ has a kernel for {call.platform.chip}"
+        given = call.inputs + (() if call.infers_outputs else call.outputs)
+        for each, own in zip(self._config.inputs + self._config.outputs, given, strict=False):
+            if own and each.dtypes and own[0].dtype not in each.dtypes:
+                return f"no kernel is built for {own[0].dtype} as {each.name}"
         for tensor in (tensor for each in call.inputs + plan.outputs for tensor in each):
             if tensor.dtype not in DTYPES:
                 return f"a kernel cannot be built here for {tensor.dtype}"
@@ -123,7 +133,8 @@ class Kernel:
     def _rewritten(self, file: Path, data: bytes) -> bytes:
         assert self._entry
         data = self._entry.with_parameters_spelled_out(without_launches(data), self._code)
-        return marked(with_constant_branches(self._entry.callable_in(data)))
+        data = with_default_tiling_first(self._entry.callable_in(data))
+        return marked(with_constant_branches(data))
 
     def _run(
         self, program: Program | Uncounted, jobs: Sequence[Job], seconds: float

@@ -44,3 +44,5 @@
 #define ASCENDC_DEBUG_ASSERT(...)
 #define KERNEL_LOG(...)
 #define ascendc_assert(...)
+#undef assert
+#define assert(...)

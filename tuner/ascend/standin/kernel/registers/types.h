@@ -27,6 +27,7 @@ constexpr Option option(Option fallback, Given... given) {
 namespace AscendC {
 
 constexpr uint32_t VECTOR_REG_WIDTH = standin::REGISTER_BYTES;
+constexpr uint32_t ONE_BLOCK_SIZE = ONE_BLK_SIZE;
 constexpr uint32_t VECTOR_REG_WIDTH_2XVL = 2 * VECTOR_REG_WIDTH;
 constexpr uint32_t GetVecLen() { return VECTOR_REG_WIDTH; }
 

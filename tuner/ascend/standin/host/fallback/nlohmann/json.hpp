@@ -12,6 +12,17 @@ public:
     struct exception : std::exception {};
     struct parse_error : exception {};
 
+    // With no members, every one is the end.
+    struct iterator {
+        bool operator==(iterator) const { return true; }
+        bool operator!=(iterator) const { return false; }
+        iterator& operator++() { return *this; }
+        json& operator*() const { return value(); }
+        json* operator->() const { return &value(); }
+        json& value() const { needs("a member"); }
+        std::string key() const { needs("a member"); }
+    };
+
     json() = default;
     template <class T> json(const T&) { needs("its constructor"); }
 
@@ -32,11 +43,11 @@ public:
     bool is_discarded() const { return false; }
     bool empty() const { return true; }
     size_t size() const { return 0; }
-    const json* begin() const { return nullptr; }
-    const json* end() const { return nullptr; }
-    const json* cend() const { return nullptr; }
+    iterator begin() const { return {}; }
+    iterator end() const { return {}; }
+    iterator cend() const { return {}; }
 
-    template <class Key> const json* find(const Key&) const { return end(); }
+    template <class Key> iterator find(const Key&) const { return end(); }
     template <class Key> size_t count(const Key&) const { return 0; }
     template <class Key> bool contains(const Key&) const { return false; }
 
