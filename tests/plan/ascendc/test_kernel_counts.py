@@ -160,6 +160,11 @@ VIOLATIONS = {
     "Abs(a[4], b, 8);": [("alignment", "Abs", 0, True)],
     "DataCopy(a, x, 9);": [("alignment", "DataCopy", 0, False)],
     "Add(a, a, b, 8, 256 + n, {1, 1, 1, 0, 0, 0});": [("limit", "Add", 1, False)],
+    "DataCopyPad(a, x, {1, 4, 0, 0, 0}, {true, 8, 8, 0});": [],
+    "DataCopyPad(a, x, {1, 4, 0, 0, 0}, {true, 9, 0, 0});": [("limit", "DataCopyPad", 4, False)],
+    "DataCopyPad(a, x, {1, 4, 0, 0, 0}, {true, 0, 20, 0});": [("limit", "DataCopyPad", 48, False)],
+    "Compare(bits, a, a, CMPMODE::LT, 64);": [],
+    "Compare(bits, a, a, CMPMODE::LT, 40);": [("alignment", "Compare", 0, False)],
     "Abs(a, b, 65, 1, {});": [("limit", "Abs", 1, False)],
     "DataCopyPad(a, x, {4096, 0, 0, 0, 0}, {false, 0, 0, 0});": [
         ("limit", "DataCopyPad", 1, False)

@@ -61,9 +61,14 @@ void copy_blocks(const Local& to, const Local& from, const DataCopyParams& block
     count_vector(Weight::light, source.bytes());
 }
 
-void copy_padded(const Local& to, const Global& from, const DataCopyExtParams& rows, int padding,
-                 PaddingMode mode) {
-    const int64_t length = rows.blockLen + to.bytes_of(padding);
+void copy_padded(const Local& to, const Global& from, const DataCopyExtParams& rows, int left,
+                 int right, PaddingMode mode) {
+    // Packed rows ignore their padding.
+    if (mode != PaddingMode::Compact) {
+        const int64_t widest = to.bytes_of(std::max(left, right));
+        check_range("DataCopyPad", "padding in bytes", widest, BLOCK_BYTES);
+    }
+    const int64_t length = rows.blockLen + to.bytes_of(left + right);
     copy_in("DataCopyPad", to, padded_rows(rows, length, rows.dstStride, mode), from,
             global_rows(rows, rows.srcStride));
 }

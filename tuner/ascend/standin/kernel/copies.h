@@ -72,7 +72,7 @@ void copy_blocks(const Local& to, const Local& from, const AscendC::DataCopyPara
 AscendC::DataCopyParams blocks_of(int64_t elements, int bits);
 
 void copy_padded(const Local& to, const Global& from, const AscendC::DataCopyExtParams& rows,
-                 int padding, AscendC::PaddingMode mode);
+                 int left, int right, AscendC::PaddingMode mode);
 void copy_padded(const Global& to, const Local& from, const AscendC::DataCopyExtParams& rows,
                  AscendC::PaddingMode mode);
 
@@ -104,13 +104,13 @@ STANDIN_DATA_COPY(Local, Local)
 template <class T, PaddingMode mode = PaddingMode::Normal>
 void DataCopyPad(const LocalTensor<T>& to, const standin::Global& from,
                  const DataCopyExtParams& rows, const DataCopyPadExtParams<T>& pad) {
-    standin::copy_padded(to, from, rows, pad.leftPadding + pad.rightPadding, mode);
+    standin::copy_padded(to, from, rows, pad.leftPadding, pad.rightPadding, mode);
 }
 
 template <class T = void, PaddingMode mode = PaddingMode::Normal>
 void DataCopyPad(const standin::Local& to, const standin::Global& from, const DataCopyParams& rows,
                  const DataCopyPadParams& pad) {
-    standin::copy_padded(to, from, standin::extended(rows), pad.leftPadding + pad.rightPadding,
+    standin::copy_padded(to, from, standin::extended(rows), pad.leftPadding, pad.rightPadding,
                          mode);
 }
 
@@ -131,7 +131,7 @@ void DataCopyPad(const GlobalTensor<T>& to, const standin::Local& from,
 template <class T, class Pad>
 void DataCopyPadGm2UBImpl(T* to, const T* from, const DataCopyExtParams& rows, const Pad& pad) {
     standin::copy_padded(standin::local_at(to, standin::bits_of<T>), {(uint8_t*)from}, rows,
-                         pad.leftPadding + pad.rightPadding, PaddingMode::Normal);
+                         pad.leftPadding, pad.rightPadding, PaddingMode::Normal);
 }
 template <class T>
 void DataCopyPadUB2GMImpl(T* to, const T* from, const DataCopyExtParams& rows) {

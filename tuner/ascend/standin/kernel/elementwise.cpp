@@ -2,6 +2,7 @@
 #include "elementwise.h"
 
 #include <algorithm>
+#include <cinttypes>
 
 #include "comparisons.h"
 
@@ -58,6 +59,11 @@ void elementwise(Instruction call, const Local& to, Operand a, Mask mask, int64_
 }
 
 void compare(const Local& to, Operand a, Operand b, int64_t count) {
+    const int64_t bytes = count * widest(8, a, b) / 8;
+    if (__CCE_AICORE__ != 310 && bytes % REPEAT_BYTES) {
+        violate(Limit::alignment, "Compare", 0, false,
+                "Compare is given %" PRId64 " bytes, which is not whole repeats of 256", bytes);
+    }
     writes("Compare", to, ceil_div(read_counted({"Compare", Weight::light}, 8, a, b, count), 8));
 }
 
