@@ -165,6 +165,9 @@ VIOLATIONS = {
     "DataCopyPad(a, x, {1, 4, 0, 0, 0}, {true, 0, 20, 0});": [("limit", "DataCopyPad", 48, False)],
     "Compare(bits, a, a, CMPMODE::LT, 64);": [],
     "Compare(bits, a, a, CMPMODE::LT, 40);": [("alignment", "Compare", 0, False)],
+    "ReduceSum(a, a, b[1016], 1024); ReduceMax(a, a, b[992], 1024);": [],
+    "ReduceSum(a, a, b[1016], 64, 16, 8);": [("buffer", "ReduceSum", 32, True)],
+    "ReduceMax(a, a, b[1016], 1024);": [("buffer", "ReduceMax", 96, True)],
     "Abs(a, b, 65, 1, {});": [("limit", "Abs", 1, False)],
     "DataCopyPad(a, x, {4096, 0, 0, 0, 0}, {false, 0, 0, 0});": [
         ("limit", "DataCopyPad", 1, False)

@@ -5,10 +5,13 @@
 
 namespace standin {
 
-// Each writes `results` elements.
-void reduce_all(const char* call, const Local& to, const Local& from, int results, int64_t count);
-void reduce_all(const char* call, const Local& to, const Local& from, int results, Mask mask,
-                int64_t repeats, int64_t stride);
+enum class Reduction { sum, extreme };
+
+// Each writes `results` elements, and may keep each repeat's result in `work`.
+void reduce_all(const char* call, Reduction kind, const Local& to, const Local& from,
+                const Local& work, int results, int64_t count);
+void reduce_all(const char* call, Reduction kind, const Local& to, const Local& from,
+                const Local& work, int results, Mask mask, int64_t repeats, int64_t stride);
 
 // Each `group` elements of a repeat give `results`; a group of 0 is the whole repeat.
 // `target_stride` is in units of a full repeat's results.
@@ -23,16 +26,18 @@ enum class ReduceOrder {
     ORDER_VALUE_INDEX, ORDER_INDEX_VALUE, ORDER_ONLY_VALUE, ORDER_ONLY_INDEX,
 };
 
-#define STANDIN_REDUCE(Name)                                                                      \
+#define STANDIN_REDUCE(Name, kind)                                                                \
     template <class T = void, bool isSetMask = true>                                              \
     void Name(const standin::Local& to, const standin::Local& from, const standin::Local& work,   \
               int32_t count, bool withIndex = false) {                                            \
-        standin::reduce_all(#Name, to, from, 1 + withIndex, count);                               \
+        standin::reduce_all(#Name, standin::Reduction::kind, to, from, work, 1 + withIndex,       \
+                            count);                                                               \
     }                                                                                             \
     template <class T = void>                                                                     \
     void Name(const standin::Local& to, const standin::Local& from, const standin::Local& work,   \
               standin::Mask mask, int32_t repeats, int32_t stride, bool withIndex = false) {      \
-        standin::reduce_all(#Name, to, from, 1 + withIndex, mask, repeats, stride);               \
+        standin::reduce_all(#Name, standin::Reduction::kind, to, from, work, 1 + withIndex,       \
+                            mask, repeats, stride);                                               \
     }
 
 #define STANDIN_REDUCE_REPEATS(Name, defaultOrder)                                                \
@@ -54,9 +59,9 @@ enum class ReduceOrder {
                                repeats, dstRepStride, {srcBlkStride, srcRepStride});              \
     }
 
-STANDIN_REDUCE(ReduceSum)
-STANDIN_REDUCE(ReduceMax)
-STANDIN_REDUCE(ReduceMin)
+STANDIN_REDUCE(ReduceSum, sum)
+STANDIN_REDUCE(ReduceMax, extreme)
+STANDIN_REDUCE(ReduceMin, extreme)
 STANDIN_REDUCE_REPEATS(WholeReduceSum, ORDER_ONLY_VALUE)
 STANDIN_REDUCE_REPEATS(WholeReduceMax, ORDER_VALUE_INDEX)
 STANDIN_REDUCE_REPEATS(WholeReduceMin, ORDER_VALUE_INDEX)
