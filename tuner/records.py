@@ -105,6 +105,7 @@ class Work(NamedTuple):
     written_bytes: int = 0  # the part of `bytes` that is written
     atomic_bytes: int = 0  # the part of that which copies add atomically
     single_buffered_bytes: int = 0  # the part of `core_bytes` whose queue has only one buffer
+    scalar_accesses: int = 0
 
 
 @dataclass(frozen=True)

@@ -31,3 +31,8 @@ def test_a_host_has_its_own_cpus_or_those_named():
 def test_an_unknown_soc_gets_the_nearest():
     with pytest.raises(InputError, match="did you mean 'ascend910b4'"):
         platform_of("ascend910-b4")
+
+
+def test_a_chips_name_leads_to_its_socs():
+    with pytest.raises(InputError, match="Ascend950 is a chip; name one of its SoCs, such as asc"):
+        platform_of("Ascend950")

@@ -42,11 +42,12 @@ class ModelBackend(Backend[None]):
                     f"{space.file}: constants.{constant.key}: the cost model cannot vary it, "
                     f"as neither its file nor a twin is in {space.op.folder}"
                 )
-        if cause := space.uncounted():
-            raise TunerError(
-                f"{space.file}: op: it has no modelled time, as {cause}; it can be tuned on a "
-                "device, with a [command] table and --backend npu"
-            )
+        for workload, tiling in space.current_tilings():
+            if tiling.uncounted:
+                raise TunerError(
+                    f"{space.file}: {workload.label}: it has no modelled time, as "
+                    f"{tiling.uncounted}; it can be tuned on a device, with --backend npu"
+                )
         self.space, self._models = space, models_of(space)
 
     def facts(self) -> dict[str, str]:

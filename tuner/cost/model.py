@@ -48,6 +48,7 @@ def _time_us(
     )
     waits = turns * (
         terms.scalar_read_cycles * work.scalar_reads / chip.mhz
+        + terms.scalar_access_cycles * work.scalar_accesses / chip.mhz
         + terms.barrier_us * work.barriers
         + (terms.sync_us + terms.sync_core_us * cores) * work.syncs
     )

@@ -20,6 +20,7 @@ TERM_DESCRIPTIONS = {
     "extra_block_us": "the cost of each block beyond the core count",
     "transfer_cycles": "the fixed cost of a transfer",
     "stall_cycles": "the wait for a transfer that has only one buffer",
+    "scalar_access_cycles": "the cost of a scalar access to the UB",
     "core_gb_s": "one core's memory bandwidth",
     "gm_share": "the usable share of memory bandwidth",
     "l2_share": "the usable share of the L2 cache",
@@ -71,6 +72,7 @@ class Terms(NamedTuple):
     atomic_mb_us: float = 0
     straggle: float = 0
     stall_cycles: float = 0
+    scalar_access_cycles: float = 0
 
 
 class Prior(NamedTuple):

@@ -22,6 +22,8 @@ def load_planner(
         from tuner.plan.ascendc.planner import CompiledPlanner
 
         return CompiledPlanner(folder, include)
+    if folder.name in ("op_host", "op_kernel"):
+        raise InputError(f"{folder}: this is a part of an operator; name the folder above it")
     from tuner.plan.python import load_port
 
     return load_port(folder, timeout)

@@ -41,6 +41,7 @@ class Tiling(NamedTuple):
     work: Work | None  # if it was asked for
     uncounted: str | None = None  # why neither its work nor its safety is known
     queue_depths: tuple[int, ...] | None = None  # where its kernel was counted
+    warning: str | None = None
 
 
 Job = tuple[Values, Sequence[Workload]]

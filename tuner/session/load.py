@@ -48,9 +48,8 @@ def load_problem(
     space = backend.space
     if isinstance(plans := space.plans(space.current), Failure) and plans.kind != "unsafe":
         raise InputError(f"{file}: workloads: {plans.cause}")
-    if space.op and not capabilities_of(name).analytic and (cause := space.uncounted()):
-        warning = f"{file}: op: no plan is checked for safety before it runs, as {cause}"
-        space = replace(space, warnings=(*space.warnings, warning))
+    if space.op and (doubts := _doubts(space)):
+        space = replace(space, warnings=(*space.warnings, *doubts))
     for constant in space.constants:
         if not constant.current_given:
             raise InputError(f"{file}: constants.{constant.key}: it needs a `file` or `current`")
@@ -69,6 +68,18 @@ def load_problem(
     if warnings := wrong.warnings():
         space = replace(space, warnings=(*space.warnings, *warnings))
     return Problem(space, backend, candidates, first, _models(space), wrong)
+
+
+def _doubts(space: Space) -> list[str]:
+    """The first of each kind, about what the kernel does under the current plans."""
+    found: dict[str, str] = {}
+    for workload, tiling in space.current_tilings():
+        where = f"{space.file}: {workload.label}"
+        if cause := tiling.uncounted:
+            found.setdefault("uncounted", f"{where}: no plan is checked for safety, as {cause}")
+        if tiling.warning:
+            found.setdefault("warning", f"{where}: {tiling.warning}")
+    return [*found.values()]
 
 
 def _models(space: Space) -> Mapping[str | None, Calibrated]:

@@ -1,5 +1,6 @@
 """Plan single inputs with an op, outside any run."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -15,11 +16,14 @@ from tuner.errors import InputError, unknown
 from tuner.plan.load import is_compiled, load_planner
 from tuner.plan.planner import Tiling, require
 from tuner.records import Failure, Fields, Plan, Site, Workload
+from tuner.space import hazards
 from tuner.space.load import load_space, read_space_file
 from tuner.space.reading import Reading
 from tuner.space.workloads import describe
 from tuner.space.workspace import SPACES, op_folder
 from tuner.store.calibrations import calibrated
+
+_log = logging.getLogger(__name__)
 
 
 class Question(NamedTuple):
@@ -62,7 +66,9 @@ class OpPlanner:
             if isinstance(value, bool) or not isinstance(value, int | Integral):
                 raise InputError(f"constants.{name}: should be an integer, not {value!r:.60}")
             if (key := (workload.soc, name)) not in self._sites:
-                self._sites[key] = Site(self._op.file_of(name, [workload]), name)
+                self._sites[key] = site = Site(self._op.file_of(name, [workload]), name)
+                for twin, line in hazards.namesakes(site) if self._op.socs else ():
+                    _log.warning("%s:%d: the kernel's own %s is not set", twin.file, line, name)
             values.append((self._sites[key], int(value)))
         fields = self._op.workload.check(workload.fields)
         return Question(Workload("", fields, workload.soc, workload.platform), tuple(values))
@@ -127,6 +133,8 @@ class OpPlanner:
             raise InputError(f"platform.{error}" + ("" if platform else "; name a SoC")) from None
 
     def _plan(self, tiling: Tiling, workload: Workload) -> Plan:
+        if tiling.warning and not tiling.unsafe:
+            _log.warning("%s: %s", self._op.folder, tiling.warning)
         modelled = None
         if tiling.work:
             if (key := repr((workload.soc, workload.platform))) not in self._models:

@@ -22,6 +22,8 @@ def platform_of(soc: str) -> Fields:
     for pattern, platform in _platforms().items():
         if fnmatchcase(name, pattern):
             return platform
+    if parts := socs_of_chip(name):
+        raise InputError(f"{soc} is a chip; name one of its SoCs, such as {' or '.join(parts)}")
     raise InputError(unknown("SoC", soc, ["host", *_platforms()]))
 
 

@@ -145,10 +145,12 @@ class Space:
             return [None] * len(self.workloads)
         return [require(t).fields for t in self.tilings(candidate, range(len(self.workloads)))]
 
-    def uncounted(self) -> str | None:
-        """Why the current plans' work is not known, on the first workload where it is not."""
+    def current_tilings(self) -> list[tuple[Workload, Tiling]]:
+        """Those that the op gives. Needs an op."""
         tilings = self.tilings(self.current, range(len(self.workloads)))
-        return next((t.uncounted for t in tilings if isinstance(t, Tiling) and t.uncounted), None)
+        return [
+            (w, t) for w, t in zip(self.workloads, tilings, strict=True) if isinstance(t, Tiling)
+        ]
 
     def _op_values(self, candidate: Candidate) -> dict[Site, int]:
         values = self.named(candidate)

@@ -76,7 +76,9 @@ def _generated(reading: Reading, op: Planner | None, space: SpaceFile) -> list[W
         soc = (space.soc or op.socs)[0]
         generated = op.generated_workloads(soc, {**socs.platform_of(soc), **space.platform})
         if not generated:
-            raise InputError("the operator refuses one shape for all its inputs, so list them")
+            raise InputError(
+                "the operator has no safe plan for one shape for all inputs; list them"
+            )
     reading.warn("workloads", "they are generated, with one shape for every input; list your own")
     return [WorkloadTable.model_validate_json(json.dumps(fields)) for fields in generated]
 

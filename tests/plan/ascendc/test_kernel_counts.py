@@ -102,6 +102,7 @@ WORK = {
     # Values that are read, but decide nothing.
     "Muls(a, a, x.GetValue(0) + a.GetValue(1), 8);": {
         "scalar_reads": 1,
+        "scalar_accesses": 1,
         "vector_calls": 1,
         "light_elements": 8,
     },
@@ -111,8 +112,13 @@ WORK = {
         "light_elements": 8,
     },
     # Values that are known.
-    "i.SetValue(3, 24); Abs(a, a, i(3));": {"vector_calls": 1, "light_elements": 24},
+    "i.SetValue(3, 24); Abs(a, a, i(3));": {
+        "scalar_accesses": 2,
+        "vector_calls": 1,
+        "light_elements": 24,
+    },
     "h(0) = 8; h(1) = h(0); half k = h(1);Abs(a, a, h(0) * 2 + float(h(1)) + int(h(1)) + k);": {
+        "scalar_accesses": 7,
         "vector_calls": 1,
         "light_elements": 40,
     },
@@ -122,6 +128,7 @@ WORK = {
         "light_elements": 56,
     },
     "DataCopyPad(i, s, {1, 8, 0, 0, 0}, {false, 0, 0, 0}); Abs(a, a, i.GetValue(1));": {
+        "scalar_accesses": 1,
         "bytes": 8,
         "core_bytes": 8,
         "transfers": 1,
@@ -129,6 +136,7 @@ WORK = {
         "light_elements": 40,
     },
     "a.SetValue(0, bfloat16_t(257.0f) + half(0.75f)); Abs(a, a, 4 * a.GetValue(0) - 1000);": {
+        "scalar_accesses": 2,
         "vector_calls": 1,
         "light_elements": 4 * 256 + 3 - 1000,
     },

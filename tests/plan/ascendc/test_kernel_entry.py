@@ -159,3 +159,36 @@ def test_the_default_tiling_data_may_be_registered_after_its_use(tmp_path):
     kernel = kernel_of(tmp_path, {"scale_rows.cpp": source})
     unbuilt = job((5,), dtype="int16")
     assert shown(kernel, job((5,)), unbuilt) == [5, "no kernel is built for int16 as x"]
+
+
+def test_a_key_that_the_selection_leaves_out_has_no_kernel(tmp_path):
+    source = f"""{HEAD}
+    ASCENDC_TPL_ARGS_DECL(ScaleRows, ASCENDC_TPL_DATATYPE_DECL(T, C_DT_FLOAT, C_DT_FLOAT16),
+                          ASCENDC_TPL_UINT_DECL(DEPTH, 8, ASCENDC_TPL_UI_LIST, 1, 2, 3));
+    ASCENDC_TPL_SEL(
+        ASCENDC_TPL_ARGS_SEL(ASCENDC_TPL_DATATYPE_SEL(T, C_DT_FLOAT),
+                             ASCENDC_TPL_UINT_SEL(DEPTH, ASCENDC_TPL_UI_LIST, 1)),
+        ASCENDC_TPL_ARGS_SEL(ASCENDC_TPL_DATATYPE_SEL(T, C_DT_FLOAT16),
+                             ASCENDC_TPL_UINT_SEL(DEPTH, ASCENDC_TPL_UI_RANGE, 1, 2, 3U),
+                             ASCENDC_TPL_TILING_STRUCT_SEL(Data)));
+    template <class T, int DEPTH> __global__ __aicore__ void scale_rows(ADDRESSES) {{}}
+    """
+    kernel = kernel_of(tmp_path, {"scale_rows.cpp": source})
+    counts = kernel.counts([job(tiling_key=key) for key in (0, 1 + (2 << 8), 1)], 60)
+    places = [[each.place for each in count.violations] for count in counts]
+    assert places == [[], [], ["ASCENDC_TPL_SEL"]]
+
+
+def test_scalar_loops_are_work_and_rare_values_are_data(tmp_path):
+    tests = ["false", "v > 65504", "v != v", "u.GetValue(1) > v", "(int)n.GetValue(0) == -100"]
+    body = f"""struct Data {{ long test; }}; GET_TILING_DATA_WITH_STRUCT(Data, data, tiling);
+    AscendC::LocalTensor<float> u(AscendC::TPosition::VECCALC, 0, 64);
+    const auto n = u.ReinterpretCast<int>();
+    const float v = u.GetValue(0);
+    const bool results[] = {{{", ".join(tests)}}};
+    Show(results[data.test]);
+    for (int i = 0; i < 60; ++i) u.SetValue(i, v);"""
+    kernel = kernel_of(tmp_path, {"scale_rows.cpp": plain("scale_rows", body)})
+    plain_count, *others = kernel.counts([job((n,)) for n in range(len(tests))], 60)
+    assert plain_count.work.scalar_accesses == 63
+    assert others == [Uncounted("its kernel does work that depends on tensor data")] * 4

@@ -101,7 +101,9 @@ def test_it_is_tuned_by_a_command_with_a_warning_that_safety_is_unchecked(folder
     space_of('soc = "ascend950pr_9589"', f"workloads = {BOTH}", OF_950, f'command.run = "{run}"')
     [verdict] = tuner.tune("twice.toml", workers=0, apply=True)
     assert (verdict.verdict, verdict.evidence) == ("improved", "measured")
-    assert any("no plan is checked for safety" in warning for warning in verdict.warnings)
+    assert any(
+        "no plan is checked for safety, as no source" in warning for warning in verdict.warnings
+    )
     assert Path("twice/op_host/arch35/twice_tiling.cpp").read_text() == TILING % 1
     assert "twice: ok" in cli("check", "twice.toml").stdout
 
@@ -116,6 +118,19 @@ def test_a_plan_that_skips_elements_is_unsafe_however_fast(folder):
     workload = {"shape": [1 << 20], "dtype": "float32"}
     whole, short = (tuner.plan("op", workload, constants={"SPARED": n}) for n in (0, 1))
     assert whole.unsafe is None and "bytes of y, and the current plan 4,194,304" in short.unsafe
+
+
+def test_current_plans_that_miss_their_output_are_not_passed_in_silence(folder):
+    shutil.copytree(ROOT / "ops/lerp_clamp", "op")
+    tiling = "op/op_host/lerp_clamp_tiling.cpp"
+    replace_text(tiling, "Split(shape.GetShapeSize(),", "Split(shape.GetShapeSize() / 8 * 8,")
+    done = cli("plan", "op", "shape=1001", "dtype=float32")
+    assert "its kernel writes only 4,000 of the 4,004 bytes of y" in done.stderr
+    nothing = tuner.plan("op", {"shape": [7]}, cost=True)
+    assert nothing.modelled_us is None and "writes nothing" in nothing.uncounted
+    Path("s.toml").write_text('op = "op"\nconstants.TILE_BYTES.values = [4096]')
+    sizes = {int(workload.size) for workload in load_space(Path("s.toml")).workloads}
+    assert {size % 8 for size in sizes} == {0} and len(sizes) > 4
 
 
 PLATFORM = Platform("ascend910b", "a2", 40, 20, 196352, 0)

@@ -69,11 +69,16 @@ def _arguments(
         words.append(line(is_list, len(tensors)))
         for index, tensor in enumerate(tensors):
             name = f"{parameter.name}[{index}]" if is_list else parameter.name
-            described = name, tensor.dtype, _bytes(tensor), f"x{packed_values(name, tensor).hex()}"
+            described = (
+                name,
+                tensor.dtype,
+                bytes_of(tensor),
+                f"x{packed_values(name, tensor).hex()}",
+            )
             words.append(line(*described, len(tensor.shape), *tensor.shape))
-    sizes = [_bytes(tensor) for tensors in arguments for tensor in tensors]
+    sizes = [bytes_of(tensor) for tensors in arguments for tensor in tensors]
     return len(sizes), max(sizes, default=0), words
 
 
-def _bytes(tensor: Tensor) -> int:
+def bytes_of(tensor: Tensor) -> int:
     return -(-math.prod(tensor.shape) * DTYPES[tensor.dtype].bits // 8)

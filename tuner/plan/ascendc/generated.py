@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 from itertools import compress
 
 from tuner.plan.ascendc.records import Config
-from tuner.records import Fields
+from tuner.plan.planner import Tiling
+from tuner.records import Failure, Fields
 
 # Rows and columns. Every other one is ragged.
 _SIZES = (
@@ -23,9 +24,12 @@ _MAX_RANK, _MAX_DTYPES = 5, 3
 
 
 def generated_workloads(
-    config: Config, accepted: Callable[[Sequence[Fields]], Sequence[bool]]
+    config: Config, tilings: Callable[[Sequence[Fields], bool], Sequence[Tiling | Failure]]
 ) -> list[Fields]:
-    """Those that the tiling accepts, in the rank for which it accepts the most."""
+    """Those that the operator handles, in the rank for which its tiling accepts the most.
+
+    `tilings` gives the current plans, and if asked their safety.
+    """
     dtypes = [*dict.fromkeys(config.inputs[0].dtypes)] if config.inputs else []
     dtypes = sorted(dtypes, key=lambda dtype: "float" not in dtype)[:_MAX_DTYPES]
     best: list[Fields] = []
@@ -36,8 +40,13 @@ def generated_workloads(
             for dtype in dtypes
             for size in sizes
         ]
-        best = max(best, [*compress(every, accepted(every))], key=len)
-    return best
+        accepted = (isinstance(tiling, Tiling) for tiling in tilings(every, False))
+        best = max(best, [*compress(every, accepted)], key=len)
+    safe = {
+        n: t for n, t in enumerate(tilings(best, True)) if isinstance(t, Tiling) and not t.unsafe
+    }
+    whole = [number for number, tiling in safe.items() if not tiling.warning]
+    return [best[number] for number in whole or safe]
 
 
 def _shape(size: tuple[int, int], rank: int) -> tuple[int, ...]:

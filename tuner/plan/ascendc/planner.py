@@ -16,7 +16,7 @@ from tuner.plan.ascendc.generated import generated_workloads
 from tuner.plan.ascendc.host import definition_of
 from tuner.plan.ascendc.platforms import PlatformFields
 from tuner.plan.ascendc.records import Call, Count, HostPlan, Platform, Uncounted
-from tuner.plan.ascendc.safety import unsafe
+from tuner.plan.ascendc.safety import unsafe, unwritten
 from tuner.plan.ascendc.sources import definition_sources
 from tuner.plan.ascendc.workloads import WorkloadFields
 from tuner.plan.cpp.trees import Trees
@@ -143,13 +143,12 @@ class CompiledPlanner(Planner):
         return isinstance(call, Call) or call.kind != "refused"
 
     def generated_workloads(self, soc: str | None, platform: Fields) -> Sequence[Fields]:
-        def accepted(every: Sequence[Fields]) -> list[bool]:
+        def tilings(every: Sequence[Fields], safety: bool) -> list[Tiling | Failure]:
             workloads = [Workload("", fields, soc, platform) for fields in every]
-            [tilings] = self.tiling_batch([({}, workloads)], work=False, safety=False)
-            return [isinstance(tiling, Tiling) for tiling in tilings]
+            return self.tiling_batch([({}, workloads)], False, safety)[0]
 
         config = self._definition.configs[self.platform.record(soc, platform).chip]
-        return generated_workloads(config, accepted)
+        return generated_workloads(config, tilings)
 
     def shown(self, fields: Fields) -> Fields:
         return self.workload.shown(fields)
@@ -230,7 +229,10 @@ class CompiledPlanner(Planner):
         if not isinstance(count, Count):
             return Tiling(fields, inputs, None, None, count and count.cause)
         cause, done = self._unsafe(call, count), count.work if work else None
-        return Tiling(fields, inputs, cause, done, queue_depths=count.queue_depths)
+        warning = unwritten(count, self._definition.configs[call.platform.chip], plan)
+        if warning and not (count.written or cause):  # as when no branch is for its tiling key
+            return Tiling(fields, inputs, None, None, "its kernel writes nothing under this plan")
+        return Tiling(fields, inputs, cause, done, None, count.queue_depths, warning)
 
     def _calls_of(self, workloads: Sequence[Workload]) -> list[Call] | Failure:
         """A run asks about the same workloads again and again."""

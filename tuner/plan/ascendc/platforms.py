@@ -4,6 +4,7 @@ from collections.abc import Hashable, Mapping
 from typing import Any
 
 from tuner import socs
+from tuner.cost.terms import families
 from tuner.errors import InputError
 from tuner.plan.ascendc.records import Definition, Platform
 from tuner.records import Fields
@@ -19,7 +20,8 @@ class PlatformFields:
 
     def __init__(self, definition: Definition) -> None:
         self._type = definition.type
-        self._socs = {chip: socs.socs_of_chip(chip) for chip in definition.configs}
+        chips = {chip: socs.socs_of_chip(chip) for chip in definition.configs}
+        self._socs = dict(sorted(chips.items(), key=lambda pair: not _is_modelled(pair[1])))
         self.socs = tuple(dict.fromkeys(soc for own in self._socs.values() for soc in own))
         self.unknown_chips = tuple(chip for chip, own in self._socs.items() if not own)
         self._records: dict[Hashable, Platform] = {}
@@ -54,3 +56,7 @@ class PlatformFields:
         vector_cores, cube_cores, ub_bytes, l2_mib = (fields.get(n, own[n]) for n in _COUNTS)
         counts = vector_cores, cube_cores, ub_bytes, l2_mib << 20
         return Platform(chips[0], own["family"], *counts, (soc or self._socs[chips[0]][0]).lower())
+
+
+def _is_modelled(names: list[str]) -> bool:
+    return bool(names) and socs.platform_of(names[0])["family"] in families()

@@ -1,6 +1,7 @@
 """Whether a plan is safe, from what the kernel did under it and under the current plan."""
 
-from tuner.plan.ascendc.records import Count, Platform, Violation
+from tuner.plan.ascendc.counts import bytes_of
+from tuner.plan.ascendc.records import Config, Count, HostPlan, Platform, Violation
 
 # Shipped kernels do these and work: the UB is a little larger than a tiling is told, and
 # allocations are padded.
@@ -34,3 +35,14 @@ def _is_harmless(violation: Violation, platform: Platform) -> bool:
         return violation.excess <= _UB_SLACK * platform.ub_bytes
     overruns = violation.kind in ("buffer", "tensor")
     return overruns and (not violation.writes or violation.excess < _PADDING_BYTES)
+
+
+def unwritten(count: Count, config: Config, plan: HostPlan) -> str | None:
+    """How far the first output is left unwritten. Some operators mean to, so it is no fault."""
+    if not (config.outputs and len(plan.outputs[0]) == 1 and config.outputs[0].kind == "required"):
+        return None
+    name, size = config.outputs[0].name, bytes_of(plan.outputs[0][0])
+    is_in_place = any(each.name in count.written for each in config.inputs)
+    if (written := count.written.get(name, (0, ""))[0]) < size and not is_in_place:
+        return f"its kernel writes only {written:,} of the {size:,} bytes of {name}"
+    return None

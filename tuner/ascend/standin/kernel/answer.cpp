@@ -5,6 +5,7 @@
 #include "../batch.h"
 #include "launch.h"
 #include "regions.h"
+#include "template_arguments.h"
 #include "tensor_lists.h"
 #include "totals.h"
 #include "violations.h"
@@ -104,6 +105,7 @@ std::string work_json(const Counters& sum, const Counters& most) {
         {"light_elements", ceil_div(most.light_bytes, sizeof(float))},
         {"heavy_elements", ceil_div(most.heavy_bytes, sizeof(float))},
         {"scalar_reads", most.scalar_reads},
+        {"scalar_accesses", most.scalar_accesses},
         {"barriers", most.barriers},
         {"syncs", most.syncs},
     };
@@ -122,6 +124,7 @@ std::string answer(Reader& request) {
     using std::to_string;
     launch = {request.integer(), request.integer()};
     violations.clear();
+    check_selection();
     Totals totals = run_launch(read_arguments(request));
     if (const int64_t excess = totals.ub_bytes - launch.ub_bytes; excess > 0) {
         violate(Limit::ub, "UB", excess, true, "it needs %" PRId64 " bytes of a UB of %" PRId64,

@@ -11,7 +11,7 @@ constexpr int64_t REPEAT_BYTES = 256;
 // One core's part of the fields of tuner.Work. Vector work is in bytes, 4 to a float32 element.
 struct Counters {
     int64_t bytes, written_bytes, atomic_bytes, single_buffered_bytes, transfers;
-    int64_t scalar_reads, barriers, syncs;
+    int64_t scalar_reads, scalar_accesses, barriers, syncs;
     int64_t vector_calls, light_bytes, heavy_bytes;
 
     bool operator==(const Counters& other) const {
@@ -31,7 +31,9 @@ struct Core {
     bool atomic;         // whether copies to global memory combine with what is there
 
     // About how long it took to run here.
-    int64_t steps() const { return counters.vector_calls + counters.transfers + made_up; }
+    int64_t steps() const {
+        return counters.vector_calls + counters.transfers + counters.scalar_accesses + made_up;
+    }
 };
 
 extern Core core;

@@ -2,6 +2,7 @@
 #include "data.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "core.h"
 
@@ -32,9 +33,11 @@ double made_up_real() {
     const int64_t position = next_position();
     switch (current_fill) {
         case Fill::varying: return (scattered(position, 64) - 31.5) / 8;
-        case Fill::negative: return -1.5;
+        case Fill::falling: return -1.25 - position / 4.0;
+        case Fill::rising: return position / 4.0;
         case Fill::small: return 1e-4;
-        case Fill::large: return 3e4;
+        case Fill::large: return INFINITY;
+        case Fill::missing: return NAN;
         case Fill::zero: return 0;
         default: return 0.75;
     }
@@ -44,7 +47,9 @@ int64_t made_up_integer() {
     const int64_t position = next_position();
     switch (current_fill) {
         case Fill::varying: return scattered(position, 8);
-        case Fill::negative: return -1;
+        case Fill::falling: return -position;
+        case Fill::rising: return position;
+        case Fill::missing: return -100;
         case Fill::small: return 0;
         case Fill::large: return 30011;
         default: return 1;
@@ -61,7 +66,7 @@ void make_up_words(void* memory, int64_t bytes) {
     for (int64_t at = 0; at < bytes; at += sizeof(uint32_t)) {
         uint32_t word = 1;
         // These two have their sign and size as any integer or float of 16 or 32 bits.
-        if (current_fill == Fill::negative) word = 0xBFC0BFC0;
+        if (current_fill == Fill::falling) word = 0xBFC0BFC0;
         if (current_fill == Fill::large) word = 0x47004700;
         if (current_fill == Fill::small) word = 0;
         if (current_fill == Fill::varying) word = scattered(position + at, 8);

@@ -25,7 +25,8 @@ T made_up() {
     }
 }
 
-enum class Fill { ordinary, varying, negative, small, large, zero };
+// `falling` is negative, and `missing` is what marks a gap: NaN, or the usual label to ignore.
+enum class Fill { ordinary, varying, falling, rising, small, large, missing, zero };
 
 // Beyond `most` values, `too_many` is called. It must not return.
 void fill_with(Fill fill, int64_t most, void (*too_many)());

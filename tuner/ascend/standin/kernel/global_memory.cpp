@@ -146,6 +146,7 @@ bool load(const Global& tensor, int64_t index, void* value) {
 void store(const Global& tensor, int64_t index, const void* value) {
     const uint8_t* address = element_address(tensor, index);
     const int64_t bytes = ceil_div(tensor.bits, 8);
+    ++core.counters.scalar_accesses;
     access_rows(address, {bytes}, true);
     for (int64_t n = 0; n < bytes && stored_bytes.size() < MAX_STORED_BYTES; ++n) {
         stored_bytes[address + n] = static_cast<const uint8_t*>(value)[n];

@@ -171,12 +171,14 @@ void writes(const char* call, const Local& tensor, int64_t bytes, int alignment)
 
 bool load(const Local& tensor, int64_t index, void* value) {
     const Local element = element_of(tensor, index);
+    ++core.counters.scalar_accesses;
     check_local("GetValue", element, element.bytes, 1, false);
     return ub_values.load(element.offset, element.bytes, value);
 }
 
 void store(const Local& tensor, int64_t index, const void* value) {
     const Local element = element_of(tensor, index);
+    ++core.counters.scalar_accesses;
     check_local("SetValue", element, element.bytes, 1, true);
     ub_values.store(element.offset, element.bytes, value);
 }

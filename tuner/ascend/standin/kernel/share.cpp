@@ -91,7 +91,7 @@ bool is_same(const Core& a, const Core& b) {
 bool only_saves_arithmetic(const Core& with_zeros, const Core& ordinary) {
     Core zero = with_zeros;
     for (auto field : {&Counters::vector_calls, &Counters::light_bytes, &Counters::heavy_bytes,
-                       &Counters::barriers}) {
+                       &Counters::scalar_accesses, &Counters::barriers}) {
         if (zero.counters.*field > ordinary.counters.*field) return false;
         zero.counters.*field = ordinary.counters.*field;
     }
@@ -107,7 +107,8 @@ void require_same(const Arguments& arguments, const Core& ordinary, int crash) {
     if (!ordinary.made_up) return;
     // Far more than the same steps can take again, so only a loop on garbage runs out of it.
     limit_cpu_time(1000000 + 10 * ordinary.steps());
-    for (Fill fill : {Fill::varying, Fill::small, Fill::negative, Fill::large, Fill::zero}) {
+    for (Fill fill : {Fill::varying, Fill::small, Fill::falling, Fill::rising, Fill::large,
+                      Fill::missing, Fill::zero}) {
         fill_with(fill, 4 * ordinary.made_up + 1000, depends_on_data);
         const auto agrees = fill == Fill::zero ? only_saves_arithmetic : is_same;
         if (run_core(arguments, ordinary.index) != crash || !agrees(core, ordinary)) {

@@ -10,6 +10,7 @@
 namespace standin {
 
 struct KeyField {
+    const char* name;
     int bits;
     // For an integer, whose field is a position among its values: how they are given, the
     // number of ranges and their ends if there are any, and single values. Else it is empty.
@@ -34,6 +35,11 @@ constexpr int64_t decode_key(uint64_t key, int index, std::initializer_list<KeyF
     return field->decode(key & ~(~uint64_t{0} << 1 << (field->bits - 1)));
 }
 
+// Notes the key's arguments, and which combinations of them are built. See selection.cpp.
+bool declare_arguments(uint64_t key, std::initializer_list<KeyField> fields);
+bool declare_selection(const char* combinations);
+void check_selection();
+
 // The declaration may stand in any namespace. Defining this friend makes it known outside.
 struct KeyTag {
     friend constexpr auto key_declaration(KeyTag);
@@ -52,14 +58,26 @@ struct DeclareKey {
             return standin::decode_key(key, index, {__VA_ARGS__});      \
         }                                                               \
     };                                                                  \
-    static_assert(sizeof(standin::DeclareKey<StandinKey>) > 0);
-#define ASCENDC_TPL_UINT_DECL(name, bits, ...) {bits, {__VA_ARGS__}}
-#define ASCENDC_TPL_BOOL_DECL(...) {1, {}}
-#define ASCENDC_TPL_DTYPE_DECL(...) {8, {}}
-#define ASCENDC_TPL_DATATYPE_DECL(...) {8, {}}
-#define ASCENDC_TPL_FORMAT_DECL(...) {8, {}}
-#define ASCENDC_TPL_KERNEL_TYPE_DECL(...) {8, {}}
-#define ASCENDC_TPL_SEL(...)
+    static_assert(sizeof(standin::DeclareKey<StandinKey>) > 0);         \
+    static const bool standin_arguments =                               \
+        standin::declare_arguments(TILING_KEY_VAR, {__VA_ARGS__});
+#define ASCENDC_TPL_UINT_DECL(name, bits, ...) {#name, bits, {__VA_ARGS__}}
+#define ASCENDC_TPL_BOOL_DECL(name, ...) {#name, 1, {}}
+#define ASCENDC_TPL_DTYPE_DECL(name, ...) {#name, 8, {}}
+#define ASCENDC_TPL_DATATYPE_DECL(name, ...) {#name, 8, {}}
+#define ASCENDC_TPL_FORMAT_DECL(name, ...) {#name, 8, {}}
+#define ASCENDC_TPL_KERNEL_TYPE_DECL(name, ...) {#name, 8, {}}
+
+// As text, since a selection may have thousands of combinations, which would be slow to compile.
+#define STANDIN_TEXT(...) #__VA_ARGS__
+#define ASCENDC_TPL_SEL(...) \
+    static const bool standin_selection = standin::declare_selection(STANDIN_TEXT(__VA_ARGS__));
+#define ASCENDC_TPL_ARGS_SEL(...) {__VA_ARGS__}
+#define ASCENDC_TPL_UINT_SEL(name, ...) [name, __VA_ARGS__]
+#define ASCENDC_TPL_BOOL_SEL(name, ...) [name, ASCENDC_TPL_UI_LIST, __VA_ARGS__]
+#define ASCENDC_TPL_DTYPE_SEL ASCENDC_TPL_BOOL_SEL
+#define ASCENDC_TPL_DATATYPE_SEL ASCENDC_TPL_BOOL_SEL
+#define ASCENDC_TPL_FORMAT_SEL ASCENDC_TPL_BOOL_SEL
 
 // The kernel's template parameters are given these as defaults.
 #define STANDIN_VALUE(index) key_declaration(standin::KeyTag()).argument(TILING_KEY_VAR, index)

@@ -18,7 +18,7 @@ constexpr int64_t Counters::*FIELDS[] = {
     &Counters::bytes,        &Counters::written_bytes, &Counters::atomic_bytes,
     &Counters::transfers,    &Counters::scalar_reads,  &Counters::single_buffered_bytes,
     &Counters::barriers,     &Counters::syncs,         &Counters::vector_calls,
-    &Counters::light_bytes,  &Counters::heavy_bytes,
+    &Counters::light_bytes,  &Counters::heavy_bytes,   &Counters::scalar_accesses,
 };
 
 bool is_alike(const Share& a, const Share& b) {
