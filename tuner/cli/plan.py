@@ -163,12 +163,9 @@ def _question(
         if not (text := textfile.text_of(line).strip()):
             return None
         request = _request(text)
-        soc, constants = (
-            request.get("soc") or options.soc,
-            dict(options.set) | request["constants"],
-        )
+        soc = request.get("soc") or options.soc
         workload = planner.workload(request["input"], soc, request["platform"])
-        return planner.question(workload, constants)
+        return planner.question(workload, dict(options.set) | request["constants"])
     except InputError as error:
         return error
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import NamedTuple, TypeVar
 
 from tuner.plan.ascendc.host import Host
-from tuner.plan.ascendc.kernel import Kernel
+from tuner.plan.ascendc.kernel import Job, Kernel
 from tuner.plan.ascendc.records import Call, Count, Definition, HostPlan, Platform, Uncounted
 from tuner.plan.cpp.trees import Trees
 from tuner.plan.planner import Values
@@ -15,6 +15,8 @@ from tuner.records import Failure, Site
 
 T = TypeVar("T")
 Counted = Count | Uncounted | Failure
+
+_UNASKED = Failure("cut", "was not asked")
 
 
 class Launch(NamedTuple):
@@ -64,41 +66,29 @@ class Builds:
 
     def counts(self, launches: Sequence[Launch], seconds: float) -> list[Counted]:
         """Equal plans are counted once."""
-        keys = [(call, plan, self.kernel_values(v, call.platform)) for v, call, plan in launches]
-        wanted: dict[Kernel, dict[Hashable, Launch]] = defaultdict(dict)
-        for key, launch in zip(keys, launches, strict=True):
+        keys = [(call, plan, *self.kernel_values(v, call).items()) for v, call, plan in launches]
+        wanted: dict[Kernel, dict[Hashable, Job]] = defaultdict(dict)
+        for key, (values, call, plan) in zip(keys, launches, strict=True):
             if key not in self._counts:
-                wanted[self.kernel(launch.call.platform)].setdefault(key, launch)
+                layouts = self.host(call.platform).layouts(values)
+                job = self.kernel_values(values, call), layouts, call, plan
+                wanted[self.kernel(call.platform)].setdefault(key, job)
         new: dict[Hashable, Counted] = {}
-        for kernel, own in wanted.items():
-            jobs = [
-                (
-                    self._of_kernel(v, call.platform),
-                    self.host(call.platform).layouts(v),
-                    call,
-                    plan,
-                )
-                for v, call, plan in own.values()
-            ]
-            counts = (_told("its kernel", count) for count in kernel.counts(jobs, seconds))
-            new.update(zip(own, counts, strict=True))
+        for kernel, jobs in wanted.items():
+            for key, count in zip(jobs, kernel.counts([*jobs.values()], seconds), strict=True):
+                new[key] = _told("its kernel", count)
         self._counts |= {key: count for key, count in new.items() if not ran_out(count)}
         return [new.get(key) or self._counts[key] for key in keys]
 
-    def kernel_values(self, values: Values, platform: Platform) -> tuple[tuple[Site, int], ...]:
+    def kernel_values(self, values: Values, call: Call) -> Values:
         """Those that the kernel reads itself, so that equal plans may yet do other work."""
-        return tuple(self._of_kernel(values, platform).items())
-
-    def _of_kernel(self, values: Values, platform: Platform) -> Values:
+        platform = call.platform
         for site in values:
             if (platform.chip, site) not in self._is_read:
                 files, name = self.kernel(platform).files, rb"\b%s\b" % site.name.encode()
                 mentions = (len(re.findall(name, data)) for data in files.values())
                 self._is_read[platform.chip, site] = site.file in files and sum(mentions) > 1
         return {site: v for site, v in values.items() if self._is_read[platform.chip, site]}
-
-
-_UNASKED = Failure("cut", "was not asked")
 
 
 def ran_out(reply: object) -> bool:

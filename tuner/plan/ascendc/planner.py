@@ -15,8 +15,8 @@ from tuner.plan.ascendc.defaults import Defaults
 from tuner.plan.ascendc.generated import generated_workloads
 from tuner.plan.ascendc.host import definition_of
 from tuner.plan.ascendc.platforms import PlatformFields
-from tuner.plan.ascendc.records import Call, Count, HostPlan, Platform, Uncounted
-from tuner.plan.ascendc.safety import unsafe, unwritten
+from tuner.plan.ascendc.records import Call, Count, HostPlan, Platform
+from tuner.plan.ascendc.safety import SafetyCheck, unwritten
 from tuner.plan.ascendc.sources import definition_sources
 from tuner.plan.ascendc.workloads import WorkloadFields
 from tuner.plan.cpp.trees import Trees
@@ -35,14 +35,13 @@ class CompiledPlanner(Planner):
         self._definition = definition_of(trees)
         self._builds, self._home = Builds(trees, self._definition), trees.folder
         self.folder, self.kernel_name = folder, self._definition.type
-        self._defaults = Defaults(self._definition)
+        self._defaults, self._safety = Defaults(self._definition), SafetyCheck(self._builds)
         self.workload = WorkloadFields(self._definition)
         self.platform = PlatformFields(self._definition)
         self.socs, self.unknown_chips = self.platform.socs, self.platform.unknown_chips
         self.sources: Mapping[Path, bytes] = {f: trees.read(f) for f in definition_sources(trees)}
         self._timeout: Timeout | None = None
         self._last: tuple[Sequence[Workload], list[Call] | Failure] = ((), [])
-        self._references: dict[Call, Counted] = {}
 
     def tiling_files(self, workloads: Sequence[Workload]) -> Sequence[Path]:
         platforms = {*map(self._platform_of, workloads)} or {self.platform.record(None, {})}
@@ -96,9 +95,8 @@ class CompiledPlanner(Planner):
     def tilings(
         self, values: Values, workloads: Sequence[Workload], indices: Sequence[int], work: bool
     ) -> list[Tiling | Failure]:
-        return self.tiling_batch([(values, [workloads[index] for index in indices])], work, True)[
-            0
-        ]
+        chosen = [workloads[index] for index in indices]
+        return self.tiling_batch([(values, chosen)], work, safety=True)[0]
 
     def tiling_batch(
         self, jobs: Sequence[Job], work: bool, safety: bool
@@ -112,7 +110,7 @@ class CompiledPlanner(Planner):
             for call, plan in zip(own, plans, strict=True)
         ]
         launches = [outcome for outcome in outcomes if isinstance(outcome, Launch)]
-        counts = iter(self._counts(launches, Timeout().seconds) if work or safety else ())
+        counts = iter(self._safety.counts(launches, Timeout().seconds) if work or safety else ())
         waiting = iter(outcomes)
 
         def tiling(workload: Workload, call: Call | Failure) -> Tiling | Failure:
@@ -159,7 +157,7 @@ class CompiledPlanner(Planner):
         if isinstance(calls := self._calls_of(workloads), Failure):
             return [calls] * len(batch)
         planned = self._builds.plans([(values, calls) for values in batch], seconds)
-        self._count_references(calls)
+        self._safety.count_current(calls)
         failures: dict[int, Failure] = {}
         keys: list[list[tuple[object, ...]]] = [[] for _ in batch]
         # A workload at a time, so that a candidate is counted only up to its first fault.
@@ -170,45 +168,17 @@ class CompiledPlanner(Planner):
                     faults[number] = plan
                 else:
                     launches[number] = Launch(batch[number], call, plan)
-            counts = self._counts([*launches.values()], seconds)
+            counts = self._safety.counts([*launches.values()], seconds)
             for (number, launch), count in zip(launches.items(), counts, strict=True):
                 if isinstance(count, Failure):
                     faults[number] = count
-                elif cause := self._unsafe(call, count):
+                elif cause := self._safety.unsafe(call, count):
                     faults[number] = Failure("unsafe", cause)
-                own = self._builds.kernel_values(launch.values, call.platform)
+                own = self._builds.kernel_values(launch.values, call).items()
                 keys[number].append((*launch.plan[:4], launch.plan.settings, *own))
             for number, fault in faults.items():
                 failures[number] = replace(fault, cause=f"{workload.label}: {fault.cause}")
         return [failures.get(number) or tuple(key) for number, key in enumerate(keys)]
-
-    def _counts(self, launches: Sequence[Launch], seconds: float) -> list[Counted]:
-        """If the current plan's kernel fails too, the stand-in may be at fault."""
-        self._count_references([launch.call for launch in launches])
-        counts = self._builds.counts(launches, seconds)
-        for number, (launch, count) in enumerate(zip(launches, counts, strict=True)):
-            is_failure = isinstance(count, Failure) and count.kind != "build"
-            if is_failure and isinstance(self._references[launch.call], Failure):
-                assert isinstance(count, Failure)
-                counts[number] = Uncounted(f"under the stand-in, {count.cause}")
-        return counts
-
-    def _count_references(self, calls: Sequence[Call]) -> None:
-        if not (new := [call for call in dict.fromkeys(calls) if call not in self._references]):
-            return
-        [plans] = self._builds.plans([({}, new)], Timeout().seconds)
-        launches = [
-            Launch({}, c, p) for c, p in zip(new, plans, strict=True) if isinstance(p, HostPlan)
-        ]
-        counts = self._builds.counts(launches, Timeout().seconds)
-        self._references |= dict.fromkeys(new, Uncounted("the current constants give no plan"))
-        self._references |= zip((launch.call for launch in launches), counts, strict=True)
-
-    def _unsafe(self, call: Call, count: Counted | None) -> str | None:
-        if not isinstance(count, Count):
-            return None
-        current = self._references[call]
-        return unsafe(count, current if isinstance(current, Count) else None, call.platform)
 
     def _tiling(
         self, launch: Launch, inputs: Fields, count: Counted | None, work: bool
@@ -228,7 +198,7 @@ class CompiledPlanner(Planner):
             return Tiling(fields, inputs, count.cause, None)
         if not isinstance(count, Count):
             return Tiling(fields, inputs, None, None, count and count.cause)
-        cause, done = self._unsafe(call, count), count.work if work else None
+        cause, done = self._safety.unsafe(call, count), count.work if work else None
         warning = unwritten(count, self._definition.configs[call.platform.chip], plan)
         if warning and not (count.written or cause):  # as when no branch is for its tiling key
             return Tiling(fields, inputs, None, None, "its kernel writes nothing under this plan")

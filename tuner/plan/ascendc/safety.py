@@ -1,12 +1,60 @@
 """Whether a plan is safe, from what the kernel did under it and under the current plan."""
 
+from collections.abc import Sequence
+
+from tuner.plan.ascendc.builds import Builds, Counted, Launch
 from tuner.plan.ascendc.counts import bytes_of
-from tuner.plan.ascendc.records import Config, Count, HostPlan, Platform, Violation
+from tuner.plan.ascendc.records import (
+    Call,
+    Config,
+    Count,
+    HostPlan,
+    Platform,
+    Uncounted,
+    Violation,
+)
+from tuner.plan.timeout import Timeout
+from tuner.records import Failure
 
 # Shipped kernels do these and work: the UB is a little larger than a tiling is told, and
 # allocations are padded.
 _UB_SLACK = 0.05
 _PADDING_BYTES = 512
+
+
+class SafetyCheck:
+    """It keeps what the kernel did under the current plan of each call."""
+
+    def __init__(self, builds: Builds) -> None:
+        self._builds = builds
+        self._current: dict[Call, Counted] = {}
+
+    def count_current(self, calls: Sequence[Call]) -> None:
+        """Calls that are counted together have their kernels built side by side."""
+        if not (new := [call for call in dict.fromkeys(calls) if call not in self._current]):
+            return
+        [plans] = self._builds.plans([({}, new)], seconds := Timeout().seconds)
+        planned = {c: p for c, p in zip(new, plans, strict=True) if isinstance(p, HostPlan)}
+        counts = self._builds.counts([Launch({}, *pair) for pair in planned.items()], seconds)
+        self._current |= dict.fromkeys(new, Uncounted("the current constants give no plan"))
+        self._current |= zip(planned, counts, strict=True)
+
+    def counts(self, launches: Sequence[Launch], seconds: float) -> list[Counted]:
+        self.count_current([launch.call for launch in launches])
+        return [*map(self._excused, launches, self._builds.counts(launches, seconds))]
+
+    def unsafe(self, call: Call, count: Counted) -> str | None:
+        if not isinstance(count, Count):
+            return None
+        current = self._current[call]
+        return unsafe(count, current if isinstance(current, Count) else None, call.platform)
+
+    def _excused(self, launch: Launch, count: Counted) -> Counted:
+        """If the kernel fails under the current plan too, the stand-in may be at fault."""
+        fails_anyway = isinstance(self._current[launch.call], Failure)
+        if fails_anyway and isinstance(count, Failure) and count.kind != "build":
+            return Uncounted(f"under the stand-in, {count.cause}")
+        return count
 
 
 def unsafe(count: Count, current: Count | None, platform: Platform) -> str | None:
