@@ -75,8 +75,8 @@ class Builds:
                 wanted[self.kernel(call.platform)].setdefault(key, job)
         new: dict[Hashable, Counted] = {}
         for kernel, jobs in wanted.items():
-            for key, count in zip(jobs, kernel.counts([*jobs.values()], seconds), strict=True):
-                new[key] = _told("its kernel", count)
+            counts = kernel.counts([*jobs.values()], seconds)
+            new.update(zip(jobs, (_told("its kernel", each) for each in counts), strict=True))
         self._counts |= {key: count for key, count in new.items() if not ran_out(count)}
         return [new.get(key) or self._counts[key] for key in keys]
 
