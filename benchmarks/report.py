@@ -24,6 +24,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import tuner
+from tuner.space.workspace import port_folders
 from tuner.store import documents
 from tuner.store.history import Night, Step, add_night, history_file
 from tuner.store.results import StoredRun, read_run
@@ -48,7 +49,7 @@ class Cost(NamedTuple):
 
 def tuned_runs() -> list[StoredRun]:
     tuner.init(".")
-    shipped = sorted(Path("search_spaces").glob("*.toml"))
+    shipped = [Path("search_spaces", f"{folder.name}.toml") for folder in port_folders()]
     copies = [shutil.copy(file, file.with_stem(f"{file.stem}_brief")) for file in shipped]
     verdicts = tuner.tune(*shipped, workers=0) + tuner.tune(*copies, workers=0, trials=15)
     for number, shape in enumerate(TABLES):

@@ -11,14 +11,18 @@ from statistics import median
 
 from benchmarks.builds_trees import TUNER
 from benchmarks.simulation import print_table
+from tuner.plan.load import is_compiled
 
 _WORKERS = (0, 1, 2)
 
 
 def lay_out(folder: Path, copies: int) -> None:
-    """So many copies of each shipped space."""
+    """So many copies of each shipped port's space. Compiling would blur the comparison."""
     subprocess.run([TUNER, "init", folder], check=True, capture_output=True)
     for space in [*folder.glob("search_spaces/*.toml")]:
+        if is_compiled(folder / "ops" / space.stem):
+            space.unlink()
+            continue
         for number in range(1, copies):
             shutil.copy(space, space.with_stem(f"{number}_{space.stem}"))
 

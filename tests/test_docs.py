@@ -38,7 +38,7 @@ PRINTS = {
     "docs/reference/commands.md": ["UNSAFE"],
     "docs/how-to/calibrate.md": ["calibrations/ascend910b4.json, from timings on"],
     "docs/how-to/nightly.md": ["sdot: ok", "bincount: no accepted record"],
-    TUTORIAL: ["14 of 98 trials failed", "TILE_BYTES=49152 BUFFER_NUM=1 gains"],
+    TUTORIAL: ["14 of 98 trials failed", "CORE=2048 TILE_BYTES=24576 BUFFER_NUM=2 gains"],
     "docs/how-to/port-an-op.md": [
         "unsafe: n=4000000: a tile overflows the UB",
         "TILE_BLOCKS 8 -> 128",

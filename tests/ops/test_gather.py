@@ -76,7 +76,8 @@ def python_plan(planner, fields):
     """The port's plan, as the program would print it."""
     workload = dict(fields)
     platform = {"cpus": workload.pop("cpus")}
-    plan = planner.plan(workload, platform, {}, False).fields
+    question = planner.question(planner.workload(workload, None, platform), {})
+    plan = planner.plan(question, cost=False).fields
     size, count = plan["block_size"], plan["block_count"]
     last = fields["total"] - (count - 1) * size
     shards = f"{count}x{size}" if last == size else f"{count - 1}x{size}+1x{last}"

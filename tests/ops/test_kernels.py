@@ -100,7 +100,8 @@ def test_every_plan_of_the_cpp_has_a_time(op):
     planner = OpPlanner(op)
     for case in vectors(op):
         if "error" not in case["expect"]:
-            plan = planner.plan(case["input"], case["platform"], case["constants"], cost=True)
+            workload = planner.workload(case["input"], None, case["platform"])
+            plan = planner.plan(planner.question(workload, case["constants"]), cost=True)
             assert 0 < plan.modelled_us < math.inf, case
 
 
