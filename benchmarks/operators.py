@@ -13,6 +13,10 @@ from pathlib import Path
 
 from benchmarks.builds_trees import TUNER
 from benchmarks.speed import row
+from tuner.plan.ascendc.defaults import Defaults
+from tuner.plan.ascendc.host import Host, definition_of
+from tuner.plan.ascendc.platforms import PlatformFields
+from tuner.plan.cpp.trees import Trees
 from tuner.plan.load import load_planner
 from tuner.plan.planner import Job
 from tuner.records import Site, Workload
@@ -46,6 +50,18 @@ def stream(op: Path, lines: int, per_candidate: int) -> float:
     return lines / seconds(run)
 
 
+def tiling_alone(per_candidate: int) -> float:
+    """Plans a second as a run asks for them: many candidates on the same workloads."""
+    trees, op = Trees(COMPILED), load_planner(COMPILED)
+    definition = definition_of(trees)
+    host, platform = Host(trees, definition, "a2"), PlatformFields(definition).record(SOC, {})
+    calls = [Defaults(definition).call({"shape": (3**n,)}, platform) for n in range(per_candidate)]
+    least = Site(op.file_of(LEAST[COMPILED], [Workload("", {}, SOC, {})]), LEAST[COMPILED])
+    jobs = [({least: value}, calls) for value in range(1, 2001)]
+    host.plans(jobs[:1], 1)
+    return len(jobs) * per_candidate / seconds(partial(host.plans, jobs, 1))
+
+
 def count(elements: int, tile_bytes: int) -> float:
     """Milliseconds for the work of one new plan, once the kernel is built."""
     op = load_planner(COMPILED)
@@ -71,6 +87,8 @@ def main() -> None:
     print("| what | figure | beside | its figure | ratio |\n| --- | --- | --- | --- | --- |")
     row("a first `plan --cost`", "s", [first_plans() for _ in range(3)], "a second")
     stream(COMPILED, 1, 1)
+    pairs = [(tiling_alone(25) / 1e3, tiling_alone(1) / 1e3) for _ in range(3)]
+    row("the tiling in a run, 25 workloads a candidate", "thousand plans/s", pairs, "1 workload")
     for what, lines, per_candidate in (
         ("1,000 new shapes a candidate", 100_000, 1000),
         ("25 new shapes a candidate", 100_000, 25),
