@@ -20,6 +20,8 @@ from tests.support import (
 )
 from tests.wheel import from_wheel, unpacked_wheel
 
+pytestmark = pytest.mark.slow  # the tutorial, which `make test` follows, has the usual case
+
 KERNEL = Path("ops/lerp_clamp/op_kernel/lerp_clamp.cpp")
 DEFINITION = Path("ops/lerp_clamp/op_host/lerp_clamp_def.cpp")
 IMAGE = "shape=3,512,512", "dtype=float32"
@@ -214,7 +216,6 @@ def test_the_wheel_holds_the_stand_ins_and_the_operator(folder):
     assert json.loads(printed)["work"]["written_bytes"] == 3 * 512 * 512 * 4
 
 
-@pytest.mark.slow
 def test_workers_reach_the_same_verdict(lerp):
     shared = json.loads(cli("tune", "lerp_clamp", "--workers=2", "--json", installed=True).stdout)
     assert shared["chosen"] == BEST and shared["workloads"] == tune()["workloads"]

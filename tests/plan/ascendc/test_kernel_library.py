@@ -5,6 +5,8 @@ import pytest
 from tests.plan.ascendc.snippets import counts_of, faults, vector_work
 from tuner.plan.ascendc.records import Uncounted
 
+pytestmark = pytest.mark.slow
+
 HEAD = """
 #include "lib/matmul_intf.h"
 constexpr ErfConfig PRECISE{ErfAlgo::SUBSECTION_POLYNOMIAL_APPROXIMATION};
