@@ -139,7 +139,7 @@ def _concluded(
     if not settings.apply:
         sites = [constant.site for constant in result.space.constants]
         in_cpp = any(site and languages.is_cpp(site.file) for site in sites)
-        return TuneResult(name, verdict, writable=all(sites), in_cpp=in_cpp)
+        return TuneResult(name, verdict, writable=not result.space.sourceless, in_cpp=in_cpp)
     try:
         return _applied(verdict, settings, index, end)
     except Exception as error:

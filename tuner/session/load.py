@@ -48,8 +48,8 @@ def load_problem(
     space = backend.space
     if isinstance(plans := space.plans(space.current), Failure) and plans.kind != "unsafe":
         raise InputError(f"{file}: workloads: {plans.cause}")
-    if space.op and (doubts := _doubts(space)):
-        space = replace(space, warnings=(*space.warnings, *doubts))
+    if space.op and (found := _kernel_warnings(space)):
+        space = replace(space, warnings=(*space.warnings, *found))
     for constant in space.constants:
         if not constant.current_given:
             raise InputError(f"{file}: constants.{constant.key}: it needs a `file` or `current`")
@@ -70,7 +70,7 @@ def load_problem(
     return Problem(space, backend, candidates, first, _models(space), wrong)
 
 
-def _doubts(space: Space) -> list[str]:
+def _kernel_warnings(space: Space) -> list[str]:
     """The first of each kind, about what the kernel does under the current plans."""
     found: dict[str, str] = {}
     for workload, tiling in space.current_tilings():

@@ -129,12 +129,6 @@ __attribute__((constructor(101))) void fork_for_each_job() {
     _exit(0);
 }
 
-// For compilers that cannot zero each variable: no request sees what the last one left.
-__attribute__((noinline)) void clear_stack() {
-    char stack[1 << 16];
-    explicit_bzero(stack, sizeof stack);
-}
-
 }  // namespace batch
 
 int64_t Reader::integer() {
@@ -188,6 +182,13 @@ std::string quoted(std::string_view text) {
     return json + '"';
 }
 
+[[gnu::noinline]] void clear_stack() {
+#ifndef STANDIN_ZEROES_VARIABLES
+    char stack[1 << 16];
+    explicit_bzero(stack, sizeof stack);
+#endif
+}
+
 void unsupported(const std::string& what) {
     batch::fail("unsupported", what);
     _exit(0);
@@ -213,9 +214,7 @@ int main() {
     namespace batch = standin::batch;
     try {
         while (*batch::job.answered < batch::job.count) {
-#ifndef STANDIN_ZEROES_VARIABLES
-            batch::clear_stack();
-#endif
+            standin::clear_stack();
             standin::Reader request(batch::job.requests[*batch::job.answered].c_str());
             batch::reply(standin::answer(request));
             batch::start_timer();

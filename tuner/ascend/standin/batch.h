@@ -30,6 +30,9 @@ std::string answer(Reader& request);
 // As a JSON string.
 std::string quoted(std::string_view text);
 
+// For compilers that cannot zero each variable: the next call sees nothing that the last one left.
+void clear_stack();
+
 // Ends this request, as the stand-in cannot reproduce `what`. The others are still answered.
 [[noreturn]] void unsupported(const std::string& what);
 

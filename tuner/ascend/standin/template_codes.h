@@ -1,4 +1,4 @@
-// The codes in a declaration of template arguments, which host and kernel both read.
+// The parts of a declaration of template arguments, which host and kernel both read.
 #pragma once
 
 #define ASCENDC_TPL_AIV_ONLY 0
@@ -20,3 +20,11 @@
 #define ASCENDC_TPL_UI_RANGE 0
 #define ASCENDC_TPL_UI_LIST 1
 #define ASCENDC_TPL_UI_MIX 2
+
+// An argument is its name, its bits in the key, and for an integer the values that it may have.
+#define ASCENDC_TPL_UINT_DECL(name, bits, ...) {#name, bits, {__VA_ARGS__}}
+#define ASCENDC_TPL_BOOL_DECL(name, ...) {#name, 1, {}}
+#define ASCENDC_TPL_DTYPE_DECL(name, ...) {#name, 8, {}}
+#define ASCENDC_TPL_DATATYPE_DECL(name, ...) {#name, 8, {}}
+#define ASCENDC_TPL_FORMAT_DECL(name, ...) {#name, 8, {}}
+#define ASCENDC_TPL_KERNEL_TYPE_DECL(name, ...) {#name, 8, {}}

@@ -34,10 +34,6 @@ _UNDEFINED = re.compile(r"undefined (?:reference to [`']|symbol: )([\w.$]+)")
 class BuildError(InputError):
     """An operator's C++ does not compile or link."""
 
-    def __init__(self, cause: str, output: str = "") -> None:
-        super().__init__(cause)
-        self.output = output  # all that the compiler said
-
 
 class Built(NamedTuple):
     """What a compiler or a linker made, or else what it said."""

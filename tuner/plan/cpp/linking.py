@@ -50,9 +50,7 @@ class Linker:
                 return built.file
             if not (symbols := [s for s in built.undefined if s not in self._stubs]):
                 cause = built.output.strip().splitlines()[0]
-                raise BuildError(
-                    f"{self._recipe.trees.folder}: it does not link: {cause}", built.output
-                )
+                raise BuildError(f"{self._recipe.trees.folder}: it does not link: {cause}")
             objects += self._define(symbols, search, changed)
 
     def _define(
@@ -102,15 +100,14 @@ class Linker:
         cause, at = (error[1], error.start()) if error else (output.strip()[:200], 0)
         if missing := _MISSING.fullmatch(cause):
             cause = f"{missing[1] or missing[2]} was not found; add its tree to `include`"
-        own = self.files.keys() | {file for file in files if self._recipe.trees.exists(file)}
+        own = {file for file in files if self._recipe.trees.exists(file)}
         places = [
             (abs(place.start() - at), file, place[2])
             for place in _PLACE.finditer(output)
             if (file := files[int(place[1])]) in own and not file.is_relative_to(standin.FOLDER)
         ]
         where = "{1}:{2}".format(*min(places)) if places else self._recipe.trees.folder
-        output = re.sub(r"(?<![\w/.])(?:\./)?(\d+)/[^:\n]*(?=:)", partial(_path, files), output)
-        return BuildError(f"{where}: {cause}", output)
+        return BuildError(f"{where}: {cause}")
 
 
 class _Search:
@@ -166,10 +163,6 @@ def _without_parameters(name: str) -> str:
     while (shorter := re.sub(r"<[^<>]*>|\[abi:\w+\]", "", name)) != name:
         name = shorter
     return name.replace("(anonymous namespace)::", "").partition("(")[0]
-
-
-def _path(files: Sequence[Path], copy: re.Match[str]) -> str:
-    return str(files[int(copy[1])]) if int(copy[1]) < len(files) else copy[0]
 
 
 def _binutils(*command: str) -> str:

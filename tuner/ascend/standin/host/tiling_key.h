@@ -32,13 +32,6 @@ uint64_t tiling_key(std::initializer_list<KeyArgument> arguments,
 
 }  // namespace standin
 
-#define ASCENDC_TPL_UINT_DECL(name, bits, ...) {#name, bits, {__VA_ARGS__}}
-#define ASCENDC_TPL_BOOL_DECL(name, ...) {#name, 1, {}}
-#define ASCENDC_TPL_DTYPE_DECL(name, ...) {#name, 8, {}}
-#define ASCENDC_TPL_DATATYPE_DECL(name, ...) {#name, 8, {}}
-#define ASCENDC_TPL_FORMAT_DECL(name, ...) {#name, 8, {}}
-#define ASCENDC_TPL_KERNEL_TYPE_DECL(name, ...) {#name, 8, {}}
-
 #define ASCENDC_TPL_ARGS_DECL(type, ...)                                                    \
     static uint64_t standin_tiling_key(std::initializer_list<::standin::KeyValue> values) { \
         return ::standin::tiling_key({__VA_ARGS__}, values);                                \

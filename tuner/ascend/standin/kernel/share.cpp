@@ -3,9 +3,9 @@
 
 #include <setjmp.h>
 #include <signal.h>
-#include <string.h>
 #include <sys/time.h>
 
+#include "../batch.h"
 #include "data.h"
 #include "launch.h"
 #include "queues.h"
@@ -54,14 +54,6 @@ bool catch_faults() {
     return true;
 }
 
-// A variable that the kernel never sets must not differ from run to run.
-[[gnu::noinline]] void zero_stack() {
-#ifndef STANDIN_ZEROES_VARIABLES
-    char stack[1 << 16];
-    explicit_bzero(stack, sizeof stack);
-#endif
-}
-
 // Returns the signal that it crashed with, or 0.
 int run_core(const Arguments& arguments, int64_t index) {
     [[maybe_unused]] static const bool catches = catch_faults();
@@ -74,7 +66,7 @@ int run_core(const Arguments& arguments, int64_t index) {
     forget_pipe();
     const int crash = sigsetjmp(after_crash, false);
     if (!crash) {
-        zero_stack();
+        clear_stack();
         is_in_kernel = true;
         entry().call(arguments.data());
     }

@@ -61,12 +61,6 @@ struct DeclareKey {
     static_assert(sizeof(standin::DeclareKey<StandinKey>) > 0);         \
     static const bool standin_arguments =                               \
         standin::declare_arguments(TILING_KEY_VAR, {__VA_ARGS__});
-#define ASCENDC_TPL_UINT_DECL(name, bits, ...) {#name, bits, {__VA_ARGS__}}
-#define ASCENDC_TPL_BOOL_DECL(name, ...) {#name, 1, {}}
-#define ASCENDC_TPL_DTYPE_DECL(name, ...) {#name, 8, {}}
-#define ASCENDC_TPL_DATATYPE_DECL(name, ...) {#name, 8, {}}
-#define ASCENDC_TPL_FORMAT_DECL(name, ...) {#name, 8, {}}
-#define ASCENDC_TPL_KERNEL_TYPE_DECL(name, ...) {#name, 8, {}}
 
 // As text, since a selection may have thousands of combinations, which would be slow to compile.
 #define STANDIN_TEXT(...) #__VA_ARGS__
