@@ -25,8 +25,9 @@ from threadpoolctl import threadpool_limits
 from benchmarks.simulation import Simulation, on_all_cores, print_table, shared
 from tuner.records import Candidate, Failure, Score, Trial
 from tuner.search.ranks import RankSurrogate
-from tuner.search.samplers import SurrogateSampler, ValidTpeSampler
+from tuner.search.samplers import ValidTpeSampler
 from tuner.search.study import SearchStudy
+from tuner.search.surrogate import SurrogateSampler
 from tuner.session.settings import Settings
 
 TRIALS = 100

@@ -2,10 +2,13 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from math import copysign, inf
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-Candidate = tuple[int, ...]
+from tuner.values import Value
+
+Candidate = tuple[Value, ...]
 """One value for each constant, in the order of its space."""
 
 Fields = Mapping[str, Any]
@@ -38,10 +41,11 @@ class Site(NamedTuple):
     file: Path
     name: str
     occurrence: int | None = None
+    at: str | None = None  # the text around a value that has no name, with `{}` in its place
 
     def canonical(self) -> "Site":
         """The same for every way of naming one definition."""
-        return Site(self.file.resolve(), self.name, self.occurrence or 1)
+        return self._replace(file=self.file.resolve(), occurrence=self.occurrence or 1)
 
 
 @dataclass(frozen=True)
@@ -56,6 +60,20 @@ class Workload:
     holdout: bool = False
     size: float | None = None
     backends: tuple[str, ...] | None = None  # those that can measure it, if not all
+
+
+@dataclass(frozen=True)
+class Metric:
+    """A figure besides time, which is guarded on each workload."""
+
+    name: str
+    better: Literal["lower", "higher"]
+    max_loss: float
+
+    def loss(self, before: float, after: float) -> float:
+        """The share of `before` by which it got worse. A gain is negative."""
+        change = after - before if self.better == "lower" else before - after
+        return change / abs(before) if before else change and copysign(inf, change)
 
 
 def socs_of(workloads: Iterable[Workload]) -> tuple[str, ...]:
@@ -149,6 +167,9 @@ class Timing:
     warning: str | None = None
     code: str | None = None  # of a clean build: two with the same digest run the same code
     fixed_layout: bool = False  # of a clean build: it has machine code that padding did not move
+    metrics: Mapping[str, float] = field(default_factory=dict)  # finite, by name
+    # Where one run times all workloads: its timing of each of the others, by index.
+    others: Mapping[int, "Timing"] = field(default_factory=dict)
 
 
 class Planned(NamedTuple):
@@ -222,7 +243,7 @@ class Score:
 
     speedup: float
     worst_ratio: float
-    excess: float  # the largest time over its limit; above 1, the guard is broken
+    excess: float  # the largest time or metric over its limit; above 1, the guard is broken
 
     @property
     def guarded(self) -> bool:

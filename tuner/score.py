@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tuner.records import Candidate, Score, Trial
+from tuner.values import is_number
 
 Floats = NDArray[np.float64]
 
@@ -90,7 +91,7 @@ def better_than_current(
 def distance(candidate: Candidate, current: Candidate) -> tuple[int, float]:
     """First how many lines the diff has, then how far the values move."""
     moves = [
-        abs(new - old) / max(abs(old), 1)
+        abs(new - old) / (abs(old) or 1) if is_number(new) and is_number(old) else 1
         for new, old in zip(candidate, current, strict=True)
         if new != old
     ]

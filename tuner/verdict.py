@@ -5,7 +5,25 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from tuner.records import Evidence, Failure, FailureKind, Fields, Interval, Workload, socs_of
+from tuner.records import (
+    Evidence,
+    Failure,
+    FailureKind,
+    Fields,
+    Interval,
+    Metric,
+    Workload,
+    socs_of,
+)
+from tuner.values import Value, Values
+
+
+@dataclass(frozen=True)
+class MetricChange:
+    """One metric on one workload, under the current and the chosen constants."""
+
+    before: float
+    after: float
 
 
 @dataclass(frozen=True)
@@ -18,6 +36,7 @@ class Comparison:
     plan: Fields | None
     interval: Interval = (None, None)
     pairs: int = 0
+    metrics: Mapping[str, MetricChange] = field(default_factory=dict)  # by name
 
     @property
     def ratio(self) -> float:
@@ -48,7 +67,7 @@ class SocBest:
     """What one SoC of several would choose alone. The speedups are over its own workloads."""
 
     soc: str
-    values: Mapping[str, int]
+    values: Values
     speedup: float
     shared_speedup: float  # of the verdict's choice
     confirmed: bool  # if not, `speedup` is the search's, which flatters
@@ -63,7 +82,7 @@ class SocBest:
 class Finalist:
     """How a candidate fared in confirmation. `unsettled` holds workloads' labels."""
 
-    values: Mapping[str, int]
+    values: Values
     outcome: Literal["passed", "failed", "unsettled"]
     reason: str
     speedup: float | None = None
@@ -80,7 +99,7 @@ class FailureGroup:
 
     kind: FailureKind
     cause: str
-    values: Mapping[str, int]
+    values: Values
     trials: int
     logs: tuple[str, ...]
 
@@ -91,7 +110,7 @@ class LeftBehind:
 
     file: str
     name: str
-    value: int
+    value: Value
     why: str
 
 
@@ -130,9 +149,9 @@ class Verdict:
     reason: str
     evidence: Evidence
     backend: str
-    current: Mapping[str, int]
-    best: Mapping[str, int]
-    chosen: Mapping[str, int]
+    current: Values
+    best: Values
+    chosen: Values
     speedup: float
     trials: int
     measurements: int
@@ -155,10 +174,11 @@ class Verdict:
     builds: int = 0  # the independent builds of each side that confirmation compared
     # For each changed constant, the speedup lost if it alone is put back. None if it cannot be.
     contributions: Mapping[str, float | None] = field(default_factory=dict)
-    put_back: Mapping[str, int] = field(default_factory=dict)  # values not shown to add anything
+    put_back: Values = field(default_factory=dict)  # values not shown to add anything
     warnings: tuple[str, ...] = ()
     time_spent: TimeSpent | None = None
     machine: MachineInfo | None = None
+    guarded_metrics: tuple[Metric, ...] = ()  # `comparisons` has their figures
 
     @property
     def doubt(self) -> ModelUncertainty | None:
@@ -210,8 +230,8 @@ class Change:
     file: Path
     line: int
     name: str
-    old: int
-    new: int
+    old: Value
+    new: Value
 
 
 @dataclass(frozen=True)

@@ -14,8 +14,9 @@ from tests.support import TABLE_TILING, shared, table_space, trials_of, tune
 from tuner.backends.registry import BACKENDS
 from tuner.records import Failure, Score, Trial
 from tuner.search.ranks import RankSurrogate
-from tuner.search.samplers import OrderedSampler, SurrogateSampler, ValidTpeSampler
+from tuner.search.samplers import OrderedSampler, ValidTpeSampler
 from tuner.search.study import SearchStudy
+from tuner.search.surrogate import SurrogateSampler
 from tuner.space.candidates import Candidates
 from tuner.space.load import load_space
 

@@ -61,7 +61,7 @@ def _text(listed: "Listed") -> str:
         (
             constant.key,
             str(constant.current) if constant.current_given else "unset",
-            constant.span,
+            str(constant.domain),
             f"accepted: {accepted[constant.key]}" if constant.key in accepted else "",
         )
         for constant in listed.space.constants

@@ -1,6 +1,5 @@
 """The progress bar, on standard error. In a log it leaves one line for each space."""
 
-from collections.abc import Sequence
 from typing import Self
 
 from rich.console import Console
@@ -11,6 +10,8 @@ from rich.progress import (
     TextColumn,
     TimeElapsedColumn,
 )
+
+from tuner.records import Candidate
 
 
 class ProgressBar:
@@ -27,7 +28,7 @@ class ProgressBar:
     def __exit__(self, *exception: object) -> None:
         self.hide()
 
-    def show(self, name: str, total: int | None, done: int, incumbent: Sequence[int] = ()) -> None:
+    def show(self, name: str, total: int | None, done: int, incumbent: Candidate = ()) -> None:
         if self._bar is None or name != self._shown:
             self.hide()
             self._shown = name

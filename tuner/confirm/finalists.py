@@ -9,6 +9,7 @@ from tuner.measure.wrong import story_of
 from tuner.records import Candidate, Carried, Failure, Interval, Planned, Request, Times
 from tuner.score import Baseline, meets_min_gain, score
 from tuner.space.space import Space
+from tuner.values import Values
 from tuner.verdict import Finalist
 
 PASSES = "gains enough, and keeps every workload within the slowdown limit"
@@ -32,7 +33,7 @@ class FinalistResult:
     carried: int = 0  # of its pairs, those from earlier runs
     open_pairs: Carried | None = None  # all of them, if a later run should go on from them
     contributions: Mapping[str, float | None] = field(default_factory=dict)
-    put_back: Mapping[str, int] = field(default_factory=dict)
+    put_back: Values = field(default_factory=dict)
 
     @property
     def passed(self) -> bool:
@@ -124,7 +125,7 @@ def fault_of_a_relative(candidate: Candidate, evaluator: Evaluator) -> Failure |
     return None
 
 
-def failed(values: Mapping[str, int], failure: Failure) -> FinalistResult:
+def failed(values: Values, failure: Failure) -> FinalistResult:
     reason = f"failed when it was measured again ({failure})"
     return FinalistResult(Finalist(values, "failed", reason))
 

@@ -23,6 +23,7 @@ from tuner.errors import OutOfTime
 from tuner.measure.cache import TimingCache
 from tuner.measure.evaluator import Evaluator
 from tuner.records import Candidate, Carried, Failure, Interval, Pair, Planned, Times
+from tuner.values import Values
 from tuner.verdict import Finalist
 
 _CONTRIBUTION_ALPHA = 0.005
@@ -115,7 +116,7 @@ class PairedConfirmer:
         return [n for n in every if key(sides.own, n) != key(sides.reference, n)]
 
     def _run_tests(
-        self, values: Mapping[str, int], test: SequentialTest, slow_runs: SlowRuns
+        self, values: Values, test: SequentialTest, slow_runs: SlowRuns
     ) -> FinalistResult:
         """What a median hides is looked for only once the medians have passed."""
         runner, timer, looked = self._runner, self._evaluator.log.timer, False
@@ -149,7 +150,7 @@ class PairedConfirmer:
             if failure and suspects and test.passed():
                 return self._with_suspects(values, test, slow_runs, suspects)
 
-    def _not_passed(self, values: Mapping[str, int], test: SequentialTest) -> FinalistResult:
+    def _not_passed(self, values: Values, test: SequentialTest) -> FinalistResult:
         space, gain = self._space, test.gain()
         if (pairing := test.broken()) is not None:
             reason = breaks_guard(space, pairing.workload, exp(-test.guard(pairing).centre))
@@ -174,7 +175,7 @@ class PairedConfirmer:
 
     def _with_suspects(
         self,
-        values: Mapping[str, int],
+        values: Values,
         test: SequentialTest,
         slow_runs: SlowRuns,
         suspects: Sequence[Suspect],
@@ -194,7 +195,7 @@ class PairedConfirmer:
 
     def _passed(
         self,
-        values: Mapping[str, int],
+        values: Values,
         test: SequentialTest,
         slow_runs: SlowRuns,
         excused: Sequence[Suspect] = (),
@@ -226,9 +227,7 @@ class PairedConfirmer:
             open_pairs=test.to_carry() if test.carried else None,
         )
 
-    def _undecided(
-        self, values: Mapping[str, int], test: SequentialTest, cause: str
-    ) -> FinalistResult:
+    def _undecided(self, values: Values, test: SequentialTest, cause: str) -> FinalistResult:
         space, gain = self._space, test.gain()
         measured = test.has_every_workload()
         runs, pairs = (measured and test.runs_to_settle()) or (None, None)

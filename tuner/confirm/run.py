@@ -1,6 +1,6 @@
 """The confirmation stage: measure the finalists afresh on every workload. Only this decides."""
 
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -32,6 +32,7 @@ from tuner.score import MAX_FINALISTS
 from tuner.search.run import SearchResult
 from tuner.search.strategy import Ranking
 from tuner.store.pairs import OpenFinalists
+from tuner.values import Values
 from tuner.verdict import Finalist, SocBest
 
 _AGAIN_ALPHA = 0.025
@@ -256,6 +257,6 @@ def _with_test(result: ConfirmationResult, evaluator: Evaluator) -> Confirmation
     return replace(result, test="failed" if failure else "passed", test_failure=failure)
 
 
-def _out_of_time(values: Mapping[str, int]) -> FinalistResult:
+def _out_of_time(values: Values) -> FinalistResult:
     reason = "could not be confirmed: the time ran out"
     return FinalistResult(Finalist(values, "unsettled", reason), last=True)

@@ -1,6 +1,6 @@
 """With several SoCs: what each would choose alone, and so what one shared choice costs it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from tuner.confirm.robustness import RobustnessCheck
@@ -18,6 +18,7 @@ from tuner.score import (
     scores,
 )
 from tuner.search.run import SearchResult
+from tuner.values import Values
 from tuner.verdict import Comparison, SocBest
 
 
@@ -54,7 +55,7 @@ def soc_bests(
 
 
 def beside_shared(
-    bests: Sequence[SocBest], chosen: Mapping[str, int], comparisons: Sequence[Comparison]
+    bests: Sequence[SocBest], chosen: Values, comparisons: Sequence[Comparison]
 ) -> tuple[SocBest, ...]:
     """Add each SoC's speedup under the shared choice, which may itself be the best."""
     joined = []

@@ -16,6 +16,7 @@ from tuner.records import Candidate, Failure, Planned, Pruned, Score, Trial
 from tuner.score import MAX_FINALISTS, total_ratio
 from tuner.search.run import SearchResult
 from tuner.space.space import Space
+from tuner.values import values_text
 from tuner.verdict import Comparison, FailureGroup, Finalist, Verdict
 
 _MAX_DISAGREEMENT, _NOISES = 0.2, 4
@@ -159,7 +160,7 @@ def _warn_of_disagreement(
                 "is %.2fx when built clean. `build` may miss a dependency, or `rebuild = false` "
                 "changes the code; the verdict rests on the clean builds",
                 space.name,
-                " ".join(f"{key}={value}" for key, value in finalist.values.items()),
+                values_text(finalist.values),
                 exp(seen),
                 finalist.speedup,
             )

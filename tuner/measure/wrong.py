@@ -1,7 +1,7 @@
 """Remember a candidate that was wrong even once, so that no later luck gets it chosen."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -14,6 +14,7 @@ from tuner.records import Candidate, Failure, Measurement, Planned, Plans, Timin
 from tuner.source.outline import digest
 from tuner.space.space import Space
 from tuner.store.wrong import Code, WrongCandidate, read_wrong, update_wrong
+from tuner.values import Values, values_text
 
 _MAX_NAMED = 10
 _WHAT = {"wrong": "was wrong", "crash": "crashed", "test": "failed the space's test"}
@@ -159,7 +160,7 @@ class WrongCandidates:
             elif self._has_plans(candidate, wrong) and not self._has_plans(
                 self._space.current, wrong
             ):
-                cause = f"it has the plan of {_named(wrong.values)}, which {_story(wrong)}"
+                cause = f"it has the plan of {values_text(wrong.values)}, which {_story(wrong)}"
             else:
                 continue
             return Failure("crash" if wrong.kind == "crash" else "wrong", cause)
@@ -181,7 +182,7 @@ class WrongCandidates:
         return {key: digest(known[key]) for key in workloads if key in known}
 
 
-def refuse_if_wrong(file: Path, space: Space, values: Mapping[str, int]) -> None:
+def refuse_if_wrong(file: Path, space: Space, values: Values) -> None:
     """For a stored verdict, whose winner a later run may have seen to be wrong."""
     for version in read_wrong(file):
         for wrong in version.candidates:
@@ -194,11 +195,7 @@ def refuse_if_wrong(file: Path, space: Space, values: Mapping[str, int]) -> None
 
 
 def story_of(wrong: WrongCandidate) -> str:
-    return f"{_named(wrong.values)} {_story(wrong)}"
-
-
-def _named(values: Mapping[str, int]) -> str:
-    return " ".join(f"{key}={value}" for key, value in values.items())
+    return f"{values_text(wrong.values)} {_story(wrong)}"
 
 
 def _story(wrong: WrongCandidate) -> str:

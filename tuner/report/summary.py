@@ -15,8 +15,8 @@ from tuner.report.text import (
     speedup_text,
     uncertainty_text,
     usage_rows,
-    values_text,
 )
+from tuner.values import values_text
 from tuner.verdict import Applied, Change, Comparison, FailureGroup, Finalist, SocBest, Verdict
 
 __all__ = ["applied_text", "change_text", "columns", "counted", "left_behind_text", "verdict_text"]

@@ -1,7 +1,7 @@
 """The numbers, tables and phrases that every format of a report shares."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from tuner.cost.terms import term_text
@@ -48,10 +48,6 @@ def columns(rows: Iterable[Sequence[str]]) -> list[str]:
 def labels_text(labels: Sequence[str], shown: int = 3) -> str:
     more = f"; and {len(labels) - shown:,} more" if len(labels) > shown else ""
     return "; ".join(labels[:shown]) + more
-
-
-def values_text(values: Mapping[str, int]) -> str:
-    return " ".join(f"{name}={value}" for name, value in values.items())
 
 
 def night_text(started: str) -> str:

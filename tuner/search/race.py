@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterable, Mapping
 from math import inf
 
 from tuner.records import Candidate, Failure, Planned, Pruned, Request, Trial
-from tuner.search.samplers import SurrogateSampler
 from tuner.search.study import SearchStudy
+from tuner.search.surrogate import SurrogateSampler
 from tuner.search.trial_table import Contender, TrialTable
 from tuner.search.workloads import WorkloadSelector
 

@@ -10,8 +10,9 @@ from tuner.measure.problem import Problem
 from tuner.records import Candidate, Failure, Planned, Plans, Trial
 from tuner.score import Baseline, better_than_current, score
 from tuner.search.ranks import RankSurrogate
-from tuner.search.samplers import OrderedSampler, Surrogate, SurrogateSampler, ValidTpeSampler
+from tuner.search.samplers import OrderedSampler, ValidTpeSampler
 from tuner.search.study import SearchStudy
+from tuner.search.surrogate import Surrogate, SurrogateSampler
 
 SamplerName = Literal["gp", "tpe", "random", "grid"]
 Ranking = Sequence[tuple[Candidate, float]]

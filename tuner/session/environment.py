@@ -13,6 +13,7 @@ from tuner.source.outline import Fingerprint, digest
 from tuner.space.index import SpaceIndex
 from tuner.space.space import Space
 from tuner.store.environment import Environment, Fact
+from tuner.values import Values
 from tuner.writeback.code import is_build_product, tuned_by_others
 
 _MAX_NAMED = 3
@@ -44,7 +45,7 @@ def mismatch(
     space: Space,
     old: Environment | None,
     new: Environment,
-    written: Mapping[str, int],
+    written: Values,
     stands: bool,
 ) -> str | None:
     """What has changed. It is no change that the run's own verdict has `written` its values.
@@ -68,9 +69,7 @@ def input_changes(space: Space, old: Environment, new: Environment) -> Iterator[
             yield _difference(Fact.FILE.of(name), then, now)
 
 
-def _changes(
-    space: Space, old: Environment, new: Environment, written: Mapping[str, int]
-) -> Iterator[str]:
+def _changes(space: Space, old: Environment, new: Environment, written: Values) -> Iterator[str]:
     for name in (Fact.BACKEND, Fact.SOC, Fact.CONSTANTS):
         if old.facts.get(name) != new.facts[name]:  # the other changes follow from it
             yield _difference(name, old.facts.get(name), new.facts[name])

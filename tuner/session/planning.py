@@ -19,9 +19,9 @@ from tuner.records import Failure, Fields, Plan, Site, Workload
 from tuner.space import hazards
 from tuner.space.load import load_space, read_space_file
 from tuner.space.reading import Reading
-from tuner.space.workloads import describe
 from tuner.space.workspace import SPACES, op_folder
 from tuner.store.calibrations import calibrated
+from tuner.values import values_text
 
 _log = logging.getLogger(__name__)
 
@@ -119,7 +119,7 @@ class OpPlanner:
         if texts:
             fields = self._op.workload.parse(texts)
             shown = self._op.shown(self._op.workload.check(fields)) if self._op.socs else fields
-            return [replace(usual[0], label=describe(shown), fields=fields)]
+            return [replace(usual[0], label=values_text(shown), fields=fields)]
         known = self._op.workload.names
         return [
             replace(w, fields={k: v for k, v in w.fields.items() if k in known}) for w in usual

@@ -14,7 +14,7 @@ from tuner.measure.executor import Executor
 from tuner.measure.log import MeasurementLog
 from tuner.measure.problem import Problem, TimeBudget
 from tuner.records import Planned, socs_of
-from tuner.report.text import labels_text, speedup_text, values_text
+from tuner.report.text import labels_text, speedup_text
 from tuner.session.environment import environment_of, input_changes
 from tuner.session.load import load_problem
 from tuner.session.locking import lock_own_devices, lock_space, when_free
@@ -28,6 +28,7 @@ from tuner.space.space import Space
 from tuner.store.resume import supersede
 from tuner.store.runs import RunFolder
 from tuner.store.samples import RunLog
+from tuner.values import values_text
 from tuner.verdict import Finalist, Verdict
 from tuner.writeback.code import changed_code
 

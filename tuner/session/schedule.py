@@ -1,7 +1,7 @@
 """What the scheduler knows of a space before loading it, and how spaces share the time."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path
@@ -11,6 +11,7 @@ from tuner.backends.registry import capabilities_of
 from tuner.session.settings import Settings
 from tuner.space.space import Space
 from tuner.store.history import Night
+from tuner.values import Values
 
 _CHANGED_WEIGHT, _INCONCLUSIVE_WEIGHT = 3, 2
 _MIN_SHARE_SECONDS = 2  # less buys no verdict, and a space that gets none is early the next night
@@ -73,7 +74,7 @@ def scheduled(
 
 
 def priority_after(
-    nights: Sequence[Night], fingerprint: str, current: Mapping[str, int], broke_off: bool
+    nights: Sequence[Night], fingerprint: str, current: Values, broke_off: bool
 ) -> Priority:
     """`broke_off` says that the last night ended in this space, which may have killed it."""
     latest = nights[-1] if nights else None
@@ -113,7 +114,7 @@ def _got_no_time(night: Night) -> bool:
     return short and night.verdict == "inconclusive"
 
 
-def _change(last: Night | None, fingerprint: str, current: Mapping[str, int]) -> str | None:
+def _change(last: Night | None, fingerprint: str, current: Values) -> str | None:
     if last is None:
         return "it is new"
     if last.fingerprint != fingerprint:

@@ -17,6 +17,7 @@ from tuner.measure.executor import Executor
 from tuner.records import Device, Failure, socs_of
 from tuner.session.locking import lock_own_devices, when_free
 from tuner.source import edit, journal, languages
+from tuner.space.domain import Domain
 from tuner.space.space import Constant, Space
 from tuner.store.runs import RunFolder
 from tuner.store.samples import RunLog
@@ -114,5 +115,5 @@ def _by_literal(proposal: Proposal) -> Space:
         raise InputError(f"{space.file}: command.source: none of the files to write is in it")
     for number, (site, new) in enumerate(proposal.moved, start=1):
         key = f"{site.name}_{number}"
-        constants.append(Constant(key, (new,), edit.value_of(site), site.name, site))
+        constants.append(Constant(key, Domain.of([new]), edit.value_of(site), site.name, site))
     return replace(space, constants=tuple(constants), constraints=())

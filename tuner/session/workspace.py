@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,6 +16,7 @@ from tuner.space.load import load_space, loadable_files
 from tuner.space.space import Space
 from tuner.space.workspace import OPS, SHIPPED, space_file
 from tuner.store.accepted import read_accepted
+from tuner.values import Values
 
 _log = logging.getLogger(__name__)
 
@@ -26,7 +27,7 @@ class Listed:
 
     space: Space
     candidates: int | None  # None if there are too many to count
-    accepted: Mapping[str, int] | None
+    accepted: Values | None
 
 
 def init(folder: Path) -> tuple[list[Path], list[Path]]:

@@ -79,7 +79,7 @@ def scan_files(files: Iterable[Path]) -> tuple[list[ScannedConstant], list[Input
 
     by_name = defaultdict(list)
     for found in constants:
-        file, name, _ = found.site
+        file, name, *_ = found.site
         by_name[name].append(found)
         if not found.read:
             visible = languages.is_header(file) or languages.is_python(file)

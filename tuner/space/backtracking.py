@@ -10,13 +10,14 @@ from typing import Any
 from tuner.records import Candidate
 from tuner.space.constraints import Conjunct, TooLarge
 from tuner.space.space import Constant, Space
+from tuner.values import Value
 
 MAX_EFFORT = 20_000_000  # in the constraints' steps: to list a space, or to draw a new candidate
 _NODE_STEPS = 10  # what setting a constant costs, beside the checks
 _SAMPLED = 32  # of a constant's values in a draw, where they are too many to check
 _MAX_SCANNED, _SCAN_EVERY = 2**17, 64  # after so many misses, a draw checks up to that many
 
-_Values = dict[str, int]
+_Values = dict[str, Value]
 
 
 class _TooCostly(Exception):

@@ -32,7 +32,7 @@ class Candidates:
     ) -> None:
         """`covered` lists all that `covers` accepts, if that is known. `coverer` is for errors."""
         self._space, self._covers, self._coverer = space, covers, coverer
-        self._values = [v if isinstance(v := c.values, range) else set(v) for c in space.constants]
+        self._domains = [constant.domain for constant in space.constants]
         self.listed: Sequence[Candidate] | None = None  # in grid order
         steps = sum(constraint.steps for constraint in space.constraints)
         self._max_misses = min(_MAX_MISSES, MAX_STEPS // max(steps, 1))
@@ -131,7 +131,7 @@ class Candidates:
             )
 
     def _in_space(self, candidate: Candidate) -> bool:
-        return all(map(contains, self._values, candidate)) and self._space.allows(candidate)
+        return all(map(contains, self._domains, candidate)) and self._space.allows(candidate)
 
     def _any(self, rng: random.Random) -> Candidate:
         return tuple(rng.choice(constant.values) for constant in self._space.constants)

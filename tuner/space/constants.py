@@ -10,6 +10,7 @@ from tuner.plan.planner import Planner
 from tuner.records import Site, Workload
 from tuner.source import edit, languages
 from tuner.space import hazards
+from tuner.space.domain import Domain
 from tuner.space.reading import Reading, shortened
 from tuner.space.schema import ConstantTable, TwinTable
 from tuner.space.space import Constant, Twin
@@ -38,11 +39,10 @@ def read_constants(
 def _constant(
     reading: Reading, key: str, table: ConstantTable, file_of: Callable[[str], Path] | None
 ) -> Constant:
-    values, name = _values(table), table.name or key
-    if table.high not in (None, values[-1]):
-        reading.warn(f"constants.{key}", f"the steps miss `high`, and end at {values[-1]}")
-
     with reading.at(f"constants.{key}"):
+        domain, name = _domain(table), table.name or key
+        if table.high not in (None, last := domain.values[-1]):
+            reading.warn(f"constants.{key}", f"the steps miss `high`, and end at {last}")
         if table.file:
             file = reading.path(table.file)
         elif file_of:
@@ -50,9 +50,9 @@ def _constant(
         elif table.twins or table.occurrence:
             raise InputError("`twins` and `occurrence` need a `file`, as the space has no `op`")
         elif table.current is None:
-            return Constant(key, values, values[0], name, None, current_given=False)
+            return Constant(key, domain, domain.values[0], name, None, current_given=False)
         else:
-            return Constant(key, values, table.current, name, None)
+            return Constant(key, domain, domain.converted(table.current), name, None)
         if table.current is not None:
             raise InputError(f"its current value is the one in {file}, so it takes no `current`")
         site = Site(file, name, table.occurrence)
@@ -66,7 +66,7 @@ def _constant(
         if twin.value not in (None, current):
             reading.warn(twin_key, f"{twin.label} is {twin.value}, but {key} is {current}")
         twins.append(twin)
-    return Constant(key, values, current, name, site, tuple(twins), rebuild=table.rebuild)
+    return Constant(key, domain, current, name, site, tuple(twins), rebuild=table.rebuild)
 
 
 def _twin(reading: Reading, table: TwinTable, default_name: str) -> Twin:
@@ -81,11 +81,11 @@ def _twin(reading: Reading, table: TwinTable, default_name: str) -> Twin:
     return Twin(label, site, edit.value_of(site) if known else None)
 
 
-def _values(table: ConstantTable) -> Sequence[int]:
+def _domain(table: ConstantTable) -> Domain:
     if table.values is not None:
-        return tuple(sorted(set(table.values)))
+        return Domain.of(table.values)
     assert table.low is not None and table.high is not None
-    return range(table.low, table.high + 1, table.step)
+    return Domain.between(table.low, table.high, table.step)
 
 
 def _with_hazards(

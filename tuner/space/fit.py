@@ -6,6 +6,7 @@ from pathlib import Path
 
 from tuner.errors import InputError
 from tuner.source import edit
+from tuner.space.domain import Domain
 from tuner.space.reading import Reading, shortened
 from tuner.space.space import Constant, Space
 from tuner.space.tree import Tree
@@ -65,4 +66,4 @@ def _in_tree(reading: Reading, tree: Tree, constant: Constant) -> Constant:
     cause = constant.unwritable or absent
     why = "it cannot be written there" if constant.unwritable else absent
     reading.warn(f"constants.{constant.key}", f"it stays {constant.current} in builds, as {why}")
-    return replace(constant, values=(constant.current,), unwritable=cause)
+    return replace(constant, domain=Domain.of([constant.current]), unwritable=cause)

@@ -10,7 +10,7 @@ from tuner.io import limits, textfile
 from tuner.plan.cpp.compiler import compiler
 from tuner.plan.load import is_compiled, load_planner
 from tuner.plan.planner import LOAD_SECONDS, Planner
-from tuner.records import Fields, Workload
+from tuner.records import Fields, Metric, Workload
 from tuner.space import constraints
 from tuner.space.constants import read_constants
 from tuner.space.constraints import Constraint
@@ -54,9 +54,11 @@ def load_space(file: Path, socs: Sequence[str] = (), op_seconds: float = LOAD_SE
         if all(c.current_given for c in constants) and not constraint.holds(current):
             reading.warn(key, f"the current constants break {constraint_text!r}")
 
-    for key, limit in table.verdict:
+    shares = {f"verdict.{key}": limit for key, limit in table.verdict}
+    shares |= {f"metrics.{key}.max_loss": metric.max_loss for key, metric in table.metrics.items()}
+    for key, limit in shares.items():
         if limit >= 1:
-            reading.warn(f"verdict.{key}", f"{limit:g} means {limit:.0%}; for 3%, write 0.03")
+            reading.warn(key, f"{limit:g} means {limit:.0%}; for 3%, write 0.03")
 
     return Space(
         name=name,
@@ -77,6 +79,7 @@ def load_space(file: Path, socs: Sequence[str] = (), op_seconds: float = LOAD_SE
         npu=table.npu,
         spellings=reading.spellings,
         lists_socs=bool(table.soc),
+        metrics=tuple(Metric(k, m.better, m.max_loss) for k, m in table.metrics.items()),
     )
 
 

@@ -1,18 +1,51 @@
 """The keys of a space file, and their types."""
 
 import re
+from math import isfinite
 from typing import Annotated, Any, Literal, Self, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, JsonValue, field_validator, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    JsonValue,
+    field_validator,
+    model_validator,
+)
 
 from tuner.errors import unknown
+from tuner.values import Value, is_number
 
 FORMAT = 1
 
 BackendName = Literal["model", "replay", "command", "cpu", "npu"]
 
-# Optuna holds values as doubles.
-Value = Annotated[int, Field(ge=-(2**53), le=2**53)]
+_MAX_INTEGER = 2**53  # Optuna holds values as doubles
+_MAX_CHOICE = 200
+
+
+def _value(given: object) -> object:
+    """One message, where a union would give one for each kind."""
+    if not isinstance(given, int | float | str):
+        raise ValueError(f"expected a number, true, false or a text, not {given!r:.60}")
+    if isinstance(given, str) and not (given.isprintable() and len(given) <= _MAX_CHOICE):
+        raise ValueError(f"a choice must be one line of at most {_MAX_CHOICE} characters")
+    if isinstance(given, float) and not isfinite(given):
+        raise ValueError(f"expected a finite number, not {given}")
+    if isinstance(given, int) and abs(given) > _MAX_INTEGER:
+        raise ValueError(f"an integer must lie between -2^53 and 2^53, and {given} does not")
+    return given
+
+
+def _number(given: object) -> object:
+    if not is_number(given):
+        raise ValueError(f"expected a number, not {given!r:.60}")
+    return _value(given)
+
+
+AnyValue = Annotated[Value, BeforeValidator(_value)]
+Number = Annotated[int | float, BeforeValidator(_number)]
 Count = Annotated[int, Field(ge=1)]
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 Share = Annotated[float, Field(ge=0, allow_inf_nan=False)]
@@ -40,17 +73,19 @@ class StrictTable(BaseModel):
 class TwinTable(StrictTable):
     file: Text
     name: Text | None = None
+    at: Text | None = None
     occurrence: Count | None = None
 
 
 class ConstantTable(StrictTable):
-    values: Annotated[Several[Value], Field(min_length=1)] | None = None
-    low: Value | None = None
-    high: Value | None = None
-    step: Count = 1
-    current: Value | None = None
+    values: Annotated[Several[AnyValue], Field(min_length=1)] | None = None
+    low: Number | None = None
+    high: Number | None = None
+    step: Number = 1
+    current: AnyValue | None = None
     file: Text | None = None
     name: Text | None = None
+    at: Text | None = None
     occurrence: Count | None = None
     twins: Several[TwinTable] | None = None
     rebuild: bool = True
@@ -64,6 +99,10 @@ class ConstantTable(StrictTable):
             raise ValueError("give `values`, or both `low` and `high`")
         elif self.low > self.high:
             raise ValueError(f"`low` ({self.low}) is above `high` ({self.high})")
+        elif self.step <= 0:
+            raise ValueError(f"`step` must be above 0, not {self.step}")
+        elif "step" not in self.model_fields_set and float in (type(self.low), type(self.high)):
+            raise ValueError("a range of floats needs a `step`")
         return self
 
 
@@ -83,8 +122,15 @@ class VerdictTable(StrictTable):
     max_slowdown: Share = 0.03
 
 
+class MetricTable(StrictTable):
+    better: Literal["lower", "higher"]
+    max_loss: Share = 0
+
+
 class CommandTable(StrictTable):
     run: Text
+    output: Literal["google-benchmark", "hyperfine", "pytest-benchmark"] | None = None
+    pattern: Text | None = None
     source: Text | None = None
     exclude: Several[Text] = []
     build: Text | None = None
@@ -116,6 +162,7 @@ class SpaceFile(StrictTable):
     workloads: Several[WorkloadTable] = []
     platform: dict[str, JsonValue] = {}
     verdict: VerdictTable = VerdictTable()
+    metrics: dict[str, MetricTable] = {}
     command: CommandTable | None = None
     npu: NpuTable | None = None
 
@@ -129,10 +176,10 @@ class SpaceFile(StrictTable):
     def _listed_or_generated(cls, workloads: Any) -> Any:
         return [] if workloads == "auto" else workloads
 
-    @field_validator("constants")
+    @field_validator("constants", "metrics")
     @classmethod
-    def _keys_are_names(cls, constants: dict[str, ConstantTable]) -> dict[str, ConstantTable]:
-        for key in constants:
+    def _keys_are_names(cls, tables: dict[str, T]) -> dict[str, T]:
+        for key in tables:
             if not re.fullmatch(r"[^\W\d]\w*", key):
                 raise ValueError(f"{key!r} is not a name: use letters, digits and underscores")
-        return constants
+        return tables

@@ -7,24 +7,26 @@ from math import prod
 from pathlib import Path
 
 from tuner.plan.planner import Planner, Tiling, require
-from tuner.records import Candidate, Failure, Fields, Plans, Site, Workload
+from tuner.records import Candidate, Failure, Fields, Metric, Plans, Site, Workload
 from tuner.space.constraints import Constraint, refuse_too_many
+from tuner.space.domain import Domain
 from tuner.space.schema import CommandTable, NpuTable
 from tuner.space.tree import Tree
+from tuner.values import Value
 
 
 @dataclass(frozen=True)
 class Twin:
     label: str  # as the space spells it, so it is the same on every machine
     site: Site  # while its variable is unset, the path still starts with that
-    value: int | None  # None if it is skipped, or in neither C++ nor Python
+    value: Value | None  # None if it is skipped, or in neither C++ nor Python
 
 
 @dataclass(frozen=True)
 class Constant:
     key: str
-    values: Sequence[int]  # rising; a range stays one, however long
-    current: int
+    domain: Domain
+    current: Value
     name: str
     site: Site | None  # None if it has no source
     twins: tuple[Twin, ...] = ()
@@ -32,6 +34,10 @@ class Constant:
     unwritable: str | None = None  # why its C++ has to stay as it is: a pin, or a bare literal
     rebuild: bool = True
     lagging: bool = False  # whether its own file differs from all its sites in the built tree
+
+    @property
+    def values(self) -> Sequence[Value]:
+        return self.domain.values
 
     @property
     def writable_sites(self) -> list[Site]:
@@ -43,10 +49,6 @@ class Constant:
         """The writable sites, under labels that are the same on every machine."""
         twins = {twin.label: twin.site for twin in self.twins if twin.value is not None}
         return {self.key: self.site, **twins} if self.site else {}
-
-    @property
-    def span(self) -> str:
-        return f"{len(self.values):,} values from {self.values[0]} to {self.values[-1]}"
 
 
 @dataclass(frozen=True)
@@ -70,6 +72,7 @@ class Space:
     tree: Tree | None = None  # once it is fitted to a back end that builds one
     spellings: Mapping[Path, str] = field(default_factory=dict)  # of its paths, as in its file
     lists_socs: bool = True  # if not, those of its workloads are its op's
+    metrics: tuple[Metric, ...] = ()
 
     def __post_init__(self) -> None:
         refuse_too_many(self.constraints)
@@ -90,7 +93,7 @@ class Space:
     @property
     def ranges(self) -> str:
         """The constants' ranges, in words for a message."""
-        return ", ".join(f"{constant.key} in {constant.span}" for constant in self.constants)
+        return ", ".join(f"{constant.key} in {constant.domain}" for constant in self.constants)
 
     @property
     def sourceless(self) -> list[str]:
@@ -111,11 +114,11 @@ class Space:
         return {own: key for site, key in sites if op and (own := op.own(site))}
 
     @property
-    def twin_values(self) -> dict[str, int]:
+    def twin_values(self) -> dict[str, Value]:
         twins = (twin for constant in self.constants for twin in constant.twins)
         return {twin.label: twin.value for twin in twins if twin.value is not None}
 
-    def named(self, candidate: Candidate) -> dict[str, int]:
+    def named(self, candidate: Candidate) -> dict[str, Value]:
         return dict(zip(self.keys, candidate, strict=True))
 
     def allows(self, candidate: Candidate) -> bool:
@@ -152,6 +155,6 @@ class Space:
             (w, t) for w, t in zip(self.workloads, tilings, strict=True) if isinstance(t, Tiling)
         ]
 
-    def _op_values(self, candidate: Candidate) -> dict[Site, int]:
+    def _op_values(self, candidate: Candidate) -> dict[Site, Value]:
         values = self.named(candidate)
         return {site: values[key] for site, key in self.op_sites.items()}

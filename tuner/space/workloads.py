@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from math import prod
-from typing import Any, get_args
+from typing import get_args
 
 from tuner import socs
 from tuner.cost.terms import families
@@ -14,6 +14,7 @@ from tuner.plan.planner import Planner
 from tuner.records import Fields, Workload
 from tuner.space.reading import Reading
 from tuner.space.schema import BackendName, SpaceFile, WorkloadTable
+from tuner.values import values_text
 
 
 def read_workloads(
@@ -46,7 +47,7 @@ def read_workloads(
             if unread:
                 reading.warn(key, f"the op does not read {', '.join(unread)}")
         shown = op.shown(fields) if op else fields
-        label = table.label or describe(shown) or "(no fields)"
+        label = table.label or values_text(shown) or "(no fields)"
         backends = None if table.backends is None else tuple(table.backends)
         measuring = tuple(name for name in backends or get_args(BackendName) if name != "model")
         workloads += [
@@ -107,16 +108,6 @@ def _unmodelled(
             f"the cost model leaves out {', '.join(map(str, lacking))}, having no terms for it",
         )
     return lacking
-
-
-def describe(fields: Fields) -> str:
-    return " ".join(f"{name}={spelt(value, empty='[]')}" for name, value in fields.items())
-
-
-def spelt(value: Any, empty: str = "") -> str:
-    if isinstance(value, list | tuple):
-        return ",".join(spelt(item, empty) for item in value) or empty
-    return str(value).lower() if isinstance(value, bool) else str(value)
 
 
 def _platforms(

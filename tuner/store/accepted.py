@@ -7,6 +7,7 @@ from pathlib import Path
 from tuner.records import Evidence
 from tuner.source.outline import Fingerprint
 from tuner.store import documents
+from tuner.values import Value, Values
 
 
 @dataclass(frozen=True)
@@ -24,8 +25,8 @@ class Renewal:
 @dataclass(frozen=True)
 class Accepted:
     space: str
-    chosen: Mapping[str, int]
-    original: Mapping[str, int]  # the values before the first tuning
+    chosen: Values
+    original: Values  # the values before the first tuning
     verdict: str
     evidence: Evidence
     backend: str
@@ -37,7 +38,7 @@ class Accepted:
     commit: str | None
     source_commits: Mapping[str, str] = field(default_factory=dict)
     renewed: Renewal | None = None
-    left_behind: Mapping[str, int] = field(default_factory=dict)  # what unwritten sites held
+    left_behind: Values = field(default_factory=dict)  # what unwritten sites held
     fingerprint: Fingerprint | None = None
 
     @property
@@ -60,7 +61,7 @@ def read_accepted(results: Path, space: str) -> Accepted | None:
     return documents.read(file, Accepted) if file.exists() else None
 
 
-def original_values(record: Accepted | None, current: Mapping[str, int]) -> dict[str, int]:
+def original_values(record: Accepted | None, current: Values) -> dict[str, Value]:
     """What the guard holds against besides `current`. A hand edit starts afresh."""
     if record is None or any(record.chosen.get(key, now) != now for key, now in current.items()):
         return dict(current)

@@ -8,6 +8,8 @@ from typing import Annotated
 
 from pydantic import AfterValidator
 
+from tuner.values import Values
+
 
 class Fact(StrEnum):
     """The keys of `grounds.json`. They are stored, so their spelling must not change."""
@@ -39,6 +41,6 @@ def _without_sizes(digests: Mapping[str, str]) -> dict[str, str]:
 @dataclass(frozen=True)
 class Environment:
     facts: Annotated[Mapping[str, str], AfterValidator(_without_sizes)]  # a short text or a digest
-    values: Mapping[str, int]  # of the constants and their twins
+    values: Values  # of the constants and their twins
     files: Annotated[Mapping[str, str], AfterValidator(_without_sizes)]  # the built tree's others
     outlines: Mapping[str, str] = field(default_factory=dict)  # of those that other spaces tune

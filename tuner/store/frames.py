@@ -1,7 +1,7 @@
 """Stored runs as pandas frames: their trials, their samples or their nights."""
 
 import logging
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,7 @@ from tuner.store.results import ResultsTarget, resolve_targets
 from tuner.store.runs import RunFolder
 from tuner.store.samples import read_samples
 from tuner.store.trials import read_trials
+from tuner.values import Values
 
 _log = logging.getLogger(__name__)
 
@@ -26,7 +27,7 @@ _COLUMNS = {
 # These stay numbers where every cell is missing.
 _FLOATS = "speedup speedup_low speedup_high worst_ratio time_us current_us step seconds"
 
-Row = tuple[Sequence[Any], Mapping[str, int]]
+Row = tuple[Sequence[Any], Values]
 """Our own cells, and the candidate."""
 
 

@@ -15,6 +15,7 @@ from tuner.errors import InputError, explain
 from tuner.io import files, limits, textfile
 from tuner.records import Evidence, Interval
 from tuner.store.documents import FORMAT, fields_of
+from tuner.values import Values
 
 _log = logging.getLogger(__name__)
 
@@ -47,9 +48,9 @@ class Night:
     socs: tuple[str, ...] = ()
     exact: bool = False  # whether its times are free of noise
     whole_space: bool = False
-    current: Mapping[str, int] = field(default_factory=dict)
-    chosen: Mapping[str, int] = field(default_factory=dict)
-    finalists: tuple[Mapping[str, int], ...] = ()
+    current: Values = field(default_factory=dict)
+    chosen: Values = field(default_factory=dict)
+    finalists: tuple[Values, ...] = ()
     speedup: float = 1
     interval: Interval = (None, None)
     current_us: Mapping[str, PositiveFloat] = field(default_factory=dict)  # by workload

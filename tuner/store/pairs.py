@@ -14,6 +14,7 @@ from tuner.records import Candidate, Carried, Pair
 from tuner.store import documents
 from tuner.store.runs import RunFolder, finished_runs
 from tuner.store.verdicts import Positive
+from tuner.values import Values
 
 OpenFinalists = Mapping[Candidate, Carried]
 
@@ -28,7 +29,7 @@ _log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class _Finalist:
-    values: Mapping[str, int]
+    values: Values
     attempt: PositiveInt
     pairs: tuple[tuple[NonNegativeInt, Positive, Positive, _Build | None], ...]
 

@@ -25,6 +25,7 @@ from tuner.store.samples import SAMPLES, LogLine, samples_so_far
 from tuner.store.summary import SearchSummary
 from tuner.store.trials import write_trials
 from tuner.store.verdicts import encode_verdict, read_verdict
+from tuner.values import Values
 from tuner.verdict import Verdict
 
 STAMPS = f"{'[0-9]' * 8}-{'[0-9]' * 6}-{'[0-9a-f]' * 4}"
@@ -57,7 +58,7 @@ class RunInfo:
     commit: str | None
     machine: Mapping[str, Any]
     settings: Mapping[str, Any]
-    twins: Mapping[str, int]
+    twins: Values
     subject: RunSubject
     source_commits: Mapping[str, str] = field(default_factory=dict)  # of other repositories
     fingerprint: Fingerprint | None = None
@@ -88,7 +89,7 @@ def run_info(
     run: Path,
     space_file: Path,
     settings: Mapping[str, Any],
-    twins: Mapping[str, int],
+    twins: Values,
     subject: RunSubject,
     sources: Iterable[Path],
     fingerprint: Fingerprint,
@@ -144,7 +145,7 @@ def _bounded(warnings: Sequence[str]) -> tuple[str, ...]:
     return *warnings[:half], f"{more:,} more warnings were not stored", *warnings[-half:]
 
 
-def values_before(space_folder: Path, values: Mapping[str, int]) -> Mapping[str, int]:
+def values_before(space_folder: Path, values: Values) -> Values:
     """Follow measured gains back, for those whose diff was merged without its record."""
     for run in finished_runs(space_folder)[:_MAX_FOLLOWED]:
         with suppress(InputError):  # the search's warm start says what is wrong with it

@@ -15,6 +15,7 @@ from tuner.io import textfile
 from tuner.records import Candidate, Evidence, Failure, Measurement, Stage
 from tuner.space.space import Space
 from tuner.store.documents import writing
+from tuner.values import Value, values_text
 
 SAMPLES = "samples.jsonl"
 
@@ -25,7 +26,7 @@ class LogLine(BaseModel):
     """A line of `samples.jsonl`."""
 
     stage: Stage
-    candidate: dict[str, int]
+    candidate: dict[str, Value]
     workload: int
     device: str | None = None
     evidence: Evidence
@@ -41,7 +42,7 @@ class LogLine(BaseModel):
     code: str | None = None
     part: tuple[int, int] = (1, 1)  # its number, and how many were taken together
     copied_from: str | None = None  # the run that took it
-    suspects: tuple[dict[str, int], ...] = ()
+    suspects: tuple[dict[str, Value], ...] = ()
 
     def text(self) -> str:
         fields = self.model_dump(exclude_defaults=True) | {"device": self.device}
@@ -96,7 +97,7 @@ class RunLog:
             return failure
         self._saved += 1
         file = self._run / "logs" / f"{self._saved:03}-{failure.kind}.log"
-        values = " ".join(map("{}={}".format, self._keys, candidate))
+        values = values_text(dict(zip(self._keys, candidate, strict=True)))
         where = "" if workload is None else f", on {self._labels[workload]}"
         with writing(file):
             file.parent.mkdir(exist_ok=True)

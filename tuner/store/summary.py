@@ -7,6 +7,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
+from tuner.values import Values
+
 
 @dataclass(frozen=True)
 class Axis:
@@ -27,7 +29,7 @@ class Headroom:
     """The fastest that any trial ran one workload, whatever it did to the others."""
 
     workload: int  # an index into the subject's
-    values: Mapping[str, int]
+    values: Values
     current_us: float
     best_us: float
 

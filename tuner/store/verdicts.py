@@ -7,11 +7,12 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from tuner.records import Evidence, FailureKind, Interval
 from tuner.store import documents
+from tuner.values import Value
 from tuner.verdict import Verdict
 
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 Amount = Annotated[float, Field(ge=0, allow_inf_nan=False)]
-Values = dict[str, int]
+Values = dict[str, Value]
 
 
 class _Schema(BaseModel):
@@ -89,7 +90,7 @@ class _SocBest(_Schema):
 class _LeftBehind(_Schema):
     file: str
     name: str
-    value: int
+    value: Value
     why: str
 
 

@@ -9,6 +9,7 @@ from tuner.errors import InputError
 from tuner.io import files
 from tuner.source.outline import Outline
 from tuner.store import documents
+from tuner.values import Values
 
 _MAX_VERSIONS = 10  # a change may be undone, or another branch checked out
 
@@ -24,7 +25,7 @@ class Code:
 
 @dataclass(frozen=True)
 class WrongCandidate:
-    values: Mapping[str, int]
+    values: Values
     kind: Literal["wrong", "crash", "test"]
     cause: str
     run: str

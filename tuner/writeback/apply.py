@@ -22,6 +22,7 @@ from tuner.store import documents
 from tuner.store.accepted import Accepted, accepted_file, is_accepted, read_accepted
 from tuner.store.runs import RunFolder, finished_runs
 from tuner.store.wrong import wrong_file
+from tuner.values import Value
 from tuner.verdict import Applied, Change, Verdict
 from tuner.writeback.record import Writes, next_record, outranked, writes_for
 from tuner.writeback.stale import (
@@ -41,7 +42,7 @@ class Proposal:
     space: Space
     applied: Applied
     edits: Sequence[edit.Edit]  # of the sources, and of the record
-    moved: Sequence[tuple[Site, int]] = ()  # the literals that change, with their new values
+    moved: Sequence[tuple[Site, Value]] = ()  # the literals that change, with their new values
     measured: bool = False  # whether a run built those values, and so gave them the space's test
     withheld: str | None = None  # why there are no edits
 

@@ -12,6 +12,7 @@ from tuner.source import edit, git
 from tuner.space.space import Space
 from tuner.space.workspace import RESULTS
 from tuner.store.accepted import accepted_file, read_accepted
+from tuner.values import Value
 from tuner.writeback.apply import Proposal
 
 
@@ -71,7 +72,7 @@ def by_repository(edits: Iterable[edit.Edit], space: Space, context: int = 3) ->
 
 def in_turn(proposals: Iterable[Proposal]) -> Iterator[list[Patch]]:
     """Each proposal's patches of the sources, made to apply on top of those before it."""
-    earlier: dict[Path, list[tuple[Site, int]]] = {}
+    earlier: dict[Path, list[tuple[Site, Value]]] = {}
     patched: dict[Path, bytes] = {}
     for proposal in proposals:
         for site, value in proposal.moved:

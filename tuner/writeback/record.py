@@ -1,6 +1,5 @@
 """Decide which sites a write-back sets, and what the space's accepted record then says."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -13,6 +12,7 @@ from tuner.space.index import SpaceIndex
 from tuner.space.space import Space
 from tuner.store.accepted import Accepted, Renewal, accepted_file, original_values, read_accepted
 from tuner.store.runs import RunInfo
+from tuner.values import Value, Values
 from tuner.verdict import LeftBehind, Verdict
 
 _MODELLED = "the verdict is modelled; --allow-modelled writes C++"
@@ -21,18 +21,16 @@ _MODELLED = "the verdict is modelled; --allow-modelled writes C++"
 class Writes(NamedTuple):
     """The sites that a write-back sets, with their values, and those that it leaves behind."""
 
-    values: tuple[tuple[Site, int], ...]
+    values: tuple[tuple[Site, Value], ...]
     left_behind: tuple[LeftBehind, ...]
     warnings: tuple[str, ...]
 
     @property
-    def moved(self) -> list[tuple[Site, int]]:
+    def moved(self) -> list[tuple[Site, Value]]:
         return [(site, new) for site, new in self.values if edit.value_of(site) != new]
 
 
-def writes_for(
-    space: Space, values: Mapping[str, int], evidence: Evidence, allow_modelled: bool
-) -> Writes:
+def writes_for(space: Space, values: Values, evidence: Evidence, allow_modelled: bool) -> Writes:
     """Where `values` can be written. Modelled evidence writes no C++ unless allowed."""
     held = _MODELLED if evidence == "modelled" and not allow_modelled else None
     written, behind, warnings = [], [], []
@@ -153,7 +151,7 @@ def _outranked_by(record: Accepted, results: Path) -> str:
     )
 
 
-def _left_behind(space: Space, verdict: Verdict, writes: Writes) -> dict[str, int]:
+def _left_behind(space: Space, verdict: Verdict, writes: Writes) -> dict[str, Value]:
     written = {site for site, _ in writes.values}
     return {
         label: value

@@ -9,7 +9,7 @@ from tuner.plan.ascendc.defaults import Defaults
 from tuner.plan.ascendc.platforms import PlatformFields
 from tuner.plan.ascendc.records import Attribute, Config, Definition, Parameter, Tensor
 from tuner.plan.ascendc.workloads import WorkloadFields
-from tuner.space.workloads import describe
+from tuner.values import values_text
 
 FLOATS = ("float32", "float16", "float16")
 
@@ -59,7 +59,7 @@ def test_listed_inputs_may_be_absent_or_lists_and_take_the_dtypes_that_go_togeth
     assert call.inputs[0] == (Tensor((9,), "float16"),) and call.inputs[1][0].values == (3, 1)
     assert call.attributes[1] == 2.0 and hash(call)
     shown = WORKLOADS.shown(WORKLOADS.check(fields))
-    assert describe(shown) == "x=9 indices=(3,1) parts=(1;1) dtype=int64 scale=2.0"
+    assert values_text(shown) == "x=9 indices=(3,1) parts=(1;1) dtype=int64 scale=2.0"
 
 
 @pytest.mark.parametrize(

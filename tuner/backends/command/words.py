@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tuner.errors import InputError, refuse_typos
 from tuner.records import Fields, Workload
-from tuner.space.workloads import spelt
+from tuner.values import spelt
 
 _FIELD = r"(?<!\$)\{([\w-]+)\}"
 _PIECE = re.compile(rf"""{_FIELD}|\\[^{{]|\$\(|['"()`\n]|<<|(?<![^\s;&|(])#""", re.DOTALL)

@@ -8,7 +8,7 @@ from tuner.backends.replay.lookup import Lookup
 from tuner.errors import InputError
 from tuner.records import Candidate, Failure
 from tuner.space.space import Space
-from tuner.space.workloads import describe
+from tuner.values import values_text
 
 
 def fitted(space: Space, lookup: Lookup) -> Space:
@@ -35,7 +35,7 @@ def _refuse_absent_workloads(space: Space, lookup: Lookup) -> None:
     present = set(map(lookup.keys.workload_in, lookup.rows.by_key))
     for workload, key in zip(space.workloads, lookup.workloads, strict=True):
         if key not in present:
-            values = describe(dict(zip(lookup.keys.fields, key, strict=True)))
+            values = values_text(dict(zip(lookup.keys.fields, key, strict=True)))
             raise InputError(
                 f"{lookup.file}: the workload {workload.label} has no row at all; "
                 f"looked for {values}"
@@ -46,13 +46,13 @@ def _with_current(space: Space, lookup: Lookup) -> Space:
     unset = [constant.key for constant in space.constants if not constant.current_given]
     current = next(_usable(space, lookup), None)
     if current is None:
-        given = describe({c.key: c.current for c in space.constants if c.current_given})
+        given = values_text({c.key: c.current for c in space.constants if c.current_given})
         raise InputError(
             f"{lookup.file}: no row can give the current value of {', '.join(unset)}: no "
             f"candidate of {space.file} {f'with {given} ' if given else ''}has samples for every "
             f"workload; looked for {space.ranges}"
         )
-    values = describe({key: space.named(current)[key] for key in unset})
+    values = values_text({key: space.named(current)[key] for key in unset})
     warning = (
         f"{space.file}: constants: with no `file` and no `current`, the current values are those "
         f"of the first successful, valid row of {lookup.file}: {values}"

@@ -9,7 +9,7 @@ from tuner.errors import InputError
 from tuner.io.tables import Table
 from tuner.records import Candidate, Fields, Workload
 from tuner.space.space import Space
-from tuner.space.workloads import describe
+from tuner.values import values_text
 
 Key = tuple[Hashable, ...]
 """The constants that have a column, then such workload fields, then such plan fields."""
@@ -69,7 +69,7 @@ class Keys:
         return (*(candidate[n] for n in self.constants), *workload, *planned)
 
     def describe(self, key: Key) -> str:
-        return describe(dict(zip(self._names, key, strict=True)))
+        return values_text(dict(zip(self._names, key, strict=True)))
 
     def _inputs(self, workload: Workload) -> Fields:
         soc = {"soc": workload.soc} if workload.soc else {}

@@ -16,6 +16,7 @@ from tuner.report import text
 from tuner.report.page import sections
 from tuner.report.page.sections import Section
 from tuner.store.results import StoredSpace, space_as_read
+from tuner.values import values_text
 
 _MAX_CHARACTERS = 2_000
 
@@ -40,6 +41,7 @@ def html_page(spaces: Sequence[StoredSpace], has_time: Callable[[], bool] = lamb
     environment.globals |= {
         "space_as_read": space_as_read,
         "text": text,
+        "values_text": values_text,
         "page": sections,
     }
     environment.filters |= {

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from tuner.report.text import counted, night_text, values_text
+from tuner.report.text import counted, night_text
 from tuner.score import total_ratio
 from tuner.store.accepted import Accepted, Renewal
 from tuner.store.history import Night
 from tuner.store.results import StoredRun, StoredSpace
+from tuner.values import Value, values_text
 from tuner.verdict import Verdict
 
 # In the page's order. A space has one verdict, and may have trouble beside it.
@@ -127,7 +128,7 @@ def choice_text(record: Accepted) -> str:
     return text
 
 
-def unrecorded_values(space: StoredSpace) -> dict[str, int]:
+def unrecorded_values(space: StoredSpace) -> dict[str, Value]:
     """What a run after the accepted one found in the source in place of the record's values."""
     run, record = space.run, space.accepted
     if not (run and record) or run.info.started <= (record.renewed or record).date:

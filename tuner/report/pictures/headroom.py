@@ -1,6 +1,6 @@
 """Each workload tuned alone, beside the shared values: where a rule by shape would pay."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -13,9 +13,10 @@ from tuner.report.pictures.canvas import Canvas, NothingToDrawError, ellipsize, 
 from tuner.report.pictures.runs import failed_test_note, search_note, summary_of
 from tuner.report.pictures.series import SizeAxis
 from tuner.report.pictures.style import DARK, GREY
-from tuner.report.text import counted, values_text
+from tuner.report.text import counted
 from tuner.store.results import StoredRun
 from tuner.store.summary import Headroom
+from tuner.values import Values, values_text
 
 _MAX_CONSTANTS = 2
 _HEIGHT, _STRIP, _GAP = 2.4, 0.9, 0.36
@@ -27,7 +28,7 @@ class HeadroomData(NamedTuple):
     workloads: list[Workload]
     shared: NDArray[np.float64]  # with the chosen values
     alone: NDArray[np.float64]  # with the best values for that workload
-    best_values: list[Mapping[str, int]]
+    best_values: list[Values]
     constants: list[str]  # those that a rule would gain most from
 
 
@@ -106,7 +107,7 @@ def _canvas(run: StoredRun, data: HeadroomData, sizes: SizeAxis) -> Canvas:
     )
 
 
-def _gap_note(data: HeadroomData, chosen: Mapping[str, int]) -> str:
+def _gap_note(data: HeadroomData, chosen: Values) -> str:
     if not data.constants:
         return "No trial ran any workload faster than the shared values do."
     widest = int(np.argmax(data.alone / data.shared))
@@ -120,7 +121,7 @@ def _gap_note(data: HeadroomData, chosen: Mapping[str, int]) -> str:
     )
 
 
-def _at_least(row: Headroom, shared: float, chosen: Mapping[str, int]) -> Headroom:
+def _at_least(row: Headroom, shared: float, chosen: Values) -> Headroom:
     """The search and confirmation each time the chosen values; the difference is only noise."""
     shared_us = row.current_us / shared
     if row.values == chosen or row.best_us >= shared_us:
@@ -133,9 +134,7 @@ def _identity(workload: Workload) -> str:
     return repr((workload.label, workload.soc, workload.fields))
 
 
-def _rule_constants(
-    rows: Sequence[Headroom], gaps: Sequence[float], chosen: Mapping[str, int]
-) -> list[str]:
+def _rule_constants(rows: Sequence[Headroom], gaps: Sequence[float], chosen: Values) -> list[str]:
     """The constants that the workloads with the most to gain would change."""
     gains = {
         name: sum(gap for row, gap in zip(rows, gaps, strict=True) if row.values[name] != value)

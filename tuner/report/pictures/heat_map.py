@@ -1,6 +1,5 @@
 """A heat map of the score over two constants."""
 
-from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,6 +25,7 @@ from tuner.report.pictures.runs import (
 )
 from tuner.report.pictures.style import BLACK, DARK
 from tuner.store.results import StoredRun
+from tuner.values import Values
 from tuner.verdict import Verdict
 
 _MAX_CELLS = 40  # along one side
@@ -172,7 +172,7 @@ def _canvas(run: StoredRun, data: HeatMapData) -> Canvas:
     )
 
 
-def _choices(verdict: Verdict) -> dict[str, tuple[Mapping[str, int], dict[str, Any]]]:
+def _choices(verdict: Verdict) -> dict[str, tuple[Values, dict[str, Any]]]:
     """The candidates to mark, with their styles, by label."""
     if verdict.chosen == verdict.current:
         return {"current, which is also chosen": (verdict.current, _CURRENT)}

@@ -6,9 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tuner.report.pictures.canvas import Canvas, Keys, NothingToDrawError
-from tuner.report.text import counted, search_text, speedup_text, values_text
+from tuner.report.text import counted, search_text, speedup_text
 from tuner.store.results import StoredRun
 from tuner.store.summary import SearchSummary
+from tuner.values import values_text
 from tuner.verdict import Finalist, Verdict
 
 SCORE_LABEL = "speedup (unconfirmed)"

@@ -14,10 +14,10 @@ from tuner.space.fingerprint import plan_digest
 from tuner.space.load import load_space
 from tuner.space.reading import shortened
 from tuner.space.space import Space
-from tuner.space.workloads import describe
 from tuner.space.workspace import space_file
 from tuner.store.runs import RunFolder, RunSubject
 from tuner.store.samples import read_samples
+from tuner.values import values_text
 
 
 class PlanTimes:
@@ -47,7 +47,7 @@ class PlanTimes:
     ) -> None:
         if (work := tiling.work) is None:
             raise InputError(f"its work is not known: {tiling.uncounted or tiling.unsafe}")
-        size, chip = describe(tiling.inputs), chip_of(platform)
+        size, chip = values_text(tiling.inputs), chip_of(platform)
         key = project, soc, chip, size, repr(tiling.fields), work
         if key not in self._times:
             on_soc = "" if str(soc) in project else f" on {soc}"

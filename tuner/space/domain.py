@@ -1,0 +1,96 @@
+"""The values that one constant may take."""
+
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import cached_property
+from typing import Self, cast
+
+from tuner.errors import InputError
+from tuner.values import Kind, Value, is_number, kind_of, spelt
+
+_MAX_FLOATS = 100_000  # of a range, which is listed
+_MAX_SHOWN = 6
+
+
+@dataclass(frozen=True)
+class Domain:
+    """Numbers are ordered, and rise. Bools and choices are not: each is as far from any other."""
+
+    values: Sequence[Value]  # of one kind; a range of integers stays one, however long
+
+    @classmethod
+    def of(cls, listed: Iterable[Value]) -> Self:
+        """Beside a float, an integer is a float. Beside a choice, anything is a choice."""
+        values = list(listed)
+        kinds = set(map(kind_of, values))
+        if "choice" in kinds:
+            return cls(tuple(dict.fromkeys(map(spelt, values))))
+        if "bool" in kinds and len(kinds) > 1:
+            raise InputError("its values mix numbers with `true` or `false`")
+        return cls(tuple(sorted(set(map(float, values) if "float" in kinds else values))))
+
+    @classmethod
+    def between(cls, low: float, high: float, step: float) -> Self:
+        if isinstance(low, int) and isinstance(high, int) and isinstance(step, int):
+            return cls(range(low, high + 1, step))
+        # In decimal, so that three steps of 0.1 are written back as 0.3.
+        first, last, stride = (Decimal(repr(number)) for number in (low, high, step))
+        if (steps := (last - first) / stride) >= _MAX_FLOATS:
+            raise InputError(f"its range has over {_MAX_FLOATS:,} values; take a larger `step`")
+        return cls.of(float(first + n * stride) for n in range(int(steps) + 1))
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __contains__(self, value: object) -> bool:
+        return value in self._members
+
+    def __str__(self) -> str:
+        first, last, count = self.values[0], self.values[-1], len(self)
+        if self.ordered:
+            return f"{count:,} values from {first} to {last}"
+        shown = ", ".join(map(spelt, self.values[:_MAX_SHOWN]))
+        return shown + (f" and {count - _MAX_SHOWN:,} more" if count > _MAX_SHOWN else "")
+
+    @property
+    def kind(self) -> Kind:
+        return kind_of(self.values[0])
+
+    @property
+    def ordered(self) -> bool:
+        return is_number(self.values[0])
+
+    @property
+    def numbers(self) -> Sequence[float]:
+        """Its values, if it is ordered."""
+        assert self.ordered
+        return cast(Sequence[float], self.values)
+
+    def converted(self, value: Value) -> Value:
+        """A value from elsewhere, such as the source's, as one of this kind.
+
+        Raises `InputError` if there is none. It need not be among the values.
+        """
+        kind = self.kind
+        if kind == "choice":
+            return spelt(value)
+        if kind == "bool" and value in (0, 1):
+            return bool(value)
+        if kind == "float" and is_number(value):
+            return float(value)
+        if kind == "int" and not isinstance(value, str) and value == int(value):
+            return int(value)
+        raise InputError(f"{spelt(value)} is not of the kind of its values, {self}")
+
+    def nearest(self, wanted: Value) -> Value:
+        """Of unordered values, the first stands in for one that is not among them."""
+        if not (self.ordered and is_number(wanted)):
+            return wanted if wanted in self else self.values[0]
+        above = bisect_left(self.numbers, wanted)
+        return min(self.numbers[max(above - 1, 0) : above + 1], key=lambda n: abs(n - wanted))
+
+    @cached_property
+    def _members(self) -> range | frozenset[Value]:
+        return self.values if isinstance(self.values, range) else frozenset(self.values)
