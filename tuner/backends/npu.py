@@ -5,7 +5,7 @@ import re
 import shlex
 import tempfile
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -24,7 +24,7 @@ from tuner.backends.command.process import (
 from tuner.backends.protocol import BackendOptions, BuildRequest, Capabilities, Host
 from tuner.errors import InputError, TunerError
 from tuner.plan.planner import as_failure, require
-from tuner.records import Failure, Timing
+from tuner.records import Failure, Metric, Timing
 from tuner.source.outline import digest
 from tuner.space.reading import Reading
 from tuner.space.schema import NpuTable
@@ -87,7 +87,13 @@ class NpuBackend(CommandBackend):
         for _ in range(_MAX_THROTTLED_RUNS):
             limits = Limits(timeout, end - time.monotonic(), RUN_BYTES)
             ran = _run_profiled(
-                self._timer, self._kernel, command, build.tree, environment, limits
+                self._timer,
+                self._kernel,
+                command,
+                build.tree,
+                environment,
+                limits,
+                self.space.metrics,
             )
             if isinstance(ran, Failure):
                 return self._in_users_terms(ran, build) or ran
@@ -161,6 +167,7 @@ def _run_profiled(
     tree: Path,
     environment: Mapping[str, str],
     limits: Limits,
+    metrics: Sequence[Metric],
 ) -> tuple[Timing, Profiled] | Failure:
     """Profile one run. The timing has the profiler's samples, and the program's lines."""
     with _private_folder(tree.parent) as name:
@@ -186,7 +193,7 @@ def _run_profiled(
             return replace(profiled, output=output)
         if not (folder / "status").exists():
             return Failure("crash", "the profiler did not let the program end", output=output)
-        lines = read_lines((folder / "stdout").read_bytes(), output, timed=False)
+        lines = read_lines((folder / "stdout").read_bytes(), output, metrics, timed=False)
     if isinstance(lines, Failure):
         return lines
     return replace(lines, samples_us=profiled.samples_us), profiled

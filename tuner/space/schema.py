@@ -23,6 +23,9 @@ BackendName = Literal["model", "replay", "command", "cpu", "npu"]
 
 _MAX_INTEGER = 2**53  # Optuna holds values as doubles
 _MAX_CHOICE = 200
+# What a run's lines and a pattern's groups may give, besides metrics.
+TIMES = ("time_ns", "time_us", "time_ms", "time_s", "rate")
+TEXTS = ("workload", "check", "plan")
 
 
 def _value(given: object) -> object:
@@ -182,4 +185,14 @@ class SpaceFile(StrictTable):
         for key in tables:
             if not re.fullmatch(r"[^\W\d]\w*", key):
                 raise ValueError(f"{key!r} is not a name: use letters, digits and underscores")
+        return tables
+
+    @field_validator("metrics")
+    @classmethod
+    def _names_are_free(cls, tables: dict[str, MetricTable]) -> dict[str, MetricTable]:
+        for key in tables:
+            if key in (*TIMES, *TEXTS):
+                raise ValueError(
+                    f"{key!r} has its own meaning in a run's output; rename the metric"
+                )
         return tables

@@ -193,7 +193,9 @@ class CommandBackend(Backend[Built]):
         filled = self._run_of(build, request, workload, device)
         limits = Limits(min(self._command.timeout, request.timeout), request.seconds, RUN_BYTES)
         ran = run_command(filled.command, build.tree, filled.variables, limits, read=True)
-        outcome = self._in_users_terms(ran.failure, build) or read_lines(ran.stdout, ran.output)
+        outcome = self._in_users_terms(ran.failure, build) or read_lines(
+            ran.stdout, ran.output, self.space.metrics
+        )
         if isinstance(outcome, Failure):
             return outcome
         if build.clean and not self._command.build:

@@ -7,17 +7,19 @@ import selectors
 import signal
 import subprocess
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace
 from itertools import islice
+from math import isfinite, nan
 from pathlib import Path
+from statistics import median
 from tempfile import NamedTemporaryFile
 from typing import NamedTuple
 
 from tuner.backends.command.output import OutputBuffer, cause_in
 from tuner.backends.command.pipelines import Pipelines
-from tuner.records import Failure, Timing
+from tuner.records import Failure, Metric, Timing
 
 # `timeout`, `ninja` and `mpirun` move their children to other groups. Those still carry the
 # command's mark, $1, in their environment. It looks again for any that they started meanwhile.
@@ -73,7 +75,9 @@ def run_command(
     return Ran(bytes(capture.stdout), output, failure)
 
 
-def read_lines(stdout: bytes, output: str, timed: bool = True) -> Timing | Failure:
+def read_lines(
+    stdout: bytes, output: str, metrics: Sequence[Metric] = (), timed: bool = True
+) -> Timing | Failure:
     """Parse a run's `time_us=`, `check=` and `plan=` lines. A profiled run is not `timed`."""
     times, checks, plans = (_values(stdout, name) for name in (b"time_us", b"check", b"plan"))
     if max(map(len, (times, checks, plans))) > _MAX_LINES:
@@ -90,7 +94,20 @@ def read_lines(stdout: bytes, output: str, timed: bool = True) -> Timing | Failu
             samples.append(float(text))
         except ValueError:
             return Failure("bad_time", f"time_us={text:.40} is not a number", output=output)
-    return Timing(tuple(samples), check, plan, output)
+    figures = {}
+    for metric in metrics:
+        numbers = []
+        for text in _values(stdout, metric.name.encode()):
+            try:
+                numbers.append(float(text))
+            except ValueError:
+                numbers.append(nan)
+            if not isfinite(numbers[-1]):
+                cause = f"{metric.name}={text:.40} is not a finite number"
+                return Failure("bad_time", cause, output=output)
+        if numbers:
+            figures[metric.name] = median(numbers)
+    return Timing(tuple(samples), check, plan, output, metrics=figures)
 
 
 def exit_failure(status: int, printed: str) -> Failure:
