@@ -1,6 +1,5 @@
 """The public functions. Each imports its job only when it is called, as Optuna loads slowly."""
 
-import operator
 from collections.abc import Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
@@ -8,6 +7,8 @@ from time import monotonic
 from typing import TYPE_CHECKING, Any, Literal
 
 from tuner.records import Plan
+from tuner.space.plain import plain
+from tuner.values import Value, Values
 from tuner.verdict import Change, Verdict
 
 if TYPE_CHECKING:
@@ -83,7 +84,7 @@ def plan(
     *,
     soc: str | None = None,
     platform: Mapping[str, Any] | None = None,
-    constants: Mapping[str, int] | None = None,
+    constants: Values | None = None,
     cost: bool = False,
     include: Sequence[str | Path] = (),
 ) -> Plan:
@@ -95,8 +96,8 @@ def plan(
     from tuner.session.planning import OpPlanner
 
     planner = OpPlanner(op, [*map(Path, include)])
-    question = planner.question(planner.workload(workload, soc, platform or {}), constants or {})
-    return planner.plan(question, cost)
+    checked = planner.workload(workload, soc, platform or {})
+    return planner.plan(planner.question(checked, plain(constants or {})), cost)
 
 
 def apply(
@@ -127,16 +128,15 @@ def apply(
 
 def set_constants(
     file: str | Path,
-    values: Mapping[str, int],
+    values: Values,
     *,
-    expect: int | None = None,
+    expect: Value | None = None,
     occurrence: int | None = None,
 ) -> list[Change]:
     """Rewrite the literals of constants in a file: all of them, or on a refusal none."""
     from tuner.writeback import apply as job
 
-    integers = [(name, int(operator.index(value))) for name, value in values.items()]
-    return list(job.set_constants(Path(file), integers, expect, occurrence))
+    return list(job.set_constants(Path(file), [*plain(values).items()], plain(expect), occurrence))
 
 
 def load_runs(

@@ -1,7 +1,8 @@
 """How a run ended, and what writing that back changed."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
+from heapq import nlargest
 from pathlib import Path
 from typing import Literal
 
@@ -41,6 +42,32 @@ class Comparison:
     @property
     def ratio(self) -> float:
         return self.chosen_us / self.current_us
+
+
+@dataclass(frozen=True)
+class WorkloadFigures:
+    """One entry of `workloads` in `--json`."""
+
+    workload: str  # its label
+    current_us: float
+    chosen_us: float
+    speedup: float
+    interval: Interval
+    pairs: int
+    metrics: Mapping[str, MetricChange]
+
+
+@dataclass(frozen=True)
+class MetricFigures:
+    """One entry of `metrics` in `--json`: a metric on the workload where it fares worst."""
+
+    name: str
+    better: Literal["lower", "higher"]
+    max_loss: float
+    workload: str
+    before: float
+    after: float
+    loss: float  # as a share of `before`; a gain is negative
 
 
 @dataclass(frozen=True)
@@ -179,6 +206,39 @@ class Verdict:
     time_spent: TimeSpent | None = None
     machine: MachineInfo | None = None
     guarded_metrics: tuple[Metric, ...] = ()  # `comparisons` has their figures
+
+    @property
+    def workloads(self) -> list[WorkloadFigures]:
+        return [
+            WorkloadFigures(
+                c.workload.label,
+                c.current_us,
+                c.chosen_us,
+                1 / c.ratio,
+                c.interval,
+                c.pairs,
+                c.metrics,
+            )
+            for c in self.comparisons
+        ]
+
+    @property
+    def metrics(self) -> list[MetricFigures]:
+        """A metric that no workload gave is left out."""
+        worst = []
+        for metric in self.guarded_metrics:
+            figures = [
+                MetricFigures(
+                    **asdict(metric),
+                    workload=comparison.workload.label,
+                    **asdict(change),
+                    loss=metric.loss(change.before, change.after),
+                )
+                for comparison in self.comparisons
+                if (change := comparison.metrics.get(metric.name))
+            ]
+            worst += nlargest(1, figures, key=lambda each: each.loss)
+        return worst
 
     @property
     def doubt(self) -> ModelUncertainty | None:

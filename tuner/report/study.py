@@ -1,7 +1,7 @@
 """A stored run as an Optuna study, for Optuna's own tables and plots."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import optuna
@@ -11,9 +11,11 @@ from optuna.trial import FrozenTrial, TrialState
 from tuner.errors import InputError
 from tuner.search.samplers import GUARD, MAX_EXACT, distribution_of
 from tuner.search.study import create_study
+from tuner.space.domain import Domain
 from tuner.space.schema import ConstantTable
 from tuner.store.results import StoredRun, read_run, resolve_targets, space_as_read, stored_spaces
 from tuner.store.trials import TrialRow
+from tuner.values import Value
 from tuner.verdict import Verdict
 
 _log = logging.getLogger(__name__)
@@ -23,7 +25,7 @@ def study(results: Path, name: str | Path) -> optuna.Study:
     run = _one_run(results, name)
     verdict, tables = run.verdict, _constant_tables(run.verdict.run)
     distributions = {
-        key: _distribution(tables.get(key), {now, *(row.candidate[n] for row in run.trials)})
+        key: _distribution(tables.get(key), [now, *(row.candidate[n] for row in run.trials)])
         for n, (key, now) in enumerate(verdict.current.items())
     }
     made = create_study(study_name=verdict.space)
@@ -55,11 +57,12 @@ def _constant_tables(run: Path) -> Mapping[str, ConstantTable]:
     return {}
 
 
-def _distribution(table: ConstantTable | None, tried: set[int]) -> BaseDistribution:
+def _distribution(table: ConstantTable | None, tried: Sequence[Value]) -> BaseDistribution:
     """The constant's range, widened to hold a current value that lies outside it."""
     if table and table.low is not None and table.high is not None:
-        span = range(table.low, table.high + 1, table.step)
-        if max(-span[0], span[-1], span[-1] - span[0], *map(abs, tried)) <= MAX_EXACT:
+        span = Domain.between(table.low, table.high, table.step).numbers
+        ends = span[0], span[-1], span[-1] - span[0], *Domain.of(tried).numbers
+        if max(map(abs, ends)) <= MAX_EXACT:
             return distribution_of(span, tried)
     return distribution_of((table and table.values) or (), tried)
 

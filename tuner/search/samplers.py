@@ -13,18 +13,20 @@ from optuna.trial import FrozenTrial, TrialState
 
 from tuner.records import Candidate
 from tuner.space.candidates import Candidates
+from tuner.space.domain import Domain
 from tuner.space.space import Space
+from tuner.values import Value
 
 GUARD = "guard"  # the constraint of each scored trial: above 0, a workload is over its limit
 
 MAX_EXACT = 2**53  # Optuna holds an integer as a double
 
 
-def distribution_of(values: Sequence[int], also: Collection[int]) -> BaseDistribution:
+def distribution_of(values: Sequence[Value], also: Collection[Value]) -> BaseDistribution:
     """A constant's values, widened to hold others, such as a current value that lies outside."""
     if not isinstance(values, range):
-        return CategoricalDistribution(sorted({*values, *also}))
-    some = {*values[:2], values[-1], *also}
+        return CategoricalDistribution(Domain.of([*values, *also]).values)
+    some = {*values[:2], values[-1], *map(int, also)}
     low, high = min(some), max(some)
     if max(-low, high, high - low) > MAX_EXACT:
         return IntDistribution(min(low, int(float(low))), max(high, int(float(high))))
