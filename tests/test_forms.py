@@ -126,7 +126,7 @@ READERS = {
     "trials": Reader(
         "trials.csv",
         "trial,B,A,status,speedup,worst_ratio,cause,evidence\n0,3,2,ok,1.25,0.8,,measured\n",
-        lambda _: read_trials(Path(), ["A", "B"]),
+        lambda _: read_trials(Path(), {"A": 1, "B": 1}),
     ),
     "accepted": Reader(
         "算 子/accepted.json",

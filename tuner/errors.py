@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from pydantic import ValidationError
 
+_VALUE_TYPES = ("bool", "int", "float", "str")
+
 
 class TunerError(Exception):
     """A job could not be done. The message is complete, and needs no traceback."""
@@ -55,9 +57,13 @@ def refuse_typos(keys: Iterable[str], known: Sequence[str], kind: str = "key") -
 
 def explain(error: "ValidationError") -> str:
     """The first problem that pydantic found, as `key: cause`. List items count from 1."""
-    first = error.errors()[0]
-    key = "".join(f"[#{p + 1}]" if isinstance(p, int) else f".{p}" for p in first["loc"])
+    problems = error.errors()
+    first, place = problems[0], problems[0]["loc"]
     cause = first["msg"].removeprefix("Value error, ").removeprefix("Input ")
+    # Of a constant's value, pydantic has a problem for each kind that it might have been.
+    if [p["loc"] for p in problems[:4]] == [(*place[:-1], kind) for kind in _VALUE_TYPES]:
+        place, cause = place[:-1], "should be a number, true, false or a text"
+    key = "".join(f"[#{p + 1}]" if isinstance(p, int) else f".{p}" for p in place)
     if first["type"].startswith("missing"):
         cause = "missing"
     elif cause.startswith("should"):

@@ -37,7 +37,7 @@ def test_a_runs_folder_holds_everything_about_it():
     [
         ('"format": 1', '"format": 2', "its format is 2, and this version reads 1"),
         ('"chosen"', '"choice"', "chosen: missing"),
-        ('"CHOICE": 1', '"CHOICE": null', "chosen.CHOICE"),
+        ('"CHOICE": 1', '"CHOICE": null', "chosen.CHOICE: should be a number, true, false or"),
         ('"space"', '<<<<<<< HEAD\n"space"', "not valid JSON: Expecting property name"),
     ],
 )

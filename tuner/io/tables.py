@@ -16,11 +16,13 @@ from typing import TypeVar
 
 from tuner.errors import InputError
 from tuner.io import limits, textfile
+from tuner.values import Kind, Value
 
 T = TypeVar("T")
 
 _DELIMITERS = ",;\t|"
 EMPTY = frozenset(["", "-", "na", "n/a", "#n/a", "nan", "null", "none"])
+_BOOLS = {"true": True, "false": False, "1": True, "0": False}
 # A number as it is written with each decimal mark, with or without marks between the thousands.
 _NUMBER_PATTERNS = {
     mark: re.compile(
@@ -68,6 +70,24 @@ class Table:
             either = " or ".join(f"{value:.15g}" for value in sorted(readings.values()))
             raise ValueError(f"{cell!r} could be {either}; write no marks between thousands")
         return readings[self.decimal_mark]
+
+    def value(self, cell: str, kind: Kind) -> Value:
+        """Parse a cell as a constant's value. Raises `ValueError` if it is of another kind."""
+        if kind == "choice":
+            return cell
+        if kind == "bool":
+            if (flag := _BOOLS.get(cell.lower())) is None:
+                raise ValueError(f"{cell!r:.60} is neither true nor false")
+            return flag
+        if kind == "int":
+            with suppress(ValueError):  # a float would round a long one
+                return int(cell)
+        number = self.number(cell)
+        if number is None or not math.isfinite(number) or (kind == "int" and number % 1):
+            raise ValueError(
+                f"{cell!r:.60} is not {'an integer' if kind == 'int' else 'a number'}"
+            )
+        return int(number) if kind == "int" else number
 
     def numbers(self, column: int) -> list[float]:
         """Parse a column as numbers, with NaN for an empty cell."""

@@ -52,7 +52,8 @@ def export(run: Path) -> dict[str, Any]:
     keys = list(logged[0].candidate)
     results = _measured(logged, keys, subject)
     if space := _as_it_was(run, shortened(run / info.space_file), subject, keys):
-        scored = [row.candidate for row in read_trials(run, keys) if row.status != "failed"]
+        trials = read_trials(run, logged[0].candidate)
+        scored = [row.candidate for row in trials if row.status != "failed"]
         results = _with_shared(space, results, scored)
     facts = {
         "evidence": logged[0].evidence,

@@ -15,6 +15,7 @@ from tuner.records import Candidate, Failure, Planned, Score
 from tuner.score import distance
 from tuner.search.run import SearchResult
 from tuner.store.summary import Axis, Headroom, SearchSummary
+from tuner.values import Value
 from tuner.verdict import Verdict
 
 _MAX_VALUES = 32  # of one constant, that are planned only for the summary
@@ -87,8 +88,12 @@ def _axis(
     time: TimeBudget,
 ) -> Axis:
     space, so_far = problem.space, problem.plans.so_far
-    values = space.constants[column].values
-    line = [(*chosen[:column], v, *chosen[column + 1 :]) for v in _spread(values, _MAX_CHECKED)]
+    domain = space.constants[column].domain
+    places = domain.numbers if domain.ordered else range(len(domain))
+    line = {
+        (*chosen[:column], domain.values[n], *chosen[column + 1 :]): places[n]
+        for n in _spread(range(len(domain)), _MAX_CHECKED)
+    }
     valid = [candidate for candidate in line if candidate in problem.candidates]
     room = _MAX_PLANS // (len(space.constants) * len(space.workloads))
     with suppress(OutOfTime):
@@ -99,16 +104,17 @@ def _axis(
 
     # A value that was not planned is taken to be refused only between two that were.
     refused = {candidate for candidate, made in plans.items() if isinstance(made, Failure)}
-    between = [(a, b) for a, b in pairwise(sorted(plans)) if a in refused and b in refused]
+    between = [(a, b) for a, b in pairwise(plans) if domain.ordered and {a, b} <= refused]
     allowed = {c for c in valid if c not in refused and not any(a < c < b for a, b in between)}
-    spans = ([*values] for good, values in groupby(line, allowed.__contains__) if not good)
-    invalid = tuple((span[0][column], span[-1][column]) for span in spans)
+    spans = ([*span] for good, span in groupby(line, allowed.__contains__) if not good)
+    invalid = tuple((line[span[0]], line[span[-1]]) for span in spans)
 
     known = timed | {c: made for c, made in plans.items() if isinstance(made, Planned)}
     noise = None if problem.backend.exact else search.noise
     pairs = _neighbours(known, column)
     same = _no_difference(search.cache, problem.searched_workloads, pairs, column, noise)
-    return Axis(values[0], values[-1], len(values), invalid, same)
+    unordered = () if domain.ordered else tuple(domain.values)
+    return Axis(places[0], places[-1], len(domain), invalid, same, unordered)
 
 
 def _spread(items: Sequence[T], most: int) -> Sequence[T]:
@@ -134,7 +140,7 @@ def _no_difference(
     noise: float | None,
 ) -> Literal["plan", "time"] | None:
     any_pair, untimed, gaps = False, False, []
-    by_values: dict[tuple[int, int], list[float]] = defaultdict(list)
+    by_values: dict[tuple[Value, Value], list[float]] = defaultdict(list)
     for a, b in pairs:
         any_pair = True
         if cache.by_plan and a.plans is not None and a.plans == b.plans:

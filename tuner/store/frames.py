@@ -70,7 +70,7 @@ def _run_rows(targets: Sequence[ResultsTarget], table: str) -> Iterator[Row]:
 def _trials(folder: RunFolder) -> list[Row]:
     verdict, rows = folder.verdict(), list[Row]()
     first = verdict.space, folder.path.resolve().name, folder.info().started
-    for number, row in enumerate(read_trials(folder.path, [*verdict.current])):
+    for number, row in enumerate(read_trials(folder.path, verdict.current)):
         cells = row.status, row.speedup, row.worst_ratio, row.cause or None, verdict.evidence
         values = dict(zip(verdict.current, row.candidate, strict=True))
         rows.append(((*first, number, *cells), values))

@@ -34,7 +34,7 @@ class StoredRun:
 
     @cached_property
     def trials(self) -> list[TrialRow]:
-        return read_trials(self.verdict.run, [*self.verdict.current])
+        return read_trials(self.verdict.run, self.verdict.current)
 
     @cached_property
     def devices(self) -> list[str]:

@@ -7,21 +7,22 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from tuner.values import Values
+from tuner.values import Value, Values
 
 
 @dataclass(frozen=True)
 class Axis:
-    """One constant's range."""
+    """One constant's range. Where it has `unordered` values, each stands at its index."""
 
-    low: int
-    high: int
+    low: int | float
+    high: int | float
     count: int
     # Spans of its values, both ends counted, that are invalid while the others are as chosen:
     # they break a constraint, the back end lacks them, or their plan is refused or unsafe.
-    invalid: tuple[tuple[int, int], ...]
+    invalid: tuple[tuple[int | float, int | float], ...]
     # What stayed the same wherever it alone was changed, if anything did.
     no_difference: Literal["plan", "time"] | None
+    unordered: tuple[Value, ...] = ()  # its bools or choices
 
 
 @dataclass(frozen=True)

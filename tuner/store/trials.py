@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from math import isnan
 from pathlib import Path
 from typing import NamedTuple
@@ -12,6 +13,7 @@ import pandas as pd
 from tuner.errors import InputError
 from tuner.io import tables
 from tuner.records import Candidate, Evidence, Failure, Pruned, Trial
+from tuner.values import Kind, Value, Values, kind_of, spelt
 
 _OWN_COLUMNS = ("status", "speedup", "worst_ratio", "cause", "evidence")
 _MAX_CAUSE = 30_000  # characters; a spreadsheet's cell holds few more
@@ -21,8 +23,10 @@ _UNSAFE = re.compile(
     r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]"  # a tab or a line's end can end a cell
     r'|;(?=[\s"]*[-=+@])'  # and in many countries so can a semicolon
     rf"|(?={_ESCAPE})\\"  # it would be read back as one of ours
-    r"|\s\Z"  # readers strip it
+    r"|\A\s|\s\Z"  # readers strip it
 )
+_AS_TEXT = "'"  # a spreadsheet takes what follows it for text
+_FORMULA_STARTS = ("-", "=", "+", "@")
 
 
 class TrialRow(NamedTuple):
@@ -36,14 +40,20 @@ class TrialRow(NamedTuple):
 def write_trials(
     run: Path, keys: Sequence[str], trials: Sequence[Trial], evidence: Evidence
 ) -> None:
-    rows = [(n, *trial.candidate, *_cells(trial), evidence) for n, trial in enumerate(trials)]
+    rows = [
+        (number, *map(_cell, trial.candidate), *_cells(trial), evidence)
+        for number, trial in enumerate(trials)
+    ]
     table = pd.DataFrame(rows, columns=["trial", *keys, *_OWN_COLUMNS])
     table.to_csv(run / "trials.csv", index=False)
 
 
-def read_trials(run: Path, keys: Sequence[str]) -> list[TrialRow]:
-    """A run's trials, in the order of the search. A run that was cut short lists none."""
-    file = run / "trials.csv"
+def read_trials(run: Path, like: Values) -> list[TrialRow]:
+    """A run's trials, in the order of the search. A run that was cut short lists none.
+
+    `like` is any of its candidates. It gives each column's kind, which a cell does not show.
+    """
+    file, keys = run / "trials.csv", [*like]
     text = tables.decode(file, tables.read(file)) if file.exists() else ""
     if len(text.strip().splitlines()) < 2:
         return []
@@ -53,7 +63,8 @@ def read_trials(run: Path, keys: Sequence[str]) -> list[TrialRow]:
     own = map(tables.fold, table.names[first : first + 4])
     if len(found) < len(keys) or [*own] != [*map(tables.fold, _OWN_COLUMNS[:4])]:
         raise InputError(f"{file}: its columns are not those of the run")
-    candidates = zip(*(table.parsed(found[key], int) for key in keys), strict=True)
+    columns = (table.parsed(found[k], partial(_value, table, kind_of(like[k]))) for k in keys)
+    candidates = zip(*columns, strict=True)
     speedups, ratios = (
         [None if isnan(number) else number for number in table.numbers(first + n)] for n in (1, 2)
     )
@@ -61,10 +72,21 @@ def read_trials(run: Path, keys: Sequence[str]) -> list[TrialRow]:
     return [*map(TrialRow, candidates, statuses, speedups, ratios, causes)]
 
 
+def _cell(value: Value) -> str:
+    if not isinstance(value, str):
+        return spelt(value)
+    return _AS_TEXT * value.startswith((*_FORMULA_STARTS, _AS_TEXT)) + _escaped(value)
+
+
+def _value(table: tables.Table, kind: Kind, cell: str) -> Value:
+    """Raises `ValueError`."""
+    return _unescaped(cell.removeprefix(_AS_TEXT)) if kind == "choice" else table.value(cell, kind)
+
+
 def _cells(trial: Trial) -> tuple[str, float | None, float | None, str]:
     outcome = trial.outcome
     if isinstance(outcome, Failure):
-        return "failed", None, None, _cause(outcome)
+        return "failed", None, None, _escaped(str(outcome))[:_MAX_CAUSE]
     if isinstance(outcome, Pruned):
         status = "outside_guard" if outcome.outside_guard else "dropped"
         return (
@@ -77,9 +99,9 @@ def _cells(trial: Trial) -> tuple[str, float | None, float | None, str]:
     return status, outcome.speedup, outcome.worst_ratio, ""
 
 
-def _cause(failure: Failure) -> str:
-    """A failure as one cell, escaped so that no part of it can read as a formula."""
-    return _UNSAFE.sub(lambda found: _escape(found[0]), str(failure))[:_MAX_CAUSE]
+def _escaped(text: str) -> str:
+    """The text as one cell, so that no later part of it can read as a formula."""
+    return _UNSAFE.sub(lambda found: _escape(found[0]), text)
 
 
 def _escape(character: str) -> str:

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, model_validator
 
 from tuner.records import Evidence, FailureKind, Interval
 from tuner.store import documents
@@ -30,6 +30,17 @@ class _Workload(_Schema):
     backends: tuple[str, ...] | None = None
 
 
+class _Metric(_Schema):
+    name: str
+    better: Literal["lower", "higher"]
+    max_loss: Amount
+
+
+class _MetricChange(_Schema):
+    before: FiniteFloat
+    after: FiniteFloat
+
+
 class _Comparison(_Schema):
     workload: _Workload
     current_us: Positive
@@ -37,6 +48,7 @@ class _Comparison(_Schema):
     plan: dict[str, Any] | None
     interval: Interval = (None, None)
     pairs: int = 0
+    metrics: dict[str, _MetricChange] = {}
 
 
 class _Uncertainty(_Schema):
@@ -144,6 +156,7 @@ class _Verdict(_Schema):
     warnings: tuple[str, ...] = ()
     time_spent: _TimeSpent | None = None
     machine: _Machine | None = None
+    guarded_metrics: tuple[_Metric, ...] = ()
 
     @model_validator(mode="after")
     def _same_constants(self) -> Self:
