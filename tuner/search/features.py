@@ -4,30 +4,23 @@ A cell of the table is what one measurement tells about: a workload with one pla
 are not shared, with one candidate.
 """
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from contextlib import suppress
 from math import asinh, log, log1p
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from tuner.cost.model import time_us
 from tuner.measure.cache import TimingCache
 from tuner.measure.problem import Problem
 from tuner.records import Candidate, Planned, Work, Workload
+from tuner.search.encoding import ConstantFeatures
 from tuner.search.gaussian_process import Columns, Floats, Indices
-from tuner.space.space import Constant
-
-Integers = NDArray[np.int64]
-_Column = tuple[float, bool, Callable[[Integers], Any]]  # its weight, whether ordered, its values
 
 # First guesses of how far a column's whole range sets two points apart.
-_POSITION, _SWITCH, _DIFFERS, _ALIGNMENT = 0.5, 0.3, 0.15, 0.1
 _DOUBLED_FIELD, _CHANGED_FIELD = 0.15, 0.03
 _TENFOLD_TIME, _OTHER_KIND, _OTHER_WORKLOAD = 0.4, 0.1, 0.2
-_MAX_INSPECTED = 4096
-_WIDE = 64  # a range with more values may matter on a log scale
 
 UNIT = 0.1  # of log time: the size of difference that the surrogate first expects
 _SOFT = 0.3  # this far beyond the guard, a slower time starts to count for less
@@ -113,7 +106,7 @@ class FeatureTable:
             indices = [self.workloads[position] for position in positions]
             own = [features.point(planned.plans[i], current.plans[i]) for i in indices]
         else:
-            there, here = features.points(np.array([planned.candidate, current.candidate]))
+            there, here = features.points([planned.candidate, current.candidate])
             own = [there - here] * len(positions)
 
         counts, now = self._counts(planned, positions), self._counts_now[positions]
@@ -161,27 +154,6 @@ class FeatureTable:
         self._numbers.update(zip(keys, range(start, end), strict=True))
 
 
-class ConstantFeatures:
-    """Encodes a candidate by its values: their position, scale and alignment."""
-
-    def __init__(self, constants: Sequence[Constant]) -> None:
-        self._columns = [
-            (position, column)
-            for position, constant in enumerate(constants)
-            for column in _columns(constant)
-        ]
-        self.columns = Columns(
-            np.array([weight for _, (weight, _, _) in self._columns]),
-            np.array([ordered for _, (_, ordered, _) in self._columns]),
-        )
-
-    def points(self, candidates: Integers) -> Floats:
-        if candidates.dtype != np.int64:  # a current value, such as UINT64_MAX, may not fit
-            candidates = np.clip(candidates, -(2**62), 2**62).astype(np.int64)
-        columns = [values(candidates[:, position]) for position, (_, _, values) in self._columns]
-        return np.stack(columns, axis=1, dtype=float)
-
-
 class PlanFeatures:
     """Encodes a plan by its change from the current one, which is alike across workloads."""
 
@@ -213,37 +185,3 @@ def workload_points(workloads: Sequence[Workload], times: Floats) -> Floats:
         size = np.log10(1 + (workload.size or 0))
         rows.append([np.log10(time), size, kinds.setdefault(kind, len(kinds)), number])
     return np.array(rows, dtype=float)
-
-
-def unit_positions(values: Sequence[int], some: Integers) -> Floats:
-    """Where `some` lie among `values`: from 0 at the first to 1 at the last."""
-    known = [values[0], values[-1]] if isinstance(values, range) else values
-    return np.asarray(np.interp(some.astype(float), known, np.linspace(0, 1, len(known))))
-
-
-def _columns(constant: Constant) -> list[_Column]:
-    values = constant.values
-    if len(values) <= 2:
-        return [(_SWITCH, False, lambda column: column)]
-    columns: list[_Column] = [
-        (_POSITION, True, lambda column: unit_positions(values, column)),
-        (_DIFFERS, False, lambda column: column),
-    ]
-    if len(values) > _WIDE:
-        span = asinh(values[-1]) - asinh(values[0])
-        columns.append((_POSITION, True, lambda column: np.arcsinh(column) / span))
-    # Hardware works in powers of two, so 64 is often more like 128 than like 80.
-    some = np.array(values[:_MAX_INSPECTED])
-    if len(values) > 3 and not _is_power_of_two(some).all():
-        if spread := np.ptp(_alignment(some)):
-            columns.append((_ALIGNMENT, True, lambda column: _alignment(column) / spread))
-        columns.append((_ALIGNMENT, False, _is_power_of_two))
-    return columns
-
-
-def _alignment(values: Integers) -> Floats:
-    return np.asarray(np.log2(np.maximum(values & -values, 1)))
-
-
-def _is_power_of_two(values: Integers) -> NDArray[np.bool_]:
-    return np.asarray(values == values & -values)

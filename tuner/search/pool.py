@@ -7,11 +7,15 @@ from collections.abc import Container, Sequence
 import numpy as np
 
 from tuner.records import Candidate
-from tuner.search.features import unit_positions
+from tuner.search.encoding import as_numbers, unit_positions
+from tuner.search.gaussian_process import Floats
 from tuner.space.candidates import Candidates
+from tuner.space.domain import Domain
 from tuner.space.space import Constant
+from tuner.values import Value, is_number
 
 _DRAWS = 400  # for each pool, from a space that is not listed
+_UNORDERED_STEP = 1 / 3  # the mean gap between two positions
 
 
 class CandidatePool:
@@ -27,9 +31,9 @@ class CandidatePool:
         self._rng, self._numpy_rng = random.Random(seed), np.random.default_rng(seed)
         self._listed = self._rng.sample(valid.listed or [], len(valid.listed or []))
         self._reservoir = self._listed[:reservoir]
+        self._unordered = np.array([not constant.domain.ordered for constant in constants])
         if self._listed:
-            self._values = np.array(self._listed).T.copy()
-            self._positions = self._positions_of(self._values)
+            self._values, self._positions = self._encoded(self._listed)
 
     def draw(
         self,
@@ -56,24 +60,34 @@ class CandidatePool:
         if count >= len(self._listed):
             return self._listed
         # The fewest constants changed; among those, a random few that favour short steps.
-        own = np.array(incumbent)[:, None]
-        steps = np.abs(self._positions - self._positions_of(own)).mean(axis=0)
-        distance = (self._values != own).sum(axis=0) + steps * self._numpy_rng.random(len(steps))
+        own, positions = self._encoded([incumbent])
+        changed, steps = self._values != own, np.abs(self._positions - positions)
+        steps[self._unordered] = _UNORDERED_STEP * changed[self._unordered]
+        distance = changed.sum(axis=0) + steps.mean(axis=0) * self._numpy_rng.random(len(steps.T))
         return [self._listed[index] for index in np.argpartition(distance, count)[:count]]
 
-    def _positions_of(self, values: np.ndarray) -> np.ndarray:
-        rows = zip(self._constants, values, strict=True)
-        return np.array(
-            [unit_positions(constant.values, row) for constant, row in rows], dtype=np.float32
-        )
+    def _encoded(self, candidates: Sequence[Candidate]) -> tuple[Floats, Floats]:
+        """Their values and those values' positions, with a row for each constant."""
+        rows = as_numbers(self._constants, candidates)
+        positions = map(unit_positions, (constant.domain for constant in self._constants), rows)
+        return np.array(rows), np.array(list(positions), dtype=np.float32)
 
     def _moved(self, incumbent: Candidate) -> Candidate:
-        """One or two constants moved by a step of any size, at times onto an aligned value."""
-        rng, moved = self._rng, list(incumbent)
-        for column in rng.choices(range(len(moved)), k=rng.randint(1, 2)):
-            values = self._constants[column].values
-            step = rng.choice((-1, 1)) * int(len(values) ** rng.random())
-            value = values[min(max(bisect_left(values, moved[column]) + step, 0), len(values) - 1)]
-            aligned = value & -(1 << rng.randrange(max(value.bit_length(), 1)))
-            moved[column] = aligned if rng.random() < 0.3 and aligned in values else value
+        """With one or two constants changed."""
+        moved = list(incumbent)
+        for column in self._rng.choices(range(len(moved)), k=self._rng.randint(1, 2)):
+            moved[column] = self._stepped(self._constants[column].domain, moved[column])
         return tuple(moved)
+
+    def _stepped(self, domain: Domain, start: Value) -> Value:
+        """A step of any size, at times onto an aligned value. With no order, any value."""
+        rng = self._rng
+        if not (domain.ordered and is_number(start)):
+            return rng.choice(domain.values)
+        values = domain.numbers
+        step = rng.choice((-1, 1)) * int(len(values) ** rng.random())
+        value = values[min(max(bisect_left(values, start) + step, 0), len(values) - 1)]
+        if not isinstance(value, int):
+            return value
+        aligned = value & -(1 << rng.randrange(max(value.bit_length(), 1)))
+        return aligned if rng.random() < 0.3 and aligned in domain else value

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from tuner.records import Candidate
-from tuner.search.features import ConstantFeatures
+from tuner.search.encoding import ConstantFeatures
 from tuner.search.gaussian_process import (
     MAX_OBSERVED,
     Floats,
@@ -45,10 +45,10 @@ class RankSurrogate:
         tried, utilities = list(self._utilities), np.array(list(self._utilities.values()))
         kept = _training_set(utilities)
         values = _normal_scores(utilities[kept])
-        points = self._features.points(np.array([tried[index] for index in kept]))
+        points = self._features.points([tried[index] for index in kept])
         observed = Observed(points, values, np.zeros((len(kept), len(kept))))
         posterior = self._process.learn(observed, len(tried))
-        means, variances = posterior.predict(self._features.points(np.array(candidates)))
+        means, variances = posterior.predict(self._features.points(candidates))
         return expected_improvement(means - values.max(), np.sqrt(variances))
 
 
