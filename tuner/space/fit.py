@@ -1,6 +1,7 @@
 """Fit a space to its back end: the workloads that it can measure, and the tree that it builds."""
 
 import os
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from tuner.space.domain import Domain
 from tuner.space.reading import Reading, shortened
 from tuner.space.space import Constant, Space
 from tuner.space.tree import Tree
+from tuner.values import spelt
 
 
 def fit(space: Space, backend: str, builds: bool) -> Space:
@@ -18,6 +20,13 @@ def fit(space: Space, backend: str, builds: bool) -> Space:
         raise InputError(f"{space.file}: workloads: none is for the {backend} back end to search")
     space = replace(space, backend=backend, workloads=workloads)
     return _as_built(space) if builds else space
+
+
+def sourceless(space: Space) -> list[str]:
+    """The keys of the constants that are in no file, and that neither `build` nor `run` takes."""
+    commands = f"{space.command.build} {space.command.run}" if space.command else ""
+    taken = re.findall(r"(?<!\$)\{(\w+)\}", commands)
+    return [c.key for c in space.constants if c.site is None and c.key not in taken]
 
 
 def _as_built(space: Space) -> Space:
@@ -33,14 +42,27 @@ def _as_built(space: Space) -> Space:
         if not root.is_dir():
             raise InputError(f"{root}: no such folder{reading.variable_hint(source)}")
     tree = Tree(root.resolve(), tuple(space.command.exclude))
-    constants = tuple(_in_tree(reading, tree, constant) for constant in space.constants)
+    constants = tuple(
+        _in_tree(reading, tree, constant)
+        if constant.site
+        else _in_commands(reading, space, constant)
+        for constant in space.constants
+    )
     if all(constant.unwritable for constant in constants):
         first = constants[0]
         raise InputError(
             f"{reading.where(f'constants.{first.key}')}: {first.unwritable}; "
             "so no constant can change in a real build"
         )
-    return replace(space, tree=tree, constants=constants, warnings=tuple(reading.warnings))
+    # An op's plans say nothing of a compiler flag, so equal plans may take different times.
+    unplanned = space.op and any(c.site is None and len(c.values) > 1 for c in constants)
+    return replace(
+        space,
+        tree=tree,
+        constants=constants,
+        use_cache=space.use_cache and not unplanned,
+        warnings=tuple(reading.warnings),
+    )
 
 
 def _around(space: Space) -> Path:
@@ -54,9 +76,8 @@ def _around(space: Space) -> Path:
 
 
 def _in_tree(reading: Reading, tree: Tree, constant: Constant) -> Constant:
-    built = [
-        edit.value_of(site) for site in constant.writable_sites if tree.relative_path(site.file)
-    ]
+    sites = (site for site in constant.writable_sites if tree.relative_path(site.file))
+    built = [constant.domain.converted(edit.value_of(site)) for site in sites]
     if built:
         lagging = constant.current != built[0] and len(set(built)) == 1
         constant = replace(constant, current=built[0], lagging=lagging)
@@ -65,5 +86,17 @@ def _in_tree(reading: Reading, tree: Tree, constant: Constant) -> Constant:
     absent = f"neither its file nor a twin is in {shortened(tree.root)}, or they are excluded"
     cause = constant.unwritable or absent
     why = "it cannot be written there" if constant.unwritable else absent
-    reading.warn(f"constants.{constant.key}", f"it stays {constant.current} in builds, as {why}")
+    return _held(reading, constant, cause, why)
+
+
+def _in_commands(reading: Reading, space: Space, constant: Constant) -> Constant:
+    if constant.key not in sourceless(space):
+        return constant
+    cause = f"it has no `file`, and neither `build` nor `run` takes {{{constant.key}}}"
+    return _held(reading, constant, cause, cause)
+
+
+def _held(reading: Reading, constant: Constant, cause: str, why: str) -> Constant:
+    stays = f"it stays {spelt(constant.current)} in builds, as {why}"
+    reading.warn(f"constants.{constant.key}", stays)
     return replace(constant, domain=Domain.of([constant.current]), unwritable=cause)
