@@ -1,6 +1,7 @@
 """The constraint parser, with Python's own arithmetic as the judge."""
 
 import ast
+import math
 import warnings
 from typing import Any
 
@@ -13,13 +14,19 @@ SEEDS = [
     b"(A << B | 3) & 0xff != -C >> 1 and\n  +A / Z > 1.5e3",
     b"(A - C) ** 0.5 >= shape[B - 2]",
     b"(A or B) * (C and 2) > (0 < (1 < B < 4) < 2) # why\n and C",
+    b"min(A, B) * prod(shape[:-1]) <= max(shape) + abs(C) or len(shape) in (1, 3)",
+    b"M not in ['Mode::kSafe', 'x'] and (P == true or F * A < 0.75) and shape != [8, B]",
 ]
 WORDS = [
     *b"A B C Z shape[ dtype ** // << >> <= >= == != 0x 1e308 0.5 True 4096 999999999".split(),
-    *(b" and ", b" or ", b" not ", b"\n"),
+    *b"F M P true false min( max( abs( prod( len( [: ::-1] 'Mode::kFast'".split(),
+    *(b" and ", b" or ", b" not ", b" in ", b"\n"),
 ]
-_FIELDS = {"shape": [8, 4096], "dtype": "float16", "Z": 0}
-_CANDIDATES = [{"A": 128, "B": 3, "C": -7}, {"A": 0, "B": 1, "C": 1 << 40}]
+_FIELDS = {"shape": (8, 4096), "dtype": "float16", "Z": 0}
+_CANDIDATES = [
+    {"A": 128, "B": 3, "C": -7, "F": 0.5, "M": "Mode::kFast", "P": True},
+    {"A": 0, "B": 1, "C": 1 << 40, "F": -1e300, "M": "Mode::kSafe", "P": False},
+]
 
 
 def check(data: bytes) -> None:
@@ -34,7 +41,12 @@ def check(data: bytes) -> None:
         assert ours == _in_python(text, {**_FIELDS, **candidate}), f"{ours} for {candidate}"
 
 
-class _RealPowers(ast.NodeTransformer):
+class _OurMeaning(ast.NodeTransformer):
+    """Powers are real, and lists equal tuples."""
+
+    def visit_List(self, node: ast.List) -> ast.expr:
+        return ast.Tuple([*map(self.visit, node.elts)], ast.Load())
+
     def visit_BinOp(self, node: ast.BinOp) -> ast.expr:
         self.generic_visit(node)
         real = ast.Name("real", ast.Load())
@@ -47,12 +59,21 @@ def _real(number: complex) -> complex:
     return number
 
 
+_BUILTINS = {
+    **{function.__name__: function for function in (min, max, abs, len)},
+    "prod": lambda *given: math.prod(given if len(given) > 1 else given[0]),
+    "real": _real,
+    "true": True,
+    "false": False,
+}
+
+
 def _in_python(text: str, scope: dict[str, Any]) -> bool:
     """A division by zero is not met, and nor is a power that is no real number."""
     try:
         with warnings.catch_warnings(action="ignore"):
-            tree = _RealPowers().visit(ast.parse(f"({text.strip()}\n)", mode="eval"))
+            tree = _OurMeaning().visit(ast.parse(f"({text.strip()}\n)", mode="eval"))
             code = compile(ast.fix_missing_locations(tree), "constraint", "eval")
-        return bool(eval(code, {"__builtins__": {"real": _real}}, scope))
+        return bool(eval(code, {"__builtins__": _BUILTINS}, scope))
     except (ArithmeticError, ValueError):
         return False

@@ -75,6 +75,25 @@ def test_backtracking_finds_what_brute_force_finds(constraints):
     assert sorted(Backtracker(space).listed(1000)) == expected
 
 
+def test_backtracking_takes_constants_of_every_kind():
+    Path("s.toml").write_text(
+        """
+        constraints = ["n % F == 0", "MODE in ['b', 'c'] and (ON or A == min(n, 2))", "n % A == 0"]
+        workloads = [{ n = 3 }]
+        constants.F = { low = 0.25, high = 20, step = 0.25, current = 1 }
+        constants.MODE = { values = ["c", "a", "b"], current = "b" }
+        constants.ON = { values = [false, true], current = true }
+        constants.A = { low = 1, high = 9, current = 1 }
+        constants.FREE = { values = ["y", "x"], current = "x" }
+        """
+    )
+    space, rng = load_space(Path("s.toml")), random.Random(0)
+    expected = {*filter(space.allows, product(*(c.values for c in space.constants)))}
+    backtracker = Backtracker(space)
+    assert (0.75, "c", True, 3, "y") in expected == set(backtracker.listed(1000))
+    assert {backtracker.draw(rng) for _ in range(1000)} - {None} == expected
+
+
 @pytest.mark.parametrize(
     ("constraints", "keys", "high"),
     [(["A * B * C == n"], "ABC", 10**9), (["A + B == 70001", "C + D == n // 16"], "ABCD", 65536)],

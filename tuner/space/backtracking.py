@@ -8,7 +8,8 @@ from math import isqrt
 from typing import Any
 
 from tuner.records import Candidate
-from tuner.space.constraints import Conjunct, TooLarge
+from tuner.space.constraints import Conjunct
+from tuner.space.expressions import TooLarge
 from tuner.space.space import Constant, Space
 from tuner.values import Value
 
@@ -31,7 +32,7 @@ class Backtracker:
         self._space, self._effort = space, 0
         waiting = [part for constraint in space.constraints for part in constraint.conjuncts()]
         self._levels: list[tuple[Constant, list[Conjunct], list[str]]] = []
-        self._allowed: dict[tuple[Any, ...], Sequence[int]] = {}
+        self._allowed: dict[tuple[Any, ...], Sequence[Value]] = {}
         unset = {constant.key: constant for constant in space.constants}
         while unset:
             constant = unset.pop(_next_key(unset, waiting))
@@ -93,7 +94,7 @@ class Backtracker:
             values[self._levels[level][0].key] = value
             yield from self._completions(values, level + 1)
 
-    def _values_at(self, level: int, values: _Values, most: int) -> Sequence[int] | None:
+    def _values_at(self, level: int, values: _Values, most: int) -> Sequence[Value] | None:
         """The values that earlier constants leave to one. None if over `most` need a check."""
         constant, due, read = self._levels[level]
         if not due:
@@ -107,7 +108,7 @@ class Backtracker:
             self._allowed[key] = self._passing(constant.key, some, due, values)
         return self._allowed[key]
 
-    def _values_alone(self, level: int, most: int) -> Sequence[int] | None:
+    def _values_alone(self, level: int, most: int) -> Sequence[Value] | None:
         """Those that pass the conditions that read no other constant, which are checked once."""
         constant, due, _ = self._levels[level]
         alone = [part for part in due if part.constants == (constant.key,)]
@@ -117,9 +118,9 @@ class Backtracker:
 
     def _divisors(
         self, constant: Constant, due: Sequence[Conjunct], values: _Values
-    ) -> Sequence[int] | None:
+    ) -> Sequence[Value] | None:
         """If it must divide a number, as a tile does, to factor that beats trying each value."""
-        for part in due:
+        for part in due if constant.domain.kind == "int" else ():
             if not (part.divides and part.divides[0] == constant.key):
                 continue
             with suppress(ArithmeticError, ValueError, TypeError, LookupError, TooLarge):
@@ -133,8 +134,8 @@ class Backtracker:
         return None
 
     def _passing(
-        self, key: str, some: Sequence[int], due: Sequence[Conjunct], values: _Values
-    ) -> Sequence[int]:
+        self, key: str, some: Sequence[Value], due: Sequence[Conjunct], values: _Values
+    ) -> Sequence[Value]:
         for part in due:
             for context in part.contexts:
                 self._spend(part.steps * len(some) + _NODE_STEPS)
@@ -173,13 +174,14 @@ def _next_key(unset: dict[str, Constant], waiting: Sequence[Conjunct]) -> str:
     return best[2] if best else next(iter(unset))
 
 
-def _sample(constant: Constant, rng: random.Random) -> int:
+def _sample(constant: Constant, rng: random.Random) -> Value:
     """Any value, a small one, a round one or the current one."""
     values, way = constant.values, rng.randrange(8)
-    if way < 2:
+    if way < 2 or not constant.domain.ordered:
         return rng.choice(values)
-    value = values[int(len(values) ** rng.random()) - 1]
+    numbers = constant.domain.numbers
+    number = numbers[int(len(numbers) ** rng.random()) - 1]
     if way < 4:
-        return value
-    wanted = constant.current if way == 4 else 1 << max(value.bit_length() - 1, 0)
-    return values[min(bisect_left(values, wanted), len(values) - 1)]
+        return number
+    wanted = float(constant.current) if way == 4 else 1 << max(int(number).bit_length() - 1, 0)
+    return numbers[min(bisect_left(numbers, wanted), len(numbers) - 1)]

@@ -1,115 +1,55 @@
-"""Compile a space's constraints, and check candidates. The text never reaches `eval`."""
+"""A space's constraints: what each reads, what it costs, and whether a candidate meets it."""
 
 import ast
-import operator
-import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from tuner.errors import InputError
 from tuner.records import Fields
-
-MAX_TEXT = 1000
-MAX_NESTED = 100  # operations in one another; a sum of n terms is n deep
-MAX_BITS = 1024  # of an integer in arithmetic
-
-Evaluate = Callable[[Fields], Any]
-_Binary = Callable[[Any, Any], Any]
-
+from tuner.space.domain import Domain
+from tuner.space.expressions import MAX_BITS, Evaluate, TooLarge, compiled, names_in, tree_of
+from tuner.values import spelt
 
 MAX_CONSTRAINTS = 200  # of one space
-# A step is one name, number or operation, for one context.
+# A step is one name, number, operation or item of a list, for one context.
 MAX_STEPS_EACH = 1_000_000  # to check one candidate against all the constraints
 MAX_STEPS = 1_000_000_000  # to list a space's candidates, or to draw one
 MAX_REMEMBERED = 4096  # of one constraint's answers
 
 
-class TooLarge(Exception):
-    pass
-
-
-def _power(base: Any, exponent: Any) -> Any:
-    whole = isinstance(base, int) and isinstance(exponent, int)
-    if whole and base and exponent * (base.bit_length() - 1) > MAX_BITS:
-        raise TooLarge
-    if isinstance(power := base**exponent, complex):
-        raise ValueError
-    return power
-
-
-def _shift(value: Any, bits: Any) -> Any:
-    if value and bits > MAX_BITS:
-        raise TooLarge
-    return value << bits
-
-
-_ARITHMETIC: dict[type[ast.AST], _Binary] = {
-    ast.Add: operator.add,
-    ast.Sub: operator.sub,
-    ast.Mult: operator.mul,
-    ast.Div: operator.truediv,
-    ast.FloorDiv: operator.floordiv,
-    ast.Mod: operator.mod,
-    ast.Pow: _power,
-    ast.LShift: _shift,
-    ast.RShift: operator.rshift,
-    ast.BitAnd: operator.and_,
-    ast.BitOr: operator.or_,
-}
-_UNARY: dict[type[ast.AST], Callable[[Any], Any]] = {
-    ast.Not: operator.not_,
-    ast.USub: operator.neg,
-    ast.UAdd: operator.pos,
-}
-_COMPARISONS: dict[type[ast.AST], _Binary] = {
-    ast.Eq: operator.eq,
-    ast.NotEq: operator.ne,
-    ast.Lt: operator.lt,
-    ast.LtE: operator.le,
-    ast.Gt: operator.gt,
-    ast.GtE: operator.ge,
-}
-
-
 def parse(text: str) -> tuple[Evaluate, list[str]]:
     """Compile a condition. Return its function, and the names that it reads."""
-    tree = _tree(text)
-    evaluate = _compile(tree)
-    if isinstance(tree, ast.BinOp):
+    tree = tree_of(text)
+    evaluate = compiled(tree)
+    if isinstance(tree, ast.BinOp | ast.Call):
         raise InputError(f"{text!r} is a number, not a condition; compare it with something")
-    return evaluate, _names(tree)
+    if isinstance(tree, ast.List | ast.Tuple):
+        raise InputError(f"{text!r} is a list, not a condition; join conditions with `and`")
+    return evaluate, [*dict.fromkeys(names_in(tree))]
 
 
-def _tree(text: str) -> ast.expr:
-    if len(text) > MAX_TEXT:
-        raise InputError(f"it has {len(text):,} characters, and the limit is {MAX_TEXT:,}")
-    too_deep = InputError(f"it is nested more than {MAX_NESTED} deep, which is the limit")
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            # In brackets it may span lines, and a comment ends with its own.
-            whole = ast.parse(f"_[{text.strip()}\n]", mode="eval").body
-        if not (isinstance(whole, ast.Subscript) and isinstance(whole.value, ast.Name)):
-            raise SyntaxError
-    except (RecursionError, MemoryError):
-        raise too_deep from None
-    except (SyntaxError, ValueError) as error:
-        if "too many nested" in str(error):
-            raise too_deep from None
-        hint = "; write `and`, `or` and `not`" if any(c in text for c in ("&&", "||", "!")) else ""
-        raise InputError(f"{text!r} is not an expression{hint}") from None
-    level: list[ast.AST] = [whole.slice]
-    for _ in range(MAX_NESTED + 1):
-        children = (child for node in level for child in ast.iter_child_nodes(node))
-        if not (level := [node for node in children if not isinstance(node, ast.expr_context)]):
-            return whole.slice
-    raise too_deep
+def _steps(tree: ast.expr, contexts: Sequence[Fields]) -> int:
+    """The most that one context takes. Only a call, a slice or an `in` goes through a list."""
+    nodes = [*ast.walk(tree)]
+    loops = any(isinstance(node, ast.Call | ast.Slice | ast.In | ast.NotIn) for node in nodes)
+    names = names_in(tree) if loops else []
+    longest = {name: max(_items(c.get(name)) for c in contexts) for name in set(names)}
+    return sum(isinstance(node, ast.expr) for node in nodes) + sum(longest[n] for n in names)
 
 
-def steps_of(text: str) -> int:
-    """Count the names, numbers and operations in a condition."""
-    return sum(isinstance(node, ast.expr) for node in ast.walk(_tree(text)))
+def _items(value: Any) -> int:
+    if isinstance(value, dict):
+        return _items(tuple(value.values()))
+    return len(value) + sum(map(_items, value)) if isinstance(value, tuple) else 0
+
+
+def _with_tuples(value: Any) -> Any:
+    """A shape must equal `[8, 64]` and `(8, 64)`, whether a space gives it or an op."""
+    if isinstance(value, Mapping):
+        return {key: _with_tuples(item) for key, item in value.items()}
+    return tuple(map(_with_tuples, value)) if isinstance(value, list | tuple) else value
 
 
 class Conjunct(NamedTuple):
@@ -132,68 +72,25 @@ def _conjuncts(node: ast.expr, contexts: tuple[Fields, ...]) -> Iterator[Conjunc
             left=ast.BinOp(left=dividend, op=ast.Mod(), right=ast.Name(id=name)),
             ops=[ast.Eq()],
             comparators=[ast.Constant(value=0)],
-        ) if name not in _names(dividend):
-            divides = name, _compile(dividend)
-    constants = tuple(name for name in _names(node) if name not in contexts[0])
-    steps = sum(isinstance(part, ast.expr) for part in ast.walk(node))
-    yield Conjunct(_compile(node), constants, contexts, steps, divides)
+        ) if name not in names_in(dividend):
+            divides = name, compiled(dividend)
+    constants = tuple(name for name in dict.fromkeys(names_in(node)) if name not in contexts[0])
+    yield Conjunct(compiled(node), constants, contexts, _steps(node, contexts), divides)
 
 
-def _names(tree: ast.expr) -> list[str]:
-    return list(dict.fromkeys(node.id for node in ast.walk(tree) if isinstance(node, ast.Name)))
-
-
-def _compile(node: ast.expr) -> Evaluate:
-    match node:
-        case ast.Constant(value=int() | float() | str() as value):
-            return lambda _: value
-        case ast.Name(id=name):
-            return operator.itemgetter(name)
-        case ast.Subscript(value=ast.Name(id=name), slice=index):
-            position = _compile(index)
-            return lambda scope: scope[name][position(scope)]
-        case ast.UnaryOp(op=op, operand=operand) if type(op) in _UNARY:
-            unary, inner = _UNARY[type(op)], _compile(operand)
-            return lambda scope: unary(inner(scope))
-        case ast.BinOp(op=op) if type(op) in _ARITHMETIC:
-            binary, left, right = _ARITHMETIC[type(op)], _compile(node.left), _compile(node.right)
-            return lambda scope: binary(_number(left(scope)), _number(right(scope)))
-        case ast.BoolOp(op=op, values=values):
-            return partial(_first_that_is, isinstance(op, ast.Or), [*map(_compile, values)])
-        case ast.Compare(ops=ops) if all(type(op) in _COMPARISONS for op in ops):
-            tests = [_COMPARISONS[type(op)] for op in ops]
-            links = [*zip(tests, map(_compile, node.comparators), strict=True)]
-            return partial(_chain_holds, _compile(node.left), links)
-    raise InputError(
-        f"{ast.unparse(node)!r} is not allowed: use arithmetic, comparisons, `and`, `or` and `not`"
-    )
-
-
-def _first_that_is(truth: bool, parts: list[Evaluate], scope: Fields) -> Any:
-    """The first part whose truth is `truth`, or else the last, as in `(A or 1) * B`."""
-    for part in parts:
-        if bool(value := part(scope)) is truth:
-            break
-    return value
-
-
-def _chain_holds(first: Evaluate, links: list[tuple[_Binary, Evaluate]], scope: Fields) -> bool:
-    """Evaluate `a < b < c`, each side once, or nested chains would take exponential time."""
-    left = first(scope)
-    for test, side in links:
-        if not test(left, right := side(scope)):
-            return False
-        left = right
-    return True
-
-
-def _number(value: Any) -> Any:
-    if isinstance(value, int):
-        if value.bit_length() > MAX_BITS:
-            raise TooLarge
-    elif not isinstance(value, float):
-        raise TypeError(f"{value!r:.60} is not a number")
-    return value
+def _equated(tree: ast.expr) -> Iterator[tuple[str, Any]]:
+    """Each name and literal that `==`, `!=` or an `in` before a list holds against each other."""
+    for node in ast.walk(tree):
+        match node:
+            case ast.Compare(left=left, ops=[ast.Eq() | ast.NotEq()], comparators=[right]):
+                pairs = [(left, right), (right, left)]
+            case ast.Compare(left=left, comparators=[ast.List(items) | ast.Tuple(items)]):
+                pairs = [(left, item) for item in items]
+            case _:
+                continue
+        for name, literal in pairs:
+            if isinstance(name, ast.Name) and isinstance(literal, ast.Constant):
+                yield name.id, literal.value
 
 
 @dataclass(frozen=True)
@@ -214,10 +111,22 @@ class Constraint:
     @cached_property
     def steps(self) -> int:
         """The most steps that checking one candidate takes."""
-        return steps_of(self.text) * len(self.contexts)
+        return _steps(tree_of(self.text), self._contexts) * len(self.contexts)
+
+    @cached_property
+    def _contexts(self) -> tuple[Fields, ...]:
+        return tuple(map(_with_tuples, self.contexts))
 
     def conjuncts(self) -> list[Conjunct]:
-        return [*_conjuncts(_tree(self.text), self.contexts)]
+        return [*_conjuncts(tree_of(self.text), self._contexts)]
+
+    def mistakes(self, domains: Mapping[str, Domain]) -> Iterator[str]:
+        """A choice that is misspelt, or a bool in quotes, would quietly equal nothing."""
+        for name, literal in _equated(tree_of(self.text)):
+            domain = domains.get(name)
+            textual = domain and (domain.kind == "choice" or isinstance(literal, str))
+            if domain and textual and literal not in domain:
+                yield f"{name} is never {literal!r}: it takes {domain}"
 
     def holds(self, values: Fields) -> bool:
         """Check a candidate. Answers are cached, as most constraints read few constants."""
@@ -230,11 +139,11 @@ class Constraint:
 
     def _check(self, values: Fields) -> bool:
         try:
-            return all(self.evaluate({**context, **values}) for context in self.contexts)
+            return all(self.evaluate({**context, **values}) for context in self._contexts)
         except (ArithmeticError, ValueError):
             return False  # such as a division by zero, which is this candidate's fault alone
         except TooLarge:
-            given = "".join(f", with {name} = {value}" for name, value in values.items())
+            given = "".join(f", with {name} = {spelt(value)}" for name, value in values.items())
             cause = f"an integer has more than {MAX_BITS:,} bits, which is the limit{given}"
         except (TypeError, LookupError) as error:
             cause = str(error)
