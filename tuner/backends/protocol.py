@@ -76,6 +76,7 @@ class Backend(ABC, Generic[Build]):
     times_all = False  # whether one run times every workload, and gives the rest as `others`
     spare_builds = 0  # how many may be made while every device is measuring
     runtime_constants: tuple[str, ...] = ()  # those that a build could read at start-up
+    run_constants: tuple[str, ...] = ()  # those that only a run is given, so that no build differs
 
     @abstractmethod
     def __init__(self, space: Space, options: BackendOptions) -> None:
@@ -141,6 +142,12 @@ class Backend(ABC, Generic[Build]):
     ) -> Iterable[Timing | Failure]:
         """An outcome for each workload, in order. The caller stops at the first failure."""
         return (self.measure(build, request, workload, device) for workload in workloads)
+
+    def cases(
+        self, build: Build, request: BuildRequest, device: str | None
+    ) -> Mapping[str, str | None] | Failure:
+        """The names in one run's output, each with why it was skipped, if it was."""
+        return {}
 
     def test(self, build: Build, request: BuildRequest, device: str | None) -> Failure | None:
         """Run the space's own test, on a build of confirmation.

@@ -94,7 +94,7 @@ def refuse_unless_it_holds(
 def _why_in_doubt(verdict: Verdict, problem: Problem, executor: Executor) -> str | None:
     space, run = problem.space, RunFolder(verdict.run)
     gain = (verdict.verdict, verdict.evidence) == ("improved", "measured")
-    to_write = space.named(space.current) == verdict.current and not space.sourceless
+    to_write = space.named(space.current) == verdict.current
     if not (gain and to_write) or verdict.test == "failed":
         return None
     if any(changed_code(space, run, space.sites, SpaceIndex())):

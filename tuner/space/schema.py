@@ -26,6 +26,7 @@ _MAX_CHOICE = 200
 # What a run's lines and a pattern's groups may give, besides metrics.
 TIMES = ("time_ns", "time_us", "time_ms", "time_s", "rate")
 TEXTS = ("workload", "check", "plan")
+PLACEHOLDER = r"(?<!\$)\{([\w-]+)\}"  # in a command, for a field or a constant
 
 
 def _value(given: object) -> object:
@@ -144,6 +145,45 @@ class CommandTable(StrictTable):
     builds: Annotated[int, Field(ge=1, le=64)] = 4
     tolerance: Share = 0
 
+    @property
+    def groups(self) -> list[str]:
+        """The named groups of its pattern."""
+        return [*re.compile(self.pattern or "").groupindex]
+
+    @property
+    def names_workloads(self) -> bool:
+        """Whether a run's output says which workload each time is of."""
+        return bool(self.output) or "workload" in self.groups
+
+    def named(self, *commands: Literal["build", "run", "test"]) -> list[str]:
+        """The names that stand in braces in these commands."""
+        return re.findall(PLACEHOLDER, " ".join(getattr(self, key) or "" for key in commands))
+
+    @field_validator("pattern")
+    @classmethod
+    def _finds_a_time(cls, pattern: str | None) -> str | None:
+        if pattern is None:
+            return None
+        try:
+            groups = re.compile(pattern).groupindex
+        except (re.error, OverflowError, RecursionError) as error:
+            hint = "; a named group is (?P<name>...)" * bool(re.search(r"\(\?<\w", pattern))
+            raise ValueError(f"it is no regular expression: {error}{hint}") from None
+        if not (times := [name for name in TIMES if name in groups]):
+            raise ValueError(
+                f"it needs a group named one of {', '.join(TIMES)}, as in (?P<time_ms>[\\d.]+)"
+                + f"; it has {', '.join(groups)}" * bool(groups)
+            )
+        if "rate" in times and len(times) > 1:
+            raise ValueError(f"it has both {times[0]} and rate, and only one can be tuned for")
+        return pattern
+
+    @model_validator(mode="after")
+    def _one_reader(self) -> Self:
+        if self.output and self.pattern:
+            raise ValueError("give either `output` or `pattern`, but not both")
+        return self
+
 
 class NpuTable(StrictTable):
     kernel: Text | None = None
@@ -196,3 +236,12 @@ class SpaceFile(StrictTable):
                     f"{key!r} has its own meaning in a run's output; rename the metric"
                 )
         return tables
+
+    @model_validator(mode="after")
+    def _groups_are_known(self) -> Self:
+        known = [*TIMES, *TEXTS, *self.metrics]
+        for group in self.command.groups if self.command else ():
+            if group not in known:
+                cause = unknown("group", group, known)
+                raise ValueError(f"command.pattern: {cause} (a metric needs [metrics.{group}])")
+        return self

@@ -1,10 +1,11 @@
 """A space, once it has been read and checked."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from math import prod
 from pathlib import Path
+from typing import Self
 
 from tuner.plan.planner import Planner, Tiling, require
 from tuner.records import Candidate, Failure, Fields, Metric, Plans, Site, Workload
@@ -12,6 +13,7 @@ from tuner.space.constraints import Constraint, refuse_too_many
 from tuner.space.domain import Domain
 from tuner.space.schema import CommandTable, NpuTable
 from tuner.space.tree import Tree
+from tuner.space.workloads import size_in
 from tuner.values import Value
 
 
@@ -73,6 +75,7 @@ class Space:
     spellings: Mapping[Path, str] = field(default_factory=dict)  # of its paths, as in its file
     lists_socs: bool = True  # if not, those of its workloads are its op's
     metrics: tuple[Metric, ...] = ()
+    lists_workloads: bool = True  # if not, they are the names that a run printed
 
     def __post_init__(self) -> None:
         refuse_too_many(self.constraints)
@@ -117,6 +120,31 @@ class Space:
     def twin_values(self) -> dict[str, Value]:
         twins = (twin for constant in self.constants for twin in constant.twins)
         return {twin.label: twin.value for twin in twins if twin.value is not None}
+
+    @property
+    def awaits_names(self) -> bool:
+        """Whether it lists no workloads, so that those which its output names will all count."""
+        unlisted = not any(workload.fields for workload in self.workloads)
+        return unlisted and bool(self.command and self.command.names_workloads)
+
+    def with_names(self, names: Iterable[str]) -> Self:
+        on_socs = {workload.soc: workload for workload in self.workloads}.values()
+        workloads = tuple(
+            replace(
+                workload,
+                label=f"{name} on {workload.soc}" if len(on_socs) > 1 else name,
+                fields={"name": name},
+                size=size_in(name),
+            )
+            for name in dict.fromkeys(names)
+            for workload in on_socs
+        )
+        return replace(self, workloads=workloads, lists_workloads=False)
+
+    def as_in_run(self, workloads: Iterable[Workload]) -> Self:
+        """With the names that a stored run found, if it awaits any."""
+        names = [str(w.fields["name"]) for w in workloads if "name" in w.fields]
+        return self.with_names(names) if names and self.awaits_names else self
 
     def named(self, candidate: Candidate) -> dict[str, Value]:
         return dict(zip(self.keys, candidate, strict=True))

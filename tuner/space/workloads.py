@@ -14,7 +14,13 @@ from tuner.plan.planner import Planner
 from tuner.records import Fields, Workload
 from tuner.space.reading import Reading
 from tuner.space.schema import BackendName, SpaceFile, WorkloadTable
-from tuner.values import values_text
+from tuner.values import spelt, values_text
+
+# An argument of a benchmark, as in `BM_sort/4096`, `BM_sort/n:4096` or `test_sort[int-4096]`.
+_ARGUMENT = re.compile(
+    r"(?:^|/(?!(?:threads|iterations|repeats|min_\w+):)(?:\w+:)?|\[(?:[^\]]*?-)??)"
+    r"(\d{1,30})(?![^/\]-])"
+)
 
 
 def read_workloads(
@@ -32,6 +38,7 @@ def read_workloads(
         textfile.check_count(len(tables) * len(platforms), limits.WORKLOADS, "over all SoCs")
 
     workloads, named = [], _named(space)
+    is_named = bool(space.command and space.command.names_workloads)
     for number, table in enumerate(tables, start=1):
         key = f"workloads[#{number}]" if space.workloads else "workloads"
         extra = table.model_extra or {}
@@ -47,7 +54,9 @@ def read_workloads(
             if unread:
                 reading.warn(key, f"the op does not read {', '.join(unread)}")
         shown = op.shown(fields) if op else fields
-        label = table.label or values_text(shown) or "(no fields)"
+        case = spelt(fields.get("name", "")) if is_named else ""
+        label = table.label or (case if len(fields) == 1 else "") or values_text(shown)
+        label = label or "(no fields)"
         backends = None if table.backends is None else tuple(table.backends)
         measuring = tuple(name for name in backends or get_args(BackendName) if name != "model")
         workloads += [
@@ -58,7 +67,7 @@ def read_workloads(
                 platform=platform,
                 weight=table.weight,
                 holdout=table.holdout,
-                size=table.curve_size or _size(shown),
+                size=table.curve_size or size_in(case) or _size(shown),
                 backends=measuring if soc in unmodelled else backends,
             )
             for soc, platform in platforms.items()
@@ -67,6 +76,11 @@ def read_workloads(
     if not workloads:
         raise InputError(f"{reading.where('workloads')}: none has dtypes that this SoC takes")
     return tuple(workloads)
+
+
+def size_in(name: str) -> float | None:
+    """The size that a case's name gives, for the curve."""
+    return float(found[1]) if (found := _ARGUMENT.search(name)) else None
 
 
 def _generated(reading: Reading, op: Planner | None, space: SpaceFile) -> list[WorkloadTable]:
@@ -135,7 +149,7 @@ def _platforms(
 
 def _named(space: SpaceFile) -> set[str]:
     """The names that a constraint or the run command mentions."""
-    in_command = re.findall(r"\{([\w-]+)\}", space.command.run if space.command else "")
+    in_command = space.command.named("run") if space.command else ()
     return {*re.findall(r"\w+", " ".join(space.constraints)), *in_command}
 
 
