@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from tuner.cli.common import Output, add_results, add_spaces, complain
 from tuner.errors import TunerError
 from tuner.records import socs_of
+from tuner.values import spelt
 
 if TYPE_CHECKING:
     from tuner.session.workspace import Listed
@@ -60,9 +61,9 @@ def _text(listed: "Listed") -> str:
     rows = [
         (
             constant.key,
-            str(constant.current) if constant.current_given else "unset",
+            spelt(constant.current) if constant.current_given else "unset",
             str(constant.domain),
-            f"accepted: {accepted[constant.key]}" if constant.key in accepted else "",
+            f"accepted: {spelt(accepted[constant.key])}" if constant.key in accepted else "",
         )
         for constant in listed.space.constants
     ]

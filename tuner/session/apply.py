@@ -98,6 +98,8 @@ def _needs_timing(proposal: Proposal, options: ApplyOptions, verdict: Verdict | 
     space = proposal.space
     if not (verdict and proposal.measured and space.named(space.current) != verdict.chosen):
         return False
+    if not proposal.edits:  # it is accepted already, and the rest is for the user to set
+        return False
     if options.dry_run:
         _log.info("%s: a dry run does not time the verdict again", space.name)
     elif options.allow_untimed:

@@ -13,7 +13,7 @@ from tuner.source.outline import Fingerprint, digest
 from tuner.space.index import SpaceIndex
 from tuner.space.space import Space
 from tuner.store.environment import Environment, Fact
-from tuner.values import Values
+from tuner.values import Values, spelt
 from tuner.writeback.code import is_build_product, tuned_by_others
 
 _MAX_NAMED = 3
@@ -24,7 +24,9 @@ def environment_of(problem: Problem, code: Fingerprint, executor: Executor) -> E
     """The environment fingerprint. Ranges, constraints and workloads change no time."""
     space, backend = problem.space, problem.backend
     sites = {
-        c.key: [c.name, c.site and c.site.occurrence, *c.labelled_sites] for c in space.constants
+        c.key: [c.name, c.site and c.site.occurrence, *c.labelled_sites]
+        + [site.at for site in c.writable_sites if site.at]
+        for c in space.constants
     }
     facts = {
         Fact.BACKEND: backend.name,
@@ -75,7 +77,9 @@ def _changes(space: Space, old: Environment, new: Environment, written: Values) 
             yield _difference(name, old.facts.get(name), new.facts[name])
             return
     yield from _differences(old.facts, new.facts)
-    ours = {label: written.get(c.key) for c in space.constants for label in c.labelled_sites}
+    ours = {
+        label: written.get(c.key) for c in space.constants for label in (c.key, *c.labelled_sites)
+    }
     moved = {label: value for label, value in new.values.items() if value == ours.get(label)}
     yield from _differences({**old.values, **moved}, new.values)
 
@@ -99,7 +103,9 @@ def _difference(name: str, then: object, now: object) -> str:
     if then is None or now is None:
         return f"{name} is {'new' if then is None else 'gone'}"
     unreadable = _DIGEST.search(f"{then} {now}")
-    return f"{name} changed" if unreadable else f"{name} changed from {then} to {now}"
+    return (
+        f"{name} changed" if unreadable else f"{name} changed from {spelt(then)} to {spelt(now)}"
+    )
 
 
 def _listed(causes: list[str]) -> str:

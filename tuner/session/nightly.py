@@ -25,6 +25,7 @@ from tuner.session.settings import Settings
 from tuner.session.space_test import tested_proposal
 from tuner.session.tune import RunOptions
 from tuner.space.fingerprint import fingerprint
+from tuner.space.fit import sourceless
 from tuner.space.index import SpaceIndex
 from tuner.space.load import load_space
 from tuner.space.space import Space
@@ -187,7 +188,7 @@ class Nightly:
         end: float,
     ) -> NightResult:
         settings = self._settings
-        if keys := space.sourceless:
+        if keys := sourceless(space):
             why = f"there is no source for {', '.join(keys)}"
             return replace(result, withheld=why if verdict.verdict == "improved" else None)
         records, outputs = self._records[entry.file], [settings.results, *self.folder.outputs]

@@ -97,7 +97,7 @@ def _tested(proposal: Proposal, outputs: Sequence[Path], end: float) -> Failure 
         Executor() as executor,
         executor.start(backend, 0) as devices,
     ):
-        failure = devices.test(tuple(new for _, new in proposal.moved), config)
+        failure = devices.test(tuple(constant.values[0] for constant in space.constants), config)
         # Without a toolchain nothing builds, and that says nothing about the values.
         unbuilt = failure and failure.kind == "build" and devices.build(space.current, config)
     if any(found and found.kind == "cut" for found in (failure, unbuilt)):
@@ -116,4 +116,7 @@ def _by_literal(proposal: Proposal) -> Space:
     for number, (site, new) in enumerate(proposal.moved, start=1):
         key = f"{site.name}_{number}"
         constants.append(Constant(key, Domain.of([new]), edit.value_of(site), site.name, site))
+    for constant in (constant for constant in space.constants if constant.site is None):
+        new = proposal.by_hand.get(constant.key, constant.current)
+        constants.append(replace(constant, domain=Domain.of([new])))
     return replace(space, constants=tuple(constants), constraints=())

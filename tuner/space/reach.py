@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from fnmatch import fnmatch
+from itertools import chain
 from pathlib import Path
 
 from tuner.source import languages
@@ -31,7 +32,8 @@ def files_run(space: Space, others: Collection[str]) -> list[Path]:
     own = [site.file.resolve() for site in space.sites]
     tree = _Names({*own, *(root / name for name in others)})
     texts = " ; ".join(filter(None, (command.build, command.run, command.test)))
-    texts = os.path.expandvars(texts)
+    choices = (c.values for c in space.constants if c.site is None and c.domain.kind == "choice")
+    texts = " ".join([os.path.expandvars(texts), ";", *map(str, chain(*choices))])
     outputs = {Path(name).name for name in _OUTPUT.findall(texts)}
     words = [word for word in _WORD.findall(texts) if Path(word).name not in outputs]
     named = [file for word in words for file in tree.named(word, root) if _text_of(file)]

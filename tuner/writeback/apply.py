@@ -4,7 +4,7 @@ import logging
 import shlex
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from tuner.errors import InputError
 from tuner.measure.wrong import refuse_if_wrong
 from tuner.records import Site
 from tuner.source import edit, git, journal, languages
+from tuner.space.fit import sourceless
 from tuner.space.index import SpaceIndex
 from tuner.space.load import load_space, loadable_files
 from tuner.space.reading import shortened
@@ -22,9 +23,9 @@ from tuner.store import documents
 from tuner.store.accepted import Accepted, accepted_file, is_accepted, read_accepted
 from tuner.store.runs import RunFolder, finished_runs
 from tuner.store.wrong import wrong_file
-from tuner.values import Value
+from tuner.values import Value, Values, spelt
 from tuner.verdict import Applied, Change, Verdict
-from tuner.writeback.record import Writes, next_record, outranked, writes_for
+from tuner.writeback.record import Writes, by_hand_warnings, next_record, outranked, writes_for
 from tuner.writeback.stale import (
     refuse_if_code_changed,
     refuse_if_stale,
@@ -44,6 +45,7 @@ class Proposal:
     edits: Sequence[edit.Edit]  # of the sources, and of the record
     moved: Sequence[tuple[Site, Value]] = ()  # the literals that change, with their new values
     measured: bool = False  # whether a run built those values, and so gave them the space's test
+    by_hand: Values = field(default_factory=dict)  # the new values that have no file
     withheld: str | None = None  # why there are no edits
 
     def write(self) -> None:
@@ -94,6 +96,8 @@ def with_diff(verdict: Verdict, space: Space, allow_modelled: bool) -> Verdict:
     """Add the source diff to a verdict, so that a report needs only the stored run."""
     if verdict.verdict != "improved":
         return verdict
+    for warning in by_hand_warnings(space, verdict.chosen):
+        _log.warning("%s", warning)
     with suppress(InputError):  # applying it will say why not
         writes = _writes_of(verdict, space, allow_modelled)
         text = git.unified(edit.prepare(writes.values)).decode(errors="replace")
@@ -103,7 +107,7 @@ def with_diff(verdict: Verdict, space: Space, allow_modelled: bool) -> Verdict:
 
 @journal.lock()
 def set_constants(
-    file: Path, values: Iterable[tuple[str, int]], expect: int | None, occurrence: int | None
+    file: Path, values: Iterable[tuple[str, Value]], expect: Value | None, occurrence: int | None
 ) -> tuple[Change, ...]:
     """`tuner set`: rewrite literals in one file, all of them or none."""
     journal.recover()
@@ -119,10 +123,11 @@ def set_constants(
 
 
 def refuse_sourceless(space: Space) -> None:
-    if keys := space.sourceless:
+    if keys := sourceless(space):
         raise InputError(
             f"{space.file}: nothing can be written back, as there is no source for "
-            f"{', '.join(keys)}; give each a `file`, or the space an `op`"
+            f"{', '.join(keys)}; give each a `file` or a place in `build` or `run`, "
+            "or the space an `op`"
         )
 
 
@@ -161,7 +166,7 @@ def from_run(
     files = {left.file for left in behind}
     waiting = all(
         constant.current == verdict.chosen.get(constant.key)
-        or (constant.site and str(constant.site.file) in files)
+        or str(constant.site.file if constant.site else space.file) in files
         for constant in space.constants
     )
     if again and waiting and set(space.keys) == set(verdict.chosen):
@@ -169,7 +174,8 @@ def from_run(
     else:
         refuse_if_stale(space, verdict, info)
     writes = _writes_of(verdict, space, allow_modelled)
-    if moved := [site for site, _ in writes.moved]:
+    moved = [site for site, _ in writes.moved]
+    if moved or writes.by_hand:
         refuse_if_code_changed(space, folder, moved, index)
         refuse_if_wrong(wrong_file(results, space.name), space, verdict.chosen)
     if not allow_modelled and (why := outranked(space, verdict, info, writes, results, index)):
@@ -205,14 +211,14 @@ def _warn_if_outdated(space: Space, record: Accepted) -> None:
 
 
 def _refuse_if_at_odds(wanted: Iterable[tuple[Space, Writes]]) -> None:
-    claims: dict[Site, tuple[str, int]] = {}
+    claims: dict[Site, tuple[str, Value]] = {}
     for space, writes in wanted:
         for site, value in writes.values:
             other, theirs = claims.setdefault(site.canonical(), (space.name, value))
             if theirs != value:
                 raise InputError(
-                    f"{site.file}: {site.name} is {theirs} in the record of {other}, and {value} "
-                    f"in that of {space.name}; name the space to apply"
+                    f"{site.file}: {site.name} is {spelt(theirs)} in the record of {other}, and "
+                    f"{spelt(value)} in that of {space.name}; name the space to apply"
                 )
 
 
@@ -230,7 +236,7 @@ def _proposal(space: Space, writes: Writes, measured: bool, results: Path) -> Pr
         diff=git.unified(edits),
         record=accepted_file(results, space.name),
     )
-    return Proposal(space, applied, edits, writes.moved, measured)
+    return Proposal(space, applied, edits, writes.moved, measured, writes.by_hand)
 
 
 def _no_record(file: Path) -> str:

@@ -13,7 +13,8 @@ from tuner.space.load import load_space, loadable_files
 from tuner.space.space import Space
 from tuner.space.workspace import RESULTS, space_file
 from tuner.store.accepted import Accepted, is_accepted, read_accepted
-from tuner.writeback.record import passed_over
+from tuner.values import spelt
+from tuner.writeback.record import passed_over, to_set_by_hand
 
 
 @dataclass(frozen=True)
@@ -56,8 +57,8 @@ def _checked(space: Space, record: Accepted, index: SpaceIndex) -> CheckResult:
             if literal.value == wanted:
                 continue
             text = (
-                f"{site.file}:{definition.line}: {site.name} is {literal.value}, "
-                f"and its record has {wanted}"
+                f"{site.file}:{definition.line}: {site.name} is {spelt(literal.value)}, "
+                f"and its record has {spelt(wanted)}"
             )
             if record.left_behind.get(label) == literal.value or passed_over(record, space, site):
                 notes.append(f"{text}; the verdict left it behind")
@@ -66,11 +67,18 @@ def _checked(space: Space, record: Accepted, index: SpaceIndex) -> CheckResult:
                 held |= record.best_evidence == "modelled" and not languages.is_python(site.file)
     away = {str(t.site.file): None for c in space.constants for t in c.twins if t.value is None}
     notes += [f"{file}: out of reach, so not checked" for file in away]
+    changed, current = [], space.named(space.current)
+    for key, wanted in to_set_by_hand(space, record.chosen).items():
+        text = f"{space.file}: {key} is {spelt(current[key])}, and its record has {spelt(wanted)}"
+        if record.left_behind.get(key) == current[key]:
+            notes.append(f"{text}; the speedup holds only once you have set that")
+        else:
+            changed.append(text)
     if record.fingerprint is None:
-        changed = [f"{space.file}: its record does not say what it was tuned on"]
+        changed += [f"{space.file}: its record does not say what it was tuned on"]
     else:
         since = changes(space, record.fingerprint, fingerprint(space), index)
-        changed = [f"{change} since it was tuned" for change in since]
+        changed += [f"{change} since it was tuned" for change in since]
         notes += [
             f"{file}: the run did not see it, so only its values are checked"
             for file in unseen(space, record.fingerprint)

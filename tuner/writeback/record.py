@@ -8,14 +8,16 @@ from tuner.errors import InputError
 from tuner.records import Evidence, Site
 from tuner.source import edit, languages
 from tuner.space.fingerprint import changes, label_of
+from tuner.space.fit import sourceless
 from tuner.space.index import SpaceIndex
 from tuner.space.space import Space
 from tuner.store.accepted import Accepted, Renewal, accepted_file, original_values, read_accepted
 from tuner.store.runs import RunInfo
-from tuner.values import Value, Values
+from tuner.values import Value, Values, spelt, values_text
 from tuner.verdict import LeftBehind, Verdict
 
 _MODELLED = "the verdict is modelled; --allow-modelled writes C++"
+_NO_FILE = "it has no file; set it in your own build, and as its `current`"
 
 
 class Writes(NamedTuple):
@@ -24,6 +26,7 @@ class Writes(NamedTuple):
     values: tuple[tuple[Site, Value], ...]
     left_behind: tuple[LeftBehind, ...]
     warnings: tuple[str, ...]
+    by_hand: Values
 
     @property
     def moved(self) -> list[tuple[Site, Value]]:
@@ -33,7 +36,9 @@ class Writes(NamedTuple):
 def writes_for(space: Space, values: Values, evidence: Evidence, allow_modelled: bool) -> Writes:
     """Where `values` can be written. Modelled evidence writes no C++ unless allowed."""
     held = _MODELLED if evidence == "modelled" and not allow_modelled else None
-    written, behind, warnings = [], [], []
+    by_hand = to_set_by_hand(space, values)
+    behind = [LeftBehind(str(space.file), key, new, _NO_FILE) for key, new in by_hand.items()]
+    written, warnings = [], by_hand_warnings(space, values)
     for constant in (constant for constant in space.constants if constant.key in values):
         new, cause = values[constant.key], constant.unwritable
         moved, stuck = new != constant.current, False
@@ -43,20 +48,49 @@ def writes_for(space: Space, values: Values, evidence: Evidence, allow_modelled:
                 written.append((site, new))
             elif edit.value_of(site) != new:
                 if cause and not held and site == constant.site:
-                    raise InputError(f"{site.file}: {site.name} cannot become {new}: {cause}")
+                    raise InputError(
+                        f"{site.file}: {site.name} cannot become {spelt(new)}: {cause}"
+                    )
                 behind.append(LeftBehind(str(site.file), site.name, new, why))
                 stuck = True
-        if cause and not held and (moved or stuck):
+        if cause and constant.site and not held and (moved or stuck):
             warnings.append(
-                f"{space.file}: {constant.key} is not set to {new} in C++, and the verdict holds "
-                f"only for all its values together: {cause}"
+                f"{space.file}: {constant.key} is not set to {spelt(new)} in C++, and the verdict "
+                f"holds only for all its values together: {cause}"
             )
         for twin in constant.twins:
             if moved and twin.value is None:
                 file = str(twin.site.file)
                 why = "its variable is unset" if file[:2] == "${" else "it is not C++ or Python"
                 behind.append(LeftBehind(file, twin.site.name, new, why))
-    return Writes(tuple(written), tuple(behind), tuple(warnings))
+    return Writes(tuple(written), tuple(behind), tuple(warnings), by_hand)
+
+
+def to_set_by_hand(space: Space, values: Values) -> dict[str, Value]:
+    """Of `values`, those that only the commands take, and that `current` does not have yet."""
+    nowhere = sourceless(space)  # a table's columns, say, which are in no build either
+    fileless = (c for c in space.constants if c.site is None and c.key not in nowhere)
+    return {c.key: values[c.key] for c in fileless if values.get(c.key, c.current) != c.current}
+
+
+def by_hand_warnings(space: Space, values: Values) -> list[str]:
+    if not (by_hand := to_set_by_hand(space, values)):
+        return []
+    return [
+        f"{space.file}: the speedup holds only with {values_text(by_hand)}, which no write-back "
+        "sets; set that in your own build, and as `current` here"
+    ]
+
+
+def unset_warnings(space: Space, record: Accepted | None) -> list[str]:
+    """For a new run. If the user's build has moved on, it would claim an old gain again."""
+    if not (by_hand := to_set_by_hand(space, record.chosen if record else {})):
+        return []
+    current = {c.key: c.current for c in space.constants if c.key in by_hand}
+    return [
+        f"{space.file}: the accepted record has {values_text(by_hand)}, but this run compares "
+        f"with {values_text(current)}; if your own build has the accepted value, update `current`"
+    ]
 
 
 def next_record(
@@ -70,7 +104,9 @@ def next_record(
     """The record after a write-back. If the values stay, so does the run that chose them."""
     run, behind = verdict.run.resolve().name, _left_behind(space, verdict, writes)
     same = earlier and earlier.chosen == verdict.chosen
-    if not (earlier and same) or (earlier.run != run and writes.moved):
+    by_hand = {key: behind[key] for key in writes.by_hand}
+    moves = writes.moved or (earlier and by_hand.items() - earlier.left_behind.items())
+    if not (earlier and same) or (earlier.run != run and moves):
         return Accepted(
             space=verdict.space,
             chosen=verdict.chosen,
@@ -108,7 +144,7 @@ def next_record(
         for constant in space.constants
         for label, site in constant.labelled_sites.items()
     }
-    met = {k: value for k, value in behind.items() if passed_over(earlier, space, sites[k])}
+    met = {k: behind[k] for k in sites if k in behind and passed_over(earlier, space, sites[k])}
     behind = {**earlier.left_behind, **met}
     return replace(earlier, renewed=Renewal(*facts), left_behind=behind, fingerprint=new)
 
@@ -153,7 +189,7 @@ def _outranked_by(record: Accepted, results: Path) -> str:
 
 def _left_behind(space: Space, verdict: Verdict, writes: Writes) -> dict[str, Value]:
     written = {site for site, _ in writes.values}
-    return {
+    return {c.key: c.current for c in space.constants if c.key in writes.by_hand} | {
         label: value
         for constant in space.constants
         for label, site in constant.labelled_sites.items()

@@ -12,6 +12,7 @@ from tuner.score import meets_min_gain
 from tuner.space.index import SpaceIndex
 from tuner.space.space import Space
 from tuner.store.runs import RunFolder, RunInfo
+from tuner.values import Value, spelt
 from tuner.verdict import Verdict
 from tuner.writeback.code import changed_code
 
@@ -36,9 +37,9 @@ def refuse_if_twins_moved(space: Space, verdict: Verdict, info: RunInfo) -> None
         old, new = verdict.current[constant.key], verdict.chosen[constant.key]
         twins = [(t.label, info.twins.get(t.label, old), t.value) for t in constant.twins]
         for label, then, now in [(constant.key, old, constant.current), *twins]:
-            if old != new and now not in (None, then, new):
+            if old != new and now is not None and now not in (then, new):
                 raise InputError(
-                    f"{space.file}: {label} changed from {then} to {now}; "
+                    f"{space.file}: {_moved(label, then, now)}; "
                     f"the verdict of {verdict.run} is refused, so tune again"
                 )
 
@@ -60,12 +61,15 @@ def _changes(space: Space, verdict: Verdict, info: RunInfo) -> Iterator[str]:
         had = ", ".join(verdict.current)
         yield f"{space.file}: the run was of the space {verdict.space}, with {had}"
     for constant in space.constants:
-        if constant.site and constant.current != (then := verdict.current[constant.key]):
+        then, now = verdict.current[constant.key], constant.current
+        if constant.site and now != then:
             where = space.tree.root if space.tree and constant.lagging else constant.site.file
-            yield f"{where}: {constant.site.name} changed from {then} to {constant.current}"
+            yield f"{where}: {_moved(constant.site.name, then, now)}"
+        elif now not in (then, verdict.chosen[constant.key]):  # the user may have set it first
+            yield f"{space.file}: {_moved(f'the `current` of {constant.key}', then, now)}"
     for label, now in space.twin_values.items():
         if now != (then := info.twins.get(label, now)):
-            yield f"{space.file}: the twin {label} changed from {then} to {now}"
+            yield f"{space.file}: the twin {_moved(label, then, now)}"
     if verdict.verdict != "improved":
         return
 
@@ -95,6 +99,10 @@ def _changes(space: Space, verdict: Verdict, info: RunInfo) -> Iterator[str]:
                 f"{where}: the modelled time for {label} has changed with the op or the "
                 "calibration, or the op's work reads a constant and the space needs `memo = false`"
             )
+
+
+def _moved(name: str, then: Value, now: Value) -> str:
+    return f"{name} changed from {spelt(then)} to {spelt(now)}"
 
 
 def _inputs(workloads: Iterable[Workload]) -> list[str]:
