@@ -44,7 +44,7 @@ def _fields(listed: "Listed") -> dict[str, Any]:
         "accepted": listed.accepted,
         "candidates": listed.candidates,
         "combinations": space.combinations,
-        "workloads": len(space.workloads),
+        "workloads": None if space.awaits_names else len(space.workloads),
         "held_out": sum(workload.holdout for workload in space.workloads),
     }
 
@@ -55,7 +55,7 @@ def _text(listed: "Listed") -> str:
     facts, accepted = _fields(listed), listed.accepted or {}
     size = f"{listed.candidates:,}" if listed.candidates else f"up to {facts['combinations']:,}"
     heading = (
-        f"{facts['space']}: {size} candidates, {facts['workloads']} workloads "
+        f"{facts['space']}: {size} candidates, {facts['workloads'] or 'all'} workloads "
         f"({facts['held_out']} held out), {', '.join([facts['backend'], *facts['socs']])}"
     )
     rows = [

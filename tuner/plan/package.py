@@ -12,6 +12,7 @@ from tuner.io import textfile
 from tuner.plan.classes import class_cache
 from tuner.records import Site
 from tuner.source import edit, python
+from tuner.values import Value
 
 _VALUES = "__candidate__"
 
@@ -41,11 +42,14 @@ class _ModuleSource:
 class Package:
     """The modules of one folder, run on first use. They stay out of `sys.modules`."""
 
-    def __init__(self, sources: Mapping[Path, bytes], values: Mapping[Site, int]) -> None:
-        self._sources = _layout(tuple(sources.items()), tuple(values))
-        self._values = [*values.values()]
+    def __init__(self, sources: Mapping[Path, bytes], values: Mapping[Site, Value]) -> None:
+        # A choice is code, and `at` may point where no expression can stand, as into a string.
+        written = tuple((s, value) for s, value in values.items() if s.at or isinstance(value, str))
+        holes = {site: value for site, value in values.items() if (site, value) not in written}
+        self._sources = _layout(tuple(sources.items()), tuple(holes), written)
+        self._values = [*holes.values()]
         self._modules: dict[str, ModuleType] = {}
-        build = class_cache(tuple(sources.values())).build
+        build = class_cache(tuple(source.data for source in self._sources.values())).build
         self._builtins = vars(builtins) | {"__import__": self._import, "__build_class__": build}
 
     def module(self, name: str) -> ModuleType:
@@ -89,10 +93,16 @@ class Package:
                 raise ImportError(f"import the op's own files relatively: `from .{stem} import`")
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=256)
 def _layout(
-    files: tuple[tuple[Path, bytes], ...], sites: tuple[Site, ...]
+    files: tuple[tuple[Path, bytes], ...],
+    holes: tuple[Site, ...],
+    written: tuple[tuple[Site, Value], ...],
 ) -> dict[str, _ModuleSource]:
+    modules = {}
     for file, data in files:
         python.check(file, data)
-    return {file.stem: _ModuleSource(file, data, sites) for file, data in files}
+        if own := [(site, value) for site, value in written if site.file == file]:
+            data = edit.with_values(data, own).after
+        modules[file.stem] = _ModuleSource(file, data, holes)
+    return modules

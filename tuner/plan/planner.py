@@ -10,8 +10,9 @@ from tuner.ascend.launch import Launch
 from tuner.errors import InputError, TunerError, unknown
 from tuner.records import Failure, Fields, Plans, Site, Work, Workload
 from tuner.source import edit
+from tuner.values import Value
 
-Values = Mapping[Site, int]
+Values = Mapping[Site, Value]
 """The constants to replace. The others keep the values that the source has."""
 
 LOAD_SECONDS = 60.0
@@ -138,7 +139,7 @@ class Planner(ABC):
         [file] = self.tiling_files(workloads)
         return file
 
-    def literals(self) -> dict[Site, int]:
+    def literals(self) -> dict[Site, Value]:
         """The constants that its own tiling files define, with their values."""
         home = self.folder.resolve()
         return {

@@ -17,6 +17,7 @@ from tuner.values import Values, spelt
 from tuner.writeback.code import is_build_product, tuned_by_others
 
 _MAX_NAMED = 3
+_METRICS = "the set of metrics"
 _DIGEST = re.compile(r"[0-9a-f]{16}")
 
 
@@ -39,6 +40,8 @@ def environment_of(problem: Problem, code: Fingerprint, executor: Executor) -> E
         **backend.facts(),
         **executor.toolchain(backend),
     }
+    if space.metrics:  # samples that were logged without one cannot guard it
+        facts[_METRICS] = ", ".join(sorted(metric.name for metric in space.metrics))
     values, files = space.named(space.current) | space.twin_values, backend.files()
     return Environment(facts, values, files, tuned_by_others(space, files, SpaceIndex()))
 

@@ -1,11 +1,10 @@
 """Fit a space to its back end: the workloads that it can measure, and the tree that it builds."""
 
 import os
-import re
 from dataclasses import replace
 from pathlib import Path
 
-from tuner.errors import InputError
+from tuner.errors import InputError, nearest
 from tuner.source import edit
 from tuner.space.domain import Domain
 from tuner.space.reading import Reading, shortened
@@ -24,8 +23,7 @@ def fit(space: Space, backend: str, builds: bool) -> Space:
 
 def sourceless(space: Space) -> list[str]:
     """The keys of the constants that are in no file, and that neither `build` nor `run` takes."""
-    commands = f"{space.command.build} {space.command.run}" if space.command else ""
-    taken = re.findall(r"(?<!\$)\{(\w+)\}", commands)
+    taken = space.command.named("build", "run") if space.command else []
     return [c.key for c in space.constants if c.site is None and c.key not in taken]
 
 
@@ -92,7 +90,11 @@ def _in_tree(reading: Reading, tree: Tree, constant: Constant) -> Constant:
 def _in_commands(reading: Reading, space: Space, constant: Constant) -> Constant:
     if constant.key not in sourceless(space):
         return constant
+    assert space.command is not None
     cause = f"it has no `file`, and neither `build` nor `run` takes {{{constant.key}}}"
+    others = [name for name in space.command.named("build", "run") if name not in space.keys]
+    if alike := nearest(constant.key, others):
+        cause += f"; is {{{alike}}} meant for it?"
     return _held(reading, constant, cause, cause)
 
 

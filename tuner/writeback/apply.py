@@ -153,6 +153,7 @@ def from_run(
     home = shortened(run / info.space_file)
     file = file or (home if home.exists() else space_file(verdict.space))
     space = fit_to(load_space(file, verdict.socs), verdict.backend)
+    space = space.as_in_run(info.subject.workloads)
     refuse_sourceless(space)
     in_place = home.exists() and home.samefile(file) and run.resolve().parent.name == space.name
     results = results or (shortened(run.resolve().parent.parent) if in_place else RESULTS)
