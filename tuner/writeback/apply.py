@@ -25,7 +25,14 @@ from tuner.store.runs import RunFolder, finished_runs
 from tuner.store.wrong import wrong_file
 from tuner.values import Value, Values, spelt
 from tuner.verdict import Applied, Change, Verdict
-from tuner.writeback.record import Writes, by_hand_warnings, next_record, outranked, writes_for
+from tuner.writeback.record import (
+    Writes,
+    by_hand_warnings,
+    next_record,
+    outranked,
+    record_for,
+    writes_for,
+)
 from tuner.writeback.stale import (
     refuse_if_code_changed,
     refuse_if_stale,
@@ -61,7 +68,7 @@ def from_records(
         map(space_file, names or loadable_files(partial(is_accepted, results)))
     ):
         space = load_space(file)
-        record = read_accepted(results, space.name)
+        record = record_for(space, results)
         if record or names:
             refuse_sourceless(space)
         if record:

@@ -12,9 +12,9 @@ from tuner.space.index import SpaceIndex
 from tuner.space.load import load_space, loadable_files
 from tuner.space.space import Space
 from tuner.space.workspace import RESULTS, space_file
-from tuner.store.accepted import Accepted, is_accepted, read_accepted
+from tuner.store.accepted import Accepted, is_accepted
 from tuner.values import spelt
-from tuner.writeback.record import passed_over, to_set_by_hand
+from tuner.writeback.record import passed_over, record_for, to_set_by_hand
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ def check(names: Sequence[str | Path], results: Path) -> Iterator[CheckResult]:
     ):
         try:
             space = load_space(file)
-            record = read_accepted(results, space.name)
+            record = record_for(space, results)
             yield _checked(space, record, index) if record else CheckResult(space.name)
         except TunerError as error:
             yield CheckResult(file.stem, error=error)

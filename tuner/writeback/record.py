@@ -10,6 +10,7 @@ from tuner.source import edit, languages
 from tuner.space.fingerprint import changes, label_of
 from tuner.space.fit import sourceless
 from tuner.space.index import SpaceIndex
+from tuner.space.reading import Reading
 from tuner.space.space import Space
 from tuner.store.accepted import Accepted, Renewal, accepted_file, original_values, read_accepted
 from tuner.store.runs import RunInfo
@@ -31,6 +32,17 @@ class Writes(NamedTuple):
     @property
     def moved(self) -> list[tuple[Site, Value]]:
         return [(site, new) for site, new in self.values if edit.value_of(site) != new]
+
+
+def record_for(space: Space, results: Path) -> Accepted | None:
+    """Its accepted record, with each value in the kind that its constant has now."""
+    if (record := read_accepted(results, space.name)) is None:
+        return None
+    chosen, reading = dict(record.chosen), Reading(accepted_file(results, space.name))
+    for constant in (constant for constant in space.constants if constant.key in chosen):
+        with reading.at(f"chosen.{constant.key}"):
+            chosen[constant.key] = constant.domain.converted(chosen[constant.key])
+    return replace(record, chosen=chosen)
 
 
 def writes_for(space: Space, values: Values, evidence: Evidence, allow_modelled: bool) -> Writes:
