@@ -22,8 +22,8 @@ from tuner.session.tune import RunOptions
 from tuner.space.space import Space
 
 T = TypeVar("T")
-Times = Callable[[Candidate, int], float | tuple[float, ...]]
-"""One run's sample or samples of a candidate, on the workload with this index."""
+Times = Callable[[Candidate, int], float | tuple[float, ...] | Timing]
+"""One run's sample, samples or whole timing of a candidate, on the workload with this index."""
 Luck = Callable[[BuildRequest], float]
 """The factor on all times of a new build."""
 
@@ -49,7 +49,14 @@ class SimulatedBackend(Backend[float]):
         self, build: float, request: BuildRequest, workload: int, device: str | None
     ) -> Timing:
         times = self.times(request.candidate, workload)
-        return Timing(tuple(build * t for t in (times if isinstance(times, tuple) else [times])))
+        if not isinstance(times, Timing):
+            times = Timing(times if isinstance(times, tuple) else (times,))
+        return _scaled(times, build)
+
+
+def _scaled(timing: Timing, factor: float) -> Timing:
+    others = {index: _scaled(other, factor) for index, other in timing.others.items()}
+    return replace(timing, samples_us=tuple(factor * t for t in timing.samples_us), others=others)
 
 
 class NoLog:
@@ -64,13 +71,18 @@ class Simulation:
     """The stages of one run, with nothing stored."""
 
     def __init__(
-        self, file: Path, settings: Settings, times: Times | None = None, luck: Luck | None = None
+        self,
+        file: Path,
+        settings: Settings,
+        times: Times | None = None,
+        luck: Luck | None = None,
+        times_all: bool = False,
     ) -> None:
         BACKENDS["simulated"] = SimulatedBackend
         settings = replace(settings, backend="simulated" if times else None, results=file.parent)
         self.problem = load_problem(file, settings, Executor())
         if times and isinstance(self.problem.backend, SimulatedBackend):
-            self.problem.backend.times = times
+            self.problem.backend.times, self.problem.backend.times_all = times, times_all
         if luck:
             vars(self.problem.backend).update(luck=luck, capabilities=Capabilities(builds=True))
         self.options = RunOptions.of(self.problem, settings, TimeBudget())

@@ -1,7 +1,7 @@
 """The frozen records that every package shares: inputs, plans, measurements and trials."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from math import copysign, inf
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -10,6 +10,8 @@ from tuner.values import Value
 
 Candidate = tuple[Value, ...]
 """One value for each constant, in the order of its space."""
+
+_MAX_EXCESS = 1000.0  # any loss from zero is infinite
 
 Fields = Mapping[str, Any]
 Evidence = Literal["measured", "replayed", "modelled"]
@@ -74,6 +76,17 @@ class Metric:
         """The share of `before` by which it got worse. A gain is negative."""
         change = after - before if self.better == "lower" else before - after
         return change / abs(before) if before else change and copysign(inf, change)
+
+    def excess(self, value: float, current: float, original: float) -> float:
+        """The loss beyond what the guard allows. Inside it, that is 0 or less.
+
+        As with a time, it must be near enough to `original` too, or else no worse than `current`.
+        """
+        now, then = self.loss(current, value), self.loss(original, value)
+        excess = max(now - self.max_loss, min(then - self.max_loss, now))
+        return round(
+            min(max(excess, -_MAX_EXCESS), _MAX_EXCESS), 12
+        )  # less a quotient's last bits
 
 
 def socs_of(workloads: Iterable[Workload]) -> tuple[str, ...]:
@@ -231,6 +244,23 @@ class Measurement:
     def was_taken(self) -> bool:
         """Whether it counts: neither the time nor a table's samples ran out."""
         return isinstance(self.outcome, Timing) or self.outcome.is_fault
+
+    def by_workload(self) -> dict[int, "Measurement"]:
+        """One for each workload that its run timed. The first, its own, has all the seconds."""
+        if not (isinstance(timing := self.outcome, Timing) and timing.others):
+            return {self.workload: self}
+        run = replace(timing, others={})
+        return {self.workload: replace(self, outcome=run)} | {
+            index: replace(
+                self,
+                workload=index,
+                seconds=0,
+                outcome=replace(
+                    run, samples_us=t.samples_us, check=t.check, plan=t.plan, metrics=t.metrics
+                ),
+            )
+            for index, t in timing.others.items()
+        }
 
 
 JobResult = list[Measurement]

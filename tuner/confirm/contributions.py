@@ -7,24 +7,27 @@ from typing import cast
 
 from tuner.confirm.finalists import Confirmer, Contribution, FinalistResult
 from tuner.errors import OutOfTime
+from tuner.measure.evaluator import Evaluator
+from tuner.measure.metrics import MetricGuard
 from tuner.measure.problem import Problem
 from tuner.records import Candidate, Planned
 
 
 def simplified(
-    problem: Problem,
+    evaluator: Evaluator,
     confirmer: Confirmer,
     winner: FinalistResult,
     confirm: Callable[[Planned], FinalistResult],
 ) -> FinalistResult:
     """The winner with each constant's contribution, or the part of it that passes on its own."""
+    problem = evaluator.problem
     space, whole = problem.space, tuple(winner.finalist.values.values())
     changed = _changed(problem, whole)
     part, ratios = whole, dict[str, float | None]()
     with suppress(OutOfTime):
         for key in changed if len(changed) > 1 else ():
             without = tuple((space.named(part) | {key: space.named(space.current)[key]}).values())
-            found = _contribution(problem, confirmer, part, without)
+            found = _contribution(evaluator, confirmer, part, without)
             ratios[key] = found.ratio if found else None
             if found and not (found.needed or _holds_a_guard(found, winner, space.max_slowdown)):
                 part = without
@@ -51,14 +54,16 @@ def _changed(problem: Problem, candidate: Candidate) -> list[str]:
 
 
 def _contribution(
-    problem: Problem, confirmer: Confirmer, candidate: Candidate, without: Candidate
+    evaluator: Evaluator, confirmer: Confirmer, candidate: Candidate, without: Candidate
 ) -> Contribution | None:
     """None if `without` is no candidate to compare with."""
-    space = problem.space
+    problem, space = evaluator.problem, evaluator.problem.space
     valid = without != space.current and space.allows(without) and problem.backend.covers(without)
     if not (valid and isinstance(other := problem.plans.get(without), Planned)):
         return None
-    return confirmer.contribution(cast(Planned, problem.plans.get(candidate)), other)
+    found = confirmer.contribution(cast(Planned, problem.plans.get(candidate)), other)
+    holds_a_metric = MetricGuard(problem, evaluator.cache).is_broken(other, problem.all_workloads)
+    return found._replace(needed=True) if found and holds_a_metric else found
 
 
 def _holds_a_guard(found: Contribution, winner: FinalistResult, max_slowdown: float) -> bool:

@@ -1,16 +1,17 @@
 """How one finalist fares in confirmation, and the confirmer for times that have no noise."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Protocol
 
 from tuner.measure.evaluator import Evaluator
+from tuner.measure.metrics import MetricGuard, Reading
 from tuner.measure.wrong import story_of
-from tuner.records import Candidate, Carried, Failure, Interval, Planned, Request, Times
+from tuner.records import Candidate, Carried, Failure, Interval, Metric, Planned, Request, Times
 from tuner.score import Baseline, meets_min_gain, score
 from tuner.space.space import Space
 from tuner.values import Values
-from tuner.verdict import Finalist
+from tuner.verdict import Finalist, MetricChange
 
 PASSES = "gains enough, and keeps every workload within the slowdown limit"
 
@@ -34,6 +35,7 @@ class FinalistResult:
     open_pairs: Carried | None = None  # all of them, if a later run should go on from them
     contributions: Mapping[str, float | None] = field(default_factory=dict)
     put_back: Values = field(default_factory=dict)
+    metrics: Mapping[int, Mapping[str, MetricChange]] = field(default_factory=dict)  # by workload
 
     @property
     def passed(self) -> bool:
@@ -80,7 +82,8 @@ class ExactConfirmer:
         else:
             finalist = Finalist(values, "passed", PASSES, speedup, (speedup, speedup))
             intervals = [(now / time,) * 2 for now, time in zip(base.times, times, strict=True)]
-            return FinalistResult(finalist, base.times, times, intervals, [0] * len(times))
+            result = FinalistResult(finalist, base.times, times, intervals, [0] * len(times))
+            return self._with_metrics(planned, result) if space.metrics else result
         finalist = Finalist(values, "failed", reason, speedup, (speedup, speedup))
         return FinalistResult(finalist, barred=broken)
 
@@ -92,6 +95,32 @@ class ExactConfirmer:
         whole, part = score(self._base, own), score(self._base, other)
         ratio = whole.speedup / part.speedup
         return Contribution(ratio, needed=ratio > 1 or not part.guarded)
+
+    def _with_metrics(self, planned: Planned, result: FinalistResult) -> FinalistResult:
+        """A shared plan vouches for a time, and not for a metric."""
+        problem = self._evaluator.problem
+        if failure := run_untried(planned, self._evaluator, cached=False):
+            return failed(result.finalist.values, failure)
+        guard = MetricGuard(problem, self._evaluator.cache)
+        return with_metrics(
+            problem.space, result, [*guard.readings(planned, problem.all_workloads)]
+        )
+
+
+def with_metrics(
+    space: Space,
+    result: FinalistResult,
+    readings: Sequence[Reading],
+    ignored: Collection[Reading] = (),
+) -> FinalistResult:
+    """A passed result with its metrics. It fails if one not `ignored` is past its limit."""
+    if broken := [r for r in readings if r.excess > 0 and r not in ignored]:
+        reason = breaks_metric(space, max(broken, key=lambda reading: reading.excess))
+        return FinalistResult(replace(result.finalist, outcome="failed", reason=reason))
+    changes: dict[int, dict[str, MetricChange]] = {}
+    for metric, workload, value, current, _ in readings:
+        changes.setdefault(workload, {})[metric.name] = MetricChange(current, value)
+    return replace(result, metrics=changes)
 
 
 def run_untried(planned: Planned, evaluator: Evaluator, cached: bool) -> Failure | None:
@@ -135,8 +164,26 @@ def breaks_guard(space: Space, workload: int, ratio: float) -> str:
     return f"breaks the guard on {where}: {guard_text(space)}"
 
 
-def guard_text(space: Space) -> str:
-    return f"no workload may be over {space.max_slowdown * 100:g}% slower"
+def breaks_metric(space: Space, reading: Reading) -> str:
+    metric, workload, value, current, _ = reading
+    where = f"{space.workloads[workload].label} ({metric.name} from {current:g} to {value:g})"
+    first = metric.loss(current, value) <= metric.max_loss
+    return (
+        f"breaks the guard on {where}: {_limit_text(metric)}"
+        + " than before the first tuning" * first
+    )
+
+
+def guard_text(space: Space, metrics: bool = False) -> str:
+    limits = map(_limit_text, space.metrics if metrics else ())
+    return ", and ".join(
+        [f"no workload may be over {space.max_slowdown * 100:g}% slower", *limits]
+    )
+
+
+def _limit_text(metric: Metric) -> str:
+    amount = f"over {metric.max_loss * 100:g}%" if metric.max_loss else "any"
+    return f"{metric.name} may not be {amount} {'higher' if metric.better == 'lower' else 'lower'}"
 
 
 def gain_text(speedup: float) -> str:

@@ -46,6 +46,7 @@ class Requirements:
     noise: float = 0  # of one log time, if the search has seen it
     attempt: int = 1
     alpha: float = GAIN_ALPHA
+    same_run: bool = False  # whether one run times all workloads, so that they share its luck
 
     @property
     def max_builds(self) -> int:
@@ -67,7 +68,7 @@ class PairedTimes:
         self.pairs: dict[Pairing, list[tuple[float, float]]] = defaultdict(list)
         self._taken: list[Pair] = []  # those against the current values, in their order
         self._bets: dict[Pairing, list[Bet]] = defaultdict(list)
-        self._rounds = RoundCollector(self._shares)
+        self._rounds = RoundCollector(self._shares, may_mix=not requirements.same_run)
         self._centres: dict[Pairing, float] = defaultdict(float)
         self._noises: dict[Pairing, tuple[float, int]] = defaultdict(lambda: (0.0, 0))
         self._noise, self._steps = requirements.noise * sqrt(2) or _USUAL_NOISE, 0
@@ -111,12 +112,18 @@ class PairedTimes:
             if self.over_builds:
                 columns = self.pairs[pairing], self._builds[pairing]
                 self._by_build[pairing] = luck.gains_by_build(*columns, noise)
-        self._steps = sum(steps for _, steps in self._noises.values())
+        steps = [steps for _, steps in self._noises.values()]
+        self._steps = max(steps, default=0) if self.requirements.same_run else sum(steps)
         if self._steps >= MIN_STEPS:
             every = [[bet.gain for bet in bets] for bets in self._bets.values()]
             self._noise = noise_of(every)[0]
             # A few outliers on one side can move a centre far, so giving up has to allow for them.
             self._tail_factor = max(untamed_noise_of(every) / (self._noise or inf), 1)
+
+    def together(self, pairings: Sequence[Pairing]) -> list[Pairing]:
+        """Those that the runs for these give. A round must not be pieced from several runs."""
+        free = self.requirements.same_run and not all(pairing.original for pairing in pairings)
+        return [*dict.fromkeys([*pairings, *map(Pairing, self._shares if free else ())])]
 
     def gain(self) -> Hypothesis:
         if None not in self._hypotheses:
@@ -167,7 +174,11 @@ class PairedTimes:
 
     def _round_noise(self) -> float:
         parts = (share * self._noise_of(Pairing(index)) for index, share in self._shares.items())
-        return sqrt(sum(part**2 for part in parts))
+        if not self.requirements.same_run:
+            return sqrt(sum(part**2 for part in parts))
+        # Until the rounds show how much of it averages out, none is taken to.
+        own, steps = noise_of([[bet.gain for bet in self._rounds.bets]])
+        return (steps * own + _BORROWED_STEPS * sum(parts)) / (steps + _BORROWED_STEPS)
 
     def _tick(self, pairing: Pairing) -> float:
         pairs = self.pairs[pairing]
@@ -180,9 +191,10 @@ class RoundCollector:
     A sum of gains that each fall evenly around their centre does so too, so it can be bet on.
     """
 
-    def __init__(self, shares: Mapping[int, float]) -> None:
+    def __init__(self, shares: Mapping[int, float], may_mix: bool) -> None:
+        """Unless it `may_mix`, no pair is passed over: two rounds would then share a run."""
         self.bets: list[Bet] = []
-        self._shares = shares
+        self._shares, self._may_pass_over = shares, may_mix and len(shares) > 1
         self._gains: dict[int, float] = {}
         self._passed_over: dict[int, int] = defaultdict(int)
         self._levels: dict[int, list[float]] = defaultdict(list)
@@ -210,6 +222,6 @@ class RoundCollector:
         levels, level = self._levels[index], log(pair[0]) + log(pair[1])
         outlier = bool(levels) and level > median_low(levels[-_RECENT:]) + _OUTLIER * noise
         levels.append(level)
-        outlier = outlier and len(self._shares) > 1 and self._passed_over[index] < _MAX_PASSED_OVER
+        outlier = outlier and self._may_pass_over and self._passed_over[index] < _MAX_PASSED_OVER
         self._passed_over[index] = self._passed_over[index] + 1 if outlier else 0
         return outlier

@@ -16,12 +16,14 @@ from tuner.confirm.finalists import (
 )
 from tuner.confirm.hypotheses import Pairing, Requirements
 from tuner.confirm.luck import MIN_BUILDS
+from tuner.confirm.metrics import MetricTests
 from tuner.confirm.pairs import PairRunner, Sides
 from tuner.confirm.sequential import SequentialTest
 from tuner.confirm.slow_runs import SlowRuns, Suspect
 from tuner.errors import OutOfTime
 from tuner.measure.cache import TimingCache
 from tuner.measure.evaluator import Evaluator
+from tuner.measure.metrics import MetricGuard
 from tuner.records import Candidate, Carried, Failure, Interval, Pair, Planned, Times
 from tuner.values import Values
 from tuner.verdict import Finalist
@@ -74,13 +76,15 @@ class PairedConfirmer:
         ]
         test = SequentialTest(replace(self._requirements, attempt=attempt), changed, retuned)
         test.carry(carried, evaluator.log.timer.tick_us)
-        slow_runs = SlowRuns(changed, self._requirements.max_slowdown)
+        slow_runs = SlowRuns(changed, self._requirements.max_slowdown, self._requirements.same_run)
         for n in changed:
             before = self._searched.times(sides.reference, n), self._searched.times(planned, n)
             slow_runs.add_earlier(n, *before)
             slow_runs.add_earlier(n, *([*zip(*test.pairs[Pairing(n)], strict=True)] or ((), ())))
         try:
             result = self._run_tests(values, test, slow_runs)
+            if result.passed and self._space.metrics:
+                result = self._with_metrics(result, test)
         except OutOfTime:
             result = replace(self._undecided(values, test, "the time ran out"), last=True)
         return replace(result, builds=test.builds, carried=test.carried)
@@ -105,7 +109,20 @@ class PairedConfirmer:
             return None
         guards = {n: test.guard(Pairing(n)) for n in changed}
         least = {n: exp(g.centre - _ERRORS_TO_BE_NEEDED * g.error) for n, g in guards.items()}
-        return Contribution(test.gain().speedup, test.passed(), least)
+        speedup = test.gain().speedup
+        by_luck = self._runner.fixed_layout and speedup < _MOST_LUCK
+        return Contribution(speedup, test.passed() and not by_luck, least)
+
+    def _with_metrics(self, result: FinalistResult, test: SequentialTest) -> FinalistResult:
+        evaluator, (own, current, original) = self._evaluator, self._runner.sides
+        guard = MetricGuard(evaluator.problem, evaluator.cache, self._searched)
+        retuned = self._original_works_on if original not in (own, current) else ()
+        tests = MetricTests(evaluator, guard, self._runner, test.requirements, retuned)
+        if not isinstance(outcome := tests.applied(result), Failure):
+            return outcome
+        if outcome.is_fault:
+            return failed(result.finalist.values, outcome)
+        return self._undecided(result.finalist.values, test, "the table has no more samples")
 
     def _begin(self, sides: Sides, carried: Sequence[Pair] = ()) -> list[int] | Failure:
         """The workloads on which the two sides have different plans."""

@@ -2,7 +2,7 @@
 
 import logging
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from statistics import median
 from typing import NamedTuple
 
@@ -27,6 +27,13 @@ class Sides(NamedTuple):
     original: Planned  # the second reference of the guard
 
 
+class Round(NamedTuple):
+    """The timings of the reference and of the candidate, for some pairings."""
+
+    pairs: Mapping[Pairing, tuple[Timing, Timing]]
+    build: int | None  # None where both ran the same code
+
+
 class PairRunner:
     """Measures for one comparison at a time. No two comparisons share a build or a layout."""
 
@@ -35,11 +42,12 @@ class PairRunner:
         self._layouts, self._first_layout = random.Random(f"layouts {seed}"), 0
         self._builds = evaluator.problem.backend.capabilities.builds
         self._pads = self._builds
-        self._build, self._same_code = 0, True
+        self.build, self._same_code = 0, True
 
     def begin(self, sides: Sides, after: int = 0) -> None:
         """Start on new builds, numbered from `after`."""
         self.sides, self._same_code = sides, True
+        self.rounds: list[Round] = []  # kept for the tests of metrics
         self.fixed_layout = False  # whether more builds would all have the same luck
         self._evaluator.devices.builders.clear()
         self._first_layout = OFFSETS * self._layouts.randrange(10**8)
@@ -58,28 +66,44 @@ class PairRunner:
         self, pairings: Sequence[Pairing], test: SequentialTest, slow_runs: SlowRuns
     ) -> Failure | None:
         """Add a pair of each to both tests, and more where devices would be idle."""
-        evaluator = self._evaluator
-        spare = max(evaluator.devices.device_count // len(pairings), 1)
-        wanted = [*pairings] * min(spare, test.room_for(pairings))
-        anew = test.wants_new_build(pairings) and test.build >= self._build
-        if not evaluator.time.has_time_for(evaluator.log.seconds_for(2 * len(wanted), 2 * anew)):
+        rounds, failure = self.take_rounds(pairings, test)
+        for pairs, build in rounds:
+            times = {}
+            for pairing, (reference, own) in pairs.items():
+                times[pairing] = median(reference.samples_us), median(own.samples_us)
+                if not pairing.original:
+                    slow_runs.add_pair(pairing.workload, reference.samples_us, own.samples_us)
+            test.add(times, self._evaluator.log.timer.tick_us, build)
+        return failure
+
+    def take_rounds(
+        self, pairings: Sequence[Pairing], test: SequentialTest | None = None
+    ) -> tuple[list[Round], Failure | None]:
+        """A pair of each. The `test` says how many more may be taken, and on which builds."""
+        evaluator, pairings = self._evaluator, test.together(pairings) if test else pairings
+        jobs = evaluator.problem.runs_for(len(pairings))
+        count = min(
+            max(evaluator.devices.device_count // jobs, 1), test.room_for(pairings) if test else 1
+        )
+        anew = bool(test and test.wants_new_build(pairings) and test.build >= self.build)
+        if not evaluator.time.has_time_for(evaluator.log.seconds_for(2 * jobs * count, 2 * anew)):
             raise OutOfTime
-        if anew:
+        if test and anew:
             self._use(test.build + 1)
-        failures, pairs, build = list[Failure](), dict[Pairing, tuple[float, float]](), None
-        for number, (pairing, runs) in enumerate(zip(wanted, self._pairs(wanted), strict=True), 1):
-            match [run.outcome for run in runs]:
-                case [Timing() as reference, Timing() as own]:
-                    pairs[pairing] = median(reference.samples_us), median(own.samples_us)
-                    build = self._build_of(runs[0], reference, own)
-                    if not pairing.original:
-                        slow_runs.add_pair(pairing.workload, reference.samples_us, own.samples_us)
-                case outcomes:
-                    failures += [outcome for outcome in outcomes if isinstance(outcome, Failure)]
-            if number % len(pairings) == 0:  # rounds count in the order begun
-                test.add(pairs, evaluator.log.timer.tick_us, build)
-                pairs = {}
-        return max(failures, key=lambda failure: failure.is_fault, default=None)
+        failures, rounds, taken = list[Failure](), list[Round](), self._pairs(pairings, count)
+        build = None
+        for _ in range(count):  # rounds count in the order begun
+            pairs = {}
+            for pairing, runs in zip(pairings, taken, strict=False):
+                match [run.outcome for run in runs]:
+                    case [Timing() as reference, Timing() as own]:
+                        pairs[pairing] = reference, own
+                        build = self._build_of(runs[0], reference, own)
+                    case outcomes:
+                        failures += [o for o in outcomes if isinstance(o, Failure)]
+            rounds.append(Round(pairs, build))
+        self.rounds += rounds if evaluator.problem.space.metrics else []
+        return rounds, max(failures, key=lambda failure: failure.is_fault, default=None)
 
     def take_runs(self, workloads: Sequence[int], slow_runs: SlowRuns) -> Failure | None:
         """Run the candidate alone. A table that has no more samples gives what it has."""
@@ -90,13 +114,15 @@ class PairRunner:
                 return run.fault
         return None
 
-    def _pairs(self, pairings: Sequence[Pairing]) -> Iterator[list[Measurement]]:
+    def _pairs(self, pairings: Sequence[Pairing], rounds: int) -> Iterator[list[Measurement]]:
         # By the coin, neither a drift nor the luck of going second can favour one side.
-        steps = [-1 if self._coin.random() < 0.5 else 1 for _ in pairings]
+        tosses = self._evaluator.problem.runs_for(len(pairings))
+        coins = [-1 if self._coin.random() < 0.5 else 1 for _ in range(rounds * tosses)]
+        steps = [coin for coin in coins for _ in range(len(pairings) // tosses)]
         own, *references = self.sides
         jobs = [
             [Request(side, workload) for side in (references[original], own)[::step]]
-            for (workload, original), step in zip(pairings, steps, strict=True)
+            for (workload, original), step in zip([*pairings] * rounds, steps, strict=True)
         ]
         return (runs[::step] for runs, step in zip(self._measure(jobs), steps, strict=True))
 
@@ -109,7 +135,7 @@ class PairRunner:
         return None if self._same_code else max(run.build, 1)
 
     def _use(self, build: int) -> None:
-        self._build, layout = build, self._first_layout + build if self._pads else 0
+        self.build, layout = build, self._first_layout + build if self._pads else 0
         self._evaluator.use_build(build if self._builds else 0, layout)
         self._evaluator.keep_builds([side.candidate for side in self.sides])
 
@@ -126,7 +152,7 @@ class PairRunner:
                 raise
             self._pads = False
             evaluator.devices.builders.clear()
-            self._use(self._build)
+            self._use(self.build)
             results = evaluator.measurements(jobs)
             _log.warning(
                 "%s: the current constants fail once their code is padded, so all builds have one "

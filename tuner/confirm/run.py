@@ -111,7 +111,14 @@ def confirm_again(evaluator: Evaluator, chosen: Planned, options: ConfirmOptions
     problem = evaluator.problem
     space, unsearched = problem.space, TimingCache(by_plan=False, by_printed_plan=False)
     weights, pairs = [workload.weight for workload in space.workloads], 2 * options.max_pairs
-    requirements = Requirements(weights, 0, space.max_slowdown, pairs, alpha=_AGAIN_ALPHA)
+    requirements = Requirements(
+        weights,
+        0,
+        space.max_slowdown,
+        pairs,
+        alpha=_AGAIN_ALPHA,
+        same_run=problem.backend.times_all,
+    )
     try:
         base, working = measure_baseline(evaluator, problem.all_workloads, warn=False)
         confirmer: Confirmer = ExactConfirmer(evaluator, base)
@@ -152,6 +159,7 @@ def _confirmer(evaluator: Evaluator, search: SearchResult, options: ConfirmOptio
         options.max_pairs,
         search.noise,
         options.attempt,
+        same_run=problem.backend.times_all,
     )
     works_on = {*search.original_works_on, *working}
     # Pairs that go on from an earlier run's must not repeat its layouts.
@@ -214,7 +222,7 @@ def _with_contributions(
     confirm_one = partial(_confirm_one, evaluator, confirmer, robustness)
     if not (result := confirm_one(planned)).passed:
         return result
-    result = simplified(evaluator.problem, confirmer, result, confirm_one)
+    result = simplified(evaluator, confirmer, result, confirm_one)
     values = result.finalist.values
     try:  # it may have failed while its constants were tested
         fault = evaluator.faults.get(chosen := tuple(values.values()))

@@ -165,7 +165,8 @@ class SequentialTest(PairedTimes):
         if inf in more.values():
             return None
         pairs = max(len(self._bets[pairing]) + ceil(count) for pairing, count in more.items())
-        return 2 * sum(map(ceil, more.values())), max(pairs, MIN_PAIRS)
+        counts = [*map(ceil, more.values())]
+        return 2 * (max if self.requirements.same_run else sum)(counts), max(pairs, MIN_PAIRS)
 
     def _open_guards(self) -> Iterator[tuple[Pairing, Hypothesis]]:
         for index in self._shares if self.requirements.max_slowdown < inf else ():

@@ -42,8 +42,11 @@ class Suspect(NamedTuple):
 class SlowRuns:
     """Collects a finalist's and its reference's runs, and finds what is too slow in them."""
 
-    def __init__(self, workloads: Iterable[int], max_slowdown: float) -> None:
-        self._limit = log1p(max_slowdown)
+    def __init__(
+        self, workloads: Iterable[int], max_slowdown: float, same_run: bool = False
+    ) -> None:
+        """With `same_run`, one run times all workloads, so they are no further evidence."""
+        self._limit, self._same_run = log1p(max_slowdown), same_run
         self._pairs: dict[int, list[tuple[Samples, Samples]]] = {n: [] for n in workloads}
         # For the reference and the finalist: each run's mean, and earlier times over their median.
         self._means = defaultdict[tuple[int, bool], list[float]](list)
@@ -67,6 +70,8 @@ class SlowRuns:
         """A workload for each more run of the finalist that a rare slow one would need to show."""
         tightest = sorted(self._pairs, key=self._room)
         wanted = float(np.interp(self._room(tightest[0]), *_RUNS_BY_ROOM))
+        if self._same_run:
+            return tightest * max(round(wanted) - len(self._excesses(tightest[0], True)), 0)
         count = round(wanted) - sum(len(self._excesses(n, True)) for n in tightest)
         return (tightest * count)[: max(count, 0)]
 
@@ -118,6 +123,7 @@ class SlowRuns:
 
     def _among_runs(self, workload: int, pooled: NDArray[np.float64]) -> Iterator[Suspect]:
         own, reference = (self._excesses(workload, is_own) for is_own in (True, False))
+        pooled = reference if self._same_run else pooled
         noise, _ = noise_of(np.log(self._means[workload, side]).tolist() for side in (True, False))
         slow = np.sort(own[own > max(_MIN_EXCESS, _EXCESS_NOISES * noise)])[::-1]
         room, runs = self._room(workload), len(own)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from tuner.confirm.robustness import RobustnessCheck
 from tuner.cost.model import time_us
 from tuner.measure.cache import TimingCache
+from tuner.measure.metrics import MetricGuard
 from tuner.measure.problem import Problem
 from tuner.records import Candidate, Planned, Trial, socs_of
 from tuner.score import (
@@ -75,8 +76,13 @@ def _times(
 ) -> list[float]:
     """A candidate's known times. One that failed may have done so only on another SoC."""
     if isinstance(planned := problem.plans.get(candidate), Planned):
-        return [time for time in cache.known(planned, workloads) if time]
-    if not problem.is_modelled or planned.kind not in ("refused", "unsafe"):
+        broken = MetricGuard(problem, cache).is_broken(planned, workloads)
+        return [] if broken else [time for time in cache.known(planned, workloads) if time]
+    if (
+        not problem.is_modelled
+        or problem.space.metrics
+        or planned.kind not in ("refused", "unsafe")
+    ):
         return []
     models = (problem.models[problem.space.workloads[index].soc] for index in workloads)
     pairs = zip(problem.plans.works(candidate, workloads), models, strict=True)

@@ -17,7 +17,7 @@ from tuner.score import MAX_FINALISTS, total_ratio
 from tuner.search.run import SearchResult
 from tuner.space.space import Space
 from tuner.values import values_text
-from tuner.verdict import Comparison, FailureGroup, Finalist, Verdict
+from tuner.verdict import Comparison, FailureGroup, Finalist, MetricChange, Verdict
 
 _MAX_DISAGREEMENT, _NOISES = 0.2, 4
 
@@ -35,7 +35,7 @@ def make_verdict(
     space, winner = problem.space, confirmation.winner
     finalists = tuple(result.finalist for result in confirmation.finalists)
     word, reason = _conclude(space, search, confirmation)
-    current, comparisons = space.named(space.current), _compare(space, confirmation)
+    current, comparisons = space.named(space.current), _compare(problem, search, confirmation)
     first = next(iter(confirmation.finalists), None)
     chosen = dict(winner.finalist.values if winner else current)
     models = problem.models.values() if problem.is_modelled else ()
@@ -75,6 +75,7 @@ def make_verdict(
         ),
         contributions=winner.contributions if winner else {},
         put_back=winner.put_back if winner else {},
+        guarded_metrics=space.metrics,
     )
 
 
@@ -103,17 +104,30 @@ def _conclude(
     if len(outcomes) > 1 and all(isinstance(outcome, Failure) for outcome in outcomes[1:]):
         return "kept", "every other candidate tried failed"
     if any(o.speedup > 1 if isinstance(o, Score) else isinstance(o, Pruned) for o in outcomes):
-        return "kept", f"no candidate tried scores better inside the guard: {guard_text(space)}"
+        return (
+            "kept",
+            f"no candidate tried scores better inside the guard: {guard_text(space, metrics=True)}",
+        )
     return "kept", "no candidate tried scores better"
 
 
-def _compare(space: Space, confirmation: ConfirmationResult) -> tuple[Comparison, ...]:
+def _compare(
+    problem: Problem, search: SearchResult, confirmation: ConfirmationResult
+) -> tuple[Comparison, ...]:
+    space, every = problem.space, problem.all_workloads
     if (winner := confirmation.winner) is None:
         plans = space.plan_fields(space.current)
-        same = zip(space.workloads, confirmation.current_times, plans, strict=True)
-        return tuple(Comparison(w, time, time, plan, (1.0, 1.0)) for w, time, plan in same if time)
+        known = (search.cache.metrics(problem.current, index) for index in every)
+        same = ({name: MetricChange(now, now) for name, now in m.items()} for m in known)
+        rows = zip(space.workloads, confirmation.current_times, plans, same, strict=True)
+        return tuple(
+            Comparison(workload, time, time, plan, (1.0, 1.0), metrics=metrics)
+            for workload, time, plan, metrics in rows
+            if time
+        )
     plans = space.plan_fields(tuple(winner.finalist.values.values()))
-    columns = winner.before, winner.after, plans, winner.intervals, winner.pairs
+    metrics = [winner.metrics.get(index, {}) for index in every]
+    columns = winner.before, winner.after, plans, winner.intervals, winner.pairs, metrics
     return tuple(map(Comparison, space.workloads, *columns))
 
 

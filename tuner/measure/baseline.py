@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from tuner.errors import InputError
 from tuner.measure.checks import CurrentFails, current_fails
 from tuner.measure.evaluator import Evaluator
+from tuner.measure.metrics import MetricGuard
 from tuner.records import Failure, Planned, Request
 from tuner.score import Baseline, baseline
 
@@ -29,7 +30,7 @@ def measure_baseline(
         also = " and those from before the first tuning" if retuned else ""
         raise InputError(
             f"{space.file}: the budget of measurements does not cover the current constants"
-            f"{also}; allow {len(workloads) * (1 + retuned)} or more"
+            f"{also}; allow {problem.runs_for(len(workloads)) * (1 + retuned)} or more"
         )
     if isinstance(outcome, Failure):
         if warn:
@@ -39,11 +40,17 @@ def measure_baseline(
                 space.name,
                 outcome,
             )
-        if isinstance(original, Planned) and outcome.kind != "build":
+        if (
+            isinstance(original, Planned)
+            and outcome.kind != "build"
+            and not problem.backend.times_all
+        ):
             _, *rest = (index for index in workloads if not cache.times(original, index))
             affordable = rest[: int(min(evaluator.remaining, len(rest)))]
             evaluator.measure([[Request(original, index)] for index in affordable])
 
+    if workloads == problem.searched_workloads:
+        MetricGuard(problem, cache).refuse_unreported(workloads)
     known = [cache.time(original, n) if isinstance(original, Planned) else None for n in workloads]
     before = [time or now for time, now in zip(known, current, strict=True)]
     weights = [space.workloads[index].weight for index in workloads]

@@ -42,17 +42,31 @@ class ResultChecker:
     ) -> None:
         self._current, self._expected = space.current, dict[int, str | None]()
         self._original, self._originals, self._wrong = original, dict[int, str](), wrong
+        self._workloads, self._metrics = space.workloads, dict[int, set[str]]()
         self._tolerance = space.command.tolerance if space.command else 0
         self._has_runtime_constants = any(not constant.rebuild for constant in space.constants)
 
     def checked(self, measurement: Measurement) -> Measurement:
-        timing = measurement.outcome
-        if not isinstance(timing, Timing):
-            return measurement
-        remembered = self._wrong and self._wrong.objection(measurement, timing)
-        if not (failure := self._failure(measurement, timing.check) or remembered):
-            return measurement
-        return replace(measurement, outcome=replace(failure, output=timing.output))
+        """One workload that is wrong fails the run that timed it."""
+        for index, part in (parts := measurement.by_workload()).items():
+            if not isinstance(timing := part.outcome, Timing):
+                break
+            remembered = self._wrong and self._wrong.objection(part, timing)
+            if failure := (
+                self._failure(part, timing.check) or remembered or self._lacking(index, timing)
+            ):
+                where = f"{self._workloads[index].label}: " if len(parts) > 1 else ""
+                failure = replace(failure, cause=where + failure.cause, output=timing.output)
+                return replace(measurement, outcome=failure)
+        return measurement
+
+    def _lacking(self, workload: int, timing: Timing) -> Failure | None:
+        """A run that leaves a metric out would escape its guard."""
+        usual = self._metrics.setdefault(workload, {*timing.metrics})
+        if odd := sorted(usual ^ {*timing.metrics}):
+            does = "does not report" if odd[0] in usual else "reports"
+            return Failure("bad_time", f"it {does} {odd[0]}, unlike the first run")
+        return None
 
     def _failure(self, measurement: Measurement, check: str | None) -> Failure | None:
         candidate, workload = measurement.candidate, measurement.workload

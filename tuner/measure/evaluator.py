@@ -1,6 +1,7 @@
 """Take one stage's measurements: each plan once unless asked again, and within a budget."""
 
 import math
+from collections import Counter
 from collections.abc import Collection, Sequence
 from concurrent.futures import Future
 from dataclasses import replace
@@ -22,10 +23,13 @@ from tuner.records import (
     Request,
     Stage,
     Times,
+    Timing,
 )
 
 Outcomes = list[float | Failure]
 """A job's times, up to its first failure."""
+
+_Run = dict[int, Measurement]  # by workload
 
 
 class Evaluator:
@@ -47,7 +51,10 @@ class Evaluator:
         self._config, space = StageConfig(stage, deadline=time.end), problem.space
         # A Python port can drift from the C++ that is built, so its plans confirm nothing.
         by_plan = space.use_cache and (stage == "search" or space.tree is None)
-        self.cache = TimingCache(by_plan, by_printed_plan=space.use_cache)
+        self.cache = TimingCache(by_plan, space.use_cache, problem.plans.metrics)
+        self._seen = {
+            *(problem.searched_workloads if stage == "search" else problem.all_workloads)
+        }
         self.faults: dict[Candidate, Failure] = {}  # each one's first
         self.devices.builders.clear()
 
@@ -59,7 +66,7 @@ class Evaluator:
     def times(self, planned: Planned, workloads: Sequence[int]) -> Times | Failure | None:
         """Typical times, from the cache where it has them. None if the budget is too small."""
         missing = [Request(planned, n) for n in workloads if not self.cache.times(planned, n)]
-        if len(missing) > self.remaining:
+        if self.problem.runs_for(len(missing)) > self.remaining:
             return None
         if missing and (failure := self._first_failure(missing)):
             return failure
@@ -67,32 +74,39 @@ class Evaluator:
 
     def measure(self, jobs: Sequence[Sequence[Request]], cached: bool = True) -> list[Outcomes]:
         """Each job runs in order on one device. Without `cached`, its times are not kept."""
-        return [outcomes for outcomes, _ in self._measure(jobs, cached)]
+        return [[*map(_time_of, runs)] for runs in self.measurements(jobs, cached)]
 
-    def measurements(self, jobs: Sequence[Sequence[Request]]) -> list[list[Measurement]]:
+    def measurements(
+        self, jobs: Sequence[Sequence[Request]], cached: bool = True
+    ) -> list[list[Measurement]]:
         """As `measure`, but with all that each run gave."""
-        return [
-            [
-                replace(taken, outcome=outcome) if isinstance(outcome, Failure) else taken
-                for outcome, taken in zip(outcomes, _asked_for(result), strict=False)
-            ]
-            for outcomes, result in self._measure(jobs, cached=True)
-        ]
+        groups, taken = self._sharing_runs(jobs), dict[int, list[Measurement]]()
+        futures = (self.log.submit(self._job(jobs[n]), self._config) for n, *_ in groups)
+        # One slot starts a job only when the last result has been read.
+        for group, future in zip(
+            groups, futures if self.devices.slots == 1 else [*futures], strict=True
+        ):
+            runs = self._accepted(jobs[group[0]], future.result(), cached)
+            for n in group:
+                taken[n] = [_on(run, r.workload) for run, r in zip(runs, jobs[n], strict=False)]
+        if any(_was_cut(_time_of(runs[-1])) for runs in taken.values()):
+            raise OutOfTime
+        return [taken[n] for n in range(len(jobs))]
 
     def submit(self, request: Request, deadline: float, max_controls: float) -> Future[JobResult]:
         """Start a measurement without waiting. Pass the future's result to `collect`."""
         config = self._config._replace(deadline=deadline, max_controls=max_controls)
-        return self.log.submit(_plain([request]), config)
+        return self.log.submit(self._job([request]), config)
 
     def collect(self, request: Request, result: JobResult) -> float | Failure:
-        [outcome] = self._outcomes([request], result, cached=True)
-        if _was_cut(outcome):
+        [run] = self._accepted([request], result, cached=True)
+        if _was_cut(outcome := _time_of(_on(run, request.workload))):
             raise OutOfTime
         return outcome
 
     def was_logged(self, request: Request) -> bool:
         """Whether the run that is being resumed has this measurement."""
-        return self.log.earlier.has(self._config.stage, _plain([request]))
+        return self.log.earlier.has(self._config.stage, self._job([request]))
 
     @property
     def runtime_constants(self) -> tuple[str, ...]:
@@ -121,20 +135,23 @@ class Evaluator:
     def needs_no_rebuild(self, planned: Planned) -> bool:
         return not self.devices.builders.was_evicted(planned.candidate, self._config)
 
-    def _measure(
-        self, jobs: Sequence[Sequence[Request]], cached: bool
-    ) -> list[tuple[Outcomes, JobResult]]:
-        futures = (self.log.submit(_plain(job), self._config) for job in jobs)
-        # One slot starts a job only when the last result has been read.
-        results = zip(jobs, futures if self.devices.slots == 1 else [*futures], strict=True)
-        every = [(self._outcomes(job, f.result(), cached), f.result()) for job, f in results]
-        if any(_was_cut(outcomes[-1]) for outcomes, _ in every):
-            raise OutOfTime
-        return every
+    def _sharing_runs(self, jobs: Sequence[Sequence[Request]]) -> list[list[int]]:
+        """Where one run times all workloads, jobs that differ only in theirs are done as one."""
+        if not self.problem.backend.times_all:
+            return [[number] for number in range(len(jobs))]
+        groups: dict[tuple[Job, int], list[int]] = {}
+        repeats = Counter[tuple[Job, int]]()
+        for number, job in enumerate(jobs):
+            repeats[key := (self._job(job), job[0].workload)] += 1
+            groups.setdefault((key[0], repeats[key]), []).append(number)
+        return [*groups.values()]
+
+    def _job(self, job: Sequence[Request]) -> Job:
+        return tuple((planned.candidate, self.problem.run_on(index)) for planned, index in job)
 
     def _first_failure(self, requests: Sequence[Request]) -> Failure | None:
         """On a device each request is a job of its own, so that a kill loses only one."""
-        if self.devices.device_count > 1:
+        if self.devices.device_count > 1 or self.problem.backend.times_all:
             outcomes = iter(self.measure([[request] for request in requests]))
         elif self.problem.backend.devices() or self.was_logged(requests[0]):
             outcomes = (self.measure([[request]])[0] for request in requests)
@@ -142,31 +159,38 @@ class Evaluator:
             outcomes = iter(self.measure([requests]))
         return next((last for *_, last in outcomes if isinstance(last, Failure)), None)
 
-    def _outcomes(self, job: Sequence[Request], result: JobResult, cached: bool) -> Outcomes:
+    def _accepted(self, job: Sequence[Request], result: JobResult, cached: bool) -> list[_Run]:
+        """Count a job's result, and take in what each of its runs gave."""
         self.count += sum(measurement.was_taken for measurement in result)
-        pairs = zip(job, _asked_for(result), strict=False)
-        return [self._outcome(request, measurement, cached) for request, measurement in pairs]
+        runs = []
+        for (planned, _), measurement in zip(job, _asked_for(result), strict=False):
+            if isinstance(outcome := measurement.outcome, Failure):
+                measurement = replace(measurement, outcome=self._noted(measurement, outcome))
+            else:
+                self.log.note(measurement, outcome)
+            runs.append(run := measurement.by_workload())
+            for index, part in run.items():
+                if index in self._seen and isinstance(part.outcome, Timing):
+                    self._add(Request(planned, index), part.outcome, part.scale, cached)
+        return runs
 
-    def _outcome(
-        self, request: Request, measurement: Measurement, cached: bool
-    ) -> float | Failure:
-        space, outcome = self.problem.space, measurement.outcome
-        if isinstance(outcome, Failure):
-            if outcome.kind != "build":
-                label = space.workloads[measurement.workload].label
-                outcome = replace(outcome, cause=f"{label}: {outcome.cause}")
-            if measurement.candidate == space.current and outcome.is_fault:
-                raise current_fails(space, outcome)
-            if outcome.is_fault:
-                self.faults.setdefault(measurement.candidate, outcome)
-            return outcome
-        self.log.note(measurement, outcome)
+    def _noted(self, measurement: Measurement, failure: Failure) -> Failure:
+        space = self.problem.space
+        if failure.kind != "build" and not self.problem.backend.times_all:
+            label = space.workloads[measurement.workload].label
+            failure = replace(failure, cause=f"{label}: {failure.cause}")
+        if measurement.candidate == space.current and failure.is_fault:
+            raise current_fails(space, failure)
+        if failure.is_fault:
+            self.faults.setdefault(measurement.candidate, failure)
+        return failure
+
+    def _add(self, request: Request, timing: Timing, scale: float, cached: bool) -> None:
         if not self.problem.backend.exact:
-            self.log.timer.see(request.workload, self.cache.key(*request), outcome.samples_us)
-        time = median(outcome.samples_us) * measurement.scale
+            self.log.timer.see(request.workload, self.cache.key(*request), timing.samples_us)
+        self.cache.add_metrics(request, timing.metrics)
         if cached:
-            self.cache.add(request, time, self.count, outcome.plan)
-        return time
+            self.cache.add(request, median(timing.samples_us) * scale, self.count, timing.plan)
 
     def _with_log(self, failure: Failure | None, candidate: Candidate) -> Failure | None:
         if failure and _was_cut(failure):
@@ -190,5 +214,13 @@ def _was_cut(outcome: float | Failure) -> bool:
     return isinstance(outcome, Failure) and outcome.kind == "cut"
 
 
-def _plain(job: Sequence[Request]) -> Job:
-    return tuple((planned.candidate, index) for planned, index in job)
+def _on(run: _Run, workload: int) -> Measurement:
+    """A run that failed did so for all of its workloads."""
+    return run.get(workload) or next(iter(run.values()))
+
+
+def _time_of(measurement: Measurement) -> float | Failure:
+    outcome = measurement.outcome
+    return (
+        outcome if isinstance(outcome, Failure) else median(outcome.samples_us) * measurement.scale
+    )

@@ -43,6 +43,7 @@ class MeasurementLog:
         self.device_seconds = 0.0  # of all that this process measured
         self._space, self._writer, self._wrong = problem.space, writer, problem.wrong
         self._checker = ResultChecker(problem.space, problem.original, problem.wrong)
+        self._others = len(problem.space.workloads) - 1 if problem.backend.times_all else 0
         self._lock = Lock()
         self._write_error: Exception | None = None
         self._seconds, self._timed = 0.0, 0
@@ -52,7 +53,7 @@ class MeasurementLog:
     def submit(self, job: Job, config: StageConfig) -> Future[JobResult]:
         """The result is logged before the future has it, whatever the caller is doing then."""
         future: Future[JobResult] = Future()
-        if result := self.earlier.take(config.stage, job):
+        if (result := self.earlier.take(config.stage, job)) and all(map(self._is_whole, result)):
             if config.stage == "search":
                 self.devices.baselines.add(result, self._space.current)
             with self._lock:
@@ -79,6 +80,11 @@ class MeasurementLog:
         pace, devices = self._seconds / max(self._timed, 1), self.devices
         rounds = math.ceil(runs / devices.device_count)
         return rounds * pace + builds * devices.builders.slowest_seconds
+
+    def _is_whole(self, logged: Measurement) -> bool:
+        """The space may have gained a workload since one run timed them all."""
+        timing = logged.outcome
+        return isinstance(timing, Failure) or len(timing.others) == self._others
 
     def _record(
         self, future: Future[JobResult], config: StageConfig, done: Future[JobResult]

@@ -51,6 +51,17 @@ class Problem:
     def all_workloads(self) -> range:
         return range(len(self.space.workloads))
 
+    def runs_for(self, workloads: int) -> int:
+        """The measurements that time a candidate once on each of so many workloads."""
+        return min(workloads, 1) if self.backend.times_all else workloads
+
+    def run_on(self, workload: int) -> int:
+        """The workload to ask for. Where one run times all, it is always the same.
+
+        So controls and time limits, which go by workload, see all runs as alike.
+        """
+        return self.searched_workloads[0] if self.backend.times_all else workload
+
     @property
     def size(self) -> int | None:
         """The trials of a whole search, if they can be counted. Current may add one."""

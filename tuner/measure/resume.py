@@ -2,6 +2,7 @@
 
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from tuner.records import Candidate, Job, JobResult, Measurement, Stage, Timing
@@ -66,9 +67,7 @@ class ResumeCache:
 
 
 def resume_cache(space: Space, lines: Sequence[LogLine]) -> ResumeCache:
-    results = [
-        (some[0].stage, [_measurement(space, e) for e in some]) for some in _complete_groups(lines)
-    ]
+    results = [(some[0].stage, _result(space, some)) for some in _complete_groups(lines)]
     cache = ResumeCache(entry for entry in results if _is_reusable(entry[1], space.current))
     cache.history = [result for _, result in results]
     return cache
@@ -83,8 +82,21 @@ def _complete_groups(lines: Sequence[LogLine]) -> Iterator[Sequence[LogLine]]:
             yield group
 
 
-def _measurement(space: Space, line: LogLine) -> Measurement:
-    outcome = line.failure or Timing(line.samples_us, line.check, line.plan, code=line.code)
+def _result(space: Space, lines: Sequence[LogLine]) -> JobResult:
+    """The lines of a run that timed all workloads are one measurement."""
+    starts = [number for number, line in enumerate(lines) if not (number and line.same_run)]
+    return [_measurement(space, *lines[a:b]) for a, b in pairwise([*starts, len(lines)])]
+
+
+def _timing(line: LogLine, others: Sequence[LogLine] = ()) -> Timing:
+    timed = {other.workload: _timing(other) for other in others}
+    return Timing(
+        line.samples_us, line.check, line.plan, code=line.code, metrics=line.metrics, others=timed
+    )
+
+
+def _measurement(space: Space, line: LogLine, *others: LogLine) -> Measurement:
+    outcome = line.failure or _timing(line, others)
     candidate = tuple(line.candidate[key] for key in space.keys)
     return Measurement(
         candidate,

@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, Concatenate, NamedTuple, ParamSpec, Protocol, TypeVar
 
 from tuner.backends.protocol import Backend, BuildRequest
@@ -120,7 +121,8 @@ def by_machine(devices: Iterable[Device]) -> list[list[Device]]:
 def _validated(outcome: Timing | Failure) -> Timing | Failure:
     if isinstance(outcome, Failure):
         return outcome
-    causes = map(_impossible, outcome.samples_us) if outcome.samples_us else ["there is no sample"]
+    every = [timing.samples_us for timing in (outcome, *outcome.others.values())]
+    causes = map(_impossible, chain(*every)) if all(every) else ["there is no sample"]
     cause = next(filter(None, causes), None)
     return Failure("bad_time", cause, output=outcome.output) if cause else outcome
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtr
 
+from tuner.measure.metrics import MetricGuard
 from tuner.noise import noise_of
 from tuner.records import Planned
 from tuner.score import Baseline
@@ -19,6 +20,7 @@ from tuner.search.gaussian_process import (
     Observed,
     expected_improvement,
 )
+from tuner.search.metrics import MetricModel
 
 _GROWTH_BETWEEN_UPDATES = 1.005  # in a long search, one more time changes little elsewhere
 _REPEATS_PER_SKIPPED_UPDATE = 1000  # and one more repeat says little of the noise
@@ -39,6 +41,7 @@ class Prediction(NamedTuple):
     means: Floats
     variances: Floats
     counts: Indices  # of measurements
+    metric_chances: Floats  # of its metrics being inside their guards
 
 
 class Assessment(NamedTuple):
@@ -53,7 +56,8 @@ class Assessment(NamedTuple):
 class SurrogateModel:
     """Predicts each candidate's time on each workload from the measurements so far."""
 
-    def __init__(self, cells: FeatureTable) -> None:
+    def __init__(self, cells: FeatureTable, guard: MetricGuard) -> None:
+        self.guard, self._metrics = guard, MetricModel(cells, guard)
         self.cells, self._cache = cells, cells.cache
         self._positions = {index: position for position, index in enumerate(cells.workloads)}
         self._process = GaussianProcess(self.cells.columns)
@@ -83,7 +87,7 @@ class SurrogateModel:
                 variance * UNIT**2,
             )
         back = back.reshape(table.shape)
-        return Prediction(means[back], variances[back], counts[back])
+        return Prediction(means[back], variances[back], counts[back], self._metrics.chances(batch))
 
     def _owned(self, cells: Indices) -> Indices:
         if not self._owners:
@@ -212,4 +216,5 @@ class Acquisition:
 
     def _chances(self, prediction: Prediction, exploration: float) -> Floats:
         deviations = exploration * np.sqrt(prediction.variances) + _TINY
-        return np.asarray(ndtr((self._limits - prediction.means) / deviations))
+        of_times = ndtr((self._limits - prediction.means) / deviations)
+        return np.asarray(of_times * prediction.metric_chances)

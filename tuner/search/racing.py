@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from tuner.errors import OutOfTime
 from tuner.measure.evaluator import Evaluator
+from tuner.measure.metrics import MetricGuard
 from tuner.records import Candidate, Failure, JobResult, Planned, Request, Trial
 from tuner.score import Baseline
 from tuner.search.features import FeatureTable
@@ -38,7 +39,9 @@ class Racing:
         problem, space = evaluator.problem, evaluator.problem.space
         self._evaluator, self._problem, self._options = evaluator, problem, options
         self._noisy = not problem.backend.exact
-        self._model = SurrogateModel(FeatureTable(problem, evaluator.cache))
+        self._model = SurrogateModel(
+            FeatureTable(problem, evaluator.cache), MetricGuard(problem, evaluator.cache)
+        )
         acquisition = Acquisition(self._model, base)
         self._table = TrialTable(acquisition, base, problem.plans)
         by_score = len(problem.searched_workloads) == 1 and space.op is None
@@ -112,10 +115,11 @@ class Racing:
         workloads, current = self._problem.searched_workloads, self._problem.current
         count = int(min(_NOISE_PROBES, self._evaluator.remaining // 4))
         spread = (workloads[n * len(workloads) // count] for n in range(count))
-        self._evaluator.measure([[Request(current, index)] for index in spread])
+        self._evaluator.measure([[Request(current, self._problem.run_on(n))] for n in spread])
 
     def _confirmation_seconds(self) -> float:
-        pairs = len(self._problem.space.workloads) * _PAIRS_PER_WORKLOAD if self._noisy else 0
+        runs = self._problem.runs_for(len(self._problem.space.workloads))
+        pairs = runs * _PAIRS_PER_WORKLOAD if self._noisy else 0
         return self._evaluator.log.seconds_for(2 * pairs, _CONFIRMATION_BUILDS)
 
     @property
@@ -187,7 +191,9 @@ class Racing:
         patient = self._evaluator.remaining < inf
         self._reopen(request for request in stale if self._stale[request] or not patient)
         for request, seconds in self._timed_out.items():
-            if self._evaluator.devices.timeouts.was_too_short(request.workload, seconds):
+            if self._evaluator.devices.timeouts.was_too_short(
+                self._problem.run_on(request.workload), seconds
+            ):
                 self._timed_out[request] = inf
                 self._race.reopen(request)
 
@@ -197,8 +203,8 @@ class Racing:
         for taken, promising in self._evaluator.devices.baselines.take_stale():
             if isinstance(planned := self._problem.plans.get(taken.candidate), Planned):
                 request = Request(planned, taken.workload)
-                if (key := cache.key(*request)) == cache.owner(*request):
-                    cache.stale.add(key)
+                if cache.key(*request) == cache.owner(*request):
+                    cache.stale.update(cache.key(planned, n) for n in taken.by_workload())
                     self._stale[request] = promising
                     self._reopened.discard(request)
                     requests.append(request)

@@ -6,6 +6,7 @@ from math import log
 from typing import Literal, Protocol
 
 from tuner.measure.evaluator import Evaluator
+from tuner.measure.metrics import MetricGuard
 from tuner.measure.problem import Problem
 from tuner.records import Candidate, Failure, Planned, Plans, Trial
 from tuner.score import Baseline, better_than_current, score
@@ -80,6 +81,7 @@ class FullEvaluation:
         self._study = new_study(
             self._problem, options, RankSurrogate(self._problem.space.constants)
         )
+        self._guard = MetricGuard(self._problem, evaluator.cache)
         self._max_trials, self._trials = options.max_trials, list[Trial]()
 
     @property
@@ -119,4 +121,9 @@ class FullEvaluation:
             return Trial(candidate, planned)
         if (times := self._evaluator.times(planned, self._problem.searched_workloads)) is None:
             return None
-        return Trial(candidate, times if isinstance(times, Failure) else score(self._base, times))
+        if isinstance(times, Failure):
+            return Trial(candidate, times)
+        scored = score(self._base, times)
+        return Trial(
+            candidate, self._guard.applied(scored, planned, self._problem.searched_workloads)
+        )

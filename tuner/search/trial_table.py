@@ -106,6 +106,7 @@ class TrialTable:
         """A candidate's outcome, from measured times alone."""
         planned = self.trials[candidate]
         cache, workloads = self._cells.cache, self._cells.workloads
+        guard = self._acquisition.model.guard
         if isinstance(planned, Failure):
             return Trial(candidate, planned)
         base = rebased(self._base, [cache.time(self._cells.current, n) or 0 for n in workloads])
@@ -113,11 +114,14 @@ class TrialTable:
             position: t for position, n in enumerate(workloads) if (t := cache.time(planned, n))
         }
         if len(times) == len(workloads):
-            return Trial(candidate, score(base, list(times.values())))
+            return Trial(
+                candidate, guard.applied(score(base, [*times.values()]), planned, workloads)
+            )
         worst = max(
             (time / base.times[position] for position, time in times.items()), default=None
         )
         outside = any(time > base.limits[position] for position, time in times.items())
+        outside = outside or guard.is_broken(planned, workloads)
         return Trial(candidate, Pruned(len(times), worst, outside))
 
     def ranking(self) -> list[Ranked]:

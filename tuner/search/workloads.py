@@ -56,6 +56,8 @@ class WorkloadSelector:
         if not any(lacking):
             return None
         assessment = self._acquisition.assess([planned])
+        if not assessment.prediction.metric_chances.all():
+            return None
         if broken := _broken(assessment):
             # One noisy time could be an outlier, of this candidate or of the current one.
             return self._again(requests[broken[0]]) if self.noisy and len(broken) == 1 else None
@@ -100,7 +102,7 @@ class WorkloadSelector:
     def _best_of(
         self, requests: list[Request], assessment: Assessment, information: Floats
     ) -> Request:
-        means, variances, counts = (values[0] for values in assessment.prediction)
+        means, variances, counts, _ = (values[0] for values in assessment.prediction)
         by_workloads = max(len(requests) - _FEW_WORKLOADS, 0) // _WORKLOADS_FOR_EACH_MORE
         more = min(by_workloads, int(np.count_nonzero(counts)) // _TIMES_FOR_EACH_MORE)
         best, *rest = np.argsort(-information, kind="stable")[: 1 + more].tolist()

@@ -1,21 +1,27 @@
 """The plans of a space's candidates, and their work. Each is asked of the op once."""
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
-from tuner.records import Candidate, Failure, Planned, Plans, Work
+from tuner.records import Candidate, Failure, Fields, Planned, Plans, Work
 from tuner.space.space import Space
+from tuner.values import is_number
+
+
+class _Details(NamedTuple):
+    work: Work | None = None
+    metrics: Mapping[str, float] = {}
 
 
 class PlanCache:
-    """Remembers each candidate's plans, and each plan's work."""
+    """Remembers each candidate's plans, and each plan's work and metrics."""
 
     def __init__(self, space: Space, refusal: Callable[[Planned], Failure | None]) -> None:
         """`refusal` may rule out a candidate whose plans are safe."""
         self._space, self._refusal = space, refusal
         self._planned: dict[Candidate, Planned | Failure] = {}
         self._distinct: dict[tuple[Any, ...], tuple[Any, ...]] = {}  # most plans repeat
-        self._works: dict[Hashable, Work | None] = {}
+        self._details: dict[Hashable, _Details] = {}
 
     @property
     def so_far(self) -> Mapping[Candidate, Planned | Failure]:
@@ -35,17 +41,35 @@ class PlanCache:
 
     def works(self, candidate: Candidate, workloads: Sequence[int]) -> list[Work | None]:
         """The work on each workload, or None where the candidate has no safe plan there."""
+        return [details.work for details in self._details_of(candidate, workloads)]
+
+    def metrics(self, candidate: Candidate, workload: int) -> Mapping[str, float]:
+        """Those of the space's metrics that are fields of the op's plan."""
+        if not (self._space.op and self._space.metrics):
+            return {}
+        return self._details_of(candidate, [workload])[0].metrics
+
+    def _details_of(self, candidate: Candidate, workloads: Sequence[int]) -> list[_Details]:
         planned = self.get(candidate)
         plans = planned.plans if isinstance(planned, Planned) and self._space.use_cache else None
         keys = {
             index: (index, plans[index]) if plans else (candidate, index) for index in workloads
         }
-        if missing := [index for index, key in keys.items() if key not in self._works]:
+        if missing := [index for index, key in keys.items() if key not in self._details]:
             tilings = self._space.tilings(candidate, missing, work=True)
             for index, tiling in zip(missing, tilings, strict=True):
-                work = None if isinstance(tiling, Failure) or tiling.unsafe else tiling.work
-                self._works[keys[index]] = work
-        return [self._works[keys[index]] for index in workloads]
+                self._details[keys[index]] = (
+                    _Details()
+                    if isinstance(tiling, Failure) or tiling.unsafe
+                    else _Details(tiling.work, self._metrics_in(tiling.fields))
+                )
+        return [self._details[keys[index]] for index in workloads]
+
+    def _metrics_in(self, fields: Fields) -> dict[str, float]:
+        """A name may leave out its unit, as in `workspace`."""
+        names = (metric.name for metric in self._space.metrics)
+        found = {name: fields.get(name, fields.get(f"{name}_bytes")) for name in names}
+        return {name: value for name, value in found.items() if is_number(value)}
 
     def _add(self, candidate: Candidate, plans: Plans | Failure | None) -> None:
         if isinstance(plans, Failure):

@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 from pydantic import BaseModel, Field, ValidationError
 
@@ -33,6 +33,7 @@ class LogLine(BaseModel):
     samples_us: tuple[float, ...] = ()
     check: str | None = None
     plan: str | None = None
+    metrics: dict[str, Annotated[float, Field(allow_inf_nan=False)]] = {}
     failure: Failure | None = None
     seconds: float = 0
     scale: float = 1
@@ -41,6 +42,7 @@ class LogLine(BaseModel):
     layout: int = 0
     code: str | None = None
     part: tuple[int, int] = (1, 1)  # its number, and how many were taken together
+    same_run: bool = False  # as the line before, where one run timed all workloads
     copied_from: str | None = None  # the run that took it
     suspects: tuple[dict[str, Value], ...] = ()
 
@@ -61,9 +63,10 @@ class RunLog:
 
     def add(self, stage: Stage, measurements: Sequence[Measurement]) -> None:
         """Log one job's measurements. On a device, a resumed run reuses all or none."""
-        count, lines = len(measurements), []
+        parts = [(run, part) for run in measurements for part in run.by_workload().values()]
+        count, lines = len(parts), []
         together = count > 1 and measurements[-1].device is not None
-        for number, measurement in enumerate(measurements, start=1):
+        for number, (run, measurement) in enumerate(parts, start=1):
             outcome = measurement.outcome
             fields: dict[str, Any] = {
                 "stage": stage,
@@ -78,6 +81,7 @@ class RunLog:
                 "build": measurement.build,
                 "layout": measurement.layout,
                 "part": (number, count) if together else (1, 1),
+                "same_run": measurement.workload != run.workload,
             }
             if isinstance(outcome, Failure):
                 fields["failure"] = outcome
@@ -86,6 +90,7 @@ class RunLog:
                     samples_us=outcome.samples_us,
                     check=outcome.check,
                     plan=outcome.plan,
+                    metrics=outcome.metrics,
                     code=outcome.code,
                 )
             lines.append(LogLine(**fields).text())
