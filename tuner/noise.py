@@ -49,6 +49,11 @@ class TimerResolution:
         # divisor by which two samples of one subject were seen to differ.
         self._steps: dict[int | None, int] = defaultdict(int)
         self._shown: dict[int | None, int] = defaultdict(int)
+        self._stated: dict[int, float] = {}
+
+    def state(self, workload: int, tick_us: float) -> None:
+        """Take a tick that a reader knows from the digits printed, as of a rate."""
+        self._stated[workload] = min(tick_us, self._stated.get(workload, tick_us))
 
     def see(self, workload: int, subject: Hashable, samples_us: Iterable[float]) -> None:
         for sample in samples_us:
@@ -66,4 +71,4 @@ class TimerResolution:
         """
         last_digit = max(10**n for n in range(7) if self._steps[None] % 10**n == 0)
         shown = (self._shown[s] for s in (workload, None) if self._shown[s] == self._steps[s])
-        return float(max([last_digit, *shown]) / _UNITS_PER_US)
+        return max(max([last_digit, *shown]) / _UNITS_PER_US, self._stated.get(workload, 0))

@@ -181,6 +181,7 @@ class Timing:
     code: str | None = None  # of a clean build: two with the same digest run the same code
     fixed_layout: bool = False  # of a clean build: it has machine code that padding did not move
     metrics: Mapping[str, float] = field(default_factory=dict)  # finite, by name
+    tick_us: float = 0  # what its last printed digit is worth, where the samples do not show it
     # Where one run times all workloads: its timing of each of the others, by index.
     others: Mapping[int, "Timing"] = field(default_factory=dict)
 
@@ -249,17 +250,14 @@ class Measurement:
         """One for each workload that its run timed. The first, its own, has all the seconds."""
         if not (isinstance(timing := self.outcome, Timing) and timing.others):
             return {self.workload: self}
-        run = replace(timing, others={})
-        return {self.workload: replace(self, outcome=run)} | {
-            index: replace(
-                self,
-                workload=index,
-                seconds=0,
-                outcome=replace(
-                    run, samples_us=t.samples_us, check=t.check, plan=t.plan, metrics=t.metrics
-                ),
-            )
-            for index, t in timing.others.items()
+        whole: dict[str, Any] = {
+            "code": timing.code,
+            "fixed_layout": timing.fixed_layout,
+            "output": timing.output,
+        }
+        return {self.workload: replace(self, outcome=replace(timing, others={}))} | {
+            index: replace(self, workload=index, seconds=0, outcome=replace(other, **whole))
+            for index, other in timing.others.items()
         }
 
 

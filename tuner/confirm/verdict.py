@@ -104,10 +104,8 @@ def _conclude(
     if len(outcomes) > 1 and all(isinstance(outcome, Failure) for outcome in outcomes[1:]):
         return "kept", "every other candidate tried failed"
     if any(o.speedup > 1 if isinstance(o, Score) else isinstance(o, Pruned) for o in outcomes):
-        return (
-            "kept",
-            f"no candidate tried scores better inside the guard: {guard_text(space, metrics=True)}",
-        )
+        guard = guard_text(space, metrics=True)
+        return "kept", f"no candidate tried scores better inside the guard: {guard}"
     return "kept", "no candidate tried scores better"
 
 

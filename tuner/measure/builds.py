@@ -107,7 +107,7 @@ class Builders:
     """The build caches of all machines."""
 
     def __init__(self, backend: Backend[Any], machines: Sequence[Machine], pool: DevicePool):
-        self._space, self._pool = backend.space, pool
+        self._space, self._pool, self._run_constants = backend.space, pool, backend.run_constants
         spare = {m: min(backend.spare_builds, len(m.devices)) for m in machines}
         self._caches = {m: BuildCache(m.builder, spare[m] or len(m.devices)) for m in machines}
         self.spare = sum(spare.values())  # how many builds may go on while every device is busy
@@ -126,7 +126,8 @@ class Builders:
     def key(self, candidate: Candidate, config: StageConfig) -> Hashable:
         """Candidates with one key share a build."""
         values = zip(self._space.keys, candidate, strict=True)
-        built = tuple(None if key in config.runtime_constants else value for key, value in values)
+        unbuilt = *config.runtime_constants, *self._run_constants
+        built = tuple(None if key in unbuilt else value for key, value in values)
         return built, config.build, config.probe
 
     def keep(self, candidates: Collection[Candidate], config: StageConfig) -> None:

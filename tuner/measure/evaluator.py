@@ -188,6 +188,9 @@ class Evaluator:
     def _add(self, request: Request, timing: Timing, scale: float, cached: bool) -> None:
         if not self.problem.backend.exact:
             self.log.timer.see(request.workload, self.cache.key(*request), timing.samples_us)
+        # A rate's tick grows with the time, so a slow candidate's would be far too coarse.
+        if timing.tick_us and request.planned.candidate == self.problem.space.current:
+            self.log.timer.state(request.workload, timing.tick_us)
         self.cache.add_metrics(request, timing.metrics)
         if cached:
             self.cache.add(request, median(timing.samples_us) * scale, self.count, timing.plan)

@@ -91,7 +91,13 @@ def _result(space: Space, lines: Sequence[LogLine]) -> JobResult:
 def _timing(line: LogLine, others: Sequence[LogLine] = ()) -> Timing:
     timed = {other.workload: _timing(other) for other in others}
     return Timing(
-        line.samples_us, line.check, line.plan, code=line.code, metrics=line.metrics, others=timed
+        line.samples_us,
+        line.check,
+        line.plan,
+        code=line.code,
+        metrics=line.metrics,
+        tick_us=line.tick_us,
+        others=timed,
     )
 
 

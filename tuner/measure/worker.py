@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any, Concatenate, NamedTuple, ParamSpec, Protocol, TypeVar
@@ -61,6 +61,9 @@ class Worker:
 
     def test(self, build: Build, request: BuildRequest) -> Failure | None:
         return self._backend.test(build.product, request, self._device)
+
+    def cases(self, build: Build, request: BuildRequest) -> Mapping[str, str | None] | Failure:
+        return self._backend.cases(build.product, request, self._device)
 
     def discard(self, build: Build) -> None:
         self._backend.discard(build.product)

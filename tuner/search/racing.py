@@ -47,9 +47,8 @@ class Racing:
         by_score = len(problem.searched_workloads) == 1 and space.op is None
         surrogate = RankSurrogate(space.constants) if by_score else self._table
         self._study = new_study(problem, options, surrogate)
-        one_build = all(
-            c.key in evaluator.runtime_constants or len(c.values) == 1 for c in space.constants
-        )
+        unbuilt = *evaluator.runtime_constants, *problem.backend.run_constants
+        one_build = all(c.key in unbuilt or len(c.values) == 1 for c in space.constants)
         rebuilds = space.tree and space.command and space.command.build and not one_build
         self._race = Race(
             self._study,

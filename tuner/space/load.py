@@ -67,7 +67,8 @@ def load_space(file: Path, socs: Sequence[str] = (), op_seconds: float = LOAD_SE
         op=op,
         backend=table.backend or _default_backend(table),
         replay=table.replay,
-        use_cache=table.memo,
+        # An op's plans know nothing of a constant that only a command takes.
+        use_cache=table.memo and not (op and any(c.site is None for c in constants)),
         constants=constants,
         constraints=tuple(checked),
         workloads=workloads,

@@ -33,6 +33,7 @@ class LogLine(BaseModel):
     samples_us: tuple[float, ...] = ()
     check: str | None = None
     plan: str | None = None
+    tick_us: float = Field(default=0, ge=0, allow_inf_nan=False)
     metrics: dict[str, Annotated[float, Field(allow_inf_nan=False)]] = {}
     failure: Failure | None = None
     seconds: float = 0
@@ -91,6 +92,7 @@ class RunLog:
                     check=outcome.check,
                     plan=outcome.plan,
                     metrics=outcome.metrics,
+                    tick_us=outcome.tick_us,
                     code=outcome.code,
                 )
             lines.append(LogLine(**fields).text())
