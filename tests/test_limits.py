@@ -62,6 +62,13 @@ PAST = {
     "rows": ("t.csv", columns(1, 5_000_001), "5,000,000 rows"),
     "columns": ("t.csv", columns(10_001), "10,000 columns"),
     "endless header": ("t.csv", columns(600_000), "10,000 columns"),
+    "title": ("t.csv", "title\n" * 1_001 + columns(1), ":1002: more than the limit of 1,000"),
+    "long title": (
+        "op_summary.csv",
+        f"{'x' * 999}\n" * 2_000 + "Name,Duration(us)",
+        "1,000 lines",
+    ),
+    "title line": ("t.csv", "x" * 2**21 + "\n" + columns(1), ":1: the line is longer than the"),
     "short rows": ("t.csv", columns(10_000, 10_001), "100,000,000 cells"),
     "line": ("t.csv", "time_us\n1\n" + "," * 2**21, ":3: the line is longer than the limit"),
     "cell": ("t.csv", "time_us\n" + "1" * 2**18, ":2: a cell is over the limit of 131,072"),
@@ -129,7 +136,7 @@ def test_a_line_of_plans_has_a_limit():
 def test_what_lies_at_a_limit_is_read(folder):
     Path("s.toml").write_text(workloads(10_000) + "platform.a = " + "[" * 30 + "]" * 30)
     assert len(load_space(Path("s.toml")).workloads) == 10_000
-    Path("t.csv").write_text(columns(10_000))
+    Path("t.csv").write_text("title\n" * 1_000 + columns(10_000))
     assert read_recording(Path("t.csv")).outcomes == [(1,)]
 
 

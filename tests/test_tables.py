@@ -80,13 +80,15 @@ def test_the_other_numbers_show_what_a_mark_means(text, expected):
         ('a,time_us\n1,2\n"3,4\n5,6', r"t.csv:3: a quoted cell is malformed"),
         ("time_us,Time us\n1,2", "the columns 1 and 2 are both named time_us"),
         ("a,b\n1,2", "t.csv: no header: no line names time_us"),
+        ("a  time_us\n1  2", "t.csv:1: no header: if this line is it, spaces part its columns"),
+        (" \r\n", "t.csv: it is empty"),
         ("a,time_us\n", "t.csv:1: there is no row"),
         ("a,time_us\né,1".encode("cp1252"), "t.csv:2: not UTF-8 text"),
         ("a,time_us".encode("utf-16"), "not UTF-8 text"),
         ("a,time_us".encode("utf-16-le"), "not UTF-8 text"),
         (gzip.compress(b"a,time_us\n1,2")[:-9], "not a whole gzip file"),
     ],
-    ids=range(12),
+    ids=range(14),
 )
 def test_an_ambiguous_table_is_refused_with_its_place(data, message):
     with pytest.raises(InputError, match=message):

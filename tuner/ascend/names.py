@@ -11,7 +11,7 @@ from fnmatch import fnmatchcase
 from functools import lru_cache
 
 from tuner.ascend.launch import Launch
-from tuner.io.tables import fold
+from tuner.io.header import fold
 
 _STYLES = (
     r"aclnn[^_]+_.*_([^_]+)",

@@ -9,7 +9,8 @@ from pathlib import Path
 from statistics import mean
 
 from tuner.errors import InputError
-from tuner.io.tables import fold, has_header, parse_table
+from tuner.io.header import fold, has_header
+from tuner.io.tables import parse_table
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,8 @@ from pathlib import Path
 from tuner.ascend.launch import Launch, Tensor
 from tuner.errors import InputError
 from tuner.io import limits, tables
-from tuner.io.tables import Table, has_header, parse_table
+from tuner.io.header import has_header
+from tuner.io.tables import Table, parse_table
 
 _TABLE = re.compile(r"(OpBasicInfo|op_summary(?!_no_op_name)|kernel_details).*\.csv(\.gz)?")
 

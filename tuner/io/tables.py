@@ -7,29 +7,21 @@ import math
 import re
 import zlib
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
-from typing import TypeVar
+from typing import Self, TypeVar
 
 from tuner.errors import InputError
-from tuner.io import limits, textfile
+from tuner.io import decimals, limits, textfile
+from tuner.io.header import fold, header_of, lines_of
 from tuner.values import Kind, Value
 
 T = TypeVar("T")
 
-_DELIMITERS = ",;\t|"
 EMPTY = frozenset(["", "-", "na", "n/a", "#n/a", "nan", "null", "none"])
-_BOOLS = {"true": True, "false": False, "1": True, "0": False}
-# A number as it is written with each decimal mark, with or without marks between the thousands.
-_NUMBER_PATTERNS = {
-    mark: re.compile(
-        rf"[+-]?([1-9]\d{{0,2}}([{other}'\u2019\s]\d{{3}})+|\d*)([{mark}]\d*)?([eE][+-]?\d+)?"
-    )
-    for mark, other in (".,", ",.")
-}
+_BOOLS = {"true": True, "false": False, "yes": True, "no": False}
 
 
 @dataclass(frozen=True)
@@ -63,7 +55,7 @@ class Table:
 
     def number(self, cell: str) -> float | None:
         """Parse a cell as a number, or return None. Raises `ValueError` if it is ambiguous."""
-        readings = _readings(cell)
+        readings = decimals.readings(cell)
         if len(set(readings.values())) < 2:
             return next(iter(readings.values()), None)
         if self.decimal_mark is None:
@@ -71,23 +63,30 @@ class Table:
             raise ValueError(f"{cell!r} could be {either}; write no marks between thousands")
         return readings[self.decimal_mark]
 
-    def value(self, cell: str, kind: Kind) -> Value:
-        """Parse a cell as a constant's value. Raises `ValueError` if it is of another kind."""
+    def integer(self, cell: str) -> int:
+        """Parse a cell such as `16`, `16.0`, `0x10` or `true`. Raises `ValueError`."""
+        try:
+            number: float | None = int(cell, 0)
+        except ValueError:
+            number = _BOOLS.get(cell.casefold(), self.number(cell))
+        if number is None or number % 1:
+            raise ValueError(f"{cell!r:.60} is not an integer" if cell else "it is empty")
+        if int(number).bit_length() > limits.INTEGER_BITS:
+            raise ValueError(f"{cell!r:.60} is over the limit of {limits.INTEGER_BITS} bits")
+        return int(number)
+
+    def values(self, column: int, kind: Kind) -> Sequence[Value]:
+        """Parse a column as the values of a constant."""
         if kind == "choice":
-            return cell
-        if kind == "bool":
-            if (flag := _BOOLS.get(cell.lower())) is None:
-                raise ValueError(f"{cell!r:.60} is neither true nor false")
-            return flag
-        if kind == "int":
-            with suppress(ValueError):  # a float would round a long one
-                return int(cell)
-        number = self.number(cell)
-        if number is None or not math.isfinite(number) or (kind == "int" and number % 1):
-            raise ValueError(
-                f"{cell!r:.60} is not {'an integer' if kind == 'int' else 'a number'}"
-            )
-        return int(number) if kind == "int" else number
+            return self.columns[column]
+        own = self.with_mark_of(column) if kind == "float" else self
+        parse = {"bool": own._bool, "int": own.integer, "float": own._float}[kind]
+        return self.parsed(column, parse)
+
+    def with_mark_of(self, column: int) -> Self:
+        """With the decimal mark that a column shows, if it does: whole times show none."""
+        shown = decimals.shown_marks([self.columns[column]])
+        return replace(self, decimal_mark=shown[0]) if len(shown) == 1 else self
 
     def numbers(self, column: int) -> list[float]:
         """Parse a column as numbers, with NaN for an empty cell."""
@@ -110,15 +109,20 @@ class Table:
                 raise InputError(f"{where}: {self.names[column]}: {error}") from None
         return [values[cell] for cell in cells]
 
+    def _bool(self, cell: str) -> bool:
+        if (flag := _BOOLS.get(cell.casefold(), self.number(cell))) not in (0, 1):
+            raise ValueError(f"{cell!r:.60} is neither true nor false")
+        return bool(flag)
+
+    def _float(self, cell: str) -> float:
+        if (number := self.number(cell)) is None or math.isinf(number):
+            raise ValueError(f"{cell!r:.60} is not a number")
+        return number
+
     def _required_number(self, cell: str) -> float:
         if (number := math.nan if cell.lower() in EMPTY else self.number(cell)) is None:
             raise ValueError(f"{cell!r:.60} is not a number")
         return number
-
-
-def fold(name: str) -> str:
-    """Normalise a column name, so that `time_us`, `Time us` and `Time (µs)` are equal."""
-    return re.sub(r"[\W_]", "", name.casefold().replace("\u03bc", "u"))
 
 
 def read(file: Path) -> bytes:
@@ -144,23 +148,17 @@ def parse_table(file: Path, text: str, numeric: str, described: str) -> Table:
     The pattern `numeric` matches the folded names of the columns of numbers, and `described` names
     them for a message. The header is the first line with such a name.
     """
-    pattern = re.compile(numeric)
-    if (header := _header(text, pattern)) is None:
-        cause = f"no header: no line names {described}" if text else "it is empty"
-        raise InputError(f"{file}: {cause}")
-    line, delimiter, names = header
     with textfile.naming(file):
+        line, delimiter, names = header_of(text, numeric, described)
         ends = max(text.count("\n"), text.count("\r"))
         check_extent(ends + (text[-1] not in "\r\n") - line, len(names))
-        columns, lines = _body(file, islice(_lines(text), line, None), delimiter, names, line)
+        columns, lines = _body(file, islice(lines_of(text), line, None), delimiter, names, line)
     if not lines:
         raise InputError(f"{file}:{line}: there is no row under the header")
-    numbers = [c for name, c in zip(names, columns, strict=True) if pattern.fullmatch(fold(name))]
-    return Table(file, names, columns, lines, _decimal_mark(numbers, delimiter))
-
-
-def has_header(text: str, numeric: str) -> bool:
-    return _header(text, re.compile(numeric)) is not None
+    numbers = [
+        c for name, c in zip(names, columns, strict=True) if re.fullmatch(numeric, fold(name))
+    ]
+    return Table(file, names, columns, lines, decimals.decimal_mark(numbers, delimiter))
 
 
 def _unzipped(data: bytes) -> bytes:
@@ -170,43 +168,6 @@ def _unzipped(data: bytes) -> bytes:
         raise textfile.Malformed(f"once unzipped, {error}") from None
     except (OSError, EOFError, zlib.error) as error:
         raise textfile.Malformed(f"not a whole gzip file: {error}") from None
-
-
-def _lines(text: str) -> Iterator[str]:
-    """Yield the text's lines in chunks, as a `StringIO` takes four bytes for each character."""
-    start = 0
-    while start < len(text):
-        end = start + limits.LINE_BYTES
-        if end < len(text):
-            end = text.rfind("\n", start, end) + 1 or text.rfind("\r", start, end) + 1
-        if not end:
-            line = max(text.count(mark, 0, start) for mark in "\r\n") + 1
-            raise textfile.Malformed(textfile.LONG_LINE, line)
-        yield from io.StringIO(text[start:end], newline="")
-        start = end
-
-
-def _header(text: str, numeric: re.Pattern[str]) -> tuple[int, str, list[str]] | None:
-    """Find the header, and return its line number, its delimiter and its names."""
-    head = io.StringIO(text[: limits.LINE_BYTES], newline="")
-    for line, content in enumerate(islice(head, limits.TITLE_LINES + 1), start=1):
-        if not numeric.search(fold(content)):
-            continue
-        splits = {mark: _split(content, mark) for mark in _DELIMITERS}
-        if fits := [m for m in splits if any(numeric.fullmatch(fold(n)) for n in {*splits[m]})]:
-            delimiter = max(fits, key=lambda mark: len(splits[mark]))
-            whole = content.endswith(("\r", "\n")) or len(text) <= limits.LINE_BYTES
-            if whole or len(splits[delimiter]) > limits.COLUMNS:  # which is refused by name
-                return line, delimiter, splits[delimiter]
-    return None
-
-
-def _split(line: str, delimiter: str) -> list[str]:
-    try:
-        cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-    except csv.Error:
-        return []
-    return [cell.strip() for cell in cells]
 
 
 def _body(
@@ -242,30 +203,3 @@ def _padded(row: list[str], width: int, where: str, delimiter: str) -> list[str]
             f"put quotes around a cell that holds {delimiter!r}"
         )
     return row[:width] + [""] * (width - len(row))
-
-
-def _decimal_mark(columns: Sequence[Sequence[str]], delimiter: str) -> str | None:
-    texts = ["\n".join(column) for column in columns]
-    commas = any("," in text for text in texts)
-    if delimiter != ";" and not commas:
-        return "."
-    # A mark is surely decimal unless it stands as it would between thousands, as in 1,234.
-    sure = r"(?m)[{0}](?!\d{{3}}(?!\d))|(^[+-]?0?|\d{{4}}|[.,\s']\d{{3}}(?<![{0}]...))[{0}]"
-    shown = [m for m in ".," if any(m in t and re.search(sure.format(m), t) for t in texts)]
-    if shown or delimiter != ";":
-        return shown[0] if len(shown) == 1 else None
-    points = any("." in text for text in texts)
-    whole = any(cell.isdecimal() for column in columns for cell in column)
-    if points:  # beside 987, 1.234 may well be thousands
-        return None if commas or whole else "."
-    return ","
-
-
-def _readings(cell: str) -> dict[str, float]:
-    """The number that `cell` is under each decimal mark that can read it."""
-    readings = {}
-    for mark, written in _NUMBER_PATTERNS.items():
-        if written.fullmatch(cell) or cell.lower() == "inf":
-            with suppress(ValueError):
-                readings[mark] = float(re.sub(rf"[^\w{mark}+-]", "", cell).replace(mark, "."))
-    return readings

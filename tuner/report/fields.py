@@ -1,9 +1,10 @@
 """A verdict and its write-back, as `--json` prints them. Scripts rely on these names."""
 
 from dataclasses import asdict
+from math import isfinite
 from typing import Any
 
-from tuner.verdict import Applied, Change, Comparison, Verdict
+from tuner.verdict import Applied, Change, MetricFigures, Verdict
 
 
 def verdict_json(verdict: Verdict) -> dict[str, Any]:
@@ -24,19 +25,14 @@ def verdict_json(verdict: Verdict) -> dict[str, Any]:
         "own_bests": [asdict(best) | {"cost": best.cost} for best in verdict.own_bests],
         "time_spent": verdict.time_spent and asdict(verdict.time_spent),
         "machine": verdict.machine and asdict(verdict.machine),
-        "workloads": [*map(_workload_json, verdict.comparisons)],
+        "workloads": [*map(asdict, verdict.workloads)],
+        "metrics": [*map(_metric_json, verdict.metrics)],
     }
 
 
-def _workload_json(comparison: Comparison) -> dict[str, Any]:
-    return {
-        "workload": comparison.workload.label,
-        "current_us": comparison.current_us,
-        "chosen_us": comparison.chosen_us,
-        "speedup": 1 / comparison.ratio,
-        "interval": comparison.interval,
-        "pairs": comparison.pairs,
-    }
+def _metric_json(figures: MetricFigures) -> dict[str, Any]:
+    """Any change from 0 is an infinite share, which JSON cannot spell."""
+    return asdict(figures) | {"loss": figures.loss if isfinite(figures.loss) else None}
 
 
 def applied_json(applied: Applied) -> dict[str, Any]:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from math import isnan
 from pathlib import Path
 from typing import NamedTuple
@@ -12,8 +11,9 @@ import pandas as pd
 
 from tuner.errors import InputError
 from tuner.io import tables
+from tuner.io.header import fold
 from tuner.records import Candidate, Evidence, Failure, Pruned, Trial
-from tuner.values import Kind, Value, Values, kind_of, spelt
+from tuner.values import Value, Values, kind_of, spelt
 
 _OWN_COLUMNS = ("status", "speedup", "worst_ratio", "cause", "evidence")
 _MAX_CAUSE = 30_000  # characters; a spreadsheet's cell holds few more
@@ -60,10 +60,10 @@ def read_trials(run: Path, like: Values) -> list[TrialRow]:
     table, first = tables.parse_table(file, text, "trial", "trial"), len(keys) + 1
     # Ours go by position, as a constant may be named like one. A formatter may have sorted `keys`.
     found = replace(table, names=["", *table.names[1:first]]).find(keys)
-    own = map(tables.fold, table.names[first : first + 4])
-    if len(found) < len(keys) or [*own] != [*map(tables.fold, _OWN_COLUMNS[:4])]:
+    own = map(fold, table.names[first : first + 4])
+    if len(found) < len(keys) or [*own] != [*map(fold, _OWN_COLUMNS[:4])]:
         raise InputError(f"{file}: its columns are not those of the run")
-    columns = (table.parsed(found[k], partial(_value, table, kind_of(like[k]))) for k in keys)
+    columns = (map(_value, table.values(found[key], kind_of(like[key]))) for key in keys)
     candidates = zip(*columns, strict=True)
     speedups, ratios = (
         [None if isnan(number) else number for number in table.numbers(first + n)] for n in (1, 2)
@@ -78,9 +78,8 @@ def _cell(value: Value) -> str:
     return _AS_TEXT * value.startswith((*_FORMULA_STARTS, _AS_TEXT)) + _escaped(value)
 
 
-def _value(table: tables.Table, kind: Kind, cell: str) -> Value:
-    """Raises `ValueError`."""
-    return _unescaped(cell.removeprefix(_AS_TEXT)) if kind == "choice" else table.value(cell, kind)
+def _value(cell: Value) -> Value:
+    return _unescaped(cell.removeprefix(_AS_TEXT)) if isinstance(cell, str) else cell
 
 
 def _cells(trial: Trial) -> tuple[str, float | None, float | None, str]:

@@ -75,12 +75,13 @@ class ReplayBackend(Backend[list[Key]]):
             return Failure("refused", f"{self.file}: no row has {self._lookup.keys.describe(key)}")
         if isinstance(row, Failure):
             return row
+        metrics = self._lookup.rows.metrics.get(key, {})
         if self.exact:
-            return Timing(row[:1])
+            return Timing(row[:1], metrics=metrics)
         if not (left := self._left(key)):
             values = self._lookup.keys.describe(key)
             return Failure("spent", f"{self.file}: the row with {values} has no sample left")
-        return Timing((left.pop(),))
+        return Timing((left.pop(),), metrics=metrics)
 
     def _left(self, key: Key) -> list[float]:
         """The next to be drawn is last."""

@@ -11,7 +11,8 @@ from tuner.backends.replay.json_formats import close_interrupted, read_cache, re
 from tuner.backends.replay.recording import Recording, RowResult, result_of
 from tuner.errors import InputError
 from tuner.io import tables, textfile
-from tuner.io.tables import fold, has_header, parse_table
+from tuner.io.header import fold, has_header
+from tuner.io.tables import parse_table
 
 _SAMPLES = r"timeus|timems|us\d+"
 

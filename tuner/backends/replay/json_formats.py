@@ -9,7 +9,8 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from tuner.backends.replay.recording import JsonRow, Recording, RowResult, recording_of, result_of
 from tuner.errors import InputError, unknown
-from tuner.io.tables import check_extent, fold
+from tuner.io.header import fold
+from tuner.io.tables import check_extent
 from tuner.records import Failure, FailureKind
 
 _MAX_CUTS = 8  # only an entry with objects inside it needs more than one
@@ -47,7 +48,7 @@ def read_cache(file: Path, document: Any, warnings: tuple[str, ...] = ()) -> Rec
         place, fields = f"cache[{key!r}]", entry.model_extra or {}
         if outcome := _cache_result(entry, f"{file}: {place}"):
             values = {name: fields[name] for name in cache.tune_params_keys if name in fields}
-            entries.append(JsonRow(place, values, outcome))
+            entries.append(JsonRow(place, values, fields, outcome))
     return recording_of(file, entries, warnings=warnings)
 
 
@@ -118,7 +119,8 @@ def read_t4(file: Path, document: Any) -> Recording:
         if result.invalidity != "constraints":
             place = f"results[#{number}]"
             outcome = _t4_result(result, t4.metadata.timeunit, f"{file}: {place}")
-            entries.append(JsonRow(place, result.configuration, outcome))
+            figures = {measured.name: measured.value for measured in result.measurements}
+            entries.append(JsonRow(place, result.configuration, figures, outcome))
     modelled = t4.metadata.evidence == "modelled"
     return recording_of(file, entries, "modelled" if modelled else "replayed")
 

@@ -1,18 +1,21 @@
 """Which columns of a table are keys, and the key of a candidate on a workload."""
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import partial
+from math import isclose
 from typing import Any
 
-from tuner.backends.replay.recording import canonical, field_of, integer_of
+from tuner.backends.replay.recording import canonical, field_of
 from tuner.errors import InputError
 from tuner.io.tables import Table
 from tuner.records import Candidate, Fields, Workload
-from tuner.space.space import Space
-from tuner.values import values_text
+from tuner.space.space import Constant, Space
+from tuner.values import Value, is_number, values_text
 
 Key = tuple[Hashable, ...]
 """The constants that have a column, then such workload fields, then such plan fields."""
+
+_FLOAT32_ERROR = 1e-7
 
 
 class Keys:
@@ -50,12 +53,14 @@ class Keys:
         }
 
     def of_rows(self, table: Table) -> Iterator[Key]:
-        parsers: list[Callable[[str], Hashable]] = [
-            *(partial(integer_of, table=table) for _ in self.constants),
-            *(partial(self._field, table, name) for name in (*self.fields, *self.planned)),
-        ]
-        pairs = zip(self.columns, parsers, strict=True)
-        return zip(*(table.parsed(column, parse) for column, parse in pairs), strict=True)
+        constants = {constant.key: constant for constant in self._space.constants}
+        columns = (
+            _values_of(constants[name], table, column)
+            if name in constants
+            else table.parsed(column, partial(self._field, table, name))
+            for name, column in zip(self._names, self.columns, strict=True)
+        )
+        return zip(*columns, strict=True)
 
     def of_workload(self, workload: Workload) -> Key:
         inputs = self._inputs(workload)
@@ -83,6 +88,22 @@ class Keys:
         if not cell:
             return self._value(name, self._space.defaults.get(name))
         return field_of(cell, table, name in self._listed)
+
+
+def _values_of(constant: Constant, table: Table, column: int) -> Sequence[Value]:
+    """A column's values, each as the space has it where it is only spelt another way."""
+    domain, found = constant.domain, table.values(column, constant.domain.kind)
+    distinct, own = set(found), dict[Value, Value]()
+    if domain.kind == "float":  # 0.1 + 0.2 is recorded for 0.3
+        for value in filter(is_number, distinct - {constant.current}):
+            for near in filter(is_number, (constant.current, domain.nearest(value))):
+                if isclose(value, near, rel_tol=_FLOAT32_ERROR):
+                    own[value] = near
+    elif domain.kind == "choice":  # and `True` for `true`, or `1.0` for `1`
+        choices = dict.fromkeys([*domain.values, constant.current])
+        absent = {canonical(choice): choice for choice in choices if choice not in distinct}
+        own = {cell: absent.get(canonical(cell), cell) for cell in distinct - choices.keys()}
+    return [own.get(value, value) for value in found] if own else found
 
 
 def _names(records: Iterable[Fields]) -> Sequence[str]:

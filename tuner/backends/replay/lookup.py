@@ -7,6 +7,7 @@ from math import prod
 from typing import cast
 
 from tuner.backends.replay.keys import Key, Keys
+from tuner.backends.replay.metrics import MetricColumns
 from tuner.backends.replay.recording import Recording, RowResult
 from tuner.errors import InputError
 from tuner.records import Candidate, Failure
@@ -17,11 +18,14 @@ from tuner.space.space import Space
 @dataclass(frozen=True)
 class Rows:
     by_key: Mapping[Key, RowResult]  # in the table's order
+    metrics: Mapping[Key, Mapping[str, float]]  # of those with samples, if the space has any
     exact: bool
     warnings: tuple[str, ...]
 
 
-def index_rows(recording: Recording, keys: Keys, workloads: Collection[Key]) -> Rows:
+def index_rows(
+    recording: Recording, keys: Keys, metrics: MetricColumns, workloads: Collection[Key]
+) -> Rows:
     """Index the rows of `workloads` by key, pooling those that share one."""
     first: dict[Key, int] = {}
     repeated: dict[Key, list[int]] = {}
@@ -37,9 +41,19 @@ def index_rows(recording: Recording, keys: Keys, workloads: Collection[Key]) -> 
     exact = all(isinstance(outcome, Failure) or len(outcome) == 1 for outcome in single) and all(
         isinstance(outcome, Failure) or len(set(outcome)) == 1 for outcome in pooled.values()
     )
-    warnings = _warnings(recording, keys, list(repeated.values()))
+    by_key |= pooled
+    figures = {}
+    for key in first if metrics else ():
+        rows = repeated.get(key, [first[key]])
+        if not isinstance(by_key[key], Failure):
+            found = metrics.of([row for row in rows if not isinstance(outcomes[row], Failure)])
+            if isinstance(found, Failure):
+                by_key[key] = found
+            else:
+                figures[key] = found
+    warnings = _warnings(recording, {*keys.columns, *metrics.columns}, list(repeated.values()))
     noisy = "" if exact else "; the table counts as noisy"
-    return Rows(by_key | pooled, exact, tuple(warning + noisy for warning in warnings))
+    return Rows(by_key, figures, exact, tuple(warning + noisy for warning in warnings))
 
 
 def _pool(outcomes: Sequence[RowResult]) -> RowResult:
@@ -52,14 +66,16 @@ def _pool(outcomes: Sequence[RowResult]) -> RowResult:
     return wrong or samples or failures[0]
 
 
-def _warnings(recording: Recording, keys: Keys, groups: Sequence[list[int]]) -> tuple[str, ...]:
+def _warnings(
+    recording: Recording, named: Collection[int], groups: Sequence[list[int]]
+) -> tuple[str, ...]:
     if not groups:
         return ()
     table = recording.table
     differing = [
         table.names[column] or f"column {column + 1}"
         for column, cells in enumerate(table.columns)
-        if column not in keys.columns
+        if column not in named
         and any(cells[row] != cells[rows[0]] for rows in groups for row in rows)
     ]
     warning = (
@@ -76,7 +92,8 @@ class Lookup:
         self._space, self.file = space, recording.table.file
         self.keys = Keys(space, recording.table)
         self.workloads = [self.keys.of_workload(workload) for workload in space.workloads]
-        self.rows = index_rows(recording, self.keys, set(self.workloads))
+        metrics = MetricColumns(space.metrics, recording)
+        self.rows = index_rows(recording, self.keys, metrics, set(self.workloads))
 
     def keys_of(self, candidate: Candidate) -> Iterator[Key]:
         """One for each workload. Raises `InputError` where the op gives no plan for it."""

@@ -3,16 +3,16 @@
 import json
 import math
 import re
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from tuner.errors import InputError
-from tuner.io import limits, textfile
+from tuner.io import textfile
 from tuner.io.tables import Table, check_extent
-from tuner.records import Evidence, Failure
+from tuner.records import Evidence, Failure, Fields
 
 RowResult = tuple[float, ...] | Failure
 """A row's samples, in microseconds, or its failure."""
@@ -26,13 +26,20 @@ class Recording:
     outcomes: Sequence[RowResult]
     evidence: Evidence = "replayed"
     warnings: tuple[str, ...] = ()
+    figures: Sequence[Fields] | None = None  # of a JSON file: what else each row measured
+
+    def figures_table(self) -> Table:
+        """The table in which a metric's column is."""
+        file, places = self.table.file, self.table.places
+        return self.table if self.figures is None else _table_of(file, self.figures, places)
 
 
 class JsonRow(NamedTuple):
     """A row of a JSON file."""
 
     place: str
-    values: Mapping[str, Any]
+    values: Fields
+    figures: Fields
     outcome: RowResult
 
 
@@ -53,11 +60,14 @@ def recording_of(
 ) -> Recording:
     if not entries:
         raise InputError(f"{file}: it holds no measurement")
-    names = list(dict.fromkeys(name for entry in entries for name in entry.values))
-    check_extent(len(entries), len(names))
-    columns = [[_cell(entry.values.get(name, "")) for entry in entries] for name in names]
-    table = Table(file, names, columns, [entry.place for entry in entries])
-    return Recording(table, [entry.outcome for entry in entries], evidence, warnings)
+    places, values, figures, outcomes = map(list, zip(*entries, strict=True))
+    return Recording(_table_of(file, values, places), outcomes, evidence, warnings, figures)
+
+
+def _table_of(file: Path, rows: Sequence[Fields], places: Sequence[int] | Sequence[str]) -> Table:
+    names = list(dict.fromkeys(name for row in rows for name in row))
+    check_extent(len(rows), len(names))
+    return Table(file, names, [[_cell(row.get(n, "")) for row in rows] for n in names], places)
 
 
 def _cell(value: Any) -> str:
@@ -92,17 +102,3 @@ def field_of(cell: str, table: Table, listed: bool) -> Hashable:
     inner = cell.strip("[]() ")
     between = r"[,;\s]+" if re.search(r"[^\W\dxX]", inner) else r"[,;\sxX*\u00d7]+"
     return tuple(canonical(item.strip("'\"")) for item in re.split(between, inner) if item)
-
-
-def integer_of(cell: str, table: Table) -> int:
-    """Parse a cell as a constant's value. Raises `ValueError`."""
-    try:
-        value: Hashable = int(cell, 0)
-    except ValueError:
-        number = table.number(cell)
-        value = canonical(cell if number is None else number)
-    if not isinstance(value, int):
-        raise ValueError(f"{cell!r:.60} is not an integer" if cell else "it is empty")
-    if value.bit_length() > limits.INTEGER_BITS:
-        raise ValueError(f"{cell!r:.60} is over the limit of {limits.INTEGER_BITS} bits")
-    return value

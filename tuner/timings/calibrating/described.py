@@ -10,12 +10,13 @@ from pydantic import Field
 
 from tuner import socs
 from tuner.ascend.launch import LONGEST_US, SHORTEST_US
-from tuner.backends.replay.recording import Recording, integer_of
+from tuner.backends.replay.recording import Recording
 from tuner.cost.terms import chip_of, family_of
 from tuner.cost.timed import WIDTHS, Calls, ElementwiseKernel, Kind, Timed, work_of
 from tuner.errors import InputError, unknown
 from tuner.io import limits, textfile
-from tuner.io.tables import EMPTY, Table, fold
+from tuner.io.header import fold
+from tuner.io.tables import EMPTY, Table
 from tuner.records import Failure, Fields
 from tuner.report.summary import counted
 from tuner.space.schema import StrictTable
@@ -217,6 +218,6 @@ def _field(name: str, parse: Callable[[Any], T], value: Any) -> T:
 def _count(cell: str, table: Table) -> int | str:
     if cell.lower() in EMPTY:
         return ""
-    if not 0 <= (count := integer_of(cell, table)) <= _MAX_COUNTED:
+    if not 0 <= (count := table.integer(cell)) <= _MAX_COUNTED:
         raise ValueError(f"{cell!r:.60} is no possible count")
     return count

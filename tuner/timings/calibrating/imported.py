@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from functools import partial
 
 from tuner import socs
-from tuner.backends.replay.recording import Recording, field_of, integer_of
+from tuner.backends.replay.recording import Recording, field_of
 from tuner.errors import InputError
 from tuner.io.tables import Table
 from tuner.plan.planner import Planner, Tiling, given_fields
@@ -45,7 +45,7 @@ def add_table(
     table, signature = recording.table, times.op.workload
     usual = given_fields(signature, given)
     constants = {
-        site: table.parsed(column, partial(integer_of, table=table))
+        site: table.parsed(column, table.integer)
         for site, column in constant_columns(times.op, table).items()
     }
     fields = {
