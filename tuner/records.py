@@ -6,7 +6,7 @@ from math import copysign, inf
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from tuner.values import Value
+from tuner.values import Kind, Value
 
 Candidate = tuple[Value, ...]
 """One value for each constant, in the order of its space."""
@@ -44,10 +44,13 @@ class Site(NamedTuple):
     name: str
     occurrence: int | None = None
     at: str | None = None  # the text around a value that has no name, with `{}` in its place
+    # How a space reads it, so that `1`, `true` and `ON`, or `"a"` and `'a'`, are one value.
+    kind: Kind | None = None
+    choices: tuple[str, ...] = ()
 
     def canonical(self) -> "Site":
         """The same for every way of naming one definition."""
-        return self._replace(file=self.file.resolve(), occurrence=self.occurrence or 1)
+        return Site(self.file.resolve(), self.name, self.occurrence or 1, self.at)
 
 
 @dataclass(frozen=True)

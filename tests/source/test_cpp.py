@@ -66,14 +66,13 @@ def test_the_style_stays_where_it_keeps_the_meaning(before, new, after):
         ("enum E : int8_t { A = 1 };", 128, "does not fit int8_t"),
         ("auto A = static_cast<short>(1);", 40000, "does not fit short"),
         ("#define A 1U", -1, "unsigned"),
-        ("const float A = 1;", 2, "not declared as an integer"),
-        ("std::vector<int> A(4);", 2, "not declared as an integer"),
-        ("const Shape A = {1};", 2, "not declared as an integer"),
+        ("std::vector<int> A(4);", 2, "not declared as a number"),
+        ("const Shape A = {1};", 2, "not declared as a number"),
         ("int rows = A;", 2, "name the header that defines it"),
         ("enum { A };", 2, "no literal"),
         ("enum E { B A = 4; };", 2, "not defined"),
         ("int A =\n#if X\n1\n#else\n2\n#endif\n;", 3, "preprocessor"),
-        ("int rows = min(n, 4095);", 3, "bare literal there, give it a name first"),
+        ("int rows = min(n, 4095);", 3, "bare literal there, reach it with `at`"),
     ],
 )
 def test_a_refusal_names_the_cause_and_changes_nothing(source, new, cause):

@@ -48,7 +48,7 @@ def run(options: argparse.Namespace, out: Output) -> int:
 
 
 def _place(found: "ScannedConstant") -> dict[str, object]:
-    file, name, occurrence, _ = found.site
+    file, name, occurrence, *_ = found.site
     return {
         "file": str(file),
         "line": found.definition.line,

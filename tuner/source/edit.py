@@ -1,16 +1,20 @@
 """Read constants, and work out the bytes that give them new values."""
 
-import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
-from tuner.errors import InputError, nearest, unknown
+from tuner.errors import InputError
 from tuner.io import limits, textfile
 from tuner.records import Site
-from tuner.source import languages
-from tuner.source.literals import Definition, Number
+from tuner.source import languages, lookup
+from tuner.source.choices import NOTHING, number_in
+from tuner.source.comments import stale_lines
+from tuner.source.literals import Definition, Span
+from tuner.source.scalars import BOOLS, BoolDefinition
+from tuner.values import Value, kind_of, spelt
 from tuner.verdict import Change
 
 
@@ -34,123 +38,131 @@ def definitions(file: Path, data: bytes) -> list[Definition]:
     return languages.definitions(file, data)
 
 
-def locate(site: Site, data: bytes) -> tuple[Definition, Number]:
+def locate(site: Site, data: bytes) -> tuple[Definition, Span]:
     """Find the one definition that `site` means in `data`, and its literal."""
-    all_definitions = definitions(site.file, data)
-    found = [definition for definition in all_definitions if definition.name == site.name]
-    if not found:
-        writable = dict.fromkeys(
-            definition.name for definition in all_definitions if definition.literal
-        )
-        cause = unknown("constant", site.name, writable)
-        if languages.is_cpp(site.file) and languages.uses(site.file, data).mentions[site.name]:
-            cause = f"{site.name} is used here but not defined; name the header that defines it"
-        elif languages.is_cpp(site.file) and not nearest(site.name, writable):
-            cause += f". If it is a bare literal there, {name_it_first(site.name)}"
-        raise InputError(f"{site.file}: {cause}")
-    listed = ", ".join(
-        f"{n} on line {definition.line}" for n, definition in enumerate(found, start=1)
-    )
-    if site.occurrence is None and len(found) > 1:
-        raise InputError(
-            f"{site.file}: {site.name} is defined {len(found)} times; "
-            f"pick one by its occurrence: {listed}"
-        )
-    if site.occurrence is not None and not 1 <= site.occurrence <= len(found):
-        raise InputError(
-            f"{site.file}: {site.name} has no occurrence {site.occurrence}, only {listed}"
-        )
-    definition = found[(site.occurrence or 1) - 1]
-    if definition.literal is None:
-        raise InputError(f"{site.file}:{definition.line}: {site.name} {definition.obstacle}")
+    definition = lookup.as_kind(site, data, _definition(site, data))
+    assert definition.literal is not None
     return definition, definition.literal
 
 
-def name_it_first(name: str) -> str:
-    return f"give it a name first, as in `constexpr int64_t {name} = ...;`"
+def _definition(site: Site, data: bytes) -> Definition:
+    if site.at is not None:
+        return lookup.by_piece(site, data)
+    return lookup.by_name(site, data, definitions(site.file, data))
 
 
-def value_of(site: Site) -> int:
+def value_of(site: Site) -> Value:
     return locate(site, read(site.file))[1].value
 
 
-def splice(data: bytes, pieces: Iterable[tuple[Number, str]]) -> bytes:
+def splice(data: bytes, pieces: Iterable[tuple[Span, str]]) -> bytes:
     parts, end = [], 0
-    for number, text in sorted(pieces):
-        parts += [data[end : number.start], text.encode()]
-        end = number.end
+    for span, text in sorted(pieces, key=lambda piece: piece[0][:2]):
+        parts += [data[end : span.start], text.encode()]
+        end = span.end
     return b"".join([*parts, data[end:]])
 
 
-def prepare(values: Iterable[tuple[Site, int]], expect: int | None = None) -> list[Edit]:
+def prepare(values: Iterable[tuple[Site, Value]], expect: Value | None = None) -> list[Edit]:
     """The edits that set `values`, one for each file that changes. One refusal refuses all."""
-    by_file: dict[Path, list[tuple[Site, int]]] = {}
+    by_file: dict[Path, list[tuple[Site, Value]]] = {}
     for site, value in values:
         by_file.setdefault(site.file.resolve(), []).append((site, value))
     edits = (with_values(read(own[0][0].file), own, expect) for own in by_file.values())
     return [edit for edit in edits if edit.changes]
 
 
-def with_values(before: bytes, values: list[tuple[Site, int]], expect: int | None = None) -> Edit:
+def with_values(
+    before: bytes, values: Sequence[tuple[Site, Value]], expect: Value | None = None
+) -> Edit:
     """The edit that sets values in one file, whose bytes are given."""
     file = values[0][0].file
-    wanted: dict[Definition, int] = {}
-    pieces, changes, warnings = set(), {}, []
+    values = [pair if pair[0].kind else _typed(before, *pair) for pair in values]
+    wanted: dict[Span, Value] = {}
+    pieces, changes, warnings = [], [], []
     for site, new in values:
         definition, old = locate(site, before)
         where = f"{file}:{definition.line}: {site.name}"
-        if expect is not None and old.value != expect:
-            raise InputError(f"{where} is {old.value}, not the expected {expect}")
-        if wanted.setdefault(definition, new) != new:
-            raise InputError(f"{where} is given two values, {wanted[definition]} and {new}")
-        if new == old.value or definition in changes:
+        if expect is not None and not _is(site, before, expect):
+            raise InputError(f"{where} is {spelt(old.value)}, not the expected {spelt(expect)}")
+        if other := next((span for span in wanted if span.overlaps(*old[:2])), None):
+            if other == old and wanted[other] == new:
+                continue
+            raise InputError(
+                f"{where} is given two values, {spelt(wanted[other])} and {spelt(new)}"
+            )
+        wanted[old] = new
+        if new == old.value:
             continue
         if cause := definition.misfit(new):
             raise InputError(f"{where}: {cause}")
-        pieces.add(definition.respell(before, new))
-        changes[definition] = Change(file, definition.line, site.name, old.value, new)
+        pieces.append(definition.respell(before, new))
+        changes.append(Change(file, definition.line, site.name, old.value, new))
         warnings += [
-            f"{file}:{line}: a comment still states {old.value}, and {site.name} becomes {new}"
-            for line in _stale_comment_lines(file, before, definition)
+            f"{file}:{line}: a comment still states {spelt(old.value)}, "
+            f"and {site.name} becomes {spelt(new)}"
+            for line in stale_lines(file, before, definition)
         ]
+        if doubt := definition.doubt(new):
+            warnings.append(f"{where}: {doubt}")
     after = splice(before, pieces)
-    for site, new in values if changes and languages.is_cpp(file) else ():
-        definition, written = locate(site, after)
-        if written.value != new:  # C++ converts silently
-            raise InputError(
-                f"{file}:{definition.line}: {site.name} would be {written.value}, not {new}; "
-                "write it as one plain literal first"
-            )
-    return Edit(file, before, after, tuple(changes.values()), tuple(warnings))
+    for site, new in values if changes else ():
+        # Integers that Python has by name always read back, and parsing it is slow.
+        if site.at or site.kind != "int" or not languages.is_python(file):
+            _check_written(site, new, before, after, pieces)
+    return Edit(file, before, after, tuple(changes), tuple(warnings))
+
+
+def _typed(data: bytes, site: Site, new: Value) -> tuple[Site, Value]:
+    """For a site that no space reads: take the kind of `new`, if the source has a like one."""
+    as_choice = site._replace(kind="choice", choices=(spelt(new),))
+    try:
+        old = locate(site._replace(kind="int" if isinstance(new, str) else kind_of(new)), data)[0]
+    except InputError:
+        if isinstance(new, str):
+            # The second choice says that a string is spelt with its quotes.
+            return as_choice._replace(choices=(new, '""')) if new in NOTHING else as_choice, new
+        with suppress(InputError):
+            if locate(as_choice._replace(choices=('""',)), data)[1].value in NOTHING:
+                return as_choice, spelt(new)
+        raise
+    if not isinstance(new, str):
+        return site._replace(kind=kind_of(new)), new
+    if new in BOOLS:
+        return site._replace(kind="bool"), new == BOOLS[new][1]
+    if new in NOTHING and not languages.is_cpp(site.file):
+        return as_choice, new
+    if isinstance(old, BoolDefinition) and not languages.is_code(site.file):
+        return as_choice, new  # a setting such as `ON`, `OFF` or `AUTO`
+    if (number := number_in(new)) is not None:
+        return site._replace(kind=kind_of(number)), number
+    raise InputError(f"{site.file}:{old.line}: {site.name}: {old.misfit(new)}")
+
+
+def _is(site: Site, data: bytes, expected: Value) -> bool:
+    site, value = _typed(data, site._replace(kind=None, choices=()), expected)
+    return locate(site, data)[1].value == value
+
+
+def _check_written(
+    site: Site, new: Value, before: bytes, after: bytes, pieces: Sequence[tuple[Span, str]]
+) -> None:
+    """Refuse an edit after which a site is lost, is another place, or has another value."""
+    definition, old = locate(site, before)
+    where = f"{site.file}:{definition.line}: {site.name}"
+    try:
+        written = locate(site, after)[1]
+    except InputError as error:
+        raise InputError(f"{where} could not be found again after the edit: {error}") from None
+    moved = sum(
+        len(text.encode()) - (s.end - s.start) for s, text in pieces if s.start < old.start
+    )
+    if site.at and not written.start <= old.start + moved + 1 <= written.end + 1:
+        raise InputError(f"{where}: after the edit, its `at` would match another place")
+    if written.value != new:  # C++ converts silently
+        advice = "give `at` more of the text" if site.at else "write it as one plain literal first"
+        raise InputError(f"{where} would be {spelt(written.value)}, not {spelt(new)}; {advice}")
 
 
 def contents(edits: Iterable[Edit]) -> Mapping[Path, bytes]:
     return {edit.file: edit.after for edit in edits}
-
-
-def _stale_comment_lines(file: Path, data: bytes, definition: Definition) -> list[int]:
-    """The numbers of the comment lines, at or just above a definition, that state its value."""
-    old = definition.literal
-    assert old is not None
-    spellings = [re.escape(data[old.start : old.end]), b"%d" % old.value]
-    spellings += [f"{old.value:,}".replace(",", "[,'_]").encode(), b"0x0*%x" % abs(old.value)]
-    for unit, letter in ((1024, b"K"), (1024**2, b"M")):
-        if old.value and old.value % unit == 0:
-            spellings.append(b"%d ?%si?B?\\b" % (old.value // unit, letter))
-    stated = re.compile(rb"(?<![\w.])(?:%s)(?!\d|\.\d)" % b"|".join(spellings), re.IGNORECASE)
-
-    top = sum(map(len, data.splitlines(True)[: definition.line - 1]))
-    newline = data.find(b"\n", old.end)
-    bottom = newline if newline >= 0 else len(data)
-    lines = set()
-    for start, end in reversed(languages.comments(file, data)):
-        if start > bottom:
-            continue
-        if end < top:
-            line_start = data.rfind(b"\n", 0, start) + 1
-            starts_line = not data[line_start:start].strip(b" \t\xef\xbb\xbf")
-            if not starts_line or data[end:top].strip() or data.count(b"\n", end, top) > 1:
-                break
-            top = line_start
-        lines |= {data.count(b"\n", 0, at.start()) + 1 for at in stated.finditer(data, start, end)}
-    return sorted(lines)

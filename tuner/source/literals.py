@@ -2,44 +2,97 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from decimal import Decimal
 from math import prod
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
+
+from tuner.values import Value
 
 _UNITS = {1000, 1000**2, 1000**3, 1024, 1024**2, 1024**3}
 
-Kind = Literal["const", "variable", "macro", "enumerator", "assignment"]
+Kind = Literal["const", "variable", "macro", "enumerator", "assignment", "alias", "piece"]
 
 
-class Number(NamedTuple):
-    """An integer as it is written in a file, by byte offsets."""
+class Span(NamedTuple):
+    """A value as it is written in a file, by byte offsets."""
+
+    start: int
+    end: int
+    value: Value
+
+    def overlaps(self, start: int, end: int) -> bool:
+        return self.start == start or (self.start < end and start < self.end)
+
+
+class Factor(NamedTuple):
+    """An integer literal in a product or a power."""
 
     start: int
     end: int
     value: int
 
 
+class Power(NamedTuple):
+    """`count << exponent`, or with no count, `radix ** exponent`."""
+
+    count: Factor | None
+    radix: int
+    exponent: Factor
+
+    def changed_for(self, new: int) -> tuple[Factor, int] | None:
+        """The literal to change, and its value, if it can stay a power."""
+        count, unit = self.count.value if self.count else 1, self.radix**self.exponent.value
+        if self.count and count != 1 and unit in _UNITS and new > 0 and new % unit == 0:
+            return self.count, new // unit
+        exponents = (n for n in range(new.bit_length()) if count * self.radix**n == new)
+        return next(((self.exponent, n) for n in exponents), None)
+
+
 @dataclass(frozen=True)
 class Definition:
+    """A finder gives only an integer its literal. `scalars` and `choices` read the others."""
+
     name: str
     line: int
-    literal: Number | None
-    factors: tuple[Number, ...] = ()  # of a plain number, itself; of other arithmetic, none
+    literal: Span | None
+    factors: tuple[Factor, ...] = ()  # of a plain number, itself; of other arithmetic, none
     obstacle: str = ""  # why there is no literal to write
     kind: Kind = "assignment"
-    value: int | None = None  # also of a derived one, where its file tells
+    value: Value | None = None  # also of a derived one, where its file tells
     integer: bool = False  # whether it is an integer constant at all
+    power: Power | None = None
+    span: tuple[int, int] | None = None  # of all its value's text, if it has any of its own
+    type: tuple[str, ...] = ()  # as it is declared
 
-    def misfit(self, value: int) -> str | None:
+    def misfit(self, value: Value) -> str | None:
         """Why the constant cannot hold `value`, or None if it can."""
-        return None
+        if isinstance(value, str):
+            return f"{value} is not a number"
+        return f"{value} does not fit int" if value % 1 and self.type == ("int",) else None
 
-    def respell(self, data: bytes, new: int) -> tuple[Number, str]:
+    def doubt(self, value: Value) -> str | None:
+        """Why the constant might not hold `value`, where no declared type tells."""
+        fraction = self.integer and isinstance(value, float) and value % 1
+        return f"it is an integer now, and {value} is not" if fraction else None
+
+    def respell(self, data: bytes, new: Value) -> tuple[Span, str]:
         """The smallest span to replace so that the value is `new`, and its new text."""
+        assert self.literal is not None and not isinstance(new, str)
+        if new % 1:
+            return self.literal, f"{Decimal(repr(new)):f}"
+        return self.respell_integer(data, int(new))
+
+    def respell_integer(self, data: bytes, new: int) -> tuple[Span, str]:
         assert self.literal is not None
-        if counted := count_for(self.factors, new):
-            count, value = counted
-            return count, in_style(data[count.start : count.end].decode(), value)
+        if changed := self.power.changed_for(new) if self.power else count_for(self.factors, new):
+            part, value = changed
+            return Span(*part), in_style(data[part.start : part.end].decode(), value)
         return self.literal, str(new)
+
+    def holding(self, literal: Span) -> dict[str, Any]:
+        """The fields of this definition, once its literal is known."""
+        kept = {name: getattr(self, name) for name in ("name", "line", "kind", "span", "type")}
+        return kept | {"literal": literal, "value": literal.value}
 
 
 class Pin(NamedTuple):
@@ -64,7 +117,7 @@ class Uses(NamedTuple):
     includes: frozenset[str] = frozenset()  # by the last part of their paths
 
 
-def count_for(factors: tuple[Number, ...], new: int) -> tuple[Number, int] | None:
+def count_for(factors: tuple[Factor, ...], new: int) -> tuple[Factor, int] | None:
     """The factor to change, and its value, if the product can keep its unit."""
     if not factors:
         return None

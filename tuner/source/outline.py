@@ -4,12 +4,15 @@ import hashlib
 import json
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from tuner.errors import InputError
 from tuner.records import Site
 from tuner.source import edit, languages
-from tuner.source.literals import Number
+from tuner.source.literals import Span
+from tuner.values import Value
 
 _MAX_READ = 256 * 2**20  # a larger file is known by its size and its date
 
@@ -18,8 +21,8 @@ _MAX_READ = 256 * 2**20  # a larger file is known by its size and its date
 class Outline:
     """A source file, but for its comments, its layout and the values that its space tunes."""
 
-    digest: str  # of its code, with every constant's value blank
-    values: Mapping[str, int]  # of its other constants, unless 0; another space may tune them
+    digest: str  # of its code, with every integer constant and every tuned value blank
+    values: Mapping[str, Value]  # of its other constants, unless 0; another space may tune them
 
 
 @dataclass(frozen=True)
@@ -30,20 +33,32 @@ class Fingerprint:
     files: Mapping[str, Outline]  # by their paths as the space spells them
 
 
-def outline(file: Path, data: bytes, tuned: Iterable[Site]) -> Outline:
-    every, own = dict(_literals(file, data)), names(file, data, tuned)
-    blank = edit.splice(data, {(literal, "0") for literal in every.values()})
-    values = {
-        name: literal.value for name, literal in every.items() if literal.value and name not in own
-    }
-    return Outline(digest([*languages.canonical(file, blank)]), values)
+def outline(
+    file: Path, data: bytes, tuned: Iterable[Site], others: Iterable[Site] = ()
+) -> Outline:
+    """`others` are the sites that other spaces tune. Like any integer, each goes into `values`."""
+    own, theirs = _located(file, data, tuned), _located(file, data, others, missing_ok=True)
+    integers = dict(_integers(file, data))
+    blanks = dict.fromkeys(integers.values(), "0")
+    values = {name: literal.value for name, literal in integers.items() if literal.value}
+    for site, literal in {**theirs, **own}.items():
+        overlapped = [span for span in blanks if span.overlaps(literal.start, literal.end)]
+        if site.kind == "choice":
+            blanks = {span: text for span, text in blanks.items() if span not in overlapped}
+            blanks[literal] = " _" if literal.start == literal.end else "_"
+        elif overlapped:
+            continue
+        else:
+            blanks[literal] = "0"
+        values[_name(site)] = literal.value
+    code = languages.canonical(file, edit.splice(data, blanks.items()))
+    tuned_names = _names(own, integers)
+    return Outline(digest([*code]), {n: v for n, v in values.items() if n not in tuned_names})
 
 
 def names(file: Path, data: bytes, sites: Iterable[Site]) -> set[str]:
     """The outline's names for those of the sites that lie in `file`."""
-    here = (site for site in sites if site.file.resolve() == file.resolve())
-    literals = {edit.locate(site, data)[1] for site in here}
-    return {name for name, literal in _literals(file, data) if literal in literals}
+    return _names(_located(file, data, sites), dict(_integers(file, data)))
 
 
 def digest(value: object) -> str:
@@ -61,12 +76,36 @@ def file_digest(file: Path) -> str:
         return digest(error.errno)
 
 
-def _literals(file: Path, data: bytes) -> Iterator[tuple[str, Number]]:
+def _located(
+    file: Path, data: bytes, sites: Iterable[Site], missing_ok: bool = False
+) -> dict[Site, Span]:
+    located = {}
+    for site in (site for site in sites if site.file.resolve() == file.resolve()):
+        with suppress(InputError) if missing_ok else nullcontext():
+            located[site] = edit.locate(site, data)[1]
+    return located
+
+
+def _names(located: Mapping[Site, Span], integers: Mapping[str, Span]) -> set[str]:
+    return {*map(_name, located)} | {
+        name
+        for name, span in integers.items()
+        if any(span.overlaps(literal.start, literal.end) for literal in located.values())
+    }
+
+
+def _name(site: Site) -> str:
+    name = f"the value at {' '.join(site.at.split())}" if site.at else site.name
+    return _numbered(name, site.occurrence or 1)
+
+
+def _numbered(name: str, occurrence: int) -> str:
+    return f"{name} #{occurrence}" if occurrence > 1 else name
+
+
+def _integers(file: Path, data: bytes) -> Iterator[tuple[str, Span]]:
     occurrences = Counter[str]()
-    for definition in edit.definitions(file, data):
+    for definition in edit.definitions(file, data) if languages.is_code(file) else ():
         occurrences[definition.name] += 1
         if definition.literal:
-            suffix = (
-                f" #{occurrences[definition.name]}" if occurrences[definition.name] > 1 else ""
-            )
-            yield definition.name + suffix, definition.literal
+            yield _numbered(definition.name, occurrences[definition.name]), definition.literal

@@ -7,12 +7,14 @@ import re
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import accumulate
 from pathlib import Path
 
 from tuner.errors import InputError
 from tuner.io import limits, textfile
-from tuner.source.literals import Definition, Number, Uses
+from tuner.source.literals import Definition, Factor, Power, Span, Uses
+from tuner.values import Value
 
 # Parsing a copy with one ASCII character for each byte makes ast's columns byte offsets,
 # whatever the file's encoding.
@@ -56,22 +58,28 @@ def definitions(file: Path, data: bytes) -> list[Definition]:
         name = data[slice(*span(target))].decode(errors="replace")
         if isinstance(value, str):
             return Definition(name, target.lineno, None, obstacle=value)
+        whole = span(value)
+        is_int = target in annotated or data.endswith(b"int(", 0, whole[0])
+        found = Definition(name, target.lineno, None, span=whole, type=("int",) if is_int else ())
         if (number := _evaluate(value, {})) is None:
             number, why = _evaluate(value, known), _why_not_literal(value)
             integer = number is not None and not target.col_offset
-            return Definition(name, target.lineno, None, (), why, value=number, integer=integer)
-        literal = Number(*span(value), number)
-        if b"#" in data[literal.start : literal.end]:
-            why = "has a comment inside its value"
-            return Definition(name, target.lineno, None, (), why, value=number, integer=True)
-        factors = tuple(Number(*span(node), factor) for node, factor in _factors(value))
-        return Definition(name, target.lineno, literal, factors, value=number, integer=True)
+            return replace(found, obstacle=why, value=number, integer=integer)
+        found = replace(found, value=number, integer=True)
+        if b"#" in data[slice(*whole)]:
+            return replace(found, obstacle="has a comment inside its value")
+        return _with_literal(found, value, span)
 
-    known: dict[str, int | None] = {}
+    known: dict[str, Value | None] = {}
     try:
         with warnings.catch_warnings(action="ignore"):
             tree = ast.parse(body.translate(_ASCII).decode())
-        nodes = ast.walk(tree) if b":=" in body else _statements(tree)
+        nodes = list(ast.walk(tree) if b":=" in body else _statements(tree))
+        annotated = {
+            node.target
+            for node in nodes
+            if isinstance(node, ast.AnnAssign) and getattr(node.annotation, "id", None) == "int"
+        }
         pairs = [pair for node in nodes for pair in _assignments(node)]
         counts = Counter(target.id for target, _ in pairs)
         found = []
@@ -84,6 +92,39 @@ def definitions(file: Path, data: bytes) -> list[Definition]:
         raise InputError(f"{file}:{error.lineno or 1}: not valid Python: {error.msg}") from None
     except (RecursionError, MemoryError):  # the second is how the parser says it
         raise InputError(f"{file}: cannot be read as Python: it is nested too deeply") from None
+
+
+def integer(data: bytes, start: int, end: int) -> Definition | None:
+    """The integer that a span of a file spells, as a definition with no name."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            node = ast.parse(re.sub(rb"\s|\\", b" ", data[start:end]), mode="eval").body
+        number = _evaluate(node, {})
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
+    if number is None or b"#" in data[start:end]:
+        return None
+    found = Definition("", 0, None, value=number, integer=True, span=(start, end))
+    return _with_literal(
+        found, node, lambda part: (start + part.col_offset, start + (part.end_col_offset or 0))
+    )
+
+
+def _with_literal(
+    found: Definition, node: ast.expr, span: Callable[[ast.expr], tuple[int, int]]
+) -> Definition:
+    def factors(part: ast.expr) -> tuple[Factor, ...]:
+        return tuple(Factor(*span(factor), value) for factor, value in _factors(part))
+
+    power = None
+    if isinstance(node, ast.BinOp) and isinstance(node.op, ast.LShift | ast.Pow):
+        match factors(node.left), factors(node.right):
+            case [left], [right]:
+                is_shift = isinstance(node.op, ast.LShift)
+                power = Power(left, 2, right) if is_shift else Power(None, left.value, right)
+    assert found.value is not None
+    literal = Span(*span(node), found.value)
+    return replace(found, literal=literal, factors=factors(node), power=power)
 
 
 def canonical(data: bytes) -> Iterator[str]:
@@ -164,11 +205,11 @@ def _values_for(names: list[ast.expr], value: ast.expr | str) -> Sequence[ast.ex
     return ["is unpacked from another value"] * len(names)
 
 
-def _evaluate(node: ast.expr, known: Mapping[str, int | None]) -> int | None:
+def _evaluate(node: ast.expr, known: Mapping[str, object]) -> int | None:
     """The value of arithmetic on integer literals and `known` names."""
     match node:
         case ast.Name(id=name):
-            return known.get(name)
+            return number if isinstance(number := known.get(name), int) else None
         case ast.Constant(value=int(value)) if not isinstance(value, bool):
             return _within_limit(value)
         case ast.UnaryOp(op=ast.USub() | ast.UAdd() as sign, operand=operand):

@@ -15,7 +15,7 @@ from tuner.records import Site
 from tuner.source import edit, languages
 from tuner.source.cpp.declarations import Declaration, declarations
 from tuner.source.cpp.tokens import Tokens, decoded
-from tuner.source.literals import Definition, Number
+from tuner.source.literals import Definition, Span
 
 # Valid C too, with no #include, as it comes before the file's own `#define _GNU_SOURCE`.
 # A missing variable aborts, or every candidate would seem to be the same.
@@ -73,11 +73,13 @@ def read_at_runtime(
 
     `contents` must also hold the files that may derive other constants from them.
     """
-    pieces: dict[Path, list[tuple[Number, str]]] = defaultdict(list)
+    pieces: dict[Path, list[tuple[Span, str]]] = defaultdict(list)
     readers: dict[Path, str] = defaultdict(str)
     for site, variable, ends in constants:
         definition, literal = edit.locate(site, data := contents[site.file])
         where = f"{site.file}:{definition.line}: {site.name}"
+        if site.at or not definition.integer or type(literal.value) is not int:
+            raise InputError(f"{where} is not an integer with a name")
         if languages.is_python(site.file):
             value = f"int(__import__('os').environ['{variable}'])"
         elif definition.kind == "enumerator":
@@ -95,11 +97,11 @@ def read_at_runtime(
         pieces[file].append(piece)
     for file, text in readers.items():
         start = len(codecs.BOM_UTF8) if contents[file].startswith(codecs.BOM_UTF8) else 0
-        pieces[file].append((Number(start, start, 0), f"{text}#line 1\n"))
+        pieces[file].append((Span(start, start, 0), f"{text}#line 1\n"))
     return {file: edit.splice(contents[file], set(edits)) for file, edits in pieces.items()}
 
 
-def _spelt(data: bytes, definition: Definition, literal: Number, value: int) -> str:
+def _spelt(data: bytes, definition: Definition, literal: Span, value: int) -> str:
     """The literal's text as a build with `value` written into the source would have it."""
     piece, text = definition.respell(data, value)
     before, after = data[literal.start : piece.start], data[piece.end : literal.end]
@@ -110,7 +112,7 @@ def _cpp_reader(variable: str) -> str:
     return _READER.replace("NAME", variable)
 
 
-def _cpp_value(data: bytes, name: str, literal: Number, variable: str, ends: Sequence[str]) -> str:
+def _cpp_value(data: bytes, name: str, literal: Span, variable: str, ends: Sequence[str]) -> str:
     """A C++ expression that reads `variable`, typed like the literals at the range's `ends`.
 
     For a constant with a declared type the expression converts itself, as braces refuse to narrow.
@@ -130,7 +132,7 @@ def _cpp_value(data: bytes, name: str, literal: Number, variable: str, ends: Seq
 
 def _requalified(
     contents: Mapping[Path, bytes], names: Set[str]
-) -> Iterator[tuple[Path, tuple[Number, str]]]:
+) -> Iterator[tuple[Path, tuple[Span, str]]]:
     """Yield the edits that demote the named constants, and all derived ones, to plain `const`."""
     unread = dict(contents)
     naming: dict[str, list[tuple[Path, Declaration]]] = defaultdict(list)
@@ -155,7 +157,7 @@ def _constants(file: Path, data: bytes) -> list[Declaration]:
         raise InputError(f"{file}: {error}") from None
 
 
-def _as_const(declaration: Declaration) -> Iterator[tuple[Number, str]]:
+def _as_const(declaration: Declaration) -> Iterator[tuple[Span, str]]:
     if declaration.kind == "macro":
         return
     tokens = declaration.tokens
@@ -163,7 +165,7 @@ def _as_const(declaration: Declaration) -> Iterator[tuple[Number, str]]:
     heading = tokens.words[start : declaration.name]
     const = "" if "const" in heading else "const"
     for at, word in enumerate(heading, start):
-        where = Number(tokens.start(at), tokens.end(at), 0)
+        where = Span(tokens.start(at), tokens.end(at), 0)
         if word in _COMPILE_TIME:
             yield where, const
         elif word == "static" and "inline" not in heading and _in_class(tokens, start):

@@ -14,6 +14,7 @@ from tuner.space.domain import Domain
 from tuner.space.reading import Reading, shortened
 from tuner.space.schema import ConstantTable, TwinTable
 from tuner.space.space import Constant, Twin
+from tuner.values import spelt
 
 
 def read_constants(
@@ -45,47 +46,64 @@ def _constant(
             reading.warn(f"constants.{key}", f"the steps miss `high`, and end at {last}")
         if table.file:
             file = reading.path(table.file)
-        elif file_of:
+        elif table.at and file_of:
+            raise InputError("`at` needs a `file`")
+        elif file_of and (table.current is None or _is_defined(file_of, name)):
             file = shortened(file_of(name))
-        elif table.twins or table.occurrence:
-            raise InputError("`twins` and `occurrence` need a `file`, as the space has no `op`")
+        elif table.twins or table.occurrence or table.at:
+            raise InputError("`at`, `twins` and `occurrence` need a `file`")
         elif table.current is None:
             return Constant(key, domain, domain.values[0], name, None, current_given=False)
         else:
             return Constant(key, domain, domain.converted(table.current), name, None)
         if table.current is not None:
             raise InputError(f"its current value is the one in {file}, so it takes no `current`")
-        site = Site(file, name, table.occurrence)
+        site = domain.reading(Site(file, name, table.occurrence, table.at))
         current = edit.value_of(site)
+        if domain.kind == "int" and isinstance(current, float):
+            domain = _domain(table, floats=True)
+            site = domain.reading(site)
 
     twins = []
     for number, twin_table in enumerate(table.twins or (), start=1):
         twin_key = f"constants.{key}.twins[#{number}]"
         with reading.at(twin_key):
-            twin = _twin(reading, twin_table, site.name)
+            twin = _twin(reading, twin_table, site)
         if twin.value not in (None, current):
-            reading.warn(twin_key, f"{twin.label} is {twin.value}, but {key} is {current}")
+            reading.warn(
+                twin_key, f"{twin.label} is {spelt(twin.value)}, but {key} is {spelt(current)}"
+            )
         twins.append(twin)
     return Constant(key, domain, current, name, site, tuple(twins), rebuild=table.rebuild)
 
 
-def _twin(reading: Reading, table: TwinTable, default_name: str) -> Twin:
-    name = table.name or default_name
-    label = f"{table.file}: {name}" + (f" #{table.occurrence}" if table.occurrence else "")
+def _is_defined(file_of: Callable[[str], Path], name: str) -> bool:
+    try:
+        file = file_of(name)
+    except InputError:
+        return False
+    return any(found.name == name for found in edit.definitions(file, edit.read(file)))
+
+
+def _twin(reading: Reading, table: TwinTable, own: Site) -> Twin:
+    name = table.name or own.name
+    label = f"{table.file}: {name}" + (f" at {' '.join(table.at.split())}" if table.at else "")
+    label += f" #{table.occurrence}" if table.occurrence else ""
+    site = own._replace(file=Path(table.file), name=name, occurrence=table.occurrence, at=table.at)
     if reading.unset_variable(table.file):
-        return Twin(label, Site(Path(table.file), name, table.occurrence), None)
-    site = Site(reading.path(table.file), name, table.occurrence)
+        return Twin(label, site, None)
+    site = site._replace(file=reading.path(table.file))
     if not site.file.is_file():
         raise InputError(f"{site.file}: no such file{reading.variable_hint(table.file)}")
-    known = languages.is_python(site.file) or languages.is_cpp(site.file)
+    known = site.at or languages.is_code(site.file)
     return Twin(label, site, edit.value_of(site) if known else None)
 
 
-def _domain(table: ConstantTable) -> Domain:
+def _domain(table: ConstantTable, floats: bool = False) -> Domain:
     if table.values is not None:
-        return Domain.of(table.values)
+        return Domain.of(map(float, table.values) if floats else table.values)
     assert table.low is not None and table.high is not None
-    return Domain.between(table.low, table.high, table.step)
+    return Domain.between(float(table.low) if floats else table.low, table.high, table.step)
 
 
 def _with_hazards(
@@ -102,17 +120,17 @@ def _with_hazards(
         unlisted = tables[constant.key].twins is None
         if unlisted or constant.twins:
             _check_namesakes(reading, key, constant, unlisted)
-        for site in sites:
-            definition = hazards.definition_at(site)
-            ends = constant.values[-1], constant.values[0]
-            if misfit := next(filter(None, map(definition.misfit, ends)), None):
-                reading.warn(key, f"{site.file}:{definition.line}: {site.name}: {misfit}")
-        if unread := _unread(constant, sites, op):
+        for site in constant.writable_sites:
+            if misfit := hazards.misfit(site, constant.domain):
+                reading.warn(key, misfit)
+        named = [site for site in sites if not site.at]
+        if len(named) == len(sites) and (unread := _unread(constant, sites, op)):
             reading.warn(key, f"nothing reads {unread.name} in {unread.file}")
 
-        cause = hazards.pinned(sites)
-        if constant.site and unlisted and not sites:
-            cause = hazards.bare_literal(constant.name, constant.current, files)
+        cause = hazards.pinned(named)
+        in_port = constant.site and languages.is_python(constant.site.file)
+        if in_port and unlisted and type(constant.current) is int:
+            cause = hazards.bare_literal(constant.current, files)
         if cause:
             reading.warn(key, f"its C++ cannot be written: {cause}")
         reviewed.append(replace(constant, unwritable=cause))
@@ -125,7 +143,7 @@ def _in_cpp(constant: Constant) -> list[Site]:
 
 def _check_namesakes(reading: Reading, key: str, constant: Constant, unlisted: bool) -> None:
     listed = {site.canonical() for site in constant.writable_sites}
-    for site in _in_cpp(constant):
+    for site in (site for site in _in_cpp(constant) if not site.at):
         for namesake, line in hazards.namesakes(site):
             if namesake.canonical() not in listed:
                 cause = (
@@ -143,7 +161,7 @@ def _unread(constant: Constant, sites: Sequence[Site], op: Planner | None) -> Si
     if sites and not any(map(hazards.is_read, sites)):
         return sites[0]
     # Any program may import a Python file, so only an op's readers are all known.
-    if op and constant.site and (own := op.own(constant.site)):
+    if op and constant.site and not constant.site.at and (own := op.own(constant.site)):
         every = edit.definitions(own.file, op.sources[own.file])
         naming = (source for source in op.sources.items() if own.name.encode() in source[1])
         mentions = sum(languages.uses(*source).mentions[own.name] for source in naming)

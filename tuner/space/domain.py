@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Self, cast
 
 from tuner.errors import InputError
+from tuner.records import Site
 from tuner.values import Kind, Value, is_number, kind_of, spelt
 
 _MAX_FLOATS = 100_000  # of a range, which is listed
@@ -83,6 +84,11 @@ class Domain:
         if kind == "int" and not isinstance(value, str) and value == int(value):
             return int(value)
         raise InputError(f"{spelt(value)} is not of the kind of its values, {self}")
+
+    def reading(self, site: Site) -> Site:
+        """`site`, so that what is read there is of this kind and is spelt as these values are."""
+        choices = tuple(map(spelt, self.values)) if self.kind == "choice" else ()
+        return site._replace(kind=self.kind, choices=choices)
 
     def nearest(self, wanted: Value) -> Value:
         """Of unordered values, the first stands in for one that is not among them."""

@@ -77,7 +77,7 @@ def _source(chosen: Sequence[ScannedConstant]) -> Path:
 
 
 def _keys(found: ScannedConstant, key: str, folder: Path | None) -> list[str]:
-    file, name, occurrence, _ = found.site
+    file, name, occurrence, *_ = found.site
     keys = [f"file = {_path(file, folder)}"]
     keys += [f"name = {_quoted(name)}"] if name != key else []
     return keys + ([f"occurrence = {occurrence}"] if occurrence else [])

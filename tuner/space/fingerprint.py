@@ -19,7 +19,11 @@ from tuner.space.space import Space
 
 def fingerprint(space: Space) -> Fingerprint:
     """Digest the space, its op, and each available file that holds a constant or a twin."""
-    keys = {key: digest(value) for key, value in tomllib.loads(space.text).items()}
+    document = tomllib.loads(space.text)
+    if space.command:  # there, `current` is the tuned value of a constant with no file
+        for table in document["constants"].values():
+            table.pop("current", None)
+    keys = {key: digest(value) for key, value in document.items()}
     loaded = space.op.sources if space.op else {}
     files = {
         label: outline(file, loaded[file] if file in loaded else edit.read(file), space.sites)

@@ -1,16 +1,29 @@
 """What the source around a constant says against tuning it."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 
+from tuner.errors import InputError
 from tuner.records import Site
 from tuner.source import edit, languages, tree
 from tuner.source.cpp.uses import literal_offsets
 from tuner.source.literals import Definition
+from tuner.space.domain import Domain
 
 
 def definition_at(site: Site) -> Definition:
     return edit.locate(site, edit.read(site.file))[0]
+
+
+def misfit(site: Site, domain: Domain) -> str | None:
+    """Describe a value that the site cannot hold, or might not."""
+    definition, values = definition_at(site), domain.values
+    tried = (values[-1], values[0]) if domain.kind == "int" else values[::-1]
+    causes = chain(map(definition.misfit, tried), map(definition.doubt, tried))
+    cause = next(filter(None, causes), None)
+    return cause and f"{site.file}:{definition.line}: {site.name}: {cause}"
 
 
 def namesakes(site: Site) -> Iterator[tuple[Site, int]]:
@@ -21,8 +34,11 @@ def namesakes(site: Site) -> Iterator[tuple[Site, int]]:
     value = edit.value_of(site)
     for file, data in tree.naming(host.with_name("op_kernel"), site.name) if host else ():
         for number, definition in enumerate(_named(file, data, site.name), start=1):
-            if definition.value == value:
-                yield Site(file, site.name, number), definition.line
+            namesake, own = site._replace(file=file, occurrence=number), definition.value
+            with suppress(InputError):  # a derived one has no literal, and may have a value
+                own = edit.locate(namesake, data)[1].value
+            if own == value:
+                yield namesake, definition.line
 
 
 def pinned(sites: Sequence[Site]) -> str | None:
@@ -53,7 +69,7 @@ def is_read(site: Site) -> bool:
     )
 
 
-def bare_literal(name: str, value: int, files: Sequence[Path]) -> str | None:
+def bare_literal(value: int, files: Sequence[Path]) -> str | None:
     """Warn if a constant with no twin has its value as a bare literal in other twins' `files`."""
     for file in files:
         data = edit.read(file)
@@ -68,8 +84,8 @@ def bare_literal(name: str, value: int, files: Sequence[Path]) -> str | None:
         if lines:
             return (
                 f"it has no twin in C++, and {file} has {value} as a bare literal (line "
-                f"{', '.join(list(lines)[:5])}); {edit.name_it_first(name)}, "
-                "and list it in `twins`"
+                f"{', '.join(list(lines)[:5])}); list it in `twins` with `at`, "
+                "the text around it with {} in its place"
             )
     return None
 

@@ -8,7 +8,7 @@ from tuner.backends.command.readers import Readers
 from tuner.backends.protocol import BuildRequest
 from tuner.records import Site
 from tuner.source import edit, languages
-from tuner.source.literals import Number
+from tuner.source.literals import Span
 from tuner.source.runtime_constants import RuntimeConstant, read_at_runtime
 from tuner.space.space import Constant, Space
 
@@ -86,7 +86,9 @@ class Patches:
         self, contents: Mapping[Path, bytes], layout: int, generated: set[Path]
     ) -> dict[Path, bytes]:
         """The files that give the layout. With no unit in the tree, they are the constants'."""
-        own = {file for file in self.files if languages.is_cpp(file)}
+        # A file with no extension may be a script, unless a constant is found there by name.
+        sites = (site for own in self._sites.values() for site in own)
+        own = {s.file for s in sites if languages.is_cpp(s.file) and (s.file.suffix or not s.at)}
         labelled = {file: contents[file] + label(layout) for file in own}
         return labelled | {
             file: (contents.get(file) or (self._snapshot / file).read_bytes()) + padding(layout)
@@ -94,7 +96,7 @@ class Patches:
         }
 
     def _spoilt(self, key: str, contents: Mapping[Path, bytes]) -> dict[Path, bytes]:
-        pieces: dict[Path, set[tuple[Number, str]]] = {}
+        pieces: dict[Path, set[tuple[Span, str]]] = {}
         for site in self._sites[key]:
             text = _SPOILT_IN_PYTHON if languages.is_python(site.file) else SPOILT
             pieces.setdefault(site.file, set()).add(
@@ -104,4 +106,7 @@ class Patches:
 
 
 def _ends(constant: Constant) -> tuple[int, int]:
-    return min(constant.values[0], constant.current), max(constant.values[-1], constant.current)
+    """Of an integer's range. No other kind is read at start-up."""
+    ends = (constant.values[0], constant.values[-1], constant.current)
+    integers = [end for end in ends if isinstance(end, int)]
+    return min(integers, default=0), max(integers, default=0)

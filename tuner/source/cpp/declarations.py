@@ -53,6 +53,12 @@ def declarations(data: bytes) -> list[Declaration]:
         raise InputError(f"line {len(data[: error.offset + 1].splitlines())}: {error}") from None
 
 
+def using_declarations(tokens: Tokens) -> Iterator[Declaration]:
+    """Each `using Name = type;`."""
+    for sign in tokens.matching("ta=(?=[^;{}=]{1,200}+;)"):
+        yield Declaration(tokens, sign - 1, sign + 1, tokens.words.index(";", sign), "alias")
+
+
 def _declarations(tokens: Tokens) -> Iterator[Declaration]:
     yield from _read_from(tokens.matching("e"), _enumerators, tokens)
     for at in tokens.matching("#"):

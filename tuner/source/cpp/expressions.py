@@ -7,7 +7,7 @@ from typing import NamedTuple
 from tuner.source.cpp import integers
 from tuner.source.cpp.integers import Aliases, IntegerType
 from tuner.source.cpp.tokens import CLOSERS, Tokens, is_name
-from tuner.source.literals import Number
+from tuner.source.literals import Factor, Power
 
 
 def _divide(left: int, right: int) -> int:
@@ -40,10 +40,11 @@ class Expression(NamedTuple):
     value: int
     type: IntegerType
     core: tuple[int, int]  # the bytes inside any brackets and casts around the whole
-    factors: tuple[Number, ...] = ()
+    factors: tuple[Factor, ...] = ()
     casts: tuple[IntegerType, ...] = ()  # around the whole
     cast: Cast | None = None  # the first, also if it is around one operand only
     derived: bool = False
+    power: Power | None = None
 
 
 class _NoValue(Exception):
@@ -51,7 +52,7 @@ class _NoValue(Exception):
 
 
 def evaluate(
-    tokens: Tokens, first: int, stop: int, known: Mapping[str, int | None], aliases: Aliases
+    tokens: Tokens, first: int, stop: int, known: Mapping[str, object], aliases: Aliases
 ) -> Expression | None:
     if not 0 < stop - first <= _MAX_TOKENS:
         return None
@@ -65,7 +66,7 @@ def evaluate(
 
 class _Parser:
     def __init__(
-        self, tokens: Tokens, at: int, known: Mapping[str, int | None], aliases: Aliases
+        self, tokens: Tokens, at: int, known: Mapping[str, object], aliases: Aliases
     ) -> None:
         self.tokens, self.words, self.at = tokens, tokens.words, at
         self.known, self.aliases = known, aliases
@@ -86,6 +87,7 @@ class _Parser:
             value = _BINARY[sign][1](left.value, right.value)
             product = sign == "*" and left.factors and right.factors
             derived = left.derived or right.derived
+            plain = sign == "<<" and len(left.factors) == len(right.factors) == 1
             left = Expression(
                 value if derived else kind.wrap(value),
                 kind,
@@ -93,6 +95,7 @@ class _Parser:
                 left.factors + right.factors if product else (),
                 cast=left.cast or right.cast,
                 derived=derived,
+                power=Power(left.factors[0], 2, right.factors[0]) if plain else None,
             )
 
     def operand(self) -> Expression:
@@ -100,14 +103,14 @@ class _Parser:
         if literal := integers.literal(word):
             self.at += 1
             span = self.span(first)
-            return Expression(literal.value, literal.type, span, (Number(*span, literal.value),))
+            return Expression(literal.value, literal.type, span, (Factor(*span, literal.value),))
         if word in _UNARY:
             self.at += 1
             inner = self.operand()
             kind, span = integers.common(inner.type), self.span(first)
             value = kind.wrap(_UNARY[word](inner.value))
             plain = word != "~" and self.at == first + 2 and not inner.derived
-            factors = (Number(*span, value),) if plain else ()
+            factors = (Factor(*span, value),) if plain else ()
             return Expression(value, kind, span, factors, (), inner.cast, inner.derived)
         if word in ("(", "{"):
             if word == "(" and (target := self.type_before(first + 1, ")")):
@@ -131,7 +134,7 @@ class _Parser:
             spelt = name.removesuffix("_C").lower() if name.endswith("_C") else name  # UINT64_C
             if target := integers.integer_type([spelt], self.aliases):
                 return self.cast(first, target, self.bracketed())
-        elif self.at == first + 1 and (value := self.known.get(name)) is not None:
+        elif self.at == first + 1 and isinstance(value := self.known.get(name), int):
             return Expression(value, integers.LONG, self.span(first), derived=True)
         raise _NoValue
 

@@ -6,11 +6,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from tuner.source.cpp import integers
-from tuner.source.cpp.declarations import Declaration, declarations
+from tuner.source.cpp.declarations import Declaration, declarations, using_declarations
 from tuner.source.cpp.expressions import Cast, Expression, evaluate
 from tuner.source.cpp.integers import Aliases, IntegerType
-from tuner.source.cpp.tokens import Tokens, decoded, is_name, tokenize
-from tuner.source.literals import Definition, Number, count_for, in_style
+from tuner.source.cpp.tokens import Tokens, decoded, end_of_string, is_name, tokenize
+from tuner.source.literals import Definition, Span, count_for, in_style
+from tuner.values import Value
 
 _COMMENT = re.compile(rb"/[/*]")
 _NOT_SOURCES = frozenset(["static_cast", "sizeof", "std", "true", "false", "nullptr"])
@@ -23,24 +24,29 @@ class CppDefinition(Definition):
     suffix: str = ""
     cast: Cast | None = None  # around an operand, as in `size_t(4) * 1024`
 
-    def misfit(self, value: int) -> str | None:
+    def misfit(self, value: Value) -> str | None:
+        if isinstance(value, str):
+            return super().misfit(value)
+        if value % 1 and (len(self.types) > 1 or self.suffix or self.kind == "enumerator"):
+            return f"{value} does not fit {self.types[0].name}"
         for integer_type in self.types:
-            if not integer_type.holds(value):
+            if not integer_type.holds(int(value)):
                 name, low, high = integer_type
                 return f"{value} does not fit {name}, which holds {low} to {high}"
         if value < 0 and "u" in self.suffix.lower():
             return f"{value} does not fit its suffix {self.suffix}, which is unsigned"
         return None
 
-    def respell(self, data: bytes, new: int) -> tuple[Number, str]:
+    def respell_integer(self, data: bytes, new: int) -> tuple[Span, str]:
         assert self.literal is not None
         cast = self.cast if self.cast and self.cast.type.holds(new) else None
         # `4096 * 1024 * 1024` overflows int, whatever the variable's type.
         exact = self.arithmetic.holds(new) or len(self.factors) == (2 if cast else 1)
-        if exact and cast is self.cast and (counted := count_for(self.factors, new)):
-            count, value = counted
-            if text := _in_style(data[count.start : count.end].decode("latin-1"), value):
-                return count, text
+        changed = self.power.changed_for(new) if self.power else count_for(self.factors, new)
+        if exact and cast is self.cast and changed:
+            part, value = changed
+            if text := _in_style(data[part.start : part.end].decode("latin-1"), value):
+                return Span(*part), text
         text = f"{new}{self.suffix or ('U' if new > integers.LONG.high else '')}"
         if cast:
             before, after = data[cast.whole[0] : cast.core[0]], data[cast.core[1] : cast.whole[1]]
@@ -67,7 +73,7 @@ def _in_style(old: str, value: int) -> str | None:
 
 
 def definitions(data: bytes) -> list[Definition]:
-    """Every variable with an initialiser, macro and enumerator, in the order of the file."""
+    """Every variable with an initialiser, macro, enumerator and `using`, in the file's order."""
     tokens = tokenize(data)
     by_offset: dict[int, Declaration] = {}
     owners: dict[int, int] = {}  # a value has one name, even where two readings of it differ
@@ -81,11 +87,17 @@ def definitions(data: bytes) -> list[Definition]:
         if owners.setdefault(value, offset) == offset:
             by_offset.setdefault(offset, declaration)
     aliases = _aliases(tokens)
+    names = {declaration.tokens.words[declaration.name] for declaration in by_offset.values()}
+    by_offset |= {
+        tokens.start(alias.name): alias
+        for alias in using_declarations(tokens)
+        if tokens.words[alias.name] not in names
+    }
     newline = b"\n" if b"\n" in data else b"\r"
     counts = Counter(
         declaration.tokens.words[declaration.name] for declaration in by_offset.values()
     )
-    known: dict[str, int | None] = {}
+    known: dict[str, Value | None] = {}
     found: list[Definition] = []
     line, counted = 1, 0
     for offset, declaration in sorted(by_offset.items()):
@@ -99,36 +111,48 @@ def definitions(data: bytes) -> list[Definition]:
     return found
 
 
+def integer(data: bytes, start: int, end: int) -> Definition | None:
+    """The integer that a span of a file spells, as a definition with no name and no type."""
+    tokens = Tokens(data[start:end].decode("latin-1"), start)
+    found = _define(data, Declaration(tokens, 0, 0, tokens.count, "macro"), 0, {}, {}, None)
+    return found if found.literal else None
+
+
 def _define(
     data: bytes,
     declaration: Declaration,
     line: int,
-    known: Mapping[str, int | None],
+    known: Mapping[str, Value | None],
     aliases: Aliases,
     previous: Definition | None,
 ) -> Definition:
     tokens, at, first, stop, kind, spelt = declaration
     name, words = decoded(tokens.words[at]), tokens.words[first:stop]
     declared = integers.integer_type(spelt, aliases)
+    span, own_type = _span(data, declaration), integers.unaliased(spelt, aliases)
 
     def refused(obstacle: str, integer: bool, value: int | None = None) -> Definition:
-        return Definition(name, line, None, (), obstacle, kind, value, integer)
+        return Definition(
+            name, line, None, (), obstacle, kind, value, integer, None, span, own_type
+        )
 
+    if kind == "alias":
+        return refused("is a type", False)
     if kind == "enumerator" and not words:
         before, value = tokens.words[at - 1], None
         if before == "{":
             value = 0
-        elif before == "," and previous and previous.value is not None:
+        elif before == "," and previous and isinstance(previous.value, int):
             follows = previous.kind == "enumerator" and tokens.words[at - 2][0] != "#"
             value = previous.value + 1 if follows else None
         return refused("is an enumerator with no literal of its own", True, value)
-    if "*" in spelt or integers.NOT_INTEGERS.intersection(integers.unaliased(spelt, aliases)):
-        return refused("is not declared as an integer", False)
+    if "*" in spelt or integers.NOT_INTEGERS.intersection(own_type):
+        return refused(_why_not_literal(words), False)
     constructed = kind in ("const", "variable") and tokens.words[first - 1] != "="
     maybe_a_class = "<" in spelt or (kind == "variable" and spelt != ("auto",))
     listed = kind != "macro" and not constructed and words[:1] == ["{"]
     if not declared and (listed or (constructed and maybe_a_class)):
-        return refused("is not declared as an integer", False)
+        return refused("is not declared as a number", False)
 
     expression = evaluate(tokens, first, stop, known, aliases)
     if expression is None or expression.derived:
@@ -140,19 +164,42 @@ def _define(
     if _COMMENT.search(data, *expression.core):
         return refused("has a comment inside its value", True, value)
     literals = [literal for word in words if (literal := integers.literal(word))]
+    shifted = expression.power and _shifted(expression, literals[0].type)
     return CppDefinition(
         name,
         line,
-        Number(*expression.core, value),
+        Span(*expression.core, value),
         expression.factors,
         kind=kind,
         value=value,
         integer=True,
+        power=expression.power,
+        span=span,
+        type=own_type,
         types=_types(declared, spelt, expression),
-        arithmetic=integers.common(*(literal.type for literal in literals[:2])),
+        arithmetic=shifted or integers.common(*(literal.type for literal in literals[:2])),
         suffix=max(literals, key=lambda literal: (bool(literal.suffix), literal.type.high)).suffix,
         cast=None if expression.casts else expression.cast,
     )
+
+
+def _span(data: bytes, declaration: Declaration) -> tuple[int, int] | None:
+    tokens, name, first, stop, kind, _ = declaration
+    stop = min(stop, tokens.count)
+    if first >= stop:
+        return (tokens.end(name),) * 2 if kind == "macro" else None
+    if any(word[0] == "#" for word in tokens.words[first:stop]):
+        return None
+    is_string = tokens.words[stop - 1] in ('"', "'")
+    end = end_of_string(data, tokens.start(stop - 1)) if is_string else tokens.end(stop - 1)
+    return tokens.start(first), end
+
+
+def _shifted(expression: Expression, literal: IntegerType) -> IntegerType:
+    """The type of a shift is that of its left side alone."""
+    cast = None if expression.casts else expression.cast
+    known = cast and cast.type is not integers.ANY_LITERAL
+    return integers.common(cast.type if cast and known else literal)
 
 
 def _types(

@@ -170,6 +170,12 @@ def comments(data: bytes) -> list[tuple[int, int]]:
     return [span for span in _skipped(_plain(data)) if data.startswith(b"/", span[0])]
 
 
+def end_of_string(data: bytes, quote: int) -> int:
+    """A string's token is only its first quote."""
+    found = _RAW.match(data, quote) or _SKIPPED.match(data, quote)
+    return found.end() if found else quote + 1
+
+
 def _plain(data: bytes) -> bytes:
     """Mask the bytes that only look like code, keeping every offset."""
     if data.startswith(codecs.BOM_UTF8):
