@@ -32,7 +32,8 @@ class Factor(NamedTuple):
     value: int
 
 
-class Power(NamedTuple):
+@dataclass(frozen=True)
+class Power:
     """`count << exponent`, or with no count, `radix ** exponent`."""
 
     count: Factor | None
