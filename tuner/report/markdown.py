@@ -8,8 +8,9 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
-from tuner.report import text
+from tuner.report import metrics, text
 from tuner.report.night import NightResult
+from tuner.values import values_text
 
 _MAX_CHARACTERS = 60_000  # GitHub takes 65,536 for a pull request
 _MAX_VALUE_CHARACTERS = 600
@@ -18,7 +19,7 @@ _CUT_POINT = "\f"  # no user's text holds one, as `printable` escapes it
 _VERDICT_ORDER = ("improved", "inconclusive", "kept", None)
 
 _MARKUP = re.compile(
-    r"""[^\w .,:;=+\-/()\[\]%'"?]   # what is not known to be harmless
+    r"""[^\w .,:;=+\-/()\[\]%'"?→]  # what is not known to be harmless
     | \b_ | _\b | \][(\[:] | ://  | www\. | :[\w+-]+: | GH-\d
     | ^[-+=\[] | ^\d+[.)](\ |$)     # these would start a block
     """,
@@ -83,8 +84,8 @@ def _template() -> Template:
         keep_trailing_newline=True,
         auto_reload=False,
     )
-    environment.globals |= {"text": text, "cut_point": Markdown(_CUT_POINT)}
-    environment.filters |= {"code": code, "fenced": fenced, "counted": text.counted}
+    environment.globals |= {"text": text, "metrics": metrics, "values_text": values_text, "cut_point": Markdown(_CUT_POINT)}
+    environment.filters |= {"code": code, "fenced": fenced, "counted": text.counted, "value": text.value_text}
     return environment.get_template("night.md.jinja")
 
 

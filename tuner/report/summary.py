@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
+from tuner.report.metrics import cell_text, limit_text, worst_text
 from tuner.report.text import (
+    by_hand_text,
     calibration_text,
     columns,
     confirmation_text,
@@ -15,9 +17,10 @@ from tuner.report.text import (
     speedup_text,
     uncertainty_text,
     usage_rows,
+    value_text,
 )
 from tuner.values import values_text
-from tuner.verdict import Applied, Change, Comparison, FailureGroup, Finalist, SocBest, Verdict
+from tuner.verdict import Applied, Change, FailureGroup, Finalist, SocBest, Verdict
 
 __all__ = ["applied_text", "change_text", "columns", "counted", "left_behind_text", "verdict_text"]
 
@@ -28,16 +31,16 @@ Row = tuple[str, str]
 
 
 def verdict_text(verdict: Verdict) -> str:
-    lines = []
+    lines, parts = [], (_result_rows, _metric_rows, _finalist_rows, _run_rows)
     if failure := verdict.test_failure:
         lines.append(f"{verdict.space}: the winner FAILS the space's test: {failure}")
     lines += [
         f"{verdict.space}: {verdict.verdict} ({verdict.basis})",
         *columns(_constant_rows(verdict)),
         "",
-        *columns([*_result_rows(verdict), *_finalist_rows(verdict), *_run_rows(verdict)]),
+        *columns(row for rows in parts for row in rows(verdict)),
         *_soc_table(verdict.own_bests),
-        *_workload_table(verdict.comparisons),
+        *_workload_table(verdict),
         *_failure_lines(verdict.failures, verdict.trials),
     ]
     return "\n".join(lines)
@@ -56,18 +59,20 @@ def applied_text(applied: Applied) -> str:
 def left_behind_text(applied: Applied) -> str:
     groups: dict[tuple[str, str], list[str]] = {}
     for place in applied.left_behind:
-        groups.setdefault((place.file, place.why), []).append(f"{place.name}={place.value}")
+        value = f"{place.name}={value_text(place.value)}"
+        groups.setdefault((place.file, place.why), []).append(value)
     lines = [f"    {file}: {' '.join(values)} ({why})" for (file, why), values in groups.items()]
     return "\n".join(["not written:", *lines])
 
 
 def change_text(change: Change) -> str:
-    return f"{change.file}:{change.line}: {change.name} {change.old} -> {change.new}"
+    old, new = value_text(change.old), value_text(change.new)
+    return f"{change.file}:{change.line}: {change.name} {old} -> {new}"
 
 
 def _constant_rows(verdict: Verdict) -> Iterator[Row]:
-    for name, old in verdict.current.items():
-        new = verdict.chosen[name]
+    for name, current in verdict.current.items():
+        old, new = value_text(current), value_text(verdict.chosen[name])
         text = f"{old} -> {new}" if new != old else f"{old}, unchanged"
         note = contribution_text(verdict, name)
         yield name, f"{text} ({note})" if note else text
@@ -88,6 +93,8 @@ def _result_rows(verdict: Verdict) -> Iterator[Row]:
         if verdict.best != verdict.current:
             yield "best candidate", values_text(verdict.best)
         return
+    if by_hand := by_hand_text(verdict):
+        yield "set by hand", f"{by_hand}: no patch sets that, and the speedup rests on it"
     best = min(verdict.comparisons, key=lambda comparison: comparison.ratio)
     yield "best workload", f"{ratio_text(best.ratio)}: {best.workload.label}"
     yield "worst workload", f"{ratio_text(verdict.worst_ratio)}: {verdict.worst_workload}"
@@ -95,6 +102,14 @@ def _result_rows(verdict: Verdict) -> Iterator[Row]:
         yield "model uncertainty", uncertainty_text(uncertainty, verdict.interval)
         if term := sensitivity_text(uncertainty):
             yield "depends most on", term
+
+
+def _metric_rows(verdict: Verdict) -> Iterator[Row]:
+    for worst in verdict.metrics:
+        text = worst_text(verdict, worst, "->")
+        if len(verdict.comparisons) > 1:
+            text += f" {'at worst, ' if verdict.verdict == 'improved' else ''}on {worst.workload}"
+        yield f"metric {worst.name}", f"{text}; {limit_text(worst)}"
 
 
 def _finalist_rows(verdict: Verdict) -> Iterator[Row]:
@@ -147,14 +162,21 @@ def _soc_table(bests: Sequence[SocBest]) -> list[str]:
     return ["", *columns([header, *rows])] if rows else []
 
 
-def _workload_table(comparisons: Sequence[Comparison]) -> list[str]:
+def _workload_table(verdict: Verdict) -> list[str]:
     """The workloads that were measured in pairs, the worst first."""
+    metrics = verdict.guarded_metrics
     rows = [
-        (speedup_text(1 / row.ratio, row.interval), str(row.pairs), row.workload.label)
-        for row in sorted(comparisons, key=lambda row: -row.ratio)
+        (
+            speedup_text(1 / row.ratio, row.interval),
+            str(row.pairs),
+            *(cell_text(row, metric, "->") for metric in metrics),
+            row.workload.label,
+        )
+        for row in sorted(verdict.comparisons, key=lambda row: -row.ratio)
         if row.pairs
     ]
-    lines = columns([("speedup", "pairs", "workload"), *rows[:_MAX_WORKLOADS]])
+    header = "speedup", "pairs", *(metric.name for metric in metrics), "workload"
+    lines = columns([header, *rows[:_MAX_WORKLOADS]])
     if len(rows) > _MAX_WORKLOADS:
         lines.append(f"  and {len(rows) - _MAX_WORKLOADS:,} that gain more")
     return ["", *lines] if rows else []

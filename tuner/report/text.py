@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from tuner.cost.terms import term_text
 from tuner.records import Interval
+from tuner.values import Value, spelt
 from tuner.verdict import CalibrationSource, MachineInfo, ModelUncertainty, TimeSpent, Verdict
 
 if TYPE_CHECKING:  # the store is slow to import, and `tuner set` needs none of it
@@ -48,6 +49,19 @@ def columns(rows: Iterable[Sequence[str]]) -> list[str]:
 def labels_text(labels: Sequence[str], shown: int = 3) -> str:
     more = f"; and {len(labels) - shown:,} more" if len(labels) > shown else ""
     return "; ".join(labels[:shown]) + more
+
+
+def value_text(value: Value) -> str:
+    """A constant's value where it stands alone, and so an empty choice would not show."""
+    return spelt(value) or '""'
+
+
+def by_hand_text(verdict: Verdict) -> str:
+    """The values that a gain rests on and that no patch sets, if there are any."""
+    if verdict.verdict != "improved" or verdict.evidence == "modelled":
+        return ""
+    values = (f"{place.name}={value_text(place.value)}" for place in verdict.left_behind)
+    return " ".join(dict.fromkeys(values))
 
 
 def night_text(started: str) -> str:
@@ -108,7 +122,7 @@ def _builds_text(verdict: Verdict) -> str:
 def contribution_text(verdict: Verdict, name: str) -> str:
     """What confirmation found of one constant. A lone change's contribution is the speedup."""
     if name in verdict.put_back:
-        return f"the search's {verdict.put_back[name]} was not shown to add anything"
+        return f"the search's {value_text(verdict.put_back[name])} was not shown to add anything"
     changed = sum(verdict.chosen[key] != old for key, old in verdict.current.items())
     if changed < 2 or name not in verdict.contributions:
         return ""

@@ -62,7 +62,13 @@ def read_accepted(results: Path, space: str) -> Accepted | None:
 
 
 def original_values(record: Accepted | None, current: Values) -> dict[str, Value]:
-    """What the guard holds against besides `current`. A hand edit starts afresh."""
-    if record is None or any(record.chosen.get(key, now) != now for key, now in current.items()):
+    """What the guard holds against besides `current`. A hand edit starts afresh.
+
+    A value that the record left behind is no hand edit.
+    """
+    if record is None or any(
+        now not in (record.chosen.get(key, now), record.left_behind.get(key))
+        for key, now in current.items()
+    ):
         return dict(current)
     return {key: record.original.get(key, now) for key, now in current.items()}

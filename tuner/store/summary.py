@@ -4,7 +4,7 @@ Its times are the search's. Where they are noisy they flatter the best, and conf
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from tuner.values import Value, Values
@@ -41,3 +41,5 @@ class SearchSummary:
     # Each new best score inside the guard, after the measurements that it took to have it.
     progress: tuple[tuple[int, float], ...]
     headroom: tuple[Headroom, ...]
+    # By metric, each trial's worst loss against current on the workloads that it ran, if any.
+    losses: Mapping[str, tuple[float | None, ...]] = field(default_factory=dict)

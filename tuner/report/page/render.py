@@ -12,7 +12,7 @@ from typing import NamedTuple
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from tuner.report import text
+from tuner.report import metrics, text
 from tuner.report.page import sections
 from tuner.report.page.sections import Section
 from tuner.store.results import StoredSpace, space_as_read
@@ -41,6 +41,7 @@ def html_page(spaces: Sequence[StoredSpace], has_time: Callable[[], bool] = lamb
     environment.globals |= {
         "space_as_read": space_as_read,
         "text": text,
+        "metrics": metrics,
         "values_text": values_text,
         "page": sections,
     }
@@ -48,6 +49,7 @@ def html_page(spaces: Sequence[StoredSpace], has_time: Callable[[], bool] = lamb
         "counted": text.counted,
         "days_old": partial(sections.days_old, now),
         "shell_word": shlex.quote,
+        "value": text.value_text,
     }
     page = environment.get_template("page.html").render(
         now=now.isoformat(timespec="seconds"),
@@ -108,7 +110,7 @@ def draw_figures(ordered: Sequence[Section], has_time: Callable[[], bool]) -> di
 
 
 def _kinds(space: StoredSpace, in_full: bool) -> list[str]:
-    kinds = ["curve", "constants"] if space.run else []
+    kinds = ["curve", "constants", "tradeoff"] if space.run else []
     if space.run and in_full:
         kinds += _SEARCH_KINDS
     if len(space.nights) > 1:

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from tuner.report.text import counted, night_text
+from tuner.report.text import by_hand_text, counted, labels_text, night_text, value_text
 from tuner.score import total_ratio
 from tuner.store.accepted import Accepted, Renewal
 from tuner.store.history import Night
 from tuner.store.results import StoredRun, StoredSpace
+from tuner.store.summary import Axis
 from tuner.values import Value, values_text
 from tuner.verdict import Verdict
 
@@ -28,6 +29,7 @@ _TITLES = {
 }
 
 _MIN_VALUES_FOR_AN_EDGE = 3
+_MAX_CHOICES = 8
 
 
 @dataclass(frozen=True)
@@ -97,7 +99,8 @@ def acceptance(space: StoredSpace) -> Acceptance:
     assert space.run is not None
     verdict, record = space.run.verdict, space.accepted
     if record and record.run == verdict.run.resolve().name:
-        return Acceptance("accepted", "This verdict is the accepted record.")
+        badge = "accepted, with values to set by hand" if by_hand_text(verdict) else "accepted"
+        return Acceptance(badge, "This verdict is the accepted record.")
     text = "No accepted record was read." if space.unread else "There is no accepted record."
     if record:
         holds = "these values" if record.chosen == verdict.chosen else values_text(record.chosen)
@@ -158,7 +161,7 @@ def edge_advice(run: StoredRun) -> list[str]:
     else:
         whose, values = "The best candidate's", verdict.best
     for key, axis in run.summary.axes.items() if run.summary else ():
-        if axis.no_difference or axis.count < _MIN_VALUES_FOR_AN_EDGE:
+        if axis.no_difference or axis.unordered or axis.count < _MIN_VALUES_FOR_AN_EDGE:
             continue
         advice += [
             f"{whose} {key} is {edge}, the {end} of its range. A better value may lie "
@@ -167,6 +170,12 @@ def edge_advice(run: StoredRun) -> list[str]:
             if values.get(key) == edge
         ]
     return advice
+
+
+def range_text(axis: Axis) -> str:
+    if axis.unordered:
+        return labels_text([*map(value_text, axis.unordered)], _MAX_CHOICES)
+    return f"{axis.low} to {axis.high}"
 
 
 def nights_text(nights: Sequence[Night]) -> str:

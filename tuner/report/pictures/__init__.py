@@ -1,5 +1,5 @@
 """Pictures of stored runs. Each kind computes its data as plain records, and then draws them."""
 
 # Here, because the command line needs them before Matplotlib is loaded.
-KINDS = ("curve", "constants", "pair", "progress", "history", "headroom")
+KINDS = ("curve", "constants", "pair", "progress", "history", "headroom", "tradeoff")
 FORMATS = ("png", "svg")

@@ -8,10 +8,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis, XAxis
 from matplotlib.ticker import FixedFormatter, FixedLocator, MaxNLocator, NullLocator
+from matplotlib.transforms import Transform
 
 from tuner.records import Interval
-from tuner.report.pictures.canvas import Keys, legend_key, width
+from tuner.report.pictures.canvas import Keys, legend_key
 from tuner.report.pictures.style import GREY
+from tuner.score import Floats
 
 _MAX_POWER = 307  # power of ten that a float holds
 
@@ -29,10 +31,6 @@ def time_text(value: float) -> str:
 
 def _ratio_text(value: float) -> str:
     return f"{value:.5g}x"
-
-
-def value_text(value: float) -> str:
-    return f"{value:.0f}" if abs(value) < 1e10 else f"{value:.4g}"
 
 
 def scale(
@@ -54,13 +52,13 @@ def scale(
         ticks = _log_ticks(*limits, max_ticks)
         if low == 0:  # an empty tensor has a place too
             edge = 10.0 ** floor(log10(min_positive))
-            _frame(axis, (-edge / 3, limits[1]), "symlog", linthresh=edge, linscale=1 + margin)
+            frame(axis, (-edge / 3, limits[1]), "symlog", linthresh=edge, linscale=1 + margin)
             ticks = [0, *(tick for tick in ticks if tick >= edge)]
         else:
-            _frame(axis, limits, "log")
+            frame(axis, limits, "log")
     else:
-        margin = max((high - low) * 0.06, abs(high) * 0.002, 0.5 if whole else 0)
-        _frame(axis, (low - margin, high + margin))
+        margin = max((high - low) * 0.06, abs(high) * 0.002, 0.5 if whole else 0) or 0.5
+        frame(axis, (low - margin, high + margin))
         locator = MaxNLocator(max_ticks, steps=(1, 2, 5, 10), integer=whole, min_n_ticks=1)
         ticks = [tick + 0.0 for tick in locator.tick_values(low - margin, high + margin)]
         ticks = [tick for tick in ticks if low - margin <= tick <= high + margin]
@@ -71,26 +69,6 @@ def scale(
 def ratio_scale(axis: Axis, ratios: Iterable[float], max_ticks: int = 5) -> None:
     """1x is always in view, and a negligible gain never fills the panel."""
     scale(axis, [0.995, 1.01, *ratios], _ratio_text, log_from=4, max_ticks=max_ticks)
-
-
-def value_scale(axis: Axis, values: Iterable[int], room: float) -> None:
-    """For a constant. Ticks are on its own values, as 4096 is one and 5000 is not."""
-    ordered = sorted({*map(float, values)})
-    low, high = ordered[0], ordered[-1]
-    doubling = ordered[len(ordered) // 2] < low + (high - low) / 4
-    scale(axis, ordered, value_text, log_from=8 if doubling else 100, whole=True)
-    label_width = (
-        max(width(value_text(end)) for end in (low, high)) if isinstance(axis, XAxis) else 0
-    )
-    ends = axis.get_transform().transform(np.array(axis.get_view_interval()))
-    places = axis.get_transform().transform(np.array(ordered)) * room / (ends[1] - ends[0])
-    # The roundest values get their ticks first.
-    gap, kept = max(label_width + 0.15, room / 9, 0.25), list[int]()
-    for n in sorted(range(len(ordered)), key=lambda n: -_roundness(int(ordered[n]))):
-        if all(abs(places[n] - places[other]) >= gap for other in kept):
-            kept.append(n)
-    ticks = [ordered[n] for n in sorted(kept)]
-    set_ticks(axis, ticks, [*map(value_text, ticks)])
 
 
 def set_ticks(axis: Axis, ticks: Sequence[float], labels: Sequence[str]) -> None:
@@ -108,14 +86,21 @@ def evenly_spaced(count: int, limit: int) -> range:
     return range(0, count, ceil(count / limit))
 
 
-def _roundness(value: int) -> float:
-    if value == 0:
-        return float("inf")
-    digits = str(value)
-    return max(value & -value, int(10 ** (len(digits) - len(digits.rstrip("0")))))
+def thinned(onto: Transform, xs: Floats, ys: Floats, max_dots: int) -> tuple[Floats, Floats]:
+    """One mark stands for all that it would cover, which keeps an SVG small.
+
+    `onto` maps the points to shares of their panel.
+    """
+    places = onto.transform(np.column_stack([xs, ys]))
+    inside = np.flatnonzero(places[:, 1] >= 0)
+    for cells in (100, 60, 40, 25, 15):
+        cell = np.round(places[inside] * cells) @ (1, cells + 1)
+        if len(kept := inside[np.unique(cell, return_index=True)[1]]) <= max_dots:
+            break
+    return xs[kept], ys[kept]
 
 
-def _frame(axis: Axis, limits: tuple[float, float], kind: str = "", **options: float) -> None:
+def frame(axis: Axis, limits: tuple[float, float], kind: str = "", **options: float) -> None:
     axes, across = axis.axes, isinstance(axis, XAxis)
     (axes.set_xlim if across else axes.set_ylim)(limits)
     if kind:

@@ -81,14 +81,22 @@ class Canvas:
             self._legend([*keys.values()], labels, columns)
 
     def panel(
-        self, top: float, height: float, left: float = LEFT, across: float = ROOM, **labels: str
+        self,
+        top: float,
+        height: float,
+        left: float = LEFT,
+        across: float = ROOM,
+        *,
+        x: str = "",
+        y: str = "",
+        slant: float = 0,
     ) -> Axes:
-        """`top` is from the top of the panels. The labels are `x` and `y`."""
+        """`top` is from the top of the panels. The label `x` makes room for a `slant` of ticks."""
         bottom = 1 - (self._top + top + height) / self._height
         axes = self.figure.add_axes((left / WIDTH, bottom, across / WIDTH, height / self._height))
-        axes.set_xlabel(ellipsize(labels.get("x", ""), across + 0.1))
-        axes.set_ylabel(ellipsize(labels.get("y", ""), height + 0.1))
-        axes.xaxis.set_label_coords(0.5, -0.26 / height)
+        axes.set_xlabel(ellipsize(x, across + 0.1))
+        axes.set_ylabel(ellipsize(y, height + 0.1))
+        axes.xaxis.set_label_coords(0.5, -(0.26 + slant) / height)
         axes.yaxis.set_label_coords((_EDGE + 0.13 - left) / across, 0.5)
         return axes
 

@@ -11,17 +11,20 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from numpy.typing import NDArray
 
-from tuner.report.pictures.axes import hide_labels, ratio_scale, value_scale
+from tuner.report.pictures.axes import hide_labels, ratio_scale, thinned
 from tuner.report.pictures.canvas import LEFT, ROOM, Canvas, ellipsize, legend_key
 from tuner.report.pictures.runs import (
     SCORE_LABEL,
     Scores,
     best_of,
     is_noisy,
+    limits_text,
     scores_of,
     search_canvas,
 )
 from tuner.report.pictures.style import BLACK, DARK, GREEN, GREY, ORANGE, RED, SKY
+from tuner.report.pictures.value_axis import ValueAxis
+from tuner.report.text import value_text
 from tuner.store.results import StoredRun
 from tuner.store.summary import Axis
 
@@ -45,8 +48,8 @@ _SPANS: dict[str, dict[str, Any]] = {
     "paired": {"facecolor": "#CFCFCF", "lw": 0},
 }
 _LABELS = {
-    "best": "best trial within the slowdown limit",
-    "outside": "best trial, but over the slowdown limit",
+    "best": "best trial within {limits}",
+    "outside": "best trial, but over {limits}",
     "alone": "with the others as chosen",
     "other": "other trials",
     "below": "slower than the scale shows",
@@ -55,7 +58,7 @@ _LABELS = {
     "invalid": "invalid with the others as chosen",
     "paired": "valid only if others change too",
 }
-Span = tuple[str, int, int]  # a key of _SPANS, and the first and last value
+Span = tuple[str, float, float]  # a key of _SPANS, and the first and last value
 # The x and y of each mark's points.
 Points = dict[str, tuple[NDArray[np.float64], NDArray[np.float64]]]
 
@@ -64,6 +67,7 @@ class Panel(NamedTuple):
     """What is shown of one constant."""
 
     name: str
+    axis: ValueAxis
     points: Points
     spans: list[Span]
     tied: bool  # its value can change only together with another constant's
@@ -80,7 +84,7 @@ class ConstantsData(NamedTuple):
 
 def constants_data(run: StoredRun) -> ConstantsData:
     scores, verdict = scores_of(run), run.verdict
-    chosen = np.array([verdict.chosen[name] for name in verdict.current], dtype=float)
+    chosen = np.array([own.place(verdict.chosen[name]) for name, own in scores.axes.items()])
     # The slowest trials would squeeze the ones that matter into a line.
     high = np.nanmax([1, *scores.score])
     floor = min(_WORST_SHOWN, 1 / high)
@@ -93,10 +97,11 @@ def constants_data(run: StoredRun) -> ConstantsData:
         ends = (
             [axis.low, axis.high, *(end for span in axis.invalid for end in span)] if axis else []
         )
-        values = np.unique([*np.unique(scores.values[:, place]), *ends, current])
+        own = scores.axes[name]
+        values = np.unique([*scores.values[:, place], *ends, *own.row, own.place(current)])
         points = _points(scores, place, chosen, floor)
         panels.append(
-            Panel(name, points, spans, tied, values, axis.count if axis else len(values))
+            Panel(name, own, points, spans, tied, values, axis.count if axis else len(values))
         )
     lines = [panel.points[mark][1] for panel in panels for mark in ("best", "outside", "alone")]
     return ConstantsData(panels, max(np.nanmin([1, *np.concatenate(lines)]), floor), high)
@@ -109,32 +114,35 @@ def constants(run: StoredRun) -> Canvas:
     columns = len(panels) if len(panels) <= 3 else 2 if len(panels) == 4 else 3
     rows, across = ceil(len(panels) / columns), (ROOM + _GAP_ACROSS) / columns - _GAP_ACROSS
     height = 3 if rows == 1 else 2 if rows == 2 else 1.4
-    canvas = _canvas(run, _TITLE + rows * (height + _GAP_DOWN) - _GAP_DOWN, used)
+    slants = [panel.axis.slant(panel.values.tolist(), across) for panel in panels]
+    pitches = [height + _GAP_DOWN + max(slants[n * columns :][:columns]) for n in range(rows)]
+    canvas = _canvas(run, _TITLE + sum(pitches) - _GAP_DOWN, used)
     label = SCORE_LABEL if rows <= 2 else "unconfirmed speedup"
     bottom = low / (high / low) ** 0.05 if high >= 4 * low else low - 0.05 * (high - low)
     for place, panel in enumerate(panels):
         row, column = divmod(place, columns)
-        top, left = _TITLE + row * (height + _GAP_DOWN), LEFT + column * (across + _GAP_ACROSS)
-        axes = canvas.panel(top, height, left, across, x=panel.name, y="" if column else label)
-        value_scale(axes.xaxis, panel.values, across)
+        top, left = _TITLE + sum(pitches[:row]), LEFT + column * (across + _GAP_ACROSS)
+        y = "" if column else label
+        axes = canvas.panel(top, height, left, across, x=panel.name, y=y, slant=slants[place])
+        panel.axis.lay_out(axes.xaxis, panel.values, across)
         ratio_scale(axes.yaxis, [bottom, high], max_ticks=6 if rows == 1 else 4)
         if column:
             hide_labels(axes.yaxis)
-        _draw_points(axes, panel.points, _MAX_DOTS // len(panels))
+        _draw_points(axes, panel, _MAX_DOTS // len(panels))
         _draw_spans(axes, panel.spans, panel.values, panel.range_size)
-        _draw_choice(axes, run, panel.name, panel.tied, across)
+        _draw_choice(axes, run, panel, across)
     return canvas
 
 
-def _draw_choice(axes: Axes, run: StoredRun, name: str, tied: bool, room: float) -> None:
-    verdict = run.verdict
+def _draw_choice(axes: Axes, run: StoredRun, panel: Panel, room: float) -> None:
+    verdict, name = run.verdict, panel.name
     old, new = verdict.current[name], verdict.chosen[name]
     if verdict.chosen != verdict.current:
-        axes.axvline(new, color=GREEN, lw=2, zorder=2.5)
-    axes.axvline(old, color=BLACK, ls="--", lw=1, zorder=2.6)
-    words = [f"stays {old}" if old == new else f"{old} → {new}"]
+        axes.axvline(panel.axis.place(new), color=GREEN, lw=2, zorder=2.5)
+    axes.axvline(panel.axis.place(old), color=BLACK, ls="--", lw=1, zorder=2.6)
+    words = [f"stays {value_text(old)}" if old == new else f"{value_text(old)} → {value_text(new)}"]
     axis = run.summary.axes.get(name) if run.summary else None
-    if tied:
+    if panel.tied:
         words.append("moves only with others")
     elif axis and axis.no_difference == "time" and is_noisy(run):
         words.append("no effect beyond noise")
@@ -159,7 +167,7 @@ def _canvas(run: StoredRun, height: float, used: set[str]) -> Canvas:
         title="the speedup along each constant",
         caption=f"The search's unconfirmed speedup of {verdict.space} along each constant, "
         f"{verdict.basis}.",
-        keys=keys | _keys(used, alone=len(verdict.current) == 1),
+        keys=keys | _keys(used, limits_text(verdict), alone=len(verdict.current) == 1),
     )
 
 
@@ -205,22 +213,16 @@ def _tied(scores: Scores, place: int, chosen: NDArray[np.float64], own: Sequence
     return len(others) > 1 and all(any(a <= v <= b for _, a, b in own) for v in others)
 
 
-def _draw_points(axes: Axes, points: Points, max_dots: int) -> None:
+def _draw_points(axes: Axes, panel: Panel, max_dots: int) -> None:
     axes.axhline(1, color=GREY, lw=0.8, zorder=1.7)
-    for mark, (xs, ys) in points.items():
+    for mark, (xs, ys) in panel.points.items():
         if not len(xs):
             continue
         on = axes.get_xaxis_transform() if mark in _IN_STRIP else axes.transData
-        style = _MARKS[mark]
+        # No value lies between two choices, so no line joins them.
+        style = _MARKS[mark] | ({} if panel.axis.ordered else {"ls": ""})
         if style.get("ls") == "":
-            # One mark stands for all that it would cover, which keeps an SVG small.
-            places = (on - axes.transAxes).transform(np.column_stack([xs, ys]))
-            inside = np.flatnonzero(places[:, 1] >= 0)
-            for cells in (100, 60, 40, 25, 15):
-                cell = np.round(places[inside] * cells) @ (1, cells + 1)
-                if len(kept := inside[np.unique(cell, return_index=True)[1]]) <= max_dots:
-                    break
-            xs, ys = xs[kept], ys[kept]
+            xs, ys = thinned(on - axes.transAxes, xs, ys, max_dots)
         elif len(xs) > 100:
             style = style | {"marker": "", "lw": style["lw"] / 1.5}
         axes.plot(xs, ys, transform=on, **style)
@@ -246,17 +248,17 @@ def _draw_spans(axes: Axes, spans: Sequence[Span], known: NDArray[np.float64], c
             )
 
 
-def _keys(used: set[str], alone: bool) -> dict[str, Artist]:
+def _keys(used: set[str], limits: str, alone: bool) -> dict[str, Artist]:
     """With a constant `alone`, each value has one trial."""
     labels = _LABELS
     if alone:
         labels = labels | {
-            "best": "within the slowdown limit",
-            "outside": "over the slowdown limit",
+            "best": "within {limits}",
+            "outside": "over {limits}",
         }
         labels |= {"invalid": "invalid", "failed": "failed"}
     return {
-        label: Patch(**_SPANS[mark]) if mark in _SPANS else Line2D([], [], **_MARKS[mark])
+        label.format(limits=limits): Patch(**_SPANS[mark]) if mark in _SPANS else Line2D([], [], **_MARKS[mark])
         for mark, label in labels.items()
         if mark in used
     }

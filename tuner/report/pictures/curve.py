@@ -19,7 +19,7 @@ from tuner.report.pictures.canvas import Canvas, NothingToDrawError, legend_key
 from tuner.report.pictures.runs import failed_test_note, reason_note, undecided_note
 from tuner.report.pictures.series import Series, SizeAxis
 from tuner.report.pictures.style import DARK, GREY, styled
-from tuner.report.text import counted, speedup_text
+from tuner.report.text import counted, speedup_text, value_text
 from tuner.verdict import Verdict
 
 _LOG_FROM = 8
@@ -103,7 +103,7 @@ def _canvas(verdict: Verdict, data: CurveData) -> Canvas:
             **interval_keys(data.intervals, meaning),
         }
         note = "Current → chosen: " + ", ".join(
-            f"{name} {old} → {new}"
+            f"{name} {value_text(old)} → {value_text(new)}"
             for name, old in verdict.current.items()
             if (new := verdict.chosen[name]) != old
         )

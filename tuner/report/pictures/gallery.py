@@ -14,8 +14,16 @@ from tuner.report.pictures.heat_map import heat_map
 from tuner.report.pictures.history import history
 from tuner.report.pictures.progress import progress
 from tuner.report.pictures.style import styled
+from tuner.report.pictures.tradeoff import tradeoff
 from tuner.report.text import counted
 from tuner.store.results import StoredSpace
+
+_OF_A_RUN = {
+    "constants": constants,
+    "progress": progress,
+    "headroom": headroom,
+    "tradeoff": tradeoff,
+}
 
 _log = logging.getLogger(__name__)
 
@@ -70,7 +78,7 @@ def canvas_of(space: StoredSpace, kind: str, pair: tuple[str, str] | None = None
         return curve(space.run.verdict)
     if kind == "pair":
         return heat_map(space.run, pair)
-    return {"constants": constants, "progress": progress, "headroom": headroom}[kind](space.run)
+    return _OF_A_RUN[kind](space.run)
 
 
 class SpacePictures(NamedTuple):
@@ -93,7 +101,7 @@ def gallery(
         if name not in constants:
             raise InputError(f"--pair: {unknown('constant', name, constants)}")
     named = [*dict.fromkeys([*kinds, "pair"] if pair else kinds)]
-    drawn = [_drawn(space, named if kinds else KINDS, format, pair) for space in spaces]
+    drawn = [_drawn(space, named if kinds else _usual_kinds(space), format, pair) for space in spaces]
     for kind in named:
         lacking = [result for result in drawn if kind in result.skipped]
         if len(lacking) == len(drawn) or (lacking and required_of_all):
@@ -109,6 +117,12 @@ def gallery(
             missing_glyphs if len(missing_glyphs) <= 12 else f"{missing_glyphs[:12]}…",
         )
     return drawn
+
+
+def _usual_kinds(space: StoredSpace) -> list[str]:
+    """Most spaces have no metrics, and need not be told so."""
+    has_metrics = space.run and space.run.verdict.guarded_metrics
+    return [kind for kind in KINDS if has_metrics or kind != "tradeoff"]
 
 
 def _drawn(

@@ -8,11 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tuner.records import Workload
-from tuner.report.pictures.axes import ratio_scale, value_scale
-from tuner.report.pictures.canvas import Canvas, NothingToDrawError, ellipsize, legend_key
+from tuner.report.pictures.axes import ratio_scale
+from tuner.report.pictures.canvas import LEFT, RIGHT, WIDTH, Canvas, NothingToDrawError, ellipsize, legend_key
 from tuner.report.pictures.runs import failed_test_note, search_note, summary_of
 from tuner.report.pictures.series import SizeAxis
 from tuner.report.pictures.style import DARK, GREY
+from tuner.report.pictures.value_axis import ValueAxis
 from tuner.report.text import counted
 from tuner.store.results import StoredRun
 from tuner.store.summary import Headroom
@@ -55,20 +56,24 @@ def headroom(run: StoredRun) -> Canvas:
     workloads, shared, alone, best_values, names = data
     sizes = SizeAxis(workloads)
     canvas = _canvas(run, data, sizes)
-    top = canvas.panel(0, _HEIGHT, y="speedup over current")
+    strips = {n: ValueAxis([verdict.chosen[n], *(best[n] for best in best_values)]) for n in names}
+    left = max([LEFT, *(axis.widest(axis.row) + 0.25 for axis in strips.values() if axis.row)])
+    across = WIDTH - left - RIGHT
+    top = canvas.panel(0, _HEIGHT, left, across, y="speedup over current")
     ratio_scale(top.yaxis, [*alone, *shared])
     top.axhline(1, color=GREY, linewidth=0.8, zorder=1)
     panels, heights = [top], [alone]
-    for number, name in enumerate(names):
-        axes = canvas.panel(_HEIGHT + _GAP + number * (_STRIP + _GAP), _STRIP)
+    for number, (name, axis) in enumerate(strips.items()):
+        axes = canvas.panel(_HEIGHT + _GAP + number * (_STRIP + _GAP), _STRIP, left, across)
         axes.set_title(
             f"the best {ellipsize(name, 5)} for each workload", loc="left", size=8, pad=6
         )
-        values = [best[name] for best in best_values]
-        value_scale(axes.yaxis, [*values, verdict.chosen[name]], _STRIP)
-        axes.axhline(verdict.chosen[name], color=DARK, ls="--", linewidth=1, zorder=1)
+        places = [axis.place(best[name]) for best in best_values]
+        chosen = axis.place(verdict.chosen[name])
+        axis.lay_out(axes.yaxis, [*places, chosen], _STRIP)
+        axes.axhline(chosen, color=DARK, ls="--", linewidth=1, zorder=1)
         panels.append(axes)
-        heights.append(np.array(values, dtype=float))
+        heights.append(np.array(places))
     sizes.lay_out(*panels)
     panels[-1].set_xlabel(sizes.label)
     for series in sizes.series:

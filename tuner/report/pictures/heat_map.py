@@ -14,19 +14,21 @@ from matplotlib.patheffects import withStroke
 from numpy.typing import NDArray
 
 from tuner.errors import InputError, unknown
-from tuner.report.pictures.axes import evenly_spaced, set_ticks, value_text
-from tuner.report.pictures.canvas import LEFT, ROOM, Canvas, NothingToDrawError, width
+from tuner.report.pictures.axes import evenly_spaced, set_ticks
+from tuner.report.pictures.canvas import LEFT, ROOM, Canvas, NothingToDrawError
 from tuner.report.pictures.runs import (
     SCORE_LABEL,
     Scores,
     best_of,
+    choices_of,
+    limits_text,
     scores_of,
     search_canvas,
 )
 from tuner.report.pictures.style import BLACK, DARK
+from tuner.report.pictures.value_axis import ValueAxis
 from tuner.store.results import StoredRun
-from tuner.values import Values
-from tuner.verdict import Verdict
+from tuner.values import Value
 
 _MAX_CELLS = 40  # along one side
 _LEFT, _ACROSS, _HEIGHT = LEFT + 0.25, ROOM - 1.15, 3.8
@@ -39,14 +41,12 @@ _UNTRIED: dict[str, Any] = {
 }
 _DEEP = 0.65  # of the way to either end of the colours; black would not show there
 _OUTLINE: dict[str, Any] = {"color": BLACK, "lw": 1.4}
-_OVER_LIMIT = "over the slowdown limit"
+_OVER_LIMIT = "over {limits}"
 _MARKS: dict[str, dict[str, Any]] = {
     _OVER_LIMIT: {"marker": "o", "color": BLACK, "mew": 0, "ms": 3.5},
     "pruned early": {"marker": "|", "color": DARK, "ms": 5},
     "failed": {"marker": "x", "color": DARK, "ms": 4},
 }
-_CURRENT: dict[str, Any] = {"marker": "o", "color": "white", "mec": BLACK, "mew": 1.2, "ms": 10}
-_CHOSEN: dict[str, Any] = {"marker": "*", "color": "#F0E442", "mec": BLACK, "mew": 0.8, "ms": 14}
 
 
 class Side(NamedTuple):
@@ -54,9 +54,16 @@ class Side(NamedTuple):
 
     starts: NDArray[np.float64]
     shared: bool
+    axis: ValueAxis
 
     def cells(self, values: NDArray[np.float64] | float) -> NDArray[np.intp]:
         return np.maximum(np.searchsorted(self.starts, np.atleast_1d(values), "right") - 1, 0)
+
+    def cell_of(self, value: Value) -> int:
+        return int(self.cells(self.axis.place(value))[0])
+
+    def slant(self, room: float) -> float:
+        return self.axis.slant(self.starts.tolist(), room)
 
 
 class HeatMapData(NamedTuple):
@@ -95,7 +102,7 @@ def heat_map_data(run: StoredRun, names: tuple[str, str] | None = None) -> HeatM
     scores = scores_of(run)
     x, y = names or _most_important(run, scores)
     xs, ys = (scores.values[:, known.index(name)] for name in (x, y))
-    across, up = _side(xs, _MAX_CELLS), _side(ys, _MAX_CELLS)
+    across, up = _side(xs, scores.axes[x], _MAX_CELLS), _side(ys, scores.axes[y], _MAX_CELLS)
     columns, rows = len(across.starts), len(up.starts)
     cells, count = up.cells(ys) * columns + across.cells(xs), rows * columns
     inside, outside = (best_of(cells, count, scores, c) for c in (scores.inside, scores.outside))
@@ -111,8 +118,11 @@ def heat_map_data(run: StoredRun, names: tuple[str, str] | None = None) -> HeatM
 
 def heat_map(run: StoredRun, names: tuple[str, str] | None) -> Canvas:
     data = heat_map_data(run, names)
-    canvas, (rows, columns) = _canvas(run, data), data.shape
-    axes = canvas.panel(0, _HEIGHT, _LEFT, _ACROSS, x=data.x, y=data.y)
+    left = max(_LEFT, data.up.axis.widest(data.up.starts) + 0.55)
+    across = _LEFT + _ACROSS - left
+    slant = data.across.slant(across)
+    canvas, (rows, columns) = _canvas(run, data, _HEIGHT + slant), data.shape
+    axes = canvas.panel(0, _HEIGHT, left, across, x=data.x, y=data.y, slant=slant)
     axes.patch.set(**_UNTRIED)
     axes.set(xlim=(-0.5, columns - 0.5), ylim=(-0.5, rows - 0.5))
     axes.grid(False)
@@ -128,12 +138,11 @@ def heat_map(run: StoredRun, names: tuple[str, str] | None) -> Canvas:
     _draw_marks(axes, data.marks, (logs < _DEEP * low) | (logs > _DEEP * high))
     if data.outlined:
         _outline(axes, data.within_limit.reshape(data.shape))
-    for values, style in _choices(run.verdict).values():
-        place = data.across.cells(values[data.x]), data.up.cells(values[data.y])
+    for values, style in choices_of(run.verdict).values():
+        place = data.across.cell_of(values[data.x]), data.up.cell_of(values[data.y])
         axes.plot(*place, ls="", clip_on=False, zorder=5, **style)
-    room = max(width(value_text(value)) for value in data.across.starts) + 0.2
-    _ticks(axes.xaxis, data.across, run.verdict.chosen[data.x], int(min(_ACROSS // room, 16)))
-    _ticks(axes.yaxis, data.up, run.verdict.chosen[data.y], 14)
+    _ticks(axes.xaxis, data.across, run.verdict.chosen[data.x], across)
+    _ticks(axes.yaxis, data.up, run.verdict.chosen[data.y], _HEIGHT)
 
     bar = canvas.panel(0, _HEIGHT, _LEFT + _ACROSS + 0.15, 0.16)
     canvas.figure.colorbar(mesh, cax=bar, label=SCORE_LABEL)
@@ -143,27 +152,27 @@ def heat_map(run: StoredRun, names: tuple[str, str] | None) -> Canvas:
     return canvas
 
 
-def _canvas(run: StoredRun, data: HeatMapData) -> Canvas:
-    verdict = run.verdict
+def _canvas(run: StoredRun, data: HeatMapData, height: float) -> Canvas:
+    verdict, limits = run.verdict, limits_text(run.verdict)
     keys: dict[str, Artist] = {
-        label: Line2D([], [], ls="", **style) for label, (_, style) in _choices(verdict).items()
+        label: Line2D([], [], ls="", **style) for label, (_, style) in choices_of(verdict).items()
     }
     if data.outlined:
-        keys["within the slowdown limit"] = Patch(fill=False, **_OUTLINE)
-    keys |= {label: Line2D([], [], ls="", **_MARKS[label]) for label in data.marks}
+        keys[f"within {limits}"] = Patch(fill=False, **_OUTLINE)
+    keys |= {mark.format(limits=limits): Line2D([], [], ls="", **_MARKS[mark]) for mark in data.marks}
     if data.unscored.any():
         keys["tried, but no score"] = Patch(color=_UNSCORED)
     if not data.tried.all():
         keys["invalid" if verdict.whole_space else "not tried, or invalid"] = Patch(**_UNTRIED)
     note = "Gains and losses each have a scale of their own."
     if len(verdict.current) > 2:
-        note += " A cell shows its best trial, within the slowdown limit if it has one,"
+        note += f" A cell shows its best trial, within {limits} if it has one,"
         note += " whatever the other constants are."
     if data.across.shared or data.up.shared:
         note += " Neighbouring values share a cell, which has their best."
     return search_canvas(
         run,
-        _HEIGHT,
+        height,
         title="the speedup over two constants",
         caption=f"The search's unconfirmed speedup of {verdict.space} over {data.x} and {data.y}, "
         f"{verdict.basis}.",
@@ -172,18 +181,12 @@ def _canvas(run: StoredRun, data: HeatMapData) -> Canvas:
     )
 
 
-def _choices(verdict: Verdict) -> dict[str, tuple[Values, dict[str, Any]]]:
-    """The candidates to mark, with their styles, by label."""
-    if verdict.chosen == verdict.current:
-        return {"current, which is also chosen": (verdict.current, _CURRENT)}
-    return {"current": (verdict.current, _CURRENT), "chosen": (verdict.chosen, _CHOSEN)}
-
-
-def _ticks(axis: Axis, side: Side, chosen: int, max_ticks: int) -> None:
+def _ticks(axis: Axis, side: Side, chosen: Value, room: float) -> None:
     """Evenly spaced ticks, of which one is at the chosen value."""
-    step = evenly_spaced(len(side.starts), max_ticks).step
-    ticks = range(side.cells(chosen)[0] % step, len(side.starts), step)
-    set_ticks(axis, ticks, [value_text(side.starts[n]) for n in ticks])
+    count, gap = len(side.starts), side.axis.tick_gap(axis, side.starts.tolist(), room)
+    step = evenly_spaced(count, int(room // gap) if gap else count).step
+    ticks = range(side.cell_of(chosen) % step, count, step)
+    side.axis.label(axis, ticks, side.starts[ticks], slanted=bool(side.slant(room)))
 
 
 def _draw_marks(axes: Axes, marks: dict[str, NDArray[np.bool_]], deep: NDArray[np.bool_]) -> None:
@@ -206,9 +209,11 @@ def _outline(axes: Axes, region: NDArray[np.bool_]) -> None:
     axes.plot(xs, ys, path_effects=halo, clip_on=False, zorder=4, **_OUTLINE)
 
 
-def _side(values: NDArray[np.float64], max_cells: int) -> Side:
+def _side(values: NDArray[np.float64], axis: ValueAxis, max_cells: int) -> Side:
+    """Choices have no neighbours to share a cell with."""
     distinct = np.unique(values)
-    return Side(distinct[evenly_spaced(len(distinct), max_cells)], len(distinct) > max_cells)
+    starts = distinct[evenly_spaced(len(distinct), max_cells)] if axis.ordered else distinct
+    return Side(starts, len(starts) < len(distinct), axis)
 
 
 def _most_important(run: StoredRun, scores: Scores) -> tuple[str, str]:
@@ -216,7 +221,7 @@ def _most_important(run: StoredRun, scores: Scores) -> tuple[str, str]:
     logs = np.log(scores.score[scores.scored])
     weights = {}
     for name, values in zip(run.verdict.current, scores.values[scores.scored].T, strict=True):
-        groups = _side(values, max_cells=8).cells(values)
+        groups = _side(values, scores.axes[name], max_cells=8).cells(values)
         members = (logs[groups == group] for group in np.unique(groups))
         explained = sum(len(member) * (member.mean() - logs.mean()) ** 2 for member in members)
         axis = run.summary.axes.get(name) if run.summary else None

@@ -14,6 +14,7 @@ from tuner.report.pictures.axes import (
 from tuner.report.pictures.canvas import Canvas, NothingToDrawError, legend_key
 from tuner.report.pictures.runs import (
     SCORE_LABEL,
+    limits_text,
     search_canvas,
     summary_of,
     undecided_finalist,
@@ -35,7 +36,7 @@ class ProgressData(NamedTuple):
 
 def progress_data(run: StoredRun) -> ProgressData:
     if not (bests := summary_of(run).progress):
-        raise NothingToDrawError("no trial of the run has a score within the slowdown limit")
+        raise NothingToDrawError(f"no trial of the run has a score within {limits_text(run.verdict)}")
     verdict = run.verdict
     counts, scores = zip(*bests, strict=True)
     end = max(verdict.measurements, counts[-1])
@@ -48,7 +49,7 @@ def progress(run: StoredRun) -> Canvas:
     verdict = run.verdict
     counts, scores, end, speedup, interval, undecided = progress_data(run)
     after = counted(counts[-1], "measurement")
-    best = f"best within the slowdown limit, unconfirmed: {scores[-1]:.3f}x after {after}"
+    best = f"best within {limits_text(verdict)}, unconfirmed: {scores[-1]:.3f}x after {after}"
     if undecided:
         name, colour = "undecided finalist:", ORANGE
     else:

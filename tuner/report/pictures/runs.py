@@ -1,28 +1,34 @@
 """What pictures take from a run: its scores as arrays, and the notes that qualify them."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tuner.report.pictures.canvas import Canvas, Keys, NothingToDrawError
+from tuner.report.pictures.style import BLACK
+from tuner.report.pictures.value_axis import ValueAxis
 from tuner.report.text import counted, search_text, speedup_text
 from tuner.store.results import StoredRun
 from tuner.store.summary import SearchSummary
-from tuner.values import values_text
+from tuner.values import Values, values_text
 from tuner.verdict import Finalist, Verdict
 
 SCORE_LABEL = "speedup (unconfirmed)"
+
+_CURRENT: dict[str, Any] = {"marker": "o", "color": "white", "mec": BLACK, "mew": 1.2, "ms": 10}
+_CHOSEN: dict[str, Any] = {"marker": "*", "color": "#F0E442", "mec": BLACK, "mew": 0.8, "ms": 14}
 
 
 class Scores(NamedTuple):
     """A row for each trial."""
 
-    values: NDArray[np.float64]  # a column for each constant
+    values: NDArray[np.float64]  # a column for each constant: the places on its axis
     score: NDArray[np.float64]  # NaN where there is none
     inside: NDArray[np.bool_]  # has a score, and keeps the guard
     outside: NDArray[np.bool_]  # breaks the guard, with a score or without
     failed: NDArray[np.bool_]
+    axes: dict[str, ValueAxis]  # by constant
 
     @property
     def scored(self) -> NDArray[np.bool_]:
@@ -34,9 +40,16 @@ def scores_of(run: StoredRun) -> Scores:
         raise NothingToDrawError("no trial of the run has a score")
     status = np.array([trial.status for trial in run.trials])
     score = np.array([trial.speedup or np.nan for trial in run.trials])
-    values = np.array([trial.candidate for trial in run.trials], dtype=float)
+    columns = [*zip(*(trial.candidate for trial in run.trials), strict=True)]
+    verdict, known = run.verdict, run.summary.axes if run.summary else {}
+    axes, places = {}, []
+    for (name, current), column in zip(verdict.current.items(), columns, strict=True):
+        listed = known[name].unordered if name in known else ()
+        axes[name] = axis = ValueAxis([*listed, current, verdict.chosen[name], *column])
+        places.append([*map(axis.place, column)])
     inside = (status == "ok") & ~np.isnan(score)
-    return Scores(values, score, inside, status == "outside_guard", status == "failed")
+    outside, failed = status == "outside_guard", status == "failed"
+    return Scores(np.array(places).T, score, inside, outside, failed, axes)
 
 
 def best_of(
@@ -46,6 +59,18 @@ def best_of(
     best = np.full(count, np.nan)
     np.fmax.at(best, groups[among], scores.score[among])
     return best
+
+
+def choices_of(verdict: Verdict) -> dict[str, tuple[Values, dict[str, Any]]]:
+    """The candidates to mark, with their styles, by label."""
+    if verdict.chosen == verdict.current:
+        return {"current, which is also chosen": (verdict.current, _CURRENT)}
+    return {"current": (verdict.current, _CURRENT), "chosen": (verdict.chosen, _CHOSEN)}
+
+
+def limits_text(verdict: Verdict) -> str:
+    """What a trial that keeps the guard is within."""
+    return "the limits" if verdict.guarded_metrics else "the slowdown limit"
 
 
 def summary_of(run: StoredRun) -> SearchSummary:
