@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from tuner.cli.common import Output, add_results, add_stored_spaces
 from tuner.errors import InputError, unknown
-from tuner.report.pictures import FORMATS, KINDS
+from tuner.report.pictures import ALL_KINDS, FORMATS
 
 if TYPE_CHECKING:
     from tuner.report.pictures.gallery import SpacePictures
@@ -28,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="KIND[,KIND]",
-        help=f"draw only these, of {', '.join(KINDS)} (default: all)",
+        help=f"draw only these, of {', '.join(ALL_KINDS)} (default: all)",
     )
     parser.add_argument(
         "--pair",
@@ -66,8 +66,8 @@ def run(options: argparse.Namespace, out: Output) -> int:
 def _kinds(lists: list[str]) -> list[str]:
     kinds = [kind.strip() for text in lists for kind in text.split(",")]
     for kind in kinds:
-        if kind not in KINDS:
-            raise InputError(f"--kind: {unknown('kind', kind, KINDS)}")
+        if kind not in ALL_KINDS:
+            raise InputError(f"--kind: {unknown('kind', kind, ALL_KINDS)}")
     return kinds
 
 

@@ -36,6 +36,7 @@ class _CandidateResult:
 
     samples_us: tuple[float, ...] = ()
     failures: tuple[Failure, ...] = ()
+    metrics: tuple[Mapping[str, float], ...] = ()  # of each measurement
     same_plan_as: Candidate | None = None  # the one that was measured, if this one was not
 
 
@@ -80,7 +81,8 @@ def _measured(logged: Sequence[LogLine], keys: Sequence[str], subject: RunSubjec
             # What an exact back end repeats is no new sample, and would replay as noise.
             new = () if subject.exact and old.samples_us else line.samples_us
             failures = (*old.failures, failure) if failure else old.failures
-            results[candidate, index] = _CandidateResult(old.samples_us + new, failures)
+            metrics = (*old.metrics, line.metrics) if line.metrics else old.metrics
+            results[candidate, index] = _CandidateResult(old.samples_us + new, failures, metrics)
     return results
 
 
@@ -107,7 +109,8 @@ def _with_shared(space: Space, measured: _Results, scored: Sequence[Candidate]) 
     by_plan: dict[Hashable, _CandidateResult] = {}
     for (candidate, index), result in measured.items():
         if candidate in plans and not result.failures:
-            shared = replace(result, same_plan_as=candidate)
+            # A shared plan vouches for a time, and not for a metric.
+            shared = replace(result, metrics=(), same_plan_as=candidate)
             by_plan.setdefault((index, plans[candidate][index]), shared)
 
     results = {}
@@ -138,6 +141,13 @@ def t4_document(
     }
 
 
+def _metrics(runs: Sequence[Mapping[str, float]]) -> list[dict[str, Any]]:
+    return [
+        {"name": name, "value": median(run[name] for run in runs if name in run), "unit": ""}
+        for name in dict.fromkeys(name for run in runs for name in run)
+    ]
+
+
 def _fields(keys: Sequence[str], result: _CandidateResult) -> dict[str, Any]:
     fields: dict[str, Any] = {
         "times": {"runtimes": result.samples_us},
@@ -151,7 +161,7 @@ def _fields(keys: Sequence[str], result: _CandidateResult) -> dict[str, Any]:
         fields["failures"] = [*map(asdict, result.failures)]
     else:
         time = {"name": "time", "value": median(result.samples_us), "unit": _UNIT}
-        fields["measurements"] = [time]
+        fields["measurements"] = [time, *_metrics(result.metrics)]
     if result.same_plan_as is not None:
         fields["same_plan_as"] = dict(zip(keys, result.same_plan_as, strict=True))
     return fields

@@ -84,8 +84,18 @@ def _template() -> Template:
         keep_trailing_newline=True,
         auto_reload=False,
     )
-    environment.globals |= {"text": text, "metrics": metrics, "values_text": values_text, "cut_point": Markdown(_CUT_POINT)}
-    environment.filters |= {"code": code, "fenced": fenced, "counted": text.counted, "value": text.value_text}
+    environment.globals |= {
+        "text": text,
+        "metrics": metrics,
+        "values_text": values_text,
+        "cut_point": Markdown(_CUT_POINT),
+    }
+    environment.filters |= {
+        "code": code,
+        "fenced": fenced,
+        "counted": text.counted,
+        "value": text.value_text,
+    }
     return environment.get_template("night.md.jinja")
 
 

@@ -4,17 +4,18 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
 from itertools import groupby, pairwise
-from math import log, sqrt
+from math import exp, log, sqrt
 from statistics import fmean
 from typing import Literal, TypeVar
 
 from tuner.errors import OutOfTime
 from tuner.measure.cache import TimingCache
+from tuner.measure.metrics import MetricGuard
 from tuner.measure.problem import Problem, TimeBudget
 from tuner.records import Candidate, Failure, Planned, Score
 from tuner.score import distance
 from tuner.search.run import SearchResult
-from tuner.store.summary import Axis, Headroom, SearchSummary
+from tuner.store.summary import MAX_LOSS, Axis, Headroom, SearchSummary, Tradeoff
 from tuner.values import Value
 from tuner.verdict import Verdict
 
@@ -42,8 +43,32 @@ def summarise(
         key: _axis(problem, search, timed, chosen, column, time)
         for column, key in enumerate(problem.space.keys)
     }
-    progress = _progress(problem, search, timed)
-    return SearchSummary(axes, progress, _headroom(problem, search.cache, timed))
+    guard = MetricGuard(problem, search.cache)
+    headroom = _headroom(problem, search.cache, guard, timed)
+    tradeoffs = tuple(_tradeoffs(problem, search, guard, timed)) if guard.metrics else ()
+    return SearchSummary(axes, _progress(problem, search, timed), headroom, tradeoffs)
+
+
+def _tradeoffs(
+    problem: Problem, search: SearchResult, guard: MetricGuard, timed: Timed
+) -> Iterator[Tradeoff]:
+    workloads = problem.searched_workloads
+    weights = [problem.space.workloads[index].weight for index in workloads]
+    current = search.cache.known(problem.current, workloads)
+    for number, trial in enumerate(search.trials):
+        if (planned := timed.get(trial.candidate)) is None:
+            continue
+        losses: dict[str, float] = {}
+        with suppress(OutOfTime):  # a metric of the plan may need it to be made again
+            for metric, _, value, before, _ in [*guard.readings(planned, workloads)]:
+                loss = min(metric.loss(before, value), MAX_LOSS)
+                losses[metric.name] = max(loss, losses.get(metric.name, -MAX_LOSS))
+        rows = zip(current, search.cache.known(planned, workloads), weights, strict=True)
+        gains = [(log(now / own), weight) for now, own, weight in rows if now and own]
+        speedup = exp(fmean(*zip(*gains, strict=True))) if gains else None
+        if isinstance(trial.outcome, Score):
+            speedup = trial.outcome.speedup
+        yield Tradeoff(number, speedup, losses)
 
 
 def _progress(
@@ -65,7 +90,9 @@ def _progress(
     return tuple(records)
 
 
-def _headroom(problem: Problem, cache: TimingCache, timed: Timed) -> tuple[Headroom, ...]:
+def _headroom(
+    problem: Problem, cache: TimingCache, guard: MetricGuard, timed: Timed
+) -> tuple[Headroom, ...]:
     space, workloads = problem.space, problem.searched_workloads
     if space.current not in timed:
         return ()
@@ -73,7 +100,8 @@ def _headroom(problem: Problem, cache: TimingCache, timed: Timed) -> tuple[Headr
     bests = [(time or 0, space.current) for time in current]
     for candidate in sorted(timed, key=lambda other: distance(other, space.current)):
         for position, time in enumerate(cache.known(timed[candidate], workloads)):
-            if time and time < bests[position][0]:
+            faster = time and time < bests[position][0]
+            if time and faster and not guard.is_broken(timed[candidate], [workloads[position]]):
                 bests[position] = time, candidate
     rows = zip(workloads, current, bests, strict=True)
     return tuple(Headroom(n, space.named(c), now, best) for n, now, (best, c) in rows if now)

@@ -1,9 +1,10 @@
 """Stored runs as pandas frames: their trials, their samples or their nights."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from math import nan
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -13,7 +14,7 @@ from tuner.store.results import ResultsTarget, resolve_targets
 from tuner.store.runs import RunFolder
 from tuner.store.samples import read_samples
 from tuner.store.trials import read_trials
-from tuner.values import Values
+from tuner.values import Value, Values
 
 _log = logging.getLogger(__name__)
 
@@ -27,8 +28,11 @@ _COLUMNS = {
 # These stay numbers where every cell is missing.
 _FLOATS = "speedup speedup_low speedup_high worst_ratio time_us current_us step seconds"
 
-Row = tuple[Sequence[Any], Values]
-"""Our own cells, and the candidate."""
+
+class Row(NamedTuple):
+    cells: Sequence[Any]  # our own
+    candidate: Values
+    metrics: Mapping[str, float] = {}
 
 
 def frame(results: Path, names: Sequence[str | Path], table: str) -> pd.DataFrame:
@@ -38,17 +42,27 @@ def frame(results: Path, names: Sequence[str | Path], table: str) -> pd.DataFram
     rows = [*_night_rows(targets)] if table == "nights" else [*_run_rows(targets, table)]
     # Where pyarrow is installed it would hold the text, and it refuses undecodable bytes.
     with pd.option_context("mode.string_storage", "python"):
-        ours = pd.DataFrame([cells for cells, _ in rows], columns=own)
+        ours = pd.DataFrame([row.cells for row in rows], columns=own)
+        # No name of a constant or a metric has a dot.
+        constants = {
+            f"constant.{key}" if key in own else key: _column([r.candidate.get(key) for r in rows])
+            for key in dict.fromkeys(key for row in rows for key in row.candidate)
+        }
+    metrics = {
+        f"metric.{name}" if name in (*own, *constants) else name: [
+            row.metrics.get(name, nan) for row in rows
+        ]
+        for name in dict.fromkeys(name for row in rows for name in row.metrics)
+    }
     ours = ours.astype({name: float for name in _FLOATS.split() if name in own})
     ours["started"] = pd.to_datetime(ours["started"], utc=True, format="ISO8601", errors="coerce")
-    # No constant's name has a dot. Nullable integers stay exact beside another space's rows.
-    constants = {
-        f"constant.{key}" if key in own else key: pd.array(
-            [candidate.get(key) for _, candidate in rows]
-        )
-        for key in dict.fromkeys(key for _, values in rows for key in values)
-    }
-    return pd.concat([ours, pd.DataFrame(constants, index=ours.index)], axis="columns")
+    return pd.concat([ours, pd.DataFrame(constants | metrics, index=ours.index)], axis="columns")
+
+
+def _column(values: list[Value | None]) -> Any:
+    """Nullable, so that each value keeps its kind beside another space's rows."""
+    kinds = {type(value) for value in values if value is not None}
+    return pd.array(values) if len(kinds) == 1 else pd.Series(values, dtype=object)
 
 
 def _run_rows(targets: Sequence[ResultsTarget], table: str) -> Iterator[Row]:
@@ -73,7 +87,7 @@ def _trials(folder: RunFolder) -> list[Row]:
     for number, row in enumerate(read_trials(folder.path, verdict.current)):
         cells = row.status, row.speedup, row.worst_ratio, row.cause or None, verdict.evidence
         values = dict(zip(verdict.current, row.candidate, strict=True))
-        rows.append(((*first, number, *cells), values))
+        rows.append(Row((*first, number, *cells), values))
     return rows
 
 
@@ -81,12 +95,14 @@ def _samples(folder: RunFolder) -> list[Row]:
     info, rows = folder.info(), list[Row]()
     space, workloads = info.subject.space, info.subject.workloads
     first = space, folder.path.resolve().name, info.started
-    for number, line in enumerate(read_samples(folder.path, len(workloads))):
+    number = -1
+    for line in read_samples(folder.path, len(workloads)):
+        number += not line.same_run
         where = *first, number, line.stage, workloads[line.workload].label, line.device
         cause = line.failure and str(line.failure)
         times = line.samples_us or (None,)
         rest = cause, line.evidence, line.copied_from
-        rows += [((*where, time, *rest), line.candidate) for time in times]
+        rows += [Row((*where, time, *rest), line.candidate, line.metrics) for time in times]
     return rows
 
 
@@ -99,7 +115,7 @@ def _night_rows(targets: Sequence[ResultsTarget]) -> Iterator[Row]:
         }
         for night in read_nights(folder.parent, folder.name):
             if None in runs or night.run in runs:
-                yield (folder.name, *_night_cells(night)), night.chosen
+                yield Row((folder.name, *_night_cells(night)), night.chosen)
 
 
 def _night_cells(night: Night) -> tuple[Any, ...]:

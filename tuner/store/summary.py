@@ -4,10 +4,14 @@ Its times are the search's. Where they are noisy they flatter the best, and conf
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Literal
 
+from pydantic import FiniteFloat, PositiveFloat
+
 from tuner.values import Value, Values
+
+MAX_LOSS = 1_000.0  # a change from 0 is an infinite one, which JSON cannot spell
 
 
 @dataclass(frozen=True)
@@ -27,7 +31,7 @@ class Axis:
 
 @dataclass(frozen=True)
 class Headroom:
-    """The fastest that any trial ran one workload, whatever it did to the others."""
+    """The fastest that any trial ran one workload and kept its metrics, whatever the others."""
 
     workload: int  # an index into the subject's
     values: Values
@@ -36,10 +40,18 @@ class Headroom:
 
 
 @dataclass(frozen=True)
+class Tradeoff:
+    """One trial against current, on the workloads that it ran: a pruned one ran only some."""
+
+    trial: int
+    speedup: PositiveFloat | None  # None if its plan ruled it out before any
+    losses: Mapping[str, FiniteFloat]  # each metric's worst
+
+
+@dataclass(frozen=True)
 class SearchSummary:
     axes: Mapping[str, Axis]
     # Each new best score inside the guard, after the measurements that it took to have it.
     progress: tuple[tuple[int, float], ...]
     headroom: tuple[Headroom, ...]
-    # By metric, each trial's worst loss against current on the workloads that it ran, if any.
-    losses: Mapping[str, tuple[float | None, ...]] = field(default_factory=dict)
+    tradeoffs: tuple[Tradeoff, ...] = ()

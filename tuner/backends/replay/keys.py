@@ -26,6 +26,7 @@ class Keys:
         inputs = [self._inputs(workload) for workload in space.workloads]
         plans = [plan for plan in space.plan_fields(space.current) if plan]
         fields, planned = _names(inputs), _names(plans)
+        self.plan_fields = planned  # with a column or without
         # A constant's name in its file gives way to every other name, and must be its alone.
         taken = [*space.keys, *fields, *planned]
         spelt = [constant.name for constant in space.constants]

@@ -92,7 +92,11 @@ class Lookup:
         self._space, self.file = space, recording.table.file
         self.keys = Keys(space, recording.table)
         self.workloads = [self.keys.of_workload(workload) for workload in space.workloads]
-        metrics = MetricColumns(space.metrics, recording)
+        recorded = [metric for metric in space.metrics if metric.name not in self.keys.plan_fields]
+        metrics = MetricColumns(recorded, recording)
+        if shared := metrics.columns.intersection(self.keys.columns):
+            name = recording.table.names[min(shared)]
+            raise InputError(f"{self.file}: the column {name} cannot be both a metric and a key")
         self.rows = index_rows(recording, self.keys, metrics, set(self.workloads))
 
     def keys_of(self, candidate: Candidate) -> Iterator[Key]:

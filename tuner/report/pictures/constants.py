@@ -140,7 +140,9 @@ def _draw_choice(axes: Axes, run: StoredRun, panel: Panel, room: float) -> None:
     if verdict.chosen != verdict.current:
         axes.axvline(panel.axis.place(new), color=GREEN, lw=2, zorder=2.5)
     axes.axvline(panel.axis.place(old), color=BLACK, ls="--", lw=1, zorder=2.6)
-    words = [f"stays {value_text(old)}" if old == new else f"{value_text(old)} → {value_text(new)}"]
+    words = [
+        f"stays {value_text(old)}" if old == new else f"{value_text(old)} → {value_text(new)}"
+    ]
     axis = run.summary.axes.get(name) if run.summary else None
     if panel.tied:
         words.append("moves only with others")
@@ -220,7 +222,7 @@ def _draw_points(axes: Axes, panel: Panel, max_dots: int) -> None:
             continue
         on = axes.get_xaxis_transform() if mark in _IN_STRIP else axes.transData
         # No value lies between two choices, so no line joins them.
-        style = _MARKS[mark] | ({} if panel.axis.ordered else {"ls": ""})
+        style: dict[str, Any] = _MARKS[mark] | ({} if panel.axis.ordered else {"ls": ""})
         if style.get("ls") == "":
             xs, ys = thinned(on - axes.transAxes, xs, ys, max_dots)
         elif len(xs) > 100:
@@ -258,7 +260,9 @@ def _keys(used: set[str], limits: str, alone: bool) -> dict[str, Artist]:
         }
         labels |= {"invalid": "invalid", "failed": "failed"}
     return {
-        label.format(limits=limits): Patch(**_SPANS[mark]) if mark in _SPANS else Line2D([], [], **_MARKS[mark])
+        label.format(limits=limits): Patch(**_SPANS[mark])
+        if mark in _SPANS
+        else Line2D([], [], **_MARKS[mark])
         for mark, label in labels.items()
         if mark in used
     }

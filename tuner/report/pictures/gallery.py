@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from tuner.errors import InputError, unknown
-from tuner.report.pictures import FORMATS, KINDS
+from tuner.report.pictures import ALL_KINDS, FORMATS, KINDS
 from tuner.report.pictures.canvas import Canvas, NothingToDrawError
 from tuner.report.pictures.constants import constants
 from tuner.report.pictures.curve import curve
@@ -59,7 +59,7 @@ def picture(
     pair: tuple[str, str] | None = None,
 ) -> Picture:
     """As `draw`, but an error says why there is none."""
-    for what, word, known in (("picture", kind, KINDS), ("format", format, FORMATS)):
+    for what, word, known in (("picture", kind, ALL_KINDS), ("format", format, FORMATS)):
         if word not in known:
             raise InputError(unknown(what, word, known))
     with styled():
@@ -101,7 +101,9 @@ def gallery(
         if name not in constants:
             raise InputError(f"--pair: {unknown('constant', name, constants)}")
     named = [*dict.fromkeys([*kinds, "pair"] if pair else kinds)]
-    drawn = [_drawn(space, named if kinds else _usual_kinds(space), format, pair) for space in spaces]
+    drawn = [
+        _drawn(space, named if kinds else _usual_kinds(space), format, pair) for space in spaces
+    ]
     for kind in named:
         lacking = [result for result in drawn if kind in result.skipped]
         if len(lacking) == len(drawn) or (lacking and required_of_all):
@@ -119,10 +121,9 @@ def gallery(
     return drawn
 
 
-def _usual_kinds(space: StoredSpace) -> list[str]:
+def _usual_kinds(space: StoredSpace) -> Sequence[str]:
     """Most spaces have no metrics, and need not be told so."""
-    has_metrics = space.run and space.run.verdict.guarded_metrics
-    return [kind for kind in KINDS if has_metrics or kind != "tradeoff"]
+    return ALL_KINDS if space.run and space.run.verdict.guarded_metrics else KINDS
 
 
 def _drawn(

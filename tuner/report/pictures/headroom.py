@@ -9,7 +9,15 @@ from numpy.typing import NDArray
 
 from tuner.records import Workload
 from tuner.report.pictures.axes import ratio_scale
-from tuner.report.pictures.canvas import LEFT, RIGHT, WIDTH, Canvas, NothingToDrawError, ellipsize, legend_key
+from tuner.report.pictures.canvas import (
+    LEFT,
+    RIGHT,
+    WIDTH,
+    Canvas,
+    NothingToDrawError,
+    ellipsize,
+    legend_key,
+)
 from tuner.report.pictures.runs import failed_test_note, search_note, summary_of
 from tuner.report.pictures.series import SizeAxis
 from tuner.report.pictures.style import DARK, GREY

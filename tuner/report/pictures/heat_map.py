@@ -159,7 +159,9 @@ def _canvas(run: StoredRun, data: HeatMapData, height: float) -> Canvas:
     }
     if data.outlined:
         keys[f"within {limits}"] = Patch(fill=False, **_OUTLINE)
-    keys |= {mark.format(limits=limits): Line2D([], [], ls="", **_MARKS[mark]) for mark in data.marks}
+    keys |= {
+        mark.format(limits=limits): Line2D([], [], ls="", **_MARKS[mark]) for mark in data.marks
+    }
     if data.unscored.any():
         keys["tried, but no score"] = Patch(color=_UNSCORED)
     if not data.tried.all():

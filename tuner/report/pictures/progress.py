@@ -36,7 +36,9 @@ class ProgressData(NamedTuple):
 
 def progress_data(run: StoredRun) -> ProgressData:
     if not (bests := summary_of(run).progress):
-        raise NothingToDrawError(f"no trial of the run has a score within {limits_text(run.verdict)}")
+        raise NothingToDrawError(
+            f"no trial of the run has a score within {limits_text(run.verdict)}"
+        )
     verdict = run.verdict
     counts, scores = zip(*bests, strict=True)
     end = max(verdict.measurements, counts[-1])

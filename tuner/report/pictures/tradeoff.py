@@ -14,28 +14,28 @@ from tuner.report.pictures.axes import frame, ratio_scale, scale, set_ticks, thi
 from tuner.report.pictures.canvas import ROOM, Canvas, NothingToDrawError, ellipsize, legend_key
 from tuner.report.pictures.runs import (
     SCORE_LABEL,
-    Scores,
     choices_of,
-    scores_of,
     search_canvas,
     summary_of,
 )
 from tuner.report.pictures.style import DARK, GREY, ORANGE, RED, SKY
 from tuner.score import Floats
 from tuner.store.results import StoredRun
+from tuner.store.summary import MAX_LOSS
 
 _MAX_PANELS = 8
 _GAP, _TITLE = 0.8, 0.15
 _MAX_DOTS = 600  # of one mark in one panel
-_MAX_LINEAR, _MAX_LOSS = 1, 1_000
+_MAX_LINEAR = 1
 _FOOT = 0.03  # of a panel's height
-_INSIDE, _OUTSIDE = "within the limits", "over a limit, on time or on any metric"
-_UNSCORED = "pruned early, so no speedup"
+_PRUNED, _UNTIMED = "pruned, on the workloads that it ran", "ruled out before it ran"
 _MARKS: dict[str, dict[str, Any]] = {
-    _INSIDE: {"color": SKY, "marker": "o", "ms": 5, "mew": 0, "zorder": 4},
-    _OUTSIDE: {"color": ORANGE, "marker": "^", "ms": 5, "mfc": "none", "zorder": 3},
-    _UNSCORED: {"color": DARK, "marker": "|", "ms": 6},
+    "within the limits": {"color": SKY, "marker": "o", "ms": 6, "mew": 0, "zorder": 4},
+    "over a limit": {"color": ORANGE, "marker": "^", "ms": 5, "mfc": "none", "zorder": 3},
+    _PRUNED: {"color": "#B4B4B4", "marker": "s", "ms": 3, "mew": 0, "zorder": 2},
+    _UNTIMED: {"color": DARK, "marker": "|", "ms": 6},
 }
+_BY_STATUS = {"ok": "within the limits", "outside_guard": "over a limit"}
 
 
 class Panel(NamedTuple):
@@ -48,13 +48,8 @@ def tradeoff_data(run: StoredRun) -> list[Panel]:
     verdict = run.verdict
     if not verdict.guarded_metrics:
         raise NothingToDrawError("the space has no metrics")
-    losses, scores = summary_of(run).losses, scores_of(run)
-    chosen = {worst.name: worst.loss for worst in verdict.metrics}
-    panels = [
-        Panel(metric, _points(scores, np.array(own, dtype=float)), chosen.get(metric.name))
-        for metric in verdict.guarded_metrics
-        if len(own := losses.get(metric.name, ())) == len(run.trials)
-    ]
+    chosen = {w.name: float(np.clip(w.loss, -MAX_LOSS, MAX_LOSS)) for w in verdict.metrics}
+    panels = [Panel(m, _points(run, m.name), chosen.get(m.name)) for m in verdict.guarded_metrics]
     if not any(panel.points for panel in panels):
         raise NothingToDrawError("no trial of the run has a figure for a metric")
     return panels
@@ -77,31 +72,32 @@ def tradeoff(run: StoredRun) -> Canvas:
     return canvas
 
 
-def _points(scores: Scores, losses: Floats) -> dict[str, tuple[Floats, Floats]]:
-    masks = scores.inside, scores.outside & scores.scored, ~scores.scored
-    known = {mark: mask & ~np.isnan(losses) for mark, mask in zip(_MARKS, masks, strict=True)}
-    return {mark: (losses[k], scores.score[k]) for mark, k in known.items() if k.any()}
+def _points(run: StoredRun, metric: str) -> dict[str, tuple[Floats, Floats]]:
+    # A pruned trial has no speedup of its own, whatever its status.
+    marks = {n: _BY_STATUS.get(t.status) for n, t in enumerate(run.trials) if t.speedup}
+    found: dict[str, list[tuple[float, float]]] = {mark: [] for mark in _MARKS}
+    for trial in summary_of(run).tradeoffs:
+        if metric in trial.losses:
+            mark = (marks.get(trial.trial) or _PRUNED) if trial.speedup else _UNTIMED
+            found[mark].append((trial.losses[metric], trial.speedup or np.nan))
+    return {mark: tuple(np.transpose(points)) for mark, points in found.items() if points}
 
 
 def _draw(axes: Axes, run: StoredRun, panel: Panel) -> None:
     limit = panel.metric.max_loss
     losses = [loss for own, _ in panel.points.values() for loss in own]
-    _loss_scale(axes, _in_view([*losses, limit, panel.chosen_loss or 0]))
+    _loss_scale(axes, np.array([*losses, limit, panel.chosen_loss or 0]))
     axes.axhline(1, color=GREY, lw=0.8, zorder=1.7)
     axes.axvspan(limit, axes.get_xlim()[1], color=RED, alpha=0.06, lw=0, zorder=1)
     axes.axvline(limit, color=RED, ls="--", lw=1, zorder=2)
     for mark, (xs, ys) in panel.points.items():
-        on = axes.get_xaxis_transform() if mark == _UNSCORED else axes.transData
-        xs, ys = thinned(on - axes.transAxes, _in_view(xs), np.nan_to_num(ys, nan=_FOOT), _MAX_DOTS)
+        on = axes.get_xaxis_transform() if mark == _UNTIMED else axes.transData
+        xs, ys = thinned(on - axes.transAxes, xs, np.nan_to_num(ys, nan=_FOOT), _MAX_DOTS)
         axes.plot(xs, ys, ls="", transform=on, **_MARKS[mark])
     places = (0, 1), (panel.chosen_loss, run.verdict.speedup)
     for (loss, speedup), (_, style) in zip(places, choices_of(run.verdict).values(), strict=False):
         if loss is not None:
-            axes.plot(_in_view([loss]), [speedup], ls="", zorder=5, **style)
-
-
-def _in_view(losses: Floats | list[float]) -> Floats:
-    return np.clip(losses, -_MAX_LOSS, _MAX_LOSS)
+            axes.plot(loss, speedup, ls="", zorder=5, **style)
 
 
 def _loss_scale(axes: Axes, losses: Floats) -> None:
@@ -111,7 +107,7 @@ def _loss_scale(axes: Axes, losses: Floats) -> None:
         scale(axes.xaxis, [low, high], _loss_text, max_ticks=8)
         return
     frame(axes.xaxis, (1.5 * min(low, -0.02), 1.5 * max(high, 0.02)), "symlog", linthresh=0.1)
-    steps = [10.0**power for power in range(-1, ceil(log10(_MAX_LOSS)) + 1)]
+    steps = [10.0**power for power in range(-1, ceil(log10(MAX_LOSS)) + 1)]
     low, high = axes.get_xlim()
     ticks = sorted(t for t in (0, *steps, *(-step for step in steps)) if low <= t <= high)
     set_ticks(axes.xaxis, ticks, [*map(_loss_text, ticks)])
@@ -135,8 +131,8 @@ def _canvas(run: StoredRun, panels: list[Panel], height: float, count: int) -> C
     note = "Up is faster, and left is better. A loss is that of the trial's worst workload."
     if verdict.chosen != verdict.current:
         note += " The star and the titles have the verdict's figures."
-    if any(np.abs(xs).max() > _MAX_LOSS for p in panels for xs, _ in p.points.values()):
-        note += f" A change from 0, or of over {_MAX_LOSS:,.0%}, is drawn as that much."
+    if any(np.abs(xs).max() >= MAX_LOSS for p in panels for xs, _ in p.points.values()):
+        note += f" A change from 0, or of over {MAX_LOSS:,.0%}, is drawn as that much."
     if count > len(panels):
         note += f" Only the first {len(panels)} of {count:,} metrics are shown."
     return search_canvas(
