@@ -22,20 +22,21 @@ from tuner.report.pictures.style import DARK, GREY, ORANGE, RED, SKY
 from tuner.score import Floats
 from tuner.store.results import StoredRun
 from tuner.store.summary import MAX_LOSS
+from tuner.store.trials import TrialRow
 
 _MAX_PANELS = 8
 _GAP, _TITLE = 0.8, 0.15
 _MAX_DOTS = 600  # of one mark in one panel
 _MAX_LINEAR = 1
 _FOOT = 0.03  # of a panel's height
-_PRUNED, _UNTIMED = "pruned, on the workloads that it ran", "ruled out before it ran"
+_UNTIMED = "ruled out before it ran"
 _MARKS: dict[str, dict[str, Any]] = {
     "within the limits": {"color": SKY, "marker": "o", "ms": 6, "mew": 0, "zorder": 4},
     "over a limit": {"color": ORANGE, "marker": "^", "ms": 5, "mfc": "none", "zorder": 3},
-    _PRUNED: {"color": "#B4B4B4", "marker": "s", "ms": 3, "mew": 0, "zorder": 2},
+    "pruned early": {"color": "#B4B4B4", "marker": "o", "ms": 3.5, "mew": 0, "zorder": 2},
+    "pruned early, over a limit": {"color": "#EFCB85", "marker": "^", "ms": 4, "mew": 0},
     _UNTIMED: {"color": DARK, "marker": "|", "ms": 6},
 }
-_BY_STATUS = {"ok": "within the limits", "outside_guard": "over a limit"}
 
 
 class Panel(NamedTuple):
@@ -73,14 +74,19 @@ def tradeoff(run: StoredRun) -> Canvas:
 
 
 def _points(run: StoredRun, metric: str) -> dict[str, tuple[Floats, Floats]]:
-    # A pruned trial has no speedup of its own, whatever its status.
-    marks = {n: _BY_STATUS.get(t.status) for n, t in enumerate(run.trials) if t.speedup}
+    marks = dict(enumerate(map(_mark, run.trials)))
     found: dict[str, list[tuple[float, float]]] = {mark: [] for mark in _MARKS}
     for trial in summary_of(run).tradeoffs:
-        if metric in trial.losses:
-            mark = (marks.get(trial.trial) or _PRUNED) if trial.speedup else _UNTIMED
+        if metric in trial.losses and trial.trial in marks:
+            mark = marks[trial.trial] if trial.speedup else _UNTIMED
             found[mark].append((trial.losses[metric], trial.speedup or np.nan))
     return {mark: tuple(np.transpose(points)) for mark, points in found.items() if points}
+
+
+def _mark(trial: TrialRow) -> str:
+    if trial.status == "outside_guard":
+        return "over a limit" if trial.speedup else "pruned early, over a limit"
+    return "within the limits" if trial.speedup else "pruned early"
 
 
 def _draw(axes: Axes, run: StoredRun, panel: Panel) -> None:
@@ -129,6 +135,8 @@ def _canvas(run: StoredRun, panels: list[Panel], height: float, count: int) -> C
         if any(mark in panel.points for panel in panels)
     }
     note = "Up is faster, and left is better. A loss is that of the trial's worst workload."
+    if any(mark.startswith("pruned") for mark in keys):
+        note += " A pruned trial has the figures of only the workloads that it ran."
     if verdict.chosen != verdict.current:
         note += " The star and the titles have the verdict's figures."
     if any(np.abs(xs).max() >= MAX_LOSS for p in panels for xs, _ in p.points.values()):
