@@ -110,7 +110,9 @@ def draw_figures(ordered: Sequence[Section], has_time: Callable[[], bool]) -> di
 
 
 def _kinds(space: StoredSpace, in_full: bool) -> list[str]:
-    kinds = ["curve", "constants", "tradeoff"] if space.run else []
+    kinds = ["curve", "constants"] if space.run else []
+    if space.run and space.run.verdict.guarded_metrics:
+        kinds.append("tradeoff")
     if space.run and in_full:
         kinds += _SEARCH_KINDS
     if len(space.nights) > 1:
