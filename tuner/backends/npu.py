@@ -5,26 +5,28 @@ import re
 import shlex
 import tempfile
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
 from tuner.ascend import msprof
 from tuner.ascend.devices import VISIBLE
 from tuner.ascend.msprof import Profiled, Profiler
-from tuner.backends.command.backend import RUN_BYTES, Built, CommandBackend
+from tuner.backends.command.backend import CommandBackend
+from tuner.backends.command.commands import RUN_BYTES, Built
 from tuner.backends.command.pipelines import Pipelines
 from tuner.backends.command.process import (
     Limits,
+    Ran,
     exit_failure,
     pipeline_failure,
-    read_lines,
     run_command,
 )
+from tuner.backends.command.results.reader import Reader
 from tuner.backends.protocol import BackendOptions, BuildRequest, Capabilities, Host
 from tuner.errors import InputError, TunerError
 from tuner.plan.planner import as_failure, require
-from tuner.records import Failure, Metric, Timing
+from tuner.records import Failure, Timing
 from tuner.source.outline import digest
 from tuner.space.reading import Reading
 from tuner.space.schema import NpuTable
@@ -59,6 +61,12 @@ class NpuBackend(CommandBackend):
         self._check_blocks = table.check_blocks
         self._kernel = table.kernel or (space.op and space.op.kernel_name) or ""
         if self._timer:
+            if self._command.output or self._command.pattern:
+                cause = (
+                    f'`output` and `pattern` need timer = "program", as {timer} gives the times'
+                )
+                raise InputError(f"{space.file}: npu.timer: {cause}")
+            self._reader = Reader(space, timed=False)
             with Reading(space.file).at("npu.kernel"):
                 if not self._kernel:
                     raise InputError(f'missing; {timer} needs it, and timer = "program" does not')
@@ -81,23 +89,21 @@ class NpuBackend(CommandBackend):
     ) -> Timing | Failure:
         if self._timer is None:
             return super().measure(build, request, workload, device)
-        command, environment = self._run_of(build, request, workload, device)
+        command, environment = self._commands.run_of(build, request, workload, device)
         end = time.monotonic() + request.seconds
         timeout = min(self._command.timeout, request.timeout)
         for _ in range(_MAX_THROTTLED_RUNS):
             limits = Limits(timeout, end - time.monotonic(), RUN_BYTES)
             ran = _run_profiled(
-                self._timer,
-                self._kernel,
-                command,
-                build.tree,
-                environment,
-                limits,
-                self.space.metrics,
+                self._timer, self._kernel, command, build.tree, environment, limits
             )
             if isinstance(ran, Failure):
-                return self._in_users_terms(ran, build) or ran
-            timing, profiled = ran
+                return self._commands.in_users_terms(ran, build) or ran
+            printed, profiled = ran
+            lines = self._reader.timing(printed, workload, request.candidate)
+            if isinstance(lines, Failure):
+                return lines
+            timing = replace(lines, samples_us=profiled.samples_us)
             if failure := self._wrong_kernel(request, workload, timing, profiled):
                 return replace(failure, output=timing.output)
             if not profiled.throttled:
@@ -115,7 +121,9 @@ class NpuBackend(CommandBackend):
             for file, data in self._patches.contents(request).items()
             if not all("op_host" in reader.parts for reader in (file, *includers.get(file, ())))
         }
-        return replace(build, code=digest(of_kernels))
+        values = self.space.named(request.candidate)
+        of_flags = {f"{{{key}}}": values[key] for key in sorted(self._flags)}
+        return replace(build, code=digest(of_kernels | of_flags))
 
     def _wrong_kernel(
         self, request: BuildRequest, workload: int, timing: Timing, profiled: Profiled
@@ -167,9 +175,8 @@ def _run_profiled(
     tree: Path,
     environment: Mapping[str, str],
     limits: Limits,
-    metrics: Sequence[Metric],
-) -> tuple[Timing, Profiled] | Failure:
-    """Profile one run. The timing has the profiler's samples, and the program's lines."""
+) -> tuple[Ran, Profiled] | Failure:
+    """Profile one run. What the program printed is kept apart from the profiler's lines."""
     with _private_folder(tree.parent) as name:
         folder = Path(name).resolve()  # older profilers refuse a link
         script, tables = folder / "run.sh", folder / "tables"
@@ -193,10 +200,7 @@ def _run_profiled(
             return replace(profiled, output=output)
         if not (folder / "status").exists():
             return Failure("crash", "the profiler did not let the program end", output=output)
-        lines = read_lines((folder / "stdout").read_bytes(), output, metrics, timed=False)
-    if isinstance(lines, Failure):
-        return lines
-    return replace(lines, samples_us=profiled.samples_us), profiled
+        return Ran((folder / "stdout").read_bytes(), b"", output, None), profiled
 
 
 def _program_failure(folder: Path, printed: str, limits: Limits) -> Failure | None:

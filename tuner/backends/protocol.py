@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import ClassVar, Generic, Literal, NamedTuple, TypeVar
+from typing import ClassVar, Generic, Literal, NamedTuple, Self, TypeVar
 
 from tuner.records import Candidate, Device, Evidence, Failure, Measurement, Timing
 from tuner.space.space import Space
@@ -84,6 +84,10 @@ class Backend(ABC, Generic[Build]):
 
     def __str__(self) -> str:
         return f"the {self.name} back end"
+
+    def with_names(self, names: Sequence[str]) -> Self:
+        """For a space that awaits the names of its workloads, which `cases` gives."""
+        return self
 
     def devices(self) -> tuple[Device, ...]:
         """The devices to measure on. One worker owns each."""

@@ -16,6 +16,7 @@ from tuner.measure.executor import Executor
 from tuner.measure.problem import Problem, TimeBudget
 from tuner.report.pictures.curve import draw_curve
 from tuner.search.run import Progress
+from tuner.session.names import find_names, with_names
 from tuner.session.resume import open_run, resumed
 from tuner.session.retime import leaving_time, still_holds
 from tuner.session.settings import Settings
@@ -175,6 +176,9 @@ def _run(
     """`logged` grows as the job goes. If a verdict does not hold, a run with new times follows."""
     for warning in job.problem.space.warnings:
         _log.warning("%s", warning)
+    if job.problem.space.awaits_names and job.problem.backend.capabilities.builds:
+        names = find_names(job.problem, job.options, executor)
+        job = replace(job, problem=with_names(job.problem, names, job.settings.results))
     settings, options = replace(job.settings, resume=False), replace(job.options, carry=False)
     for attempt in (job, replace(job, settings=settings, options=options)):
         verdict = _tune(attempt, executor, progress, logged)

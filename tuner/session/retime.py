@@ -18,6 +18,7 @@ from tuner.report.text import labels_text, speedup_text
 from tuner.session.environment import environment_of, input_changes
 from tuner.session.load import load_problem
 from tuner.session.locking import lock_own_devices, lock_space, when_free
+from tuner.session.names import with_names
 from tuner.session.settings import Settings
 from tuner.session.tune import RunOptions
 from tuner.socs import platform_if_known
@@ -121,6 +122,9 @@ def _timed_here(verdict: Verdict, space: Space, given: Settings, end: float) -> 
     with Executor(settings.address) as executor, ExitStack() as held:
         load = partial(load_problem, space.file, settings, executor, end, outputs=[verdict.run])
         problem = when_free(space.name, load, end)
+        if problem.space.awaits_names:
+            names = [comparison.workload.fields["name"] for comparison in verdict.comparisons]
+            problem = with_names(problem, names, settings.results)
         if (socs := socs_of(problem.space.workloads)) != verdict.socs:
             raise InputError(f"it is {verdict.basis}, and the devices are {', '.join(socs)}")
         place = partial(lock_space, settings.results, space.name, times_host, shared=True)

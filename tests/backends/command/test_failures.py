@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.backends.command.project import BUILD, FASTER, command_line, space, tuned
-from tuner.backends.command.process import read_lines
+from tests.backends.command.project import BUILD, FASTER, command_line, space, timings, tuned
+from tuner.backends.protocol import BuildRequest
 from tuner.measure.checks import checks_agree
 
 SOUND = "echo check=ok; echo time_us=1"
@@ -94,6 +94,6 @@ def test_tolerance_is_for_numbers_alone(first, second):
 
 
 def test_lines_are_read_among_any_other_output():
-    printed = b"\xff\xfe\n  time_us=1.5\r\ntotal_time_us=9\ncheck=a\ncheck=b\ntime_us=2e1"
-    timing = read_lines(printed, "")
+    printed = r"\377\376\n  time_us=1.5\r\ntotal_time_us=9\ncheck=a\ncheck=b\ntime_us=2e1"
+    [timing] = timings(space(run=f"printf '{printed}'"), BuildRequest((1,)))
     assert (timing.samples_us, timing.check, timing.plan) == ((1.5, 20), "a\nb", None)

@@ -6,7 +6,7 @@ import shutil
 import stat
 import tempfile
 import time
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Hashable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -17,6 +17,7 @@ from tuner.io import files
 from tuner.records import Failure
 
 _PROBE_BYTES = 2**16
+_MAX_IDLE = 3  # copies that wait for another candidate with their setting
 _SECOND = 10**9
 _MIN_FREE = 256 * 2**20  # a compiler that runs out removes what it had written
 
@@ -26,22 +27,27 @@ class Copies:
 
     def __init__(self, snapshot: Path, parent: Path) -> None:
         self._snapshot, self._parent = snapshot, parent
-        self._free: list[Path] = []
+        self._free: list[Path] = []  # the last used is last
+        self._settings: dict[Path, Hashable] = {}
         self._lock = Lock()
         self._last_ns = 0  # the time of the last patch
 
-    def take(self, clean: bool) -> Path:
-        """The tree of a copy, for the caller alone."""
+    def take(self, clean: bool, setting: Hashable) -> Path:
+        """The tree of a copy, for the caller alone. A used one was built with the same setting."""
         with self._lock:
-            if self._free and not clean:
-                return self._free.pop()
-            # Only confirmation asks for a fresh one, and it has no use for those of the search.
-            idle, self._free = self._free, []
+            alike = [tree for tree in self._free if self._settings[tree] == setting]
+            if alike and not clean:
+                self._free.remove(alike[-1])
+                return alike[-1]
+            # Only confirmation asks for a clean one, and it has no use for those of the search.
+            count = len(self._free) if clean else max(len(self._free) - _MAX_IDLE, 0)
+            idle, self._free = self._free[:count], self._free[count:]
         for idle_tree in idle:
             remove(idle_tree.parent)
         tree = new_folder(self._parent, "copy") / self._snapshot.name
         shutil.copytree(self._snapshot, tree, symlinks=True)
         scratch_of(tree).mkdir()
+        self._settings[tree] = setting
         return tree
 
     def give_back(self, tree: Path) -> None:

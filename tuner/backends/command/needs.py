@@ -22,6 +22,9 @@ OWN_FILES = (
     "it names your tree by its whole path, so a command that uses it works on your own files and "
     "not on the patched copy"
 )
+_RATE = (
+    "it reads a rate, so each time shown is 1 / rate seconds: for MB/s, the time that 1 MB takes"
+)
 
 
 def command_texts(command: CommandTable) -> dict[str, str]:
@@ -71,7 +74,7 @@ def refuse_unset(space: Space, environment: Mapping[str, str]) -> None:
 
 
 def likely_mistakes(space: Space, environment: Mapping[str, str]) -> Iterator[str]:
-    """Warn of absolute paths into the tree, and of workloads that run one command."""
+    """Warn of absolute paths into the tree, a rate's times, and workloads that run one command."""
     assert space.command is not None and space.tree is not None
     commands = command_texts(space.command)
     named = {f"command.{key}": text for key, text in commands.items()}
@@ -82,11 +85,15 @@ def likely_mistakes(space: Space, environment: Mapping[str, str]) -> Iterator[st
         if root_pattern(space.tree.root).search(os.fsencode(text)):
             yield f"{where}: {OWN_FILES}; use a relative path"
 
+    if "rate" in space.command.groups:
+        yield f"command.pattern: {_RATE}"
+
     seen: dict[object, int] = {}
     for index, workload in enumerate(space.workloads):
         command, variables = fill(space.command.run, fields_of(workload, space.defaults))
+        case = space.command.names_workloads and str(workload.fields.get("name"))
         first = space.workloads[
-            seen.setdefault((command, *variables.values(), workload.soc), index)
+            seen.setdefault((command, *variables.values(), workload.soc, case), index)
         ]
         if first.fields != workload.fields:
             yield (

@@ -38,7 +38,7 @@ class OutputBuffer:
     """Keeps the start, the end, and the errors from in between."""
 
     def __init__(self) -> None:
-        self.stdout, self.size = bytearray(), 0
+        self.stdout, self.stderr, self.size = bytearray(), bytearray(), 0
         self._head, self._middle, self._tail = bytearray(), bytearray(), bytearray()
         self._recent, self._wanted, self._last_rank = deque[bytes](maxlen=_BEFORE), 0, 0
         self._room = [_ERROR_BYTES] * len(_ERRORS)  # vague ones must not crowd out the others

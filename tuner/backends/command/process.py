@@ -1,25 +1,21 @@
-"""Run one of a space's commands so that no process outlives it, and read what it printed."""
+"""Run one of a space's commands so that no process outlives it, and keep what it printed."""
 
 import os
-import re
 import secrets
 import selectors
 import signal
 import subprocess
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace
-from itertools import islice
-from math import isfinite, nan
 from pathlib import Path
-from statistics import median
 from tempfile import NamedTemporaryFile
 from typing import NamedTuple
 
 from tuner.backends.command.output import OutputBuffer, cause_in
 from tuner.backends.command.pipelines import Pipelines
-from tuner.records import Failure, Metric, Timing
+from tuner.records import Failure
 
 # `timeout`, `ninja` and `mpirun` move their children to other groups. Those still carry the
 # command's mark, $1, in their environment. It looks again for any that they started meanwhile.
@@ -36,10 +32,6 @@ _MARK = "TUNER_COMMAND"
 _CUT = Failure("cut", "the time ran out")
 _LOOK_SECONDS = 0.2  # for a command that has ended while a child of it holds its output open
 
-_LINE = rb"^[ \t]*%s=(.*)$"
-_MAX_LINES = 100_000
-_MAX_TEXT = 2**20
-
 
 class Limits(NamedTuple):
     timeout: float
@@ -48,7 +40,8 @@ class Limits(NamedTuple):
 
 
 class Ran(NamedTuple):
-    stdout: bytes  # empty unless it was asked for
+    stdout: bytes  # both are empty unless they were asked for
+    stderr: bytes
     output: str  # the command, and the start and the end of all that it printed
     failure: Failure | None
 
@@ -57,7 +50,7 @@ def run_command(
     command: str, folder: Path, environment: Mapping[str, str], limits: Limits, read: bool = False
 ) -> Ran:
     if limits.seconds <= 0:
-        return Ran(b"", "", _CUT)
+        return Ran(b"", b"", "", _CUT)
     capture, end = OutputBuffer(), time.monotonic() + min(limits.timeout, limits.seconds)
     try:
         with NamedTemporaryFile(prefix="tuner-") if "|" in command else nullcontext() as notes:
@@ -72,42 +65,7 @@ def run_command(
         failure = exit_failure(process.returncode, printed)
     output = f"$ {command}\n{printed}"
     failure = failure and replace(failure, output=output)
-    return Ran(bytes(capture.stdout), output, failure)
-
-
-def read_lines(
-    stdout: bytes, output: str, metrics: Sequence[Metric] = (), timed: bool = True
-) -> Timing | Failure:
-    """Parse a run's `time_us=`, `check=` and `plan=` lines. A profiled run is not `timed`."""
-    times, checks, plans = (_values(stdout, name) for name in (b"time_us", b"check", b"plan"))
-    if max(map(len, (times, checks, plans))) > _MAX_LINES:
-        return Failure("flood", f"it printed over {_MAX_LINES:,} of one line", output=output)
-    check, plan = ("\n".join(values) or None for values in (checks, plans))
-    if len(check or "") + len(plan or "") > _MAX_TEXT:
-        return Failure("flood", "its check and its plan are over 1 MiB", output=output)
-    if timed and not times:
-        cause = "it printed no line `time_us=<number>` on standard output"
-        return Failure("bad_time", cause, output=output)
-    samples = []
-    for text in times if timed else ():
-        try:
-            samples.append(float(text))
-        except ValueError:
-            return Failure("bad_time", f"time_us={text:.40} is not a number", output=output)
-    figures = {}
-    for metric in metrics:
-        numbers = []
-        for text in _values(stdout, metric.name.encode()):
-            try:
-                numbers.append(float(text))
-            except ValueError:
-                numbers.append(nan)
-            if not isfinite(numbers[-1]):
-                cause = f"{metric.name}={text:.40} is not a finite number"
-                return Failure("bad_time", cause, output=output)
-        if numbers:
-            figures[metric.name] = median(numbers)
-    return Timing(tuple(samples), check, plan, output, metrics=figures)
+    return Ran(bytes(capture.stdout), bytes(capture.stderr), output, failure)
 
 
 def exit_failure(status: int, printed: str) -> Failure:
@@ -198,6 +156,8 @@ def _follow(
                 capture.add(chunk)
                 if read and key.fileobj is process.stdout:
                     capture.stdout += chunk
+                elif read:
+                    capture.stderr += chunk
             if capture.size > limits.output_bytes:
                 return Failure("flood", f"it printed over {limits.output_bytes >> 20} MiB")
     try:
@@ -207,8 +167,3 @@ def _follow(
             return _CUT
         return Failure("timeout", f"it took over {limits.timeout:g} s")
     return None
-
-
-def _values(stdout: bytes, name: bytes) -> list[str]:
-    found = islice(re.finditer(_LINE % name, stdout, re.MULTILINE), _MAX_LINES + 1)
-    return [match[1].strip().decode(errors="backslashreplace") for match in found]

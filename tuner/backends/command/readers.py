@@ -28,6 +28,7 @@ class Readers:
 
     def __init__(self, top: Path, files: Collection[Path], settings: Mapping[str, str]) -> None:
         self._top, self._files, self.settings = top, files, settings
+        self.has_flags = False  # whether a constant steers the build, and so may change any unit
 
     @cached_property
     def sources(self) -> list[Path]:
@@ -72,7 +73,12 @@ class Readers:
             for unit in self.units
             if unit.suffix.lower() in _HOST_UNITS and _NOT_PADDED.isdisjoint(unit.parts)
         }
-        return host & {*self._files}.union(*self.possible.values()) or host
+        return host & self.units_among(self.possible) or host
+
+    def units_among(self, readers: Mapping[Path, set[Path]]) -> set[Path]:
+        """The units that a constant changes, if these are the readers of each file."""
+        reading = {*self._files}.union(*readers.values())
+        return self.units if self.has_flags else self.units & reading
 
     @cached_property
     def compiles(self) -> bool:

@@ -1,4 +1,4 @@
-"""Put a workload's fields into a command, each as one shell word."""
+"""Put a workload's fields and constants' values into a command, each as one shell word."""
 
 import re
 from collections.abc import Sequence
@@ -6,14 +6,15 @@ from typing import NamedTuple
 
 from tuner.errors import InputError, refuse_typos
 from tuner.records import Fields, Workload
+from tuner.space.schema import PLACEHOLDER
 from tuner.values import spelt
 
-_FIELD = r"(?<!\$)\{([\w-]+)\}"
-_PIECE = re.compile(rf"""{_FIELD}|\\[^{{]|\$\(|['"()`\n]|<<|(?<![^\s;&|(])#""", re.DOTALL)
+_PIECE = re.compile(rf"""{PLACEHOLDER}|\\[^{{]|\$\(|['"()`\n]|<<|(?<![^\s;&|(])#""", re.DOTALL)
 _DELIMITER = re.compile(r"""-?[ \t]*(['"\\]?)(\w+)(?=.*^\t*\2$)""", re.DOTALL | re.MULTILINE)
 _DOCUMENT, _VERBATIM = "<<", "<<'"
 _CLOSERS = {'"': '"', "`": "`", "(": ")"}
 _OF_AWK = ("print", "next", "exit", "getline")
+_OF_HYPERFINE = re.compile(r"\s(?:-[LP]|--parameter-(?:list|scan))\s+([\w-]+)")
 _PLAIN = re.compile(r"[\w@%+:,./-]+", re.ASCII)
 # Any other text travels in a variable. A shell never runs what a variable holds.
 _REFERENCES = {'"': "${%s}", _DOCUMENT: "${%s}", "'": "'\"${%s}\"'"}
@@ -52,11 +53,17 @@ def fill(command: str, fields: Fields) -> Filled:
     return Filled(_PIECE.sub(replaced, command), variables)
 
 
+def names_in(command: str) -> list[str]:
+    """Those in braces, less any that awk or hyperfine is meant to read."""
+    foreign = {*_OF_AWK, *_OF_HYPERFINE.findall(command)}
+    return [name for name in re.findall(PLACEHOLDER, command) if name not in foreign]
+
+
 def check_fields(command: str, workloads: Sequence[Workload], defaults: Fields) -> None:
     every = [fields_of(workload, defaults) for workload in workloads]
     known = list(dict.fromkeys(name for fields in every for name in fields))
-    named = re.findall(_FIELD, command)
-    refuse_typos((name for name in named if name not in _OF_AWK), known, "field")
+    named = re.findall(PLACEHOLDER, command)
+    refuse_typos(names_in(command), known, "field")
     for workload, fields in zip(workloads, every, strict=True):
         for name in filter(known.__contains__, named):
             if name not in fields:

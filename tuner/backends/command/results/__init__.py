@@ -1,0 +1,1 @@
+"""Read what a run printed. Each reader gives rows, and all that follows is shared."""
