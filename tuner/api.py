@@ -1,11 +1,14 @@
 """The public functions. Each imports its job only when it is called, as Optuna loads slowly."""
 
-from collections.abc import Mapping, Sequence
-from contextlib import closing
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import replace
+from os import PathLike
 from pathlib import Path
 from time import monotonic
 from typing import TYPE_CHECKING, Any, Literal
 
+from tuner.errors import InputError
 from tuner.records import Plan
 from tuner.space.plain import plain
 from tuner.values import Value, Values
@@ -14,6 +17,9 @@ from tuner.verdict import Change, Verdict
 if TYPE_CHECKING:
     import optuna
     import pandas
+
+    from tuner.search.live import Callback
+    from tuner.space.dictionary import SpaceSource
 
 
 def init(folder: str | Path) -> list[Path]:
@@ -24,7 +30,8 @@ def init(folder: str | Path) -> list[Path]:
 
 
 def tune(
-    *spaces: str | Path,
+    *spaces: str | Path | Mapping[str, Any],
+    measure: Callable[[dict[str, Any], dict[str, Any]], Any] | None = None,
     apply: bool = False,
     allow_modelled: bool = False,
     backend: str | None = None,
@@ -36,7 +43,9 @@ def tune(
     pairs: int = 200,
     seed: int = 0,
     warm_start: bool | None = None,
-    sampler: str = "auto",
+    sampler: "str | optuna.samplers.BaseSampler | None" = "auto",
+    storage: "str | optuna.storages.BaseStorage | None" = None,
+    callbacks: "Iterable[Callback] | None" = None,
     workers: int | None = None,
     address: str | None = None,
     results: str | Path = "results",
@@ -44,23 +53,32 @@ def tune(
 ) -> list[Verdict]:
     """Tune the spaces, or all if none is named, as `tuner tune` does. `workers=None` is auto.
 
-    Raises `TunerError` at the first space that cannot be tuned or applied.
+    A space may be a dictionary with the keys of its file. `measure(values, workload)` returns
+    microseconds, and takes the place of a back end. `sampler`, `storage` and `callbacks` are
+    Optuna's. Raises `TunerError` at the first space that cannot be tuned or applied.
     """
     started = monotonic()
+    from tuner.backends.function.identity import identified
+    from tuner.search.storage import check_storage
     from tuner.session.batch import tune_spaces
     from tuner.session.settings import Settings
 
+    sources = [*map(_source, spaces)]
+    if measure is not None and not spaces:
+        raise InputError("measure needs a space: a dictionary, a name or a path")
     settings = Settings(
         backend=backend,
         replay=None if replay is None else Path(replay),
         socs=(soc,) if isinstance(soc, str) else tuple(soc or ()),
-        trials=trials,
-        measurements=measurements,
-        time=time,
-        pairs=pairs,
-        seed=seed,
+        trials=plain(trials),
+        measurements=plain(measurements),
+        time=plain(time),
+        pairs=plain(pairs),
+        seed=plain(seed),
         warm_start=warm_start,
-        sampler=sampler,
+        sampler="auto" if sampler is None else sampler,
+        storage=storage,
+        callbacks=_functions(callbacks),
         workers=workers,
         address=address,
         results=Path(results),
@@ -68,9 +86,14 @@ def tune(
         apply=apply,
         allow_modelled=allow_modelled,
     )
+    if storage is not None:
+        check_storage(storage)
     verdicts = []
-    with closing(tune_spaces(spaces, settings, lambda *_: None, started)) as tuned:
-        for result in tuned:
+    with ExitStack() as held:
+        if measure is not None:
+            settings = replace(settings, measure=held.enter_context(identified(measure)))
+        tuned = tune_spaces(sources, settings, lambda *_: None, started)
+        for result in held.enter_context(closing(tuned)):
             if result.error:
                 raise result.error
             assert result.verdict is not None
@@ -161,3 +184,20 @@ def load_study(run: str | Path, *, results: str | Path = "results") -> "optuna.S
     from tuner.report.study import study
 
     return study(Path(results), run)
+
+
+def _source(space: object) -> "str | SpaceSource":
+    from tuner.space.dictionary import text_of_dictionary
+
+    if isinstance(space, Mapping):
+        return text_of_dictionary(space)
+    if not isinstance(space, str | PathLike):
+        raise InputError(f"a space must be a dictionary, a name or a path, not {space!r:.60}")
+    return space if isinstance(space, str) else Path(space)
+
+
+def _functions(callbacks: "Iterable[Callback] | None") -> "tuple[Callback, ...]":
+    given = callbacks or ()
+    if not (isinstance(given, Iterable) and all(map(callable, listed := tuple(given)))):
+        raise InputError(f"callbacks must be a list of functions, not {callbacks!r:.60}")
+    return listed

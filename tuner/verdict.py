@@ -278,6 +278,8 @@ class Verdict:
     def basis(self) -> str:
         """The evidence and where it is from, such as `modelled on ascend910b4`."""
         # A space's SoC only feeds the plans there: nothing says that the command ran on one.
+        if self.backend == "function":
+            return f"{self.evidence} by function"
         if self.backend in ("command", "cpu"):
             return f"{self.evidence} " + ("on the host" if self.backend == "cpu" else "by command")
         return self.evidence + (f" on {', '.join(self.socs)}" if self.socs else "")

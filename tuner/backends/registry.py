@@ -3,6 +3,7 @@
 from typing import Any
 
 from tuner.backends.command.backend import CommandBackend, CpuBackend
+from tuner.backends.function.backend import FunctionBackend, Measure
 from tuner.backends.model import ModelBackend
 from tuner.backends.npu import NpuBackend
 from tuner.backends.protocol import Backend, BackendOptions, Capabilities
@@ -18,6 +19,8 @@ BACKENDS: dict[str, type[Backend[Any]]] = {
 
 
 def capabilities_of(name: str) -> Capabilities:
+    if name == FunctionBackend.name:  # `measure=` chooses it, and no name does
+        return FunctionBackend.capabilities
     if name not in BACKENDS:
         raise InputError(unknown("back end", name, BACKENDS))
     return BACKENDS[name].capabilities
@@ -29,8 +32,13 @@ def fit_to(space: Space, name: str) -> Space:
 
 
 def create_backend(
-    space: Space, name: str | None = None, options: BackendOptions | None = None
+    space: Space,
+    name: str | None = None,
+    options: BackendOptions | None = None,
+    measure: Measure | None = None,
 ) -> Backend[Any]:
     """`name`, if given, takes the place of the space's own choice."""
     fitted = fit_to(space, name or space.backend)
+    if fitted.backend == FunctionBackend.name:
+        return FunctionBackend(fitted, options or BackendOptions(), measure)
     return BACKENDS[fitted.backend](fitted, options or BackendOptions())

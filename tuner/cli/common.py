@@ -170,16 +170,25 @@ def add_settings(parser: argparse.ArgumentParser) -> None:
         metavar="auto|gp|tpe|random|grid",
         help="auto is gp, a Gaussian process, for part of a space, and random for all of it",
     )
+    add(
+        "--storage",
+        metavar="URL",
+        help="also write each run to this Optuna database as it goes, such as sqlite:///tuner.db",
+    )
     add_workers(parser)
     add_address(parser)
     add_results(parser)
 
 
 def settings_of(options: argparse.Namespace) -> "Settings":
+    from tuner.search.storage import check_storage
     from tuner.session.settings import Settings
 
     given: dict[str, Any] = vars(options) | {"socs": tuple(options.soc)}
-    return Settings(**{field.name: given[field.name] for field in fields(Settings)})
+    settings = Settings(**{f.name: given[f.name] for f in fields(Settings) if f.name in given})
+    if settings.storage is not None:
+        check_storage(settings.storage)
+    return settings
 
 
 def assignment(text: str) -> tuple[str, str]:

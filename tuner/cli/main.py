@@ -30,6 +30,7 @@ from tuner.cli import list as list_
 from tuner.cli import set as set_
 from tuner.cli.common import Output, complain
 from tuner.errors import TunerError
+from tuner.io.urls import without_password
 
 _COMMANDS = {
     "init": init,
@@ -148,6 +149,7 @@ def _interrupted(number: int, options: argparse.Namespace, arguments: Sequence[s
     )
     if getattr(options, "begun", False):
         again = shlex.join(["tuner", *arguments, *([] if options.resume else ["--resume"])])
+        again = without_password(again, options.storage or "")
         advice = f"; what was measured is kept. To go on: {again}"
     with suppress(TunerError, OSError):  # the next command will try again
         journal.recover()

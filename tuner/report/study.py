@@ -9,11 +9,14 @@ from optuna.distributions import BaseDistribution
 from optuna.trial import FrozenTrial, TrialState
 
 from tuner.errors import InputError
-from tuner.search.samplers import GUARD, MAX_EXACT, distribution_of
-from tuner.search.study import create_study
+from tuner.search.distributions import MAX_EXACT, axis_of, distribution_of
+from tuner.search.live import evidence_attributes, local_time, verdict_attributes
+from tuner.search.samplers import GUARD
+from tuner.search.storage import create_study
 from tuner.space.domain import Domain
 from tuner.space.schema import ConstantTable
 from tuner.store.results import StoredRun, read_run, resolve_targets, space_as_read, stored_spaces
+from tuner.store.timeline import read_timeline
 from tuner.store.trials import TrialRow
 from tuner.values import Value
 from tuner.verdict import Verdict
@@ -29,11 +32,17 @@ def study(results: Path, name: str | Path) -> optuna.Study:
         for n, (key, now) in enumerate(verdict.current.items())
     }
     made = create_study(study_name=verdict.space)
-    for field in ("verdict", "evidence", "backend", "current", "best", "chosen", "speedup"):
-        made.set_user_attr(field, getattr(verdict, field))
-    made.set_user_attr("run", str(verdict.run))
-    made.set_user_attr("started", run.info.started)
-    made.add_trials(_trial(row, distributions, verdict) for row in run.trials)
+    attributes = verdict_attributes(verdict) | evidence_attributes(
+        verdict.evidence, verdict.backend
+    )
+    for field, value in (
+        attributes | {"run": str(verdict.run), "started": run.info.started}
+    ).items():
+        made.set_user_attr(field, value)
+    trials = [_trial(row, distributions, verdict) for row in run.trials]
+    for trial, span in zip(trials, read_timeline(verdict.run), strict=False):
+        trial.datetime_start, trial.datetime_complete = map(local_time, span)
+    made.add_trials(trials)
     return made
 
 
@@ -63,7 +72,7 @@ def _distribution(table: ConstantTable | None, tried: Sequence[Value]) -> BaseDi
         span = Domain.between(table.low, table.high, table.step).numbers
         ends = span[0], span[-1], span[-1] - span[0], *Domain.of(tried).numbers
         if max(map(abs, ends)) <= MAX_EXACT:
-            return distribution_of(span, tried)
+            return axis_of(span, tried)
     return distribution_of((table and table.values) or (), tried)
 
 

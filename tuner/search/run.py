@@ -38,6 +38,8 @@ class SearchResult:
 def run_search(
     problem: Problem, evaluator: Evaluator, options: SearchOptions, progress: Progress
 ) -> SearchResult:
+    if options.live:
+        options.live.begin(problem.space.current)
     try:
         choose_runtime_constants(evaluator)
         base, working = measure_baseline(evaluator, problem.searched_workloads)
@@ -50,6 +52,7 @@ def run_search(
             for trials_so_far, incumbent in strategy.steps():
                 progress(trials_so_far, incumbent)
         trials, ranking = strategy.finish()
+    cut_short = options.live and options.live.stopped and len(trials) != problem.size
     return SearchResult(
         cache=evaluator.cache,
         measurements=evaluator.count,
@@ -57,7 +60,7 @@ def run_search(
         original_works_on=working,
         trials=trials,
         ranking=ranking,
-        whole_space=strategy.whole_space,
+        whole_space=strategy.whole_space and not cut_short,
         noise=strategy.noise,
         wanted_more=options.max_trials > 1,
     )

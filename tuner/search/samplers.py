@@ -1,36 +1,22 @@
 """Optuna samplers that propose only valid candidates, and none twice."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from math import gcd
 from threading import RLock
 from typing import Any
 
 from optuna import Study, TrialPruned
-from optuna.distributions import BaseDistribution, CategoricalDistribution, IntDistribution
+from optuna.distributions import BaseDistribution
 from optuna.samplers import BaseSampler, TPESampler
 from optuna.trial import FrozenTrial, TrialState
 
 from tuner.records import Candidate
+from tuner.search.distributions import distribution_of
 from tuner.space.candidates import Candidates
-from tuner.space.domain import Domain
 from tuner.space.space import Space
-from tuner.values import Value
+from tuner.values import Values
 
 GUARD = "guard"  # the constraint of each scored trial: above 0, a workload is over its limit
-
-MAX_EXACT = 2**53  # Optuna holds an integer as a double
-
-
-def distribution_of(values: Sequence[Value], also: Collection[Value]) -> BaseDistribution:
-    """A constant's values, widened to hold others, such as a current value that lies outside."""
-    if not isinstance(values, range):
-        return CategoricalDistribution(Domain.of([*values, *also]).values)
-    some = {*values[:2], values[-1], *map(int, also)}
-    low, high = min(some), max(some)
-    if max(-low, high, high - low) > MAX_EXACT:
-        return IntDistribution(min(low, int(float(low))), max(high, int(float(high))))
-    return IntDistribution(low, high, step=gcd(*(value - low for value in some)) or 1)
 
 
 class OrderedSampler(BaseSampler):
@@ -64,7 +50,7 @@ class OrderedSampler(BaseSampler):
         self, study: Study, trial: FrozenTrial, search_space: dict[str, BaseDistribution]
     ) -> dict[str, Any]:
         with self._lock:
-            if (candidate := self._suggest(study, trial) or self._next_in_order()) is None:
+            if (candidate := self._propose(study, trial)) is None:
                 raise TrialPruned("the space is used up")
             self._proposed.add(candidate)
         return self.space.named(candidate)
@@ -85,6 +71,9 @@ class OrderedSampler(BaseSampler):
             with suppress(RuntimeError):  # with ask and tell there is no loop to stop
                 study.stop()
 
+    def _propose(self, study: Study, trial: FrozenTrial) -> Candidate | None:
+        return self._suggest(study, trial) or self._next_in_order()
+
     def _suggest(self, study: Study, trial: FrozenTrial) -> Candidate | None:
         """A valid and new candidate that should come before the next in order."""
         return None
@@ -93,6 +82,12 @@ class OrderedSampler(BaseSampler):
         while self._next in self._proposed:
             self._next = next(self._order, None)
         return self._next
+
+    def _nearest(self, proposal: Values) -> Candidate:
+        """A distribution may have been widened for the current value."""
+        return tuple(
+            c.domain.nearest(proposal.get(c.key, c.current)) for c in self.space.constants
+        )
 
 
 class ValidTpeSampler(OrderedSampler):
@@ -106,9 +101,5 @@ class ValidTpeSampler(OrderedSampler):
         varying = {key: kind for key, kind in self.distributions.items() if not kind.single()}
         if not (proposal := self._tpe.sample_relative(study, trial, varying)):
             return None  # it has too few trials to learn from
-        # A distribution may have been widened for the current value.
-        candidate = tuple(
-            constant.domain.nearest(proposal.get(constant.key, constant.current))
-            for constant in self.space.constants
-        )
+        candidate = self._nearest(proposal)
         return candidate if candidate not in self._proposed and candidate in self.valid else None

@@ -1,18 +1,23 @@
 """What a search is asked to do, and the strategy that measures each trial whole."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from math import log
 from typing import Literal, Protocol
+
+from optuna.samplers import BaseSampler
 
 from tuner.measure.evaluator import Evaluator
 from tuner.measure.metrics import MetricGuard
 from tuner.measure.problem import Problem
 from tuner.records import Candidate, Failure, Planned, Plans, Trial
 from tuner.score import Baseline, better_than_current, score
+from tuner.search.delegating import DelegatingSampler
+from tuner.search.live import LiveStudy
 from tuner.search.ranks import RankSurrogate
 from tuner.search.samplers import OrderedSampler, ValidTpeSampler
-from tuner.search.study import SearchStudy
+from tuner.search.study import SearchStopped, SearchStudy
 from tuner.search.surrogate import Surrogate, SurrogateSampler
 
 SamplerName = Literal["gp", "tpe", "random", "grid"]
@@ -26,13 +31,14 @@ _TRIALS_PER_BATCH_SLOT = 150  # a sampler is asked for more at once only when it
 class SearchOptions:
     """The sampler, seed and budgets of one search."""
 
-    sampler: SamplerName
+    sampler: SamplerName | BaseSampler
     seed: int
     max_trials: int
     max_measurements: int | None = None
     warm_starts: Sequence[Candidate] = ()
     # Those of a resumed run whose search had ended. Their pairs are waiting, so they come first.
     resumed_finalists: Sequence[Candidate] | None = None
+    live: LiveStudy | None = None
 
 
 class Strategy(Protocol):
@@ -61,14 +67,17 @@ def new_study(problem: Problem, options: SearchOptions, surrogate: Surrogate) ->
         return planned.plans if space.use_cache and isinstance(planned, Planned) else None
 
     sampler: OrderedSampler
-    if options.sampler == "gp":
+    live = options.live or LiveStudy(problem)
+    if isinstance(options.sampler, BaseSampler):
+        sampler = DelegatingSampler(space, valid, options.sampler, live.stop)
+    elif options.sampler == "gp":
         sampler = SurrogateSampler(space, valid, seed, surrogate, plans)
     elif options.sampler == "tpe":
         sampler = ValidTpeSampler(space, valid, seed)
     else:
         order = valid.in_grid_order() if options.sampler == "grid" else valid.in_random_order(seed)
         sampler = OrderedSampler(space, valid, order)
-    return SearchStudy(sampler, options.warm_starts)
+    return SearchStudy(sampler, options.warm_starts, live)
 
 
 class FullEvaluation:
@@ -111,8 +120,9 @@ class FullEvaluation:
     def _ask(self) -> list[Candidate]:
         done, batch = len(self._trials), list[Candidate]()
         size = min(1 + done // _TRIALS_PER_BATCH_SLOT, self._max_trials - done)
-        while len(batch) < size and not self._study.exhausted:
-            batch.append(self._study.ask())
+        with suppress(SearchStopped):
+            while len(batch) < size and not self._study.exhausted:
+                batch.append(self._study.ask())
         return batch
 
     def _evaluate(self, candidate: Candidate) -> Trial | None:

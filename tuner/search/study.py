@@ -1,31 +1,31 @@
 """The Optuna study of a search. Each trial is asked for, and told its score and its guard."""
 
 from collections import deque
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Callable, Collection, Iterable, Sequence
 
 import optuna
 from optuna.trial import TrialState
 
-from tuner.records import Candidate, Failure, Score, Trial
+from tuner.records import Candidate, Failure, Pruned, Score, Trial
+from tuner.search.live import LiveStudy
 from tuner.search.samplers import GUARD, OrderedSampler
+from tuner.search.storage import create_study
 
 
-def create_study(**options: Any) -> optuna.Study:
-    """An Optuna study that maximises the speedup, made without Optuna's log line."""
-    verbosity = optuna.logging.get_verbosity()
-    optuna.logging.set_verbosity(optuna.logging.WARNING)
-    try:
-        return optuna.create_study(direction="maximize", **options)
-    finally:
-        optuna.logging.set_verbosity(verbosity)
+class SearchStopped(Exception):
+    """A user's callback or sampler wants no more trials."""
 
 
 class SearchStudy:
     """Ask and tell in terms of candidates. The current one is first, then `warm_starts`."""
 
-    def __init__(self, sampler: OrderedSampler, warm_starts: Iterable[Candidate] = ()) -> None:
-        self.sampler, self._space = sampler, sampler.space
+    def __init__(
+        self,
+        sampler: OrderedSampler,
+        warm_starts: Iterable[Candidate] = (),
+        live: LiveStudy | None = None,
+    ) -> None:
+        self.sampler, self._space, self._live = sampler, sampler.space, live
         self.study = create_study(study_name=self._space.name, sampler=sampler)
         valid = filter(sampler.valid.__contains__, warm_starts)
         # Each goes to Optuna only when its turn comes, so that others can be put before it.
@@ -38,19 +38,26 @@ class SearchStudy:
 
     @property
     def exhausted(self) -> bool:
-        return not self._queue and self.sampler.exhausted
+        return self._stopped or (not self._queue and self.sampler.exhausted)
 
     def enqueue_first(self, candidates: Sequence[Candidate]) -> None:
         """Put valid candidates that were not yet asked for at the front of the queue."""
         self._queue = deque(dict.fromkeys([*candidates, *self._queue]))
 
     def ask(self) -> Candidate:
-        """The study must not be exhausted."""
+        """The study must not be exhausted. Raises `SearchStopped` if it turns out to be."""
+        if self._stopped:
+            raise SearchStopped
         if self._queue:
             self.study.enqueue_trial(self._space.named(self._queue.popleft()))
-        trial = self.study.ask(self.sampler.distributions)
+        try:
+            trial = self.study.ask(self.sampler.distributions)
+        except optuna.TrialPruned:
+            raise SearchStopped from None
         candidate = tuple(map(trial.params.__getitem__, self._space.keys))
         self._running[candidate] = trial
+        if self._live:
+            self._live.begin(candidate)
         return candidate
 
     def tell(self, trial: Trial) -> None:
@@ -63,8 +70,20 @@ class SearchStudy:
         else:
             state = TrialState.FAIL if isinstance(outcome, Failure) else TrialState.PRUNED
             self.study.tell(running, state=state)
+        if self._live:
+            self._live.finish(trial)
+
+    def set_aside(self, but: Collection[Candidate], outcome: Callable[[Candidate], Trial]) -> None:
+        """The race does not expect to come back to the others, so a user sees them end."""
+        if self._live:
+            for candidate in [each for each in self._live.running if each not in but]:
+                self._live.finish(outcome(candidate))
 
     def close(self) -> None:
         """Prune the trials that the budget left unmeasured."""
         while self._running:
-            self.study.tell(self._running.popitem()[1], state=TrialState.PRUNED)
+            self.tell(Trial(next(iter(self._running)), Pruned(0, None, False)))
+
+    @property
+    def _stopped(self) -> bool:
+        return bool(self._live and self._live.stopped)

@@ -20,6 +20,8 @@ from tuner.session.settings import Settings
 from tuner.session.space_test import tested_proposal
 from tuner.session.tune import RunOptions
 from tuner.source import journal, languages
+from tuner.space.dictionary import SpaceSource, SpaceText, file_of
+from tuner.space.fit import sourceless
 from tuner.space.index import SpaceIndex
 from tuner.space.load import load_space, loadable_files
 from tuner.space.space import Space
@@ -49,7 +51,7 @@ class TuneResult:
 
 
 def tune_spaces(
-    names: Sequence[str | Path],
+    names: Sequence[str | SpaceSource],
     settings: Settings,
     progress: Progress,
     started: float,
@@ -83,18 +85,23 @@ class _Loader:
         # The last one checked, and when. If its turn follows at once, it is not loaded again.
         self._checked: tuple[Problem, float] | None = None
         self._logged: list[Message] = []  # while that one was checked
+        self._sources: dict[str, SpaceSource] = {}  # by name
 
     def check(
-        self, names: Sequence[str | Path], end: float
+        self, names: Sequence[str | SpaceSource], end: float
     ) -> tuple[list[ScheduledSpace], list[TuneResult]]:
         spaces: dict[str, ScheduledSpace] = {}
         errors = []
-        for name in names:
+        for given in names:
+            name = given.file if isinstance(given, SpaceText) else given
             try:
+                source = given if isinstance(given, SpaceText) else space_file(given)
                 with captured_log() as self._logged:
-                    space = scheduled(self._check(file := space_file(name), end), self._settings)
-                if not (first := spaces.setdefault(space.name, space)).file.samefile(file):
-                    raise InputError(f"{file}: name: {first.file} is also named {first.name!r}")
+                    space = scheduled(self._check(source, end), self._settings)
+                first = spaces.setdefault(space.name, space)
+                if not _is_same(self._sources.setdefault(space.name, source), source):
+                    cause = f"{first.file} is also named {first.name!r}"
+                    raise InputError(f"{file_of(source)}: name: {cause}")
             except Exception as error:
                 stem = Path(name).name.removesuffix(".toml")
                 failed = TuneResult(stem, error=as_error(error, name))
@@ -104,20 +111,25 @@ class _Loader:
     def load(self, space: ScheduledSpace, budget: TimeBudget) -> SpaceJob:
         settings, (problem, checked_at) = self._settings, self._checked or (None, -math.inf)
         self._checked, fresh = None, budget.start - checked_at < _FRESH_SECONDS
-        if not (problem and fresh and problem.space.file == space.file):
-            problem = load_problem(space.file, settings, self._executor, budget.end)
+        if not (problem and fresh and problem.space.name == space.name):
+            problem = load_problem(self._sources[space.name], settings, self._executor, budget.end)
             self._logged = []
         options = RunOptions.of(problem, settings, budget)
         return SpaceJob(problem, options, settings, messages=self._logged)
 
-    def _check(self, file: Path, end: float) -> Space:
+    def _check(self, source: SpaceSource, end: float) -> Space:
         self._checked = None
         try:
-            problem = load_problem(file, self._settings, self._executor, end)
+            problem = load_problem(source, self._settings, self._executor, end)
         except DeviceBusy:  # the scheduler will wait for it
-            return load_space(file, self._settings.socs, self._settings.op_seconds)
+            return load_space(source, self._settings.socs, self._settings.op_seconds)
         self._checked = problem, time.monotonic()
         return problem.space
+
+
+def _is_same(one: SpaceSource, other: SpaceSource) -> bool:
+    both_files = isinstance(one, Path) and isinstance(other, Path)
+    return file_of(one).samefile(file_of(other)) if both_files else one == other
 
 
 def _with_warnings(
@@ -139,7 +151,7 @@ def _concluded(
     if not settings.apply:
         sites = [constant.site for constant in result.space.constants]
         in_cpp = any(site and languages.is_cpp(site.file) for site in sites)
-        return TuneResult(name, verdict, writable=not result.space.sourceless, in_cpp=in_cpp)
+        return TuneResult(name, verdict, writable=not sourceless(result.space), in_cpp=in_cpp)
     try:
         return _applied(verdict, settings, index, end)
     except Exception as error:

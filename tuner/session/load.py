@@ -16,19 +16,22 @@ from tuner.measure.executor import Executor
 from tuner.measure.problem import Problem
 from tuner.measure.wrong import WrongCandidates
 from tuner.records import Device, Failure, socs_of
+from tuner.search.storage import files_of
 from tuner.session.settings import Settings
 from tuner.socs import is_host
 from tuner.space.candidates import Candidates
+from tuner.space.dictionary import SpaceSource, source_of
 from tuner.space.load import load_space
 from tuner.space.space import Space
 from tuner.store.accepted import original_values, read_accepted
 from tuner.store.runs import values_before
 from tuner.store.wrong import wrong_file
 from tuner.writeback.apply import refuse_sourceless
+from tuner.writeback.record import unset_warnings
 
 
 def load_problem(
-    file: Path,
+    source: SpaceSource,
     settings: Settings,
     executor: Executor,
     deadline: float = math.inf,
@@ -36,15 +39,16 @@ def load_problem(
     outputs: Sequence[Path] = (),
 ) -> Problem:
     """By default, the accepted `records` lie with the results. `outputs` are the command's own."""
-    space = load_space(file, settings.socs, settings.op_seconds)
-    name = settings.backend_or(space.backend)
+    space = load_space(source, settings.socs, settings.op_seconds)
+    file, name = space.file, settings.backend_or(space.backend)
     if settings.apply:
-        refuse_sourceless(space)
+        refuse_sourceless(replace(space, backend=name))
     space, devices = _on_devices(space, name, settings, executor)
     if space.op:
         space = replace(space, op=space.op.with_timeout(space.workloads, deadline))
-    options = BackendOptions(settings.seed, settings.replay, (settings.results, *outputs), devices)
-    backend = create_backend(space, name, options)
+    written = settings.results, *files_of(settings.storage), *outputs
+    options = BackendOptions(settings.seed, settings.replay, written, devices)
+    backend = create_backend(space, name, options, settings.measure)
     space = backend.space
     if isinstance(plans := space.plans(space.current), Failure) and plans.kind != "unsafe":
         raise InputError(f"{file}: workloads: {plans.cause}")
@@ -58,6 +62,7 @@ def load_problem(
     if settings.sampler == "grid":
         candidates.in_grid_order()  # refused now, if it is too large
     record = read_accepted(records or settings.results, space.name)
+    space = replace(space, warnings=(*space.warnings, *unset_warnings(space, record)))
     original = original_values(record, space.named(space.current))
     if space.tree:
         earlier = values_before(settings.results / space.name, original)
@@ -98,7 +103,7 @@ def _on_devices(
         if settings.address is not None:
             raise InputError(f"the {backend} back end times this machine, so it takes no address")
         hosted = not settings.socs and any(map(is_host, named))
-        return load_space(space.file, ["host"], settings.op_seconds) if hosted else space, ()
+        return load_space(source_of(space), ["host"], settings.op_seconds) if hosted else space, ()
     if not (kind.npus or (kind.builds and settings.address is not None)):
         return space, ()
 
@@ -121,7 +126,7 @@ def _on_devices(
     socs = _socs(space, found, named, required=bool(settings.socs) or listed)
     if limit is not None and limit < len(socs):
         raise InputError(f"{space.file}: soc: {len(socs)} SoCs need {len(socs)} workers or more")
-    measured = load_space(space.file, socs, settings.op_seconds)
+    measured = load_space(source_of(space), socs, settings.op_seconds)
     if not (space.lists_socs or settings.socs) and len(named) > 1:
         cause = f"only {socs[0]} is measured; list in `soc` all that one choice must suit"
         measured = replace(measured, warnings=(*measured.warnings, f"{space.file}: soc: {cause}"))

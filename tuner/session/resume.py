@@ -4,7 +4,7 @@ import logging
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 
 from tuner.measure.executor import Executor
@@ -94,7 +94,7 @@ def _info(folder: RunFolder, problem: Problem, settings: Settings, code: Fingerp
     )
     sources = [*(site.file for site in space.sites), *([space.tree.root] if space.tree else [])]
     return run_info(
-        folder.path, space.file, asdict(settings), space.twin_values, subject, sources, code
+        folder.path, space.file, settings.stored(), space.twin_values, subject, sources, code
     )
 
 
@@ -156,7 +156,7 @@ def _space_digests(info: RunInfo) -> Mapping[str, str]:
 
 
 def _same_settings(info: RunInfo, settings: Settings, names: Sequence[str]) -> bool:
-    return all(info.settings.get(name) == getattr(settings, name) for name in names)
+    return all(info.settings.get(name) == settings.stored()[name] for name in names)
 
 
 def _is_final(verdict: Verdict, info: RunInfo, settings: Settings) -> bool:

@@ -206,6 +206,8 @@ class Scheduler:
     def _actors_that_pay(self, first: ScheduledSpace) -> int:
         """For the offline spaces from this one up to the next that needs a device."""
         settings, offline = self._settings, sum(s.capabilities.offline for s in self._waiting)
+        if settings.has_callers_objects:
+            return 0
         if settings.workers is not None:
             return min(settings.workers, offline)
         count = min(_usable_cores(), _MAX_AUTO_WORKERS, offline)

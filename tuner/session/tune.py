@@ -1,6 +1,6 @@
 """One run, from a problem to its stored verdict. Start reading here."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 from tuner.confirm.run import ConfirmOptions, confirm
@@ -10,15 +10,19 @@ from tuner.measure.executor import Executor
 from tuner.measure.log import MeasurementLog
 from tuner.measure.problem import Problem, TimeBudget
 from tuner.measure.resume import ResumeCache
+from tuner.search.live import Callback, LiveStudy, evidence_attributes, verdict_attributes
 from tuner.search.run import Progress, run_search
+from tuner.search.storage import Storage
 from tuner.search.strategy import SearchOptions
 from tuner.search.summary import summarise
 from tuner.session.effect import explained, without_effect
 from tuner.session.settings import Settings
+from tuner.session.stages import announce
 from tuner.session.usage import HostLoad, machine_info, time_spent
 from tuner.store.pairs import write_pairs
 from tuner.store.runs import RunFolder, warm_starts
 from tuner.store.samples import RunLog
+from tuner.store.timeline import write_timeline
 from tuner.verdict import Verdict
 from tuner.writeback.apply import with_diff
 
@@ -31,6 +35,8 @@ class RunOptions:
     workers: int = 0
     allow_modelled: bool = False
     carry: bool = False  # whether to go on from the pairs that the last run left open
+    storage: Storage | None = field(default=None, repr=False)
+    callbacks: tuple[Callback, ...] = ()
 
     @classmethod
     def of(cls, problem: Problem, settings: Settings, time: TimeBudget) -> Self:
@@ -42,16 +48,19 @@ class RunOptions:
         warm = (
             backend.evidence == "measured" if settings.warm_start is None else settings.warm_start
         )
-        starts = (
-            warm_starts(settings.results / space.name, space.keys, space.current) if warm else []
-        )
+        # A user's sampler may keep to a part of the space.
+        hinted = settings.warm_start if settings.own_sampler else warm
+        folder = settings.results / space.name
+        starts = warm_starts(folder, space.keys, space.current) if hinted else []
         search = SearchOptions(
             sampler, settings.seed, min(trials, size or trials), settings.measurements, starts
         )
         confirmation = ConfirmOptions(settings.pairs, settings.seed)
         workers = settings.device_workers(backend)
-        carry = warm and backend.evidence == "measured"
-        return cls(search, confirmation, time, workers, settings.allow_modelled, carry)
+        # Nobody can tell all that a function's times depend on.
+        carry = warm and backend.evidence == "measured" and not settings.measure
+        watchers = settings.storage, settings.callbacks
+        return cls(search, confirmation, time, workers, settings.allow_modelled, carry, *watchers)
 
 
 def tune_space(
@@ -65,18 +74,35 @@ def tune_space(
     space, time = problem.space, options.time
     writer = RunLog(folder.path, space, problem.backend.evidence)
     load = HostLoad.now()
-    with executor.start(problem.backend, options.workers) as devices:
-        log = MeasurementLog(problem, devices, writer, earlier)
-        evaluator = Evaluator(problem, log, "search", time, options.search.max_measurements)
-        search = run_search(problem, evaluator, options.search, progress)
-        evaluator = Evaluator(problem, log, "confirmation", time)
-        confirmation = confirm(problem, search, evaluator, options.confirm)
-        idle = without_effect(problem, search, confirmation, devices, time)
-    verdict = make_verdict(problem, search, confirmation, folder.path, earlier.used)
-    spent, machine = time_spent(problem, log, time), machine_info(problem, folder, load)
-    verdict = replace(explained(verdict, idle), time_spent=spent, machine=machine)
-    verdict = with_diff(verdict, space, options.allow_modelled)
-    if problem.backend.evidence == "measured":
-        write_pairs(folder, space.keys, confirmation.left_open(options.confirm.carried))
+    with _live_study(problem, options, folder) as live:
+        with executor.start(problem.backend, options.workers) as devices:
+            log = MeasurementLog(problem, devices, writer, earlier)
+            evaluator = Evaluator(problem, log, "search", time, options.search.max_measurements)
+            announce(evaluator, "starting on the current constants")
+            search = run_search(problem, evaluator, replace(options.search, live=live), progress)
+            evaluator = Evaluator(problem, log, "confirmation", time)
+            announce(evaluator, "confirming")
+            confirmation = confirm(problem, search, evaluator, options.confirm)
+            idle = without_effect(problem, search, confirmation, devices, time)
+        verdict = make_verdict(problem, search, confirmation, folder.path, earlier.used)
+        spent, machine = time_spent(problem, log, time), machine_info(problem, folder, load)
+        verdict = replace(explained(verdict, idle), time_spent=spent, machine=machine)
+        verdict = with_diff(verdict, space, options.allow_modelled)
+        if problem.backend.evidence == "measured":
+            write_pairs(folder, space.keys, confirmation.left_open(options.confirm.carried))
+            write_timeline(folder.path, [live.spans[trial.candidate] for trial in search.trials])
+        live.describe(verdict_attributes(verdict))
     folder.finish(verdict, search.trials, summarise(problem, search, verdict, time))
     return verdict
+
+
+def _live_study(problem: Problem, options: RunOptions, folder: RunFolder) -> LiveStudy:
+    live, backend, sampler = (
+        LiveStudy(problem, options.callbacks),
+        problem.backend,
+        options.search.sampler,
+    )
+    name = f"{problem.space.name}-{folder.path.name}"
+    live.open(name, options.storage, None if isinstance(sampler, str) else sampler)
+    live.describe({"run": str(folder), **evidence_attributes(backend.evidence, backend.name)})
+    return live

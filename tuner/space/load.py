@@ -14,6 +14,7 @@ from tuner.records import Fields, Metric, Workload
 from tuner.space import constraints
 from tuner.space.constants import read_constants
 from tuner.space.constraints import Constraint
+from tuner.space.dictionary import SpaceSource, SpaceText, file_of
 from tuner.space.reading import Reading
 from tuner.space.schema import FORMAT, SpaceFile
 from tuner.space.space import Constant, Space
@@ -24,10 +25,12 @@ _log = logging.getLogger(__name__)
 _MAX_COUNTS = {"workloads": limits.WORKLOADS, "constants": limits.CONSTANTS}
 
 
-def load_space(file: Path, socs: Sequence[str] = (), op_seconds: float = LOAD_SECONDS) -> Space:
+def load_space(
+    source: SpaceSource, socs: Sequence[str] = (), op_seconds: float = LOAD_SECONDS
+) -> Space:
     """`socs`, if any, take the place of the file's own. They need not be in the table of SoCs."""
-    reading = Reading(file)
-    text, table = read_space_file(file)
+    reading = Reading(file := file_of(source))
+    text, table = read_space_file(source)
     name = table.name or file.stem
     if not re.fullmatch(r"[^./\\][^/\\]{0,79}", name):
         raise InputError(f"{reading.where('name')}: {name!r} cannot be the name of a folder")
@@ -50,6 +53,8 @@ def load_space(file: Path, socs: Sequence[str] = (), op_seconds: float = LOAD_SE
                 constraint_text, reading.where(key), constants, workloads, scopes
             )
         checked.append(constraint)
+        for cause in constraint.mistakes({c.key: c.domain for c in constants}):
+            reading.warn(key, cause)
         constraints.refuse_too_many(checked)  # before the rest are parsed
         if all(c.current_given for c in constants) and not constraint.holds(current):
             reading.warn(key, f"the current constants break {constraint_text!r}")
@@ -122,9 +127,12 @@ def _default_backend(table: SpaceFile) -> str:
     return "replay" if table.replay else "model"
 
 
-def read_space_file(file: Path) -> tuple[str, SpaceFile]:
-    with textfile.naming(file):
-        text = textfile.text_of(textfile.read(file, limits.TOML_BYTES))
+def read_space_file(source: SpaceSource) -> tuple[str, SpaceFile]:
+    with textfile.naming(file_of(source)):
+        if isinstance(source, SpaceText):
+            text = source.text
+        else:
+            text = textfile.text_of(textfile.read(source, limits.TOML_BYTES))
         document = textfile.toml_of(text)
         textfile.check_format(document.get("format", FORMAT), FORMAT)
         for key, most in _MAX_COUNTS.items():  # checking each of a million would take long

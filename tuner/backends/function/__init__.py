@@ -1,0 +1,1 @@
+"""Time a Python function of the caller's, in this process."""
