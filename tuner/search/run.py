@@ -52,7 +52,6 @@ def run_search(
             for trials_so_far, incumbent in strategy.steps():
                 progress(trials_so_far, incumbent)
         trials, ranking = strategy.finish()
-    cut_short = options.live and options.live.stopped and len(trials) != problem.size
     return SearchResult(
         cache=evaluator.cache,
         measurements=evaluator.count,
@@ -60,7 +59,7 @@ def run_search(
         original_works_on=working,
         trials=trials,
         ranking=ranking,
-        whole_space=strategy.whole_space and not cut_short,
+        whole_space=strategy.whole_space,
         noise=strategy.noise,
         wanted_more=options.max_trials > 1,
     )

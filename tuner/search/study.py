@@ -37,8 +37,12 @@ class SearchStudy:
         return bool(self._queue)
 
     @property
+    def asked_for_all(self) -> bool:
+        return not self._queue and self.sampler.exhausted
+
+    @property
     def exhausted(self) -> bool:
-        return self._stopped or (not self._queue and self.sampler.exhausted)
+        return self._stopped or self.asked_for_all
 
     def enqueue_first(self, candidates: Sequence[Candidate]) -> None:
         """Put valid candidates that were not yet asked for at the front of the queue."""
