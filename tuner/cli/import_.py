@@ -8,7 +8,8 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tuner.cli.common import Output, add_field, integer, integer_assignment
+from tuner.cli.common import Output, add_field, integer
+from tuner.cli.plan import value_assignment
 from tuner.errors import InputError
 from tuner.records import Fields
 
@@ -34,7 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--set",
         action="append",
         default=[],
-        type=integer_assignment,
+        type=value_assignment,
         metavar="NAME=VALUE",
         help="with --timings, a constant's value in the profiled build (default: the current one)",
     )

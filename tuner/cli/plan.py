@@ -7,19 +7,22 @@ import argparse
 import gc
 import json
 import logging
+import re
 import select
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from io import BufferedReader
 from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
-from tuner.cli.common import Output, assignment, complain, integer_assignment
+from tuner.cli.common import Output, assignment, complain
 from tuner.errors import InputError, refuse_typos
 from tuner.io import limits, textfile
 from tuner.records import Plan
 from tuner.socs import platform_of
+from tuner.values import Value
 
 if TYPE_CHECKING:
     from tuner.session.planning import OpPlanner, Question
@@ -50,7 +53,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--set",
         action="append",
         default=[],
-        type=integer_assignment,
+        type=value_assignment,
         metavar="NAME=VALUE",
         help="try another value for a constant; no file changes",
     )
@@ -69,6 +72,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help='read {"input": ..., "platform": ..., "constants": ...} lines on standard input, '
         "and print a plan or an error for each; with --json, also whether it is safe",
     )
+
+
+def value_assignment(text: str) -> tuple[str, Value]:
+    """`NAME=VALUE`. A value that is no number and no bool is a choice."""
+    name, value = assignment(text)
+    with suppress(ValueError):
+        return name, int(value, 0)
+    if re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d\d?)?", value, re.IGNORECASE):
+        return name, float(value)
+    return name, {"true": True, "false": False}.get(value.lower(), value)
 
 
 def run(options: argparse.Namespace, out: Output) -> int:

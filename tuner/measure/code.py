@@ -1,12 +1,14 @@
 """The code that a space's candidates run, and whether it is still what an earlier run saw."""
 
 import os
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from tuner.backends.protocol import Backend
 from tuner.errors import InputError
+from tuner.records import Site
 from tuner.source import edit, languages
 from tuner.source.outline import Outline, digest, file_digest, names, outline
 from tuner.space.index import SpaceIndex
@@ -18,9 +20,10 @@ from tuner.store.wrong import Code
 def code_of(backend: Backend[Any]) -> Code:
     space = backend.space
     assert space.tree is not None
-    root = space.tree.root
+    root, index = space.tree.root, SpaceIndex()
     files = {
-        os.path.relpath(f, root): _outline(space, f) for f in files_run(space, backend.files())
+        os.path.relpath(file, root): _outline(file, _tuned_in(file, space, index))
+        for file in files_run(space, backend.files())
     }
     return Code(_commands(space), os.path.relpath(root, space.file.parent.resolve()), files)
 
@@ -32,12 +35,13 @@ def is_unchanged(code: Code, space: Space) -> bool:
     root = space.tree.root if space.tree else space.file.parent.resolve() / code.root
     index = SpaceIndex()
     for name, then in code.files.items():
-        if not (file := root / name).is_file() or (now := _outline(space, file)) == then:
+        sites = _tuned_in(file := root / name, space, index)
+        if not file.is_file() or (now := _outline(file, sites)) == then:
             continue
         if now.digest != then.digest:
             return False
         changed = {key for key, _ in then.values.items() ^ now.values.items()}
-        for site in {*space.sites, *(site for _, site in index.others_in(space, file))}:
+        for site in sites:
             with suppress(InputError):  # another space may name a constant that is not there
                 changed -= names(file, edit.read(file), [site])
         if changed:
@@ -50,9 +54,13 @@ def _commands(space: Space) -> str:
     return digest(command and [command.build, command.run, command.test, command.tolerance, npu])
 
 
-def _outline(space: Space, file: Path) -> Outline:
-    tuned = any(site.file.resolve() == file.resolve() for site in space.sites)
-    if tuned or (file.suffix and (languages.is_cpp(file) or languages.is_python(file))):
+def _tuned_in(file: Path, space: Space, index: SpaceIndex) -> list[Site]:
+    own = (site for site in space.sites if site.file.resolve() == file.resolve())
+    return [*own, *(site for _, site in index.others_in(space, file))]
+
+
+def _outline(file: Path, tuned: Sequence[Site]) -> Outline:
+    if tuned or (file.suffix and languages.is_code(file)):
         with suppress(InputError):
-            return outline(file, edit.read(file), ())
+            return outline(file, edit.read(file), (), tuned)
     return Outline(file_digest(file), {})

@@ -3,6 +3,8 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
+from numbers import Integral, Real
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol, Self
 
@@ -10,7 +12,7 @@ from tuner.ascend.launch import Launch
 from tuner.errors import InputError, TunerError, unknown
 from tuner.records import Failure, Fields, Plans, Site, Work, Workload
 from tuner.source import edit
-from tuner.values import Value
+from tuner.values import Value, kind_of, spelt
 
 Values = Mapping[Site, Value]
 """The constants to replace. The others keep the values that the source has."""
@@ -140,15 +142,23 @@ class Planner(ABC):
         return file
 
     def literals(self) -> dict[Site, Value]:
-        """The constants that its own tiling files define, with their values."""
+        """The integers that its own tiling files define, with their values."""
         home = self.folder.resolve()
         return {
-            Site(file, definition.name): definition.literal.value
+            Site(file, definition.name, kind="int"): definition.literal.value
             for file in self.tiling_files(())
             if file.parent.resolve().is_relative_to(home)
             for definition in edit.definitions(file, self.sources[file])
             if definition.literal
         }
+
+    def site_of(self, name: str, workloads: Sequence[Workload]) -> Site:
+        """A constant that no space describes. It is of its literal's kind, or else a choice."""
+        site = Site(self.file_of(name, workloads), name)
+        with suppress(InputError):
+            return site._replace(kind=kind_of(edit.locate(site, self.sources[site.file])[1].value))
+        edit.locate(site := site._replace(kind="choice"), self.sources[site.file])
+        return site
 
     @property
     def kernel_key(self) -> str:
@@ -178,6 +188,21 @@ def require(tiling: Tiling | Failure) -> Tiling:
 def as_failure(error: InputError, where: str = "") -> Failure:
     """What an op's refusal or fault means for the candidate that met it."""
     return Failure("refused" if isinstance(error, Refusal) else "crash", f"{where}{error}")
+
+
+def given_value(site: Site, given: object) -> tuple[Site, Value]:
+    """What a user gave for a constant, as its site's kind; and the site, which knows that choice."""
+    is_number = isinstance(given, Real) and not isinstance(given, bool)
+    if site.kind == "choice" and (isinstance(given, str | bool) or (is_number and site.choices)):
+        return site._replace(choices=site.choices or (spelt(given),)), spelt(given)
+    if site.kind == "bool" and given in (0, 1):
+        return site, bool(given)
+    if site.kind == "float" and is_number and math.isfinite(number := float(str(given))):
+        return site, number
+    if site.kind == "int" and is_number and isinstance(given, Integral):
+        return site, int(given)
+    wanted = {"int": "an integer", "float": "a number", "bool": "true or false"}
+    raise InputError(f"should be {wanted.get(site.kind or '', 'a choice')}, not {given!r:.60}")
 
 
 def given_fields(signature: Signature, texts: Mapping[str, str]) -> dict[str, Any]:

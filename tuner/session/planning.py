@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from numbers import Integral
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,14 +13,14 @@ from tuner.cost.calibration import Calibrated
 from tuner.cost.model import time_us
 from tuner.errors import InputError, unknown
 from tuner.plan.load import is_compiled, load_planner
-from tuner.plan.planner import Tiling, require
+from tuner.plan.planner import Tiling, given_value, require
 from tuner.records import Failure, Fields, Plan, Site, Workload
 from tuner.space import hazards
 from tuner.space.load import load_space, read_space_file
 from tuner.space.reading import Reading
 from tuner.space.workspace import SPACES, op_folder
 from tuner.store.calibrations import calibrated
-from tuner.values import values_text
+from tuner.values import Value, values_text
 
 _log = logging.getLogger(__name__)
 
@@ -30,7 +29,7 @@ class Question(NamedTuple):
     """A workload that has been checked, and the constants to replace."""
 
     workload: Workload
-    values: tuple[tuple[Site, int], ...]
+    values: tuple[tuple[Site, Value], ...]
 
 
 class OpPlanner:
@@ -63,13 +62,12 @@ class OpPlanner:
                 raise InputError(unknown("field", name, self._op.workload.names))
         values = []
         for name, value in constants.items():
-            if isinstance(value, bool) or not isinstance(value, int | Integral):
-                raise InputError(f"constants.{name}: should be an integer, not {value!r:.60}")
             if (key := (workload.soc, name)) not in self._sites:
-                self._sites[key] = site = Site(self._op.file_of(name, [workload]), name)
-                for twin, line in hazards.namesakes(site) if self._op.socs else ():
-                    _log.warning("%s:%d: the kernel's own %s is not set", twin.file, line, name)
-            values.append((self._sites[key], int(value)))
+                self._sites[key] = self._site(name, workload)
+            try:
+                values.append(given_value(self._sites[key], value))
+            except InputError as error:
+                raise InputError(f"constants.{name}: {error}") from None
         fields = self._op.workload.check(workload.fields)
         return Question(Workload("", fields, workload.soc, workload.platform), tuple(values))
 
@@ -125,6 +123,17 @@ class OpPlanner:
             replace(w, fields={k: v for k, v in w.fields.items() if k in known}) for w in usual
         ]
 
+    def _site(self, name: str, workload: Workload) -> Site:
+        self._op.tiling_files([workload])
+        if (file := self._space_file) and _needs_space(file, name):
+            for site, key in load_space(file).op_sites.items():
+                if key == name and (own := self._op.own(site)):
+                    return own
+        site = self._op.site_of(name, [workload])
+        for twin, line in hazards.namesakes(site) if self._op.socs else ():
+            _log.warning("%s:%d: the kernel's own %s is not set", twin.file, line, name)
+        return site
+
     def _platform(self, soc: str | None, overrides: Fields) -> tuple[str | None, Fields]:
         platform = {**(socs.platform_of(soc) if soc else {}), **overrides}
         try:
@@ -151,6 +160,15 @@ class OpPlanner:
             tiling.uncounted,
             tiling.queue_depths,
         )
+
+
+def _needs_space(file: Path, name: str) -> bool:
+    """Whether only its space can say where a constant is, or of what kind."""
+    with suppress(InputError, KeyError):
+        table = read_space_file(file)[1].constants[name]
+        given = table.values or (table.low, table.high, table.step)
+        return bool(table.at) or any(type(value) is not int for value in given)
+    return False
 
 
 def _space_of(folder: Path) -> tuple[Path | None, list[Path]]:

@@ -75,7 +75,7 @@ def _around(space: Space) -> Path:
 
 def _in_tree(reading: Reading, tree: Tree, constant: Constant) -> Constant:
     sites = (site for site in constant.writable_sites if tree.relative_path(site.file))
-    built = [constant.domain.converted(edit.value_of(site)) for site in sites]
+    built = [*map(edit.value_of, sites)]
     if built:
         lagging = constant.current != built[0] and len(set(built)) == 1
         constant = replace(constant, current=built[0], lagging=lagging)

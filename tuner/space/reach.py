@@ -116,7 +116,7 @@ def _words_of(file: Path) -> list[str]:
 
 
 def _is_source(file: Path) -> bool:
-    return bool(file.suffix) and (languages.is_cpp(file) or languages.is_python(file))
+    return bool(file.suffix) and languages.is_code(file)
 
 
 def _is_code(file: Path) -> bool:

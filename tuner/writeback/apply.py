@@ -114,11 +114,15 @@ def with_diff(verdict: Verdict, space: Space, allow_modelled: bool) -> Verdict:
 
 @journal.lock()
 def set_constants(
-    file: Path, values: Iterable[tuple[str, Value]], expect: Value | None, occurrence: int | None
+    file: Path,
+    values: Iterable[tuple[str, Value]],
+    expect: Value | None,
+    occurrence: int | None,
+    at: str | None = None,
 ) -> tuple[Change, ...]:
     """`tuner set`: rewrite literals in one file, all of them or none."""
     journal.recover()
-    edits = edit.prepare(((Site(file, name, occurrence), new) for name, new in values), expect)
+    edits = edit.prepare(((Site(file, name, occurrence, at), new) for name, new in values), expect)
     journal.replace_together(edit.contents(edits))
     for file_edit in edits:
         for warning in file_edit.warnings:

@@ -59,8 +59,7 @@ def tuned_by_others(space: Space, names: Iterable[str], index: SpaceIndex) -> di
     for name in names:
         assert space.tree is not None
         file = space.tree.root / name
-        known = languages.is_cpp(file) or languages.is_python(file)
-        if known and (sites := [site for _, site in index.others_in(space, file)]):
+        if sites := [site for _, site in index.others_in(space, file)]:
             with suppress(InputError):  # that space will say what is wrong with it
                 found[name] = digest(asdict(outline(file, edit.read(file), sites)))
     return found
@@ -148,7 +147,7 @@ def _is_code(file: Path) -> bool:
     if _OTHER_CODE.fullmatch(file.name):
         return True
     if file.suffix:
-        return languages.is_cpp(file) or languages.is_python(file)
+        return languages.is_code(file)
     return b"\0" not in (head := _head(file)) and bool(_CODE_WITHOUT_SUFFIX.search(head))
 
 

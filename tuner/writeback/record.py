@@ -17,7 +17,7 @@ from tuner.store.runs import RunInfo
 from tuner.values import Value, Values, spelt, values_text
 from tuner.verdict import LeftBehind, Verdict
 
-_MODELLED = "the verdict is modelled; --allow-modelled writes C++"
+_MODELLED = "the verdict is modelled; --allow-modelled writes C++ and other files"
 _NO_FILE = "it has no file; set it in your own build, and as its `current`"
 
 
@@ -46,7 +46,7 @@ def record_for(space: Space, results: Path) -> Accepted | None:
 
 
 def writes_for(space: Space, values: Values, evidence: Evidence, allow_modelled: bool) -> Writes:
-    """Where `values` can be written. Modelled evidence writes no C++ unless allowed."""
+    """Where `values` can be written. Modelled evidence writes only Python unless allowed."""
     held = _MODELLED if evidence == "modelled" and not allow_modelled else None
     by_hand = to_set_by_hand(space, values)
     behind = [LeftBehind(str(space.file), key, new, _NO_FILE) for key, new in by_hand.items()]
@@ -73,7 +73,11 @@ def writes_for(space: Space, values: Values, evidence: Evidence, allow_modelled:
         for twin in constant.twins:
             if moved and twin.value is None:
                 file = str(twin.site.file)
-                why = "its variable is unset" if file[:2] == "${" else "it is not C++ or Python"
+                why = (
+                    "its variable is unset"
+                    if file[:2] == "${"
+                    else "it is not C++ or Python, and has no `at`"
+                )
                 behind.append(LeftBehind(file, twin.site.name, new, why))
     return Writes(tuple(written), tuple(behind), tuple(warnings), by_hand)
 

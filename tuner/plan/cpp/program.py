@@ -14,13 +14,14 @@ from tuner.plan.planner import Values
 from tuner.records import Failure, Site
 from tuner.source import edit
 from tuner.source.runtime_constants import RuntimeConstant, read_at_runtime
+from tuner.values import Value
 
 _RUNTIME_VALUES = range(2**31)  # any other may give its literal another type
 
 
 class _Build(NamedTuple):
     read: tuple[Site, ...]  # at start-up
-    written: tuple[tuple[Site, int], ...]
+    written: tuple[tuple[Site, Value], ...]
 
 
 class Program:
@@ -30,20 +31,17 @@ class Program:
         self._linker = Linker(recipe)
         self._built: dict[_Build, Path | Failure] = {_Build((), ()): self._linker.link({})}
         self.files = self._linker.files
-        self._current: dict[Site, int | None] = {}  # None for a site in no file of this program
+        self._current: dict[Site, Value | None] = {}  # None if it is in no file of this program
         self._read: tuple[Site, ...] = ()
         self._tried: set[Site] = set()
 
     def run(self, jobs: Sequence[tuple[Values, Sequence[str]]], seconds: float) -> list[list[Any]]:
         """For each job, a reply or a `Failure` for each of its requests."""
         changes = [self._changes(values) for values, _ in jobs]
-        if any(site not in self._tried for changed in changes for site in changed):
-            named = (site for values, _ in jobs for site in values)
-            self._choose_read(
-                [s for s in dict.fromkeys(named) if self._current[s] is not None],
-                jobs[0][1],
-                seconds,
-            )
+        moved = {site for changed in changes for site in changed}
+        if any(map(self._is_readable, moved - self._tried)):
+            named = dict.fromkeys(site for values, _ in jobs for site in values)
+            self._choose_read([*filter(self._is_readable, named)], jobs[0][1], seconds)
 
         numbers = defaultdict(list)
         for number, changed in enumerate(changes):
@@ -58,11 +56,15 @@ class Program:
                 replies[number] = reply
         return replies
 
-    def _changes(self, values: Values) -> dict[Site, int]:
+    def _changes(self, values: Values) -> dict[Site, Value]:
         for site in values.keys() - self._current.keys():
             data = self.files.get(site.file)
             self._current[site] = None if data is None else edit.locate(site, data)[1].value
         return {s: value for s, value in values.items() if self._current[s] not in (None, value)}
+
+    def _is_readable(self, site: Site) -> bool:
+        """Only an integer with a name can be read at start-up. Any other value takes a build."""
+        return not site.at and type(self._current[site]) is int
 
     def _build_for(self, changed: Values) -> _Build:
         written = {
@@ -73,7 +75,7 @@ class Program:
         read = tuple(site for site in self._read if site not in written) if changed else ()
         return _Build(read, tuple(sorted(written.items(), key=repr)))
 
-    def _misfit(self, site: Site, value: int) -> str | None:
+    def _misfit(self, site: Site, value: Value) -> str | None:
         return edit.locate(site, self.files[site.file])[0].misfit(value)
 
     def _choose_read(self, sites: Sequence[Site], requests: Sequence[str], seconds: float) -> None:
@@ -97,11 +99,9 @@ class Program:
     ) -> list[list[Any]]:
         if isinstance(executable := self._executable(build), Failure):
             return [[executable] * len(requests) for _, requests in jobs]
-        current = [
-            (_variable(n), site, self._current[site] or 0) for n, site in enumerate(build.read)
-        ]
+        current = [(_variable(n), site, self._integer(site)) for n, site in enumerate(build.read)]
         sent = [
-            ({name: values.get(site, value) for name, site, value in current}, requests)
+            ({name: int(values.get(site, value)) for name, site, value in current}, requests)
             for values, requests in jobs
         ]
         return batch.run(executable, sent, seconds)
@@ -118,13 +118,17 @@ class Program:
 
     def _sources(self, build: _Build) -> Mapping[Path, bytes]:
         files = dict(self.files)
-        for site, value in build.written:
-            files[site.file] = edit.with_values(files[site.file], [(site, value)]).after
+        for file in {site.file for site, _ in build.written}:
+            own = [(site, value) for site, value in build.written if site.file == file]
+            files[file] = edit.with_values(files[file], own).after
         read = [
-            RuntimeConstant(site, _variable(number), (self._current[site] or 0,) * 2)
+            RuntimeConstant(site, _variable(number), (self._integer(site),) * 2)
             for number, site in enumerate(build.read)
         ]
         return files | read_at_runtime(files, read) if read else files
+
+    def _integer(self, site: Site) -> int:
+        return int(self._current[site] or 0)
 
 
 def _variable(number: int) -> str:

@@ -22,7 +22,9 @@ _log = logging.getLogger(__name__)
 
 def constant_columns(op: Planner, table: Table) -> dict[Site, int]:
     """A column goes by a constant's key in the op's space, or by its name in the source."""
-    names = {site: site.name for site in op.literals()} | _tuned(op)
+    tuned = _tuned(op)
+    taken = {(site.file, site.name) for site in tuned}
+    names = {site: site.name for site in op.literals() if site[:2] not in taken} | tuned
     found = table.find(names.values())
     return {site: found[name] for site, name in names.items() if name in found}
 
@@ -45,7 +47,7 @@ def add_table(
     table, signature = recording.table, times.op.workload
     usual = given_fields(signature, given)
     constants = {
-        site: table.parsed(column, table.integer)
+        site: table.values(column, site.kind or "int")
         for site, column in constant_columns(times.op, table).items()
     }
     fields = {

@@ -1,6 +1,6 @@
 """Gather the times of an op's plans, and read them from stored runs. The op gives their work."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable
 from dataclasses import replace
 from pathlib import Path
 from statistics import median
@@ -8,8 +8,8 @@ from statistics import median
 from tuner.cost.terms import chip_of, family_of
 from tuner.cost.timed import Timed
 from tuner.errors import InputError
-from tuner.plan.planner import Planner, Tiling
-from tuner.records import Fields, Site, socs_of
+from tuner.plan.planner import Planner, Tiling, Values
+from tuner.records import Fields, socs_of
 from tuner.space.fingerprint import plan_digest
 from tuner.space.load import load_space
 from tuner.space.reading import shortened
@@ -28,7 +28,7 @@ class PlanTimes:
         self._name = op.kernel_key
         self._times: dict[Hashable, tuple[Timed, list[float]]] = {}
 
-    def tiling(self, values: Mapping[Site, int], workload: Fields, platform: Fields) -> Tiling:
+    def tiling(self, values: Values, workload: Fields, platform: Fields) -> Tiling:
         workload = self.op.workload.check(workload)
         try:
             platform = self.op.platform.check(platform)

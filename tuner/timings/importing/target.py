@@ -12,11 +12,12 @@ from tuner import socs
 from tuner.ascend.launch import Launch
 from tuner.errors import InputError, unknown
 from tuner.plan.load import load_planner
-from tuner.plan.planner import Refusal, Values, given_fields
-from tuner.records import Fields
+from tuner.plan.planner import Refusal, Values, given_fields, given_value
+from tuner.records import Fields, Site
 from tuner.space.load import load_space
 from tuner.space.space import Space
 from tuner.space.workspace import SPACES, op_folder
+from tuner.values import Value
 
 _log = logging.getLogger(__name__)
 
@@ -32,7 +33,7 @@ class KernelTarget:
     def fields_of(self, launch: Launch) -> Fields:
         return {**self.given, **_generic_fields(launch)}
 
-    def constants(self, chosen: Mapping[str, int]) -> Mapping[str, int]:
+    def constants(self, chosen: Mapping[str, Value]) -> Mapping[str, Value]:
         if not chosen:
             _log.warning("replay needs the values of constants; give --set NAME=VALUE, or --op")
         return chosen
@@ -65,7 +66,7 @@ class OpTarget:
                 raise Refusal(f"its plan is unsafe: {cause}")
         return self._told(fields)
 
-    def constants(self, chosen: Mapping[str, int]) -> Mapping[str, int]:
+    def constants(self, chosen: Mapping[str, Value]) -> Mapping[str, Value]:
         literals = self._op.literals()
         own = {site.name: value for site, value in literals.items()}
         current = self._space.named(self._space.current) if self._space else own
@@ -73,7 +74,12 @@ class OpTarget:
             if name not in own and name not in current:
                 raise InputError(f"--set: {unknown('constant', name, current | own)}")
         # The profiled build had these values, so they decide what it could plan.
-        self._values = {site: chosen[site.name] for site in literals if site.name in chosen}
+        sites = {site.name: site for site in literals}
+        tuned = self._space.op_sites if self._space else {}
+        sites |= {key: ours for site, key in tuned.items() if (ours := self._op.own(site))}
+        self._values = dict(
+            _given(name, sites[name], chosen[name]) for name in chosen if name in sites
+        )
         return {**current, **chosen}
 
     def _told(self, fields: Fields) -> Fields:
@@ -116,6 +122,13 @@ class OpTarget:
             )
         _log.warning("with no space and no --soc, nothing checks that the op can plan these")
         return []
+
+
+def _given(name: str, site: Site, value: Value) -> tuple[Site, Value]:
+    try:
+        return given_value(site, value)
+    except InputError as error:
+        raise InputError(f"--set: {name} {error}") from None
 
 
 def _generic_fields(launch: Launch) -> Fields:

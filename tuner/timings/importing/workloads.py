@@ -113,7 +113,7 @@ def workloads_toml(records: Sequence[Fields]) -> str:
 
 
 def timing_records(
-    workloads: Sequence[Imported], constants: Mapping[str, int], defaults: Fields, soc: str | None
+    workloads: Sequence[Imported], constants: Fields, defaults: Fields, soc: str | None
 ) -> list[Fields]:
     """One a launch, so that the tables of several candidates have one header and can be joined.
 
