@@ -1,3 +1,4 @@
+import json
 import shutil
 from pathlib import Path
 
@@ -119,12 +120,35 @@ def test_the_five_reference_files_are_scanned():
     assert not {"MAX_ROWS_PER_TILE", "GM_ATOMIC_ADD_FACTOR"} & set(found)
 
 
-def test_bare_literals_are_told_to_get_names(workspace, monkeypatch):
+def test_mul_adds_bare_literals_are_written_to_its_cpp(workspace, monkeypatch):
     monkeypatch.setenv("MINDIE_SD", str(workspace))
     write(copy := Path("csrc/ops/mul_add/op_host/mul_add_tiling.cpp"), "")
-    shutil.copyfile(shared("tilings/reference") / copy.name, copy)
-    warnings = load_space(Path("search_spaces/mul_add.toml")).warnings
-    assert ["give it a name first" in each for each in warnings] == [True] * 3
+    before = (shared("tilings/reference") / copy.name).read_bytes()
+    copy.write_bytes(before)
+    space = Path("search_spaces/mul_add.toml")
+    assert not load_space(space).warnings
+    tuner.apply(run=(verdict := tune("mul_add", trials=1)).run)
+
+    record = Path("results/mul_add/accepted.json")
+    new = {"FIXED_FP32_ROWS": 2, "MAX_ROWS_PER_TILE": 512, "CACHE_LINE_BYTES": 2048}
+    record.write_text(
+        json.dumps(json.loads(record.read_text()) | {"chosen": verdict.chosen | new})
+    )
+    assert main(["check", "mul_add"]) == 1
+    tuner.apply("mul_add", allow_modelled=True)
+    assert copy.read_bytes() == (
+        before.replace(b"Overhead = 3 *", b"Overhead = 2 *")
+        .replace(b"4095L", b"512L")
+        .replace(b"= 512 /", b"= 2048 /")
+    )
+    assert main(["check", "mul_add"]) == 0
+
+
+def test_a_bare_literal_with_no_twin_is_pointed_out(library):
+    replace_text(HOST, "return CHOICE", "return CHOICE + 5")
+    spare = f'twins = [{{ file = "../{HOST}" }}, {{ file = "../{KERNEL}" }}]\n'
+    file = table_space([100, 50], tables=f"{spare}[constants.SPARE]\nvalues = [5, 6]")
+    assert any("has 5 as a bare literal" in each for each in load_space(file).warnings)
 
 
 def test_one_verdict_regenerates_the_cpp_and_the_python(workspace, monkeypatch):

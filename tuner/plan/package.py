@@ -44,7 +44,9 @@ class Package:
 
     def __init__(self, sources: Mapping[Path, bytes], values: Mapping[Site, Value]) -> None:
         # A choice is code, and `at` may point where no expression can stand, as into a string.
-        written = tuple((s, value) for s, value in values.items() if s.at or isinstance(value, str))
+        written = tuple(
+            (s, value) for s, value in values.items() if s.at or isinstance(value, str)
+        )
         holes = {site: value for site, value in values.items() if (site, value) not in written}
         self._sources = _layout(tuple(sources.items()), tuple(holes), written)
         self._values = [*holes.values()]

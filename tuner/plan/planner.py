@@ -191,7 +191,7 @@ def as_failure(error: InputError, where: str = "") -> Failure:
 
 
 def given_value(site: Site, given: object) -> tuple[Site, Value]:
-    """What a user gave for a constant, as its site's kind; and the site, which knows that choice."""
+    """What a user gave for a constant, as its site's kind. The site comes to know a choice."""
     is_number = isinstance(given, Real) and not isinstance(given, bool)
     if site.kind == "choice" and (isinstance(given, str | bool) or (is_number and site.choices)):
         return site._replace(choices=site.choices or (spelt(given),)), spelt(given)

@@ -163,3 +163,31 @@ def count(kind=None, excess=0, writes=True, written=(64, "a"), **work):
 )
 def test_a_candidate_may_overrun_only_as_little_as_current_does(candidate, current, is_safe):
     assert (unsafe(candidate, current, PLATFORM) is None) == is_safe
+
+
+@pytest.mark.slow
+def test_floats_bools_choices_and_bare_literals_are_compiled_in(folder):
+    kinds = "enum Split { kOne = 1, kTwo };\nconstexpr Split SPLIT = kOne;\n"
+    kinds += "constexpr float SHARE = 0.5f;\nconstexpr bool SPARE = false;\nconstexpr int CORES"
+    tiling = (TILING % 8).replace("constexpr int CORES", kinds)
+    tiling = tiling.replace("(CORES)", "(CORES * SHARE * SPLIT + SPARE + 1)")
+    lay_out(FILES | {"twice/op_host/arch22/twice_tiling.cpp": tiling})
+    Path("s.toml").write_text(
+        """
+        op = "twice"
+        soc = "ascend910b4"
+        workloads = [{ shape = [1, 2, 3], dtype = "float32" }]
+        constants.CORES.values = [8, 12]
+        constants.SHARE.values = [0.5, 0.75]
+        constants.SPARE.values = [false, true]
+        constants.SPLIT.values = ["kOne", "kTwo"]
+        [constants.MORE]
+        file = "twice/op_host/arch22/twice_tiling.cpp"
+        at = "+ {})"
+        values = [4]
+        """
+    )
+    space = load_space(Path("s.toml"))
+    for candidate, blocks in [(space.current, 5), ((12, 0.75, True, "kTwo", 4), 23)]:
+        [plan] = space.plan_fields(candidate)
+        assert plan["block_dim"] == blocks

@@ -85,7 +85,10 @@ class Builds:
         platform = call.platform
         for site in values:
             if (platform.chip, site) not in self._is_read:
-                files, name = self.kernel(platform).files, rb"\b%s\b" % re.escape(site.name).encode()
+                files, name = (
+                    self.kernel(platform).files,
+                    rb"\b%s\b" % re.escape(site.name).encode(),
+                )
                 mentions = (len(re.findall(name, data)) for data in files.values())
                 is_used = site.at is not None or sum(mentions) > 1
                 self._is_read[platform.chip, site] = site.file in files and is_used
