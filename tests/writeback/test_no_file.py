@@ -8,7 +8,7 @@ import pytest
 from tests.backends.command.project import READ_TILE, command_line, notes, noting, space, tuned
 from tests.git import commit
 from tests.session.nightly.nights import merge, night, summary
-from tests.support import replace_text
+from tests.support import replace_text, table_space, tune
 
 pytestmark = pytest.mark.usefixtures("folder")
 
@@ -88,6 +88,19 @@ def test_the_spaces_test_of_a_replayed_verdict_gets_the_chosen_value():
     Path("times.csv").write_text("TILE,OPT,time_us\n1,-O2,100\n2,-O3,50\n")
     mixed(top={"replay": "times.csv", "backend": "replay"}, test=noting("$(cat built)"))
     assert tuned("--apply").test == "passed" and notes() == ["2-O3"]
+
+
+def test_beside_an_op_equal_plans_are_timed_apart_and_the_model_leaves_it(table):
+    tables = """[constants.OPT]
+        values = ["-O2", "-O3"]
+        current = "-O2"
+        [command]
+        run = "[ {OPT} = -O3 ] && echo time_us=50 || echo time_us=100"
+        """
+    table_space([100], tables=tables)
+    assert tune().chosen == {"CHOICE": 0, "OPT": "-O3"}
+    modelled = tune(backend="model")
+    assert modelled.trials == 1 and "it stays -O2 on the model" in modelled.warnings[0]
 
 
 def test_one_that_no_command_takes_is_not_searched():

@@ -34,7 +34,8 @@ def run(options: argparse.Namespace, out: Output) -> int:
     from tuner.report.night import night_result_json, night_result_text
     from tuner.session.nightly import Nightly
 
-    job = Nightly(options.spaces, settings_of(options), options.out, options.keep)
+    with ProgressBar():  # loading the spaces may compile many operators
+        job = Nightly(options.spaces, settings_of(options), options.out, options.keep)
     options.begun = True
     left = {"summary": str(job.folder.summary), "report": str(job.folder.report)}
     status, bar = 0, ProgressBar()

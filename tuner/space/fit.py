@@ -18,11 +18,19 @@ def fit(space: Space, backend: str, builds: bool) -> Space:
     if all(workload.holdout for workload in workloads):
         raise InputError(f"{space.file}: workloads: none is for the {backend} back end to search")
     space = replace(space, backend=backend, workloads=workloads)
-    return _as_built(space) if builds else space
+    if builds:
+        space = _as_built(space)
+    elif backend == "model":
+        space = _as_modelled(space)
+    # An op's plans say nothing of a compiler flag, so equal plans may take different times.
+    unplanned = space.op and any(c.site is None and len(c.values) > 1 for c in space.constants)
+    return replace(space, use_cache=False) if unplanned else space
 
 
 def sourceless(space: Space) -> list[str]:
     """The keys of the constants that are in no file, and that neither `build` nor `run` takes."""
+    if space.backend == "function" and space.sites:
+        return []  # it takes them all
     taken = space.command.named("build", "run") if space.command else []
     return [c.key for c in space.constants if c.site is None and c.key not in taken]
 
@@ -52,15 +60,16 @@ def _as_built(space: Space) -> Space:
             f"{reading.where(f'constants.{first.key}')}: {first.unwritable}; "
             "so no constant can change in a real build"
         )
-    # An op's plans say nothing of a compiler flag, so equal plans may take different times.
-    unplanned = space.op and any(c.site is None and len(c.values) > 1 for c in constants)
-    return replace(
-        space,
-        tree=tree,
-        constants=constants,
-        use_cache=space.use_cache and not unplanned,
-        warnings=tuple(reading.warnings),
+    return replace(space, tree=tree, constants=constants, warnings=tuple(reading.warnings))
+
+
+def _as_modelled(space: Space) -> Space:
+    reading, cause = Reading(space.file, list(space.warnings)), "it is in none of the op's files"
+    constants = tuple(
+        constant if constant.site else _held(reading, constant, cause, f"on the model, as {cause}")
+        for constant in space.constants
     )
+    return replace(space, constants=constants, warnings=tuple(reading.warnings))
 
 
 def _around(space: Space) -> Path:
@@ -84,7 +93,7 @@ def _in_tree(reading: Reading, tree: Tree, constant: Constant) -> Constant:
     absent = f"neither its file nor a twin is in {shortened(tree.root)}, or they are excluded"
     cause = constant.unwritable or absent
     why = "it cannot be written there" if constant.unwritable else absent
-    return _held(reading, constant, cause, why)
+    return _held(reading, constant, cause, f"in builds, as {why}")
 
 
 def _in_commands(reading: Reading, space: Space, constant: Constant) -> Constant:
@@ -95,10 +104,9 @@ def _in_commands(reading: Reading, space: Space, constant: Constant) -> Constant
     others = [name for name in space.command.named("build", "run") if name not in space.keys]
     if alike := nearest(constant.key, others):
         cause += f"; is {{{alike}}} meant for it?"
-    return _held(reading, constant, cause, cause)
+    return _held(reading, constant, cause, f"in builds, as {cause}")
 
 
 def _held(reading: Reading, constant: Constant, cause: str, why: str) -> Constant:
-    stays = f"it stays {spelt(constant.current)} in builds, as {why}"
-    reading.warn(f"constants.{constant.key}", stays)
+    reading.warn(f"constants.{constant.key}", f"it stays {spelt(constant.current)} {why}")
     return replace(constant, domain=Domain.of([constant.current]), unwritable=cause)

@@ -13,6 +13,7 @@ from tuner.errors import InputError
 from tuner.measure.wrong import refuse_if_wrong
 from tuner.records import Site
 from tuner.source import edit, git, journal, languages
+from tuner.space.dictionary import stored_dictionary
 from tuner.space.fit import sourceless
 from tuner.space.index import SpaceIndex
 from tuner.space.load import load_space, loadable_files
@@ -162,11 +163,13 @@ def from_run(
         )
     # A run that was copied away from its workspace is applied to this one.
     home = shortened(run / info.space_file)
-    file = file or (home if home.exists() else space_file(verdict.space))
-    space = fit_to(load_space(file, verdict.socs), verdict.backend)
+    own = stored_dictionary(run, home) or (home if home.exists() else None)
+    source = file or own or space_file(verdict.space)
+    space = fit_to(load_space(source, verdict.socs), verdict.backend)
     space = space.as_in_run(info.subject.workloads)
     refuse_sourceless(space)
-    in_place = home.exists() and home.samefile(file) and run.resolve().parent.name == space.name
+    at_home = source is own or (home.exists() and home.samefile(space.file))
+    in_place = at_home and run.resolve().parent.name == space.name
     results = results or (shortened(run.resolve().parent.parent) if in_place else RESULTS)
     record = read_accepted(results, space.name)
 

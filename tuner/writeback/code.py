@@ -12,6 +12,7 @@ from tuner.errors import InputError
 from tuner.records import Site
 from tuner.source import edit, git, languages
 from tuner.source.outline import digest, file_digest, outline
+from tuner.space.dictionary import source_of
 from tuner.space.fingerprint import changes, fingerprint
 from tuner.space.index import SpaceIndex
 from tuner.space.load import read_space_file
@@ -45,7 +46,7 @@ def changed_code(
         yield from changes(space, replace(then, space=now.space, files=files), now, index)
     if kind.builds:
         ran, has = (
-            _commands(read_space_file(f)[1]) for f in (run.path / "space.toml", space.file)
+            _commands(read_space_file(f)[1]) for f in (run.path / "space.toml", source_of(space))
         )
         yield from (f"{space.file}: {key} changed" for key in ran if ran[key] != has.get(key))
     if old:

@@ -10,6 +10,7 @@ from tuner.cost.timed import Timed
 from tuner.errors import InputError
 from tuner.plan.planner import Planner, Tiling, Values
 from tuner.records import Fields, socs_of
+from tuner.space.dictionary import stored_dictionary
 from tuner.space.fingerprint import plan_digest
 from tuner.space.load import load_space
 from tuner.space.reading import shortened
@@ -115,10 +116,10 @@ def add_run(run: Path, gathered: dict[Path, PlanTimes]) -> None:
 
 def _as_it_was(run: Path, home: Path, subject: RunSubject) -> Space:
     """A run that was copied away from its workspace is read with this one."""
-    file = home if home.exists() else space_file(subject.space)
-    space = load_space(file, socs_of(subject.workloads))
+    source = stored_dictionary(run, home) or (home if home.exists() else space_file(subject.space))
+    space = load_space(source, socs_of(subject.workloads))
     if space.op is None:
-        raise InputError(f"{run}: {file} has no op, so nothing describes the work that was timed")
+        raise InputError(f"{run}: {space.file} has no op, so nothing describes the timed work")
     digest = plan_digest(replace(space, workloads=subject.workloads))
     if subject.plan_digest and digest and digest != subject.plan_digest:
         raise InputError(
