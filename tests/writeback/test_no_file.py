@@ -90,7 +90,7 @@ def test_the_spaces_test_of_a_replayed_verdict_gets_the_chosen_value():
     assert tuned("--apply").test == "passed" and notes() == ["2-O3"]
 
 
-def test_beside_an_op_equal_plans_are_timed_apart_and_the_model_leaves_it(table):
+def test_beside_an_op_equal_plans_are_timed_apart(table):
     tables = """[constants.OPT]
         values = ["-O2", "-O3"]
         current = "-O2"
@@ -99,8 +99,6 @@ def test_beside_an_op_equal_plans_are_timed_apart_and_the_model_leaves_it(table)
         """
     table_space([100], tables=tables)
     assert tune().chosen == {"CHOICE": 0, "OPT": "-O3"}
-    modelled = tune(backend="model")
-    assert modelled.trials == 1 and "it stays -O2 on the model" in modelled.warnings[0]
 
 
 def test_one_that_no_command_takes_is_not_searched():

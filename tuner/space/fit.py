@@ -18,10 +18,7 @@ def fit(space: Space, backend: str, builds: bool) -> Space:
     if all(workload.holdout for workload in workloads):
         raise InputError(f"{space.file}: workloads: none is for the {backend} back end to search")
     space = replace(space, backend=backend, workloads=workloads)
-    if builds:
-        space = _as_built(space)
-    elif backend == "model":
-        space = _as_modelled(space)
+    space = _as_built(space) if builds else space
     # An op's plans say nothing of a compiler flag, so equal plans may take different times.
     unplanned = space.op and any(c.site is None and len(c.values) > 1 for c in space.constants)
     return replace(space, use_cache=False) if unplanned else space
@@ -63,15 +60,6 @@ def _as_built(space: Space) -> Space:
     return replace(space, tree=tree, constants=constants, warnings=tuple(reading.warnings))
 
 
-def _as_modelled(space: Space) -> Space:
-    reading, cause = Reading(space.file, list(space.warnings)), "it is in none of the op's files"
-    constants = tuple(
-        constant if constant.site else _held(reading, constant, cause, f"on the model, as {cause}")
-        for constant in space.constants
-    )
-    return replace(space, constants=constants, warnings=tuple(reading.warnings))
-
-
 def _around(space: Space) -> Path:
     """The space's own folder if every constant is in it, or else the folder of the constants."""
     here = space.file.parent.resolve()
@@ -93,7 +81,7 @@ def _in_tree(reading: Reading, tree: Tree, constant: Constant) -> Constant:
     absent = f"neither its file nor a twin is in {shortened(tree.root)}, or they are excluded"
     cause = constant.unwritable or absent
     why = "it cannot be written there" if constant.unwritable else absent
-    return _held(reading, constant, cause, f"in builds, as {why}")
+    return _held(reading, constant, cause, why)
 
 
 def _in_commands(reading: Reading, space: Space, constant: Constant) -> Constant:
@@ -104,9 +92,10 @@ def _in_commands(reading: Reading, space: Space, constant: Constant) -> Constant
     others = [name for name in space.command.named("build", "run") if name not in space.keys]
     if alike := nearest(constant.key, others):
         cause += f"; is {{{alike}}} meant for it?"
-    return _held(reading, constant, cause, f"in builds, as {cause}")
+    return _held(reading, constant, cause, cause)
 
 
 def _held(reading: Reading, constant: Constant, cause: str, why: str) -> Constant:
-    reading.warn(f"constants.{constant.key}", f"it stays {spelt(constant.current)} {why}")
+    stays = f"it stays {spelt(constant.current)} in builds, as {why}"
+    reading.warn(f"constants.{constant.key}", stays)
     return replace(constant, domain=Domain.of([constant.current]), unwritable=cause)
