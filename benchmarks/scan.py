@@ -33,7 +33,7 @@ def main() -> None:
         start = time.process_time()
         expected = {each for file in files for each in plain_constants(file)}
         middle = time.process_time()
-        found = scan(files)
+        found = [constant for constant in scan(files) if constant.likely]
         seconds = time.process_time() - middle
         missed = expected - {(f.site.file, f.site.name, f.definition.value) for f in found}
         size = sum(file.stat().st_size for file in files)

@@ -50,7 +50,7 @@ class Site(NamedTuple):
 
     def canonical(self) -> "Site":
         """The same for every way of naming one definition."""
-        return Site(self.file.resolve(), self.name, self.occurrence or 1, self.at)
+        return Site(self.file.resolve(), self.name, self.occurrence or 1, self.at or "")
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,13 @@
-"""List the integer constants in C++ and Python, or draft a space for some."""
+"""List the constants in C++ and Python, or draft a space for some."""
 
 import argparse
+import json
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tuner.cli.common import Output
 from tuner.errors import InputError
+from tuner.values import kind_of, spelt
 
 if TYPE_CHECKING:
     from tuner.source.scan import ScannedConstant
@@ -20,6 +22,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=lambda text: text.split(","),
         metavar="NAME[,NAME...]",
         help="print a space for these constants, in place of the list",
+    )
+    add(
+        "--all",
+        action="store_true",
+        help="also list strings, names and variables that are unlikely to be tuned",
     )
     add("--out", type=Path, metavar="FILE", help="write the draft to this new file")
 
@@ -36,14 +43,14 @@ def run(options: argparse.Namespace, out: Output) -> int:
         return 0
     if options.out:
         raise InputError("--out takes a draft, so it needs --draft NAME")
-    every = scan(options.paths)
+    every = [found for found in scan(options.paths) if found.likely or options.all]
     for found in every:
         if options.json:
             out.json(_fields(found))
         else:
             out.text(_text(found))
     if not (every or options.json):
-        out.text("no integer constants")
+        out.text("no constants")
     return 0
 
 
@@ -60,6 +67,8 @@ def _place(found: "ScannedConstant") -> dict[str, object]:
 def _fields(found: "ScannedConstant") -> dict[str, object]:
     return _place(found) | {
         "value": found.definition.value,
+        "type": "int" if found.definition.value is None else kind_of(found.definition.value),
+        "members": found.members,
         "writable": not found.obstacle,
         "why_not": found.obstacle,
         "kind": found.definition.kind,
@@ -70,7 +79,9 @@ def _fields(found: "ScannedConstant") -> dict[str, object]:
 
 
 def _text(found: "ScannedConstant") -> str:
-    value = "?" if found.definition.value is None else found.definition.value
+    value = "?" if found.definition.value is None else spelt(found.definition.value)
+    if getattr(found.definition, "string", None):
+        value = json.dumps(value, ensure_ascii=False)
     notes = [f"not writable: it {found.obstacle}" if found.obstacle else "writable"]
     notes += [f"occurrence {found.site.occurrence}"] if found.site.occurrence else []
     notes += [] if found.read else ["nothing scanned reads it"]

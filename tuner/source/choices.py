@@ -26,6 +26,7 @@ class ChoiceDefinition(Definition):
     file: Path = Path()
     string: String | None = None  # the literal that it is now
     quoted: bool = False  # whether the space's choices spell their own quotes
+    only_words: bool = False  # whether none of them is a number
     json_value: bool = False  # as opposed to a part of one, such as a word in a string
 
     def misfit(self, value: Value) -> str | None:
@@ -42,6 +43,16 @@ class ChoiceDefinition(Definition):
         number = number_in(text)
         if whole and number is not None and (number % 1 or not whole.holds(int(number))):
             return f"{value} does not fit {whole.name}"
+        return None
+
+    def doubt(self, value: Value) -> str | None:
+        if self.string and not self.quoted and value in NOTHING:
+            return (
+                f"{value} is written as a string; to write it bare, give the others their quotes"
+            )
+        is_number = not self.string and number_in(spelt(self.value)) is not None
+        if is_number and self.only_words:
+            return f"it is a number now, and {value} is written as it is spelt"
         return None
 
     def respell(self, data: bytes, new: Value) -> tuple[Span, str]:
@@ -97,9 +108,15 @@ def _choice(
         alike = (choice for choice in choices if _meaning(file, choice) == _meaning(file, text))
         value = text if text in choices else next(alike, text)
     fields = found.holding(Span(*span, value))
+    only_words = all(number_in(c) is None and c not in NOTHING for c in choices)
     json_value = languages.is_json(file) and bool(_JSON_VALUE.fullmatch(text))
     return ChoiceDefinition(
-        **fields, file=file, string=string, quoted=quoted, json_value=json_value
+        **fields,
+        file=file,
+        string=string,
+        quoted=quoted,
+        only_words=only_words,
+        json_value=json_value,
     )
 
 

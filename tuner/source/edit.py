@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
+from math import isfinite
 from pathlib import Path
 
 from tuner.errors import InputError
@@ -46,7 +47,7 @@ def locate(site: Site, data: bytes) -> tuple[Definition, Span]:
 
 
 def _definition(site: Site, data: bytes) -> Definition:
-    if site.at is not None:
+    if site.at:
         return lookup.by_piece(site, data)
     return lookup.by_name(site, data, definitions(site.file, data))
 
@@ -92,6 +93,8 @@ def with_values(
                 f"{where} is given two values, {spelt(wanted[other])} and {spelt(new)}"
             )
         wanted[old] = new
+        if isinstance(new, float) and not isfinite(new):
+            raise InputError(f"{where}: {new} has no literal")
         if new == old.value:
             continue
         if cause := definition.misfit(new):

@@ -10,9 +10,9 @@ from pathlib import Path
 from tuner.errors import InputError
 from tuner.io import textfile
 from tuner.source import python
-from tuner.source.cpp import finder, tokens
+from tuner.source.cpp import declarations, finder, tokens
 from tuner.source.cpp import uses as cpp_uses
-from tuner.source.literals import Definition, Uses
+from tuner.source.literals import Definition, Enumeration, Uses
 
 _UNITS = {".c", ".cc", ".cpp", ".cxx", ".c++", ".cu", ".cce", ".asc", ".hip", ".cl"}
 _HEADERS = {".h", ".hh", ".hpp", ".hxx", ".h++", ".cuh", ".inc", ".inl", ".ipp", ".tcc", ".tpp"}
@@ -85,6 +85,10 @@ def integer(file: Path, data: bytes, start: int, end: int) -> Definition | None:
     return found or (None if is_python(file) else finder.integer(data, start, end))
 
 
+def enumerations(file: Path, data: bytes) -> Iterator[Enumeration]:
+    return python.enumerations(data) if is_python(file) else declarations.enumerations(data)
+
+
 def uses(file: Path, data: bytes) -> Uses:
     if not is_code(file):
         return Uses(Counter(), Counter())
@@ -109,6 +113,14 @@ def comments(file: Path, data: bytes) -> list[tuple[int, int]]:
     if not is_code(file):
         return []
     return python.comments(data) if is_python(file) else tokens.comments(data)
+
+
+def is_in_code(file: Path, data: bytes, offset: int) -> bool:
+    """Whether a compiler or Python reads the byte as code, and not as text."""
+    if not is_code(file):
+        return False
+    strings = python.strings(data) if is_python(file) else tokens.strings(data)
+    return not any(start < offset < end for start, end in (*strings, *comments(file, data)))
 
 
 def without_comments(file: Path, data: bytes) -> bytes:

@@ -64,6 +64,7 @@ class Definition:
     power: Power | None = None
     span: tuple[int, int] | None = None  # of all its value's text, if it has any of its own
     type: tuple[str, ...] = ()  # as it is declared
+    outermost: bool = True  # in Python, whether it is outside every function
 
     def misfit(self, value: Value) -> str | None:
         """Why the constant cannot hold `value`, or None if it can."""
@@ -92,8 +93,15 @@ class Definition:
 
     def holding(self, literal: Span) -> dict[str, Any]:
         """The fields of this definition, once its literal is known."""
-        kept = {name: getattr(self, name) for name in ("name", "line", "kind", "span", "type")}
-        return kept | {"literal": literal, "value": literal.value}
+        kept = ("name", "line", "kind", "span", "type", "outermost")
+        fields = {name: getattr(self, name) for name in kept}
+        return fields | {"literal": literal, "value": literal.value}
+
+
+class Enumeration(NamedTuple):
+    name: str
+    members: tuple[str, ...]
+    scoped: bool  # whether a member is spelt with the name
 
 
 class Pin(NamedTuple):

@@ -1,7 +1,7 @@
 """Find a value by `at`: a piece of its file's text, with `{}` where the value stands."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -24,8 +24,8 @@ _FLOAT = (
 _TIMES = r"[ \t]*(?:\*\*?|<<)[ \t]*"
 _TERM = rf"(?:{_INTEGER}|\(\s*{_INTEGER}(?:{_TIMES}{_INTEGER}){{1,4}}\s*\))"
 _NUMBER = rf"{_FLOAT}|{_INTEGER}"
-ARITHMETIC = rf"{_TERM}(?:{_TIMES}{_TERM}){{0,4}}(?!\.(?!\.))|{_NUMBER}"
-BOOL = "|".join(scalars.BOOLS)
+_ARITHMETIC = rf"{_TERM}(?:{_TIMES}{_TERM}){{0,4}}(?!\.(?!\.))|{_NUMBER}"
+_BOOL = "|".join(scalars.BOOLS)
 _NESTED = r"\((?:[^()\n]|\([^()\n]*+\))*+\)|\[[^\[\]\n]*+\]|<(?:[^<>;\n]|<[^<>;\n]*+>)*+>"
 _LETTER = rf"""[^\s,;=()\[\]{{}}<>"'\\]|{_NESTED}|\$\{{\w+\}}"""
 _WORD = rf"(?:{strings.PATTERN}|(?:-[-\w]+=)?(?:{_LETTER}){{1,200}}(?<![:.]))"
@@ -46,6 +46,14 @@ def matches(site: Site, data: bytes) -> list[Match]:
     """The places of a site's piece, in the order of the file. Those in comments do not count."""
     assert site.at is not None
     return _matches(site.file, data, site.at, site.kind, site.choices)
+
+
+def split_at_values(piece: str, choices: Iterable[str]) -> list[str]:
+    """Text and values in turn. A value is a number, a bool, one of the `choices`, or `{*}`."""
+    unquoted = {string.content if (string := strings.string_in(c)) else c for c in choices}
+    words = sorted(unquoted - {""}, key=len, reverse=True)
+    listed = "|".join([*map(re.escape, words), _BOOL])
+    return re.split(rf"({re.escape(ANY)}|(?<!\w)(?:{listed})(?!\w)|{_ARITHMETIC})", piece)
 
 
 def why_no_match(site: Site, data: bytes) -> str:
@@ -116,8 +124,13 @@ def _pattern(
             parts.append(rf"(?:[ \t]*+|{_BLANK}*+)" if n == hole else f"{_BLANK}*+")
         if n == hole:
             parts.append(_value(tokens, hole, kind, choices))
+        elif token == ANY:
+            # Atomic, or a piece with many would be tried in every combination.
+            is_last = n + 1 in (hole, len(tokens)) or tokens[n + 1][1] == ANY
+            end = _END_OF_WORD if is_last else f"(?={_BLANK}*+{re.escape(tokens[n + 1][1])})"
+            parts.append(f"(?>({_ARITHMETIC}|{_WORD}){end})")
         else:
-            parts.append(f"({ARITHMETIC}|{_WORDS})" if token == ANY else re.escape(token))
+            parts.append(re.escape(token))
     return "".join(parts) + (r"(?!\w)" if words[-1] and whole_words else "")
 
 
@@ -128,11 +141,11 @@ def _value(
     space, after = tokens[hole + 1] if hole + 1 < len(tokens) else (" ", "")
     closed = bool(before and after)
     if kind == "bool":
-        options, end = f"{BOOL}|[01]", _END_OF_NUMBER
+        options, end = f"{_BOOL}|[01]", _END_OF_NUMBER
     elif kind in ("int", "float"):
         # In `n / 4 * 2`, the piece `n / {}` means the 4.
         operand = not closed and not _OPERATORS.isdisjoint([before, after])
-        options, end = _NUMBER if operand else ARITHMETIC, _END_OF_NUMBER
+        options, end = _NUMBER if operand else _ARITHMETIC, _END_OF_NUMBER
     elif before == after and before in ("'", '"'):
         options, end = rf"(?:[^{before}\\\n]|\\.)*+", ""
     else:

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from tuner.errors import InputError
 from tuner.io import limits, textfile
-from tuner.source.literals import Definition, Factor, Power, Span, Uses
+from tuner.source.literals import Definition, Enumeration, Factor, Power, Span, Uses
 from tuner.values import Value
 
 # Parsing a copy with one ASCII character for each byte makes ast's columns byte offsets,
@@ -31,6 +31,7 @@ _ARITHMETIC: dict[type[ast.operator], Callable[[int, int], int]] = {
 _COMMENT_OR_STRING = re.compile(
     rb"#[^\r\n]*|(\"\"\"|'''|\"|')(?:[^\\\"']++|\\.|(?!\1)[\"'])*+\1", re.DOTALL
 )
+_BLOCKS = ("body", "orelse", "finalbody", "handlers", "cases")
 _NAME = re.compile(r"[^\W\d]\w*")
 _UPDATED = re.compile(r"\b(\w+) *(?:[-+*/%&|^]|//|<<|>>)=")
 
@@ -61,6 +62,7 @@ def definitions(file: Path, data: bytes) -> list[Definition]:
         whole = span(value)
         is_int = target in annotated or data.endswith(b"int(", 0, whole[0])
         found = Definition(name, target.lineno, None, span=whole, type=("int",) if is_int else ())
+        found = replace(found, outermost=target.lineno in shared)
         if (number := _evaluate(value, {})) is None:
             number, why = _evaluate(value, known), _why_not_literal(value)
             integer = number is not None and not target.col_offset
@@ -72,14 +74,15 @@ def definitions(file: Path, data: bytes) -> list[Definition]:
 
     known: dict[str, Value | None] = {}
     try:
-        with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(body.translate(_ASCII).decode())
+        tree = _parsed(data)
         nodes = list(ast.walk(tree) if b":=" in body else _statements(tree))
         annotated = {
             node.target
             for node in nodes
             if isinstance(node, ast.AnnAssign) and getattr(node.annotation, "id", None) == "int"
         }
+        outside = _statements(tree, closed=(ast.FunctionDef, ast.AsyncFunctionDef))
+        shared = {node.lineno for node in outside if isinstance(node, ast.stmt)}
         pairs = [pair for node in nodes for pair in _assignments(node)]
         counts = Counter(target.id for target, _ in pairs)
         found = []
@@ -127,10 +130,22 @@ def _with_literal(
     return replace(found, literal=literal, factors=factors(node), power=power)
 
 
+def enumerations(data: bytes) -> Iterator[Enumeration]:
+    for node in _statements(_parsed(data)) if b"Enum" in data else ():
+        if isinstance(node, ast.ClassDef) and any("Enum" in ast.unparse(b) for b in node.bases):
+            names = (name.id for statement in node.body for name, _ in _assignments(statement))
+            if members := tuple(name for name in names if not name.startswith("_")):
+                yield Enumeration(node.name, members, scoped=True)
+
+
+def _parsed(data: bytes) -> ast.Module:
+    with warnings.catch_warnings(action="ignore"):
+        return ast.parse(data.removeprefix(codecs.BOM_UTF8).translate(_ASCII).decode())
+
+
 def canonical(data: bytes) -> Iterator[str]:
     """Yield the code without comments, docstrings or layout, alike in any version of Python."""
-    with warnings.catch_warnings(action="ignore"):
-        waiting: list[object] = [ast.parse(data.removeprefix(codecs.BOM_UTF8).translate(_ASCII))]
+    waiting: list[object] = [_parsed(data)]
     while waiting:
         node = waiting.pop()
         if isinstance(node, list):
@@ -153,6 +168,10 @@ def comments(data: bytes) -> list[tuple[int, int]]:
     return [match.span() for match in _COMMENT_OR_STRING.finditer(data) if not match[1]]
 
 
+def strings(data: bytes) -> list[tuple[int, int]]:
+    return [match.span() for match in _COMMENT_OR_STRING.finditer(data) if match[1]]
+
+
 def uses(data: bytes) -> Uses:
     def kept(found: re.Match[bytes]) -> bytes:
         formatted = found[1] and b"f" in data[max(found.start() - 2, 0) : found.start()].lower()
@@ -162,12 +181,12 @@ def uses(data: bytes) -> Uses:
     return Uses(Counter(_NAME.findall(code)), Counter(_UPDATED.findall(code)))
 
 
-def _statements(node: ast.AST) -> Iterator[ast.AST]:
-    """Yield every statement. `ast.walk` is much slower, as it visits expressions too."""
+def _statements(node: ast.AST, closed: tuple[type, ...] = ()) -> Iterator[ast.AST]:
+    """Yield every statement but those in a `closed` one. `ast.walk` is much slower."""
     yield node
-    for block in ("body", "orelse", "finalbody", "handlers", "cases"):
+    for block in () if isinstance(node, closed) else _BLOCKS:
         for child in getattr(node, block, ()):
-            yield from _statements(child)
+            yield from _statements(child, closed)
 
 
 def _assignments(node: ast.AST) -> Iterator[tuple[ast.Name, ast.expr | str]]:

@@ -1,17 +1,19 @@
-"""List the integer constants of many files, with what the files say of each other's."""
+"""List the constants of many files, with what the files say of each other's."""
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
 from tuner.errors import InputError
 from tuner.records import Site
-from tuner.source import edit, languages, tree
+from tuner.source import edit, knobs, languages, tree
+from tuner.source.choices import ChoiceDefinition
 from tuner.source.cpp.uses import computed_consts
-from tuner.source.literals import Definition, Pin
+from tuner.source.literals import Definition, Enumeration, Pin, Uses
+from tuner.source.roles import Roles
 
 _MAX_TWINS = 6  # outside an operator's folder, more than this is only a common name
 
@@ -21,6 +23,10 @@ class ScannedConstant:
     site: Site
     definition: Definition
     read: bool
+    roles: Roles = field(repr=False, compare=False)  # of all the scanned files
+    likely: bool = True  # to be tuned, unlike a message or a variable that is assigned again
+    members: tuple[str, ...] = ()  # of the enum that its value is from
+    derived: Definition | None = None  # as an integer, if its value is another's name
     pinned: str | None = None  # the static_assert's file and line
     twins: list["ScannedConstant"] = field(default_factory=list, repr=False, compare=False)
 
@@ -35,13 +41,14 @@ class ScannedConstant:
 
 
 def scan_files(files: Iterable[Path]) -> tuple[list[ScannedConstant], list[InputError]]:
-    """Return the files' integer constants, and the error of each file that was skipped."""
+    """Return the files' constants, and the error of each file that was skipped."""
     constants: list[ScannedConstant] = []
     errors = []
     borrowed: set[str] = set()  # names that some file reads and does not define
     shared: set[str] = set()  # those that a header reads
     included: set[str] = set()
     pins: list[tuple[Path, frozenset[str], Pin]] = []
+    roles, enums = Roles(), defaultdict(list)
     for file in files:
         try:
             data = edit.read(file)
@@ -50,26 +57,12 @@ def scan_files(files: Iterable[Path]) -> tuple[list[ScannedConstant], list[Input
             errors.append(error)
             continue
         uses = languages.uses(file, data)
-        computed = computed_consts(data, definitions)
-        counts, seen = Counter(definition.name for definition in definitions), Counter[str]()
-        for definition in definitions:
-            name = definition.name
-            seen[name] += 1
-            allowed = counts[name] if definition.kind == "variable" else 0
-            varies = (
-                definition.kind in ("variable", "assignment") and uses.assigned[name] > allowed
-            )
-            if (
-                definition.integer
-                and not varies
-                and (definition.literal or (name, definition.line) not in computed)
-            ):
-                site = Site(file, name, seen[name] if counts[name] > 1 else None)
-                constants.append(
-                    found := ScannedConstant(site, definition, uses.mentions[name] > counts[name])
-                )
-                if pin := next((pin for pin in uses.pins if pin.holds(definition)), None):
-                    found.pinned = f"{file}:{pin.line}"
+        constants += _in_file(file, data, definitions, uses, roles)
+        roles.add(data, definitions)
+        for enum in languages.enumerations(file, data):
+            for member in enum.members:
+                enums[member].append((file, enum))
+        counts = Counter(definition.name for definition in definitions)
         # A macro may be a default that another file's definition overrides.
         own = {definition.name for definition in definitions if definition.kind != "macro"}
         names = {n for n, times in uses.mentions.items() if times > counts.get(n, 0)} - own
@@ -81,6 +74,7 @@ def scan_files(files: Iterable[Path]) -> tuple[list[ScannedConstant], list[Input
     for found in constants:
         file, name, *_ = found.site
         by_name[name].append(found)
+        _settle_choice(found, enums)
         if not found.read:
             visible = languages.is_header(file) or languages.is_python(file)
             found.read = name in shared or (
@@ -88,8 +82,42 @@ def scan_files(files: Iterable[Path]) -> tuple[list[ScannedConstant], list[Input
             )
     for file, includes, pin in pins:
         _pin_included(file, pin, [f for f in by_name[pin.name] if f.site.file.name in includes])
-    _pair_twins(constants)
+    _pair_twins([found for found in constants if found.likely])
     return constants, errors
+
+
+def _in_file(
+    file: Path, data: bytes, definitions: Sequence[Definition], uses: Uses, roles: Roles
+) -> Iterator[ScannedConstant]:
+    computed = computed_consts(data, definitions)
+    counts, seen = Counter(definition.name for definition in definitions), Counter[str]()
+    for plain in definitions:
+        name, definition = plain.name, knobs.as_it_seems(file, data, plain)
+        seen[name] += 1
+        is_integer = plain.integer and (plain.literal or (name, plain.line) not in computed)
+        if not (is_integer or definition.literal):
+            continue
+        allowed = counts[name] if plain.kind == "variable" else 0
+        varies = plain.kind in ("variable", "assignment") and uses.assigned[name] > allowed
+        varies |= not (plain.integer or plain.outermost) and counts[name] > 1
+        site = Site(file, name, seen[name] if counts[name] > 1 else None)
+        found = ScannedConstant(site, definition, uses.mentions[name] > counts[name], roles)
+        found.likely, found.derived = not varies, plain if is_integer else None
+        if pin := next((pin for pin in uses.pins if pin.holds(plain)), None):
+            found.pinned = f"{file}:{pin.line}"
+        yield found
+
+
+def _settle_choice(
+    found: ScannedConstant, enums: Mapping[str, Sequence[tuple[Path, Enumeration]]]
+) -> None:
+    if not isinstance(choice := found.definition, ChoiceDefinition):
+        return
+    if not choice.string:
+        found.members = knobs.members_beside(found.site.file, choice, enums)
+    if not knobs.is_likely(found.site.file, choice, found.members):
+        found.likely &= found.derived is not None
+        found.definition = found.derived or choice
 
 
 def _pin_included(file: Path, pin: Pin, candidates: list[ScannedConstant]) -> None:

@@ -1,5 +1,6 @@
 """Read a space's constants and their twins, and warn of those that cannot be tuned as it hopes."""
 
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -8,7 +9,8 @@ from pathlib import Path
 from tuner.errors import InputError
 from tuner.plan.planner import Planner
 from tuner.records import Site, Workload
-from tuner.source import edit, languages
+from tuner.source import edit, languages, overlaps
+from tuner.source.literals import Span
 from tuner.space import hazards
 from tuner.space.domain import Domain
 from tuner.space.reading import Reading, shortened
@@ -25,30 +27,25 @@ def read_constants(
 ) -> tuple[Constant, ...]:
     """Read each constant's range, current value and twins, and check its source."""
     file_of = partial(op.file_of, workloads=workloads) if op else None
-    constants = tuple(_constant(reading, key, table, file_of) for key, table in tables.items())
-    claimed: set[Site] = set()
-    for constant in constants:
-        for site in constant.writable_sites:
-            canonical = site.canonical()
-            if canonical in claimed:
-                where = reading.where(f"constants.{constant.key}")
-                raise InputError(f"{where}: the space names {site.name} in {site.file} twice")
-            claimed.add(canonical)
+    declared = [_declared(reading, key, table, file_of) for key, table in tables.items()]
+    with reading.at("constants"):
+        loose = overlaps.loosened(site for constant in declared for site in _readable(constant))
+    constants = [_read(reading, constant, tables[constant.key], loose) for constant in declared]
+    _refuse_shared_places(reading, constants)
     return _with_hazards(reading, constants, tables, op)
 
 
-def _constant(
+def _declared(
     reading: Reading, key: str, table: ConstantTable, file_of: Callable[[str], Path] | None
 ) -> Constant:
+    """With its sites, whose values are not yet read."""
     with reading.at(f"constants.{key}"):
-        domain, name = _domain(table), table.name or key
+        domain, name = domain_of(table), table.name or key
         if table.high not in (None, last := domain.values[-1]):
             reading.warn(f"constants.{key}", f"the steps miss `high`, and end at {last}")
         if table.file:
             file = reading.path(table.file)
-        elif table.at and file_of:
-            raise InputError("`at` needs a `file`")
-        elif file_of and (table.current is None or _is_defined(file_of, name)):
+        elif file_of and not table.at and (table.current is None or _is_defined(file_of, name)):
             file = shortened(file_of(name))
         elif table.twins or table.occurrence or table.at:
             raise InputError("`at`, `twins` and `occurrence` need a `file`")
@@ -59,22 +56,57 @@ def _constant(
         if table.current is not None:
             raise InputError(f"its current value is the one in {file}, so it takes no `current`")
         site = domain.reading(Site(file, name, table.occurrence, table.at))
-        current = edit.value_of(site)
-        if domain.kind == "int" and isinstance(current, float):
-            domain = _domain(table, floats=True)
-            site = domain.reading(site)
+        edit.read(file)  # so that this key is named if it cannot be read
 
     twins = []
     for number, twin_table in enumerate(table.twins or (), start=1):
-        twin_key = f"constants.{key}.twins[#{number}]"
+        with reading.at(f"constants.{key}.twins[#{number}]"):
+            twins.append(_twin(reading, twin_table, site))
+    return Constant(key, domain, domain.values[0], name, site, (*twins,), rebuild=table.rebuild)
+
+
+def _readable(constant: Constant) -> list[Site]:
+    """Its sites, but for twins that are out of reach, or named in another language."""
+    twins = (twin.site for twin in constant.twins if twin.site.file.is_file())
+    known = (site for site in twins if site.at or languages.is_code(site.file))
+    return [constant.site, *known] if constant.site else []
+
+
+def _read(
+    reading: Reading, constant: Constant, table: ConstantTable, loose: Mapping[Site, Site]
+) -> Constant:
+    if constant.site is None:
+        return constant
+    key, domain, site = constant.key, constant.domain, loose.get(constant.site, constant.site)
+    with reading.at(f"constants.{key}"):
+        current = edit.value_of(site)
+        if domain.kind == "int" and isinstance(current, float):
+            domain = domain_of(table, floats=True)
+    twins, readable = [], _readable(constant)
+    for number, twin in enumerate(constant.twins, start=1):
+        twin_key, own = f"constants.{key}.twins[#{number}]", loose.get(twin.site, twin.site)
         with reading.at(twin_key):
-            twin = _twin(reading, twin_table, site)
-        if twin.value not in (None, current):
-            reading.warn(
-                twin_key, f"{twin.label} is {spelt(twin.value)}, but {key} is {spelt(current)}"
-            )
-        twins.append(twin)
-    return Constant(key, domain, current, name, site, tuple(twins), rebuild=table.rebuild)
+            value = edit.value_of(domain.reading(own)) if twin.site in readable else None
+        if value not in (None, current):
+            cause = f"{twin.label} is {spelt(value)}, but {key} is {spelt(current)}"
+            reading.warn(twin_key, cause)
+        twins.append(Twin(twin.label, domain.reading(own), value))
+    site = domain.reading(site)
+    return replace(constant, domain=domain, current=current, site=site, twins=tuple(twins))
+
+
+def _refuse_shared_places(reading: Reading, constants: Sequence[Constant]) -> None:
+    claimed: dict[Path, dict[Span, Site]] = defaultdict(dict)
+    for constant in constants:
+        for site in constant.writable_sites:
+            definition, literal = edit.locate(site, edit.read(site.file))
+            spans = claimed[site.file.resolve()]
+            if other := next((spans[s] for s in spans if s.overlaps(*literal[:2])), None):
+                cause = f"the space names {site.name} in {site.file} twice"
+                if other.name != site.name:
+                    cause = f"{other.name} stands in the same place, {site.file}:{definition.line}"
+                raise InputError(f"{reading.where(f'constants.{constant.key}')}: {cause}")
+            spans[literal] = site
 
 
 def _is_defined(file_of: Callable[[str], Path], name: str) -> bool:
@@ -95,11 +127,10 @@ def _twin(reading: Reading, table: TwinTable, own: Site) -> Twin:
     site = site._replace(file=reading.path(table.file))
     if not site.file.is_file():
         raise InputError(f"{site.file}: no such file{reading.variable_hint(table.file)}")
-    known = site.at or languages.is_code(site.file)
-    return Twin(label, site, edit.value_of(site) if known else None)
+    return Twin(label, site, None)
 
 
-def _domain(table: ConstantTable, floats: bool = False) -> Domain:
+def domain_of(table: ConstantTable, floats: bool = False) -> Domain:
     if table.values is not None:
         return Domain.of(map(float, table.values) if floats else table.values)
     assert table.low is not None and table.high is not None

@@ -7,8 +7,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from tuner.errors import InputError, unknown
+from tuner.source.lookup import USE_AT
 from tuner.source.scan import ScannedConstant
 from tuner.space.schema import FORMAT
+from tuner.space.suggestions import suggested
 
 # It is left as comments, so that the draft loads as it is.
 _TO_FILL_IN = """
@@ -31,7 +33,7 @@ def draft(constants: Sequence[ScannedConstant], names: Sequence[str], folder: Pa
     chosen = {name: _chosen(constants, name) for name in names}
     for name, found in chosen.items():
         lines += ["", f"[constants.{name if name.isascii() else _quoted(name)}]"]
-        lines += [f"values = {_values(found)}  # now {found.definition.value}"]
+        lines += [_values(found)]
         lines += _keys(found, name, folder)
         if others := [f for f in constants if f.site[:2] == found.site[:2] and f is not found]:
             locations = ", ".join(f"{f.site.occurrence} is at {f.place}" for f in (found, *others))
@@ -46,8 +48,12 @@ def draft(constants: Sequence[ScannedConstant], names: Sequence[str], folder: Pa
 
 def _chosen(constants: Sequence[ScannedConstant], name: str) -> ScannedConstant:
     named = [constant for constant in constants if constant.site.name == name]
+    named = [constant for constant in named if constant.likely] or named
     if not named:
-        raise InputError(unknown("constant", name, dict.fromkeys(f.site.name for f in constants)))
+        cause = unknown(
+            "constant", name, dict.fromkeys(f.site.name for f in constants if f.likely)
+        )
+        raise InputError(f"{cause}. If its value is not a plain one, or has no name, {USE_AT}")
     found = min(named, key=lambda constant: "op_host" not in constant.site.file.parts)
     twins = {twin.site.file for twin in found.twins}
     if any(constant.site.file not in (found.site.file, *twins) for constant in named):
@@ -58,13 +64,10 @@ def _chosen(constants: Sequence[ScannedConstant], name: str) -> ScannedConstant:
     return found
 
 
-def _values(found: ScannedConstant) -> list[int]:
-    """Suggest values, halving all the way down, as an untuned value can be far too large."""
-    now = found.definition.value or 0
-    largest, sign = 8 * abs(now or 8), -1 if now < 0 else 1
-    values = {now, *(sign * (largest >> step) for step in range(largest.bit_length()))}
-    copies = [found, *found.twins]
-    return sorted(v for v in values if not any(copy.definition.misfit(v) for copy in copies))
+def _values(found: ScannedConstant) -> str:
+    values, now = suggested(found), json.dumps(found.definition.value, ensure_ascii=False)
+    advice = "" if values[1:] else "; add the others"
+    return f"values = {json.dumps(values, ensure_ascii=False)}  # now {now}{advice}"
 
 
 def _source(chosen: Sequence[ScannedConstant]) -> Path:

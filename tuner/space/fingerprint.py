@@ -4,20 +4,22 @@ import hashlib
 import json
 import os
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 
 from tuner.errors import InputError
 from tuner.plan.planner import Planner
 from tuner.records import Site
 from tuner.source import edit
-from tuner.source.outline import Fingerprint, digest, names, outline
+from tuner.source.outline import Fingerprint, Outline, digest, names, outline
 from tuner.space.index import SpaceIndex
 from tuner.space.space import Space
+from tuner.values import spelt
 
 
-def fingerprint(space: Space) -> Fingerprint:
+def fingerprint(space: Space, index: SpaceIndex | None = None) -> Fingerprint:
     """Digest the space, its op, and each available file that holds a constant or a twin."""
     document = tomllib.loads(space.text)
     if space.command:  # there, `current` is the tuned value of a constant with no file
@@ -25,10 +27,11 @@ def fingerprint(space: Space) -> Fingerprint:
             table.pop("current", None)
     keys = {key: digest(value) for key, value in document.items()}
     loaded = space.op.sources if space.op else {}
-    files = {
-        label: outline(file, loaded[file] if file in loaded else edit.read(file), space.sites)
-        for label, file in _files(space).items()
-    }
+    index, files = index or SpaceIndex(), {}
+    for label, file in _files(space).items():
+        others = [site for _, site in index.others_in(space, file)]
+        data = loaded[file] if file in loaded else edit.read(file)
+        files[label] = outline(file, data, space.sites, others)
     return Fingerprint(keys, files)
 
 
@@ -41,17 +44,28 @@ def changes(space: Space, old: Fingerprint, new: Fingerprint, index: SpaceIndex)
         before, after = old.files.get(label), new.files.get(label)
         if not (before and after) or before == after:
             continue
-        if before.digest != after.digest:
+        data, others, excused = edit.read(file), index.others_in(space, file), set[str]()
+        outlines = chain([after], _without_newer_spaces(space, file, data, others))
+        after = next((each for each in outlines if each.digest == before.digest), None)
+        if after is None:
             yield f"{file}: its code changed"
             continue
-        data, excused = edit.read(file), set[str]()
-        for site in {*space.sites, *(site for _, site in index.others_in(space, file))}:
+        for site in {*space.sites, *(site for _, site in others)}:
             with suppress(InputError):  # another space may name a constant that is not there
                 excused |= names(file, data, [site])
         for name in {**before.values, **after.values}:
             then, now = before.values.get(name, 0), after.values.get(name, 0)
             if then != now and name not in excused:
-                yield f"{file}: {name} changed from {then} to {now}"
+                yield f"{file}: {name} changed from {spelt(then)} to {spelt(now)}"
+
+
+def _without_newer_spaces(
+    space: Space, file: Path, data: bytes, others: Sequence[tuple[str, Site]]
+) -> Iterator[Outline]:
+    """The file's outline as it was before any one of the other spaces, or all, were written."""
+    every = {name for name, _ in others}
+    for newer in [every, *({name} for name in every)] if every else ():
+        yield outline(file, data, space.sites, [s for name, s in others if name not in newer])
 
 
 def unseen(space: Space, old: Fingerprint) -> list[Path]:

@@ -11,6 +11,9 @@ from tuner.source import edit, languages, tree
 from tuner.source.cpp.uses import literal_offsets
 from tuner.source.literals import Definition
 from tuner.space.domain import Domain
+from tuner.values import spelt
+
+_MAX_WRITTEN = 8  # values that are tried out, which takes a reading of the file each
 
 
 def definition_at(site: Site) -> Definition:
@@ -22,8 +25,14 @@ def misfit(site: Site, domain: Domain) -> str | None:
     definition, values = definition_at(site), domain.values
     tried = (values[-1], values[0]) if domain.kind == "int" else values[::-1]
     causes = chain(map(definition.misfit, tried), map(definition.doubt, tried))
-    cause = next(filter(None, causes), None)
-    return cause and f"{site.file}:{definition.line}: {site.name}: {cause}"
+    if cause := next(filter(None, causes), None):
+        return f"{site.file}:{definition.line}: {site.name}: {cause}"
+    try:
+        for value in tried[:_MAX_WRITTEN] if site.at or site.choices else ():
+            edit.with_values(edit.read(site.file), [(site, value)])
+    except InputError as error:
+        return f"{spelt(value)} cannot be written: {error}"
+    return None
 
 
 def namesakes(site: Site) -> Iterator[tuple[Site, int]]:

@@ -9,9 +9,11 @@ from typing import NamedTuple
 from tuner.errors import InputError
 from tuner.plan.load import is_compiled
 from tuner.records import Site
-from tuner.source import edit, tree
+from tuner.source import edit, overlaps
+from tuner.space.constants import domain_of
 from tuner.space.load import read_space_file
 from tuner.space.reading import Reading
+from tuner.space.schema import ConstantTable
 from tuner.space.space import Space
 from tuner.space.workspace import SPACES
 
@@ -19,7 +21,7 @@ from tuner.space.workspace import SPACES
 class _Use(NamedTuple):
     space_file: Path
     space: str
-    site: Site
+    site: Site  # its file is an operator's folder, where the space leaves it to the operator
 
 
 class SpaceIndex:
@@ -32,8 +34,14 @@ class SpaceIndex:
         """What the other spaces of its folder and of the workspace tune in a file, by name."""
         own, real = space.file.resolve(), file.resolve()
         folders = {space.file.parent.resolve(), SPACES.resolve()}
-        uses = (use for folder in sorted(folders) for use in self._uses(folder).get(real, ()))
-        return [(use.space, use.site) for use in uses if use.space_file != own]
+        operators = [side.parent for side in real.parents if side.name.startswith("op_")]
+        return [
+            (use.space, use.site._replace(file=real))
+            for folder in sorted(folders)
+            for place in (real, *operators)
+            for use in self._uses(folder).get(place, ())
+            if use.space_file != own and (place == real or _defines(real, use.site.name))
+        ]
 
     def _uses(self, folder: Path) -> dict[Path, list[_Use]]:
         if folder not in self._folders:
@@ -47,25 +55,32 @@ class SpaceIndex:
 
 def _declared(file: Path) -> Iterator[_Use]:
     reading, (_, table) = Reading(file), read_space_file(file)
-    for key, constant in table.constants.items():
-        name = constant.name or key
-        homes = [constant.file] if constant.file else _default_files(reading, table.op, name)
-        twins = [(twin.file, twin.name or name, twin.occurrence) for twin in constant.twins or ()]
-        for path, spelt, occurrence in [*((h, name, constant.occurrence) for h in homes), *twins]:
-            if not reading.unset_variable(path):
-                site = Site(reading.path(path).resolve(), spelt, occurrence)
-                yield _Use(file.resolve(), table.name or file.stem, site)
-
-
-def _default_files(reading: Reading, op: str | None, name: str) -> list[str]:
-    """Where a constant with no `file` may be. To know an operator's, it would have to be built."""
-    if op is None or reading.unset_variable(op):
-        return []
-    if not is_compiled(folder := reading.path(op)):
-        return [f"{op}/tiling.py"]
-    naming = (found for side in folder.glob("op_*") for found in tree.naming(side, name))
-    return [
-        f"{op}/{file.relative_to(folder)}"
-        for file, data in naming
-        if any(definition.name == name for definition in edit.definitions(file, data))
+    sites = [
+        site
+        for key, constant in table.constants.items()
+        for site in _sites(reading, table.op, constant.name or key, constant)
     ]
+    loose = overlaps.loosened(site for site in sites if site.file.is_file())
+    return (_Use(file.resolve(), table.name or file.stem, loose.get(s, s)) for s in sites)
+
+
+def _sites(reading: Reading, op: str | None, name: str, table: ConstantTable) -> Iterator[Site]:
+    places = [(table.file or _default_place(reading, op), name, table.occurrence, table.at)]
+    places += [(t.file, t.name or name, t.occurrence, t.at) for t in table.twins or ()]
+    domain = domain_of(table)
+    for path, spelt, occurrence, at in places:
+        if path and not reading.unset_variable(path):
+            yield domain.reading(Site(reading.path(path).resolve(), spelt, occurrence, at))
+
+
+def _default_place(reading: Reading, op: str | None) -> str | None:
+    """Of a constant with no `file`. An operator's file is known only once it is built."""
+    if op is None or reading.unset_variable(op):
+        return None
+    return op if is_compiled(reading.path(op)) else f"{op}/tiling.py"
+
+
+def _defines(file: Path, name: str) -> bool:
+    with suppress(InputError):
+        return any(found.name == name for found in edit.definitions(file, edit.read(file)))
+    return False

@@ -32,7 +32,9 @@ class Suspects:
         self._environment = environment
 
     def of(self, sites: Sequence[Site]) -> Suspect | None:
-        """None if only a script reads it, which might take a spoilt literal without a word."""
+        """None if it is read as text, or only by a script: a spoilt literal might pass unseen."""
+        if not all(map(self._is_in_code, sites)):
+            return None
         if not self._readers.units:
             sites = [site for site in sites if languages.is_python(site.file)]
         for site in sites:
@@ -45,10 +47,16 @@ class Suspects:
             return None
         return Suspect(f"nothing that is built or run reads {self._place_of(sites[0])}", None)
 
+    def _is_in_code(self, site: Site) -> bool:
+        data = edit.read(self._snapshot / site.file)
+        return not site.at or languages.is_in_code(
+            site.file, data, edit.locate(site, data)[1].start
+        )
+
     def _overrides(self, site: Site) -> Iterator[str]:
         if languages.is_python(site.file):
             yield from self._imports(site)
-        else:
+        elif not site.at:
             name = re.escape(site.name)
             option = rf"-D\s*{name}\b(=[^\s\"')]*)?"
             listed = rf"(?i:definitions|define_macros)[^#]*\b{name}\b|^\s*\"?{name}=\S*\s*\)?$"

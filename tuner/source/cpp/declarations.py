@@ -10,10 +10,11 @@ from tuner.source.cpp.tokens import (
     MAX_NESTED,
     Tokens,
     TooDeep,
+    decoded,
     is_name,
     tokenize,
 )
-from tuner.source.literals import Kind
+from tuner.source.literals import Enumeration, Kind
 
 # A macro needs no semicolon, so a statement may also follow a bracket.
 _BEFORE_STATEMENT = r"(?:[;{}:)#]|f\()"
@@ -57,6 +58,15 @@ def using_declarations(tokens: Tokens) -> Iterator[Declaration]:
     """Each `using Name = type;`."""
     for sign in tokens.matching("ta=(?=[^;{}=]{1,200}+;)"):
         yield Declaration(tokens, sign - 1, sign + 1, tokens.words.index(";", sign), "alias")
+
+
+def enumerations(data: bytes) -> Iterator[Enumeration]:
+    tokens = tokenize(data)
+    for at in tokens.matching("e"):
+        if found := _enumerators(tokens, at)[0]:
+            scoped = tokens.words[at + 1] in ("class", "struct")
+            members = dict.fromkeys(decoded(tokens.words[member.name]) for member in found)
+            yield Enumeration(decoded(tokens.words[at + 1 + scoped]), (*members,), scoped)
 
 
 def _declarations(tokens: Tokens) -> Iterator[Declaration]:

@@ -161,13 +161,16 @@ def canonical(data: bytes) -> Iterator[str]:
     tokens = tokenize(data)
     for index, word in enumerate(tokens.words):
         yield from tokens.directive(index).words if word[0] == "#" else [word]
-    for start, end in _skipped(_plain(data)):
-        if data[start] in b"\"'":
-            yield data[start:end].replace(b"\r", b"").decode("latin-1")
+    for start, end in strings(data):
+        yield data[start:end].replace(b"\r", b"").decode("latin-1")
 
 
 def comments(data: bytes) -> list[tuple[int, int]]:
     return [span for span in _skipped(_plain(data)) if data.startswith(b"/", span[0])]
+
+
+def strings(data: bytes) -> list[tuple[int, int]]:
+    return [span for span in _skipped(_plain(data)) if data[span[0]] in b"\"'"]
 
 
 def end_of_string(data: bytes, quote: int) -> int:
