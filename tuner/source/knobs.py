@@ -7,6 +7,7 @@ from pathlib import Path
 from tuner.source import choices, languages, scalars
 from tuner.source.cpp import integers
 from tuner.source.literals import Definition, Enumeration
+from tuner.source.strings import string_in
 
 _WORD = re.compile(r"-{0,2}[A-Za-z][\w+=-]{0,23}")
 _NO_SETTING = frozenset(
@@ -27,7 +28,7 @@ def as_it_seems(file: Path, data: bytes, found: Definition) -> Definition:
     if number.literal or not found.span or found.kind == "enumerator":
         return number
     text = data[slice(*scalars.core(file, data, *found.span))].decode(errors="replace")
-    is_simple = choices.NAME.fullmatch(text) or text[-1:] in ("'", '"') or _is_number_type(text)
+    is_simple = choices.NAME.fullmatch(text) or string_in(text) or _is_number_type(text)
     return choices.read(file, data, found, ()) if is_simple or found.kind == "alias" else found
 
 

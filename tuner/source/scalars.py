@@ -26,6 +26,7 @@ _FLOAT = re.compile(
     re.IGNORECASE,
 )
 _HEX_FLOAT = re.compile(r"([-+]?0x\.?[\da-f]+\.?[\da-f]*p[-+]?\d{1,3})([fl]?)", re.IGNORECASE)
+_DIGIT = re.compile(r"[-+(\s]*\d")
 _SINGLE, _HALF = (1e-45, 3.4028235e38), (6e-8, 65504.0)
 _RANGES = {
     **dict.fromkeys(["float", "float32_t", "bfloat16_t"], _SINGLE),
@@ -83,13 +84,17 @@ def read(file: Path, data: bytes, found: Definition) -> Definition:
         words = BOOLS.get(text, ("0", "1"))
         return BoolDefinition(**found.holding(Span(start, end, text == words[1])), words=words)
 
-    value: Value | None = float_in(text)
-    if value is None and (whole := languages.integer(file, data, start, end)):
-        assert whole.literal is not None and isinstance(whole.value, int)
-        if languages.is_python(file) or found.kind == "piece":
-            return replace(whole, name=found.name, line=found.line, kind=found.kind)
-        if integers.NOT_INTEGERS.intersection(found.type) and "bool" not in found.type:
-            value = float(whole.value)
+    value = float_in(text)
+    is_float = "bool" not in found.type and integers.NOT_INTEGERS.intersection(found.type)
+    untyped = languages.is_python(file) or found.kind == "piece"
+    maybe_whole = value is None and (is_float or untyped) and _DIGIT.match(text)
+    if maybe_whole and (whole := languages.integer(file, data, start, end)):
+        assert isinstance(whole.value, int)
+        if untyped:
+            return replace(
+                whole, name=found.name, line=found.line, kind=found.kind, outermost=found.outermost
+            )
+        value = float(whole.value)
     if value is None:
         return found
     narrow = (word for word in found.type if word in _RANGES and languages.is_cpp(file))

@@ -47,7 +47,7 @@ def _integers(now: int, words: Set[str], found: ScannedConstant) -> Iterable[int
         return (near for step in (-20, -10, -5, 5, 10, 20) if 0 < (near := now + step) <= 100)
     if now > 0 and now.bit_count() == 1 and words & _ALIGNMENT:
         return filter(None, (now // 4, now // 2, now * 2, now * 4))
-    if 0 <= now <= _MAX_LEVEL and "level" in words:
+    if 0 <= now <= _MAX_LEVEL and any(word.endswith("level") for word in words):
         return range(max(now - _NEAR, 1), now + _NEAR + 1)
     # All the way down, as an untuned size can be far too large.
     largest, sign = 8 * abs(now or 8), -1 if now < 0 else 1
