@@ -27,8 +27,8 @@ _NUMBER = rf"{_FLOAT}|{_INTEGER}"
 _ARITHMETIC = rf"{_TERM}(?:{_TIMES}{_TERM}){{0,4}}(?!\.(?!\.))|{_NUMBER}"
 _BOOL = "|".join(scalars.BOOLS)
 _NESTED = r"\((?:[^()\n]|\([^()\n]*+\))*+\)|\[[^\[\]\n]*+\]|<(?:[^<>;\n]|<[^<>;\n]*+>)*+>"
-_LETTER = rf"""[^\s,;=()\[\]{{}}<>"'\\]|{_NESTED}|\$\{{\w+\}}"""
-_WORD = rf"(?:{strings.PATTERN}|(?:-[-\w]+=)?(?:{_LETTER}){{1,200}}(?<![:.]))"
+_LETTER = rf""" ?:: ?|[^\s,;=()\[\]{{}}<>"'\\]|{_NESTED}|\$\{{\w+\}}"""
+_WORD = rf"(?:{strings.PATTERN}|(?:-[-\w]+=)?(?>{_LETTER}){{1,200}}(?<![:.]))"
 _WORDS = rf"{_WORD}(?:[ \t]+{_WORD}){{0,4}}?"
 _END_OF_NUMBER, _END_OF_WORD = r"(?!\w|\.\d)", r"(?!\w|[-.:/+=]+\w)"
 _OPERATORS = frozenset("+-*/%")

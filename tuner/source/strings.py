@@ -7,7 +7,10 @@ import warnings
 from contextlib import suppress
 from typing import NamedTuple
 
-PATTERN = r"""(?:u8|[uULbB])?[rR]?(?:"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+')"""
+PATTERN = (
+    r"""(?:u8|[uULbB])?(?:R"\w*\((?:(?!\)\w*").)*+\)\w*"|"""
+    r"""[rR]?(?:"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'))"""
+)
 _RAW = re.compile(r'((?:u8|[uUL])?)(R"(\w*)\()((?:(?!\)\3").)*)(\)\3")()')
 _QUOTED = re.compile(
     r"""(u8|[uULbB]?)([rR]?("{3}|'{3}|["']))((?:(?!\3)[^\\\n]|\\.)*)(\3)(s|sv|)"""
