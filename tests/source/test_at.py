@@ -117,9 +117,15 @@ def test_a_refusal_names_its_cause(at, cause):
 
 def test_a_value_in_a_makefile_is_tuned_applied_and_checked():
     project.write({"Makefile": "TILE = 1\nall:\n\techo $(TILE) > built\n"})
-    constant = {"file": "tree/Makefile", "at": "TILE = {}", "rebuild": False}
+    constant = {"file": "tree/Makefile", "at": "TILE = {}"}
     project.space(constant=constant, build="make")
     verdict = project.tuned("--apply")
-    assert verdict.chosen == {"TILE": 2} and "in spite of `rebuild = false`" in verdict.stderr
+    assert verdict.chosen == {"TILE": 2}
     assert Path("tree/Makefile").read_text() == "TILE = 2\nall:\n\techo $(TILE) > built\n"
     project.command_line("check", "tile.toml")
+
+
+def test_a_value_with_no_name_is_built_in_spite_of_rebuild_false():
+    project.space(constant={"at": "#define TILE {}", "rebuild": False})
+    verdict = project.tuned()
+    assert verdict.chosen == {"TILE": 2} and "in spite of `rebuild = false`" in verdict.stderr

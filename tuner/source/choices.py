@@ -11,7 +11,7 @@ from tuner.source.literals import Definition, Span
 from tuner.source.strings import String, string_in
 from tuner.values import Value, spelt
 
-NAME = re.compile(r"(?:::)?[^\W\d]\w*(?:(?:::|\.)[^\W\d]\w*)*")
+NAME = re.compile(r"(?:::)?[^\W\d]\w*(?:(?: ?:: ?|\.)[^\W\d]\w*)*")
 NOTHING = ("None", "nullptr", "null", "NULL")
 _IN_PYTHON = {"true": "True", "false": "False"}
 _IN_CPP = {"True": "true", "False": "false"}
