@@ -36,9 +36,14 @@ def test_trials_keep_every_kind_and_any_text(folder):
         assert not any(row["MODE"].startswith(tuple("-=+@")) for row in csv.DictReader(stream))
 
 
+def test_floats_are_read_though_a_formatter_made_an_integer_of_the_current_one(folder):
+    stored([(1.0,), (0.5,)], ["A"])
+    assert [row.candidate for row in read_trials(Path(), {"A": 1})] == [(1.0,), (0.5,)]
+
+
 @pytest.mark.parametrize(
     ("value", "cause"),
-    [(7, "is not an integer"), (0.5, "is not a number"), (True, "is neither true nor false")],
+    [(7, "is not a number"), (0.5, "is not a number"), (True, "is neither true nor false")],
 )
 def test_a_damaged_cell_is_refused_with_its_place(folder, value, cause):
     stored([("x",)], ["A"])

@@ -15,6 +15,15 @@ def evidence_of(verdict: Verdict, name: str) -> str:
     return "planned" if planned else verdict.evidence
 
 
+def metric_text(verdict: Verdict, worst: MetricFigures, arrow: str = "→") -> str:
+    """Its figures, where they are from, and its limit."""
+    text = worst_text(verdict, worst, arrow)
+    if len(verdict.comparisons) > 1:
+        which = "its worst workload, " if verdict.verdict == "improved" else ""
+        text += f", on {which}{worst.workload}"
+    return f"{text}; {limit_text(worst)}"
+
+
 def worst_text(verdict: Verdict, worst: MetricFigures, arrow: str = "→") -> str:
     """Such as `1,000 → 900 measured, 10.0% better`."""
     figures = change_text(worst.before, worst.after, arrow)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from tuner.report.metrics import cell_text, limit_text, worst_text
+from tuner.report.metrics import cell_text, metric_text
 from tuner.report.text import (
     by_hand_text,
     calibration_text,
@@ -106,10 +106,7 @@ def _result_rows(verdict: Verdict) -> Iterator[Row]:
 
 def _metric_rows(verdict: Verdict) -> Iterator[Row]:
     for worst in verdict.metrics:
-        text = worst_text(verdict, worst, "->")
-        if len(verdict.comparisons) > 1:
-            text += f" {'at worst, ' if verdict.verdict == 'improved' else ''}on {worst.workload}"
-        yield f"metric {worst.name}", f"{text}; {limit_text(worst)}"
+        yield f"metric {worst.name}", metric_text(verdict, worst, "->")
 
 
 def _finalist_rows(verdict: Verdict) -> Iterator[Row]:

@@ -84,10 +84,13 @@ def _run_rows(targets: Sequence[ResultsTarget], table: str) -> Iterator[Row]:
 def _trials(folder: RunFolder) -> list[Row]:
     verdict, rows = folder.verdict(), list[Row]()
     first = verdict.space, folder.path.resolve().name, folder.info().started
+    summary = folder.summary() if verdict.guarded_metrics else None
+    losses = {each.trial: each.losses for each in (summary.tradeoffs if summary else ())}
     for number, row in enumerate(read_trials(folder.path, verdict.current)):
         cells = row.status, row.speedup, row.worst_ratio, row.cause or None, verdict.evidence
         values = dict(zip(verdict.current, row.candidate, strict=True))
-        rows.append(Row((*first, number, *cells), values))
+        own = {f"{name}_loss": loss for name, loss in losses.get(number, {}).items()}
+        rows.append(Row((*first, number, *cells), values, own))
     return rows
 
 

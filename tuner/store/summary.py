@@ -28,6 +28,11 @@ class Axis:
     no_difference: Literal["plan", "time"] | None
     unordered: tuple[Value, ...] = ()  # its bools or choices
 
+    def __post_init__(self) -> None:
+        ends = self.low, self.high, *(end for span in self.invalid for end in span)
+        if self.unordered and not all(end in range(len(self.unordered)) for end in ends):
+            raise ValueError("its range and spans should be indices into `unordered`")
+
 
 @dataclass(frozen=True)
 class Headroom:

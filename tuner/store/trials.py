@@ -63,8 +63,7 @@ def read_trials(run: Path, like: Values) -> list[TrialRow]:
     own = map(fold, table.names[first : first + 4])
     if len(found) < len(keys) or [*own] != [*map(fold, _OWN_COLUMNS[:4])]:
         raise InputError(f"{file}: its columns are not those of the run")
-    columns = (map(_value, table.values(found[key], kind_of(like[key]))) for key in keys)
-    candidates = zip(*columns, strict=True)
+    candidates = zip(*(_values(table, found[key], like[key]) for key in keys), strict=True)
     speedups, ratios = (
         [None if isnan(number) else number for number in table.numbers(first + n)] for n in (1, 2)
     )
@@ -78,8 +77,14 @@ def _cell(value: Value) -> str:
     return _AS_TEXT * value.startswith((*_FORMULA_STARTS, _AS_TEXT)) + _escaped(value)
 
 
-def _value(cell: Value) -> Value:
-    return _unescaped(cell.removeprefix(_AS_TEXT)) if isinstance(cell, str) else cell
+def _values(table: tables.Table, column: int, like: Value) -> Sequence[Value]:
+    kind = kind_of(like)
+    if kind == "choice":
+        return table.parsed(column, lambda cell: _unescaped(cell.removeprefix(_AS_TEXT)))
+    # A formatter of JSON may have left 1 where `like` was 1.0.
+    if kind == "int" and any(number % 1 for number in table.numbers(column)):
+        kind = "float"
+    return table.values(column, kind)
 
 
 def _cells(trial: Trial) -> tuple[str, float | None, float | None, str]:

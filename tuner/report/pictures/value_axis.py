@@ -18,8 +18,9 @@ _SINE = float(np.sin(np.radians(_SLANT)))
 
 class ValueAxis:
     def __init__(self, values: Sequence[Value]) -> None:
-        """`values` has each bool or choice to be placed, in order. Of numbers, one will do."""
-        self.ordered, self._whole = is_number(values[0]), isinstance(values[0], int)
+        """`values` are those to be placed. Bools and choices keep their order."""
+        self.ordered = all(map(is_number, values))
+        self._whole = all(isinstance(value, int) for value in values)
         self._row = [] if self.ordered else [*dict.fromkeys(values)]
         self._places = {value: float(place) for place, value in enumerate(self._row)}
 
