@@ -1,6 +1,6 @@
 """How a run ended, and what writing that back changed."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from heapq import nlargest
 from pathlib import Path
@@ -17,6 +17,16 @@ from tuner.records import (
     socs_of,
 )
 from tuner.values import Value, Values
+
+# On these back ends a space's SoC only feeds the plans: nothing says that the code ran on one.
+HOSTED = {"command": "by command", "cpu": "on the host", "function": "by function"}
+
+
+def basis_text(evidence: Evidence, backend: str, socs: Sequence[str]) -> str:
+    """The evidence and where it is from, such as `modelled on ascend910b4`."""
+    if backend in HOSTED:
+        return f"{evidence} {HOSTED[backend]}"
+    return evidence + (f" on {', '.join(socs)}" if socs else "")
 
 
 @dataclass(frozen=True)
@@ -276,13 +286,7 @@ class Verdict:
 
     @property
     def basis(self) -> str:
-        """The evidence and where it is from, such as `modelled on ascend910b4`."""
-        # A space's SoC only feeds the plans there: nothing says that the command ran on one.
-        if self.backend == "function":
-            return f"{self.evidence} by function"
-        if self.backend in ("command", "cpu"):
-            return f"{self.evidence} " + ("on the host" if self.backend == "cpu" else "by command")
-        return self.evidence + (f" on {', '.join(self.socs)}" if self.socs else "")
+        return basis_text(self.evidence, self.backend, self.socs)
 
 
 @dataclass(frozen=True)

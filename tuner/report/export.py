@@ -10,6 +10,7 @@ from typing import Any
 from tuner.backends.registry import fit_to
 from tuner.errors import InputError, TunerError
 from tuner.records import Candidate, Failure, Workload, socs_of
+from tuner.space.dictionary import stored_dictionary
 from tuner.space.fingerprint import plan_digest
 from tuner.space.load import load_space
 from tuner.space.reading import shortened
@@ -91,7 +92,8 @@ def _as_it_was(run: Path, file: Path, subject: RunSubject, keys: Sequence[str]) 
     if subject.plan_digest is None:
         return None
     try:
-        space = fit_to(load_space(file, socs_of(subject.workloads)), subject.backend)
+        source = stored_dictionary(run, file) or file
+        space = fit_to(load_space(source, socs_of(subject.workloads)), subject.backend)
         if plan_digest(space) == subject.plan_digest and list(space.keys) == list(keys):
             return space
         cause = f"{file} or its op has changed"

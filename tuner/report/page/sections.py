@@ -13,7 +13,7 @@ from tuner.store.history import Night
 from tuner.store.results import StoredRun, StoredSpace
 from tuner.store.summary import Axis
 from tuner.values import Value, values_text
-from tuner.verdict import Verdict
+from tuner.verdict import Verdict, basis_text
 
 # In the page's order. A space has one verdict, and may have trouble beside it.
 _TITLES = {
@@ -141,10 +141,7 @@ def unrecorded_values(space: StoredSpace) -> dict[str, Value]:
 
 
 def _basis(choice: Accepted | Renewal) -> str:
-    # As in a verdict: nothing says that a command ran on the space's SoC.
-    if choice.backend in ("command", "cpu"):
-        return f"{choice.evidence} " + ("on the host" if choice.backend == "cpu" else "by command")
-    return choice.evidence + (f" on {', '.join(choice.socs)}" if choice.socs else "")
+    return basis_text(choice.evidence, choice.backend, choice.socs)
 
 
 def total_rise(verdict: Verdict) -> float:

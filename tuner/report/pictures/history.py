@@ -25,10 +25,10 @@ from tuner.report.pictures.canvas import Canvas, NothingToDrawError, ellipsize, 
 from tuner.report.pictures.style import BLACK, BLUE, DARK, GREEN, GREY, ORANGE, PURPLE, RED, SKY
 from tuner.report.text import counted, step_text
 from tuner.store.history import Night, Step
+from tuner.verdict import HOSTED
 
 _EVIDENCE = {"measured": (BLUE, "o"), "replayed": (SKY, "s"), "modelled": (PURPLE, "D")}
 _VERDICTS = {"improved": (GREEN, "^"), "kept": (GREY, "o"), "inconclusive": (ORANGE, "s")}
-_HOSTED = ("command", "cpu")  # a SoC only feeds their plans
 _MAX_STEP_NOTES = 2
 
 
@@ -125,7 +125,7 @@ def _canvas(space: str, data: HistoryData) -> Canvas:
     last = next((night for night in reversed(nights) if night.evidence), None)
     if last and last.backend:
         span += f"; {'lately ' if broken else ''}back end {last.backend}"
-        if last.socs and last.backend not in _HOSTED:
+        if last.socs and last.backend not in HOSTED:
             span += f" on {', '.join(last.socs)}"
     note = "Time is that of each night's current constants: the geometric mean over workloads."
     if broken:
