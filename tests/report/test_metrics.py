@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.backends.command.project import command_line
+import tuner
+from tests.backends.command.project import command_line, space, tuned
 from tests.report.pictures.drawn import figure, stored
 from tests.support import table_space, tune
 from tuner.report.fields import verdict_json
@@ -58,3 +59,16 @@ def test_a_space_without_metrics_has_no_tradeoff(table):
     assert verdict_json(tune())["metrics"] == []
     done = command_line("plot", "--kind", "tradeoff", status=2)
     assert "no tradeoff picture of table: the space has no metrics" in done.stderr
+
+
+def test_one_run_of_all_workloads_is_one_measurement_with_each_ones_metric(folder):
+    space(
+        top={"metrics": {"size": {"better": "lower"}}},
+        run="echo a $((6001 / $(cat built))) 7; echo b $((9003 / $(cat built))) 0.5",
+        pattern=r"(?P<workload>\w) (?P<time_us>\d+) (?P<size>\S+)",
+    )
+    verdict = tuned()
+    samples = tuner.load_runs(table="samples")
+    assert samples.measurement.max() + 1 == len(samples) / 2
+    assert {*samples.groupby("measurement")["size"].agg(tuple)} == {(7, 0.5)}
+    assert [row["metrics"]["size"]["after"] for row in verdict.workloads] == [7, 0.5]
