@@ -12,6 +12,8 @@ from tests.confirm.made_up import made_up
 from tests.support import lay_out_upstream, replace_text, trials_of
 from tuner.records import Metric
 
+pytestmark = pytest.mark.usefixtures("folder")
+
 SIZE = {"size": {"better": "lower", "max_loss": 0.02}}
 
 
@@ -50,8 +52,8 @@ def test_the_search_finds_the_fastest_inside_the_guard(workloads):
     made_up(program, a=range(64), workloads=workloads, metrics=SIZE)
     found = tune(trials=24)
     assert found.chosen["A"] == 13
-    trials = trials_of(found)
-    assert not (trials[trials.A > 13].status == "ok").any()
+    beyond = {trial["status"] for trial in trials_of(found) if int(trial["A"]) > 13}
+    assert beyond == {"outside_guard"}
 
 
 def test_a_held_out_workload_has_its_metric_guarded():
@@ -123,8 +125,8 @@ def test_a_noisy_loss_just_past_the_limit_does_not_pass():
 def test_an_ops_workspace_is_a_metric(name):
     lay_out_upstream()
     free = tuner.tune("sdot", workers=0)[0]
-    [key] = free.chosen
-    grows = "_WORKSPACE_BYTES * (2 if {0} == {1} else 1)".format(key, free.chosen[key])
+    key = next(key for key in free.chosen if free.chosen[key] != free.current[key])
+    grows = f"_WORKSPACE_BYTES * (2 if {key} == {free.chosen[key]} else 1)"
     replace_text("ops/sdot/tiling.py", "=_WORKSPACE_BYTES,", f"={grows},")
     with Path("search_spaces/sdot.toml").open("a") as space:
         space.write(f'\n[metrics.{name}]\nbetter = "lower"\n')
