@@ -6,10 +6,11 @@ out. So does a greedy one once no new candidate is left, or where each candidate
 """
 
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from math import inf
 
 from tuner.records import Candidate, Failure, Planned, Pruned, Request, Trial
-from tuner.search.study import SearchStudy
+from tuner.search.study import SearchStopped, SearchStudy
 from tuner.search.surrogate import SurrogateSampler
 from tuner.search.trial_table import Contender, TrialTable
 from tuner.search.workloads import WorkloadSelector
@@ -64,7 +65,7 @@ class Race:
                 self._selector.claim(request)
                 requests[slot] = request
         going = bool(requests) or len(self._table.trials) > trials
-        self.swept = not going and self._study.exhausted
+        self.swept = not going and self._study.asked_for_all
         return requests if going else None
 
     def record(self, request: Request, outcome: float | Failure) -> None:
@@ -94,15 +95,16 @@ class Race:
         trials = self._table.trials
         new = [candidate for candidate in failures if candidate not in trials]
         self._study.enqueue_first(new := new[: self._max_trials - len(trials)])
-        for _ in new:
-            self._table.enter(self._study.ask())
+        with suppress(SearchStopped):
+            for _ in new:
+                self._table.enter(self._study.ask())
         for candidate, failure in failures.items():
             if isinstance(planned := trials.get(candidate), Planned):
                 if failure:
                     self.record(Request(planned, 0), failure)
                 elif self._exhaustive:
                     self._adopted.append(planned)
-        for candidate in new:
+        for candidate in filter(trials.__contains__, new):
             self._tell_if_known(candidate)
         self._unswept = None
         self._table.review(self.active)
@@ -121,6 +123,10 @@ class Race:
         self._table.review(self.active)
         if self._greedy:
             self._greedy.invalidate()
+            hopeful = [each.planned for each in self._table.contenders if self._is_worthy(each)]
+            kept = {planned.candidate for planned in (*hopeful, *self.active)}
+            kept.update(self._table.incumbents())
+            self._study.set_aside(kept, self._table.trial)
 
     def _next(self, slot: int) -> Request | None:
         selector, active = self._selector, self._active[slot]
@@ -168,7 +174,10 @@ class Race:
 
     def _begin(self, slot: int) -> Planned | None:
         self._move(slot, None)
-        candidate = self._study.ask()
+        try:
+            candidate = self._study.ask()
+        except SearchStopped:
+            return None
         if isinstance(planned := self._table.enter(candidate), Failure):
             self._study.tell(Trial(candidate, planned))
             return None
@@ -211,22 +220,22 @@ class Race:
         for contender in sorted(self._table.contenders, key=improvement, reverse=True):
             if improvement(contender) <= new_improvement:
                 break
-            # An exact time is measured once, so there optimism cannot cost many repeats.
-            expected = (
-                contender.expected_improvement
-                if self._selector.noisy
-                else contender.optimistic_improvement
-            )
-            worthy = expected > _MIN_IMPROVEMENT and contender.planned not in others
+            worthy = self._is_worthy(contender) and contender.planned not in others
             worthy = worthy and self._is_built(contender.planned)
             if worthy and (request := self._selector.most_informative(contender.planned)):
                 self._move(slot, contender.planned)
                 return request
         return None
 
+    def _is_worthy(self, contender: Contender) -> bool:
+        """An exact time is measured once, so there optimism cannot cost many repeats."""
+        if self._selector.noisy:
+            return contender.expected_improvement > _MIN_IMPROVEMENT
+        return contender.optimistic_improvement > _MIN_IMPROVEMENT
+
     def _sweep(self, slot: int) -> Request | None:
         """A prediction may put a candidate last, but only a measurement rules it out."""
-        if not self._study.exhausted:
+        if not self._study.asked_for_all:
             return None
         if self._unswept is None:
             self._unswept = [row.planned for row in reversed(self._table.ranking())]
