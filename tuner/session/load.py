@@ -20,7 +20,7 @@ from tuner.search.storage import files_of
 from tuner.session.settings import Settings
 from tuner.socs import is_host
 from tuner.space.candidates import Candidates
-from tuner.space.dictionary import SpaceSource, source_of
+from tuner.space.dictionary import SpaceSource, SpaceText, source_of
 from tuner.space.load import load_space
 from tuner.space.space import Space
 from tuner.store.accepted import original_values, read_accepted
@@ -41,6 +41,9 @@ def load_problem(
     """By default, the accepted `records` lie with the results. `outputs` are the command's own."""
     space = load_space(source, settings.socs, settings.op_seconds)
     file, name = space.file, settings.backend_or(space.backend)
+    if isinstance(source, SpaceText) and capabilities_of(name).analytic and not space.op:
+        ways = "pass `measure=`, or give it `command`, `op` or `replay`"
+        raise InputError(f"{file}: nothing gives its times; {ways}")
     if settings.apply:
         refuse_sourceless(replace(space, backend=name))
     space, devices = _on_devices(space, name, settings, executor)
