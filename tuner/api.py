@@ -155,11 +155,19 @@ def set_constants(
     *,
     expect: Value | None = None,
     occurrence: int | None = None,
+    at: str | None = None,
 ) -> list[Change]:
-    """Rewrite the literals of constants in a file: all of them, or on a refusal none."""
+    """Rewrite the literals of constants in a file: all of them, or on a refusal none.
+
+    `at` is the text around a value that has no name, with `{}` in its place.
+    """
     from tuner.writeback import apply as job
 
-    return list(job.set_constants(Path(file), [*plain(values).items()], plain(expect), occurrence))
+    given = [(name, "None" if new is None else new) for name, new in plain(values).items()]
+    for name, new in given:
+        if not isinstance(new, int | float | str):
+            raise InputError(f"{name}: expected a number, a bool or a text, not {new!r:.60}")
+    return list(job.set_constants(Path(file), given, plain(expect), occurrence, at))
 
 
 def load_runs(

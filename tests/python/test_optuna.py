@@ -167,6 +167,7 @@ def test_a_storage_that_fails_does_not_lose_the_run():
         ("sqlite:///no/such/folder.db", "unable to open database file"),
         ("sqlite:///x.toml", "file is not a database"),
         ("nosuch://me:s3cr%40t@db/runs?password=s3cr", "nosuch://me:***@db/runs?password=***: "),
+        ("nosuch://me:s3cret/runs", "nosuch://me:***/runs: "),
         ("nosuch:/me:s3cret@db", "it is no URL"),
     ],
 )

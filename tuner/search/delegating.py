@@ -1,18 +1,17 @@
 """Search with any Optuna sampler, though it knows nothing of constraints or of repeats."""
 
 import logging
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import optuna
 from optuna.samplers import BaseSampler, CmaEsSampler, GPSampler, QMCSampler
 from optuna.storages import InMemoryStorage
 from optuna.trial import FrozenTrial, TrialState
 
-from tuner.errors import TunerError
 from tuner.records import Candidate
 from tuner.search.distributions import axis_of
-from tuner.search.samplers import OrderedSampler
+from tuner.search.samplers import OrderedSampler, blamed_on
 from tuner.search.storage import stoppable_study
 from tuner.space.candidates import Candidates
 from tuner.space.space import Space
@@ -33,6 +32,7 @@ class DelegatingSampler(OrderedSampler):
         super().__init__(space, valid, valid.in_random_order(0))
         self._study, self._stop = stoppable_study(space.name, InMemoryStorage(), sampler), stop
         self._running: dict[Candidate, optuna.Trial] = {}
+        self._blamed = partial(blamed_on, f"{space.file}: the sampler {type(sampler).__name__}")
         self._asked_for = self.distributions
         if isinstance(sampler, _NEED_NUMBERS):
             self._asked_for = {c.key: axis_of(c.values, [c.current]) for c in space.constants}
@@ -86,11 +86,3 @@ class DelegatingSampler(OrderedSampler):
         done = len(self._proposed)
         by_chance = max(self.space.combinations // max(self.valid.count - done, 1), done)
         return min(max(_TIMES_CHANCE * by_chance, _MIN_TRIES), _MAX_TRIES)
-
-    @contextmanager
-    def _blamed(self) -> Iterator[None]:
-        try:
-            yield
-        except Exception as error:
-            name = type(self._study.sampler).__name__
-            raise TunerError(f"{self.space.file}: the sampler {name} raised {error!r}") from error

@@ -19,7 +19,7 @@ from optuna.trial import FrozenTrial, TrialState, create_trial
 from tuner.measure.problem import Problem
 from tuner.records import Candidate, Failure, Score, Trial
 from tuner.search.distributions import axis_of
-from tuner.search.samplers import GUARD
+from tuner.search.samplers import GUARD, blamed_on
 from tuner.search.storage import Storage, StudyWriter, opened, trouble
 from tuner.store.timeline import Span
 from tuner.verdict import Verdict
@@ -90,7 +90,8 @@ class LiveStudy:
         self.spans[trial.candidate] = self.running.pop(trial.candidate), ended
         for callback in self._callbacks:
             writer, frozen = [*stored.items()][-1]
-            callback(writer.study, frozen)
+            with blamed_on(f"{self._problem.space.file}: a callback"):
+                callback(writer.study, frozen)
             self.stopped |= writer.study.stopped
 
     def stop(self) -> None:
@@ -143,6 +144,8 @@ class LiveStudy:
             user_attrs={"evidence": evidence, "current": candidate == space.current},
             constraints={GUARD: min(score.excess - 1, _MAX_VIOLATION)} if score else None,
         )
+        if score:  # optuna-dashboard reads only this older form
+            frozen.system_attrs["constraints"] = [*frozen.constraints.values()]
         frozen.datetime_start = local_time(self.running[candidate])
         return frozen
 

@@ -1,7 +1,7 @@
 """Optuna samplers that propose only valid candidates, and none twice."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from threading import RLock
 from typing import Any
 
@@ -10,6 +10,7 @@ from optuna.distributions import BaseDistribution
 from optuna.samplers import BaseSampler, TPESampler
 from optuna.trial import FrozenTrial, TrialState
 
+from tuner.errors import TunerError
 from tuner.records import Candidate
 from tuner.search.distributions import distribution_of
 from tuner.space.candidates import Candidates
@@ -17,6 +18,14 @@ from tuner.space.space import Space
 from tuner.values import Values
 
 GUARD = "guard"  # the constraint of each scored trial: above 0, a workload is over its limit
+
+
+@contextmanager
+def blamed_on(users_code: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        raise TunerError(f"{users_code} raised {error!r}") from error
 
 
 class OrderedSampler(BaseSampler):

@@ -63,7 +63,8 @@ def check_storage(storage: Storage) -> None:
     if not isinstance(storage, str | BaseStorage):
         raise InputError(f"storage must be a URL or an Optuna storage, not {type(storage)}")
     if isinstance(storage, str) and "://" not in storage:
-        raise InputError(f"storage {_shown(storage)}: it is no URL, such as sqlite:///tuner.db")
+        shown = without_password(storage, storage)
+        raise InputError(f"storage {shown!r}: it is no URL, such as sqlite:///tuner.db")
     try:
         with opened(storage) as usable:
             name = f"tuner-{uuid4()}"
@@ -96,7 +97,8 @@ def _url(storage: Storage | None) -> str:
 
 
 def _shown(storage: Storage) -> str:
-    return without_password(url := _url(storage), url) or type(storage).__name__
+    url = _url(storage)
+    return without_password(url, url) if url else type(storage).__name__
 
 
 class StudyWriter:
