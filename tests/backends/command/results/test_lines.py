@@ -1,5 +1,7 @@
 """A run's own lines give its metrics, beside any tool's output too."""
 
+import json
+
 import pytest
 
 from tests.backends.command.project import space, tuned
@@ -19,9 +21,9 @@ def test_a_metric_that_is_no_finite_number_fails_the_run(text):
 
 
 def test_lines_speak_for_every_case_unless_it_has_its_own():
-    printed = "size=7\ncheck=ok\ncheck=ok\ntime_us=no\na 1 us 3 B\nb 2 us\n"
-    pattern = r"^(?P<workload>\w) (?P<time_us>\d) us( (?P<size>\d) B)?"
-    timings = read(printed, ["a", "b"], ["size"], pattern=pattern)
+    cases = [{"name": "a", "real_time": 1, "size": 3}, {"name": "b", "real_time": 2}]
+    printed = f"size=7\ncheck=ok\ncheck=ok\ntime_us=no\n{json.dumps(cases)}"
+    timings = read(printed, ["a", "b"], ["size"], output="google-benchmark")
     assert [(each.check, each.metrics["size"]) for each in timings] == [("ok", 3), ("ok", 7)]
 
 
