@@ -23,6 +23,7 @@ from tuner.session.settings import Settings
 from tuner.session.tune import RunOptions
 from tuner.socs import platform_if_known
 from tuner.source import languages
+from tuner.space.dictionary import source_of
 from tuner.space.fingerprint import fingerprint
 from tuner.space.index import SpaceIndex
 from tuner.space.space import Space
@@ -120,7 +121,8 @@ def _timed_here(verdict: Verdict, space: Space, given: Settings, end: float) -> 
     )
     times_host = not (kind.npus or settings.address)
     with Executor(settings.address) as executor, ExitStack() as held:
-        load = partial(load_problem, space.file, settings, executor, end, outputs=[verdict.run])
+        source = source_of(space)
+        load = partial(load_problem, source, settings, executor, end, outputs=[verdict.run])
         problem = when_free(space.name, load, end)
         if problem.space.awaits_names:
             names = [comparison.workload.fields["name"] for comparison in verdict.comparisons]

@@ -81,7 +81,8 @@ def test_a_value_that_only_run_takes_needs_no_build_of_its_own():
     run, test = "echo time_us=$((600 / {N}))", noting("test {N}")
     fileless([1, 2, 3], build=f"{noting('build')}; touch made", run=run, test=test)
     verdict = tuned()
-    assert verdict.chosen == {"N": 3} and notes() == ["build", "build", "test 3"]
+    assert verdict.chosen == {"N": 3}
+    assert notes() == ["build"] * 3 + ["test 3"]  # for the search, both sides, and the test
     assert len({line["code"] for line in samples(verdict, "confirmation")}) == 1
 
 

@@ -23,6 +23,7 @@ Rename = Callable[[str], str]
 """Takes the folders of one build out of a name."""
 
 _MAX_NAMED = 5
+_NO_TIME = "it has no time"
 
 
 class Reader:
@@ -84,8 +85,8 @@ class Reader:
         if name is None:
             return timing_of(common, self._space.metrics, self._foreign)
         try:
-            if cause := not any(r.times_us or r.failure for r in cases[name]) and "it has no time":
-                raise Unusable(cause)
+            if not any(row.times_us or row.failure for row in cases[name]):
+                raise Unusable(_NO_TIME)
             return timing_of([*common, *cases[name]], self._space.metrics, condensed=True)
         except Unusable as error:
             raise Unusable(f"{name:.200}: {error.failure.cause}", error.failure.kind) from None
@@ -98,7 +99,8 @@ class Reader:
             return dict.fromkeys(indices)
         wanted = [workload.fields.get("name") for workload in self._space.workloads]
         if self._is_hyperfine and not self._space.lists_workloads:
-            if len(found := dict.fromkeys(wanted)) == len(cases):
+            found = dict.fromkeys(wanted)
+            if len(found) == len(cases) and found.keys() != cases.keys():
                 by_place = dict(zip(found, cases, strict=True))
                 return {n: by_place[wanted[n]] for n in indices}
         elif self._is_hyperfine and len(cases) == 1 and "name" in self._command.named("run"):
@@ -154,7 +156,7 @@ def _only(cases: Cases) -> str:
 
 def _why_skipped(rows: Sequence[Row]) -> str | None:
     if not any(row.times_us or row.failure for row in rows):
-        return "it has no time"
+        return _NO_TIME
     return next((row.failure.cause for row in rows if row.failure and row.skipped), None)
 
 
