@@ -122,7 +122,7 @@ class NpuBackend(CommandBackend):
             if not all("op_host" in reader.parts for reader in (file, *includers.get(file, ())))
         }
         values = self.space.named(request.candidate)
-        of_flags = {f"{{{key}}}": values[key] for key in sorted(self._flags)}
+        of_flags = {f"{{{key}}}": values[key] for key in sorted(self._steering.flags)}
         return replace(build, code=digest(of_kernels | of_flags))
 
     def _wrong_kernel(

@@ -99,11 +99,6 @@ class Space:
         return ", ".join(f"{constant.key} in {constant.domain}" for constant in self.constants)
 
     @property
-    def sourceless(self) -> list[str]:
-        """The keys of the constants that have no file to be written to."""
-        return [constant.key for constant in self.constants if constant.site is None]
-
-    @property
     def sites(self) -> list[Site]:
         return [site for constant in self.constants for site in constant.writable_sites]
 

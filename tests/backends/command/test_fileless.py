@@ -53,10 +53,13 @@ def test_make_builds_anew_for_each_value(makefile):
 
 
 @needs("cc", "make")
-@pytest.mark.parametrize("build", [None, "true"])
-def test_so_does_a_run_that_calls_make(build):
+@pytest.mark.parametrize(
+    ("build", "run"), [(None, "sh go {N}"), ("true", "sh go.sh {N}"), ("true", "make N={N}; ./m")]
+)
+def test_so_does_a_run_that_calls_make(build, run):
     built_by_the_user(MAKEFILES["object"])
-    assert checks(fileless(build=build, run="make -s N={N} && ./m"), 2, 1) == ["2", "1"]
+    write(dict.fromkeys(["go", "go.sh"], "make N=$1; ./m"))
+    assert checks(fileless(build=build, run=run), 2, 1) == ["2", "1"]
 
 
 @needs("cc", "make")
@@ -64,6 +67,16 @@ def test_and_so_does_a_value_in_the_makefile():
     built_by_the_user(MAKEFILES["object"])
     constants = {"N": {"file": "tree/Makefile", "at": "N = {}", "values": [1, 2]}}
     file = space(top={"constants": constants}, build="make", run="./m")
+    assert checks(file, 1, 2) == ["1", "2"]
+
+
+@pytest.mark.slow
+@needs("cc", "cmake", "make")
+def test_cmake_keeps_no_option_of_another_value():
+    lists = "project(m C)\nset(N $ENV{N} CACHE STRING n)\nadd_compile_definitions(N=${N})\n"
+    head = "cmake_minimum_required(VERSION 3.12)\n"
+    write({"main.c": MAIN, "CMakeLists.txt": f"{head}{lists}add_executable(m main.c)\n"})
+    file = fileless(build="N={N} cmake -B out && cmake --build out", run="out/m")
     assert checks(file, 1, 2) == ["1", "2"]
 
 

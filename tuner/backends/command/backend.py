@@ -57,14 +57,14 @@ class CommandBackend(Backend[Built]):
         if not self._remote:  # a node may have its own
             needs.refuse_unset(space, os.environ)
         fileless.check_commands(space)
-        self._flags, self.run_constants = fileless.flags(space), fileless.run_constants(space)
-        self._run_builds = not self._command.build or bool(fileless.flags_in_run(space))
+        self._steering = fileless.Steering(space)
+        self.run_constants = self._steering.run_constants
         self._reader = Reader(space)
         self.times_all = self._reader.times_all
         if self._command.build:
             varying = (c for c in space.constants if c.site and not c.unwritable)
             self.runtime_constants = tuple(
-                c.key for c in varying if not (c.rebuild or c.key in self._flags)
+                c.key for c in varying if not (c.rebuild or c.key in self._steering.flags)
             )
         # A single device may well be the host, which a build would disturb.
         self.spare_builds = self._command.builds if len(self.devices()) > 1 else 0
@@ -122,12 +122,9 @@ class CommandBackend(Backend[Built]):
         self._copies = copies.Copies(self._snapshot, host.folder)
         settings = needs.settings(self._command, host.environment)
         self._patches = Patches(self.space, self._sites, self._snapshot, settings)
-        self._patches.readers.has_flags = bool(self._flags)
+        self._patches.readers.has_flags = bool(self._steering.flags)
         self._leftovers = Leftovers(
-            self._snapshot,
-            self._patches.readers,
-            self._patches.files,
-            fileless.variables_set(self.space),
+            self._snapshot, self._patches.readers, self._patches.files, self._steering.variables
         )
         self._inspector = Inspector(self._command, self._patches, self._leftovers)
         is_shipped = self._op and self._op.is_absolute() and self._remote
@@ -151,9 +148,7 @@ class CommandBackend(Backend[Built]):
                 contents |= self._patches.padded(
                     contents, request.layout, self._leftovers.generated
                 )
-            tree = self._copies.take(
-                request.clean, fileless.setting(self.space, request.candidate)
-            )
+            tree = self._copies.take(request.clean, self._steering.setting(request.candidate))
             hidden = (
                 self._leftovers.hide(tree, copies.is_new(tree)) if self._command.build else set()
             )
@@ -172,7 +167,7 @@ class CommandBackend(Backend[Built]):
             return replace(failure, kind="build") if failure.is_fault else failure
         built = replace(built, warning=self._inspector.shared_product(built))
         if request.clean:
-            return built if self._run_builds else self._inspected(built, request)
+            return built if self._steering.run_builds else self._inspected(built, request)
         if not _stands_alone(built):
             return built
         self._copies.give_back(tree)
@@ -187,12 +182,13 @@ class CommandBackend(Backend[Built]):
         )
         if isinstance(outcome, Failure):
             return outcome
-        if build.clean and self._run_builds:
+        if build.clean and self._steering.run_builds:
             build = self._ran[build.tree] = self._ran.get(build.tree) or self._inspected(
                 build, request
             )
-        warning = outcome.warning or build.warning
-        return replace(outcome, code=build.code, warning=warning, fixed_layout=build.fixed_layout)
+        return replace(
+            outcome, code=build.code, warning=build.warning, fixed_layout=build.fixed_layout
+        )
 
     def cases(
         self, build: Built, request: BuildRequest, device: str | None

@@ -1,13 +1,14 @@
 """Constants with no file, which the commands take, and those that steer a build as they do."""
 
+import os
 import re
-from collections.abc import Iterator
 
 from tuner.backends.command.needs import command_texts
+from tuner.backends.command.products import content
 from tuner.backends.command.readers import SCRIPT
 from tuner.backends.command.words import check_fields, fields_of, fill, names_in
 from tuner.errors import InputError, refuse_typos
-from tuner.records import Candidate, Site
+from tuner.records import Candidate
 from tuner.space.reading import Reading
 from tuner.space.space import Space
 from tuner.values import Values
@@ -23,41 +24,37 @@ def values_of(space: Space, candidate: Candidate) -> Values:
     return {constant.key: value for constant, value in pairs if constant.site is None}
 
 
-def flags(space: Space) -> set[str]:
-    """The keys of the constants that steer a build from its command or its scripts.
+class Steering:
+    """Which constants steer a build, from its command or its scripts.
 
     A build system sees no change in those, so it would keep what it made with other values.
     """
-    assert space.command is not None
-    in_build = values_of(space, space.current).keys() & space.command.named("build")
-    return {*in_build, *flags_in_run(space), *(key for key, _ in _in_scripts(space))}
 
+    def __init__(self, space: Space) -> None:
+        assert space.command is not None
+        command, self._keys = space.command, space.keys
+        fileless = values_of(space, space.current).keys()
+        in_scripts = [
+            (constant.key, site)
+            for constant in space.constants
+            for site in constant.writable_sites
+            if SCRIPT.fullmatch(site.file.name)
+        ]
+        in_run = fileless & command.named("run")
+        compiled_by_run = in_run if in_run and _run_compiles(space) else set()
+        self.flags = fileless & command.named("build") | compiled_by_run | {*dict(in_scripts)}
+        self.run_builds = not command.build or bool(compiled_by_run)
+        # With no `build`, a run may make what it needs by means that cannot be seen here.
+        self.run_constants = tuple(k for k in fileless if command.build and k not in self.flags)
+        self._apart = (fileless | self.flags).difference(self.run_constants)
+        # The names that are assigned where a flag may stand, as in `make TILE={TILE}`.
+        texts = [command.build or "", *(site.at or f"{site.name}=" for _, site in in_scripts)]
+        self.variables = {*re.findall(r"(\w+)[ \t]*[:?+]?=", "\n".join(texts))}
 
-def flags_in_run(space: Space) -> set[str]:
-    """Those that `run` takes, if it calls a compiler."""
-    assert space.command is not None
-    named = space.command.named("run") if _BUILD_TOOL.search(space.command.run) else ()
-    return values_of(space, space.current).keys() & named
-
-
-def run_constants(space: Space) -> tuple[str, ...]:
-    """The keys of those whose values can share a build. With no `build`, a script may make one."""
-    assert space.command is not None
-    keys, steering = values_of(space, space.current), flags(space)
-    return tuple(key for key in keys if space.command.build and key not in steering)
-
-
-def setting(space: Space, candidate: Candidate) -> Candidate:
-    """Only candidates that agree in these values may build in the same copy."""
-    keys = {*values_of(space, candidate), *flags(space)}.difference(run_constants(space))
-    return tuple(value for key, value in space.named(candidate).items() if key in keys)
-
-
-def variables_set(space: Space) -> set[str]:
-    """The names that are assigned where a flag may stand, as in `make TILE={TILE}`."""
-    assert space.command is not None
-    texts = [space.command.build or "", *(s.at or f"{s.name}=" for _, s in _in_scripts(space))]
-    return {*re.findall(r"(\w+)[ \t]*[:?+]?=", "\n".join(texts))}
+    def setting(self, candidate: Candidate) -> Candidate:
+        """Only candidates that agree in these values may build in the same copy."""
+        pairs = zip(self._keys, candidate, strict=True)
+        return tuple(value for key, value in pairs if key in self._apart)
 
 
 def check_commands(space: Space) -> None:
@@ -83,8 +80,10 @@ def check_commands(space: Space) -> None:
                 fill(command, values)
 
 
-def _in_scripts(space: Space) -> Iterator[tuple[str, Site]]:
-    for constant in space.constants:
-        for site in constant.writable_sites:
-            if SCRIPT.fullmatch(site.file.name):
-                yield constant.key, site
+def _run_compiles(space: Space) -> bool:
+    """Whether `run`, or a shell script that it names, calls a compiler or a build tool."""
+    assert space.command is not None and space.tree is not None
+    run = space.command.run
+    scripts = (space.tree.root / name for name in re.findall(r"[\w./+-]{1,200}\.sh\b", run))
+    texts = [run, *(os.fsdecode(content(script)) for script in scripts if script.is_file())]
+    return any(_BUILD_TOOL.search(re.sub(r"(?m)(^|\s)#.*", "", text)) for text in texts)
