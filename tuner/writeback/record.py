@@ -18,7 +18,7 @@ from tuner.values import Value, Values, spelt, values_text
 from tuner.verdict import LeftBehind, Verdict
 
 _MODELLED = "the verdict is modelled; --allow-modelled writes C++ and other files"
-_NO_FILE = "it has no file; set it in your own build, and as its `current`"
+_NO_FILE = "it has no file; set it in your own build, and update its current value"
 
 
 class Writes(NamedTuple):
@@ -94,7 +94,7 @@ def by_hand_warnings(space: Space, values: Values) -> list[str]:
         return []
     return [
         f"{space.file}: the speedup holds only with {values_text(by_hand)}, which no write-back "
-        "sets; set that in your own build, and as `current` here"
+        "sets; set that in your own build, and as its current value here"
     ]
 
 
@@ -105,7 +105,7 @@ def unset_warnings(space: Space, record: Accepted | None) -> list[str]:
     current = {c.key: c.current for c in space.constants if c.key in by_hand}
     return [
         f"{space.file}: the accepted record has {values_text(by_hand)}, but this run compares "
-        f"with {values_text(current)}; if your own build has the accepted value, update `current`"
+        f"with {values_text(current)}; if your own build has the accepted value, make it current"
     ]
 
 
