@@ -114,7 +114,9 @@ class Nightly:
         space = load_space(file, settings.socs, settings.op_seconds)
         nights = read_nights(settings.results, space.name)
         self._records[file] = patches.records_of(space, settings.results)
-        digest = self._fingerprints[file] = history.fingerprint_digest(fingerprint(space))
+        digest = self._fingerprints[file] = history.fingerprint_digest(
+            fingerprint(space, self._index)
+        )
         broke_off = self._last_was_cut and history.broke_off(settings.results / space.name, nights)
         priority = priority_after(nights, digest, space.named(space.current), broke_off)
         return scheduled(space, settings, priority)

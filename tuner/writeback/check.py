@@ -77,7 +77,7 @@ def _checked(space: Space, record: Accepted, index: SpaceIndex) -> CheckResult:
     if record.fingerprint is None:
         changed += [f"{space.file}: its record does not say what it was tuned on"]
     else:
-        since = changes(space, record.fingerprint, fingerprint(space), index)
+        since = changes(space, record.fingerprint, fingerprint(space, index), index)
         changed += [f"{change} since it was tuned" for change in since]
         notes += [
             f"{file}: the run did not see it, so only its values are checked"

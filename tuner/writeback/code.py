@@ -42,7 +42,7 @@ def changed_code(
         if kind.analytic:  # the model is asked about its op again, but it cannot vouch for a twin
             twins = {space.spellings[s.file] for s in written if not (op and op.own(s))}
             files = {label: files[label] for label in files if label in twins}
-        now = fingerprint(space)
+        now = fingerprint(space, index)
         yield from changes(space, replace(then, space=now.space, files=files), now, index)
     if kind.builds:
         ran, has = (
