@@ -28,7 +28,7 @@ class Workload(NamedTuple):
     n: int
 
 class Platform(NamedTuple):
-    cpus: int
+    cpus: int = 1
 
 class Plan(NamedTuple):
     cost: int
@@ -90,6 +90,14 @@ def test_a_profile_is_imported_with_the_values_of_its_build(port):
     flags += ["--set=FILL=0.75", "--set=ORDER=cols"]
     [row] = json_lines(command_line("import", "p.csv", *flags).stdout)
     assert (row["FILL"], row["FETCH"], row["ORDER"], row["ROWS"]) == (0.75, False, "cols", 4)
+
+
+def test_calibration_plans_each_row_with_its_values(port):
+    Path("t.csv").write_text(
+        f"{','.join(BEST)},n,cost,time_us\n0.75,true,Mode.FAST,cols,8,1200,1,5\n"
+    )
+    done = command_line("calibrate", "t.csv", "--op=table", "--soc=ascend910b4", status=2)
+    assert "the op plans cost 1750" in done.stderr
 
 
 TABLE = '{"1": {"block": 16, "order": "rows"}, "8": {"block": 16}}\n'

@@ -17,7 +17,8 @@ from tuner.space.index import SpaceIndex
 from tuner.space.workspace import RESULTS, space_file
 from tuner.store.runs import RunFolder
 from tuner.verdict import Finalist, Verdict
-from tuner.writeback.apply import Proposal, from_records, from_run, together
+from tuner.writeback.apply import Proposal, from_run, together
+from tuner.writeback.restore import from_records
 
 _log = logging.getLogger(__name__)
 

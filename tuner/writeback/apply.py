@@ -1,11 +1,9 @@
-"""Write constants into the sources: from a verdict, from an accepted record, or as given."""
+"""Write constants into the sources: from a verdict, or as given."""
 
 import logging
-import shlex
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import partial
 from pathlib import Path
 
 from tuner.backends.registry import fit_to
@@ -16,29 +14,27 @@ from tuner.source import edit, git, journal, languages
 from tuner.space.dictionary import stored_dictionary
 from tuner.space.fit import sourceless
 from tuner.space.index import SpaceIndex
-from tuner.space.load import load_space, loadable_files
+from tuner.space.load import load_space
 from tuner.space.reading import shortened
 from tuner.space.space import Space
 from tuner.space.workspace import RESULTS, space_file
 from tuner.store import documents
-from tuner.store.accepted import Accepted, accepted_file, is_accepted, read_accepted
-from tuner.store.runs import RunFolder, finished_runs
+from tuner.store.accepted import accepted_file, read_accepted
+from tuner.store.runs import RunFolder
 from tuner.store.wrong import wrong_file
-from tuner.values import Value, Values, spelt
+from tuner.values import Value, Values
 from tuner.verdict import Applied, Change, Verdict
 from tuner.writeback.record import (
     Writes,
     by_hand_warnings,
     next_record,
     outranked,
-    record_for,
     writes_for,
 )
 from tuner.writeback.stale import (
     refuse_if_code_changed,
     refuse_if_stale,
     refuse_if_twins_moved,
-    why_invalid,
 )
 
 _log = logging.getLogger(__name__)
@@ -58,31 +54,6 @@ class Proposal:
 
     def write(self) -> None:
         journal.replace_together(edit.contents(self.edits))
-
-
-def from_records(
-    names: Sequence[str | Path], results: Path, allow_modelled: bool
-) -> list[Proposal]:
-    """What gives every constant its accepted value. The caller holds `journal.lock`."""
-    wanted: list[tuple[Space, Writes, bool]] = []
-    for file in dict.fromkeys(
-        map(space_file, names or loadable_files(partial(is_accepted, results)))
-    ):
-        space = load_space(file)
-        record = record_for(space, results)
-        if record or names:
-            refuse_sourceless(space)
-        if record:
-            _warn_if_outdated(space, record)
-            writes = writes_for(space, record.chosen, record.best_evidence, allow_modelled)
-            evidence = (part.evidence for part in (record, record.renewed) if part)
-            wanted.append((space, writes, "measured" in evidence))
-        elif names:
-            raise InputError(_no_record(accepted_file(results, space.name)))
-    if not wanted:
-        raise InputError(_no_record(accepted_file(results, "*")))
-    _refuse_if_at_odds((space, writes) for space, writes, _ in wanted)
-    return [_proposal(space, writes, measured, results) for space, writes, measured in wanted]
 
 
 def together(proposals: Sequence[Proposal]) -> list[edit.Edit]:
@@ -196,7 +167,7 @@ def from_run(
     if not allow_modelled and (why := outranked(space, verdict, info, writes, results, index)):
         nothing = Applied(space.name, (), (), b"", accepted_file(results, space.name))
         return Proposal(space, nothing, (), withheld=why)
-    proposal = _proposal(space, writes, verdict.evidence == "measured", results)
+    proposal = proposal_of(space, writes, verdict.evidence == "measured", results)
     if (new := next_record(space, verdict, info, writes, record, index)) != record:
         before = edit.read(proposal.applied.record) if record else b""
         recorded = edit.Edit(proposal.applied.record, before, documents.encode(new), (), ())
@@ -215,29 +186,7 @@ def _writes_of(verdict: Verdict, space: Space, allow_modelled: bool) -> Writes:
     return writes_for(space, moved, verdict.evidence, allow_modelled)
 
 
-def _warn_if_outdated(space: Space, record: Accepted) -> None:
-    if gone := [key for key in record.chosen if key not in space.keys]:
-        _log.warning("%s: it no longer has %s, from its record", space.file, ", ".join(gone))
-    values = tuple(
-        record.chosen.get(constant.key, constant.current) for constant in space.constants
-    )
-    if cause := why_invalid(space, values):
-        _log.warning("%s: the accepted values %s", space.file, cause)
-
-
-def _refuse_if_at_odds(wanted: Iterable[tuple[Space, Writes]]) -> None:
-    claims: dict[Site, tuple[str, Value]] = {}
-    for space, writes in wanted:
-        for site, value in writes.values:
-            other, theirs = claims.setdefault(site.canonical(), (space.name, value))
-            if theirs != value:
-                raise InputError(
-                    f"{site.file}: {site.name} is {spelt(theirs)} in the record of {other}, and "
-                    f"{spelt(value)} in that of {space.name}; name the space to apply"
-                )
-
-
-def _proposal(space: Space, writes: Writes, measured: bool, results: Path) -> Proposal:
+def proposal_of(space: Space, writes: Writes, measured: bool, results: Path) -> Proposal:
     edits = edit.prepare(writes.values)
     for warning in (
         *writes.warnings,
@@ -252,9 +201,3 @@ def _proposal(space: Space, writes: Writes, measured: bool, results: Path) -> Pr
         record=accepted_file(results, space.name),
     )
     return Proposal(space, applied, edits, writes.moved, measured, writes.by_hand)
-
-
-def _no_record(file: Path) -> str:
-    run = shlex.quote(str(next(iter(finished_runs(file.parent)), "DIR")))
-    advice = f"`tuner tune --apply` or `tuner apply --run {run}` makes one"
-    return f"{file}: no accepted record; {advice}"
