@@ -7,6 +7,7 @@ import pytest
 
 from tests.backends.command.project import (
     BUILD,
+    FASTER,
     HEADER,
     command_line,
     needs,
@@ -144,3 +145,19 @@ def test_a_modelled_verdict_writes_no_cpp_that_was_edited_since(table):
     assert "CHOICE 0 -> 1" in command_line("apply", "--run", run).stdout
     said = command_line("apply", "--run", run, "--allow-modelled", status=2).stderr
     assert "tiling.h: its code changed" in said and "CHOICE = 0" in recorded.HEADER.read_text()
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("max_loss = 0.5", "max_loss = 0.1", "metrics.size: its guard is new, or stricter"),
+        ("[command]", "[metrics.heat]\nbetter = 'lower'\n[command]", "metrics.heat: its guard"),
+        ("[command]", "[command]\npattern = '=(?P<time_ms>.+)'", "command.pattern changed"),
+    ],
+)
+def test_a_verdict_is_refused_once_its_runs_would_be_judged_otherwise(folder, old, new, cause):
+    metrics = {"metrics": {"size": {"better": "lower", "max_loss": 0.5}}}
+    file = space(top=metrics, run=f"{FASTER}; echo size=1")
+    verdict = tuned()
+    replace_text(file, old, new)
+    assert cause in command_line("apply", "--run", verdict.run, status=2).stderr

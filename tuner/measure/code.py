@@ -51,7 +51,10 @@ def is_unchanged(code: Code, space: Space) -> bool:
 
 def _commands(space: Space) -> str:
     command, npu = space.command, space.npu and space.npu.model_dump()
-    return digest(command and [command.build, command.run, command.test, command.tolerance, npu])
+    if command is None:
+        return digest(None)
+    reader = filter(None, [command.output or command.pattern])  # older digests have none
+    return digest([command.build, command.run, command.test, command.tolerance, npu, *reader])
 
 
 def _tuned_in(file: Path, space: Space, index: SpaceIndex) -> list[Site]:

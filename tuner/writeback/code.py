@@ -73,7 +73,7 @@ def is_build_product(file: Path) -> bool:
 
 def _commands(table: SpaceFile) -> dict[str, object]:
     """The keys that say what is built and how it is judged. Limits and ranges may change."""
-    keys = "build", "run", "test", "tolerance"
+    keys = "build", "run", "test", "tolerance", "output", "pattern"
     commands = {f"command.{key}": getattr(table.command, key, None) for key in keys}
     places = {
         f"constants.{k}": (c.name or k, c.occurrence, c.at) for k, c in table.constants.items()

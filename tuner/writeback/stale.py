@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from math import isclose
+from math import inf, isclose
 
 from tuner.backends.protocol import BuildRequest
 from tuner.backends.registry import capabilities_of, create_backend
@@ -86,6 +86,10 @@ def _changes(space: Space, verdict: Verdict, info: RunInfo) -> Iterator[str]:
         round(verdict.interval[0] or verdict.speedup, 12), space.min_gain
     ):
         yield f"{space.file}: verdict: its limits are now too strict for the chosen values"
+    guarded = {(metric.name, metric.better): metric.max_loss for metric in verdict.guarded_metrics}
+    for metric in space.metrics:
+        if guarded.get((metric.name, metric.better), inf) > metric.max_loss:
+            yield f"{space.file}: metrics.{metric.name}: its guard is new, or stricter than it was"
     if cause := why_invalid(space, chosen):
         yield f"{space.file}: the chosen values now {cause}"
     where = space.op.folder if space.op else space.file
