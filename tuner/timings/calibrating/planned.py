@@ -99,8 +99,10 @@ def add_run(run: Path, gathered: dict[Path, PlanTimes]) -> None:
         gathered[folder] = PlanTimes(space.op)
     times = gathered[folder]
     sites = {times.op.own(site) or site: key for site, key in space.op_sites.items()}
+    # Times under another compiler flag say nothing of a plan's work.
+    flags = {c.key: c.current for c in space.constants if c.site is None}
     for number, line in enumerate(logged, start=1):
-        if line.failure:
+        if line.failure or not flags.items() <= line.candidate.items():
             continue
         workload = subject.workloads[line.workload]
         values = {site: line.candidate[key] for site, key in sites.items()}
