@@ -104,8 +104,8 @@ def test_a_storage_shows_the_run_as_it_goes_and_changes_no_trial():
         verdict.chosen,
         "measured",
     )
-    assert study.best_trial.distributions["BLOCK"] == IntDistribution(8, 128, log=True)
     for each in (study, tuner.load_study(verdict.run)):
+        assert each.best_trial.distributions["BLOCK"] == IntDistribution(8, 128, log=True)
         assert [(*trial.params.values(),) for trial in each.trials] == tried(verdict)
         assert min(trial.duration.total_seconds() for trial in each.trials) >= 0.002
 

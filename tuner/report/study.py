@@ -27,20 +27,23 @@ _log = logging.getLogger(__name__)
 def study(results: Path, name: str | Path) -> optuna.Study:
     run = _one_run(results, name)
     verdict, tables = run.verdict, _constant_tables(run.verdict.run)
+    spans = read_timeline(verdict.run)
+    tried = zip(verdict.current.values(), *(row.candidate for row in run.trials), strict=True)
     distributions = {
-        key: _distribution(tables.get(key), [now, *(row.candidate[n] for row in run.trials)])
-        for n, (key, now) in enumerate(verdict.current.items())
+        key: _distribution(tables.get(key), values, numeric=bool(spans))
+        for key, values in zip(verdict.current, tried, strict=True)
     }
     made = create_study(study_name=verdict.space)
-    attributes = verdict_attributes(verdict) | evidence_attributes(
-        verdict.evidence, verdict.backend
-    )
-    for field, value in (
-        attributes | {"run": str(verdict.run), "started": run.info.started}
-    ).items():
+    attributes = {
+        **verdict_attributes(verdict),
+        **evidence_attributes(verdict.evidence, verdict.backend),
+        "run": str(verdict.run),
+        "started": run.info.started,
+    }
+    for field, value in attributes.items():
         made.set_user_attr(field, value)
     trials = [_trial(row, distributions, verdict) for row in run.trials]
-    for trial, span in zip(trials, read_timeline(verdict.run), strict=False):
+    for trial, span in zip(trials, spans, strict=False):
         trial.datetime_start, trial.datetime_complete = map(local_time, span)
     made.add_trials(trials)
     return made
@@ -66,8 +69,15 @@ def _constant_tables(run: Path) -> Mapping[str, ConstantTable]:
     return {}
 
 
-def _distribution(table: ConstantTable | None, tried: Sequence[Value]) -> BaseDistribution:
-    """The constant's range, widened to hold a current value that lies outside it."""
+def _distribution(
+    table: ConstantTable | None, tried: Sequence[Value], numeric: bool
+) -> BaseDistribution:
+    """The constant's range, widened to hold a current value that lies outside it.
+
+    Listed numbers are categorical unless `numeric`, as scripts have had them for such runs.
+    """
+    if numeric and table and table.values:
+        return axis_of(table.values, tried)
     if table and table.low is not None and table.high is not None:
         span = Domain.between(table.low, table.high, table.step).numbers
         ends = span[0], span[-1], span[-1] - span[0], *Domain.of(tried).numbers
