@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tuner.errors import InputError
 from tuner.records import Site
-from tuner.source import edit, languages
+from tuner.source import edit, knobs, languages
 from tuner.source.cpp import tokens, uses
 from tuner.source.literals import Definition
 from tuner.source.runtime_constants import RuntimeConstant, read_at_runtime
@@ -24,6 +24,7 @@ SEEDS = [
     b"class C { static constexpr Index A = 8; static constexpr int B = A / 2 % 3; };",
     b"using T = unsigned char; typedef T U; const U A = static_cast<U>(~1 & 9);",
     b'constexpr int A = 4; static_assert((A == 4) && N::B == A, "no");',
+    b'float F = (float)1e-3f, G{.5}; bool B = true; auto S = R"(a)"; using T = long;',
     b"int f(int n) { const int end = n + 1; for (int i = 0; i < end; ++i) n += 2; }",
 ]
 WORDS = [
@@ -44,6 +45,8 @@ def check(data: bytes) -> None:
     languages.uses(_FILE, data)
     uses.computed_consts(data, found)
     list(tokens.canonical(data))
+    list(languages.enumerations(_FILE, data))
+    _check_other_kinds(data, found)
     if writable := [at for at, definition in enumerate(found) if definition.literal]:
         luck, pick = divmod(zlib.crc32(data), len(_VALUES))
         at = writable[luck % len(writable)]
@@ -52,6 +55,21 @@ def check(data: bytes) -> None:
         with suppress(InputError):
             read_at_runtime({_FILE: data}, [RuntimeConstant(site, "V", (1, 64))])
         _check_rewrite(data, site, at, _VALUES[pick])
+
+
+def _check_other_kinds(data: bytes, found: list[Definition]) -> None:
+    """An edit is refused, or keeps all but the value's own text."""
+    for at, definition in enumerate(found[:8]):
+        knobs.as_it_seems(_FILE, data, definition)
+        site = Site(
+            _FILE, definition.name, sum(d.name == definition.name for d in found[: at + 1])
+        )
+        for new in (0.75, True, "Mode::kFast"):
+            with suppress(InputError):
+                after = edit.with_values(data, [(site, new)]).after
+                assert definition.span
+                start, end = definition.span
+                assert after.startswith(data[:start]) and after.endswith(data[end:])
 
 
 def _check_spans(data: bytes) -> None:
@@ -83,5 +101,5 @@ def _check_rewrite(data: bytes, site: Site, at: int, new: int) -> None:
         assert _others(after, at) == _others(before, at)
 
 
-def _others(found: list[Definition], at: int) -> list[tuple[str, int | None]]:
+def _others(found: list[Definition], at: int) -> list[tuple[str, object]]:
     return [(d.name, d.literal and d.literal.value) for n, d in enumerate(found) if n != at]

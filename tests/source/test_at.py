@@ -26,6 +26,8 @@ pytestmark = pytest.mark.usefixtures("folder")
         ("t.cpp", "f<@, 4>()", "f<{}, 4>", "std::pair<int, int>", "long long", "long long"),
         ("t.cpp", "#pragma unroll @\n", "unroll {}", "4", 8, "8"),
         ("t.py", "f(MIN=1, N=@)  # N=2", "N={}", "1_000", 20000, "20_000"),
+        ("t.py", '"""With n=3."""\nf(n=@)', "n={}", "4", 8, "8"),
+        ("t.py", 'KERNEL = "#define N @"', "define N {}", "4", 8, "8"),
         ("t.py", "def f(on = @): pass", "on={}", "True", False, "False"),
         ("t.py", "f(codec=@)", 'codec="{}"', '"a b"', 'c"', r'"c\""'),
         ("t.py", "if mode == @:\n  pass", "mode == {}", "Mode.A", "Mode.B", "Mode.B"),
@@ -39,7 +41,7 @@ pytestmark = pytest.mark.usefixtures("folder")
         ("Makefile", "CFLAGS = @ -g\n", "CFLAGS = {}", "-march=native", "-O3 -flto", "-O3 -flto"),
         ("Makefile", "CFLAGS = -DTILE=@\n", "TILE={}", "2", 3, "3"),
         ("Makefile", "LTO = @\nX = y\n", "LTO = {}", "-flto", "", ""),
-        ("t.rs", "const N: usize = @;", "N: {*} = {};", "4_096", 1024, "1_024"),
+        ("t.rs", "// N: u8 = 1;\nconst N: usize = @;", "N: {*} = {};", "4_096", 1024, "1_024"),
     ],
 )
 def test_a_piece_reaches_its_value(name, form, at, old, new, written):

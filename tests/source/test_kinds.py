@@ -21,6 +21,7 @@ pytestmark = pytest.mark.usefixtures("folder")
         ("float A = static_cast<float>(@);", ".5", 0.25, ".25"),
         ("float A = (float)@;", "0.50", 0.7, "0.70"),
         ("float A = @;", "1", 0.1, "0.1"),
+        ("float A = @;", "3.0f / 4", 0.5, "0.5f"),
         ("double A = @;", "1e-3", 0.0025, "2.5e-3"),
         ("double A = @;", "1.0E+06L", 1e7, "1.0E+07L"),
         ("double A = @;", "0x1p-3", 0.375, "0x1.8p-2"),
@@ -149,6 +150,7 @@ def test_whole_values_for_a_float_are_floats():
         ("k.py", b"A = 64", "fast", "fast is not a number"),
         ("k.py", b"A = 0.5", float("inf"), "inf has no literal"),
         ("k.py", b"A = 'a' 'b'", "c", "is not one plain string"),
+        ("k.py", b"A = os.getenv('A')", "c", "is not a plain value"),
         ("Makefile", b"A = 1", 2, r"it is not C\+\+ or Python, .* use `at`"),
     ],
 )

@@ -76,7 +76,7 @@ def test_a_scan_leaves_out_run_time_values_but_no_derived_constant(folder):
         void g() { const int half = kOuter / 2; }
     """
     write(file := Path("a.cpp"), text)
-    names = " ".join(each.site.name for each in scan([file]))
+    names = " ".join(each.site.name for each in scan([file]) if each.likely)
     assert names == "kOuter kLocal kPlain kTwice kBytes kInner half"
 
 

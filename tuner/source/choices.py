@@ -18,6 +18,7 @@ _IN_CPP = {"True": "true", "False": "false"}
 _IN_JSON = _IN_CPP | {"None": "null"}
 _JSON_VALUE = re.compile(r'true|false|null|-?\d+(\.\d+)?([eE][-+]?\d+)?|["\[{].*')
 _ARITHMETIC = re.compile(r"[\w)]\s*(?:[-+*/%|&^?]|<<)+\s*[\w(]")
+_CALL = re.compile(r"[\w>]\s*\(")
 _SPACING = re.compile(r"(?:\s|\\\r?\n)+")
 
 
@@ -85,7 +86,8 @@ def read(file: Path, data: bytes, found: Definition, choices: Sequence[str]) -> 
         return whole
     if text.startswith(('"', "'", 'f"', "f'")):
         return replace(found, obstacle="is not one plain string")
-    return found if _ARITHMETIC.search(text) else whole
+    is_call = found.kind != "macro" and _CALL.search(text) and not any(map(_CALL.search, choices))
+    return found if is_call or _ARITHMETIC.search(text) else whole
 
 
 def number_in(text: str) -> float | None:

@@ -160,6 +160,7 @@ def _check_written(
     moved = sum(
         len(text.encode()) - (s.end - s.start) for s, text in pieces if s.start < old.start
     )
+    # A space or a bracket may have come or gone before it.
     if site.at and not written.start <= old.start + moved + 1 <= written.end + 1:
         raise InputError(f"{where}: after the edit, its `at` would match another place")
     if written.value != new:  # C++ converts silently

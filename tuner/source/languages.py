@@ -9,7 +9,7 @@ from pathlib import Path
 
 from tuner.errors import InputError
 from tuner.io import textfile
-from tuner.source import python
+from tuner.source import python, python_expressions
 from tuner.source.cpp import declarations, finder, tokens
 from tuner.source.cpp import uses as cpp_uses
 from tuner.source.literals import Definition, Enumeration, Uses
@@ -23,6 +23,7 @@ _SCRIPTS = frozenset(
     configure justfile sconstruct sconscript""".split()  # noqa: SIM905
 )
 _SCRIPT_COMMENT = re.compile(rb"""(?<![\w\\])("[^"\n]*"|'[^'\n]*')|(?<!\S)#[^\r\n]*""")
+_COMMENTED_LIKE_CPP = {".rs", ".go", ".java", ".js", ".ts", ".cs", ".swift", ".metal", ".glsl"}
 _WIDE = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
@@ -81,7 +82,7 @@ def definitions(file: Path, data: bytes) -> list[Definition]:
 
 def integer(file: Path, data: bytes, start: int, end: int) -> Definition | None:
     """The integer that a span spells. Another language's is read as Python's, or else as C++'s."""
-    found = None if is_cpp(file) else python.integer(data, start, end)
+    found = None if is_cpp(file) else python_expressions.integer(data, start, end)
     return found or (None if is_python(file) else finder.integer(data, start, end))
 
 
@@ -110,17 +111,21 @@ def canonical(file: Path, data: bytes) -> Iterator[str]:
 def comments(file: Path, data: bytes) -> list[tuple[int, int]]:
     if _is_script(file):
         return [found.span() for found in _SCRIPT_COMMENT.finditer(data) if not found[1]]
-    if not is_code(file):
+    if not (is_code(file) or file.suffix.lower() in _COMMENTED_LIKE_CPP):
         return []
     return python.comments(data) if is_python(file) else tokens.comments(data)
 
 
+def strings(file: Path, data: bytes) -> list[tuple[int, int]]:
+    if not is_code(file):
+        return []
+    return python.strings(data) if is_python(file) else tokens.strings(data)
+
+
 def is_in_code(file: Path, data: bytes, offset: int) -> bool:
     """Whether a compiler or Python reads the byte as code, and not as text."""
-    if not is_code(file):
-        return False
-    strings = python.strings(data) if is_python(file) else tokens.strings(data)
-    return not any(start < offset < end for start, end in (*strings, *comments(file, data)))
+    texts = (*strings(file, data), *comments(file, data))
+    return is_code(file) and not any(start < offset < end for start, end in texts)
 
 
 def without_comments(file: Path, data: bytes) -> bytes:

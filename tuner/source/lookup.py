@@ -9,6 +9,7 @@ from tuner.errors import InputError, nearest, unknown
 from tuner.records import Site
 from tuner.source import choices, languages, pieces, scalars
 from tuner.source.literals import Definition
+from tuner.source.strings import string_in
 from tuner.values import Value, is_number, spelt
 
 USE_AT = "reach it with `at`, the text around it with {} in its place"
@@ -103,12 +104,14 @@ def _why_unknown(file: Path, data: bytes, name: str, definitions: Sequence[Defin
 
 def _why_no_literal(site: Site, data: bytes, found: Definition) -> str:
     if not found.span or site.kind == "choice" or found.obstacle.startswith("has"):
-        return found.obstacle
+        return found.obstacle.replace("an integer literal", "a plain value")
     text = " ".join(data[slice(*found.span)].decode(errors="replace").split())
     if found.obstacle.startswith("is derived") and choices.NAME.fullmatch(text):
         return f"{found.obstacle}; tune that, or give names as its values"
     what = f"is {text:.60}, which is" if text else "is empty, and so"
     cause = f"{what} not a plain {'bool' if site.kind == 'bool' else 'number'}"
+    if string_in(text) or text in choices.NOTHING:
+        cause += "; to tune it as a choice, give its values as texts"
     if site.at:
         return f"{cause}; put any quotes, unit or cast into `at`"
     if found.obstacle.startswith(("is derived", "is not declared")):

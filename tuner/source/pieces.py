@@ -1,6 +1,7 @@
 """Find a value by `at`: a piece of its file's text, with `{}` where the value stands."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
@@ -30,7 +31,7 @@ _NESTED = r"\((?:[^()\n]|\([^()\n]*+\))*+\)|\[[^\[\]\n]*+\]|<(?:[^<>;\n]|<[^<>;\
 _LETTER = rf""" ?:: ?|[^\s,;=()\[\]{{}}<>"'\\]|{_NESTED}|\$\{{\w+\}}"""
 _WORD = rf"(?:{strings.PATTERN}|(?:-[-\w]+=)?(?>{_LETTER}){{1,200}}(?<![:.]))"
 _WORDS = rf"{_WORD}(?:[ \t]+{_WORD}){{0,4}}?"
-_END_OF_NUMBER, _END_OF_WORD = r"(?!\w|\.\d)", r"(?!\w|[-.:/+=]+\w)"
+_END_OF_NUMBER, _END_OF_WORD = r"(?!\w|\.\d)", r"(?![\w+]|[-.:/=]+\w)"
 _OPERATORS = frozenset("+-*/%")
 
 
@@ -43,7 +44,10 @@ class Match(NamedTuple):
 
 
 def matches(site: Site, data: bytes) -> list[Match]:
-    """The places of a site's piece, in the order of the file. Those in comments do not count."""
+    """The places of a site's piece, in the order of the file.
+
+    Those in comments do not count. Nor do those in strings, if the code has any.
+    """
     assert site.at is not None
     return _matches(site.file, data, site.at, site.kind, site.choices)
 
@@ -79,18 +83,24 @@ def _matches(
     if HOLE not in piece:
         raise InputError(f"`at` needs {HOLE} where the value stands")
     comments, masked = languages.comments(file, data), languages.without_comments(file, data)
-
-    def is_comment(found: Match) -> bool:
-        """A piece that spells the start of a comment does mean it."""
-        return any(start < found.whole[0] <= found.value[0] < end for start, end in comments)
-
     texts = dict.fromkeys(source.decode("latin-1") for source in (data, masked))
     for sought in dict.fromkeys([kind, None]):
         for whole_words in (True, False):
             every = (m for t in texts for m in _search(t, piece, sought, choices, whole_words))
-            if by_start := {found.value[0]: found for found in every if not is_comment(found)}:
-                return sorted(by_start.values())
+            if by_start := {found.value[0]: found for found in _outside(comments, every)}:
+                found = sorted(by_start.values())
+                return (found[1:] and _outside(languages.strings(file, data), found)) or found
     return []
+
+
+def _outside(spans: Sequence[tuple[int, int]], found: Iterable[Match]) -> list[Match]:
+    """A piece that spells the start of a comment or a string does mean it."""
+
+    def is_inside(match: Match) -> bool:
+        before = bisect_left(spans, match.whole[:1])
+        return before > 0 and match.value[0] < spans[before - 1][1]
+
+    return [match for match in found if not is_inside(match)]
 
 
 def _search(
@@ -118,10 +128,14 @@ def _pattern(
     words = [n == hole or token == ANY or _is_word(token) for n, (_, token) in enumerate(tokens)]
     parts = [r"(?<![\w.])" if hole == 0 else r"(?<!\w)" if words[0] and whole_words else ""]
     for n, (space, token) in enumerate(tokens):
-        if n and words[n - 1] and words[n]:
-            parts.append(rf"(?:[ \t]++|{_BLANK}++)" if space else "")
-        elif n:
-            parts.append(rf"(?:[ \t]*+|{_BLANK}*+)" if n == hole else f"{_BLANK}*+")
+        between_words = n and words[n - 1] and words[n]
+        if n and (space or not between_words):
+            gap = f"{_BLANK}*+"
+            if n == hole:
+                # After `X =` and the line's end, a last value is empty unless it is indented.
+                indented = "" if tokens[n + 1 :] or "\n" in space else r"(?<=[ \t])"
+                gap = rf"(?:[ \t]*+|{gap}{indented})"
+            parts.append(f"(?={_BLANK}){gap}" if between_words else gap)
         if n == hole:
             parts.append(_value(tokens, hole, kind, choices))
         elif token == ANY:

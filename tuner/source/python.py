@@ -2,32 +2,23 @@
 
 import ast
 import codecs
-import operator
 import re
 import warnings
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import accumulate
 from pathlib import Path
 
 from tuner.errors import InputError
 from tuner.io import limits, textfile
-from tuner.source.literals import Definition, Enumeration, Factor, Power, Span, Uses
+from tuner.source.literals import Definition, Enumeration, Uses
+from tuner.source.python_expressions import evaluate, why_not_literal, with_literal
 from tuner.values import Value
 
 # Parsing a copy with one ASCII character for each byte makes ast's columns byte offsets,
 # whatever the file's encoding.
 _ASCII = bytes(range(128)) + b"_" * 128
-_ARITHMETIC: dict[type[ast.operator], Callable[[int, int], int]] = {
-    ast.Add: operator.add,
-    ast.Sub: operator.sub,
-    ast.Mult: operator.mul,
-    ast.FloorDiv: operator.floordiv,
-    ast.LShift: operator.lshift,
-    ast.RShift: operator.rshift,
-    ast.Pow: operator.pow,
-}
 _COMMENT_OR_STRING = re.compile(
     rb"#[^\r\n]*|(\"\"\"|'''|\"|')(?:[^\\\"']++|\\.|(?!\1)[\"'])*+\1", re.DOTALL
 )
@@ -61,16 +52,18 @@ def definitions(file: Path, data: bytes) -> list[Definition]:
             return Definition(name, target.lineno, None, obstacle=value)
         whole = span(value)
         is_int = target in annotated or data.endswith(b"int(", 0, whole[0])
-        found = Definition(name, target.lineno, None, span=whole, type=("int",) if is_int else ())
-        found = replace(found, outermost=target.lineno in shared)
-        if (number := _evaluate(value, {})) is None:
-            number, why = _evaluate(value, known), _why_not_literal(value)
+        declared, outermost = ("int",) if is_int else (), target.lineno in shared
+        found = Definition(
+            name, target.lineno, None, span=whole, type=declared, outermost=outermost
+        )
+        if (number := evaluate(value, {})) is None:
+            number, why = evaluate(value, known), why_not_literal(value)
             integer = number is not None and not target.col_offset
             return replace(found, obstacle=why, value=number, integer=integer)
         found = replace(found, value=number, integer=True)
         if b"#" in data[slice(*whole)]:
             return replace(found, obstacle="has a comment inside its value")
-        return _with_literal(found, value, span)
+        return with_literal(found, value, span)
 
     known: dict[str, Value | None] = {}
     try:
@@ -95,39 +88,6 @@ def definitions(file: Path, data: bytes) -> list[Definition]:
         raise InputError(f"{file}:{error.lineno or 1}: not valid Python: {error.msg}") from None
     except (RecursionError, MemoryError):  # the second is how the parser says it
         raise InputError(f"{file}: cannot be read as Python: it is nested too deeply") from None
-
-
-def integer(data: bytes, start: int, end: int) -> Definition | None:
-    """The integer that a span of a file spells, as a definition with no name."""
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            node = ast.parse(re.sub(rb"\s|\\", b" ", data[start:end]), mode="eval").body
-        number = _evaluate(node, {})
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return None
-    if number is None or b"#" in data[start:end]:
-        return None
-    found = Definition("", 0, None, value=number, integer=True, span=(start, end))
-    return _with_literal(
-        found, node, lambda part: (start + part.col_offset, start + (part.end_col_offset or 0))
-    )
-
-
-def _with_literal(
-    found: Definition, node: ast.expr, span: Callable[[ast.expr], tuple[int, int]]
-) -> Definition:
-    def factors(part: ast.expr) -> tuple[Factor, ...]:
-        return tuple(Factor(*span(factor), value) for factor, value in _factors(part))
-
-    power = None
-    if isinstance(node, ast.BinOp) and isinstance(node.op, ast.LShift | ast.Pow):
-        match factors(node.left), factors(node.right):
-            case [left], [right]:
-                is_shift = isinstance(node.op, ast.LShift)
-                power = Power(left, 2, right) if is_shift else Power(None, left.value, right)
-    assert found.value is not None
-    literal = Span(*span(node), found.value)
-    return replace(found, literal=literal, factors=factors(node), power=power)
 
 
 def enumerations(data: bytes) -> Iterator[Enumeration]:
@@ -222,51 +182,3 @@ def _values_for(names: list[ast.expr], value: ast.expr | str) -> Sequence[ast.ex
     if len(values) == len(names) and not starred:
         return values
     return ["is unpacked from another value"] * len(names)
-
-
-def _evaluate(node: ast.expr, known: Mapping[str, object]) -> int | None:
-    """The value of arithmetic on integer literals and `known` names."""
-    match node:
-        case ast.Name(id=name):
-            return number if isinstance(number := known.get(name), int) else None
-        case ast.Constant(value=int(value)) if not isinstance(value, bool):
-            return _within_limit(value)
-        case ast.UnaryOp(op=ast.USub() | ast.UAdd() as sign, operand=operand):
-            inner = _evaluate(operand, known)
-            return -inner if inner is not None and isinstance(sign, ast.USub) else inner
-        case ast.BinOp(op=op) if type(op) in _ARITHMETIC:
-            left, right = _evaluate(node.left, known), _evaluate(node.right, known)
-            if left is None or right is None:
-                return None
-            is_power = isinstance(op, ast.Pow | ast.LShift | ast.RShift)
-            if is_power and not 0 <= right <= limits.INTEGER_BITS:
-                return None
-            if isinstance(op, ast.FloorDiv) and right == 0:
-                return None
-            return _within_limit(_ARITHMETIC[type(op)](left, right))
-    return None
-
-
-def _within_limit(value: int) -> int | None:
-    return value if value.bit_length() <= limits.INTEGER_BITS else None
-
-
-def _factors(node: ast.expr) -> list[tuple[ast.expr, int]]:
-    """The numbers of a product, or none if `node` is any other arithmetic."""
-    match node:
-        case ast.Constant(value=int(value)):
-            return [(node, value)]
-        case ast.UnaryOp(op=ast.USub(), operand=ast.Constant(value=int(value))):
-            return [(node, -value)]
-        case ast.BinOp(op=ast.Mult()):
-            left, right = _factors(node.left), _factors(node.right)
-            return left + right if left and right else []
-    return []
-
-
-def _why_not_literal(value: ast.expr) -> str:
-    nodes = list(ast.walk(value))
-    names = [node.id for node in nodes if isinstance(node, ast.Name)]
-    if names and not any(isinstance(node, ast.Call) for node in nodes):
-        return f"is derived from {', '.join(dict.fromkeys(names))}"
-    return "is not an integer literal"

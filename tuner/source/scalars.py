@@ -57,6 +57,7 @@ class BoolDefinition(Definition):
 
 @dataclass(frozen=True)
 class FloatDefinition(Definition):
+    form: str = ""  # the literal that a new one is spelt like
     ranged: str = ""  # the narrow type that its declaration or its suffix gives it
 
     def misfit(self, value: Value) -> str | None:
@@ -70,8 +71,7 @@ class FloatDefinition(Definition):
 
     def respell(self, data: bytes, new: Value) -> tuple[Span, str]:
         assert self.literal is not None
-        old = data[self.literal.start : self.literal.end].decode("latin-1")
-        return self.literal, _float_like(old, float(new))
+        return self.literal, _float_like(self.form, float(new))
 
 
 def read(file: Path, data: bytes, found: Definition) -> Definition:
@@ -84,7 +84,7 @@ def read(file: Path, data: bytes, found: Definition) -> Definition:
         words = BOOLS.get(text, ("0", "1"))
         return BoolDefinition(**found.holding(Span(start, end, text == words[1])), words=words)
 
-    value = float_in(text)
+    value, form = _quotient(file, text) or (float_in(text), text)
     is_float = "bool" not in found.type and integers.NOT_INTEGERS.intersection(found.type)
     untyped = languages.is_python(file) or found.kind == "piece"
     maybe_whole = value is None and (is_float or untyped) and _DIGIT.match(text)
@@ -98,8 +98,8 @@ def read(file: Path, data: bytes, found: Definition) -> Definition:
     if value is None:
         return found
     narrow = (word for word in found.type if word in _RANGES and languages.is_cpp(file))
-    ranged = next(narrow, "float" if text[-1] in "fF" else "")
-    return FloatDefinition(**found.holding(Span(start, end, value)), ranged=ranged)
+    ranged = next(narrow, "float" if form[-1] in "fF" else "")
+    return FloatDefinition(**found.holding(Span(start, end, value)), form=form, ranged=ranged)
 
 
 def core(file: Path, data: bytes, start: int, end: int) -> tuple[int, int]:
@@ -124,6 +124,19 @@ def float_in(text: str) -> float | None:
         return None
     value = float(re.sub("[_']", "", text[: found.start("suffix")]))
     return value if isfinite(value) else None
+
+
+def _quotient(file: Path, text: str) -> tuple[float, str] | None:
+    """The value of one such as `3.0f / 4`, and the side whose form a single literal keeps."""
+    sides = [side.strip() for side in text.split("/")]
+    numbers = [
+        float(side) if side.isdecimal() and side[0] != "0" else float_in(side) for side in sides
+    ]
+    floats = [side for side in sides if not side.isdecimal()]
+    match numbers:
+        case [float(above), float(below)] if below and (floats or languages.is_python(file)):
+            return above / below, next(iter(floats), "0.0")
+    return None
 
 
 def _float_like(old: str, new: float) -> str:
