@@ -1,4 +1,5 @@
 import json
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -6,6 +7,8 @@ import pytest
 import tuner
 from tests.backends.command import project
 from tests.source.spaces import rewritten, space_of, write
+from tuner.records import Site
+from tuner.source.runtime_constants import RuntimeConstant, read_at_runtime
 
 pytestmark = pytest.mark.usefixtures("folder")
 
@@ -127,7 +130,21 @@ def test_a_value_in_a_makefile_is_tuned_applied_and_checked():
     project.command_line("check", "tile.toml")
 
 
-def test_a_value_with_no_name_is_built_in_spite_of_rebuild_false():
-    project.space(constant={"at": "#define TILE {}", "rebuild": False})
+@project.needs("c++")
+def test_an_integer_in_code_is_read_at_start_up():
+    file = Path("t.cpp")
+    file.write_text(
+        "template <class T> T min(T a, T) { return a; } int main() { return min(7L, 9L); }"
+    )
+    constant = RuntimeConstant(Site(file, "A", at="min({}L"), "V", (1, 9))
+    file.write_bytes(read_at_runtime({file: file.read_bytes()}, [constant])[file])
+    subprocess.run(["c++", file], check=True)
+    assert subprocess.run("./a.out", env={"V": "5"}).returncode == 5
+
+
+def test_a_part_of_a_word_is_built_in_spite_of_rebuild_false():
+    project.write({"tile.h": "#define TILE k1\n"})
+    constant = {"at": "TILE k{}", "rebuild": False}
+    project.space(constant=constant, build=f"{project.READ_TILE} | tr -d k > built")
     verdict = project.tuned()
     assert verdict.chosen == {"TILE": 2} and "in spite of `rebuild = false`" in verdict.stderr

@@ -1,10 +1,10 @@
-"""Tell from a file's text which names it uses as exponents, and which as switches."""
+"""Tell from the text of some files whether they use a name as an exponent, or as a switch."""
 
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 
-from tuner.source.literals import Definition
+from tuner.source import edit
 
 _NAME = rb"(?:\w+(?:::|\.))*([A-Za-z_]\w*)"
 # A stream has no number before its `<<`, and a template no space before its `>>`.
@@ -19,28 +19,27 @@ _CONDITION = re.compile(
 _NEARLY_A_COPY = re.compile(rb"\(?\s*%s\s*(?:[-+]\s*\d+\s*)?\)?" % _NAME)
 
 
-@dataclass
-class Roles:
-    _exponents: set[str] = field(default_factory=set)
-    _conditions: set[str] = field(default_factory=set)
-    _copies: dict[str, set[str]] = field(default_factory=dict)  # as `A` is of `B` in `A = B - 2`
+def is_exponent(name: str, files: Sequence[Path]) -> bool:
+    return _is_used(_EXPONENT, name, files)
 
-    def add(self, data: bytes, definitions: Iterable[Definition]) -> None:
-        self._exponents.update(name.decode() for name in _EXPONENT.findall(data))
-        self._conditions.update(b"".join(names).decode() for names in _CONDITION.findall(data))
-        for found in definitions:
-            if found.span and (source := _NEARLY_A_COPY.fullmatch(data, *found.span)):
-                self._copies.setdefault(source[1].decode(), set()).add(found.name)
 
-    def is_exponent(self, name: str) -> bool:
-        return not self._exponents.isdisjoint(self._with_copies(name))
+def is_condition(name: str, files: Sequence[Path]) -> bool:
+    return _is_used(_CONDITION, name, files)
 
-    def is_condition(self, name: str) -> bool:
-        return not self._conditions.isdisjoint(self._with_copies(name))
 
-    def _with_copies(self, name: str) -> set[str]:
-        found, new = set[str](), {name}
-        while new:
-            found |= new
-            new = {copy for each in new for copy in self._copies.get(each, ())} - found
-        return found
+def _is_used(use: re.Pattern[bytes], name: str, files: Sequence[Path]) -> bool:
+    """So also if a copy of it is, as `A` is of `B` in `A = B - 2`."""
+    names = [name]
+    for each in names:  # which grows
+        for file, data in _naming(each.encode(), files):
+            if any(each.encode() in found.groups() for found in use.finditer(data)):
+                return True
+            for found in edit.definitions(file, data):
+                source = found.span and _NEARLY_A_COPY.fullmatch(data, *found.span)
+                if source and source[1] == each.encode() and found.name not in names:
+                    names.append(found.name)
+    return False
+
+
+def _naming(name: bytes, files: Sequence[Path]) -> Iterator[tuple[Path, bytes]]:
+    return ((file, data) for file in files if name in (data := edit.read(file)))

@@ -4,6 +4,7 @@ One build then serves every value of those constants.
 """
 
 import codecs
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence, Set
 from functools import lru_cache
@@ -54,6 +55,7 @@ template <class V_NAME> struct Converting_NAME {
 #endif
 #endif
 """
+_SUFFIX = re.compile(rb"[uUlLzZ]*+(?![\w.])")
 _COMPILE_TIME = ("constexpr", "constinit")
 _MAX_HEADING = 500  # in tokens
 
@@ -78,8 +80,11 @@ def read_at_runtime(
     for site, variable, ends in constants:
         definition, literal = edit.locate(site, data := contents[site.file])
         where = f"{site.file}:{definition.line}: {site.name}"
-        if site.at or not definition.integer or type(literal.value) is not int:
-            raise InputError(f"{where} is not an integer with a name")
+        if not definition.integer or type(literal.value) is not int:
+            raise InputError(f"{where} is not an integer")
+        whole = _with_suffix(site.file, data, literal) if site.at else literal
+        if whole is None:
+            raise InputError(f"{where} is only a part of a word or a text")
         if languages.is_python(site.file):
             value = f"int(__import__('os').environ['{variable}'])"
         elif definition.kind == "enumerator":
@@ -87,18 +92,28 @@ def read_at_runtime(
         elif misfit := next(filter(None, map(definition.misfit, ends)), None):
             raise InputError(f"{where}: {misfit}")  # read at start-up, it would wrap silently
         else:
-            spelt = [_spelt(data, definition, literal, end) for end in ends]
-            value = _cpp_value(data, site.name, literal, variable, spelt)
+            spelt = [_spelt(data, definition, whole, end) for end in ends]
+            typed = not site.at and _is_typed(data, site.name, literal)
+            value = _cpp_value(variable, spelt, typed)
             readers[site.file] += _cpp_reader(variable)
-        pieces[site.file].append((literal, value))
+        pieces[site.file].append((whole, value))
 
     cpp = {file: data for file, data in contents.items() if languages.is_cpp(file)}
-    for file, piece in _requalified(cpp, {constant.site.name for constant in constants}):
+    for file, piece in _requalified(cpp, {c.site.name for c in constants if not c.site.at}):
         pieces[file].append(piece)
     for file, text in readers.items():
         start = len(codecs.BOM_UTF8) if contents[file].startswith(codecs.BOM_UTF8) else 0
         pieces[file].append((Span(start, start, 0), f"{text}#line 1\n"))
     return {file: edit.splice(contents[file], set(edits)) for file, edits in pieces.items()}
+
+
+def _with_suffix(file: Path, data: bytes, literal: Span) -> Span | None:
+    """The whole number, of which `{}L` leaves out the end. None if it is no number in code."""
+    suffix = _SUFFIX.match(data, literal.end)
+    starts_word = not re.match(rb"[\w.]", data[literal.start - 1 : literal.start])
+    if suffix and starts_word and languages.is_in_code(file, data, literal.start):
+        return literal._replace(end=suffix.end())
+    return None
 
 
 def _spelt(data: bytes, definition: Definition, literal: Span, value: int) -> str:
@@ -112,11 +127,16 @@ def _cpp_reader(variable: str) -> str:
     return _READER.replace("NAME", variable)
 
 
-def _cpp_value(data: bytes, name: str, literal: Span, variable: str, ends: Sequence[str]) -> str:
+def _cpp_value(variable: str, ends: Sequence[str], typed: bool) -> str:
     """A C++ expression that reads `variable`, typed like the literals at the range's `ends`.
 
     For a constant with a declared type the expression converts itself, as braces refuse to narrow.
     """
+    like = " | ".join(f"({end})" for end in ends)
+    return f"{'CONVERTING' if typed else 'PLAIN'}_{variable}(__typeof__({like}))"
+
+
+def _is_typed(data: bytes, name: str, literal: Span) -> bool:
     own = next(
         declaration
         for declaration in declarations(data)
@@ -125,9 +145,7 @@ def _cpp_value(data: bytes, name: str, literal: Span, variable: str, ends: Seque
         < literal.start
         < declaration.tokens.end(max(declaration.stop - 1, 0))
     )
-    typed = own.kind != "macro" and "auto" not in own.type
-    like = " | ".join(f"({end})" for end in ends)
-    return f"{'CONVERTING' if typed else 'PLAIN'}_{variable}(__typeof__({like}))"
+    return own.kind != "macro" and "auto" not in own.type
 
 
 def _requalified(

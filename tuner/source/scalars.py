@@ -1,6 +1,7 @@
 """Read floats and bools, and spell new ones in the form of the old."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from math import isfinite
@@ -25,8 +26,9 @@ _FLOAT = re.compile(
     r"(?:(?P<e>e)(?P<sign>[-+]?)(?P<exponent>\d+))?(?P<suffix>(?:b?f(?:16|32|64)?|[lh])?)",
     re.IGNORECASE,
 )
-_HEX_FLOAT = re.compile(r"([-+]?0x\.?[\da-f]+\.?[\da-f]*p[-+]?\d{1,3})([fl]?)", re.IGNORECASE)
+_HEX_FLOAT = re.compile(r"([-+]?0x\.?[\da-f]+\.?[\da-f]*p[-+]?\d+)([fl]?)", re.IGNORECASE)
 _DIGIT = re.compile(r"[-+(\s]*\d")
+_DECIMAL = re.compile(r"[1-9][0-9]{0,18}")
 _SINGLE, _HALF = (1e-45, 3.4028235e38), (6e-8, 65504.0)
 _RANGES = {
     **dict.fromkeys(["float", "float32_t", "bfloat16_t"], _SINGLE),
@@ -118,7 +120,8 @@ def core(file: Path, data: bytes, start: int, end: int) -> tuple[int, int]:
 def float_in(text: str) -> float | None:
     """The value of a float's literal. It is read as a double, so what is written reads back."""
     if found := _HEX_FLOAT.fullmatch(text):
-        return float.fromhex(found[1])
+        with suppress(OverflowError):
+            return float.fromhex(found[1])
     found = _FLOAT.fullmatch(text)
     if not (found and (found["point"] or found["e"] or "f" in found["suffix"].lower())):
         return None
@@ -129,9 +132,7 @@ def float_in(text: str) -> float | None:
 def _quotient(file: Path, text: str) -> tuple[float, str] | None:
     """The value of one such as `3.0f / 4`, and the side whose form a single literal keeps."""
     sides = [side.strip() for side in text.split("/")]
-    numbers = [
-        float(side) if side.isdecimal() and side[0] != "0" else float_in(side) for side in sides
-    ]
+    numbers = [float(side) if _DECIMAL.fullmatch(side) else float_in(side) for side in sides]
     floats = [side for side in sides if not side.isdecimal()]
     match numbers:
         case [float(above), float(below)] if below and (floats or languages.is_python(file)):

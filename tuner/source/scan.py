@@ -13,7 +13,6 @@ from tuner.source import edit, knobs, languages, tree
 from tuner.source.choices import ChoiceDefinition
 from tuner.source.cpp.uses import computed_consts
 from tuner.source.literals import Definition, Enumeration, Pin, Uses
-from tuner.source.roles import Roles
 
 _MAX_TWINS = 6  # outside an operator's folder, more than this is only a common name
 
@@ -23,7 +22,7 @@ class ScannedConstant:
     site: Site
     definition: Definition
     read: bool
-    roles: Roles = field(repr=False, compare=False)  # of all the scanned files
+    scanned: Sequence[Path] = field(repr=False, compare=False)  # the files that may use it
     likely: bool = True  # to be tuned, unlike a message or a variable that is assigned again
     members: tuple[str, ...] = ()  # of the enum that its value is from
     derived: Definition | None = None  # as an integer, if its value is another's name
@@ -48,7 +47,7 @@ def scan_files(files: Iterable[Path]) -> tuple[list[ScannedConstant], list[Input
     shared: set[str] = set()  # those that a header reads
     included: set[str] = set()
     pins: list[tuple[Path, frozenset[str], Pin]] = []
-    roles, enums = Roles(), defaultdict(list)
+    scanned, enums = list[Path](), defaultdict(list)
     for file in files:
         try:
             data = edit.read(file)
@@ -57,8 +56,8 @@ def scan_files(files: Iterable[Path]) -> tuple[list[ScannedConstant], list[Input
             errors.append(error)
             continue
         uses = languages.uses(file, data)
-        constants += _in_file(file, data, definitions, uses, roles)
-        roles.add(data, definitions)
+        constants += _in_file(file, data, definitions, uses, scanned)
+        scanned.append(file)
         for enum in languages.enumerations(file, data):
             for member in enum.members:
                 enums[member].append((file, enum))
@@ -87,7 +86,7 @@ def scan_files(files: Iterable[Path]) -> tuple[list[ScannedConstant], list[Input
 
 
 def _in_file(
-    file: Path, data: bytes, definitions: Sequence[Definition], uses: Uses, roles: Roles
+    file: Path, data: bytes, definitions: Sequence[Definition], uses: Uses, scanned: Sequence[Path]
 ) -> Iterator[ScannedConstant]:
     computed = computed_consts(data, definitions)
     counts, seen = Counter(definition.name for definition in definitions), Counter[str]()
@@ -101,7 +100,7 @@ def _in_file(
         varies = plain.kind in ("variable", "assignment") and uses.assigned[name] > allowed
         varies |= not (plain.integer or plain.outermost) and counts[name] > 1
         site = Site(file, name, seen[name] if counts[name] > 1 else None)
-        found = ScannedConstant(site, definition, uses.mentions[name] > counts[name], roles)
+        found = ScannedConstant(site, definition, uses.mentions[name] > counts[name], scanned)
         found.likely, found.derived = not varies, plain if is_integer else None
         if pin := next((pin for pin in uses.pins if pin.holds(plain)), None):
             found.pinned = f"{file}:{pin.line}"

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Set
 
+from tuner.source import roles
 from tuner.source.knobs import words_of
 from tuner.source.scan import ScannedConstant
 from tuner.values import Value
@@ -37,7 +38,7 @@ def suggested(found: ScannedConstant) -> list[Value]:
 
 
 def _integers(now: int, words: Set[str], found: ScannedConstant) -> Iterable[int]:
-    if now in (0, 1) and (words & _SWITCH or found.roles.is_condition(found.site.name)):
+    if now in (0, 1) and (words & _SWITCH or roles.is_condition(found.site.name, found.scanned)):
         return 0, 1
     if 0 <= now <= _MAX_EXPONENT and _is_exponent(words, found):
         return range(max(now - _NEAR, min(now, 1)), min(now + _NEAR, _MAX_EXPONENT) + 1)
@@ -56,7 +57,7 @@ def _integers(now: int, words: Set[str], found: ScannedConstant) -> Iterable[int
 
 def _is_exponent(words: Set[str], found: ScannedConstant) -> bool:
     by_name = words & _EXPONENT or any(word.endswith("log") for word in words - {"backlog"})
-    return bool(by_name) or found.roles.is_exponent(found.site.name)
+    return bool(by_name) or roles.is_exponent(found.site.name, found.scanned)
 
 
 def _floats(now: float, words: Set[str]) -> Iterable[float]:
