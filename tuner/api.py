@@ -34,6 +34,7 @@ def tune(
     measure: Callable[[dict[str, Any], dict[str, Any]], Any] | None = None,
     apply: bool = False,
     allow_modelled: bool = False,
+    allow_failing_current: bool = False,
     backend: str | None = None,
     replay: str | Path | None = None,
     soc: str | Sequence[str] = (),
@@ -85,6 +86,7 @@ def tune(
         resume=resume,
         apply=apply,
         allow_modelled=allow_modelled,
+        allow_failing_current=allow_failing_current,
     )
     if storage is not None:
         check_storage(storage)

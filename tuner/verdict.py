@@ -29,6 +29,10 @@ def basis_text(evidence: Evidence, backend: str, socs: Sequence[str]) -> str:
     return evidence + (f" on {', '.join(socs)}" if socs else "")
 
 
+Outcome = Literal["improved", "kept", "inconclusive", "repaired"]
+"""The last needs a flag: the current constants fail, and the chosen ones work."""
+
+
 @dataclass(frozen=True)
 class MetricChange:
     """One metric on one workload, under the current and the chosen constants."""
@@ -59,9 +63,9 @@ class WorkloadFigures:
     """One entry of `workloads` in `--json`."""
 
     workload: str  # its label
-    current_us: float
+    current_us: float | None  # None where the current constants fail
     chosen_us: float
-    speedup: float
+    speedup: float | None
     interval: Interval
     pairs: int
     metrics: Mapping[str, MetricChange]
@@ -176,13 +180,13 @@ class MachineInfo:
 
 @dataclass(frozen=True)
 class Verdict:
-    """How a run ended. `chosen` differs from `current` only if `verdict` is `improved`.
+    """How a run ended. `chosen` differs from `current` only if it is `improved` or `repaired`.
 
     Its attributes are named as the fields of `--json` are.
     """
 
     space: str
-    verdict: Literal["improved", "kept", "inconclusive"]
+    verdict: Outcome
     reason: str
     evidence: Evidence
     backend: str
@@ -218,13 +222,18 @@ class Verdict:
     guarded_metrics: tuple[Metric, ...] = ()  # `comparisons` has their figures
 
     @property
+    def changes_constants(self) -> bool:
+        return self.verdict in ("improved", "repaired")
+
+    @property
     def workloads(self) -> list[WorkloadFigures]:
+        compared = self.verdict != "repaired"
         return [
             WorkloadFigures(
                 c.workload.label,
-                c.current_us,
+                c.current_us if compared else None,
                 c.chosen_us,
-                1 / c.ratio,
+                1 / c.ratio if compared else None,
                 c.interval,
                 c.pairs,
                 c.metrics,

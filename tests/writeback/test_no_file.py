@@ -21,7 +21,7 @@ BUILD = f"echo $({READ_TILE}){{OPT}} > built"
 RUN = (
     "case $(cat built) in 2-O3) t=50;; 1-O3) t=80;; 2-*) t=130;; *) t=100;; esac; echo time_us=$t"
 )
-NEEDS = "the speedup holds only with OPT=-O3"
+NEEDS = "the verdict holds only with OPT=-O3"
 
 
 def mixed(top=(), **command):

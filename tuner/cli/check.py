@@ -46,7 +46,8 @@ def _lines(checked: "CheckResult") -> list[str]:
         return [f"{checked.space}: no accepted record, so nothing to check"]
     where = f" on {', '.join(record.socs)}" if record.socs else ""
     commit = f" at {record.commit[:12]}" if record.commit else ""
-    who = f"{record.speedup:.3f}x {record.evidence}{where}, by the {record.backend} back end"
+    gain = "repaired," if record.verdict == "repaired" else f"{record.speedup:.3f}x"
+    who = f"{gain} {record.evidence}{where}, by the {record.backend} back end"
     lines = [f"{who}, {record.date[:10]}{commit}"]
     if renewed := record.renewed:
         lines[0] += f"; kept on {renewed.date[:10]}, {renewed.evidence}"

@@ -119,6 +119,11 @@ def add_settings(parser: argparse.ArgumentParser) -> None:
     add("--apply", action="store_true", help="write each verdict back, and record it")
     add_allow_modelled(parser)
     add(
+        "--allow-failing-current",
+        action="store_true",
+        help="if the current constants fail, choose the best that work, and claim no speedup",
+    )
+    add(
         "--resume",
         action="store_true",
         help="go on from each space's latest run, with those of its times that still hold",

@@ -45,7 +45,7 @@ def _print_text(result: "TuneResult", out: Output) -> None:
             out.text("\n" + applied_text(result.applied))
         elif result.withheld:
             out.text(f"\n  not applied: {result.withheld}")
-        elif verdict.verdict == "improved" and result.writable and not result.error:
+        elif verdict.changes_constants and result.writable and not result.error:
             command = f"tuner apply --run {shlex.quote(str(verdict.run))}"
             if verdict.evidence == "modelled" and (result.in_cpp or verdict.test == "failed"):
                 command += " --allow-modelled"

@@ -225,13 +225,14 @@ class PairedConfirmer:
             after.append(before[-1] * exp(-guard.centre))
             intervals.append(guard.interval() if pairs else (1, 1))
             counts.append(len(pairs))
+        are_rounds = self._space.command and self._space.command.names_workloads  # of one case
         warnings = [
             f"on {workloads[suspect.workload].label}, {suspect.what}, which was taken for noise"
             for suspect in excused
         ] + [
             f"a run of {workloads[index].label} prints times from {least:.4g} to {most:.4g} us, "
             "and the speedup is that of their median; make each case a workload"
-            for index, least, most in slow_runs.unlike_lines()
+            for index, least, most in (() if are_rounds else slow_runs.unlike_lines())
         ]
         gain = test.gain()
         return FinalistResult(

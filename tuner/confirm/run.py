@@ -252,7 +252,7 @@ def _confirm_one(
 def _with_test(result: ConfirmationResult, evaluator: Evaluator) -> ConfirmationResult:
     """Run the space's own test on the winner."""
     space, winner = evaluator.problem.space, result.winner
-    if not (winner and space.tree and space.command and space.command.test):
+    if not (winner and space.has_test):
         return result
     evaluator.use_build(0, 0)  # with no padding, as the patch would leave it
     evaluator.keep_builds([])

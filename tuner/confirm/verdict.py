@@ -39,7 +39,7 @@ def make_verdict(
     first = next(iter(confirmation.finalists), None)
     chosen = dict(winner.finalist.values if winner else current)
     models = problem.models.values() if problem.is_modelled else ()
-    if winner:
+    if winner and not space.reference:
         _warn_of_losses(space, winner)
     if problem.backend.capabilities.builds:
         _warn_of_disagreement(problem, search, finalists)

@@ -31,6 +31,7 @@ class StageConfig(NamedTuple):
     build: int = 0  # jobs with different numbers share no build
     layout: int = 0
     probe: str | None = None
+    controlled: bool = True  # whether the current candidate can be run to show a device's state
 
     def request(self, candidate: Candidate) -> BuildRequest:
         clean, seconds = self.stage == "confirmation", self.deadline - time.monotonic()

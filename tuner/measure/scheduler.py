@@ -104,7 +104,9 @@ class DeviceScheduler:
 
     def _measure(self, job: Job, config: StageConfig) -> JobResult:
         current, (first, index) = self._space.current, job[0]
-        wanted = [candidate for candidate, _ in job] + ([current] if self._controlled else [])
+        wanted = [candidate for candidate, _ in job] + (
+            [current] if self._has_controls(config) else []
+        )
         # In the search a candidate stays where it was built. Pairs are spread over all machines.
         own_build = self.builders.key(first, config) != self.builders.key(current, config)
         sticky = config.stage == "search" and own_build
@@ -135,6 +137,9 @@ class DeviceScheduler:
             controls += [replace(measurement, control=True) for measurement in taken]
         lost = Failure("crash", "its workers kept dying", transient=True)
         return [*controls, Measurement(first, index, None, lost)]
+
+    def _has_controls(self, config: StageConfig) -> bool:
+        return self._controlled and config.controlled
 
     def _less_suited(
         self, job: Job, config: StageConfig, excluded: Sequence[WorkerHandle]
@@ -185,7 +190,7 @@ class DeviceScheduler:
         self, device: WorkerHandle, job: Job, builds: Builds, config: StageConfig, alone: bool
     ) -> JobResult:
         """The search's times are scaled to one speed. Pairs bring their own reference."""
-        if not self._controlled:
+        if not self._has_controls(config):
             return run_tasks(device, tasks_of(builds, config, job))
         current, baselines, (candidate, index) = self._space.current, self.baselines, job[0]
         shared = Shared(self._space, self.faults, self.timeouts, self._checked)

@@ -16,7 +16,7 @@ _MAX_CHARACTERS = 60_000  # GitHub takes 65,536 for a pull request
 _MAX_VALUE_CHARACTERS = 600
 _TRUNCATED = "\nThe rest is too long for a pull request; `report.html` has it.\n"
 _CUT_POINT = "\f"  # no user's text holds one, as `printable` escapes it
-_VERDICT_ORDER = ("improved", "inconclusive", "kept", None)
+_VERDICT_ORDER = ("repaired", "improved", "inconclusive", "kept", None)
 
 _MARKUP = re.compile(
     r"""[^\w .,:;=+\-/()\[\]%'"?→]  # what is not known to be harmless

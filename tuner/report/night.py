@@ -57,8 +57,8 @@ def night_result_text(entry: NightResult) -> str:
         return f"{entry.space}: could not be tuned"
     rows = [("STEP", entry.step_text), ("note", entry.outlier_text), ("no patch", entry.withheld)]
     rows += [("patch", f"{patch.file}, for `git apply` in {patch.top}") for patch in entry.patches]
-    improved = entry.verdict.verdict == "improved"
-    if improved and entry.patches and not any(patch.sources for patch in entry.patches):
+    changes = entry.verdict.changes_constants
+    if changes and entry.patches and not any(patch.sources for patch in entry.patches):
         flag = "; --allow-modelled writes C++" if entry.verdict.evidence == "modelled" else ""
         rows.append(("note", f"it has the record only, and changes no source{flag}"))
     lines = columns((name, text) for name, text in rows if text)

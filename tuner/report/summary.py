@@ -83,6 +83,10 @@ def _result_rows(verdict: Verdict) -> Iterator[Row]:
     if held_out := sum(comparison.workload.holdout for comparison in verdict.comparisons):
         over += f", {held_out} held out from the search"
     speedup = speedup_text(verdict.speedup, verdict.interval)
+    if verdict.verdict == "repaired":
+        yield "speedup", f"none is claimed; the chosen constants work on {over}"
+        yield "why", verdict.reason
+        return
     if verdict.verdict == "inconclusive":
         yield "speedup", f"none confirmed, over {over}"
     else:

@@ -58,7 +58,7 @@ def value_text(value: Value) -> str:
 
 def by_hand_text(verdict: Verdict) -> str:
     """The values that a gain rests on and that no patch sets, if there are any."""
-    if verdict.verdict != "improved" or verdict.evidence == "modelled":
+    if not verdict.changes_constants or verdict.evidence == "modelled":
         return ""
     values = (f"{place.name}={value_text(place.value)}" for place in verdict.left_behind)
     return " ".join(dict.fromkeys(values))

@@ -17,7 +17,7 @@ from tuner.search.gaussian_process import (
 )
 
 _DOUBT = 1.5  # widens a prediction's error, so that the guard's edge is still explored
-_MIN_CHANCE = 0.01  # only a measurement rules a candidate out
+_MIN_CHANCE = 1e-9  # only a measurement rules a candidate out
 
 
 class MetricModel:

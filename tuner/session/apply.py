@@ -99,6 +99,8 @@ def _needs_timing(proposal: Proposal, options: ApplyOptions, verdict: Verdict | 
     space = proposal.space
     if not (verdict and proposal.measured and space.named(space.current) != verdict.chosen):
         return False
+    if verdict.verdict == "repaired":  # it claims no time
+        return False
     if not proposal.edits:  # it is accepted already, and the rest is for the user to set
         return False
     if options.dry_run:

@@ -97,7 +97,7 @@ def night_of(verdict: Verdict) -> Night:
         finalists=tuple(finalist.values for finalist in verdict.finalists),
         speedup=verdict.speedup,
         interval=verdict.interval,
-        current_us={c.workload.label: c.current_us for c in verdict.comparisons if c.current_us},
+        current_us={w.workload: w.current_us for w in verdict.workloads if w.current_us},
         chosen_us={c.workload.label: c.chosen_us for c in changed},
     )
 

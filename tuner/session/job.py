@@ -17,6 +17,7 @@ from tuner.measure.problem import Problem, TimeBudget
 from tuner.report.pictures.curve import draw_curve
 from tuner.search.run import Progress
 from tuner.session.names import find_names, with_names
+from tuner.session.repair import find_repair
 from tuner.session.resume import open_run, resumed
 from tuner.session.retime import leaving_time, still_holds
 from tuner.session.settings import Settings
@@ -177,7 +178,7 @@ def _run(
     for warning in job.problem.space.warnings:
         _log.warning("%s", warning)
     if job.problem.space.awaits_names and job.problem.backend.capabilities.builds:
-        names = find_names(job.problem, job.options, executor)
+        names = find_names(job.problem, job.options, executor, job.settings.allow_failing_current)
         job = replace(job, problem=with_names(job.problem, names, job.settings.results))
     settings, options = replace(job.settings, resume=False), replace(job.options, carry=False)
     for attempt in (job, replace(job, settings=settings, options=options)):
@@ -197,8 +198,15 @@ def _tune(
     ):
         if state.verdict:
             return state.verdict
-        earlier, search = resumed(problem, job.options.search, state.lines)
-        options = replace(job.options, search=search)
+        options, repair = job.options, None
+        if job.settings.allow_failing_current and (
+            repair := find_repair(
+                problem, executor, folder, options.workers, options.time, options.search
+            )
+        ):
+            problem, options = repair.problem, replace(options, carry=False)
+        earlier, search = resumed(problem, options.search, state.lines)
+        options = replace(options, search=search)
         # A run that took another's samples over has its pairs already.
         if options.carry and not any(line.copied_from for line in state.lines):
             carried = carried_pairs(folder, problem.space.keys)
@@ -206,7 +214,7 @@ def _tune(
         if job.writes:
             reuses = bool(state.lines or options.confirm.carried)
             options = leaving_time(options, problem, reuses)
-        return tune_space(problem, options, executor, folder, earlier, progress)
+        return tune_space(problem, options, executor, folder, earlier, progress, repair)
 
 
 @contextmanager

@@ -53,7 +53,10 @@ def load_problem(
     options = BackendOptions(settings.seed, settings.replay, written, devices)
     backend = create_backend(space, name, options, settings.measure)
     space = backend.space
-    if isinstance(plans := space.plans(space.current), Failure) and plans.kind != "unsafe":
+    plans = space.plans(space.current)
+    if isinstance(plans, Failure) and not (
+        plans.kind == "unsafe" or settings.allow_failing_current
+    ):
         raise InputError(f"{file}: workloads: {plans.cause}")
     if space.op and (found := _kernel_warnings(space)):
         space = replace(space, warnings=(*space.warnings, *found))

@@ -4,6 +4,7 @@ import logging
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 from tuner.errors import TunerError
@@ -12,9 +13,11 @@ from tuner.measure.builds import StageConfig
 from tuner.measure.checks import last_lines
 from tuner.measure.executor import Executor
 from tuner.measure.problem import Problem
+from tuner.measure.reference import alternatives
+from tuner.measure.scheduler import DeviceScheduler
 from tuner.measure.worker import Worker, WorkerLost
 from tuner.measure.wrong import WrongCandidates
-from tuner.records import Failure
+from tuner.records import Candidate, Failure
 from tuner.report.text import labels_text
 from tuner.session.tune import RunOptions
 from tuner.store.wrong import wrong_file
@@ -22,11 +25,13 @@ from tuner.store.wrong import wrong_file
 _log = logging.getLogger(__name__)
 
 
-def find_names(problem: Problem, options: RunOptions, executor: Executor) -> list[str]:
+def find_names(
+    problem: Problem, options: RunOptions, executor: Executor, may_fail: bool
+) -> list[str]:
     """The cases that the current constants time. The caller holds the devices."""
     space = problem.space
     _log.info("%s: no workloads are listed, so one run finds their names", space.name)
-    if isinstance(cases := _cases(problem, options, executor), Failure):
+    if isinstance(cases := _cases(problem, options, executor, may_fail), Failure):
         if not cases.is_fault:
             raise TunerError(f"{space.file}: the time ran out before its workloads were found")
         shown = last_lines(cases.output)
@@ -53,18 +58,29 @@ def with_names(problem: Problem, names: list[str], results: Path) -> Problem:
 
 
 def _cases(
-    problem: Problem, options: RunOptions, executor: Executor
+    problem: Problem, options: RunOptions, executor: Executor, may_fail: bool
 ) -> Mapping[str, str | None] | Failure:
-    current, config = problem.space.current, StageConfig(deadline=options.time.end)
+    """Where current fails and `may_fail`, any candidate that runs gives them."""
     is_remote = any(device.node for device in problem.backend.devices())
+    config, search = StageConfig(deadline=options.time.end), options.search
+    with executor.start(problem.backend, options.workers if is_remote else 0) as devices:
+        cases = _cases_of(problem.space.current, devices, config)
+        if not (isinstance(cases, Failure) and may_fail):
+            return cases
+        others = islice(alternatives(problem, search.seed), search.max_trials)
+        every = (_cases_of(candidate, devices, config) for candidate in others)
+        return next((found for found in every if not isinstance(found, Failure)), cases)
+
+
+def _cases_of(
+    candidate: Candidate, devices: DeviceScheduler, config: StageConfig
+) -> Mapping[str, str | None] | Failure:
     lost = Failure("crash", "its worker died")
-    with (
-        executor.start(problem.backend, options.workers if is_remote else 0) as devices,
-        devices.builders.built([current], config) as (machine, builds),
-    ):
-        if isinstance(build := builds.get(current, lost), Failure):
+    devices.builders.clear()
+    with devices.builders.built([candidate], config) as (machine, builds):
+        if isinstance(build := builds.get(candidate, lost), Failure):
             return build
         try:
-            return machine.devices[0].call(Worker.cases, build, config.request(current))
+            return machine.devices[0].call(Worker.cases, build, config.request(candidate))
         except WorkerLost:
             return lost

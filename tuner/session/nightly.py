@@ -192,7 +192,7 @@ class Nightly:
         settings = self._settings
         if keys := sourceless(space):
             why = f"there is no source for {', '.join(keys)}"
-            return replace(result, withheld=why if verdict.verdict == "improved" else None)
+            return replace(result, withheld=why if verdict.changes_constants else None)
         records, outputs = self._records[entry.file], [settings.results, *self.folder.outputs]
         make = partial(
             propose, allow_modelled=settings.allow_modelled, records=records, index=self._index

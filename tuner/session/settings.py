@@ -43,6 +43,7 @@ class Settings:
     resume: bool = False
     apply: bool = False
     allow_modelled: bool = False
+    allow_failing_current: bool = False
     # A run does not store these. A URL may hold a password.
     storage: Storage | None = field(default=None, repr=False)
     callbacks: tuple[Callback, ...] = field(default=(), repr=False)

@@ -16,6 +16,7 @@ from tuner.search.storage import Storage
 from tuner.search.strategy import SearchOptions
 from tuner.search.summary import summarise
 from tuner.session.effect import explained, without_effect
+from tuner.session.repair import Repair
 from tuner.session.settings import Settings
 from tuner.session.stages import announce
 from tuner.session.usage import HostLoad, machine_info, time_spent
@@ -70,6 +71,7 @@ def tune_space(
     folder: RunFolder,
     earlier: ResumeCache,
     progress: Progress,
+    repair: Repair | None = None,
 ) -> Verdict:
     space, time = problem.space, options.time
     writer = RunLog(folder.path, space, problem.backend.evidence)
@@ -87,9 +89,12 @@ def tune_space(
         verdict = make_verdict(problem, search, confirmation, folder.path, earlier.used)
         spent, machine = time_spent(problem, log, time), machine_info(problem, folder, load)
         verdict = replace(explained(verdict, idle), time_spent=spent, machine=machine)
-        verdict = with_diff(verdict, space, options.allow_modelled)
+        verdict = with_diff(
+            repair.concluded(verdict) if repair else verdict, space, options.allow_modelled
+        )
         if problem.backend.evidence == "measured":
-            write_pairs(folder, space.keys, confirmation.left_open(options.confirm.carried))
+            left_open = {} if repair else confirmation.left_open(options.confirm.carried)
+            write_pairs(folder, space.keys, left_open)
             write_timeline(folder.path, [live.spans[trial.candidate] for trial in search.trials])
         live.describe(verdict_attributes(verdict))
     folder.finish(verdict, search.trials, summarise(problem, search, verdict, time))
@@ -97,11 +102,8 @@ def tune_space(
 
 
 def _live_study(problem: Problem, options: RunOptions, folder: RunFolder) -> LiveStudy:
-    live, backend, sampler = (
-        LiveStudy(problem, options.callbacks),
-        problem.backend,
-        options.search.sampler,
-    )
+    live = LiveStudy(problem, options.callbacks)
+    backend, sampler = problem.backend, options.search.sampler
     name = f"{problem.space.name}-{folder.path.name}"
     live.open(name, options.storage, None if isinstance(sampler, str) else sampler)
     live.describe({"run": str(folder), **evidence_attributes(backend.evidence, backend.name)})

@@ -75,6 +75,7 @@ class Space:
     spellings: Mapping[Path, str] = field(default_factory=dict)  # of its paths, as in its file
     lists_socs: bool = True  # if not, those of its workloads are its op's
     metrics: tuple[Metric, ...] = ()
+    reference: Candidate | None = None  # only while a run holds candidates against it
     lists_workloads: bool = True  # if not, they are the names that a run printed
 
     def __post_init__(self) -> None:
@@ -86,7 +87,13 @@ class Space:
 
     @property
     def current(self) -> Candidate:
-        return tuple(constant.current for constant in self.constants)
+        """What the source holds, unless that fails and a `reference` has taken its place."""
+        return self.reference or tuple(constant.current for constant in self.constants)
+
+    @property
+    def has_test(self) -> bool:
+        """Whether its back end builds candidates, and has a test to run on them."""
+        return bool(self.tree and self.command and self.command.test)
 
     @property
     def combinations(self) -> int:

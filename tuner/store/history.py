@@ -7,7 +7,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import geometric_mean
-from typing import Literal
 
 from pydantic import PositiveFloat, TypeAdapter, ValidationError
 
@@ -16,6 +15,7 @@ from tuner.io import files, limits, textfile
 from tuner.records import Evidence, Interval
 from tuner.store.documents import FORMAT, fields_of
 from tuner.values import Values
+from tuner.verdict import Outcome
 
 _log = logging.getLogger(__name__)
 
@@ -35,7 +35,7 @@ class Step:
 @dataclass(frozen=True)
 class Night:
     started: str
-    verdict: Literal["improved", "kept", "inconclusive"] | None  # None if it could not be tuned
+    verdict: Outcome | None  # None if it could not be tuned
     reason: str = ""
     error: str | None = None  # it may follow a verdict that could not be written back
     run: str | None = None  # the folder's name

@@ -150,7 +150,8 @@ def values_before(space_folder: Path, values: Values) -> Values:
     for run in finished_runs(space_folder)[:_MAX_FOLLOWED]:
         with suppress(InputError):  # the search's warm start says what is wrong with it
             verdict = RunFolder(run).verdict()
-            if verdict.evidence == "measured" and verdict.chosen == values:
+            gain = (verdict.verdict, verdict.evidence) == ("improved", "measured")
+            if gain and verdict.chosen == values:
                 values = verdict.current
     return values
 

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, model_validator
 from tuner.records import Evidence, FailureKind, Interval
 from tuner.store import documents
 from tuner.values import Value
-from tuner.verdict import Verdict
+from tuner.verdict import Outcome, Verdict
 
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 Amount = Annotated[float, Field(ge=0, allow_inf_nan=False)]
@@ -125,7 +125,7 @@ class _Machine(_Schema):
 
 class _Verdict(_Schema):
     space: str
-    verdict: Literal["improved", "kept", "inconclusive"]
+    verdict: Outcome
     reason: str
     evidence: Evidence
     backend: str

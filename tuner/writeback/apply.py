@@ -73,7 +73,7 @@ def propose(
 
 def with_diff(verdict: Verdict, space: Space, allow_modelled: bool) -> Verdict:
     """Add the source diff to a verdict, so that a report needs only the stored run."""
-    if verdict.verdict != "improved":
+    if not verdict.changes_constants:
         return verdict
     for warning in by_hand_warnings(space, verdict.chosen):
         _log.warning("%s", warning)

@@ -93,7 +93,7 @@ def by_hand_warnings(space: Space, values: Values) -> list[str]:
     if not (by_hand := to_set_by_hand(space, values)):
         return []
     return [
-        f"{space.file}: the speedup holds only with {values_text(by_hand)}, which no write-back "
+        f"{space.file}: the verdict holds only with {values_text(by_hand)}, which no write-back "
         "sets; set that in your own build, and as its current value here"
     ]
 
@@ -123,10 +123,11 @@ def next_record(
     by_hand = {key: behind[key] for key in writes.by_hand}
     moves = writes.moved or (earlier and by_hand.items() - earlier.left_behind.items())
     if not (earlier and same) or (earlier.run != run and moves):
+        repaired = verdict.verdict == "repaired"  # values that fail can be no limit
         return Accepted(
             space=verdict.space,
             chosen=verdict.chosen,
-            original=original_values(earlier, verdict.current),
+            original=verdict.chosen if repaired else original_values(earlier, verdict.current),
             verdict=verdict.verdict,
             evidence=verdict.evidence,
             backend=verdict.backend,

@@ -70,7 +70,7 @@ def _changes(space: Space, verdict: Verdict, info: RunInfo) -> Iterator[str]:
     for label, now in space.twin_values.items():
         if now != (then := info.twins.get(label, now)):
             yield f"{space.file}: the twin {_moved(label, then, now)}"
-    if verdict.verdict != "improved":
+    if not verdict.changes_constants:
         return
 
     chosen = tuple(verdict.chosen[key] for key in space.keys)
@@ -82,9 +82,8 @@ def _changes(space: Space, verdict: Verdict, info: RunInfo) -> Iterator[str]:
         1 / (comparison.interval[0] or 1 / comparison.ratio) for comparison in verdict.comparisons
     )
     slower = round(worst - 1, 9) > space.max_slowdown
-    if slower or not meets_min_gain(
-        round(verdict.interval[0] or verdict.speedup, 12), space.min_gain
-    ):
+    gains = meets_min_gain(round(verdict.interval[0] or verdict.speedup, 12), space.min_gain)
+    if verdict.verdict == "improved" and (slower or not gains):
         yield f"{space.file}: verdict: its limits are now too strict for the chosen values"
     guarded = {(metric.name, metric.better): metric.max_loss for metric in verdict.guarded_metrics}
     for metric in space.metrics:
@@ -117,7 +116,8 @@ def _inputs(workloads: Iterable[Workload]) -> list[str]:
 def _retimed(space: Space, verdict: Verdict, chosen: Candidate) -> Iterator[str]:
     backend = create_backend(space, verdict.backend)
     for index, scored in enumerate(verdict.comparisons):
-        for candidate, time in ((space.current, scored.current_us), (chosen, scored.chosen_us)):
+        before = [(space.current, scored.current_us)] if verdict.verdict == "improved" else []
+        for candidate, time in (*before, (chosen, scored.chosen_us)):
             request = BuildRequest(candidate)
             again = backend.measure(backend.build(request), request, index, None)
             if isinstance(again, Failure) or not isclose(again.samples_us[0], time):

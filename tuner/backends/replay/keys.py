@@ -24,7 +24,7 @@ class Keys:
     def __init__(self, space: Space, table: Table) -> None:
         self._space = space
         inputs = [self._inputs(workload) for workload in space.workloads]
-        plans = [plan for plan in space.plan_fields(space.current) if plan]
+        plans = [tiling.fields for _, tiling in space.current_tilings()] if space.op else []
         fields, planned = _names(inputs), _names(plans)
         self.plan_fields = planned  # with a column or without
         # A constant's name in its file gives way to every other name, and must be its alone.

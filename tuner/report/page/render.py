@@ -121,9 +121,9 @@ def _kinds(space: StoredSpace, in_full: bool) -> list[str]:
 
 
 def _rank(space: StoredSpace, kind: str) -> tuple[int, int]:
-    improved = space.run is not None and space.run.verdict.verdict == "improved"
+    changes = space.run is not None and space.run.verdict.changes_constants
     if kind == "curve":
-        return (0, 0) if improved else (2, 0)
+        return (0, 0) if changes else (2, 0)
     if kind == "history":
         if space.nights[-1].step:
             return 1, 0

@@ -22,6 +22,7 @@ _TITLES = {
     "unapplied": "Could not be written back",
     "step": "Performance changed",
     "unread": "Could not be read",
+    "repaired": "Repaired",
     "improved": "Improved",
     "inconclusive": "Inconclusive",
     "kept": "Kept",
@@ -105,7 +106,7 @@ def acceptance(space: StoredSpace) -> Acceptance:
     if record:
         holds = "these values" if record.chosen == verdict.chosen else values_text(record.chosen)
         text = f"The accepted record holds {holds}: {choice_text(record)}."
-    if verdict.verdict != "improved":
+    if not verdict.changes_constants:
         return Acceptance("", text)
     if record and record.chosen == verdict.chosen:
         return Acceptance("accepted from another run", text)
@@ -125,7 +126,7 @@ def choice_text(record: Accepted) -> str:
     if record.verdict == "improved":
         text = f"chosen on {when}, for {record.speedup:.3f}x {_basis(record)}"
     else:
-        text = f"kept on {when}, {_basis(record)}"
+        text = f"{record.verdict} on {when}, {_basis(record)}"
     if again := record.renewed:
         text += f"; kept again on {night_text(again.date)}, {_basis(again)}"
     return text
@@ -153,7 +154,7 @@ def total_rise(verdict: Verdict) -> float:
 def edge_advice(run: StoredRun) -> list[str]:
     """A current value at an edge says nothing where the search found its best elsewhere."""
     verdict, advice = run.verdict, []
-    if verdict.verdict == "improved":
+    if verdict.changes_constants:
         whose, values = "The chosen", verdict.chosen
     else:
         whose, values = "The best candidate's", verdict.best

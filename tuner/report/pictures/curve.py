@@ -69,24 +69,31 @@ def curve(verdict: Verdict) -> Canvas:
     ratio_scale(speedups.yaxis, [*data.speedups, *bounds(data.intervals)], max_ticks)
     speedups.axhline(1, color=GREY, linewidth=0.8, zorder=1)
     if not changed:
-        speedups.text(0.5, 0.7, "nothing changes", ha="center", transform=speedups.transAxes)
+        why = "none is claimed" if verdict.verdict == "repaired" else "nothing changes"
+        speedups.text(0.5, 0.7, why, ha="center", transform=speedups.transAxes)
     for series in data.sizes.series:
-        _draw_series(times, speedups, data, series, changed)
+        _draw_times(times, data, series, changed)
+        if verdict.verdict != "repaired":
+            _draw_speedups(speedups, data, series, changed)
     return canvas
 
 
-def _draw_series(
-    times: Axes, speedups: Axes, data: CurveData, series: Series, changed: bool
-) -> None:
+def _draw_times(times: Axes, data: CurveData, series: Series, changed: bool) -> None:
     sizes, members, size = data.sizes, series.members, data.sizes.marker_size
-    xs, ratios = sizes.places[members], data.speedups[members]
+    xs = sizes.places[members]
     if changed:
         _line(times, sizes, series, data.current_us, "--")
-        _line(speedups, sizes, series, data.speedups, "-")
         hollow: dict[str, Any] = {"mfc": "none", "mew": size / 6, "ms": 1.7 * size}
         times.plot(xs, data.current_us[members], series.marker, color=series.colour, **hollow)
     _line(times, sizes, series, data.chosen_us, "-")
     times.plot(xs, data.chosen_us[members], series.marker, color=series.colour, ms=size, mew=0)
+
+
+def _draw_speedups(speedups: Axes, data: CurveData, series: Series, changed: bool) -> None:
+    sizes, members, size = data.sizes, series.members, data.sizes.marker_size
+    xs, ratios = sizes.places[members], data.speedups[members]
+    if changed:
+        _line(speedups, sizes, series, data.speedups, "-")
     rows = zip(xs, ratios, (data.intervals[n] for n in members), strict=True)
     draw_intervals(speedups, rows, series.colour, weight=size / 3)
     speedups.plot(xs, ratios, series.marker, color=series.colour, ms=size, mew=0)
@@ -107,6 +114,9 @@ def _canvas(verdict: Verdict, data: CurveData) -> Canvas:
             for name, old in verdict.current.items()
             if (new := verdict.chosen[name]) != old
         )
+    elif verdict.verdict == "repaired":
+        keys, outcome = {"chosen": legend_key(DARK, "o", "-", ms=4, lw=1)}, "repaired"
+        note = reason_note(verdict)
     else:
         keys = {"current, which is also chosen": legend_key(DARK, "o", "-", ms=4, lw=1)}
         note = reason_note(verdict)

@@ -76,6 +76,8 @@ def canvas_of(space: StoredSpace, kind: str, pair: tuple[str, str] | None = None
         raise NothingToDrawError("no run with a verdict can be read")
     if kind == "curve":
         return curve(space.run.verdict)
+    if space.run.verdict.verdict == "repaired":
+        raise NothingToDrawError("its current constants fail, so no trial has a speedup over them")
     if kind == "pair":
         return heat_map(space.run, pair)
     return _OF_A_RUN[kind](space.run)

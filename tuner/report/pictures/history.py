@@ -28,7 +28,12 @@ from tuner.store.history import Night, Step
 from tuner.verdict import HOSTED
 
 _EVIDENCE = {"measured": (BLUE, "o"), "replayed": (SKY, "s"), "modelled": (PURPLE, "D")}
-_VERDICTS = {"improved": (GREEN, "^"), "kept": (GREY, "o"), "inconclusive": (ORANGE, "s")}
+_VERDICTS = {
+    "improved": (GREEN, "^"),
+    "kept": (GREY, "o"),
+    "inconclusive": (ORANGE, "s"),
+    "repaired": (BLACK, "P"),
+}
 _MAX_STEP_NOTES = 2
 
 
@@ -202,7 +207,7 @@ def _draw_verdicts(axes: Axes, data: HistoryData, size: float) -> None:
             if (night.verdict, model_only) == (kind, hollow)
         ]:
             colour, marker = _VERDICTS[kind]
-            large = {"kept": size, "inconclusive": size + 1, "improved": 7}[kind]
+            large = {"kept": size, "inconclusive": size + 1}.get(kind, 7)
             style: dict[str, Any] = {"mfc": "white"} if hollow else {"mew": 0}
             style["zorder"] = 2 if kind == "kept" else 3
             axes.plot(*np.array(own).T, marker, color=colour, ms=large, **style)
