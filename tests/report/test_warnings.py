@@ -116,7 +116,7 @@ def test_those_of_a_ray_actor_come_back():
 
 
 def test_those_of_the_write_back_reach_the_json_and_the_nights_files(monkeypatch):
-    warn_in(monkeypatch, apply, "_proposal", "a twin is overwritten")
+    warn_in(monkeypatch, apply, "proposal_of", "a twin is overwritten")
     file = replay_space([[10], [5]])
     night = command_line("nightly", file, "--workers=0", "--json", "--out=n", "--time=60")
     assert json.loads(night.stdout)["warnings"] == ["a twin is overwritten"]

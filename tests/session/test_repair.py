@@ -128,7 +128,7 @@ def test_an_unsafe_plan_is_repaired_on_the_model(workspace):
         "platform.ub_bytes = 1000000\n"
     )
     tuner.set_constants(tiling := "ops/mul_add/tiling.py", {"MAX_ROWS_PER_TILE": 5000})
-    with pytest.raises(tuner.TunerError, match=f"unsafe.*{FLAG}"):
+    with pytest.raises(tuner.TunerError, match=f"unsafe.*\n.*{FLAG}"):
         tuner.tune("rows", workers=0)
     [verdict] = tuner.tune("rows", workers=0, allow_failing_current=True, apply=True)
     assert (verdict.verdict, verdict.evidence) == ("repaired", "modelled")

@@ -51,8 +51,7 @@ def run_search(
         return SearchResult(evaluator.cache, evaluator.count)
     except CurrentFails as error:
         if error.failure.kind in _BY_VALUES and not problem.space.reference:
-            first, newline, log = str(error).partition("\n")
-            error.args = (f"{first}; {_ADVICE}{newline}{log}",)
+            error.args = (f"{error}\n  {_ADVICE}",)
         raise
     # The surrogate's matrices are small: more threads only fight the workers for the cores.
     with threadpool_limits(1):

@@ -163,7 +163,8 @@ def test_hyperfine():
 
 @pytest.mark.slow
 @pytest.mark.skipif(not find_spec("pytest_benchmark"), reason="pytest-benchmark is not installed")
-def test_pytest_benchmark():
+def test_pytest_benchmark(monkeypatch):
+    monkeypatch.delenv("PYTEST_XDIST_WORKER", raising=False)  # it would time nothing
     run = '"$TUNER_PYTHON" -m pytest -p no:hypothesispytest --benchmark-json=/dev/stdout || :'
     top = listing("test_sleep[20]", "test_it.py::test_sleep[1]", metrics=["size"])
     file = space(top=top, run=run, output="pytest-benchmark")
