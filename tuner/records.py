@@ -6,7 +6,7 @@ from math import copysign, inf
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from tuner.values import Kind, Value
+from tuner.values import Kind, Value, is_number
 
 Candidate = tuple[Value, ...]
 """One value for each constant, in the order of its space."""
@@ -90,6 +90,11 @@ class Metric:
         return round(
             min(max(excess, -_MAX_EXCESS), _MAX_EXCESS), 12
         )  # less a quotient's last bits
+
+
+def planned_metric(plan: Fields, name: str) -> float | None:
+    """A metric's figure in a plan. Its name may leave out the unit, as in `workspace`."""
+    return value if is_number(value := plan.get(name, plan.get(f"{name}_bytes"))) else None
 
 
 def socs_of(workloads: Iterable[Workload]) -> tuple[str, ...]:

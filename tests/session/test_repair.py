@@ -87,6 +87,16 @@ def test_where_current_still_works_its_result_and_its_time_count():
     assert "still work on n=1" in verdict.warnings[-1]
 
 
+def test_a_repair_with_a_metric_is_written_and_shows_what_it_loses():
+    run = f"{{ [ {{n}} = 1 ] || {TOO_LARGE}; }} && echo size=$(($(cat built) > 4 ? 100 : 900))"
+    top = {"workloads": [{"n": 1}, {"n": 2}], "metrics": {"size": {"better": "lower"}}}
+    overflowing(run=f"{run} && echo time_us=100", top=top)
+    verdict = tuned(FLAG, "--apply")
+    [size] = verdict.metrics
+    assert (size["workload"], size["before"], size["after"]) == ("n=1", 100, 900)
+    assert verdict.changes and any("lose 800% in size" in text for text in verdict.warnings)
+
+
 def test_the_chosen_values_pass_the_spaces_test():
     overflowing((3, 4, 8), run=f"{TOO_LARGE} && echo time_us=100", test="[ $(cat built) = 3 ]")
     verdict = tuned(FLAG)

@@ -24,6 +24,8 @@ pytestmark = pytest.mark.usefixtures("folder")
         ("t.cpp", "n / @ * 2", "n / {}", "4", 8, "8"),
         ("t.cpp", "x = @;", "x = {}", "32 * 1024", 65536, "64 * 1024"),
         ("t.cpp", "x = y-@ > n;", "{} > n", "12", 3, "3"),
+        ("t.cpp", "return x-@;", "x-{}", "4", -2, " -2"),
+        ("CMakeLists.txt", "#[=[\nset(N 4)]]\n]=]\nset(N @)", "set(N {}", "16", 32, "32"),
         ("t.cpp", "#define S (@ KB)", "S ({} KB)", "64", 32, "32"),
         ("t.cpp", "x * @f", "x * {}f", "0.5", 2.0, "2.0"),
         ("t.cpp", "f<@, 4>()", "f<{}, 4>", "std::pair<int, int>", "long long", "long long"),
@@ -148,3 +150,13 @@ def test_a_part_of_a_word_is_built_in_spite_of_rebuild_false():
     project.space(constant=constant, build=f"{project.READ_TILE} | tr -d k > built")
     verdict = project.tuned()
     assert verdict.chosen == {"TILE": 2} and "in spite of `rebuild = false`" in verdict.stderr
+
+
+@pytest.mark.parametrize(
+    ("text", "warns"),
+    [('set(N 4 CACHE STRING "n")', True), ('option(N "(n)" 4)', True), ("set(N 4)", False)],
+)
+def test_a_value_that_cmake_caches_gets_a_warning(text, warns, caplog):
+    Path("CMakeLists.txt").write_text(f'{text}\nset(M x CACHE STRING "")\n')
+    tuner.set_constants("CMakeLists.txt", {"N": 8}, at='" {}' if "option" in text else "N {}")
+    assert ("CMakeCache.txt" in caplog.text) == warns

@@ -53,6 +53,8 @@ def test_a_scan_lists_what_may_be_tuned_and_all_lists_the_rest():
         ("#define USE_PREFETCH 1", "USE_PREFETCH", [0, 1]),
         ("#define LOOP 0\n#if LOOP\n#endif", "LOOP", [0, 1]),
         ("#define UNROLL 1\n#if UNROLL > 1\n#endif", "UNROLL", [1, 2, 4, 8]),
+        ("int kMask = (1 << 8) - 1;", "kMask", [31, 63, 127, 255, 511, 1023, 2047]),
+        ("int kPingPong = 2;", "kPingPong", [1, 2, 3]),
         ("int kHashLog = 14;", "kHashLog", [*range(11, 18)]),
         ("#define D 14\n#define M D\nchar t[1 << (M - 2)];", "D", [*range(11, 18)]),
         ("int N = 2; void f() { out << N; }", "N", [1, 2, 4, 8, 16]),
@@ -68,7 +70,7 @@ def test_a_scan_lists_what_may_be_tuned_and_all_lists_the_rest():
         (CPP, "kUsage", ["usage: bench N"]),
         ("class M(enum.Enum):\n  A = 1\n  B = 2\nmode = M.B", "mode", ["M.A", "M.B"]),
     ],
-    ids=range(17),
+    ids=range(19),
 )
 def test_a_draft_suggests_values_that_make_sense(source, name, values):
     file = Path("k.py" if source.startswith("class") else "k.h")

@@ -169,3 +169,10 @@ def test_what_looks_wrong_but_can_run_is_a_warning(monkeypatch, workspace, old, 
     Path("b.py").write_text("MIN_ELEM_PER_CORE = 3")
     [found] = loaded(old, new).warnings
     assert warning in found
+
+
+def test_a_neighbour_in_utf_16_does_not_stop_a_space(folder):
+    Path("k.h").write_text("#define A 1\nint a = A;\n")
+    Path("resource.h").write_text("#define IDC_A 100\n", encoding="utf-16")
+    Path("s.toml").write_text('constants.A = { file = "k.h", values = [1, 2] }\n')
+    assert load_space(Path("s.toml")).current == (1,)

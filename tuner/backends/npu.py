@@ -107,7 +107,8 @@ class NpuBackend(CommandBackend):
             if failure := self._wrong_kernel(request, workload, timing, profiled):
                 return replace(failure, output=timing.output)
             if not profiled.throttled:
-                return replace(timing, code=build.code, warning=_wrong_device(profiled, device))
+                warning = _wrong_device(profiled, device) or timing.warning
+                return replace(timing, code=build.code, warning=warning)
         cause = f"{profiled.throttled}, in the last of {_MAX_THROTTLED_RUNS} throttled runs"
         return Failure("bad_time", cause, output=timing.output)
 

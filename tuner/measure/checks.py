@@ -11,6 +11,8 @@ from tuner.measure.wrong import WrongCandidates
 from tuner.records import Candidate, Failure, Measurement, Timing
 from tuner.space.space import Space
 
+OTHER_VALUES = "if their values are the cause, --allow-failing-current looks for others"
+
 # Not the digits inside a word or a hash, which have to be the same.
 _NUMBER = re.compile(r"(?<![\w.])([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)(?![\w.])", re.ASCII)
 _NOT_FINITE = re.compile(r"\b(?:[qs]?nan[qs]?|inf(?:inity)?)j?\b|#(?:ind|qnan)", re.IGNORECASE)

@@ -66,8 +66,8 @@ class MetricGuard:
         for name in (metric.name for metric in self.metrics if metric not in reported):
             raise InputError(
                 f"{problem.space.file}: metrics.{name}: {problem.backend} reports no {name} for "
-                f"the current constants; a run prints it as {name}=<number>, and an op has it as "
-                "a field of its plan"
+                f"the current constants; it must be named, in the same letter case, as a line "
+                f"`{name}=<number>`, a counter, a group of `pattern` or a field of the op's plan"
             )
 
     def _typical(self, planned: Planned, workload: int) -> dict[str, float]:

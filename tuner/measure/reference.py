@@ -4,7 +4,6 @@ import logging
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain, islice, zip_longest
-from statistics import median
 from typing import NamedTuple
 
 from tuner.errors import OutOfTime, TunerError
@@ -27,18 +26,14 @@ class Reference(NamedTuple):
 
     candidate: Candidate
     failure: Failure
-    times_us: dict[int, float]  # of one run, by workload
-    current_us: dict[int, float]  # likewise, where current still works
+    timings: dict[int, Timing]  # of one run, by workload
+    current: dict[int, Timing]  # likewise, where current still works
 
 
 class _Tried(NamedTuple):
     candidate: Candidate
     timings: dict[int, Timing]  # by workload
     failure: Failure | None  # the first
-
-    @property
-    def times_us(self) -> dict[int, float]:
-        return {index: median(timing.samples_us) for index, timing in self.timings.items()}
 
 
 def alternatives(problem: Problem, seed: int) -> Iterator[Candidate]:
@@ -82,7 +77,7 @@ class ReferenceFinder:
                 f"{space.file}: the current constants fail, and so does every other candidate "
                 f"tried: {again.failure}"
             )
-        return Reference(found.candidate, again.failure, found.times_us, again.times_us)
+        return Reference(found.candidate, again.failure, found.timings, again.timings)
 
     def _working(self, current: _Tried, max_trials: int, seed: int) -> Iterator[_Tried]:
         """Those that pass the space's test too, and agree with current wherever that works."""

@@ -2,7 +2,7 @@
 
 from math import isinf
 
-from tuner.records import Metric
+from tuner.records import Metric, planned_metric
 from tuner.verdict import Comparison, MetricFigures, Verdict
 
 _DIGITS = range(5, 18)
@@ -11,7 +11,7 @@ _MAX_IN_FULL = 1e15
 
 def evidence_of(verdict: Verdict, name: str) -> str:
     """Where a metric's figures are from. A plan's are never measured, whatever the times are."""
-    planned = any(name in (comparison.plan or ()) for comparison in verdict.comparisons)
+    planned = any(planned_metric(row.plan or {}, name) is not None for row in verdict.comparisons)
     return "planned" if planned else verdict.evidence
 
 

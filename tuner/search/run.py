@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 from tuner.errors import OutOfTime
 from tuner.measure.baseline import choose_runtime_constants, measure_baseline
 from tuner.measure.cache import TimingCache
-from tuner.measure.checks import CurrentFails
+from tuner.measure.checks import OTHER_VALUES, CurrentFails
 from tuner.measure.evaluator import Evaluator
 from tuner.measure.problem import Problem
 from tuner.records import Candidate, Trial
@@ -18,7 +18,6 @@ from tuner.search.racing import Racing
 from tuner.search.strategy import FullEvaluation, Ranking, SearchOptions, Strategy
 
 _BY_VALUES = ("unsafe", "build", "crash")
-_ADVICE = "if their values are the cause, --allow-failing-current looks for others"
 
 Progress = Callable[[int, Candidate], None]
 """Takes the number of trials so far, and the incumbent."""
@@ -51,7 +50,7 @@ def run_search(
         return SearchResult(evaluator.cache, evaluator.count)
     except CurrentFails as error:
         if error.failure.kind in _BY_VALUES and not problem.space.reference:
-            error.args = (f"{error}\n  {_ADVICE}",)
+            error.args = (f"{error}\n  {OTHER_VALUES}",)
         raise
     # The surrogate's matrices are small: more threads only fight the workers for the cores.
     with threadpool_limits(1):

@@ -10,7 +10,7 @@ from pathlib import Path
 from tuner.errors import TunerError
 from tuner.io import limits
 from tuner.measure.builds import StageConfig
-from tuner.measure.checks import last_lines
+from tuner.measure.checks import OTHER_VALUES, last_lines
 from tuner.measure.executor import Executor
 from tuner.measure.problem import Problem
 from tuner.measure.reference import alternatives
@@ -34,7 +34,7 @@ def find_names(
     if isinstance(cases := _cases(problem, options, executor, may_fail), Failure):
         if not cases.is_fault:
             raise TunerError(f"{space.file}: the time ran out before its workloads were found")
-        shown = last_lines(cases.output)
+        shown = last_lines(cases.output) + ("" if may_fail else f"\n  {OTHER_VALUES}")
         raise TunerError(f"{space.file}: the current constants fail: {cases}{shown}")
     skipped = defaultdict[str, list[str]](list)
     for name, why in cases.items():

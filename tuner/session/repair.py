@@ -5,18 +5,19 @@ from collections.abc import Sequence
 from copy import copy
 from dataclasses import replace
 from pathlib import Path
+from statistics import median
 
 from tuner.measure.executor import Executor
 from tuner.measure.problem import Problem, TimeBudget
 from tuner.measure.reference import Reference, ReferenceFinder
 from tuner.measure.wrong import WrongCandidates
-from tuner.records import Planned
+from tuner.records import Fields, Planned
 from tuner.search.strategy import SearchOptions
 from tuner.store.runs import RunFolder
 from tuner.store.samples import RunLog
 from tuner.store.wrong import wrong_file
 from tuner.values import values_text
-from tuner.verdict import Comparison, Verdict
+from tuner.verdict import Comparison, MetricChange, Verdict
 
 _ANY_SLOWDOWN = 1000.0  # the reference was never shipped, so no workload has its time to keep
 
@@ -42,10 +43,13 @@ class Repair:
     def concluded(self, verdict: Verdict) -> Verdict:
         """The run's verdict, less every figure that would pass for one against current."""
         space, reference = self._space, self._reference
-        latest = {row.workload.label: row.chosen_us for row in verdict.comparisons}
-        times = [latest.get(w.label, reference.times_us[n]) for n, w in enumerate(space.workloads)]
-        self._warn_if_slower(times)
         plans = space.plan_fields(tuple(verdict.chosen.values()))
+        latest = {row.workload.label: row for row in verdict.comparisons}
+        comparisons = tuple(
+            self._comparison(index, latest.get(workload.label), plan)
+            for (index, workload), plan in zip(enumerate(space.workloads), plans, strict=True)
+        )
+        self._warn_of_losses(comparisons)
         chosen = "the best found that work"
         if verdict.verdict == "inconclusive":
             chosen = "some that work; others may be faster, but could not be confirmed"
@@ -58,28 +62,49 @@ class Repair:
             best=verdict.chosen,
             speedup=1.0,
             interval=(None, None),
-            comparisons=tuple(map(Comparison, space.workloads, times, times, plans)),
+            comparisons=comparisons,
             test=verdict.test or ("passed" if tested else None),
             finalists=(),
             set_aside=None,
             own_bests=(),
             contributions={},
             put_back={},
-            guarded_metrics=(),
         )
 
-    def _warn_if_slower(self, times: Sequence[float]) -> None:
+    def _comparison(
+        self, index: int, latest: Comparison | None, plan: Fields | None
+    ) -> Comparison:
+        """A metric is shown where current still gives it. No time is, as one run proves none."""
+        own, current = self._reference.timings[index], self._reference.current.get(index)
+        time = latest.chosen_us if latest else median(own.samples_us)
+        after = {
+            **own.metrics,
+            **{k: m.after for k, m in (latest.metrics if latest else {}).items()},
+        }
+        before = current.metrics if current else {}
+        metrics = {name: MetricChange(before[name], after[name]) for name in before.keys() & after}
+        return Comparison(self._space.workloads[index], time, time, plan, metrics=metrics)
+
+    def _warn_of_losses(self, comparisons: Sequence[Comparison]) -> None:
+        """Of the first workload where current still works, and is better than a guard allows."""
         space = self._space
-        ratios = {index: times[index] / now for index, now in self._reference.current_us.items()}
-        worst = max(ratios, key=ratios.__getitem__, default=None)
-        if worst is not None and ratios[worst] > 1 + space.max_slowdown:
-            _log.warning(
-                "%s: the current constants still work on %s, and by one run of theirs the chosen "
-                "take %.0f%% longer there",
-                space.name,
-                space.workloads[worst].label,
-                100 * (ratios[worst] - 1),
-            )
+        for index, current in self._reference.current.items():
+            row = comparisons[index]
+            slowdown = row.chosen_us / median(current.samples_us) - 1
+            losses = [f"{slowdown:.0%} in time"] if slowdown > space.max_slowdown else []
+            for metric in (metric for metric in space.metrics if metric.name in row.metrics):
+                change = row.metrics[metric.name]
+                if (loss := metric.loss(change.before, change.after)) > metric.max_loss:
+                    losses.append(f"{loss:.0%} in {metric.name}")
+            if losses:
+                _log.warning(
+                    "%s: the current constants still work on %s, and by one run of theirs the "
+                    "chosen lose %s there",
+                    space.name,
+                    row.workload.label,
+                    " and ".join(losses),
+                )
+                return
 
 
 def find_repair(

@@ -99,14 +99,16 @@ def with_values(
             continue
         if cause := definition.misfit(new):
             raise InputError(f"{where}: {cause}")
-        pieces.append(definition.respell(before, new))
+        span, text = definition.respell(before, new)
+        follows_minus = text.startswith("-") and before[span.start - 1 : span.start] == b"-"
+        pieces.append((span, f" {text}" if follows_minus and languages.is_cpp(file) else text))
         changes.append(Change(file, definition.line, site.name, old.value, new))
         warnings += [
             f"{file}:{line}: a comment still states {spelt(old.value)}, "
             f"and {site.name} becomes {spelt(new)}"
             for line in stale_lines(file, before, definition)
         ]
-        if doubt := definition.doubt(new):
+        if doubt := definition.doubt(new) or languages.cached_by_cmake(file, before, old.start):
             warnings.append(f"{where}: {doubt}")
     after = splice(before, pieces)
     for site, new in values if changes else ():

@@ -22,7 +22,13 @@ _SCRIPTS = frozenset(
     cmakelists.txt meson.build makefile gnumakefile dockerfile build workspace kconfig kbuild
     configure justfile sconstruct sconscript""".split()  # noqa: SIM905
 )
-_SCRIPT_COMMENT = re.compile(rb"""(?<![\w\\])("[^"\n]*"|'[^'\n]*')|(?<!\S)#[^\r\n]*""")
+_CMAKE_BLOCK = rb"\[(?P<level>=*)\[(?s:.*?)\](?P=level)\]|"
+_SCRIPT_COMMENT = re.compile(
+    rb"""(?<![\w\\])("[^"\n]*"|'[^'\n]*')|(?<!\S)#(?:%s[^\r\n]*)""" % _CMAKE_BLOCK
+)
+_CMAKE_CACHED = re.compile(
+    rb'\b(?:option\s*\((?:[^()"]|"[^"]*")*\)|set\s*\([^()]*\sCACHE\s)', re.I
+)
 _COMMENTED_LIKE_CPP = {".rs", ".go", ".java", ".js", ".ts", ".cs", ".swift", ".metal", ".glsl"}
 _WIDE = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
@@ -126,6 +132,14 @@ def is_in_code(file: Path, data: bytes, offset: int) -> bool:
     """Whether a compiler or Python reads the byte as code, and not as text."""
     texts = (*strings(file, data), *comments(file, data))
     return is_code(file) and not any(start < offset < end for start, end in texts)
+
+
+def cached_by_cmake(file: Path, data: bytes, offset: int) -> str | None:
+    """A warning if the byte is in a default that an existing build folder has cached."""
+    is_cmake = file.suffix.lower() == ".cmake" or file.name.lower() == "cmakelists.txt"
+    if is_cmake and any(m.start() < offset < m.end() for m in _CMAKE_CACHED.finditer(data)):
+        return "a build folder that exists keeps the old value in its CMakeCache.txt"
+    return None
 
 
 def without_comments(file: Path, data: bytes) -> bytes:

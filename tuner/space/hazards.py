@@ -112,4 +112,6 @@ def _files_in_scope(site: Site, folder: Path) -> Iterator[tuple[Path, bytes]]:
 
 
 def _named(file: Path, data: bytes, name: str) -> list[Definition]:
-    return [definition for definition in edit.definitions(file, data) if definition.name == name]
+    with suppress(InputError):  # a neighbour that cannot be read is no fault of the space
+        return [found for found in edit.definitions(file, data) if found.name == name]
+    return []

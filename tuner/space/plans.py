@@ -3,9 +3,8 @@
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from tuner.records import Candidate, Failure, Fields, Planned, Plans, Work
+from tuner.records import Candidate, Failure, Fields, Planned, Plans, Work, planned_metric
 from tuner.space.space import Space
-from tuner.values import is_number
 
 
 class _Details(NamedTuple):
@@ -66,10 +65,8 @@ class PlanCache:
         return [self._details[keys[index]] for index in workloads]
 
     def _metrics_in(self, fields: Fields) -> dict[str, float]:
-        """A name may leave out its unit, as in `workspace`."""
-        names = (metric.name for metric in self._space.metrics)
-        found = {name: fields.get(name, fields.get(f"{name}_bytes")) for name in names}
-        return {name: value for name, value in found.items() if is_number(value)}
+        found = ((m.name, planned_metric(fields, m.name)) for m in self._space.metrics)
+        return {name: value for name, value in found if value is not None}
 
     def _add(self, candidate: Candidate, plans: Plans | Failure | None) -> None:
         if isinstance(plans, Failure):

@@ -12,7 +12,9 @@ _SWITCH = frozenset(
     flag switch on""".split()  # noqa: SIM905
 )
 _EXPONENT = frozenset(["log", "lg", "bits", "shift", "exponent", "pow", "order"])
-_BUFFERS = frozenset(["buffer", "buffers", "buf", "bufs", "buffering", "stages", "db", "pingpong"])
+_BUFFERS = frozenset(
+    ["buffer", "buffers", "buf", "bufs", "buffering", "stages", "db", "pingpong", "ping"]
+)
 _PERCENT = frozenset(["percent", "percentage", "pct"])
 _SHARE = frozenset(["ratio", "fraction", "frac", "share", "fill", "load", "probability", "rate"])
 _ALIGNMENT = frozenset(["align", "aligned", "alignment", "cacheline"])
@@ -41,11 +43,13 @@ def _integers(now: int, words: Set[str], found: ScannedConstant) -> Iterable[int
     if now in (0, 1) and (words & _SWITCH or roles.is_condition(found.site.name, found.scanned)):
         return 0, 1
     if 0 <= now <= _MAX_EXPONENT and _is_exponent(words, found):
-        return range(max(now - _NEAR, min(now, 1)), min(now + _NEAR, _MAX_EXPONENT) + 1)
+        return _exponents_near(now)
     if 0 < now <= _MAX_BUFFERS and words & _BUFFERS and "size" not in words:
         return range(1, max(now + 1, 3) + 1)
     if 0 <= now <= 100 and (words & _PERCENT or (now >= 10 and words & _SHARE)):
         return (near for step in (-20, -10, -5, 5, 10, 20) if 0 < (near := now + step) <= 100)
+    if now > 1 and (now + 1).bit_count() == 1 and "mask" in words:
+        return (2**bits - 1 for bits in _exponents_near(now.bit_length()))
     if now > 0 and now.bit_count() == 1 and words & _ALIGNMENT:
         return filter(None, (now // 4, now // 2, now * 2, now * 4))
     if 0 <= now <= _MAX_LEVEL and any(word.endswith("level") for word in words):
@@ -53,6 +57,10 @@ def _integers(now: int, words: Set[str], found: ScannedConstant) -> Iterable[int
     # All the way down, as an untuned size can be far too large.
     largest, sign = 8 * abs(now or 8), -1 if now < 0 else 1
     return (sign * (largest >> step) for step in range(largest.bit_length()))
+
+
+def _exponents_near(now: int) -> range:
+    return range(max(now - _NEAR, min(now, 1)), min(now + _NEAR, _MAX_EXPONENT) + 1)
 
 
 def _is_exponent(words: Set[str], found: ScannedConstant) -> bool:

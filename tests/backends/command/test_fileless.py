@@ -114,3 +114,11 @@ def test_a_name_that_cannot_be_meant_is_refused(more, cause):
 def test_a_constant_with_a_file_must_take_effect_from_there():
     space(run="echo time_us={TILE}")
     assert "{TILE} is filled in only for a constant with no file" in tuned(status=2).error
+
+
+@pytest.mark.parametrize(("compiler", "warns"), [("cc", True), ("c++", False)])
+def test_a_bool_as_a_macro_of_c_gets_a_warning(compiler, warns):
+    fast = {"FAST": {"values": [False, True], "current": False}}
+    build = f": {compiler} -DFAST={{FAST}} main"
+    space(top={"constants": fast}, build=build, run="echo time_us=1")
+    assert ("use 0 and 1" in tuned().stderr) == warns

@@ -186,9 +186,8 @@ class CommandBackend(Backend[Built]):
             build = self._ran[build.tree] = self._ran.get(build.tree) or self._inspected(
                 build, request
             )
-        return replace(
-            outcome, code=build.code, warning=build.warning, fixed_layout=build.fixed_layout
-        )
+        warning = "; ".join(filter(None, [build.warning, outcome.warning])) or None
+        return replace(outcome, code=build.code, warning=warning, fixed_layout=build.fixed_layout)
 
     def cases(
         self, build: Built, request: BuildRequest, device: str | None

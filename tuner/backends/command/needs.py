@@ -74,7 +74,7 @@ def refuse_unset(space: Space, environment: Mapping[str, str]) -> None:
 
 
 def likely_mistakes(space: Space, environment: Mapping[str, str]) -> Iterator[str]:
-    """Warn of absolute paths into the tree, a rate's times, and workloads that run one command."""
+    """Warn of absolute paths into the tree, a rate, a bool in C, and workloads that run alike."""
     assert space.command is not None and space.tree is not None
     commands = command_texts(space.command)
     named = {f"command.{key}": text for key, text in commands.items()}
@@ -87,6 +87,11 @@ def likely_mistakes(space: Space, environment: Mapping[str, str]) -> Iterator[st
 
     if "rate" in space.command.groups:
         yield f"command.pattern: {_RATE}"
+
+    for key in (c.key for c in space.constants if c.site is None and c.domain.kind == "bool"):
+        as_macro = rf"(?:\b(?:g?cc|clang)\s|\bCFLAGS=)[^;&|]*-D\w+=\{{{key}\}}"
+        if any(re.search(as_macro, command) for command in commands.values()):
+            yield f"constants.{key}: C's `#if` reads both `true` and `false` as 0; use 0 and 1"
 
     seen: dict[object, int] = {}
     for index, workload in enumerate(space.workloads):

@@ -8,10 +8,11 @@ from tests.backends.command.project import space, tuned
 from tests.backends.command.results.printed import read
 
 
-def test_a_metric_is_the_median_of_its_lines_and_absent_without_one():
-    printed = "\ufeffsize=9\r\ntime_us=1\nsize=2\nsize=3e0\nother=4\n"
+def test_a_metric_is_the_mean_of_its_lines_and_absent_without_one():
+    printed = "\ufeffsize=4\r\ntime_us=1\nsize=2\nsize=3e0\nother=4\n"
     [timing] = read(printed, metrics=["size", "ratio"])
-    assert timing.metrics == {"size": 3}
+    assert timing.metrics == {"size": 3} and "unlike figures for size" in timing.warning
+    assert read("time_us=1\nsize=10\nsize=11\n", metrics=["size"])[0].warning is None
 
 
 @pytest.mark.parametrize("text", ["nan", "-inf", "", "3 MB"])

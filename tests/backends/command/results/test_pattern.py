@@ -43,6 +43,35 @@ def test_a_number_is_never_guessed(printed, cause):
     assert cause in read(printed, pattern=RATE).cause
 
 
+@pytest.mark.parametrize(
+    ("pattern", "printed", "part"),
+    [
+        (r"(?P<time_us>[\d.]+) us", "1,200.0 us", "200.0 of the number 1,200.0"),
+        (r"(?P<time_us>[\d.]+) us", "1.2e+06 us", "06 of the number 1.2e+06"),
+        (r"(?P<time_us>\d+) us", "in 12.5 us", "5 of the number 12.5"),
+        (r"took.*(?P<time_us>\d+) us", "took 950 us", "0 of the number 950"),
+        (r"took (?P<time_us>[\d.]+)", "took 1.2e+06", "1.2 of the number 1.2e+06"),
+        (r"took (?P<time_us>\d+)", "took 1,200", "1 of the number 1,200"),
+        (r"(?P<time_us>\d+) us", "took -5 us", "5 of the number -5"),
+    ],
+)
+def test_a_part_of_a_number_is_no_time(pattern, printed, part):
+    assert part in read(printed, pattern=pattern).cause
+
+
+@pytest.mark.parametrize(
+    ("pattern", "printed"),
+    [
+        (r"^\d+,(?P<time_us>\d+),", "64,200,300"),
+        (r"took (?P<time_us>\d+)", "took 200.7."),
+        (r"run-(?P<time_us>\d+)", "1 run-200 300"),
+        (r"(?P<time_us> +\d+) us", "64   200 us"),
+    ],
+)
+def test_a_neighbouring_number_is_no_part_of_a_time(pattern, printed):
+    assert times(read(printed, pattern=pattern)) == [(200,)]
+
+
 def test_alternatives_match_on_lines_of_their_own_and_on_either_stream():
     printed = "== a\r\n\x1b[1m2\x1b[0m ms\n3 us\nsum 0f\n== b\n4 ms\nsum 1e\n== c\n0 ms\n"
     pattern = (

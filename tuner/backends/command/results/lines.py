@@ -16,7 +16,10 @@ def read_lines(stdout: str, keys: Iterable[str], timed: bool) -> Row:
         except ValueError:
             raise Unusable(f"time_us={text:.40} is not a number") from None
     if timed and not times:
-        raise Unusable("it printed no line `time_us=<number>` on standard output")
+        raise Unusable(
+            "it printed no line `time_us=<number>` on standard output, and the space has no "
+            "`output` or `pattern` to read it by"
+        )
     return Row(None, times, {key: _values(stdout, key) for key in keys})
 
 

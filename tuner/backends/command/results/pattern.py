@@ -7,9 +7,14 @@ from functools import reduce
 from itertools import islice
 
 from tuner.backends.command.results.rows import MAX_ROWS, Row, Unusable
+from tuner.records import Failure
 from tuner.space.schema import TEXTS, TIMES
 
 _MICROSECONDS = {"time_ns": -3, "time_us": 0, "time_ms": 3, "time_s": 6}  # as powers of ten
+_MAX_DIGITS = 40
+_AROUND_GROUPS = r"(?:(?<=[\s=:(])-)?\d+(?:[%s]\d{3}(?!\d))*(?:\.\d+)?(?:[eE][-+]?\d+)?"
+_PRINTED, _PRINTED_WITH_COMMAS = (re.compile(_AROUND_GROUPS % marks) for marks in ("'", "',"))
+_DECIMALS = re.compile(r"(\.\d+)?")  # without them, a number is only coarser
 _ESCAPE = re.compile(r"\x1b\[[\d;?]*[A-Za-z]")
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([,'\u2019\s])\d{3}(\1\d{3})*(\.\d*)?")
 _NUMBER = re.compile(r"[-+]?(\d{1,40}\.?\d{0,40}|\.\d{1,40})([eE][-+]?\d{1,3})?")
@@ -34,7 +39,25 @@ def _rows(pattern: re.Pattern[str], text: str) -> Iterator[Row]:
         groups = {key: part.strip() for key, part in match.groupdict().items() if part}
         if groups:
             name = groups.pop("workload", name)
-            yield _row(name, groups)
+            row, cut = _row(name, groups), _cut_number(match)
+            yield row._replace(failure=Failure("bad_time", cut)) if cut else row
+
+
+def _cut_number(match: re.Match[str]) -> str | None:
+    """Describe a group that has only a part of a number: the 200 of 1,200 would be a false gain.
+
+    A pattern with a comma of its own knows which commas part two numbers.
+    """
+    text, numbers = match.string, _PRINTED if "," in match.re.pattern else _PRINTED_WITH_COMMAS
+    for key, part in match.groupdict().items():
+        if part and key not in TEXTS:
+            start, end = match.span(key)
+            for number in numbers.finditer(text, max(start - _MAX_DIGITS, 0), end + _MAX_DIGITS):
+                lacks_head = number.start() < start < number.end()
+                rest = text[end : number.end()] if number.start() < end else ""
+                if lacks_head or not _DECIMALS.fullmatch(rest):
+                    return f"the group {key} has only {part.strip()} of the number {number[0]}"
+    return None
 
 
 def _row(name: str | None, groups: Mapping[str, str]) -> Row:

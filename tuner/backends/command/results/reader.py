@@ -55,7 +55,8 @@ class Reader:
             timings = {n: self._timing_of(name, cases, common) for n, name in names.items()}
         except Unusable as error:
             return replace(error.failure, output=ran.output)
-        return replace(timings.pop(workload), output=ran.output, others=timings)
+        warning = next((timing.warning for timing in timings.values() if timing.warning), None)
+        return replace(timings.pop(workload), output=ran.output, warning=warning, others=timings)
 
     def cases(self, ran: Ran, rename: Rename) -> dict[str, str | None] | Failure:
         """Each case's name, and why the program skipped it, if it did."""

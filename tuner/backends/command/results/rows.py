@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from math import inf, isfinite, nan
-from statistics import median
+from statistics import mean
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +12,7 @@ from tuner.records import Failure, FailureKind, Metric, Timing
 MAX_ROWS = 100_000
 _MAX_TEXT = 2**20
 _MAX_SAMPLES = 32
+_UNLIKE = 1.5  # figures so many times apart are no repeats
 
 
 class Unusable(Exception):
@@ -46,7 +47,7 @@ def timing_of(rows: Sequence[Row], metrics: Sequence[Metric], condensed: bool) -
         raise Unusable("its check and its plan are over 1 MiB", "flood")
     own = [row for row in rows if row.name is not None]
     figures = {
-        metric.name: median(_finite(metric.name, value) for value in values)
+        metric.name: [_finite(metric.name, value) for value in values]
         for metric in metrics
         if (values := _values(own, metric.name) or _values(rows, metric.name))
     }
@@ -54,8 +55,19 @@ def timing_of(rows: Sequence[Row], metrics: Sequence[Metric], condensed: bool) -
         tuple(_batch_means(samples) if condensed else samples),
         check,
         plan,
-        metrics=figures,
+        warning=next(filter(None, map(_unlike, figures, figures.values())), None),
+        # Several figures may be of several cases, and a median would hide a loss in one.
+        metrics={name: mean(values) for name, values in figures.items()},
         tick_us=min((row.tick_us for row in rows if row.times_us), default=0),
+    )
+
+
+def _unlike(name: str, figures: Sequence[float]) -> str | None:
+    if max(map(abs, figures)) <= _UNLIKE * min(map(abs, figures)):
+        return None
+    return (
+        f"a run gives unlike figures for {name}, and only their mean is guarded; make each case "
+        "a workload, or each figure a metric"
     )
 
 
