@@ -1,5 +1,6 @@
 """The public functions. Each imports its job only when it is called, as Optuna loads slowly."""
 
+import logging
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
@@ -11,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from tuner.errors import InputError
 from tuner.records import Plan
 from tuner.space.plain import plain
-from tuner.values import Value, Values
+from tuner.values import Value, Values, values_text
 from tuner.verdict import Change, Verdict
 
 if TYPE_CHECKING:
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
 
     from tuner.search.live import Callback
     from tuner.space.dictionary import SpaceSource
+
+_log = logging.getLogger("tuner")
 
 
 def init(folder: str | Path) -> list[Path]:
@@ -63,6 +66,7 @@ def tune(
     from tuner.search.storage import check_storage
     from tuner.session.batch import tune_spaces
     from tuner.session.settings import Settings
+    from tuner.session.stages import ProgressLines
 
     sources = [*map(_source, spaces)]
     if measure is not None and not spaces:
@@ -94,11 +98,19 @@ def tune(
     with ExitStack() as held:
         if measure is not None:
             settings = replace(settings, measure=held.enter_context(identified(measure)))
-        tuned = tune_spaces(sources, settings, lambda *_: None, started)
+        lines = ProgressLines()
+        if _log.level <= logging.INFO:
+            held.enter_context(lines)
+        tuned = tune_spaces(sources, settings, lines.show, started)
         for result in held.enter_context(closing(tuned)):
             if result.error:
                 raise result.error
             assert result.verdict is not None
+            for group in result.verdict.failures[:1] if measure else ():  # nothing else shows them
+                values = values_text(group.values)
+                _log.warning(
+                    "%s: trials failed, such as %s: %s", result.space, values, group.cause
+                )
             verdicts.append(result.verdict)
     return verdicts
 
@@ -126,7 +138,7 @@ def plan(
 
 
 def apply(
-    *spaces: str | Path,
+    *spaces: str | Path | Mapping[str, Any],
     run: str | Path | None = None,
     results: str | Path | None = None,
     dry_run: bool = False,
@@ -146,9 +158,8 @@ def apply(
     run, results = (None if path is None else Path(path) for path in (run, results))
     allowed = allow_modelled, allow_failed_test, allow_untimed
     options = job.ApplyOptions(run, results, dry_run, *allowed, time, workers, address)
-    return [
-        change for done in job.apply(spaces, options) for change in done.proposal.applied.changes
-    ]
+    every = job.apply([*map(_source, spaces)], options)
+    return [change for done in every for change in done.proposal.applied.changes]
 
 
 def set_constants(

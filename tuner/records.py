@@ -47,6 +47,7 @@ class Site(NamedTuple):
     # How a space reads it, so that `1`, `true` and `ON`, or `"a"` and `'a'`, are one value.
     kind: Kind | None = None
     choices: tuple[str, ...] = ()
+    bare: tuple[str, ...] = ()  # those that were given as numbers or bools, and so are no strings
 
     def canonical(self) -> "Site":
         """The same for every way of naming one definition."""

@@ -1,10 +1,13 @@
 import json
 import math
+import os
 import threading
 from dataclasses import asdict
+from functools import cache
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
@@ -125,6 +128,39 @@ def test_an_interrupted_run_is_resumed_by_its_own_function_alone(caplog):
     assert "the measure function changed" in caplog.text
 
 
+def test_a_resumed_run_confirms_afresh_what_its_digest_cannot_see(monkeypatch):
+    def measure(values, workload):
+        return 100 + 50 * (values["X"] != int(os.environ["BEST"]))
+
+    given = {"constants": {"X": {"values": [1, 8], "current": 1}}}
+    monkeypatch.setenv("BEST", "8")
+    assert tune(given, measure).verdict == "improved"
+    monkeypatch.setenv("BEST", "1")
+    assert (again := tune(given, measure, resume=True)).verdict == "kept" and again.reused
+
+
+def test_a_mixed_list_arrives_as_it_was_given_and_is_written_so():
+    Path("k.py").write_text("A = 64\nB = 'auto'\n")
+    constants = {"A": [64, "auto"], "B": ["auto", None, 4]}
+    given = {"constants": {k: {"file": "k.py", "values": v} for k, v in constants.items()}}
+    times = {"auto": 20, 64: 50, None: 40, 4: 10}
+    tune(given, lambda values, _: times[values["A"]] + times[values["B"]], apply=True)
+    assert Path("k.py").read_text() == (written := 'A = "auto"\nB = 4\n')
+    Path("k.py").write_text("A = 64\nB = None\n")
+    tuner.apply(given)
+    assert Path("k.py").read_text() == written
+
+
+def test_a_check_is_compared_whole(caplog):
+    def measure(values, workload):
+        frame = pd.DataFrame({"a": [values["X"] * (row == 50) for row in range(100)]})
+        return {"time_us": 100 / values["X"], "check": frame if values["X"] < 4 else object()}
+
+    verdict = tune({"constants": {"X": {"values": [1, 2, 4], "current": 1}}}, measure)
+    assert verdict.verdict == "kept" and "trials failed, such as X=" in caplog.text
+    assert {group.kind for group in verdict.failures} == {"wrong", "bad_time"}
+
+
 def test_functions_differ_by_their_code_and_by_what_they_read():
     def digest(data, source="lambda: helper()"):
         names = {"data": data}
@@ -133,7 +169,18 @@ def test_functions_differ_by_their_code_and_by_what_they_read():
             return measure.digest
 
     def kinds():
-        return 1, 2, {"a": [1]}, {"a": [2]}, np.ones(3), np.zeros(3), threading.Lock(), noisy()
+        return (
+            1,
+            2,
+            {"a": [1]},
+            {"a": [2]},
+            np.ones(3),
+            np.zeros(3),
+            threading.Lock(),
+            noisy(),
+            cache(abs),
+            cache(len),
+        )
 
     digests = [*map(digest, kinds())]
     assert digests == [*map(digest, kinds())]

@@ -32,5 +32,6 @@ def write(space, **values):
 def rewritten(name, source, new, values=(), **keys):
     """The file's text once its constant `A` is `new`."""
     Path(name).write_bytes(source.encode())
-    write(space_of({"A": {"file": name, "values": [*values, new], **keys}}), A=new)
+    space = space_of({"A": {"file": name, "values": [*values, new], **keys}})
+    write(space, A=space.constants[0].domain.converted(new))
     return Path(name).read_bytes().decode()

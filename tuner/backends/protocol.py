@@ -22,6 +22,7 @@ class Capabilities:
     builds: bool = False  # it runs the space's commands in a copy of the source tree
     npus: bool = False  # its devices are those that npu-smi lists
     host: bool = False  # it times this very machine
+    opaque: bool = False  # not all that its times depend on is known, so old ones prove nothing
 
 
 @dataclass(frozen=True)

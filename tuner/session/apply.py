@@ -13,6 +13,7 @@ from tuner.records import Failure
 from tuner.session.settings import Settings
 from tuner.session.space_test import needs_test, run_test
 from tuner.source import edit, journal
+from tuner.space.dictionary import SpaceSource, SpaceText
 from tuner.space.index import SpaceIndex
 from tuner.space.workspace import RESULTS, space_file
 from tuner.store.runs import RunFolder
@@ -46,7 +47,7 @@ class ApplyResult:
     test_failure: Failure | None = None
 
 
-def apply(names: Sequence[str | Path], options: ApplyOptions) -> list[ApplyResult]:
+def apply(names: Sequence[str | SpaceSource], options: ApplyOptions) -> list[ApplyResult]:
     """One refusal leaves all spaces as they are."""
     settings = Settings(time=options.time, workers=options.workers, address=options.address)
     end = monotonic() + (options.time or math.inf)
@@ -77,14 +78,15 @@ def apply(names: Sequence[str | Path], options: ApplyOptions) -> list[ApplyResul
         return _written(results, fresh, options)
 
 
-def _proposals(names: Sequence[str | Path], options: ApplyOptions) -> list[Proposal]:
+def _proposals(names: Sequence[str | SpaceSource], options: ApplyOptions) -> list[Proposal]:
     if (run := options.run) is None:
         return from_records(names, options.results or RESULTS, options.allow_modelled)
     if len(names) > 1:
         raise InputError(
             f"{run}: --run takes one run, of one space, but {len(names)} more names follow it"
         )
-    file = space_file(names[0]) if names else None
+    # A run keeps its own copy of a dictionary.
+    file = space_file(names[0]) if names and not isinstance(names[0], SpaceText) else None
     allowed = options.allow_modelled, options.allow_failed_test or options.dry_run
     proposal = from_run(run, file, options.results, *allowed, SpaceIndex())
     if proposal.withheld and not options.dry_run:

@@ -20,12 +20,11 @@ from tuner.session.settings import Settings
 from tuner.session.space_test import tested_proposal
 from tuner.session.tune import RunOptions
 from tuner.source import journal, languages
-from tuner.space.dictionary import SpaceSource, SpaceText, file_of
+from tuner.space.dictionary import SpaceSource, SpaceText, file_of, source_named
 from tuner.space.fit import sourceless
 from tuner.space.index import SpaceIndex
 from tuner.space.load import load_space, loadable_files
 from tuner.space.space import Space
-from tuner.space.workspace import space_file
 from tuner.store.locks import DeviceBusy
 from tuner.store.resume import supersede
 from tuner.verdict import Applied, Verdict
@@ -95,7 +94,7 @@ class _Loader:
         for given in names:
             name = given.file if isinstance(given, SpaceText) else given
             try:
-                source = given if isinstance(given, SpaceText) else space_file(given)
+                source = source_named(given)
                 with captured_log() as self._logged:
                     space = scheduled(self._check(source, end), self._settings)
                 first = spaces.setdefault(space.name, space)

@@ -64,6 +64,8 @@ def resumed(
 ) -> tuple[ResumeCache, SearchOptions]:
     """The earlier measurements. The candidates of those that were copied are tried first."""
     space, cache = problem.space, resume_cache(problem.space, lines)
+    if problem.backend.capabilities.opaque:
+        cache.forget("confirmation")
     results = [*cache.waiting("search"), *cache.waiting("confirmation")]
     problem.backend.skip_samples(measurement for result in results for measurement in result)
     copied = [line for line in lines if line.copied_from and line.stage == "search"]
@@ -115,7 +117,8 @@ def _earlier_run(
             break
         same_space = _space_digests(info) == code.space
         # A night's seed and time are its own, so there any verdict is final.
-        stands = same_space and verdict and (counts_since or _is_final(verdict, info, settings))
+        final = verdict and (counts_since or _is_final(verdict, info, settings))
+        stands = same_space and final and not problem.backend.capabilities.opaque
         written = verdict.chosen if verdict and _is_accepted(verdict, settings) else {}
         if cause := mismatch(space, folder.environment(), environment, written, bool(stands)):
             mismatches.append(f"the times of {folder} are not used: {cause}")

@@ -58,8 +58,7 @@ class RunOptions:
         )
         confirmation = ConfirmOptions(settings.pairs, settings.seed)
         workers = settings.device_workers(backend)
-        # Nobody can tell all that a function's times depend on.
-        carry = warm and backend.evidence == "measured" and not settings.measure
+        carry = warm and backend.evidence == "measured" and not backend.capabilities.opaque
         watchers = settings.storage, settings.callbacks
         return cls(search, confirmation, time, workers, settings.allow_modelled, carry, *watchers)
 

@@ -43,7 +43,7 @@ def by_piece(site: Site, data: bytes) -> Definition:
 def as_kind(site: Site, data: bytes, found: Definition) -> Definition:
     """`found` with a literal, whose value is of the site's kind."""
     if site.kind == "choice":
-        read = choices.read(site.file, data, found, site.choices)
+        read = choices.read(site.file, data, found, site.choices, site.bare)
     else:
         read = scalars.read(site.file, data, found)
     where = f"{site.file}:{found.line}: {site.name}"

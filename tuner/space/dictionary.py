@@ -10,6 +10,7 @@ from tuner.errors import InputError
 from tuner.io import limits, textfile
 from tuner.space.plain import plain
 from tuner.space.space import Space
+from tuner.space.workspace import space_file
 
 _NO_FILE = Path("<dict>")  # as Python's own messages have <string>
 _MAX_NAME = 60
@@ -29,10 +30,14 @@ def text_of_dictionary(given: Mapping[str, Any]) -> SpaceText:
     """By default it is named after its constants."""
     document = {**given}
     if isinstance(constants := document.get("constants"), Mapping) and constants:
-        document["constants"] = {key: _with_bounds(table) for key, table in constants.items()}
+        document["constants"] = {key: _as_in_toml(table) for key, table in constants.items()}
         document.setdefault("name", "-".join(map(str, constants))[:_MAX_NAME])
     _refuse_foreign(document := plain(document), "")
     return SpaceText(tomlkit.dumps(document))
+
+
+def source_named(given: str | SpaceSource) -> SpaceSource:
+    return given if isinstance(given, SpaceText) else space_file(given)
 
 
 def file_of(source: SpaceSource) -> Path:
@@ -52,10 +57,14 @@ def stored_dictionary(run: Path, home: Path) -> SpaceText | None:
         return SpaceText(textfile.text_of(textfile.read(copy, limits.TOML_BYTES)), home)
 
 
-def _with_bounds(table: object) -> object:
-    """A `range` of values may be far too long to list."""
-    values = table.get("values") if isinstance(table, Mapping) else None
-    if not (isinstance(table, Mapping) and isinstance(values, range) and values):
+def _as_in_toml(table: object) -> object:
+    """TOML has no None, and a `range` of values may be far too long to list."""
+    if not isinstance(table, Mapping):
+        return table
+    table = {**table, **({"current": "None"} if table.get("current", "") is None else {})}
+    if isinstance(values := table.get("values"), list | tuple):
+        table["values"] = ["None" if value is None else value for value in values]
+    if not (isinstance(values, range) and values):
         return table
     low, high = sorted((values[0], values[-1]))
     rest = {key: value for key, value in table.items() if key != "values"}

@@ -20,6 +20,7 @@ class Domain:
     """Numbers are ordered, and rise. Bools and choices are not: each is as far from any other."""
 
     values: Sequence[Value]  # of one kind; a range of integers stays one, however long
+    bare: tuple[Value, ...] = ()  # the numbers and bools that were listed among choices
 
     @classmethod
     def of(cls, listed: Iterable[Value]) -> Self:
@@ -27,7 +28,8 @@ class Domain:
         values = list(listed)
         kinds = set(map(kind_of, values))
         if "choice" in kinds:
-            return cls(tuple(dict.fromkeys(map(spelt, values))))
+            bare = tuple(value for value in values if not isinstance(value, str))
+            return cls(tuple(dict.fromkeys(map(spelt, values))), bare)
         if "bool" in kinds and len(kinds) > 1:
             raise InputError("its values mix numbers with `true` or `false`")
         return cls(tuple(sorted(set(map(float, values) if "float" in kinds else values))))
@@ -85,10 +87,15 @@ class Domain:
             return int(value)
         raise InputError(f"{spelt(value)} is not of the kind of its values, {self}")
 
+    def as_given(self, value: Value) -> Value | None:
+        """For a Python function: a choice that was listed as a number is one again."""
+        given: dict[Value, Value | None] = {"None": None, **{spelt(v): v for v in self.bare}}
+        return given.get(value, value)
+
     def reading(self, site: Site) -> Site:
         """`site`, so that what is read there is of this kind and is spelt as these values are."""
         choices = tuple(map(spelt, self.values)) if self.kind == "choice" else ()
-        return site._replace(kind=self.kind, choices=choices)
+        return site._replace(kind=self.kind, choices=choices, bare=tuple(map(spelt, self.bare)))
 
     def nearest(self, wanted: Value) -> Value:
         """Of unordered values, the first stands in for one that is not among them."""

@@ -1,7 +1,7 @@
 """What a caller passes in Python, as the plain data that a TOML file would give."""
 
 import os
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Iterator, Mapping, Sequence, Set, ValuesView
 from enum import Enum
 from typing import Any
 
@@ -18,6 +18,10 @@ def plain(given: Any) -> Any:
         return os.fspath(given)
     if isinstance(given, Mapping):
         return {plain(key): plain(value) for key, value in given.items()}
-    if isinstance(given, Iterable) and not isinstance(given, str | bytes):
+    if hasattr(given, "__array__"):  # a data frame would give only its columns' names
+        return [*map(plain, given.__array__())]
+    if isinstance(given, Sequence | Set | ValuesView | Iterator) and not isinstance(
+        given, str | bytes
+    ):
         return [*map(plain, sorted(given, key=repr) if isinstance(given, Set) else given)]
     return given

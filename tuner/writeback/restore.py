@@ -8,9 +8,9 @@ from pathlib import Path
 
 from tuner.errors import InputError
 from tuner.records import Site
+from tuner.space.dictionary import SpaceSource, source_named
 from tuner.space.load import load_space, loadable_files
 from tuner.space.space import Space
-from tuner.space.workspace import space_file
 from tuner.store.accepted import Accepted, accepted_file, is_accepted
 from tuner.store.runs import finished_runs
 from tuner.values import Value, spelt
@@ -28,12 +28,12 @@ _log = logging.getLogger(__name__)
 
 
 def from_records(
-    names: Sequence[str | Path], results: Path, allow_modelled: bool
+    names: Sequence[str | SpaceSource], results: Path, allow_modelled: bool
 ) -> list[Proposal]:
     """What gives every constant its accepted value. The caller holds `journal.lock`."""
     wanted: list[tuple[Space, Writes, bool]] = []
     for file in dict.fromkeys(
-        map(space_file, names or loadable_files(partial(is_accepted, results)))
+        map(source_named, names or loadable_files(partial(is_accepted, results)))
     ):
         space = load_space(file)
         record = record_for(space, results)

@@ -6,6 +6,7 @@ from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 from math import isfinite
+from numbers import Number
 from typing import Any, NamedTuple
 
 from threadpoolctl import ThreadpoolController
@@ -30,7 +31,7 @@ class Measure(NamedTuple):
 
 class FunctionBackend(Backend[None]):
     name = "function"
-    capabilities = Capabilities(host=True)
+    capabilities = Capabilities(host=True, opaque=True)
     evidence: Evidence = "measured"
     exact = False
 
@@ -60,11 +61,11 @@ class FunctionBackend(Backend[None]):
         if request.seconds <= 0:
             return Failure("cut", "the time ran out")
         fields = plain({**self.space.defaults, **self.space.workloads[workload].fields})
+        pairs = zip(self.space.constants, request.candidate, strict=True)
+        values = {constant.key: constant.domain.as_given(value) for constant, value in pairs}
         try:
             with self._callers_threads():
-                returned = plain(
-                    self._measure.function(self.space.named(request.candidate), fields)
-                )
+                returned = plain(self._measure.function(values, fields))
         except Exception as error:
             return _crash(error)
         if self._callers_threads is nullcontext:
@@ -84,8 +85,16 @@ class FunctionBackend(Backend[None]):
         for name, figure in metrics.items():
             if not (is_number(figure) and isfinite(figure)):
                 return Failure("bad_time", f"{name}={figure!r:.40} is not a finite number")
+        if not _is_plain(given.get("check")):  # its text may leave out the very difference
+            return Failure("bad_time", "its check is no number, text, array or list of those")
         check = None if given.get("check") is None else str(given["check"])
         return Timing(tuple(map(float, samples)), check, metrics=metrics)
+
+
+def _is_plain(check: object) -> bool:
+    if isinstance(check, list | dict):
+        return all(map(_is_plain, check.values() if isinstance(check, dict) else check))
+    return isinstance(check, Number | str | bytes | None)
 
 
 def _crash(error: Exception) -> Failure:

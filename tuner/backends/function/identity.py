@@ -67,6 +67,9 @@ def _description(found: Any) -> object:
         own = found.__module__ == "__main__" or (file and not _is_installed(file))
         return found.__qualname__, found.__bases__, own and {**vars(found)}
     with suppress(Exception):
+        if wrapped := vars(found).get("__wrapped__"):  # a cache pickles only by its name
+            return type(found), wrapped
+    with suppress(Exception):
         reduced = found.__reduce_ex__(pickle.HIGHEST_PROTOCOL)
         return [[*part] if isinstance(part, Iterator) else part for part in reduced]
     return type(found)
