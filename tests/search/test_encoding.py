@@ -99,3 +99,22 @@ def test_the_order_of_floats_helps_to_find_the_best():
 
     ordered, unordered = (fmean(miss(spell, seed) for seed in range(4)) for spell in (float, str))
     assert ordered + 1 < unordered
+
+
+def test_sizes_can_be_misaligned_but_not_small_counts_or_floats():
+    features = ConstantFeatures(constants_of(range(16, 257, 16), range(1, 9), [0.5, 48.0, 64.0]))
+    sizes = [256, 64, 96, 80, 2**40]
+    points = features.points([(size, 3, 48.0) for size in sizes])
+    assert features.misalignment(points).tolist() == [0, 0.5, 0.75, 1, 0]
+
+
+def test_aligned_sizes_are_favoured_at_first_but_a_better_odd_one_is_found():
+    constants = constants_of(range(1, 201), range(1, 201))
+    surrogate, pool, misses = RankSurrogate(constants), pool_of(constants), {}
+    while len(misses) < 70 and (77, 141) not in misses:
+        some = pool.draw(surrogate.incumbents(), 100, 300, misses)
+        x, y = some[surrogate.expected_improvement(some).argmax() if len(misses) >= 10 else 0]
+        misses[x, y] = abs(x - 77) + abs(y - 141)
+        surrogate.observe((x, y), -misses[x, y])
+    early = [size for candidate in list(misses)[10:15] for size in candidate]
+    assert (77, 141) in misses and sum(size % 8 == 0 for size in early) >= 7

@@ -6,16 +6,17 @@ from tuner.search.gaussian_process import Columns, GaussianProcess, Observed, ex
 POINTS = np.random.default_rng(0).uniform(-1, 1, (160, 4))
 
 
-def posterior(values, anchored=None, noise=0.0, count=60):
-    columns = Columns(np.full(4, 0.5), np.full(4, True), anchored)
+def posterior(values, anchored=None, noise=0.0, count=60, scales=((1, 1),)):
+    columns = Columns(np.full(4, 0.5), np.full(4, True), anchored, scales)
     observed = Observed(POINTS[:count], values[:count], noise**2 * np.eye(count))
     return GaussianProcess(columns).learn(observed, count)
 
 
+@pytest.mark.parametrize("scales", [((1, 1),), ((0.7, 0.25), (0.3, 1))])
 @pytest.mark.parametrize("anchored", [None, np.array([True, True, False, False])])
-def test_it_learns_which_column_matters_and_knows_its_own_error(anchored):
+def test_it_learns_which_column_matters_and_knows_its_own_error(anchored, scales):
     values = np.sin(4 * POINTS[:, 0])
-    means, variances = posterior(values, anchored).predict(POINTS)
+    means, variances = posterior(values, anchored, scales=scales).predict(POINTS)
     errors = means - values
     assert np.abs(errors[:60]).max() < 1e-3
     assert np.sqrt(np.mean(errors[60:] ** 2)) < 0.1  # without the fit it is over 0.25

@@ -1,7 +1,7 @@
 """Candidates as numbers, for a surrogate and for the pool's neighbourhoods."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,12 +13,19 @@ from tuner.space.space import Constant
 from tuner.values import Value
 
 Numbers = NDArray[Any]  # one constant's, for some candidates; integers stay integers
-_Column = tuple[float, bool, Callable[[Numbers], Any]]  # its weight, whether ordered, its values
 
 # First guesses of how far a column's whole range sets two points apart.
 _POSITION, _SWITCH, _DIFFERS, _ALIGNMENT = 0.5, 0.3, 0.15, 0.1
 _MAX_INSPECTED = 4096
 _WIDE = 64  # a range with more values may matter on a log scale
+_MAX_COUNT = 32  # a constant that stays this small counts things, and 3 serves as well as 4
+
+
+class _Column(NamedTuple):
+    weight: float
+    ordered: bool
+    values: Callable[[Numbers], Any]
+    aligns_size: bool = False  # it is a size's alignment, which is likely to be best at 1
 
 
 class ConstantFeatures:
@@ -32,14 +39,19 @@ class ConstantFeatures:
             for column in _columns(constant.domain)
         ]
         self.columns = Columns(
-            np.array([weight for _, (weight, _, _) in self._columns]),
-            np.array([ordered for _, (_, ordered, _) in self._columns]),
+            np.array([column.weight for _, column in self._columns]),
+            np.array([column.ordered for _, column in self._columns]),
         )
+        self._aligns_size = np.array([column.aligns_size for _, column in self._columns])
 
     def points(self, candidates: Sequence[Candidate]) -> Floats:
         numbers = as_numbers(self._constants, candidates)
-        columns = [values(numbers[position]) for position, (_, _, values) in self._columns]
+        columns = [column.values(numbers[position]) for position, column in self._columns]
         return np.stack(columns, axis=1, dtype=float)
+
+    def misalignment(self, points: Floats) -> Floats:
+        """How far each point's sizes fall short of their best alignment, by up to 1 each."""
+        return np.asarray(np.maximum(1 - points[:, self._aligns_size], 0).sum(axis=1))
 
 
 def as_numbers(constants: Sequence[Constant], candidates: Sequence[Candidate]) -> list[Numbers]:
@@ -69,10 +81,10 @@ def _numbers(domain: Domain, some: Sequence[Value]) -> Numbers:
 
 def _columns(domain: Domain) -> list[_Column]:
     if len(domain) <= 2 or not domain.ordered:
-        return [(_SWITCH, False, lambda column: column)]
-    columns: list[_Column] = [
-        (_POSITION, True, lambda column: unit_positions(domain, column)),
-        (_DIFFERS, False, lambda column: column),
+        return [_Column(_SWITCH, False, lambda column: column)]
+    columns = [
+        _Column(_POSITION, True, lambda column: unit_positions(domain, column)),
+        _Column(_DIFFERS, False, lambda column: column),
     ]
     if len(domain) > _WIDE:
         columns.append(_log_scale(domain))
@@ -90,17 +102,22 @@ def _log_scale(domain: Domain) -> _Column:
         return np.asarray(np.arcsinh(np.nan_to_num(some / unit)))
 
     span = np.ptp(scaled(np.array([values[0], values[-1]], dtype=float))) or 1
-    return _POSITION, True, lambda column: scaled(column) / span
+    return _Column(_POSITION, True, lambda column: scaled(column) / span)
 
 
 def _alignments(some: Numbers) -> list[_Column]:
     """Hardware works in powers of two, so 64 is often more like 128 than like 80."""
     if _is_power_of_two(some).all():
         return []
-    columns: list[_Column] = []
-    if spread := np.ptp(_alignment(some)):
-        columns.append((_ALIGNMENT, True, lambda column: _alignment(column) / spread))
-    return [*columns, (_ALIGNMENT, False, _is_power_of_two)]
+    power = _Column(_ALIGNMENT, False, _is_power_of_two)
+    least, spread = _alignment(some).min(), np.ptp(_alignment(some))
+    if not spread:
+        return [power]
+
+    def share(column: Numbers) -> Floats:
+        return np.asarray((_alignment(column) - least) / spread)
+
+    return [_Column(_ALIGNMENT, True, share, some.max() > _MAX_COUNT), power]
 
 
 def _alignment(values: Numbers) -> Floats:

@@ -32,6 +32,8 @@ class Columns:
     ordered: NDArray[np.bool_]  # the gap is the difference; otherwise 1 if there is any
     # Where set, the function is known to be 0 at the points that have 0 in all these columns.
     anchored: NDArray[np.bool_] | None = None
+    # The function is a sum of parts, each with its share of the variance and multiple of distance.
+    scales: tuple[tuple[float, float], ...] = ((1, 1),)
 
 
 @dataclass(frozen=True)
@@ -73,11 +75,15 @@ class GaussianProcess:
         kept = some.round().astype(int)
         points, values = observed.points[kept], observed.values[kept]
         known, identity = observed.covariance[np.ix_(kept, kept)], np.eye(len(kept))
-        routes = self._routes(points)
+        routes = [
+            (sign * share, scale * gaps)
+            for sign, gaps in self._routes(points)
+            for share, scale in self._columns.scales
+        ]
 
         def misfit(logs: Floats) -> tuple[float, Floats]:
             weights, variance, own = np.exp(logs[:-2]), *np.exp(logs[-2:])
-            parts = [sign * variance * np.exp(-weights @ gaps) for sign, gaps in routes]
+            parts = [size * variance * np.exp(-weights @ gaps) for size, gaps in routes]
             whole = np.sum(parts, axis=0).reshape(known.shape) + known + (own + _JITTER) * identity
             root = cholesky(whole, lower=True, check_finite=False)
             inverse = cho_solve((root, True), identity, check_finite=False)
@@ -128,21 +134,26 @@ class Posterior:
         """
         across = (self._covariance(points) + shared).T
         seen = solve_triangular(self._root, across, lower=True, check_finite=False)
-        before = self._variance * (1 - self._near_anchor(points) ** 2) + self._own + own
+        before = self._variance * (1 - self._alike(2 * self._to_anchor(points))) + self._own + own
         return self._pull @ seen, np.maximum(before - np.einsum("ij,ij->j", seen, seen), 1e-12)
 
     def _covariance(self, points: Floats) -> Floats:
         anchored = self._columns.anchored
         if anchored is None:
-            shared = alike = self._likeness(points, np.ones_like(self._columns.ordered))
+            distance = self._distance(points, np.ones_like(self._columns.ordered))
+            shared = self._alike(distance)
         else:
-            across = self._likeness(points, ~anchored)
-            alike = self._likeness(points, anchored) * across
-            via_anchor = np.outer(self._near_anchor(points), self._near_anchor(self._points))
-            shared = alike - via_anchor * across
-        return np.asarray(self._variance * shared + self._own * (alike == 1))
+            across = self._distance(points, ~anchored)
+            distance = self._distance(points, anchored) + across
+            detour = self._to_anchor(points)[:, None] + self._to_anchor(self._points) + across
+            shared = self._alike(distance) - self._alike(detour)
+        return np.asarray(self._variance * shared + self._own * (distance == 0))
 
-    def _likeness(self, points: Floats, among: NDArray[np.bool_]) -> Floats:
+    def _alike(self, distance: Floats) -> Floats:
+        scales = self._columns.scales
+        return np.asarray(sum(share * np.exp(-scale * distance) for share, scale in scales))
+
+    def _distance(self, points: Floats, among: NDArray[np.bool_]) -> Floats:
         among = among & (points.any(axis=0) | self._points.any(axis=0))  # many never vary
         ordered, labels = among & self._columns.ordered, among & ~self._columns.ordered
         steps, observed = self._weights[ordered], self._points
@@ -154,11 +165,11 @@ class Posterior:
         columns, values = [column for column, _ in pairs], [value for _, value in pairs]
         these, those = points[:, columns] == values, observed[:, columns] == values
         distance += ~these @ (those * self._weights[columns]).T
-        return np.asarray(np.exp(-distance))
+        return np.asarray(distance)
 
-    def _near_anchor(self, points: Floats) -> Floats:
+    def _to_anchor(self, points: Floats) -> Floats:
         anchored = self._columns.anchored
         if anchored is None:
-            return np.zeros(len(points))
+            return np.full(len(points), np.inf)
         out = np.where(self._columns.ordered, np.abs(points), points != 0)
-        return np.exp(-out @ (self._weights * anchored))
+        return out @ (self._weights * anchored)

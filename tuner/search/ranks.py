@@ -1,6 +1,7 @@
 """A surrogate of whole trials' scores. Only their ranks count, so outliers cannot mislead."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from scipy.special import ndtri
@@ -18,6 +19,11 @@ from tuner.space.space import Constant
 
 _FIRST_AT_RANDOM = 10
 _TRIALS_PER_SKIPPED_UPDATE = 1000  # in a long search, one more score changes little
+# Most of the variance is in broad trends. So a region that is good as a whole stays worth trying,
+# beside the rough ground around the best trial.
+_SCALES = (0.7, 0.25), (0.3, 1)
+# Aligned sizes are favoured by up to a factor of e after this many trials, and ever less later.
+_ALIGNED_TRIALS = 64
 
 
 class RankSurrogate:
@@ -27,7 +33,7 @@ class RankSurrogate:
 
     def __init__(self, constants: Sequence[Constant]) -> None:
         self._features = ConstantFeatures(constants)
-        self._process = GaussianProcess(self._features.columns)
+        self._process = GaussianProcess(replace(self._features.columns, scales=_SCALES))
         self._utilities: dict[Candidate, float] = {}
 
     def observe(self, candidate: Candidate, utility: float) -> bool:
@@ -48,8 +54,10 @@ class RankSurrogate:
         points = self._features.points([tried[index] for index in kept])
         observed = Observed(points, values, np.zeros((len(kept), len(kept))))
         posterior = self._process.learn(observed, len(tried))
-        means, variances = posterior.predict(self._features.points(candidates))
-        return expected_improvement(means - values.max(), np.sqrt(variances))
+        points = self._features.points(candidates)
+        means, variances = posterior.predict(points)
+        favour = np.exp(-_ALIGNED_TRIALS / len(tried) * self._features.misalignment(points))
+        return favour * expected_improvement(means - values.max(), np.sqrt(variances))
 
 
 def _training_set(utilities: Floats) -> list[int]:
