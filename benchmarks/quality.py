@@ -7,7 +7,17 @@ from matplotlib.figure import Figure
 
 from benchmarks import coverage, luck, recorded, savings, verdicts
 
-PARTS = ["recorded", "savings", "verdicts", "luck", "slow-runs", "slight", "coverage", "choice"]
+PARTS = [
+    "recorded",
+    "generated",
+    "savings",
+    "verdicts",
+    "luck",
+    "slow-runs",
+    "slight",
+    "coverage",
+    "choice",
+]
 
 
 def main() -> None:
@@ -22,6 +32,8 @@ def main() -> None:
     left, right = figure.subplots(1, 2)
     if "recorded" in parts:
         recorded.report(options.seeds, left)
+    if "generated" in parts:
+        recorded.report_generated(options.seeds)
     if "savings" in parts:
         savings.report(4 * options.seeds, right)
     if "verdicts" in parts:

@@ -20,8 +20,10 @@ import optuna
 import pandas as pd
 from matplotlib.axes import Axes
 from numpy.typing import NDArray
+from scipy.stats import sem
 from threadpoolctl import threadpool_limits
 
+from benchmarks import generated
 from benchmarks.simulation import Simulation, on_all_cores, print_table, shared
 from tuner.records import Candidate, Failure, Score, Trial
 from tuner.search.ranks import RankSurrogate
@@ -124,15 +126,32 @@ def _kernel_tuner(strategy: str, recorded: Recorded, seed: int, folder: Path) ->
     return [tuple(result[name] for name in names) for result in results]
 
 
-def _curve(method: Method, file: Path, seed: int) -> NDArray[np.float64]:
+def _curve(method: Method, recorded: Recorded, seed: int) -> NDArray[np.float64]:
     """The log of the best time over the optimum, after each distinct candidate."""
-    recorded = _recorded(file)
     with tempfile.TemporaryDirectory() as folder:
         tried = [*dict.fromkeys(method(recorded, seed, Path(folder)))][:TRIALS]
     best = np.minimum.accumulate([recorded.times[candidate] for candidate in tried])
     return np.asarray(
         np.log(np.pad(best, (0, TRIALS - len(best)), "edge") / min(recorded.times.values()))
     )
+
+
+def _recorded_curve(method: Method, file: Path, seed: int) -> NDArray[np.float64]:
+    return _curve(method, _recorded(file), seed)
+
+
+def _generated_curve(family: str, seed: int) -> NDArray[np.float64]:
+    """Each seed has a space of its own."""
+    files = sorted(shared("replay/spaces").glob("*.csv"))
+    rng = np.random.default_rng([seed, *family.encode()])
+    if family in generated.COPIES:
+        table = generated.COPIES[family](rng, pd.read_csv(files[seed % len(files)]))
+    else:
+        convolutions = [pd.read_csv(file) for file in files if "convolution" in file.name]
+        table = generated.with_needles(rng, convolutions, generated.CAUSES[family])
+    with tempfile.TemporaryDirectory() as folder:
+        table.to_csv(file := Path(folder, "times.csv"), index=False)
+        return _curve(_ours, Recorded(file), seed)
 
 
 def report(runs: int, axes: Axes, peers: bool = True) -> None:
@@ -144,13 +163,23 @@ def report(runs: int, axes: Axes, peers: bool = True) -> None:
         methods["Kernel Tuner, particle swarm"] = partial(_kernel_tuner, "pso")
     files, rows = sorted(shared("replay/spaces").glob("*.csv")), []
     for name, method in methods.items():
-        curves = np.array(on_all_cores(_curve, product([method], files, range(runs))))
+        curves = np.array(on_all_cores(_recorded_curve, product([method], files, range(runs))))
         ends = curves[:, -1].reshape(len(files), runs).mean(axis=1)
         rows.append([name, *(f"{math.exp(each):.3f}" for each in (*ends, ends.mean()))])
         axes.plot(range(10, TRIALS + 1), np.exp(curves.mean(axis=0))[9:], label=name)
     print_table(["method", *(file.stem for file in files), "all"], rows)
     axes.set(xlabel="measurements", ylabel="best time / optimum, geometric mean")
     axes.set_title(f"{len(files)} recorded GPU spaces, replayed")
+
+
+def report_generated(seeds: int) -> None:
+    rows = []
+    for family in (*generated.COPIES, *generated.CAUSES):
+        runs = seeds * (8 if family in generated.COPIES else 2)
+        curves = np.array(on_all_cores(_generated_curve, product([family], range(runs))))
+        means = (f"{math.exp(curves[:, trials - 1].mean()):.3f}" for trials in (25, 50, TRIALS))
+        rows.append([family, str(runs), *means, f"{sem(curves[:, -1]):.3f}"])
+    print_table(["spaces", "runs", "25 trials", "50", "100", "its standard error"], rows)
 
 
 def report_choice() -> None:
