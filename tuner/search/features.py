@@ -45,6 +45,7 @@ class FeatureTable:
         space, workloads, current = problem.space, problem.searched_workloads, problem.current
         self._models, self._plans = problem.models, problem.plans
         self._space, self.cache, self.workloads, self.current = space, cache, workloads, current
+        self.times_all = problem.backend.times_all
         self._knee = _SOFT + log1p(space.max_slowdown)
         self._times = np.array([cache.time(current, index) for index in workloads], dtype=float)
         self._workload_points = workload_points(

@@ -77,7 +77,9 @@ class SurrogateModel:
         means, variances, counts = self._as_measured(cells, positions)
         # A time stands as it is, unless it is noisy and the surrogate has seen it.
         seen = np.array([self._observed.get(cell, 0) for cell in cells.tolist()])
-        if (observe := (counts == seen) & ((counts == 0) | (self.noise > 0))).any():
+        # But it would take the times of one run for independent, and average their noise away.
+        smooths = self.noise > 0 and not self.cells.times_all
+        if (observe := (counts == seen) & ((counts == 0) | smooths)).any():
             trends = trends[observe]
             rest, variance = self._posterior.predict(
                 points[observe], trends @ self._trends.T, (trends**2).sum(axis=1)

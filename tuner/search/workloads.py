@@ -82,6 +82,8 @@ class WorkloadSelector:
 
     def check(self, planned: Planned) -> Request | None:
         """Repeat a first time that was far from its prediction, before it misleads the search."""
+        if self.noisy and self._cells.times_all and (again := self._after_hiccup(planned)):
+            return again
         for index in sorted({workload for workload, _ in self._expected}):
             request = Request(planned, index)
             key, times = self._cache.key(*request), self._cache.times(*request)
@@ -95,6 +97,13 @@ class WorkloadSelector:
                     return again
                 del self._expected[key]
         return None
+
+    def _after_hiccup(self, planned: Planned) -> Request | None:
+        """Of the many times of one run, a few may well be outliers that break the guard."""
+        requests, assessment = self._requests(planned), self._acquisition.assess([planned])
+        broken, means = _broken(assessment), assessment.prediction.means[0]
+        doubted = broken and np.median(means) < 0 and assessment.prediction.metric_chances.all()
+        return self._again(requests[broken[0]]) if doubted else None
 
     def _requests(self, planned: Planned) -> list[Request]:
         return [Request(planned, index) for index in self._cells.workloads]
