@@ -19,6 +19,7 @@ from tuner.measure.worker import Worker, WorkerLost
 from tuner.measure.wrong import WrongCandidates
 from tuner.records import Candidate, Failure
 from tuner.report.text import labels_text
+from tuner.session.stages import announce
 from tuner.session.tune import RunOptions
 from tuner.store.wrong import wrong_file
 
@@ -31,6 +32,7 @@ def find_names(
     """The cases that the current constants time. The caller holds the devices."""
     space = problem.space
     _log.info("%s: no workloads are listed, so one run finds their names", space.name)
+    announce(space.name, "finding its workloads")
     if isinstance(cases := _cases(problem, options, executor, may_fail), Failure):
         if not cases.is_fault:
             raise TunerError(f"{space.file}: the time ran out before its workloads were found")

@@ -13,6 +13,7 @@ from tuner.measure.reference import Reference, ReferenceFinder
 from tuner.measure.wrong import WrongCandidates
 from tuner.records import Fields, Planned
 from tuner.search.strategy import SearchOptions
+from tuner.session.stages import announce
 from tuner.store.runs import RunFolder
 from tuner.store.samples import RunLog
 from tuner.store.wrong import wrong_file
@@ -117,6 +118,7 @@ def find_repair(
 ) -> Repair | None:
     """None if the current constants work."""
     space = problem.space
+    announce(space.name, "looking for constants that work")
     writer = RunLog(folder.path, space, problem.backend.evidence)
     with executor.start(problem.backend, workers) as devices:
         finder = ReferenceFinder(problem, devices, writer, time)

@@ -18,10 +18,10 @@ _STAGES = logging.getLogger("tuner.stages")
 _FIRST_PAUSES, _LATER_PAUSE = (15, 30, 45, 90, 120), 300  # in seconds, between lines
 
 
-def announce(evaluator: Evaluator, stage: str) -> None:
+def announce(space: str, stage: str, evaluator: Evaluator | None = None) -> None:
     """The record's `measurements` tells how many the stage has taken by the time it is called."""
-    extra = {"measurements": lambda: evaluator.count}
-    _STAGES.debug("%s: %s", evaluator.problem.space.name, stage, extra=extra)
+    extra = {"measurements": lambda: evaluator.count if evaluator else 0}
+    _STAGES.debug("%s: %s", space, stage, extra=extra)
 
 
 def best_text(incumbent: Candidate) -> str:

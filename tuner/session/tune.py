@@ -79,10 +79,10 @@ def tune_space(
         with executor.start(problem.backend, options.workers) as devices:
             log = MeasurementLog(problem, devices, writer, earlier)
             evaluator = Evaluator(problem, log, "search", time, options.search.max_measurements)
-            announce(evaluator, "starting on the current constants")
+            announce(space.name, "starting on the current constants", evaluator)
             search = run_search(problem, evaluator, replace(options.search, live=live), progress)
             evaluator = Evaluator(problem, log, "confirmation", time)
-            announce(evaluator, "confirming")
+            announce(space.name, "confirming", evaluator)
             confirmation = confirm(problem, search, evaluator, options.confirm)
             idle = without_effect(problem, search, confirmation, devices, time)
         verdict = make_verdict(problem, search, confirmation, folder.path, earlier.used)
