@@ -85,7 +85,7 @@ def _row(case: Case, runs: int, noise: float) -> list[str]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=200)
+    parser.add_argument("--runs", type=int, default=100)
     runs = parser.parse_args().runs
     header = ["improved", "confirmation"]
     rows = (_row(case, runs, case.shared) for case in ONE_PROCESS)
