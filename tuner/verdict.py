@@ -179,6 +179,37 @@ class MachineInfo:
 
 
 @dataclass(frozen=True)
+class UnlistedCheck:
+    """How the chosen candidate fared at sizes, and on chips, that the space does not list."""
+
+    planned: int  # the inputs on which its safety was checked
+    measured: int  # of those, the ones that were also timed on a device
+    worst_ratio: float | None  # None where no time is known
+    worst_workload: str | None
+
+
+@dataclass(frozen=True)
+class UpdatedExpectation:
+    """A literal in a tiling test that only stated the old plan."""
+
+    file: str
+    line: int
+    test: str
+    old: str
+    new: str
+
+
+@dataclass(frozen=True)
+class TilingTestResult:
+    """How an operator's own tiling tests fare under the chosen candidate."""
+
+    status: Literal["passed", "updated", "failed", "not_run", "none"]
+    cases: int = 0  # that ran
+    updates: tuple[UpdatedExpectation, ...] = ()
+    reason: str | None = None  # with the file and the line, where one failed or was not run
+
+
+@dataclass(frozen=True)
 class Verdict:
     """How a run ended. `chosen` differs from `current` only if it is `improved` or `repaired`.
 
@@ -220,6 +251,9 @@ class Verdict:
     time_spent: TimeSpent | None = None
     machine: MachineInfo | None = None
     guarded_metrics: tuple[Metric, ...] = ()  # `comparisons` has their figures
+    headroom: float | None = None  # the speedup if each workload had its own best; unconfirmed
+    unlisted: UnlistedCheck | None = None
+    tiling_tests: TilingTestResult | None = None
 
     @property
     def changes_constants(self) -> bool:

@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from numbers import Integral, Real
 from pathlib import Path
@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, Protocol, Self
 
 from tuner.ascend.launch import Launch
 from tuner.errors import InputError, TunerError, unknown
+from tuner.plan.tiling_tests import TilingTests
 from tuner.records import Failure, Fields, Plans, Site, Work, Workload
 from tuner.source import edit
 from tuner.values import Value, kind_of, spelt
@@ -48,6 +49,13 @@ class Tiling(NamedTuple):
 
 
 Job = tuple[Values, Sequence[Workload]]
+
+
+class Scaling(NamedTuple):
+    """One way to make a workload larger or smaller: a length, with all that has to follow it."""
+
+    length: int  # as the workload has it
+    at: Callable[[int], Fields]  # the workload with another, from 1
 
 
 class Signature(Protocol):
@@ -130,6 +138,14 @@ class Planner(ABC):
 
     def generated_workloads(self, soc: str | None, platform: Fields) -> Sequence[Fields]:
         """Inputs of many sizes, for a space that lists none. Empty if the op cannot tell."""
+        return []
+
+    def scalings(self, workload: Workload) -> Sequence[Scaling]:
+        """The likeliest first. The op may still refuse some lengths."""
+        return []
+
+    def tiling_tests(self, workloads: Sequence[Workload]) -> Sequence[TilingTests]:
+        """The op's own tests, for each architecture that the workloads run on."""
         return []
 
     def shown(self, fields: Fields) -> Fields:

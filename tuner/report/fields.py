@@ -11,7 +11,7 @@ def verdict_json(verdict: Verdict) -> dict[str, Any]:
     names = (
         "space verdict evidence current best chosen speedup worst_ratio worst_workload trials "
         "measurements whole_space reason backend socs interval confirmation_measurements test "
-        "hangs_on attempt reused builds contributions put_back warnings"
+        "hangs_on attempt reused builds contributions put_back warnings headroom"
     )
     return {name: getattr(verdict, name) for name in names.split()} | {
         "run": str(verdict.run),
@@ -25,6 +25,8 @@ def verdict_json(verdict: Verdict) -> dict[str, Any]:
         "own_bests": [asdict(best) | {"cost": best.cost} for best in verdict.own_bests],
         "time_spent": verdict.time_spent and asdict(verdict.time_spent),
         "machine": verdict.machine and asdict(verdict.machine),
+        "unlisted": verdict.unlisted and asdict(verdict.unlisted),
+        "tiling_tests": verdict.tiling_tests and asdict(verdict.tiling_tests),
         "workloads": [*map(asdict, verdict.workloads)],
         "metrics": [*map(_metric_json, verdict.metrics)],
     }

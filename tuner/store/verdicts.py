@@ -123,6 +123,28 @@ class _Machine(_Schema):
     busy_cores: Amount | None = None
 
 
+class _Unlisted(_Schema):
+    planned: int
+    measured: int
+    worst_ratio: Positive | None
+    worst_workload: str | None
+
+
+class _Expectation(_Schema):
+    file: str
+    line: int
+    test: str
+    old: str
+    new: str
+
+
+class _TilingTests(_Schema):
+    status: Literal["passed", "updated", "failed", "not_run", "none"]
+    cases: int = 0
+    updates: tuple[_Expectation, ...] = ()
+    reason: str | None = None
+
+
 class _Verdict(_Schema):
     space: str
     verdict: Outcome
@@ -157,6 +179,9 @@ class _Verdict(_Schema):
     time_spent: _TimeSpent | None = None
     machine: _Machine | None = None
     guarded_metrics: tuple[_Metric, ...] = ()
+    headroom: Positive | None = None
+    unlisted: _Unlisted | None = None
+    tiling_tests: _TilingTests | None = None
 
     @model_validator(mode="after")
     def _same_constants(self) -> Self:

@@ -52,6 +52,12 @@ class CompiledPlanner(Planner):
         self.sources = {**self.sources, **files}
         return [*files]
 
+    def host_files(self, soc: str) -> Mapping[Path, bytes]:
+        return self._builds.host(self.platform.record(soc, {})).files
+
+    def kernel_files(self, soc: str) -> Mapping[Path, bytes]:
+        return self._builds.kernel(self.platform.record(soc, {})).files
+
     def file_of(self, name: str, workloads: Sequence[Workload]) -> Path:
         files = self.tiling_files(workloads)
         platforms = {*map(self._platform_of, workloads)}
