@@ -25,10 +25,14 @@ class NightResult:
     priority: str | None = None  # why the space had priority
     outlier: float | None = None  # tonight's time / the usual one, if no other night shows it
     warnings: Sequence[str] = ()
+    unchanged: bool = False  # if so, the verdict is an earlier night's
+    skipped: str | None = None  # why it was not tuned, though nothing is wrong with it
 
     @property
     def needs_attention(self) -> bool:
         night = self.night
+        if self.skipped:
+            return False
         return bool(night.error or night.step or not night.current_us or self.all_failed)
 
     @property
@@ -53,6 +57,8 @@ class NightResult:
 
 
 def night_result_text(entry: NightResult) -> str:
+    if entry.skipped:
+        return f"{entry.space}: skipped: {entry.skipped}"
     if entry.verdict is None:
         return f"{entry.space}: could not be tuned"
     rows = [("STEP", entry.step_text), ("note", entry.outlier_text), ("no patch", entry.withheld)]
@@ -79,4 +85,6 @@ def night_result_json(entry: NightResult) -> dict[str, Any]:
         "seconds": night.seconds,
         "share_seconds": round(entry.share, 1) if entry.share < inf else None,
         "favour": entry.priority,
+        "unchanged": entry.unchanged,
+        "skipped": entry.skipped,
     }
