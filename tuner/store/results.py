@@ -15,7 +15,7 @@ from tuner.store.accepted import Accepted, read_accepted
 from tuner.store.history import Night, history_file, read_nights
 from tuner.store.runs import RunFolder, RunInfo, finished_runs
 from tuner.store.samples import read_samples
-from tuner.store.summary import SearchSummary
+from tuner.store.summary import SearchSummary, with_headroom
 from tuner.store.trials import TrialRow, read_trials
 from tuner.verdict import Verdict
 
@@ -135,8 +135,11 @@ def stored_space(results: Path, name: str, run: StoredRun | None) -> StoredSpace
 
 def read_run(path: Path) -> StoredRun:
     folder = RunFolder(path)
-    verdict = folder.verdict()
-    return StoredRun(folder.info(), verdict, _or_warn("survey", folder.summary, []))
+    verdict, info = folder.verdict(), folder.info()
+    summary = _or_warn("survey", folder.summary, [])
+    if summary and verdict.headroom is None:  # older runs did not store it
+        verdict = with_headroom(verdict, summary, info.subject.workloads)
+    return StoredRun(info, verdict, summary)
 
 
 def space_as_read(run: Path) -> SpaceFile | None:

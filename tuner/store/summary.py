@@ -3,13 +3,17 @@
 Its times are the search's. Where they are noisy they flatter the best, and confirm nothing.
 """
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from math import exp, log
+from statistics import fmean
 from typing import Literal
 
 from pydantic import FiniteFloat, PositiveFloat
 
+from tuner.records import Workload
 from tuner.values import Value, Values
+from tuner.verdict import Verdict
 
 MAX_LOSS = 1_000.0  # a change from 0 is an infinite one, which JSON cannot spell
 
@@ -60,3 +64,28 @@ class SearchSummary:
     progress: tuple[tuple[int, float], ...]
     headroom: tuple[Headroom, ...]
     tradeoffs: tuple[Tradeoff, ...] = ()
+
+
+def with_headroom(
+    verdict: Verdict, summary: SearchSummary, workloads: Sequence[Workload]
+) -> Verdict:
+    """Over all workloads, as the speedup is. A held-out one has only current and chosen."""
+    own = {
+        identity(workloads[row.workload]): row.current_us / row.best_us
+        for row in summary.headroom
+        # Confirmation has timed the chosen values again, without the search's luck.
+        if row.workload in range(len(workloads))
+        and row.values != verdict.chosen
+        and row.best_us > 0
+    }
+    if verdict.verdict == "repaired" or not (summary.headroom and verdict.comparisons):
+        return verdict
+    rows = verdict.comparisons
+    gains = [log(max(1, 1 / row.ratio, own.get(identity(row.workload), 1))) for row in rows]
+    mean = exp(fmean(gains, [row.workload.weight for row in rows]))
+    return replace(verdict, headroom=max(round(mean, 12), verdict.speedup))
+
+
+def identity(workload: Workload) -> str:
+    """Labels may repeat."""
+    return repr((workload.label, workload.soc, workload.fields))

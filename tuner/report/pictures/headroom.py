@@ -24,7 +24,7 @@ from tuner.report.pictures.style import DARK, GREY
 from tuner.report.pictures.value_axis import ValueAxis
 from tuner.report.text import counted
 from tuner.store.results import StoredRun
-from tuner.store.summary import Headroom
+from tuner.store.summary import Headroom, identity
 from tuner.values import Values, values_text
 
 _MAX_CONSTANTS = 2
@@ -43,16 +43,16 @@ class HeadroomData(NamedTuple):
 
 def headroom_data(run: StoredRun) -> HeadroomData:
     verdict = run.verdict
-    speedups = {_identity(row.workload): 1 / row.ratio for row in verdict.comparisons}
+    speedups = {identity(row.workload): 1 / row.ratio for row in verdict.comparisons}
     known = {
         index: workload
         for index, workload in enumerate(run.info.subject.workloads)
-        if _identity(workload) in speedups
+        if identity(workload) in speedups
     }
     if not (rows := [row for row in summary_of(run).headroom if row.workload in known]):
         raise NothingToDrawError("the search timed no workload with the current constants")
     workloads = [known[row.workload] for row in rows]
-    shared = np.array([speedups[_identity(workload)] for workload in workloads])
+    shared = np.array([speedups[identity(workload)] for workload in workloads])
     rows = [_at_least(*pair, verdict.chosen) for pair in zip(rows, shared, strict=True)]
     alone = np.array([row.current_us / row.best_us for row in rows])
     names = _rule_constants(rows, np.log(alone / shared).clip(0).tolist(), verdict.chosen)
@@ -140,11 +140,6 @@ def _at_least(row: Headroom, shared: float, chosen: Values) -> Headroom:
     if row.values == chosen or row.best_us >= shared_us:
         return replace(row, values=chosen, best_us=shared_us)
     return row
-
-
-def _identity(workload: Workload) -> str:
-    """Labels may repeat."""
-    return repr((workload.label, workload.soc, workload.fields))
 
 
 def _rule_constants(rows: Sequence[Headroom], gaps: Sequence[float], chosen: Values) -> list[str]:
