@@ -16,9 +16,10 @@ class Nodes:
         self._process, self.variables = process, variables
         self.address = self._ask()
 
-    def add(self, npus, **variables):
+    def add(self, npus, cores=0, **variables):
         """The node's number. `variables` are those of its `ray start`."""
-        return self._ask("add", npus, {name: str(value) for name, value in variables.items()})
+        texts = {name: str(value) for name, value in variables.items()}
+        return self._ask("add", npus, texts, cores)
 
     def lose(self, number):
         self._ask("lose", number)
@@ -65,7 +66,8 @@ def _serve():
         for order, *arguments in map(json.loads, sys.stdin):
             if order == "add":
                 with environment(arguments[1]):
-                    nodes.append(cluster.add_node(resources={"NPU": arguments[0]}, **small))
+                    own = {"resources": {"NPU": arguments[0]}, "num_cpus": arguments[2]}
+                    nodes.append(cluster.add_node(**small | own))
             elif order == "lose":
                 cluster.remove_node(nodes[arguments[0]], allow_graceful=False)
             else:

@@ -1,12 +1,16 @@
 """Where work runs: in this process, or on a Ray that is started when it is first needed."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from concurrent import futures
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from typing import TYPE_CHECKING, Any, Self
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from tuner.backends.protocol import Backend, Host
+from tuner.errors import TunerError
 from tuner.measure.discovery import DiscoveredDevice, npus_here, usable
 from tuner.measure.ray.startup import running_ray
 from tuner.measure.scheduler import DeviceScheduler
@@ -19,6 +23,10 @@ if TYPE_CHECKING:
     from tuner.measure.ray.cluster import Cluster
     from tuner.measure.ray.processes import ActorPool
 
+K = TypeVar("K")
+T = TypeVar("T")
+
+_FEW_TASKS = 3  # Ray takes about as long to start as it would save on these
 _MAX_THREADS = 4096  # they start only as they are needed
 
 
@@ -74,14 +82,47 @@ class Executor:
                 backend.set_up(host._replace(soc=backend.devices()[0].soc))
                 yield in_process(backend)
 
-    def actors(self, count: int) -> "ActorPool":
-        """Processes on this machine that each take a whole task, such as tuning a space."""
+    def actors(
+        self, count: int | None, written: Path | None = None, read: Sequence[Path] = ()
+    ) -> "ActorPool":
+        """Processes that each take a whole task, such as tuning a space. None is one a core.
+
+        Given the folder that tasks write, they spread over the nodes that share it and `read`.
+        """
         if self._actors is None:
-            ray = self._start_ray(count)
+            ray = self._start_ray(here := count or usable_cores())
+            from tuner.measure.ray.placement import own_node, places
             from tuner.measure.ray.processes import ActorPool
 
-            self._actors = ray.enter_context(ActorPool(count, self._environment))
+            nodes = places(count, written, read) if self._address and written else []
+            pool = ActorPool(nodes or [own_node()] * here, self._environment)
+            self._actors = ray.enter_context(pool)
         return self._actors
+
+    def as_completed(
+        self,
+        tasks: Mapping[K, Callable[[], T]],
+        workers: int | None,
+        written: Path | None = None,
+        read: Sequence[Path] = (),
+    ) -> Generator[tuple[K, T | TunerError], None, None]:
+        """Start the tasks in order, and give each one's key and result, or why it has none.
+
+        They run here with 0 `workers`, and with None if they are few. Each takes some seconds.
+        """
+        if workers is None and self._address is None:
+            workers = usable_cores() if usable_cores() > 1 and len(tasks) > _FEW_TASKS else 0
+        if workers == 0 or not tasks:
+            yield from ((key, _outcome(task)) for key, task in tasks.items())
+            return
+        pool = self.actors(workers and min(workers, len(tasks)), written, read)
+        keys = {pool.submit(partial(_outcome, task)): key for key, task in tasks.items()}
+        try:
+            for future in futures.as_completed(keys):
+                yield keys.pop(future), _outcome(future.result)
+        finally:
+            if keys:
+                self.stop_ray()
 
     def stop_ray(self) -> None:
         """That ends any work that is still under way there."""
@@ -115,6 +156,12 @@ class Executor:
         return self._ray
 
 
+def usable_cores() -> int:
+    return (
+        len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    )
+
+
 def in_process(backend: Backend[Any]) -> DeviceScheduler:
     """On the back end's first device, if it has any."""
     device = next(iter(backend.devices()), None)
@@ -122,3 +169,15 @@ def in_process(backend: Backend[Any]) -> DeviceScheduler:
         Worker(backend, device.id if device else None), device.name if device else ""
     )
     return DeviceScheduler(backend, [Machine(handle, [handle])])
+
+
+def _outcome(task: Callable[[], T]) -> T | TunerError:
+    """Whatever goes wrong in a task is that task's alone."""
+    try:
+        return task()
+    except TunerError as error:
+        return error
+    except OSError as error:
+        return TunerError(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    except Exception as error:
+        return TunerError(repr(error))

@@ -5,7 +5,6 @@ A space that uses devices runs alone. Offline ones go to Ray actors whole, where
 
 import logging
 import math
-import os
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Sequence
@@ -17,7 +16,7 @@ from itertools import dropwhile, takewhile
 from typing import NamedTuple
 
 from tuner.errors import TunerError
-from tuner.measure.executor import Executor
+from tuner.measure.executor import Executor, usable_cores
 from tuner.measure.problem import TimeBudget
 from tuner.records import Candidate
 from tuner.session.job import (
@@ -210,7 +209,7 @@ class Scheduler:
             return 0
         if settings.workers is not None:
             return min(settings.workers, offline)
-        count = min(_usable_cores(), _MAX_AUTO_WORKERS, offline)
+        count = min(usable_cores(), _MAX_AUTO_WORKERS, offline)
         rest = dropwhile(lambda space: space is not first, self._waiting)
         spaces = [*takewhile(lambda space: space.capabilities.offline, rest)]
         seconds = [space.estimated_seconds * self._taken / self._estimated for space in spaces]
@@ -263,12 +262,6 @@ class Scheduler:
             seconds=outcome.ended - turn.time.start,
             messages=[*turn.messages, *outcome.messages],
         )
-
-
-def _usable_cores() -> int:
-    return (
-        len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    )
 
 
 def _failed(error: BaseException, scheduled: ScheduledSpace) -> JobOutcome:

@@ -27,7 +27,7 @@ from tuner.records import Device, Node
 _CHUNK_BYTES = 16 * 2**20
 _GRANT_SECONDS = 3  # a free NPU is granted in milliseconds
 _CLEANUP_SECONDS = 10
-_NODE_ERRORS = (TunerError, OSError, WorkerLost, RayError)
+NODE_ERRORS = (TunerError, OSError, WorkerLost, RayError)
 
 _log = logging.getLogger(__name__)
 
@@ -40,7 +40,7 @@ class Cluster:
 
     def discover(self, need_smi: bool) -> list[DiscoveredDevice]:
         """Without `need_smi`, a node that has no npu-smi is taken at Ray's word."""
-        if not (counts := _npu_counts()):
+        if not (counts := counts_of("NPU")):
             raise TunerError(
                 f"{self._address}: the cluster has no NPU resource; start its nodes where "
                 "CANN is set up, or with --resources='{\"NPU\": 8}'"
@@ -56,7 +56,7 @@ class Cluster:
         nodes, seen = {*map(_node_of, backend.devices())}, dict[str, set[str]]()
         replies = {n: start_on(n, on_node.toolchain, backend, backend.variables()) for n in nodes}
         for node, reply in replies.items():
-            with suppress(*_NODE_ERRORS):  # it will be skipped, with its cause
+            with suppress(*NODE_ERRORS):  # it will be skipped, with its cause
                 for name, text in result_of(reply, node).items():
                     seen.setdefault(name, set()).add(text)
         return {name: " and ".join(sorted(texts)) for name, texts in seen.items()}
@@ -74,8 +74,8 @@ class Cluster:
                 def ready(devices: Sequence[Device]) -> Machine | str:
                     try:
                         return stack.enter_context(self._machine(backend, devices, archive))
-                    except _NODE_ERRORS as error:
-                        return f"{_node_of(devices[0]).name}: {_cause(error)}"
+                    except NODE_ERRORS as error:
+                        return f"{_node_of(devices[0]).name}: {cause_of(error)}"
 
                 with ThreadPoolExecutor(len(groups)) as threads:
                     results = list(threads.map(ready, groups))
@@ -91,8 +91,8 @@ class Cluster:
         ids = self._reservations.on(node)
         try:
             seen = result_of(reply, node)
-        except _NODE_ERRORS as error:
-            return [DiscoveredDevice(Device(id_, None, node), _cause(error)) for id_ in ids]
+        except NODE_ERRORS as error:
+            return [DiscoveredDevice(Device(id_, None, node), cause_of(error)) for id_ in ids]
         if seen is None:
             found = [DiscoveredDevice(Device(id_, None, node)) for id_ in ids]
         else:
@@ -173,14 +173,15 @@ class DeviceReservations:
             remove_placement_group(self._held.pop(key))
 
 
-def _npu_counts() -> dict[Node, int]:
-    nodes = [node for node in living_nodes() if node["Resources"].get("NPU", 0) >= 1]
+def counts_of(resource: str) -> dict[Node, int]:
+    """For each node that has any."""
+    nodes = [node for node in living_nodes() if node["Resources"].get(resource, 0) >= 1]
     hosts = Counter(node["NodeManagerHostname"] for node in nodes)
     counts = {}
     for listed in nodes:
         id_, host = listed["NodeID"], listed["NodeManagerHostname"]
         name = host if hosts[host] == 1 else f"{host}-{id_[:6]}"
-        counts[Node(id_, name)] = int(listed["Resources"]["NPU"])
+        counts[Node(id_, name)] = int(listed["Resources"][resource])
     return dict(sorted(counts.items(), key=lambda pair: pair[0].name))
 
 
@@ -189,7 +190,7 @@ def _node_of(device: Device) -> Node:
     return device.node
 
 
-def _cause(error: Exception) -> str:
+def cause_of(error: Exception) -> str:
     if isinstance(error, WorkerLost):
         return "its node is lost"
     if isinstance(error, RayError):

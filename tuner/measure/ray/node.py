@@ -1,4 +1,4 @@
-"""What runs on a node of a cluster before its workers do. Nodes share no file with the driver."""
+"""What runs on a node of a cluster before its workers do."""
 
 import hashlib
 import os
@@ -6,7 +6,7 @@ import shutil
 import tarfile
 import tempfile
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -30,9 +30,16 @@ def code_digest() -> str:
 
 def discover(node: Node, digest: str, need_smi: bool) -> list[DiscoveredDevice] | None:
     """The node's NPUs. None if it has no npu-smi, and need not have one."""
-    if digest != code_digest():
-        raise TunerError("it has another version of tuner; install this one there")
+    _check_version(digest)
     return npus_here(_environment(), node) if need_smi or shutil.which("npu-smi") else None
+
+
+def check_sharing(digest: str, names: Mapping[Path, Sequence[str]]) -> None:
+    """`names` has some of what the driver sees in each folder."""
+    _check_version(digest)
+    for folder, inside in names.items():
+        if not (folder.is_dir() and all(os.path.lexists(folder / name) for name in inside)):
+            raise TunerError(f"it does not share {folder} with this machine")
 
 
 def toolchain(backend: Backend[Any], variables: Mapping[str, str]) -> dict[str, str]:
@@ -67,6 +74,11 @@ def unpack(folder: Path, drivers_time: float) -> None:
 
 def remove(folder: Path) -> None:
     copies.remove(folder)
+
+
+def _check_version(digest: str) -> None:
+    if digest != code_digest():
+        raise TunerError("it has another version of tuner; install this one there")
 
 
 def _environment() -> dict[str, str]:
