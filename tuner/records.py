@@ -14,6 +14,7 @@ Candidate = tuple[Value, ...]
 _MAX_EXCESS = 1000.0  # any loss from zero is infinite
 
 Fields = Mapping[str, Any]
+OTHER_OP = "_op"  # the field of a workload that is not for its space's own operator
 Evidence = Literal["measured", "replayed", "modelled"]
 Stage = Literal["search", "confirmation"]
 Interval = tuple[float | None, float | None]
@@ -66,6 +67,11 @@ class Workload:
     holdout: bool = False
     size: float | None = None
     backends: tuple[str, ...] | None = None  # those that can measure it, if not all
+
+    @property
+    def other_op(self) -> str | None:
+        """Its operator's folder as the space spells it, unless that is the space's own."""
+        return self.fields.get(OTHER_OP)
 
 
 @dataclass(frozen=True)

@@ -8,15 +8,28 @@ from tuner.cost.model import time_us
 from tuner.cost.terms import chip_of
 from tuner.errors import InputError, TunerError
 from tuner.plan.planner import Tiling
-from tuner.records import Evidence, Failure, Timing
+from tuner.records import Evidence, Failure, Timing, Workload
 from tuner.source.outline import digest
 from tuner.space.space import Space
 from tuner.store.calibrations import calibrated
 from tuner.store.environment import Fact
 
 
+def model_key(models: Mapping[str | None, Calibrated], workload: Workload) -> str | None:
+    """Under which key `models_of` has a workload's model."""
+    key = _own_key(workload) if workload.other_op else workload.soc
+    return key if key in models else workload.soc
+
+
+def _own_key(workload: Workload) -> str:
+    return f"{workload.other_op} on {workload.soc}"
+
+
 def models_of(space: Space) -> Mapping[str | None, Calibrated]:
-    """The calibrated model for each SoC. The space has an op."""
+    """The calibrated model for each SoC, and for each other operator whose own is different.
+
+    The space has an op.
+    """
     assert space.op is not None
     kernel, platforms = space.op.kernel_key, {w.soc: w.platform for w in space.workloads}
     for platform in platforms.values():
@@ -24,7 +37,12 @@ def models_of(space: Space) -> Mapping[str | None, Calibrated]:
             chip_of(platform)
         except InputError as error:
             raise InputError(f"{space.file}: platform: {error}") from None
-    return {soc: calibrated(soc, platform, kernel) for soc, platform in platforms.items()}
+    models = {soc: calibrated(soc, platform, kernel) for soc, platform in platforms.items()}
+    for key, workload in {_own_key(w): w for w in space.workloads if w.other_op}.items():
+        kernel = space.op.op_of(workload.fields).kernel_key
+        if (model := calibrated(workload.soc, workload.platform, kernel)) != models[workload.soc]:
+            models[key] = model
+    return models
 
 
 class ModelBackend(Backend[None]):
@@ -74,5 +92,5 @@ class ModelBackend(Backend[None]):
             return Failure(
                 "unsupported", f"it has no modelled time: {tiling.uncounted or tiling.unsafe}"
             )
-        model = self._models[self.space.workloads[workload].soc]
+        model = self._models[model_key(self._models, self.space.workloads[workload])]
         return Timing((time_us(tiling.work, model.chip, model.terms),))

@@ -132,6 +132,18 @@ class Planner(ABC):
         """
         return [[self.tilings(values, [w], [0], work)[0] for w in own] for values, own in jobs]
 
+    def op_of(self, fields: Fields) -> "Planner":
+        """The one op whose workload this is, of the several that a space may have."""
+        return self
+
+    def name_in_label(self, fields: Fields) -> str | None:
+        """What tells a workload's op from the others, if there are any."""
+        return None
+
+    def runs_on(self, fields: Fields, soc: str) -> bool:
+        """False for a SoC that is only for the other ops."""
+        return True
+
     def serves(self, fields: Fields, soc: str) -> bool:
         """Whether the op is built for a workload's dtypes on one of its `socs`."""
         return True
@@ -183,7 +195,8 @@ class Planner(ABC):
 
     def own(self, site: Site) -> Site | None:
         """`site` under the op's name for its file, if it lies in the op."""
-        real = site.file.resolve()
+        if (real := site.file.resolve()) in self.sources:
+            return site._replace(file=real)
         file = next((file for file in self.sources if file.resolve() == real), None)
         return site._replace(file=file) if file else None
 

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from tuner.backends.model import model_key
 from tuner.cost.model import time_us
 from tuner.measure.cache import TimingCache
 from tuner.measure.problem import Problem
@@ -143,7 +144,8 @@ class FeatureTable:
                 plan = [n if isinstance(n, int | float) else 0 for n in planned.plans[index]]
                 row[1 + work : 1 + work + len(plan)] = plan[: self._width]
                 row[1 : 1 + work] = done or 0
-                if done and (model := self._models.get(self._space.workloads[index].soc)):
+                key = model_key(self._models, self._space.workloads[index])
+                if done and (model := self._models.get(key)):
                     row[0] = time_us(done, model.chip, model.terms)
         return np.nan_to_num(counts, posinf=0, neginf=0)
 

@@ -107,7 +107,7 @@ class OpPlanner:
         """One from `field=text` pairs. The space with the op's name supplies what is not given."""
         file = self._space_file
         if file and not (texts and soc):
-            usual = list(load_space(file, [soc] if soc else ()).workloads)
+            usual = [w for w in load_space(file, [soc] if soc else ()).workloads if not w.other_op]
         elif texts and (name := soc or next(iter(self._op.socs), None)):
             usual = [self.workload({}, name.lower(), {})]
         else:

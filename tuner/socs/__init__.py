@@ -58,6 +58,11 @@ def is_of_chip(soc: str, chip: str) -> bool:
     return any(soc.lower().startswith(row["prefix"]) for row in rows)
 
 
+def are_of_one_chip(one: str, other: str) -> bool:
+    prefixes = (row["prefix"] for row in _table()["chips"])
+    return any(one.lower().startswith(p) and other.lower().startswith(p) for p in prefixes)
+
+
 @cache
 def _platforms(kind: str = "socs") -> dict[str, Fields]:
     return {name: row["platform"] for row in _table()[kind] for name in row["names"]}

@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 import tomllib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain
 from pathlib import Path
@@ -91,19 +91,29 @@ def plan_digest(space: Space) -> str | None:
 def label_of(space: Space, site: Site) -> str:
     """The name of a site's file in a fingerprint."""
     own = space.op and space.op.own(site)
-    return _op_label(space, space.op, own.file) if space.op and own else space.spellings[site.file]
+    if space.op and own:
+        return next(iter(_op_labels(space, space.op, [own.file])))
+    return space.spellings[site.file]
 
 
-def _op_label(space: Space, op: Planner, file: Path) -> str:
-    """From a folder that the space spells, so that it is the same on every machine."""
-    if file.parent == op.folder:
-        return f"{space.spellings[op.folder]}/{file.name}"
-    trees = (path for path in (op.folder, *space.spellings) if path.is_dir())
-    tree = next((path for path in trees if file.is_relative_to(path.resolve())), op.folder)
-    return f"{space.spellings[tree]}/{os.path.relpath(file, tree.resolve())}"
+def _op_labels(space: Space, op: Planner, files: Iterable[Path]) -> dict[str, Path]:
+    """From a folder that the space spells, so that they are the same on every machine."""
+    trees = [
+        (os.path.join(path.resolve(), ""), space.spellings[path])  # noqa: PTH118
+        for path in (op.folder, *space.spellings)
+        if path == op.folder or path.is_dir()
+    ]
+
+    def label(file: Path) -> str:
+        if file.parent == op.folder:
+            return f"{space.spellings[op.folder]}/{file.name}"
+        real, spelling = next((tree for tree in trees if str(file).startswith(tree[0])), trees[0])
+        return f"{spelling}/{os.path.relpath(file, real)}"
+
+    return {label(file): file for file in files}
 
 
 def _files(space: Space) -> dict[str, Path]:
     op = space.op
-    files = {_op_label(space, op, file): file for file in op.sources} if op else {}
+    files = _op_labels(space, op, op.sources) if op else {}
     return {label_of(space, site): site.file for site in space.sites} | files

@@ -12,8 +12,11 @@ from tuner.space.space import Constant, Space
 from tuner.space.tree import Tree
 from tuner.values import spelt
 
+_MAX_NAMED = 8
+
 
 def fit(space: Space, backend: str, builds: bool) -> Space:
+    space = space if backend == "model" else _own_operator_only(space, backend)
     workloads = tuple(w for w in space.workloads if w.backends is None or backend in w.backends)
     if all(workload.holdout for workload in workloads):
         raise InputError(f"{space.file}: workloads: none is for the {backend} back end to search")
@@ -30,6 +33,22 @@ def sourceless(space: Space) -> list[str]:
         return []  # it takes them all
     taken = space.command.named("build", "run") if space.command else []
     return [c.key for c in space.constants if c.site is None and c.key not in taken]
+
+
+def _own_operator_only(space: Space, backend: str) -> Space:
+    """A command, a table or a function times one operator."""
+    others = tuple(workload for workload in space.workloads if workload.other_op)
+    if not (others and space.op):
+        return space
+    names = [*dict.fromkeys(str(space.op.name_in_label(w.fields)) for w in others)]
+    listed = ", ".join(names[:_MAX_NAMED])
+    listed += f" and {len(names) - _MAX_NAMED} more" if names[_MAX_NAMED:] else ""
+    warning = (
+        f"{space.file}: workloads: the {backend} back end times only {space.op.kernel_key}, "
+        f"so those of {listed} are planned and not measured"
+    )
+    own = tuple(workload for workload in space.workloads if not workload.other_op)
+    return replace(space, workloads=own, unmeasured=others, warnings=(*space.warnings, warning))
 
 
 def _as_built(space: Space) -> Space:

@@ -8,13 +8,14 @@ from pathlib import Path
 from tuner.errors import InputError, NoCompiler, unknown
 from tuner.io import limits, textfile
 from tuner.plan.cpp.compiler import compiler
-from tuner.plan.load import is_compiled, load_planner
-from tuner.plan.planner import LOAD_SECONDS, Planner
+from tuner.plan.load import is_compiled
+from tuner.plan.planner import LOAD_SECONDS
 from tuner.records import Fields, Metric, Workload
 from tuner.space import constraints
 from tuner.space.constants import read_constants
 from tuner.space.constraints import Constraint
 from tuner.space.dictionary import SpaceSource, SpaceText, file_of
+from tuner.space.ops import read_ops
 from tuner.space.reading import Reading
 from tuner.space.schema import FORMAT, SpaceFile
 from tuner.space.space import Constant, Space
@@ -35,8 +36,8 @@ def load_space(
     if not re.fullmatch(r"[^./\\][^/\\]{0,79}", name):
         raise InputError(f"{reading.where('name')}: {name!r} cannot be the name of a folder")
 
-    op = _op(reading, table, op_seconds)
-    workloads = read_workloads(reading, table, socs, op)
+    op, other_ops = read_ops(reading, table, op_seconds)
+    workloads = read_workloads(reading, table, socs, op, other_ops)
     with reading.at("op"):
         if op:
             op.tiling_files(workloads)  # an operator is compiled here, for their chips
@@ -105,20 +106,6 @@ def loadable_files(is_required: Callable[[str], bool] = lambda name: False) -> l
             pass  # loading it will say so
         files.append(file)
     return files
-
-
-def _op(reading: Reading, table: SpaceFile, seconds: float) -> Planner | None:
-    with reading.at("op"):
-        folder = reading.path(table.op) if table.op else None
-    with reading.at("include"):
-        include = [*map(reading.path, table.include)]
-        if absent := next((tree for tree in include if not tree.is_dir()), None):
-            raise InputError(f"{absent}: no such folder")
-    with reading.at("op"):
-        op = load_planner(folder, seconds, include) if folder else None
-    if include and not (folder and is_compiled(folder)):
-        reading.warn("include", "nothing reads it, as `op` names no folder with op_host/")
-    return op
 
 
 def _default_backend(table: SpaceFile) -> str:

@@ -119,6 +119,13 @@ class WorkloadTable(StrictTable):
     label: Text | None = Field(default=None, alias="_name")
     curve_size: Positive | None = Field(default=None, alias="_size")
     backends: Several[BackendName] | None = Field(default=None, alias="_backends")
+    socs: Annotated[Several[Text], Field(min_length=1)] | None = Field(default=None, alias="_socs")
+    other_op: Text | None = Field(default=None, alias="_op")
+
+    @field_validator("socs", mode="before")
+    @classmethod
+    def _one_or_several(cls, given: Any) -> Any:
+        return [given] if isinstance(given, str) else given
 
 
 class VerdictTable(StrictTable):

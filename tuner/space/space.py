@@ -77,6 +77,7 @@ class Space:
     metrics: tuple[Metric, ...] = ()
     reference: Candidate | None = None  # only while a run holds candidates against it
     lists_workloads: bool = True  # if not, they are the names that a run printed
+    unmeasured: tuple[Workload, ...] = ()  # other operators', which its back end cannot launch
 
     def __post_init__(self) -> None:
         refuse_too_many(self.constraints)
@@ -157,13 +158,16 @@ class Space:
 
     def plans(self, candidate: Candidate) -> Plans | Failure | None:
         """A candidate's plans, or None with no op. One refused or unsafe plan fails all."""
-        return self.op.plans(self._op_values(candidate), self.workloads) if self.op else None
+        if self.op is None:
+            return None
+        return self._measured(self.op.plans(self._op_values(candidate), self._planned))
 
     def plan_batch(self, candidates: Sequence[Candidate]) -> Sequence[Plans | Failure] | None:
         """The plans of each, where the op can give them in one call."""
         if self.op is None:
             return None
-        return self.op.plan_batch([*map(self._op_values, candidates)], self.workloads)
+        batch = self.op.plan_batch([*map(self._op_values, candidates)], self._planned)
+        return batch and [*map(self._measured, batch)]
 
     def tilings(
         self, candidate: Candidate, indices: Sequence[int], work: bool = False
@@ -184,6 +188,14 @@ class Space:
         return [
             (w, t) for w, t in zip(self.workloads, tilings, strict=True) if isinstance(t, Tiling)
         ]
+
+    @cached_property
+    def _planned(self) -> tuple[Workload, ...]:
+        """A candidate has to be safe on the unmeasured workloads too."""
+        return self.workloads + self.unmeasured
+
+    def _measured(self, plans: Plans | Failure) -> Plans | Failure:
+        return plans if isinstance(plans, Failure) else plans[: len(self.workloads)]
 
     def _op_values(self, candidate: Candidate) -> dict[Site, Value]:
         values = self.named(candidate)

@@ -11,7 +11,7 @@ from tuner.cost.terms import families
 from tuner.errors import InputError, refuse_typos
 from tuner.io import limits, textfile
 from tuner.plan.planner import Planner
-from tuner.records import Fields, Workload
+from tuner.records import OTHER_OP, Fields, Workload
 from tuner.space.reading import Reading
 from tuner.space.schema import BackendName, SpaceFile, WorkloadTable
 from tuner.values import spelt, values_text
@@ -24,8 +24,13 @@ _ARGUMENT = re.compile(
 
 
 def read_workloads(
-    reading: Reading, space: SpaceFile, soc_names: Sequence[str], op: Planner | None
+    reading: Reading,
+    space: SpaceFile,
+    soc_names: Sequence[str],
+    op: Planner | None,
+    other_ops: Mapping[str, str],
 ) -> tuple[Workload, ...]:
+    """`other_ops` has the one spelling by which `op` knows each `_op`."""
     platforms = _platforms(reading, space, soc_names, op)
     signature = op.workload if op else None
     registered = op.socs if op and not space.soc else ()
@@ -34,12 +39,15 @@ def read_workloads(
     if all(table.holdout for table in tables):
         raise InputError(f"{reading.where('workloads')}: all are held out, so none is searched")
 
+    spellings = (other_ops.get(table.other_op or "") for table in tables)
+    marks = [{OTHER_OP: spelling} if spelling else {} for spelling in spellings]
+    places = _places(reading, tables, marks, [*platforms], op, is_chosen=bool(soc_names))
     with reading.at("workloads"):
-        textfile.check_count(len(tables) * len(platforms), limits.WORKLOADS, "over all SoCs")
+        textfile.check_count(sum(map(len, places)), limits.WORKLOADS, "over all SoCs")
 
     workloads, named = [], _named(space)
     is_named = bool(space.command and space.command.names_workloads)
-    for number, table in enumerate(tables, start=1):
+    for number, (table, mark, on) in enumerate(zip(tables, marks, places, strict=True), start=1):
         key = f"workloads[#{number}]" if space.workloads else "workloads"
         extra = table.model_extra or {}
         fields: Fields = {name: extra[name] for name in extra if not name.startswith("_")}
@@ -50,13 +58,15 @@ def read_workloads(
         if signature:
             with reading.at(key):
                 unread = _unread(fields, ["weight", "holdout", *signature.names], named)
-                fields = signature.check(fields)
+                fields = signature.check({**fields, **mark})
             if unread:
                 reading.warn(key, f"the op does not read {', '.join(unread)}")
         shown = op.shown(fields) if op else fields
         case = spelt(fields.get("name", "")) if is_named else ""
         label = table.label or (case if len(fields) == 1 else "") or values_text(shown)
         label = label or "(no fields)"
+        if op and (owner := op.name_in_label(fields)) and owner not in label.split():
+            label = f"{owner} {label}"
         backends = None if table.backends is None else tuple(table.backends)
         measuring = tuple(name for name in backends or get_args(BackendName) if name != "model")
         workloads += [
@@ -64,18 +74,50 @@ def read_workloads(
                 label=f"{label} on {soc}" if len(platforms) > 1 else label,
                 fields=fields,
                 soc=soc,
-                platform=platform,
+                platform=platforms[soc],
                 weight=table.weight,
                 holdout=table.holdout,
                 size=table.curve_size or size_in(case) or _size(shown),
                 backends=measuring if soc in unmodelled else backends,
             )
-            for soc, platform in platforms.items()
+            for soc in on
             if not (op and soc and _is_for_other_chips(op, fields, soc, registered))
         ]
     if not workloads:
         raise InputError(f"{reading.where('workloads')}: none has dtypes that this SoC takes")
     return tuple(workloads)
+
+
+def _places(
+    reading: Reading,
+    tables: Sequence[WorkloadTable],
+    marks: Sequence[Fields],
+    names: Sequence[str | None],
+    op: Planner | None,
+    is_chosen: bool,
+) -> list[list[str | None]]:
+    """The SoCs of each workload. One that has none is expected only where `--soc` has chosen."""
+    places, nowhere = [], []
+    for number, (table, mark) in enumerate(zip(tables, marks, strict=True), start=1):
+        with reading.at(f"workloads[#{number}]._socs"):
+            for name in table.socs or ():
+                if name.lower() not in names and not socs.socs_of_chip(name):
+                    socs.platform_of(name)
+        wanted = [soc for soc in names if not table.socs or _is_among(soc, table.socs)]
+        places.append([soc for soc in wanted if not (op and soc) or op.runs_on(mark, soc)])
+        nowhere += [] if places[-1] else [number]
+    known = ", ".join(filter(None, names)) or "a space with no `soc`"
+    if not any(places):
+        raise InputError(f"{reading.where('workloads')}: none is for {known}")
+    if nowhere and not is_chosen:
+        more = f", nor are {len(nowhere) - 1} more" if nowhere[1:] else ""
+        reading.warn(f"workloads[#{nowhere[0]}]", f"it is not for {known}{more}")
+    return places
+
+
+def _is_among(soc: str | None, names: Sequence[str]) -> bool:
+    """A chip's name stands for all its SoCs."""
+    return bool(soc and any(soc == name.lower() or socs.is_of_chip(soc, name) for name in names))
 
 
 def size_in(name: str) -> float | None:
