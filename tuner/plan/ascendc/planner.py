@@ -5,6 +5,7 @@ import math
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Self
 
@@ -12,7 +13,11 @@ from tuner.ascend import launch as profiled
 from tuner.errors import InputError, unknown
 from tuner.plan.ascendc.builds import Builds, Counted, Launch, ran_out
 from tuner.plan.ascendc.defaults import Defaults
-from tuner.plan.ascendc.generated import generated_workloads
+from tuner.plan.ascendc.generated.axes import axes_of
+from tuner.plan.ascendc.generated.choice import choose
+from tuner.plan.ascendc.generated.current import Accepted, Current
+from tuner.plan.ascendc.generated.pool import pool_of
+from tuner.plan.ascendc.generated.seeds import accepted, find_seeds
 from tuner.plan.ascendc.host import definition_of
 from tuner.plan.ascendc.platforms import PlatformFields
 from tuner.plan.ascendc.records import Call, Count, HostPlan, Platform
@@ -20,9 +25,10 @@ from tuner.plan.ascendc.safety import SafetyCheck, unwritten
 from tuner.plan.ascendc.sources import definition_sources
 from tuner.plan.ascendc.workloads import WorkloadFields
 from tuner.plan.cpp.trees import Trees
-from tuner.plan.planner import Job, OpCrash, Planner, Tiling, Values, as_failure
+from tuner.plan.planner import Job, OpCrash, Planner, Scaling, Tiling, Values, as_failure
 from tuner.plan.timeout import Timeout
 from tuner.records import Failure, Fields, Plans, Workload
+from tuner.socs import platform_of
 from tuner.source import edit, languages
 
 
@@ -41,6 +47,7 @@ class CompiledPlanner(Planner):
         self.socs, self.unknown_chips = self.platform.socs, self.platform.unknown_chips
         self.sources: Mapping[Path, bytes] = {f: trees.read(f) for f in definition_sources(trees)}
         self._timeout: Timeout | None = None
+        self._seeds: dict[Platform, list[Accepted]] = {}
         self._last: tuple[Sequence[Workload], list[Call] | Failure] = ((), [])
 
     def tiling_files(self, workloads: Sequence[Workload]) -> Sequence[Path]:
@@ -147,15 +154,44 @@ class CompiledPlanner(Planner):
         return isinstance(call, Call) or call.kind != "refused"
 
     def generated_workloads(self, soc: str | None, platform: Fields) -> Sequence[Fields]:
-        def tilings(every: Sequence[Fields], safety: bool) -> list[Tiling | Failure]:
-            workloads = [Workload("", fields, soc, platform) for fields in every]
-            return self.tiling_batch([({}, workloads)], False, safety)[0]
+        current = self._current(soc, platform)
+        return choose([current], pool_of(current, [], self._seeds_of(current)), ())
 
-        config = self._definition.configs[self.platform.record(soc, platform).chip]
-        return generated_workloads(config, tilings)
+    def scalings(self, workload: Workload) -> Sequence[Scaling]:
+        """A tiling may take shapes that its kernel overruns, even under the current plan."""
+        [axes] = axes_of(self._current(workload.soc, workload.platform), [workload.fields])
+        return [Scaling(axis.length, partial(axis.at, workload.fields)) for axis in axes]
+
+    def valid_workloads(self, soc: str, seeds: Sequence[Fields] = ()) -> list[Fields]:
+        """Some hundreds that the tiling takes, in order of size. No kernel is built."""
+        current = self._current(soc)
+        bare = [{key: seed[key] for key in self.workload.names if key in seed} for seed in seeds]
+        return pool_of(current, accepted(current, bare), self._seeds_of(current))
+
+    def chosen_workloads(
+        self, socs: Sequence[str], pool: Sequence[Fields], first: Sequence[Fields] = ()
+    ) -> list[Fields]:
+        """Those of `first` that are usable, and about twenty in all, some with `holdout`.
+
+        Each is planned and not unsafe on all `socs`. If any is counted, all are.
+        """
+        return choose([*map(self._current, socs)], pool, first)
 
     def shown(self, fields: Fields) -> Fields:
         return self.workload.shown(fields)
+
+    def _current(self, soc: str | None, platform: Fields | None = None) -> Current:
+        record = self.platform.record(soc, platform or (platform_of(soc) if soc else {}))
+        return Current(self._definition, self._builds, self._defaults, record)
+
+    def _seeds_of(self, current: Current) -> list[Accepted]:
+        def tested() -> list[Fields]:
+            suites = self.tiling_tests([Workload("", {}, platform.soc, {})])
+            return [fields for suite in suites for fields in suite.inputs()]
+
+        if (platform := current.platform) not in self._seeds:
+            self._seeds[platform] = find_seeds(current, self._home, tested)
+        return self._seeds[platform]
 
     def _safe_plans(
         self, batch: Sequence[Values], workloads: Sequence[Workload], seconds: float

@@ -1,0 +1,1 @@
+"""Workloads that nobody listed: valid inputs are found, resized into a pool, and chosen from."""

@@ -1,0 +1,188 @@
+"""Choose a space's workloads from a pool: few kernels to build, and all quick to count."""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Sequence
+from enum import IntEnum
+from math import log2
+from typing import NamedTuple
+
+from tuner.plan.ascendc.builds import Counted, ran_out
+from tuner.plan.ascendc.generated.current import Accepted, Current
+from tuner.plan.ascendc.generated.forms import dtype_of
+from tuner.plan.ascendc.records import Count
+from tuner.plan.ascendc.safety import unsafe, unwritten
+from tuner.records import Failure, Fields
+
+_USUAL, _MIN_ADDED = 22, 10
+_HELD_OUT_EVERY = 5
+_MAX_KERNELS, _MAX_UNCOUNTED = 8, 4
+_MAX_ROUNDS = 4
+_MAX_CORE_CALLS = 200_000
+# Sizes are spread over the logarithm, but less at the small end, where a launch is all the time.
+_SKEW = 0.6
+
+
+class _Grade(IntEnum):
+    UNUSABLE = 0
+    UNCOUNTED = 1
+    PARTLY_WRITTEN = 2  # some operators mean to, but it is also how wrong shapes show
+    COUNTED = 3
+
+
+class _Entry(NamedTuple):
+    """A workload that every SoC plans."""
+
+    number: int
+    planned: tuple[Accepted, ...]
+    size: float  # the logarithm of its bytes
+    dtype: str | None
+    key: int
+    kernel: Hashable  # equal for those that one build serves
+
+
+def choose(
+    socs: Sequence[Current], pool: Sequence[Fields], first: Sequence[Fields]
+) -> list[Fields]:
+    given = [*filter(None, map(socs[0].checked, first))]
+    entries = _entries(socs, [*given, *pool])
+    firsts = [entry for entry in entries if entry.number < len(given)]
+    calls = {entry.planned[0].call for entry in firsts}
+    others = [entry for entry in entries[len(firsts) :] if entry.planned[0].call not in calls]
+
+    grades = _Grades(socs)
+    grades.add(firsts)
+    kernels = _kernels(others, grades, firsts)
+    best = max(grades.known.values(), default=_Grade.UNUSABLE)
+    least = min(max(best, _Grade.UNCOUNTED), _Grade.PARTLY_WRITTEN)
+    kept = [entry for entry in firsts if grades.of(entry) >= least]
+    usable = [entry for entry in others if entry.kernel in kernels]
+    added = _spread(usable, max(_USUAL - len(kept), _MIN_ADDED), grades, least)
+    held = added[_HELD_OUT_EVERY // 2 : -1 : _HELD_OUT_EVERY]
+    return [
+        *(entry.planned[0].fields for entry in kept),
+        *(entry.planned[0].fields for entry in added if entry not in held),
+        *({**entry.planned[0].fields, "holdout": True} for entry in held),
+    ]
+
+
+def _entries(socs: Sequence[Current], workloads: Sequence[Fields]) -> list[_Entry]:
+    entries = []
+    for number, plans in enumerate(zip(*(soc.plans(workloads) for soc in socs), strict=True)):
+        if len(planned := tuple(filter(None, plans))) == len(socs):
+            one, config = planned[0], socs[0].config
+            key, size = one.plan.tiling_key, log2(max(one.bytes, 1))
+            dtype = dtype_of(one.call, config) if config.inputs else None
+            entries.append(_Entry(number, planned, size, dtype, key, (one.dtypes, key)))
+    return entries
+
+
+class _Grades:
+    """How well each workload that was counted would serve, on the SoC where it does worst."""
+
+    def __init__(self, socs: Sequence[Current]) -> None:
+        self._socs = socs
+        self.known: dict[int, _Grade] = {}
+
+    def of(self, entry: _Entry) -> _Grade:
+        return self.known[entry.number]
+
+    def add(self, entries: Sequence[_Entry]) -> None:
+        new = [entry for entry in entries if entry.number not in self.known]
+        self.known |= {entry.number: _Grade.COUNTED for entry in new}
+        for at, soc in enumerate(self._socs):
+            new = [entry for entry in new if self.of(entry) > _Grade.UNCOUNTED]
+            counts = soc.counts([entry.planned[at] for entry in new])
+            for entry, count in zip(new, counts, strict=True):
+                self.known[entry.number] = min(
+                    self.of(entry), _grade(soc, entry.planned[at], count)
+                )
+
+
+def _grade(soc: Current, workload: Accepted, count: Counted) -> _Grade:
+    if not isinstance(count, Count):
+        is_fault = ran_out(count) or (isinstance(count, Failure) and count.kind == "build")
+        return _Grade.UNUSABLE if is_fault else _Grade.UNCOUNTED
+    work = count.work
+    calls = work.transfers + work.vector_calls + work.scalar_reads + work.scalar_accesses
+    if unsafe(count, count, soc.platform) or calls > _MAX_CORE_CALLS:
+        return _Grade.UNUSABLE
+    if unwritten(count, soc.config, workload.plan):
+        return _Grade.PARTLY_WRITTEN if count.written else _Grade.UNCOUNTED
+    return _Grade.COUNTED
+
+
+def _kernels(
+    entries: Sequence[_Entry], grades: _Grades, firsts: Sequence[_Entry]
+) -> set[Hashable]:
+    """Those to choose from. Builds and tries the ones that add most sizes, dtypes and keys."""
+    waiting = defaultdict(list)
+    for entry in entries:
+        waiting[entry.kernel].append(entry)
+    traits = {
+        kernel: {*(int(entry.size) // 2 for entry in own), own[0].dtype, (own[0].key,)}
+        for kernel, own in waiting.items()
+    }
+    counted = {entry.kernel for entry in firsts if grades.of(entry) > _Grade.UNCOUNTED}
+    uncounted: set[Hashable] = set()
+    seen, failed = Counter[Hashable](), Counter[int]()
+
+    def worth(kernel: Hashable) -> tuple[int, float]:
+        gains = ((1 if isinstance(t, int) else 4) / 4 ** seen[t] for t in traits[kernel])
+        return -failed[waiting[kernel][0].key], sum(sorted(gains))
+
+    while waiting and len(counted) < _MAX_KERNELS and failed.total() < _MAX_UNCOUNTED:
+        own = sorted(waiting.pop(kernel := max(waiting, key=worth)), key=lambda e: e.size)
+        grades.add(tried := [own[len(own) * share // 6] for share in (1, 2, 3)])
+        if (grade := max(map(grades.of, tried))) > _Grade.UNCOUNTED:
+            counted.add(kernel)
+        else:
+            failed[own[0].key] += 1
+            uncounted |= {kernel} if grade else set()
+        if grade > _Grade.UNCOUNTED or not counted:
+            seen.update(traits[kernel])
+    return counted or uncounted
+
+
+def _spread(entries: Sequence[_Entry], count: int, grades: _Grades, least: _Grade) -> list[_Entry]:
+    """In order of size. One that turns out to be of no use gives way to the next nearest."""
+    if not entries:
+        return []
+    low, high = min(e.size for e in entries), max(e.size for e in entries)
+    sizes = [low + (high - low) * (number / (count - 1)) ** _SKEW for number in range(count)]
+    chosen: dict[float, _Entry] = {}
+    free = {entry.number: entry for entry in entries}
+    uses, faults = Counter[Hashable](), Counter[Hashable]()
+
+    def traits(entry: _Entry) -> tuple[Hashable, ...]:
+        return entry.kernel, entry.dtype, _outline(entry)
+
+    def cost(entry: _Entry, size: float) -> float:
+        distance = abs(entry.size - size) * (4 if size in (low, sizes[-1]) else 1)
+        return (
+            distance
+            + sum(uses[t] / 4 for t in traits(entry))
+            + faults[entry.kernel, _outline(entry)]
+        )
+
+    for _ in range(_MAX_ROUNDS):
+        tried = {}
+        for size in (size for size in reversed(sizes) if size not in chosen and free):
+            nearest = sorted(free.values(), key=lambda entry: abs(entry.size - size))[:40]
+            tried[size] = entry = free.pop(min(nearest, key=lambda e: cost(e, size)).number)
+            uses.update(traits(entry))
+        grades.add([*tried.values()])
+        best = max(least, *map(grades.of, [*tried.values(), *chosen.values()]), least)
+        for size, entry in {**chosen, **tried}.items():
+            if grades.of(entry) >= best:
+                chosen[size] = entry
+            else:
+                chosen.pop(size, None)
+                uses.subtract(traits(entry))
+                faults[entry.kernel, _outline(entry)] += 1
+    return sorted(chosen.values(), key=lambda entry: (entry.size, entry.number))
+
+
+def _outline(entry: _Entry) -> Hashable:
+    """Which way its first input is long, and whether it is ragged."""
+    shape = next((own[0].shape for own in entry.planned[0].call.inputs if own), ()) or (1,)
+    return shape.index(longest := max(shape)) - len(shape), longest % 2, min(shape) == 1
