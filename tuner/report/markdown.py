@@ -1,22 +1,21 @@
-"""A night as the text of a pull request: what needs attention, every verdict, then the details."""
+"""A night as the text of a pull request: what needs attention, the ranking, then the details."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
-from tuner.report import metrics, text
-from tuner.report.night import NightResult
+from tuner.report import checks, metrics, ranking, text
+from tuner.report.night import MAX_IN_FULL, NightResult
+from tuner.store.discoveries import Discovery
 from tuner.values import values_text
 
 _MAX_CHARACTERS = 60_000  # GitHub takes 65,536 for a pull request
 _MAX_VALUE_CHARACTERS = 600
 _TRUNCATED = "\nThe rest is too long for a pull request; `report.html` has it.\n"
 _CUT_POINT = "\f"  # no user's text holds one, as `printable` escapes it
-_VERDICT_ORDER = ("repaired", "improved", "inconclusive", "kept", None)
 
 _MARKUP = re.compile(
     r"""[^\w .,:;=+\-/()\[\]%'"?→]  # what is not known to be harmless
@@ -32,17 +31,23 @@ class Markdown(str):
     """Text that is escaped already."""
 
 
-def night_markdown(started: str, entries: Sequence[NightResult], waiting: Sequence[str]) -> str:
+def night_markdown(
+    started: str,
+    entries: Sequence[NightResult],
+    waiting: Sequence[str],
+    discoveries: Mapping[str, Discovery] | None = None,
+) -> str:
     """`waiting` names the spaces that are yet to be tuned."""
-    ordered = sorted(
-        entries,
-        key=lambda entry: (_VERDICT_ORDER.index(entry.night.verdict), -entry.night.speedup),
-    )
+    ordered, to_come = sorted(entries, key=lambda entry: entry.row.rank), set(waiting)
+    found = {name: each for name, each in (discoveries or {}).items() if name not in to_come}
+    rows = ranking.ranked([entry.row for entry in ordered], found)
     chunks = _template().generate(
         started=started,
         entries=ordered,
         waiting=waiting,
-        tally=Counter(entry.night.verdict or "could not be tuned" for entry in ordered),
+        rows=rows,
+        by_name={entry.space: entry for entry in ordered},
+        compact=len(entries) + len(waiting) > MAX_IN_FULL,
         shared_files=_shared_files(ordered),
     )
     return _within_limit(chunks)
@@ -85,6 +90,8 @@ def _template() -> Template:
         auto_reload=False,
     )
     environment.globals |= {
+        "checks": checks,
+        "ranking": ranking,
         "text": text,
         "metrics": metrics,
         "values_text": values_text,

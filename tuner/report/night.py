@@ -1,16 +1,23 @@
-"""One space's result in a nightly job, as text and as JSON."""
+"""The results of a nightly job, as text and as JSON."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from math import inf
 from typing import Any
 
 from tuner.report.fields import applied_json, verdict_json
+from tuner.report.ranking import Row, counts_text, night_row, ranked, verdict_row, with_step
 from tuner.report.summary import applied_text, verdict_text
-from tuner.report.text import columns, step_text
+from tuner.report.text import columns, counted, one_line, step_text
 from tuner.store.history import Night
+from tuner.store.patches import PatchNote
 from tuner.verdict import Applied, Verdict
 from tuner.writeback.patches import Patch
+
+MAX_IN_FULL = 20  # spaces; a night with more gives each a line
+_LARGEST_GAINS = 10
+_MAX_CAUSE = 100
 
 
 @dataclass(frozen=True)
@@ -27,6 +34,21 @@ class NightResult:
     warnings: Sequence[str] = ()
     unchanged: bool = False  # if so, the verdict is an earlier night's
     skipped: str | None = None  # why it was not tuned, though nothing is wrong with it
+
+    @property
+    def patch_note(self) -> PatchNote:
+        files = tuple(patch.file for patch in self.patches)
+        changes_source = any(patch.sources for patch in self.patches)
+        return PatchNote(files, changes_source, bool(self.applied), self.withheld)
+
+    @cached_property
+    def row(self) -> Row:
+        if self.skipped:
+            return Row(self.space, "skipped", self.skipped)
+        if self.verdict is None:
+            return with_step(night_row(self.space, self.night), self.night)
+        row = verdict_row(self.space, self.verdict, self.patch_note, self.night.error)
+        return with_step(row, self.night)
 
     @property
     def needs_attention(self) -> bool:
@@ -63,6 +85,8 @@ def night_result_text(entry: NightResult) -> str:
         return f"{entry.space}: could not be tuned"
     rows = [("STEP", entry.step_text), ("note", entry.outlier_text), ("no patch", entry.withheld)]
     rows += [("patch", f"{patch.file}, for `git apply` in {patch.top}") for patch in entry.patches]
+    if entry.unchanged:
+        rows.append(("note", "nothing has changed since that run, so it was not tuned again"))
     changes = entry.verdict.changes_constants
     if changes and entry.patches and not any(patch.sources for patch in entry.patches):
         flag = "; --allow-modelled writes C++" if entry.verdict.evidence == "modelled" else ""
@@ -70,6 +94,34 @@ def night_result_text(entry: NightResult) -> str:
     lines = columns((name, text) for name, text in rows if text)
     lines += [applied_text(entry.applied)] if entry.applied else []
     return "\n\n".join(filter(None, [verdict_text(entry.verdict), "\n".join(lines)]))
+
+
+def night_result_line(entry: NightResult) -> str:
+    row = entry.row
+    parts = [
+        f"{row.gain_text}, {row.evidence}" if row.gain else "",
+        "unchanged" if entry.unchanged else "",
+        "" if entry.verdict else one_line(row.reason, _MAX_CAUSE),
+        one_line(row.patch_text, _MAX_CAUSE) if row.held_back else "",
+        "STEP in performance" if entry.night.step else "",
+    ]
+    return "; ".join(filter(None, [f"{row.name}: {row.status}", *parts]))
+
+
+def night_totals_text(entries: Sequence[NightResult]) -> str:
+    rows = ranked([entry.row for entry in entries], {})
+    gains = [
+        (row.name, row.gain_text, row.evidence, row.tests, _patch_cell(row))
+        for row in rows[:_LARGEST_GAINS]
+        if row.gain
+    ]
+    table = columns([("largest gains", "gain", "evidence", "tests", "patch"), *gains])
+    return "\n".join([f"{counted(len(rows), 'space')}: {counts_text(rows)}", *table * bool(gains)])
+
+
+def _patch_cell(row: Row) -> str:
+    names = [file.name for file in row.patches if row.has_patch]
+    return "; ".join(filter(None, [*names, one_line(row.patch_text, _MAX_CAUSE)]))
 
 
 def night_result_json(entry: NightResult) -> dict[str, Any]:

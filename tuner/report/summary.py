@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from tuner.report.checks import check_rows, updates
 from tuner.report.metrics import cell_text, metric_text
 from tuner.report.text import (
     by_hand_text,
@@ -10,7 +11,9 @@ from tuner.report.text import (
     confirmation_text,
     contribution_text,
     counted,
+    headroom_text,
     labels_text,
+    one_line,
     ratio_text,
     search_text,
     sensitivity_text,
@@ -26,12 +29,14 @@ __all__ = ["applied_text", "change_text", "columns", "counted", "left_behind_tex
 
 _MAX_WORKLOADS = 24
 _MAX_CAUSES = 8
+_MAX_UPDATES = 20
+_MAX_LITERAL = 200
 
 Row = tuple[str, str]
 
 
 def verdict_text(verdict: Verdict) -> str:
-    lines, parts = [], (_result_rows, _metric_rows, _finalist_rows, _run_rows)
+    lines, parts = [], (_result_rows, _metric_rows, check_rows, _finalist_rows, _run_rows)
     if failure := verdict.test_failure:
         lines.append(f"{verdict.space}: the winner FAILS the space's test: {failure}")
     lines += [
@@ -39,6 +44,7 @@ def verdict_text(verdict: Verdict) -> str:
         *columns(_constant_rows(verdict)),
         "",
         *columns(row for rows in parts for row in rows(verdict)),
+        *_update_lines(verdict),
         *_soc_table(verdict.own_bests),
         *_workload_table(verdict),
         *_failure_lines(verdict.failures, verdict.trials),
@@ -135,6 +141,8 @@ def _undecided_rows(finalist: Finalist) -> Iterator[Row]:
 
 
 def _run_rows(verdict: Verdict) -> Iterator[Row]:
+    if headroom := headroom_text(verdict):
+        yield "headroom", headroom
     for source in verdict.calibrations:
         yield "calibration", calibration_text(source)
     yield "search", f"{search_text(verdict)}, {counted(verdict.measurements, 'measurement')}"
@@ -146,6 +154,17 @@ def _run_rows(verdict: Verdict) -> Iterator[Row]:
     yield from usage_rows(verdict)
     yield "run", str(verdict.run)
     yield "curve", str(verdict.curve)
+
+
+def _update_lines(verdict: Verdict) -> list[str]:
+    lines = [
+        f"  {each.file}:{each.line}: {each.test}: "
+        f"{one_line(each.old, _MAX_LITERAL)} -> {one_line(each.new, _MAX_LITERAL)}"
+        for each in updates(verdict)
+    ]
+    if more := lines[_MAX_UPDATES:]:
+        lines[_MAX_UPDATES:] = [f"  and {counted(len(more), 'other literal')}, in verdict.json"]
+    return ["", *lines] if lines else []
 
 
 def _soc_table(bests: Sequence[SocBest]) -> list[str]:

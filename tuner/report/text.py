@@ -29,6 +29,12 @@ def printable(text: str, max_length: int | None = None) -> str:
     return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
+def one_line(text: str, max_length: int) -> str:
+    """The start of a text, for a table's cell."""
+    line = " ".join(printable(text[: max_length + 1]).split())
+    return f"{line[:max_length]}…" if max(len(text), len(line)) > max_length else line
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
@@ -88,6 +94,16 @@ def ratio_text(ratio: float) -> str:
 
 def search_text(verdict: Verdict) -> str:
     return counted(verdict.trials, "trial") + (" (the whole space)" if verdict.whole_space else "")
+
+
+def headroom_text(verdict: Verdict) -> str:
+    """Nothing, unless it says more than the speedup does."""
+    if verdict.headroom is None or f"{verdict.headroom:.3f}" == f"{verdict.speedup:.3f}":
+        return ""
+    return (
+        f"{verdict.headroom:.3f}x if each workload had its own best values "
+        f"({verdict.evidence}, unconfirmed)"
+    )
 
 
 def confirmation_text(verdict: Verdict) -> str:

@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
@@ -13,6 +13,7 @@ from tuner.io import limits, textfile
 from tuner.space.schema import SpaceFile
 from tuner.store.accepted import Accepted, read_accepted
 from tuner.store.history import Night, history_file, read_nights
+from tuner.store.patches import PatchNote, read_note
 from tuner.store.runs import RunFolder, RunInfo, finished_runs
 from tuner.store.samples import read_samples
 from tuner.store.summary import SearchSummary, with_headroom
@@ -35,6 +36,10 @@ class StoredRun:
     @cached_property
     def trials(self) -> list[TrialRow]:
         return read_trials(self.verdict.run, self.verdict.current)
+
+    @cached_property
+    def patches(self) -> PatchNote | None:
+        return _or_warn("list of patches", partial(read_note, self.verdict.run), [])
 
     @cached_property
     def devices(self) -> list[str]:
@@ -79,27 +84,29 @@ class ResultsTarget(NamedTuple):
 
 
 def stored_spaces(results: Path, names: Sequence[str | Path] = ()) -> list[StoredSpace]:
-    """Read spaces for a report: all of them if there are no `names`.
+    if not (found := [*each_stored_space(results, names)]):
+        raise no_run(results)
+    return found
+
+
+def each_stored_space(results: Path, names: Sequence[str | Path] = ()) -> Iterator[StoredSpace]:
+    """Read spaces for a report, one at a time: all of them if there are no `names`.
 
     A name is a space's, the path of its file, or a run's folder. Unlike `resolve_targets`, this
     knows only the spaces that have a verdict or a history.
     """
     known = _reportable_spaces(results)
-    found = []
     for name in dict.fromkeys(names or known):
         stem = Path(name).name.removesuffix(".toml")
         if (os.sep in str(name) or name not in known) and Path(name, "run.json").exists():
             run = read_run(Path(name))
-            found.append(stored_space(Path(name, "..", "..").resolve(), run.verdict.space, run))
+            yield stored_space(Path(name, "..", "..").resolve(), run.verdict.space, run)
         elif match := next(
             (spelling for spelling in (str(name), stem) if spelling in known), None
         ):
-            found.append(_with_latest_run(results, match))
+            yield _with_latest_run(results, match)
         elif known:
             raise InputError(f"{results}: {unknown('space', str(name), known)}")
-    if not found:
-        raise _no_run(results)
-    return found
 
 
 def resolve_targets(results: Path, names: Sequence[str | Path]) -> list[ResultsTarget]:
@@ -123,9 +130,9 @@ def resolve_targets(results: Path, names: Sequence[str | Path]) -> list[ResultsT
         elif known and os.sep not in name:
             raise InputError(f"{results}: {unknown('space', name, known)}")
         else:
-            raise _no_run(path if os.sep in name else results)
+            raise no_run(path if os.sep in name else results)
     if not (found or known):
-        raise _no_run(results)
+        raise no_run(results)
     return found or [*known.values()]
 
 
@@ -195,7 +202,7 @@ def _reportable_spaces(results: Path) -> list[str]:
     ]
 
 
-def _no_run(folder: Path) -> InputError:
+def no_run(folder: Path) -> InputError:
     return InputError(f"{folder}: it holds no run; `tuner tune` or `tuner nightly` makes one")
 
 

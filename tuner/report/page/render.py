@@ -1,35 +1,141 @@
-"""Fill the page's templates, and draw its pictures. The page needs no network and no script."""
+"""Fill the page's templates within its budget of bytes. The page needs no network."""
 
 import base64
-import logging
+import hashlib
 import shlex
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import UTC, datetime
-from functools import partial
+from functools import cache, partial
+from importlib.resources import files
+from pathlib import Path
 from typing import NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from tuner.report import metrics, text
-from tuner.report.page import sections
+from tuner.report import checks, metrics, ranking, text
+from tuner.report.night import NightResult
+from tuner.report.page import sections, table
+from tuner.report.page.figures import Figures, draw_figures
 from tuner.report.page.sections import Section
+from tuner.report.ranking import Row
+from tuner.store.discoveries import Discovery
 from tuner.store.results import StoredSpace, space_as_read
 from tuner.values import values_text
 
 _MAX_CHARACTERS = 2_000
-
-_log = logging.getLogger(__name__)
-
-# These cost as much as the other three, so only the spaces that come first get them.
-_SEARCH_KINDS = ("headroom", "progress", "pair")
-_MAX_SPACES_IN_FULL = 6
+_MAX_SECTIONS = 50
+# The page stays under 10 MB. What is left over is for its frame and its pictures' captions.
+_PAGE_BYTES, _TABLE_BYTES, _SECTIONS_BYTES = 9_000_000, 3_000_000, 2_500_000
+_ROW_DETAIL = (30, 6, 0)  # how long a row's lists are: the first that fits its share
 
 
-def html_page(spaces: Sequence[StoredSpace], has_time: Callable[[], bool] = lambda: True) -> bytes:
-    """Pictures are drawn while `has_time` says so, the most useful first."""
-    now, ordered = datetime.now(UTC), sections.ordered_sections(spaces)
+class Entry(NamedTuple):
+    """An operator in the table."""
+
+    row: Row
+    anchor: str = ""
+    command: str = ""  # that writes its own page
+    unchanged: bool = False
+
+
+def html_page(
+    spaces: Iterable[StoredSpace],
+    has_time: Callable[[], bool] = lambda: True,
+    *,
+    tonight: Sequence[NightResult] = (),
+    discoveries: Mapping[str, Discovery] | None = None,
+    folder: Path = Path(),
+) -> bytes:
+    """For a page in `folder`. Pictures are drawn while `has_time` says so.
+
+    A library's runs would not fit in memory, so of `spaces` only the foremost are kept whole.
+    """
+    now, results = datetime.now(UTC), {result.space: result for result in tonight}
+    entries, held, troubles = list[Entry](), list[Section](), Counter[str]()
+    for number, space in enumerate(spaces, start=1):
+        section, result = sections.section_of(space, number), results.get(space.name)
+        if result and result.skipped:
+            entries.append(Entry(result.row))
+            continue
+        row = result.row if result else table.stored_row(space)
+        command = table.own_page_command(space) if space.run else ""
+        entries.append(Entry(row, section.anchor, command, bool(result and result.unchanged)))
+        troubles.update(section.trouble)
+        held = sections.foremost([*held, section])[:_MAX_SECTIONS]
+
+    environment = _environment(now)
+    shown, taken = _sections_that_fit(environment, held)
+    ordered, ranked = sorted(shown, key=lambda s: s.urgency), _ranked(entries, discoveries or {})
+    lines = _lines(environment, ranked, shown, folder)
+    room = _PAGE_BYTES - taken - sum(map(_size, lines))
+    script = files("tuner.report").joinpath("templates/table.js").read_text("utf-8")
+    page = environment.get_template("page.html").render(
+        now=now.isoformat(timespec="seconds"),
+        rows=[entry.row for entry in ranked],
+        lines=lines,
+        troubles=troubles,
+        sections=ordered,
+        left_out=sum(bool(entry.anchor) for entry in entries) - len(shown),
+        groups=sections.grouped(ordered),
+        figures=draw_figures(shown, has_time, room),
+        script=Markup(script),
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    )
+    return page.encode()
+
+
+def _ranked(entries: Sequence[Entry], discoveries: Mapping[str, Discovery]) -> list[Entry]:
+    whole = [*entries, *map(Entry, ranking.untuned([e.row for e in entries], discoveries))]
+    whole = [e._replace(row=ranking.with_discovery(e.row, discoveries)) for e in whole]
+    return sorted(whole, key=lambda entry: entry.row.rank)
+
+
+def _sections_that_fit(
+    environment: Environment, foremost: Sequence[Section]
+) -> tuple[list[Section], int]:
+    """With their bytes. A lone one always stays, as the other pages point to such a page."""
+    card, details = (
+        _macro(environment, "cards.html", "card"),
+        _macro(environment, "space.html", "details"),
+    )
+    shown, taken = [], 0
+    for section in foremost:
+        parts = [details(section, Figures()), *(card(section, key) for key in section.groups)]
+        if taken + (size := sum(map(_size, parts))) <= _SECTIONS_BYTES or len(foremost) == 1:
+            shown.append(section)
+            taken += size
+    return shown, taken
+
+
+def _lines(
+    environment: Environment, entries: Sequence[Entry], shown: Sequence[Section], folder: Path
+) -> list[Markup]:
+    """A row may take an equal share of the room that those above it have left."""
+    line = _macro(environment, "table.html", "line")
+    cards = {section.anchor: f"{section.anchor}-{section.groups[0]}" for section in shown}
+    lines, room = [], _TABLE_BYTES
+    for done, entry in enumerate(entries):
+        for most in _ROW_DETAIL:
+            markup = line(entry, cards.get(entry.anchor), folder, most)
+            if _size(markup) <= room / (len(entries) - done):
+                break
+        lines.append(markup)
+        room -= _size(markup)
+    return lines
+
+
+def _size(markup: str) -> int:
+    return len(markup.encode())
+
+
+def _macro(environment: Environment, template: str, name: str) -> Callable[..., Markup]:
+    macro: Callable[..., Markup] = getattr(environment.get_template(template).module, name)
+    return macro
+
+
+def _environment(now: datetime) -> Environment:
     environment = Environment(
         loader=PackageLoader("tuner.report"),
         autoescape=True,
@@ -37,13 +143,19 @@ def html_page(spaces: Sequence[StoredSpace], has_time: Callable[[], bool] = lamb
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
+        auto_reload=False,
     )
     environment.globals |= {
-        "space_as_read": space_as_read,
+        "space_as_read": cache(space_as_read),
         "text": text,
+        "checks": checks,
         "metrics": metrics,
+        "ranking": ranking,
         "values_text": values_text,
         "page": sections,
+        "link": table.link,
+        "by_reason": table.by_reason,
+        "own_page_command": table.own_page_command,
     }
     environment.filters |= {
         "counted": text.counted,
@@ -51,13 +163,7 @@ def html_page(spaces: Sequence[StoredSpace], has_time: Callable[[], bool] = lamb
         "shell_word": shlex.quote,
         "value": text.value_text,
     }
-    page = environment.get_template("page.html").render(
-        now=now.isoformat(timespec="seconds"),
-        sections=ordered,
-        groups=sections.grouped(ordered),
-        figures=draw_figures(ordered, has_time),
-    )
-    return page.encode()
+    return environment
 
 
 def _finalize(value: object) -> object:
@@ -65,76 +171,3 @@ def _finalize(value: object) -> object:
     if isinstance(value, Markup):
         return value
     return text.printable(str(value), _MAX_CHARACTERS)
-
-
-class Figure(NamedTuple):
-    caption: str
-    uri: Markup
-    size: tuple[int, int]
-
-
-@dataclass
-class Figures:
-    """One space's pictures, by kind."""
-
-    drawn: dict[str, Figure] = field(default_factory=dict)
-    failed: dict[str, str] = field(default_factory=dict)
-    late: bool = False  # time ran out before all were drawn
-    in_full: bool = True
-
-
-def draw_figures(ordered: Sequence[Section], has_time: Callable[[], bool]) -> dict[str, Figures]:
-    """The pictures of each section, by its anchor."""
-    figures = {section.anchor: Figures() for section in ordered}
-    with_runs = [section for section in ordered if section.space.run]
-    for section in with_runs[_MAX_SPACES_IN_FULL:]:
-        figures[section.anchor].in_full = False
-    wanted = [
-        (section, kind)
-        for section in ordered
-        for kind in _kinds(section.space, figures[section.anchor].in_full)
-    ]
-    late = False
-    for section, kind in sorted(wanted, key=lambda item: _rank(item[0].space, item[1])):
-        own = figures[section.anchor]
-        if late := late or not has_time():
-            own.late = True
-            continue
-        try:
-            if figure := _figure(section.space, kind):
-                own.drawn[kind] = figure
-        except Exception as error:  # the verdicts matter more than any picture
-            own.failed[kind] = str(error) or type(error).__name__
-            _log.warning("%s: the %s picture is left out: %s", section.space.name, kind, error)
-    return figures
-
-
-def _kinds(space: StoredSpace, in_full: bool) -> list[str]:
-    kinds = ["curve", "constants"] if space.run else []
-    if space.run and space.run.verdict.guarded_metrics:
-        kinds.append("tradeoff")
-    if space.run and in_full:
-        kinds += _SEARCH_KINDS
-    if len(space.nights) > 1:
-        kinds.append("history")
-    return kinds
-
-
-def _rank(space: StoredSpace, kind: str) -> tuple[int, int]:
-    changes = space.run is not None and space.run.verdict.changes_constants
-    if kind == "curve":
-        return (0, 0) if changes else (2, 0)
-    if kind == "history":
-        if space.nights[-1].step:
-            return 1, 0
-        return (1, 1) if any(night.step for night in space.nights) else (2, 0)
-    return (4, 0) if kind in _SEARCH_KINDS else (3, 0)
-
-
-def _figure(space: StoredSpace, kind: str) -> Figure | None:
-    from tuner.report.pictures.gallery import draw  # a page with no time loads no Matplotlib
-
-    if (picture := draw(space, kind)) is None:
-        return None
-    uri = Markup(f"data:image/png;base64,{base64.b64encode(picture.data).decode()}")
-    return Figure(picture.caption, uri, picture.size)

@@ -4,8 +4,10 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from itertools import chain, zip_longest
 from typing import NamedTuple
 
+from tuner.report.checks import failure_text
 from tuner.report.text import by_hand_text, counted, labels_text, night_text, value_text
 from tuner.score import total_ratio
 from tuner.store.accepted import Accepted, Renewal
@@ -16,7 +18,7 @@ from tuner.values import Value, values_text
 from tuner.verdict import Verdict, basis_text
 
 # In the page's order. A space has one verdict, and may have trouble beside it.
-_TITLES = {
+TITLES = {
     "test": "The winner fails its test",
     "error": "Could not be tuned",
     "unapplied": "Could not be written back",
@@ -29,6 +31,8 @@ _TITLES = {
     "absent": "No stored run",
 }
 
+_TROUBLE = ("test", "error", "unapplied", "step", "unread")
+
 _MIN_VALUES_FOR_AN_EDGE = 3
 _MAX_CHOICES = 8
 
@@ -38,14 +42,11 @@ class Section:
     space: StoredSpace
     anchor: str  # a number, as two names can differ in nothing that a link can hold
     groups: Sequence[str]
+    urgency: tuple[int, bool, float]
 
     @property
-    def later_night(self) -> Night | None:
-        """The last night, if that came after the run that is shown."""
-        run, nights = self.space.run, self.space.nights
-        if not (run and nights) or nights[-1].run == run.verdict.run.resolve().name:
-            return None
-        return nights[-1] if nights[-1].started >= run.info.started else None
+    def trouble(self) -> list[str]:
+        return [key for key in self.groups if key in _TROUBLE]
 
 
 class Group(NamedTuple):
@@ -54,21 +55,40 @@ class Group(NamedTuple):
     sections: Sequence[Section]
 
 
-def ordered_sections(spaces: Sequence[StoredSpace]) -> list[Section]:
-    ordered = enumerate(sorted(spaces, key=_urgency), start=1)
-    return [Section(space, f"space-{number}", _groups(space)) for number, space in ordered]
+def section_of(space: StoredSpace, number: int) -> Section:
+    return Section(space, f"space-{number}", _groups(space), _urgency(space))
+
+
+def foremost(sections: Sequence[Section]) -> list[Section]:
+    """Gains and troubles take turns, so that many of one kind cannot crowd out the other."""
+    troubles = sorted((s for s in sections if s.trouble), key=lambda section: section.urgency)
+    others = sorted((s for s in sections if not s.trouble), key=_promise)
+    return [*filter(None, chain.from_iterable(zip_longest(others, troubles)))]
+
+
+def later_night(space: StoredSpace) -> Night | None:
+    """The last night, if that came after the run that is shown."""
+    run, nights = space.run, space.nights
+    if not (run and nights) or nights[-1].run == run.verdict.run.resolve().name:
+        return None
+    return nights[-1] if nights[-1].started >= run.info.started else None
 
 
 def grouped(ordered: Sequence[Section]) -> list[Group]:
     groups = (
         Group(key, title, [section for section in ordered if key in section.groups])
-        for key, title in _TITLES.items()
+        for key, title in TITLES.items()
     )
     return [group for group in groups if group.sections]
 
 
+def _promise(section: Section) -> tuple[tuple[int, bool, float], float]:
+    run = section.space.run
+    return section.urgency, -(run.verdict.headroom or 0) if run else 0
+
+
 def _urgency(space: StoredSpace) -> tuple[int, bool, float]:
-    place = [*_TITLES].index(_groups(space)[0])
+    place = [*TITLES].index(_groups(space)[0])
     if space.run is None:
         return place, False, 0
     return place, acceptance(space).badge != "waiting", -space.run.verdict.speedup
@@ -78,7 +98,7 @@ def _groups(space: StoredSpace) -> list[str]:
     found: set[str] = set()
     if space.run:
         verdict = space.run.verdict
-        found.add("test" if verdict.test == "failed" else verdict.verdict)
+        found.add("test" if failure_text(verdict) else verdict.verdict)
     if space.error:
         found.add("unapplied" if space.nights[-1].verdict else "error")
     if space.unread:
@@ -86,7 +106,7 @@ def _groups(space: StoredSpace) -> list[str]:
     found = found or {"absent"}
     if space.nights and space.nights[-1].step:
         found.add("step")
-    return [key for key in _TITLES if key in found]
+    return [key for key in TITLES if key in found]
 
 
 class Acceptance(NamedTuple):
@@ -112,7 +132,7 @@ def acceptance(space: StoredSpace) -> Acceptance:
         return Acceptance("accepted from another run", text)
     if record and (record.renewed or record).date > space.run.info.started:
         return Acceptance("superseded", text)
-    if verdict.test == "failed":
+    if failure_text(verdict):
         return Acceptance("not applied", text)
     if record and verdict.evidence == "modelled" != record.best_evidence:
         why = f"That is {record.best_evidence}, so only --allow-modelled replaces it."
