@@ -25,7 +25,7 @@ COMMANDS = pytest.mark.parametrize("command", ["tune", "nightly"])
 
 @pytest.fixture(autouse=True)
 def _no_pictures(monkeypatch):
-    monkeypatch.setattr("tuner.report.page.render._figure", lambda *_: None)
+    monkeypatch.setattr("tuner.report.page.figures._figure", lambda *_: None)
 
 
 def modelled(name, costs=(100, 50), code="", op=None):

@@ -68,7 +68,7 @@ def test_code_that_is_edited_during_the_run_is_named_and_nothing_is_written(caus
 
 
 def test_a_night_offers_no_patch_for_code_that_was_edited(monkeypatch):
-    monkeypatch.setattr("tuner.report.page.render._figure", lambda *_: None)
+    monkeypatch.setattr("tuner.report.page.figures._figure", lambda *_: None)
     meanwhile("echo 'int more();' >> tree/lib/sum.cpp")
     entry = night("tile.toml", status=1)["tile"]
     assert "lib/sum.cpp: it changed" in entry["error"] and not entry["patches"]
