@@ -1,5 +1,6 @@
 import html
 import re
+from dataclasses import replace
 from pathlib import Path
 
 from hypothesis import example, given
@@ -52,7 +53,8 @@ def test_a_workloads_label_stays_text(folder):
 
 
 def test_a_long_night_fits_a_pull_request():
-    entries = [NightResult(f"s{n}", Night("", None, error="x" * 5000)) for n in range(200)]
+    entries = [NightResult(f"s{n}", Night("", None, error="|" * 5000)) for n in range(20)]
+    entries = [replace(entry, warnings=["w" * 500] * 9) for entry in entries]
     markdown = night_markdown("2026-01-01T01:00:00+00:00", entries, [])
     assert len(markdown) < 65_536 and "too long for a pull request" in markdown
 
@@ -61,7 +63,7 @@ def test_a_long_list_of_waiting_spaces_leaves_room_for_the_verdicts():
     entries = [NightResult("first", Night("", None, error="x"))]
     waiting = [f"{'long_name' * 9}{n}" for n in range(1000)]
     markdown = night_markdown("2026-01-01T01:00:00+00:00", entries, waiting)
-    assert "and 950 more still to come" in markdown and "| `first` |" in markdown
+    assert "and 950 more still to come" in markdown and "**failed:** `first`" in markdown
 
 
 def test_sections_beyond_the_limit_are_not_rendered_and_none_is_cut_short(folder):
@@ -71,7 +73,7 @@ def test_sections_beyond_the_limit_are_not_rendered_and_none_is_cut_short(folder
 
     verdict = tune(replay_space([[10], [5]]))
     night = Night("", "improved", run="last-line", current_us={"n=0": 10.0})
-    entries = [NightResult(f"s{n}", night, verdict) for n in range(300)]
+    entries = [NightResult(f"s{n}", night, verdict) for n in range(150)]
     entries.append(NightResult("late", night, verdict, warnings=Unread()))
     markdown = night_markdown("2026-01-01T01:00:00+00:00", entries, [])
     assert "| `late` |" in markdown and "too long for a pull request" in markdown

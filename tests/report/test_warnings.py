@@ -159,7 +159,7 @@ def test_a_warning_stays_text(monkeypatch):
     warn_in(monkeypatch, stages, "confirm", ODD, "a\udcff\n# b")
     command_line("nightly", replay_space([[10], [5]]), "--workers=0", "--out=n")
     page = Page(Path("n/report.html").read_bytes())
-    assert ODD_SHOWN in page.card("improved", "x") and not page.named("script")
+    assert ODD_SHOWN in page.card("improved", "x") and len(page.named("script")) == 1
     tags = "h1 h2 p strong ul li pre table thead tbody tr th td"
     text = " ".join(shown(Path("n/summary.md").read_text(), tags))
     assert ODD_SHOWN in text and "a\\udcff # b" in text

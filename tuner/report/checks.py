@@ -42,10 +42,9 @@ def _unlisted_text(verdict: Verdict) -> str:
     if check.measured:
         text += f", {check.measured:,} of them {verdict.evidence}"
     if check.worst_ratio is None:
-        return f"{text}; no time is known for them"
-    evidence = verdict.evidence if check.measured else "modelled"
+        return f"{text} for safety only; none was timed"
     where = f": {check.worst_workload}" if check.worst_workload else ""
-    return f"{text}; the worst is {ratio_text(check.worst_ratio)} ({evidence}){where}"
+    return f"{text}; the worst is {ratio_text(check.worst_ratio)} ({verdict.evidence}){where}"
 
 
 def _tests_text(tests: TilingTestResult) -> str:

@@ -34,12 +34,14 @@ class NightResult:
     warnings: Sequence[str] = ()
     unchanged: bool = False  # if so, the verdict is an earlier night's
     skipped: str | None = None  # why it was not tuned, though nothing is wrong with it
+    joined: tuple[str, ...] = ()  # the other spaces whose changes are in one patch with its own
+    carrier: Sequence[Patch] = ()  # another space's patches, if those hold its changes
 
     @property
     def patch_note(self) -> PatchNote:
-        files = tuple(patch.file for patch in self.patches)
-        changes_source = any(patch.sources for patch in self.patches)
-        return PatchNote(files, changes_source, bool(self.applied), self.withheld)
+        patches = [*self.carrier, *self.patches]
+        files, changes_source = tuple(p.file for p in patches), any(p.sources for p in patches)
+        return PatchNote(files, changes_source, bool(self.applied), self.withheld, self.joined)
 
     @cached_property
     def row(self) -> Row:
@@ -85,10 +87,13 @@ def night_result_text(entry: NightResult) -> str:
         return f"{entry.space}: could not be tuned"
     rows = [("STEP", entry.step_text), ("note", entry.outlier_text), ("no patch", entry.withheld)]
     rows += [("patch", f"{patch.file}, for `git apply` in {patch.top}") for patch in entry.patches]
+    if entry.joined:
+        where = "".join(f": {patch.file}" for patch in entry.carrier)
+        rows.append(("note", f"one patch with {', '.join(entry.joined)}{where}"))
     if entry.unchanged:
         rows.append(("note", "nothing has changed since that run, so it was not tuned again"))
     changes = entry.verdict.changes_constants
-    if changes and entry.patches and not any(patch.sources for patch in entry.patches):
+    if changes and entry.patches and not entry.patch_note.changes_source:
         flag = "; --allow-modelled writes C++" if entry.verdict.evidence == "modelled" else ""
         rows.append(("note", f"it has the record only, and changes no source{flag}"))
     lines = columns((name, text) for name, text in rows if text)
@@ -139,4 +144,5 @@ def night_result_json(entry: NightResult) -> dict[str, Any]:
         "favour": entry.priority,
         "unchanged": entry.unchanged,
         "skipped": entry.skipped,
+        "joined": entry.joined,
     }

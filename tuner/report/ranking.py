@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from tuner.report import checks
-from tuner.report.text import by_hand_text, step_text
+from tuner.report.text import by_hand_text, labels_text, step_text
 from tuner.store.discoveries import Discovery
 from tuner.store.history import Night
 from tuner.store.patches import PatchNote
@@ -119,12 +119,10 @@ def counts(rows: Sequence[Row]) -> dict[str, int]:
 
 
 def counts_text(rows: Sequence[Row]) -> str:
-    leads = sum(row.is_lead for row in rows)
-    return ", ".join(
-        f"{count:,} {status}"
-        + (f" ({leads:,} modelled)" if leads and status == "improved" else "")
-        for status, count in counts(rows).items()
-    )
+    parts = {status: f"{count:,} {status}" for status, count in counts(rows).items()}
+    if leads := sum(row.is_lead for row in rows):
+        parts["improved"] += f" ({leads:,} modelled)"
+    return ", ".join(parts.values())
 
 
 def _patch_text(verdict: Verdict, note: PatchNote | None) -> str:
@@ -132,6 +130,8 @@ def _patch_text(verdict: Verdict, note: PatchNote | None) -> str:
     if not verdict.changes_constants:
         return record_only
     parts = [record_only, "applied" if note and note.applied and note.changes_source else ""]
+    if note and note.joined:
+        parts.append(f"one patch with {labels_text(note.joined)}")
     if any("--allow-modelled" in place.why for place in verdict.left_behind):
         parts.append(_NEEDS_FLAG)
     elif by_hand := by_hand_text(verdict):

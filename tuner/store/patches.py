@@ -20,6 +20,7 @@ class PatchNote:
     changes_source: bool = False  # if not, the files only carry the record
     applied: bool = False
     withheld: str | None = None
+    joined: tuple[str, ...] = ()  # the other spaces whose changes are in the same patch
 
 
 def write_note(run: Path, note: PatchNote) -> None:

@@ -19,9 +19,10 @@ FLAGS = (
 )
 OUR_TAGS = (
     "html head meta title style body header nav main section article footer h1 h2 h3 h4 p a span "
-    "div strong code pre dl dt dd ul li table caption tbody tr th td details summary figure img"
+    "div strong code pre dl dt dd ul li table caption tbody tr th td details summary figure img "
+    "script thead label input select option output button em"
 )
-# The page lets no script run. So it lies in frames, and a script outside them looks in.
+# The page lets only its own script run. So it lies in frames, and a script outside them looks in.
 PROBE = """
 onload = () => {
   const seen = [...document.querySelectorAll("iframe")].map(frame => {

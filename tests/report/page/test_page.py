@@ -177,7 +177,7 @@ def test_a_socs_best_from_the_search_is_marked(results):
 def test_odd_text_stays_text(page, results):
     assert page.card("improved", ODD_NAME).count(ODD_SHOWN) == 7
     assert ODD_SHOWN in page.card("error", ODD_NAME) and ODD_SHOWN in page.details(ODD_NAME)
-    assert not page.named("script") and not page.named("img")
+    assert len(page.named("script")) == 1 and not page.named("img")
     broken = space(results, "broken")
     nights = [replace(broken.nights[0], error="\0\udc80" + "e" * 10_000)]
     text = without_pictures(replace(broken, name="caf\udce9", nights=nights)).text()
@@ -204,7 +204,7 @@ def test_anything_can_be_absent(results):
     assert "The run stored no diff" in page.card("improved", "tile")
     assert "Raise --time" in page.card("inconclusive", "tile")
     assert "ended kept: none is better" in page.card("absent", "tile")
-    assert "0 spaces" in without_pictures().text()
+    assert "0 operators" in without_pictures().text()
 
 
 def test_many_workloads_and_nights_make_no_wall(results):
