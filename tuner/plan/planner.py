@@ -156,6 +156,14 @@ class Planner(ABC):
         """The likeliest first. The op may still refuse some lengths."""
         return []
 
+    def in_other_dtypes(self, workload: Workload) -> Sequence[Fields]:
+        """The workload in each other dtype that the op is built for on its SoC."""
+        return []
+
+    def kernel_reads(self, values: Values, workload: Workload) -> bool:
+        """Whether its kernel may read one of these itself, so that equal plans do other work."""
+        return True
+
     def tiling_tests(self, workloads: Sequence[Workload]) -> Sequence[TilingTests]:
         """The op's own tests, for each architecture that the workloads run on."""
         return []

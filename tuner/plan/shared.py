@@ -131,13 +131,19 @@ class SharedPlanner(Planner):
         return timed
 
     def scalings(self, workload: Workload) -> Sequence[Scaling]:
-        mark = {OTHER_OP: workload.other_op} if workload.other_op else {}
-
         def marked(scaling: Scaling) -> Scaling:
-            return scaling._replace(at=lambda length: {**scaling.at(length), **mark})
+            return scaling._replace(at=lambda length: _marked(scaling.at(length), workload))
 
         bare = replace(workload, fields=_unmarked(workload.fields))
         return [*map(marked, self.op_of(workload.fields).scalings(bare))]
+
+    def in_other_dtypes(self, workload: Workload) -> Sequence[Fields]:
+        bare = replace(workload, fields=_unmarked(workload.fields))
+        return [_marked(f, workload) for f in self.op_of(workload.fields).in_other_dtypes(bare)]
+
+    def kernel_reads(self, values: Values, workload: Workload) -> bool:
+        own = self._values_of(workload.other_op, values)
+        return self.op_of(workload.fields).kernel_reads(own, workload)
 
     def tiling_tests(self, workloads: Sequence[Workload]) -> Sequence[TilingTests]:
         parts = self._parts(workloads).items()
@@ -201,6 +207,10 @@ def _parts_of(workloads: Sequence[Workload]) -> _Parts:
 
 def _is_registered(op: Planner, soc: str) -> bool:
     return any(socs.are_of_one_chip(soc, own) for own in op.socs)
+
+
+def _marked(fields: Fields, like: Workload) -> Fields:
+    return {**fields, OTHER_OP: like.other_op} if like.other_op else fields
 
 
 def _unmarked(fields: Fields) -> Fields:

@@ -216,6 +216,11 @@ class SpaceFile(StrictTable):
     command: CommandTable | None = None
     npu: NpuTable | None = None
 
+    @property
+    def ops(self) -> list[str]:
+        """`op`, and then each `_op`, as they are spelt."""
+        return [*dict.fromkeys(filter(None, [self.op, *(w.other_op for w in self.workloads)]))]
+
     @field_validator("soc", "include", mode="before")
     @classmethod
     def _one_or_several(cls, given: Any) -> Any:

@@ -39,19 +39,31 @@ class Linker:
             if file not in self._recipe.generated and not file.is_relative_to(standin.FOLDER)
         }
 
-    def link(self, changed: Mapping[Path, bytes], static: bool = False) -> Path:
-        with in_parallel() as pool:
-            runtime = pool.submit(compiler().runtime, self._recipe.target)
-            objects = list(pool.map(partial(self._compile, changed), self._units.values()))
-        search = _Search(self._recipe)
+    def objects(self, changed: Mapping[Path, bytes]) -> list[Path]:
+        """All that `link` would begin with."""
+        objects, runtime = self._compiled(changed)
+        return [*objects, runtime, *self._compiled_stubs()]
+
+    def link(
+        self, changed: Mapping[Path, bytes], static: bool = False, after: Sequence[Path] = ()
+    ) -> Path:
+        """`after` are more objects, whose definitions yield to all others."""
+        (objects, runtime), search = self._compiled(changed), _Search(self._recipe)
         while True:
-            built = compiler().link([*objects, runtime.result(), *self._compiled_stubs()], static)
+            built = compiler().link([*objects, runtime, *self._compiled_stubs(), *after], static)
             if built.file:
                 return built.file
             if not (symbols := [s for s in built.undefined if s not in self._stubs]):
                 cause = built.output.strip().splitlines()[0]
                 raise BuildError(f"{self._recipe.trees.folder}: it does not link: {cause}")
             objects += self._define(symbols, search, changed)
+
+    def _compiled(self, changed: Mapping[Path, bytes]) -> tuple[list[Path], Path]:
+        """The units' objects, and the stand-in's."""
+        with in_parallel() as pool:
+            runtime = pool.submit(compiler().runtime, self._recipe.target)
+            objects = list(pool.map(partial(self._compile, changed), self._units.values()))
+        return objects, runtime.result()
 
     def _define(
         self, symbols: Sequence[str], search: "_Search", changed: Mapping[Path, bytes]
