@@ -33,7 +33,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--allow-failed-test",
         action="store_true",
-        help="write values on which the space's test fails, or cannot be run",
+        help="write values on which the tiling tests fail, or on which the space's test fails "
+        "or cannot be run",
     )
     add(
         "--allow-untimed",
@@ -76,25 +77,28 @@ def run(options: argparse.Namespace, out: Output) -> int:
             if applied.left_behind:
                 _log.warning("%s: %s", applied.space, left_behind_text(applied))
     else:
-        for applied in (proposal.applied for proposal in proposals):
-            out.text(f"{applied.space}:\n{applied_text(applied)}")
+        for proposal in proposals:
+            out.text(f"{proposal.applied.space}:\n{applied_text(proposal.applied)}")
+            for u in proposal.tested.result.updates if proposal.tested else ():
+                out.text(f"  updated {u.file}:{u.line}: {u.test}: {u.old} -> {u.new}")
     return 0
 
 
 def _print_json(results: Sequence["ApplyResult"], dry_run: bool, out: Output) -> None:
     from tuner.report.fields import applied_json
     from tuner.source.git import patch_root
-    from tuner.writeback.patches import in_turn
+    from tuner.writeback.together import in_turn
 
-    patches = in_turn(result.proposal for result in results)
+    patches = in_turn([result.proposal for result in results])
     for result in results:
-        applied = result.proposal.applied
+        applied, tested = result.proposal.applied, result.proposal.tested
         found = {
             "space": applied.space,
             **applied_json(applied),
             "timed_again": result.timed_again and asdict(result.timed_again),
             "test": result.test,
             "test_failure": result.test_failure and str(result.test_failure),
+            "tiling_tests": tested and asdict(tested.result),
         }
         if dry_run:
             found["diff"] = applied.diff.decode(errors="replace")
@@ -109,8 +113,7 @@ def _print_json(results: Sequence["ApplyResult"], dry_run: bool, out: Output) ->
 def _print_diff(proposals: Sequence["Proposal"], repository: Path | None, out: Output) -> None:
     """One diff, and where it applies unless that is plain."""
     from tuner.source import git
-    from tuner.writeback.apply import together
-    from tuner.writeback.patches import in_turn
+    from tuner.writeback.together import in_turn, together
 
     parts = [patch for patches in in_turn(proposals) for patch in patches]
     tops = [*dict.fromkeys(patch.top for patch in parts)]

@@ -18,8 +18,9 @@ from tuner.space.index import SpaceIndex
 from tuner.space.workspace import RESULTS, space_file
 from tuner.store.runs import RunFolder
 from tuner.verdict import Finalist, Verdict
-from tuner.writeback.apply import Proposal, from_run, together
+from tuner.writeback.apply import Proposal, from_run
 from tuner.writeback.restore import from_records
+from tuner.writeback.together import held_back_together, together
 
 _log = logging.getLogger(__name__)
 
@@ -133,9 +134,20 @@ def _tested(
     return ApplyResult(proposal, None, "failed" if failure else "passed", failure)
 
 
+def _refuse_if_tests_fail(proposals: Sequence[Proposal], options: ApplyOptions) -> None:
+    """The operators' tiling tests."""
+    held = ((p.space.name, p.tested.held_back) for p in proposals if p.tested)
+    causes = [f"{name}: {why}" for name, why in held if why]
+    for cause in causes or filter(None, [held_back_together(proposals)]):
+        if not (options.allow_failed_test or options.dry_run):
+            raise InputError(f"{cause}; --allow-failed-test applies them all the same")
+        _log.warning("%s", cause)
+
+
 def _written(
     results: Sequence[ApplyResult], proposals: Sequence[Proposal], options: ApplyOptions
 ) -> list[ApplyResult]:
+    _refuse_if_tests_fail(proposals, options)
     edits = together(proposals)
     if not options.dry_run:
         journal.replace_together(edit.contents(edits))

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -21,6 +21,7 @@ from tuner.space.domain import Domain
 from tuner.space.space import Constant, Space
 from tuner.store.runs import RunFolder
 from tuner.store.samples import RunLog
+from tuner.store.tested import forget_tests
 from tuner.store.verdicts import encode_verdict
 from tuner.verdict import Verdict
 from tuner.writeback.apply import Proposal
@@ -34,18 +35,37 @@ def tested_proposal(
     propose: Callable[[Verdict], Proposal | None],
     outputs: Sequence[Path],
     end: float,
+    *,
+    locked: bool = True,  # noqa: PT028, as this is no test
 ) -> Iterator[tuple[Verdict, Proposal | None]]:
-    """A run's verdict with the test's outcome, and its proposal, while `journal.lock` is held."""
-    with journal.lock():
+    """A run's verdict with the tests' outcomes, and its proposal, while `journal.lock` is held.
+
+    A caller that writes no source need not be `locked`.
+    """
+    lock = journal.lock if locked else nullcontext
+    with lock():
         if not ((proposal := propose(verdict)) and needs_test(proposal)):
-            yield verdict, proposal
+            yield _as_proposed(verdict, proposal), proposal
             return
     failure = run_test(proposal, outputs, end, verdict)
     stored = _with_test(RunFolder(verdict.run).verdict(), failure)  # reports read only that
     files.replace({verdict.run / "verdict.json": encode_verdict(stored)})
     verdict = _with_test(verdict, failure)
-    with journal.lock():
-        yield verdict, propose(verdict)
+    with lock():
+        proposal = propose(verdict)
+        yield _as_proposed(verdict, proposal), proposal
+
+
+def _as_proposed(verdict: Verdict, proposal: Proposal | None) -> Verdict:
+    """The tiling tests are run again if the run had no time for them, or a file has changed."""
+    if not (proposal and proposal.tested) or proposal.tested.result == verdict.tiling_tests:
+        return verdict
+    result, diff = proposal.tested.result, proposal.applied.diff.decode(errors="replace")
+    stored = RunFolder(verdict.run).verdict()
+    stored = replace(stored, tiling_tests=result, diff=diff or verdict.diff)
+    forget_tests(verdict.run)
+    files.replace({verdict.run / "verdict.json": encode_verdict(stored)})
+    return replace(verdict, tiling_tests=result, diff=stored.diff)
 
 
 def needs_test(proposal: Proposal) -> bool:

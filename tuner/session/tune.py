@@ -23,6 +23,7 @@ from tuner.session.usage import HostLoad, machine_info, time_spent
 from tuner.store.pairs import write_pairs
 from tuner.store.runs import RunFolder, warm_starts
 from tuner.store.samples import RunLog
+from tuner.store.summary import with_headroom
 from tuner.store.timeline import write_timeline
 from tuner.verdict import Verdict
 from tuner.writeback.apply import with_diff
@@ -88,15 +89,17 @@ def tune_space(
         verdict = make_verdict(problem, search, confirmation, folder.path, earlier.used)
         spent, machine = time_spent(problem, log, time), machine_info(problem, folder, load)
         verdict = replace(explained(verdict, idle), time_spent=spent, machine=machine)
-        verdict = with_diff(
-            repair.concluded(verdict) if repair else verdict, space, options.allow_modelled
-        )
+        verdict = repair.concluded(verdict) if repair else verdict
+        announce(space.name, "making the diff, and running any tiling tests")
+        verdict = with_diff(verdict, space, options.allow_modelled, time.end)
         if problem.backend.evidence == "measured":
             left_open = {} if repair else confirmation.left_open(options.confirm.carried)
             write_pairs(folder, space.keys, left_open)
             write_timeline(folder.path, [live.spans[trial.candidate] for trial in search.trials])
         live.describe(verdict_attributes(verdict))
-    folder.finish(verdict, search.trials, summarise(problem, search, verdict, time))
+    summary = summarise(problem, search, verdict, time)
+    verdict = with_headroom(verdict, summary, space.workloads)
+    folder.finish(verdict, search.trials, summary)
     return verdict
 
 

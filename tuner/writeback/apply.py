@@ -1,6 +1,7 @@
 """Write constants into the sources: from a verdict, or as given."""
 
 import logging
+import math
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -24,6 +25,7 @@ from tuner.store.runs import RunFolder
 from tuner.store.wrong import wrong_file
 from tuner.values import Value, Values
 from tuner.verdict import Applied, Change, Verdict
+from tuner.writeback import tiling_tests
 from tuner.writeback.record import (
     Writes,
     by_hand_warnings,
@@ -36,6 +38,7 @@ from tuner.writeback.stale import (
     refuse_if_stale,
     refuse_if_twins_moved,
 )
+from tuner.writeback.tiling_tests import Tested
 
 _log = logging.getLogger(__name__)
 
@@ -46,20 +49,15 @@ class Proposal:
 
     space: Space
     applied: Applied
-    edits: Sequence[edit.Edit]  # of the sources, and of the record
+    edits: Sequence[edit.Edit]  # of the sources, of their tests, and of the record
     moved: Sequence[tuple[Site, Value]] = ()  # the literals that change, with their new values
     measured: bool = False  # whether a run built those values, and so gave them the space's test
     by_hand: Values = field(default_factory=dict)  # the new values that have no file
     withheld: str | None = None  # why there are no edits
+    tested: Tested | None = None  # by the operator's tiling tests
 
     def write(self) -> None:
         journal.replace_together(edit.contents(self.edits))
-
-
-def together(proposals: Sequence[Proposal]) -> list[edit.Edit]:
-    """One edit for each file, though several spaces may tune it."""
-    records = (e for proposal in proposals for e in proposal.edits if not e.changes)
-    return [*edit.prepare(pair for proposal in proposals for pair in proposal.moved), *records]
 
 
 def propose(
@@ -71,15 +69,26 @@ def propose(
     return from_run(verdict.run, None, records, allow_modelled, False, index)
 
 
-def with_diff(verdict: Verdict, space: Space, allow_modelled: bool) -> Verdict:
-    """Add the source diff to a verdict, so that a report needs only the stored run."""
+def with_diff(
+    verdict: Verdict, space: Space, allow_modelled: bool, end: float = math.inf
+) -> Verdict:
+    """Add the diff and the tiling tests' result, so that a report needs only the stored run.
+
+    A modelled verdict is tested even if it writes no C++.
+    """
     if not verdict.changes_constants:
         return verdict
     for warning in by_hand_warnings(space, verdict.chosen):
         _log.warning("%s", warning)
     with suppress(InputError):  # applying it will say why not
         writes = _writes_of(verdict, space, allow_modelled)
-        text = git.unified(edit.prepare(writes.values)).decode(errors="replace")
+        edits, whole = edit.prepare(writes.values), _whole(verdict, space)
+        if tested := tiling_tests.run_tests([space], whole, end):
+            tested.warn(space.name)
+            tiling_tests.store(verdict.run, space, whole, tested)
+            verdict = replace(verdict, tiling_tests=tested.result)
+            edits = tested.added_to(edits) if edits == whole else edits
+        text = git.unified(edits).decode(errors="replace")
         return replace(verdict, diff=text, left_behind=writes.left_behind)
     return verdict
 
@@ -165,14 +174,44 @@ def from_run(
         refuse_if_code_changed(space, folder, moved, index)
         refuse_if_wrong(wrong_file(results, space.name), space, verdict.chosen)
     if not allow_modelled and (why := outranked(space, verdict, info, writes, results, index)):
-        nothing = Applied(space.name, (), (), b"", accepted_file(results, space.name))
-        return Proposal(space, nothing, (), withheld=why)
-    proposal = proposal_of(space, writes, verdict.evidence == "measured", results)
+        return _withheld(space, results, why)
+    proposal = proposal_of(space, writes, verdict.evidence == "measured", results, verdict)
+    tested = proposal.tested
+    if not tested and verdict.tiling_tests and verdict.tiling_tests.status == "failed":
+        # No record is to accept values that could not be written.
+        tested = _tested(space, _whole(verdict, space), verdict)
+    if tested and tested.held_back and not allow_failed_test:
+        return replace(_withheld(space, results, held_back_text(tested)), tested=tested)
     if (new := next_record(space, verdict, info, writes, record, index)) != record:
         before = edit.read(proposal.applied.record) if record else b""
         recorded = edit.Edit(proposal.applied.record, before, documents.encode(new), (), ())
         return replace(proposal, edits=[*proposal.edits, recorded])
     return proposal
+
+
+def held_back_text(tested: Tested) -> str:
+    return f"{tested.held_back}; `tuner apply --allow-failed-test` writes them all the same"
+
+
+def _withheld(space: Space, results: Path, why: str) -> Proposal:
+    nothing = Applied(space.name, (), (), b"", accepted_file(results, space.name))
+    return Proposal(space, nothing, (), withheld=why)
+
+
+def _whole(verdict: Verdict, space: Space) -> list[edit.Edit]:
+    """The edits with C++ allowed. None if it cannot be written."""
+    with suppress(InputError):
+        return edit.prepare(_writes_of(verdict, space, True).values)
+    return []
+
+
+def _tested(space: Space, edits: Sequence[edit.Edit], verdict: Verdict | None) -> Tested | None:
+    if not any(languages.is_cpp(file_edit.file) for file_edit in edits):
+        return None
+    known = tiling_tests.recalled(verdict, space, edits) if verdict else None
+    if tested := known or tiling_tests.run_tests([space], edits):
+        tested.warn(space.name)
+    return tested
 
 
 def _writes_of(verdict: Verdict, space: Space, allow_modelled: bool) -> Writes:
@@ -186,8 +225,12 @@ def _writes_of(verdict: Verdict, space: Space, allow_modelled: bool) -> Writes:
     return writes_for(space, moved, verdict.evidence, allow_modelled)
 
 
-def proposal_of(space: Space, writes: Writes, measured: bool, results: Path) -> Proposal:
-    edits = edit.prepare(writes.values)
+def proposal_of(
+    space: Space, writes: Writes, measured: bool, results: Path, verdict: Verdict | None = None
+) -> Proposal:
+    constants = edit.prepare(writes.values)
+    tested = _tested(space, constants, verdict)
+    edits = tested.added_to(constants) if tested else constants
     for warning in (
         *writes.warnings,
         *(text for file_edit in edits for text in file_edit.warnings),
@@ -195,9 +238,9 @@ def proposal_of(space: Space, writes: Writes, measured: bool, results: Path) -> 
         _log.warning("%s", warning)
     applied = Applied(
         space=space.name,
-        changes=tuple(change for file_edit in edits for change in file_edit.changes),
+        changes=tuple(change for file_edit in constants for change in file_edit.changes),
         left_behind=writes.left_behind,
         diff=git.unified(edits),
         record=accepted_file(results, space.name),
     )
-    return Proposal(space, applied, edits, writes.moved, measured, writes.by_hand)
+    return Proposal(space, applied, edits, writes.moved, measured, writes.by_hand, tested=tested)

@@ -1,0 +1,118 @@
+"""What several proposals write together. Their spaces may share a file, or an operator's tests."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from tuner.source import edit
+from tuner.writeback import lines
+from tuner.writeback.apply import Proposal
+from tuner.writeback.patches import Patch, by_repository
+from tuner.writeback.tiling_tests import Tested, run_tests
+
+
+def together(proposals: Sequence[Proposal]) -> list[edit.Edit]:
+    """One edit for each file: of the sources, of their tests, and of the records."""
+    records = (e for proposal in proposals for e in proposal.edits if not e.changes)
+    edits = _constants(proposals)
+    for group in _sharing_tests(proposals):
+        if tested := _jointly(group, edits):
+            edits = tested.added_to(edits)
+    return [*edits, *records]
+
+
+def in_turn(proposals: Sequence[Proposal]) -> Iterator[list[Patch]]:
+    """Each proposal's patches of sources and tests, made to apply on top of those before it."""
+    patched: dict[Path, bytes] = {}
+    linked = {id(member): group for group in _groups(proposals, _touched) for member in group}
+    done: set[int] = set()
+    for proposal in proposals:
+        done.add(id(proposal))
+        group = [member for member in linked[id(proposal)] if id(member) in done]
+        now = {e.file.resolve(): e for e in together(group) if e.changes}
+        for file in set[Path]().union(*map(_touched, group)) & (patched.keys() - now.keys()):
+            now[file] = edit.Edit(file, b"", edit.read(file), (), ())  # it needs no edit after all
+        edits = [replace(e, before=patched.get(file, e.before)) for file, e in now.items()]
+        patched |= {file: file_edit.after for file, file_edit in now.items()}
+        yield [*by_repository(edits, proposal.space)]
+
+
+def held_back_together(proposals: Sequence[Proposal]) -> str | None:
+    """Why tiling tests that pass under each alone fail under `together`."""
+    for group in (group for group in _sharing_tests(proposals) if len(group) > 1):
+        if (tested := _jointly(group, _constants(proposals))) and tested.held_back:
+            return f"{_names(group)}: together, {tested.held_back}"
+    return None
+
+
+def why_not_both(proposals: Sequence[Proposal]) -> str | None:
+    """Why the patches, each made on its own, would not keep the tiling tests green together.
+
+    It builds nothing unless two of them share an operator's tests.
+    """
+    edits = _constants(proposals)
+    for group in (group for group in _sharing_tests(proposals) if len(group) > 1):
+        if (tested := _jointly(group, edits)) is None:
+            continue
+        if tested.held_back or tested.cut:
+            why = tested.held_back or f"the tiling tests could not be run: {tested.result.reason}"
+            return f"{_names(group)}: together, {why}"
+        if where := _first_difference(group, tested.added_to(edits)):
+            return f"{_names(group)}: their patches do not add up to what {where} needs under both"
+    return None
+
+
+def _first_difference(group: Sequence[Proposal], joint: Sequence[edit.Edit]) -> str | None:
+    """Between the test edits that they need together, and the sum of their own."""
+    needed = {file_edit.file.resolve(): file_edit.after for file_edit in joint}
+    for file in sorted(set[Path]().union(*map(_covered, group))):
+        own = (e for proposal in group for e in proposal.edits if e.file.resolve() == file)
+        summed = [change for e in own for change in lines.replacements(e.before, e.after)]
+        before = edit.read(file)
+        wanted = lines.replacements(before, needed.get(file, before))
+        twice = {change for change in summed if summed.count(change) > 1}
+        if odd := twice | ({*summed} ^ {*wanted}):
+            return f"{file}:{min(change.start for change in odd) + 1}"
+    return None
+
+
+def _constants(proposals: Sequence[Proposal]) -> list[edit.Edit]:
+    return edit.prepare(pair for proposal in proposals for pair in proposal.moved)
+
+
+def _jointly(group: Sequence[Proposal], edits: Sequence[edit.Edit]) -> Tested | None:
+    if len(group) == 1:
+        return group[0].tested
+    files = {site.file.resolve() for proposal in group for site, _ in proposal.moved}
+    own = [file_edit for file_edit in edits if file_edit.file.resolve() in files]
+    return run_tests((proposal.space for proposal in group), own)
+
+
+def _sharing_tests(proposals: Sequence[Proposal]) -> list[list[Proposal]]:
+    return _groups([*filter(_covered, proposals)], _covered)
+
+
+def _groups(
+    proposals: Sequence[Proposal], files_of: Callable[[Proposal], frozenset[Path]]
+) -> list[list[Proposal]]:
+    """Those that are linked by files."""
+    groups: list[tuple[frozenset[Path], list[Proposal]]] = []
+    for proposal in proposals:
+        files, members = files_of(proposal), [proposal]
+        for group in [group for group in groups if group[0] & files]:
+            files, members = files | group[0], group[1] + members
+            groups.remove(group)
+        groups.append((files, members))
+    return [members for _, members in groups]
+
+
+def _covered(proposal: Proposal) -> frozenset[Path]:
+    return proposal.tested.covered if proposal.tested and proposal.moved else frozenset()
+
+
+def _touched(proposal: Proposal) -> frozenset[Path]:
+    return _covered(proposal) | {site.file.resolve() for site, _ in proposal.moved}
+
+
+def _names(group: Sequence[Proposal]) -> str:
+    return " and ".join(proposal.space.name for proposal in group)
