@@ -14,8 +14,12 @@ from tuner.errors import InputError
 from tuner.records import Fields
 
 if TYPE_CHECKING:
+    from tuner.ascend.launch import Launch
     from tuner.timings.importing.profile import Profile
+    from tuner.timings.importing.target import KernelTarget, OpTarget
 
+_FILLED_TOP = 32  # each workload costs every candidate a measurement
+_WOULD_REPLACE = "it is a space, which --out would replace; give another file"
 _CONSTANTS = re.compile(rb"(?m)^(\xef\xbb\xbf)?[ \t\[]*constants\s*[.=\]]")
 
 
@@ -28,7 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="an op_summary, kernel_details or OpBasicInfo table, or a profiler's folder",
     )
-    add("--op", metavar="OP", help="print this op's workloads, weighted by the time spent in them")
+    add("--op", metavar="OP", help="print this op's or space's workloads, weighted by their time")
     add("--kernel", metavar="NAME", help="the operator to take (default: the op's)")
     add("--timings", action="store_true", help="print a table for `tune --replay` instead")
     add(
@@ -42,7 +46,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_field(parser)
     add("--soc", metavar="NAME", help="the SoC that was profiled")
     add("--top", type=_count, metavar="N", help="only the N that took the most time")
-    add("--out", type=Path, metavar="FILE", help="default: standard output")
+    add("--out", type=Path, metavar="FILE", help="a file, or an operator's space to fill")
 
 
 def run(options: argparse.Namespace, out: Output) -> int:
@@ -54,6 +58,8 @@ def run(options: argparse.Namespace, out: Output) -> int:
     if listing and (options.field or options.soc):
         raise InputError("--field and --soc need --op, --kernel or --timings")
     profile = read_profile(options.paths)
+    if options.op and options.out and not options.timings and _is_space(options.out):
+        return _fill(profile, options, out)
     if listing:
         noun, (records, text) = "operator", _listing(profile, options)
     else:
@@ -90,10 +96,7 @@ def _listing(profile: "Profile", options: argparse.Namespace) -> tuple[Sequence[
 def _workloads_or_timings(
     profile: "Profile", options: argparse.Namespace
 ) -> tuple[Sequence[Fields], str]:
-    from tuner import socs
-    from tuner.timings.importing.target import KernelTarget, OpTarget
     from tuner.timings.importing.workloads import (
-        own_launches,
         sort_launches,
         timing_records,
         timings_csv,
@@ -101,14 +104,7 @@ def _workloads_or_timings(
         workloads_toml,
     )
 
-    if options.soc:
-        socs.platform_of(options.soc)
-    texts = dict(options.field)
-    target = OpTarget(options.op, texts, options.soc) if options.op else KernelTarget(texts)
-    kernel = target.kernel if options.kernel is None else options.kernel
-    if options.op and kernel is None:
-        raise InputError(f"the op {options.op} has no KERNEL_NAME, so give --kernel NAME")
-    launches = own_launches(profile.launches, kernel)
+    target, launches = _target_and_launches(profile, options)
     constants = target.constants(dict(options.set)) if options.timings else {}
     workloads = sort_launches(launches, target, options.timings, options.top)
     if options.timings:
@@ -118,15 +114,60 @@ def _workloads_or_timings(
     return records, workloads_toml(records)
 
 
-def _write(file: Path, data: bytes, read: Sequence[Path]) -> None:
-    from tuner.io import files, limits
+def _fill(profile: "Profile", options: argparse.Namespace, out: Output) -> int:
+    from tuner.report.summary import counted
+    from tuner.timings.importing.filling import fill
+    from tuner.timings.importing.workloads import sort_launches
+
+    target, launches = _target_and_launches(profile, options, file := options.out)
+    if not target.compiled:
+        raise InputError(f"{file}: {_WOULD_REPLACE}")
+    found = sort_launches(launches, target, False, options.top or _FILLED_TOP)
+    profiled, held_out, kept = fill(file, target.compiled, found, options.soc)
+    if options.json:
+        out.json({"file": str(file), "workloads": profiled, "held_out": held_out, "kept": kept})
+    else:
+        out.text(
+            f"filled {file}: {counted(profiled, 'workload')} from the profile, "
+            f"{held_out} held out, {kept} kept as before"
+        )
+    return 0
+
+
+def _target_and_launches(
+    profile: "Profile", options: argparse.Namespace, filled: Path | None = None
+) -> "tuple[KernelTarget | OpTarget, list[Launch]]":
+    from tuner import socs
+    from tuner.timings.importing.target import KernelTarget, OpTarget
+    from tuner.timings.importing.workloads import own_launches
+
+    if options.soc:
+        socs.platform_of(options.soc)
+    texts = dict(options.field)
+    target = (
+        OpTarget(options.op, texts, options.soc, filled) if options.op else KernelTarget(texts)
+    )
+    kernel = target.kernel if options.kernel is None else options.kernel
+    if options.op and kernel is None:
+        raise InputError(f"the op {options.op} has no KERNEL_NAME, so give --kernel NAME")
+    return target, own_launches(profile.launches, kernel)
+
+
+def _is_space(file: Path) -> bool:
+    from tuner.io import limits
     from tuner.source import edit
+
+    is_small = file.is_file() and file.stat().st_size <= limits.TOML_BYTES
+    return is_small and bool(_CONSTANTS.search(edit.read(file)))
+
+
+def _write(file: Path, data: bytes, read: Sequence[Path]) -> None:
+    from tuner.io import files
 
     if file.is_file() and any(map(file.samefile, read)):
         raise InputError(f"{file}: it is the profile itself; give --out another file")
-    is_small = file.is_file() and file.stat().st_size <= limits.TOML_BYTES
-    if is_small and _CONSTANTS.search(edit.read(file)):
-        raise InputError(f"{file}: it is a space, which --out would replace; give another file")
+    if _is_space(file):
+        raise InputError(f"{file}: {_WOULD_REPLACE}")
     files.put_out(file, data)
 
 

@@ -134,9 +134,9 @@ def _generated(reading: Reading, op: Planner | None, space: SpaceFile) -> list[W
         generated = op.generated_workloads(soc, {**socs.platform_of(soc), **space.platform})
         if not generated:
             raise InputError(
-                "the operator has no safe plan for one shape for all inputs; list them"
+                "no input was found for which the operator has a safe plan; list them"
             )
-    reading.warn("workloads", "they are generated, with one shape for every input; list your own")
+    reading.warn("workloads", "they are generated; list your model's own, or import a profile")
     return [WorkloadTable.model_validate_json(json.dumps(fields)) for fields in generated]
 
 

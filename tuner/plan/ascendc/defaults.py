@@ -1,7 +1,7 @@
 """From a workload to a call: what its fields leave out, the operator's definition gives."""
 
 from collections.abc import Hashable, Sequence
-from itertools import zip_longest
+from itertools import islice, zip_longest
 from typing import Any
 
 from tuner.errors import InputError
@@ -98,6 +98,16 @@ class Defaults:
 
 def tensors_in(entry: Any) -> list[Fields]:
     return [*entry] if isinstance(entry, list | tuple) else [entry] if entry else []
+
+
+def grouped(entries: list[Any], parameters: Sequence[Parameter]) -> list[Any]:
+    """A flat list of tensors is shared evenly among the dynamic parameters."""
+    lists = sum(each.kind == "dynamic" for each in parameters)
+    if not lists or len(entries) < len(parameters) or any(isinstance(e, list) for e in entries):
+        return entries
+    count, waiting = (len(entries) - len(parameters)) // lists + 1, iter(entries)
+    own = [[*islice(waiting, count)] if p.kind == "dynamic" else next(waiting) for p in parameters]
+    return [*own, *waiting]
 
 
 def _given(

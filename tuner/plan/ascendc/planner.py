@@ -13,8 +13,10 @@ from tuner.ascend import launch as profiled
 from tuner.errors import InputError, unknown
 from tuner.plan.ascendc.builds import Builds, Counted, Launch, ran_out
 from tuner.plan.ascendc.defaults import Defaults
+from tuner.plan.ascendc.generated import forms
 from tuner.plan.ascendc.generated.axes import axes_of
-from tuner.plan.ascendc.generated.choice import choose
+from tuner.plan.ascendc.generated.choice import choose, usable
+from tuner.plan.ascendc.generated.completion import completed, entries_of
 from tuner.plan.ascendc.generated.current import Accepted, Current
 from tuner.plan.ascendc.generated.pool import pool_of
 from tuner.plan.ascendc.generated.seeds import accepted, find_seeds
@@ -134,13 +136,15 @@ class CompiledPlanner(Planner):
         return [[*map(tiling, job[1], own)] for job, (_, own) in zip(jobs, calls, strict=True)]
 
     def workload_of(self, launch: profiled.Launch) -> Fields | None:
-        """A profile has no attributes, and does not say where a dynamic input's list ends."""
+        config = next(iter(self._definition.configs.values()))
+        return {"inputs": entries_of(launch.inputs, config.inputs)}
 
-        def tensor(given: profiled.Tensor) -> Fields:
-            fields = {"shape": given.shape} | ({"dtype": given.dtype} if given.dtype else {})
-            return {} if given.dtype == "undefined" else fields
-
-        return {"inputs": tuple(map(tensor, launch.inputs))}
+    def completed(
+        self, launch: profiled.Launch, soc: str, given: Fields | None = None
+    ) -> Fields | None:
+        """With the attributes and values that a profile lacks. None if the tiling takes none."""
+        current = self._current(soc)
+        return completed(current, launch, given or {}, partial(self._seeds_of, current))
 
     def with_timeout(self, workloads: Sequence[Workload], deadline: float = math.inf) -> Self:
         if isinstance(plans := self.plans({}, workloads), Failure) and ran_out(plans):
@@ -162,11 +166,22 @@ class CompiledPlanner(Planner):
         [axes] = axes_of(self._current(workload.soc, workload.platform), [workload.fields])
         return [Scaling(axis.length, partial(axis.at, workload.fields)) for axis in axes]
 
+    def in_other_dtypes(self, workload: Workload) -> Sequence[Fields]:
+        current = self._current(workload.soc, workload.platform)
+        if not (current.config.inputs and (call := current.call(workload.fields))):
+            return []
+        config, own = current.config, forms.dtype_of(call, current.config)
+        others = (dtype for dtype in forms.dtypes_of(config) if dtype != own)
+        return [forms.in_dtype(workload.fields, config, dtype) for dtype in others]
+
+    def kernel_reads(self, values: Values, workload: Workload) -> bool:
+        call = self._call_of(workload)
+        return isinstance(call, Call) and bool(self._builds.kernel_values(values, call))
+
     def valid_workloads(self, soc: str, seeds: Sequence[Fields] = ()) -> list[Fields]:
         """Some hundreds that the tiling takes, in order of size. No kernel is built."""
         current = self._current(soc)
-        bare = [{key: seed[key] for key in self.workload.names if key in seed} for seed in seeds]
-        return pool_of(current, accepted(current, bare), self._seeds_of(current))
+        return pool_of(current, accepted(current, map(self._bare, seeds)), self._seeds_of(current))
 
     def chosen_workloads(
         self, socs: Sequence[str], pool: Sequence[Fields], first: Sequence[Fields] = ()
@@ -177,8 +192,22 @@ class CompiledPlanner(Planner):
         """
         return choose([*map(self._current, socs)], pool, first)
 
+    def usable(
+        self, socs: Sequence[str], workloads: Sequence[Fields], others: Sequence[Fields]
+    ) -> list[int]:
+        """The indices of those that are planned and not unsafe, and counted if `others` are."""
+        checked = [self.workload.check(self._bare(fields)) for fields in others]
+        return usable([*map(self._current, socs)], workloads, checked)
+
+    def shortest(self, fields: Fields, soc: str) -> Fields:
+        """The same for two ways of writing one workload."""
+        return forms.shortest(self._current(soc), self.workload.check(self._bare(fields)))
+
     def shown(self, fields: Fields) -> Fields:
         return self.workload.shown(fields)
+
+    def _bare(self, fields: Fields) -> Fields:
+        return {key: fields[key] for key in self.workload.names if key in fields}
 
     def _current(self, soc: str | None, platform: Fields | None = None) -> Current:
         record = self.platform.record(soc, platform or (platform_of(soc) if soc else {}))

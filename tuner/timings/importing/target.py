@@ -6,17 +6,20 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from tuner import socs
 from tuner.ascend.launch import Launch
 from tuner.errors import InputError, unknown
+from tuner.plan.ascendc.planner import CompiledPlanner
 from tuner.plan.load import load_planner
-from tuner.plan.planner import Refusal, Values, given_fields, given_value
+from tuner.plan.planner import Planner, Refusal, Values, given_fields, given_value
 from tuner.records import Fields, Site
-from tuner.space.load import load_space
+from tuner.space.load import load_space, read_space_file
+from tuner.space.reading import Reading
 from tuner.space.space import Space
-from tuner.space.workspace import SPACES, op_folder
+from tuner.space.workspace import OPS, SPACES, op_folder, space_file
 from tuner.values import Value
 
 _log = logging.getLogger(__name__)
@@ -29,6 +32,7 @@ class KernelTarget:
         self.given: Fields = {name: _value(text) for name, text in texts.items()}
         self.kernel: str | None = None
         self.defaults: Fields = {}
+        self.compiled = None
 
     def fields_of(self, launch: Launch) -> Fields:
         return {**self.given, **_generic_fields(launch)}
@@ -40,12 +44,16 @@ class KernelTarget:
 
 
 class OpTarget:
-    """The space with the op's name, if there is one, supplies the platforms and the constants."""
+    """An op, or a space's. The space, if there is one, supplies platforms and constants."""
 
-    def __init__(self, name: str, texts: Mapping[str, str], soc: str | None) -> None:
-        self._op = load_planner(op_folder(name))
+    def __init__(
+        self, name: str, texts: Mapping[str, str], soc: str | None, filled: Path | None = None
+    ) -> None:
+        """A space that is to be `filled` checks the workloads itself."""
+        self._op, self._file = _op_and_space(name, filled)
         self._signature, self._platform_signature = self._op.workload, self._op.platform
-        self._soc = soc
+        self._soc, self._is_filled = soc, filled is not None
+        self.compiled = self._op if isinstance(self._op, CompiledPlanner) else None
         self._values: Values = {}
         self.given = given_fields(self._signature, texts)
         self.kernel, self.defaults = self._op.kernel_name, self._signature.defaults
@@ -58,6 +66,8 @@ class OpTarget:
             **self.given,
             **self._told(_generic_fields(launch) if own is None else own),
         }
+        if self.compiled:
+            fields = self._completed(self.compiled, launch, fields)
         if missing := {*self._signature.names} - fields.keys() - self.defaults.keys():
             return self._unfinished(launch, sorted(missing))
         fields = self._signature.check(fields)
@@ -82,6 +92,23 @@ class OpTarget:
         )
         return {**current, **chosen}
 
+    def _completed(self, op: CompiledPlanner, launch: Launch, fields: Fields) -> Fields:
+        for soc in self._socs if launch.inputs else ():
+            if own := op.completed(launch, soc, self.given):
+                if own.get("attrs", {}).keys() - self.given.get("attrs", {}).keys() - self._unmet:
+                    self._unmet.update(own["attrs"])
+                    _log.warning(
+                        "a profile has no attributes, so %s come from the operator's cases; "
+                        "check them, or give them with --field attrs=TABLE",
+                        ", ".join(own["attrs"]),
+                    )
+                return own
+        try:  # to learn why
+            op.tiling({}, op.workload.check(fields), socs.platform_of(self._socs[0]))
+        except InputError as error:
+            raise Refusal(str(error)) from None
+        return fields
+
     def _told(self, fields: Fields) -> Fields:
         return {
             name: fields[name]
@@ -105,23 +132,60 @@ class OpTarget:
 
     @cached_property
     def _space(self) -> Space | None:
-        file = SPACES / f"{self._op.folder.resolve().name}.toml"
         try:
-            return load_space(file) if file.is_file() else None
+            return load_space(self._file) if self._file else None
         except InputError as error:  # it may be waiting for the very workloads asked for
             _log.warning("going on without the op's space: %s", error)
             return None
 
     @cached_property
+    def _socs(self) -> list[str]:
+        """One of each family, for a compiled operator."""
+        listed = read_space_file(self._file)[1].soc if self._file else ()
+        families = {socs.platform_of(soc)["family"]: soc for soc in reversed(self._op.socs)}
+        own = [soc for soc in listed if socs.platform_if_known(soc).get("family") in families]
+        names = [self._soc] if self._soc else own or self._op.socs
+        if not names:
+            raise InputError(f"{self._op.folder}: no SoC of its chips is known")
+        return [*{socs.platform_of(soc)["family"]: soc for soc in names}.values()]
+
+    @cached_property
     def _platforms(self) -> list[Fields]:
+        if self._is_filled:
+            return []
         if self._soc:
             return [self._platform_signature.check(socs.platform_of(self._soc))]
         if self._space:
-            return list(
-                {workload.soc: workload.platform for workload in self._space.workloads}.values()
-            )
+            return [*{w.soc: w.platform for w in self._space.workloads if not w.other_op}.values()]
+        if self.compiled:
+            return [socs.platform_of(self._socs[0])]
         _log.warning("with no space and no --soc, nothing checks that the op can plan these")
         return []
+
+
+def _op_and_space(name: str, filled: Path | None) -> tuple[Planner, Path | None]:
+    """`name` is an op's, or else a space's. A space's `include` serves its op."""
+    is_space = name.endswith(".toml") or (
+        not (OPS / name).is_dir() and (SPACES / f"{name}.toml").is_file()
+    )
+    file = space_file(name) if is_space else None
+    if not (folder := _op_of(file)[0] if file else op_folder(name)):
+        raise InputError(f"{file}: it has no `op`; name the operator with --kernel alone")
+    if filled and not ((own := _op_of(filled)[0]) and own.resolve() == folder.resolve()):
+        raise InputError(f"{filled}: its `op` is not {folder}; give --out another file")
+    namesake, include = SPACES / f"{folder.resolve().name}.toml", []
+    if file := filled or file or (namesake if namesake.is_file() else None):
+        with suppress(InputError):  # loading it will say so
+            include = _op_of(file)[1]
+    return load_planner(folder, include=include), file
+
+
+def _op_of(file: Path) -> tuple[Path | None, list[Path]]:
+    reading, table = Reading(file), read_space_file(file)[1]
+    with reading.at("op"):
+        folder = reading.path(table.op) if table.op else None
+    with reading.at("include"):
+        return folder, [*map(reading.path, table.include)]
 
 
 def _given(name: str, site: Site, value: Value) -> tuple[Site, Value]:

@@ -65,20 +65,20 @@ def sort_launches(
     launches = left_out.timed(launches)
     # One nameless workload is of use to replay, as long as no other has to be told from it.
     bare = timings and isinstance(target, KernelTarget) and not any(e.inputs for e in launches)
-    known: dict[Hashable, tuple[tuple[str, Hashable], ...] | str] = {}
-    groups = defaultdict(list)
+    known: dict[Hashable, tuple[Fields, str] | str] = {}
+    groups: dict[str, tuple[Fields, list[Launch]]] = {}
     for launch in launches:
         key = (launch.name, launch.core, launch.inputs, launch.outputs, launch.unreadable)
         if key not in known:
             known[key] = _fields_or_cause(launch, target, bare)
-        if isinstance(fields := known[key], str):
-            left_out.add(fields, [launch])
+        if isinstance(outcome := known[key], str):
+            left_out.add(outcome, [launch])
         elif timings and launch.throttled:
             left_out.add(launch.throttled, [launch])
         else:
-            groups[fields].append(launch)
+            groups.setdefault(outcome[1], (outcome[0], []))[1].append(launch)
 
-    found = sorted((Imported(dict(f), g) for f, g in groups.items()), key=lambda w: -w.total_us)
+    found = sorted((Imported(*group) for group in groups.values()), key=lambda w: -w.total_us)
     for workload in found[top or len(found) :]:
         left_out.add(f"not in the top {top}", workload.launches)
     found = [_warm(workload, left_out) if timings else workload for workload in found[:top]]
@@ -148,13 +148,14 @@ def timings_csv(records: Sequence[Fields]) -> str:
 
 def _fields_or_cause(
     launch: Launch, target: KernelTarget | OpTarget, bare: bool
-) -> tuple[tuple[str, Hashable], ...] | str:
+) -> tuple[Fields, str] | str:
+    """The fields come with a key, as they may hold tables."""
     if launch.unreadable:
         return launch.unreadable
     if not (launch.inputs or target.given or bare):
         return _NO_SHAPES
     try:
-        return tuple(target.fields_of(launch).items())
+        return (fields := dict(target.fields_of(launch))), repr(fields)
     except Refusal as refusal:
         return f"the op refuses it: {refusal}"
 

@@ -15,6 +15,7 @@ from typing import Any
 from tuner.errors import InputError
 from tuner.io import limits, textfile
 from tuner.io.header import fold
+from tuner.plan.ascendc.defaults import grouped
 from tuner.plan.ascendc.records import Attribute, Config, Definition, Parameter
 from tuner.records import Fields
 
@@ -73,7 +74,7 @@ def _kit_case(row: Mapping[str, str], definition: Definition, config: Config) ->
         shapes = _literal(row[f"{name}_shapes"])
         dtypes, formats = (_literal(row.get(f"{name}_{key}")) for key in ("dtypes", "formats"))
         entries = [_entry(s, _item(dtypes, n), _item(formats, n)) for n, s in enumerate(shapes)]
-        entries = _grouped(entries, parameters)
+        entries = grouped(entries, parameters)
         for each, entry in zip(parameters, entries, strict=False):
             if isinstance(entry, dict) and entry and (values := given.get(each.name)) is not None:
                 values = _flat(values)
@@ -112,17 +113,6 @@ def _entry(shape: Any, dtype: Any, format_: Any = None) -> Any:
     dtype, format_ = _item(dtype, 0), _item(format_, 0)
     kinds = {"dtype": _DTYPES.get(dtype, dtype), "format": format_}
     return {"shape": shape} | {key: value for key, value in kinds.items() if value}
-
-
-def _grouped(entries: list[Any], parameters: Sequence[Parameter]) -> list[Any]:
-    """A flat list of tensors is shared evenly among the dynamic parameters."""
-    lists = sum(each.kind == "dynamic" for each in parameters)
-    if not lists or len(entries) <= len(parameters) or any(isinstance(e, list) for e in entries):
-        return entries
-    count, waiting = (len(entries) - len(parameters)) // lists + 1, iter(entries)
-    return [
-        [*islice(waiting, count)] if p.kind == "dynamic" else next(waiting) for p in parameters
-    ]
 
 
 def _attrs(given: Mapping[str, Any], definition: Definition) -> Fields:

@@ -17,6 +17,7 @@ _USUAL, _MIN_ADDED = 22, 10
 _HELD_OUT_EVERY = 5
 _MAX_KERNELS, _MAX_UNCOUNTED = 8, 4
 _MAX_ROUNDS = 4
+_TOP_L2S = 2
 _MAX_CORE_CALLS = 200_000
 # Sizes are spread over the logarithm, but less at the small end, where a launch is all the time.
 _SKEW = 0.6
@@ -52,17 +53,33 @@ def choose(
     grades = _Grades(socs)
     grades.add(firsts)
     kernels = _kernels(others, grades, firsts)
-    best = max(grades.known.values(), default=_Grade.UNUSABLE)
-    least = min(max(best, _Grade.UNCOUNTED), _Grade.PARTLY_WRITTEN)
+    least = grades.least
     kept = [entry for entry in firsts if grades.of(entry) >= least]
-    usable = [entry for entry in others if entry.kernel in kernels]
-    added = _spread(usable, max(_USUAL - len(kept), _MIN_ADDED), grades, least)
+    top = log2(_TOP_L2S * socs[0].platform.l2_bytes + 1)
+    added = _spread(
+        [e for e in others if e.kernel in kernels],
+        top,
+        max(_USUAL - len(kept), _MIN_ADDED),
+        grades,
+        least,
+    )
     held = added[_HELD_OUT_EVERY // 2 : -1 : _HELD_OUT_EVERY]
     return [
         *(entry.planned[0].fields for entry in kept),
         *(entry.planned[0].fields for entry in added if entry not in held),
         *({**entry.planned[0].fields, "holdout": True} for entry in held),
     ]
+
+
+def usable(
+    socs: Sequence[Current], workloads: Sequence[Fields], others: Sequence[Fields]
+) -> list[int]:
+    """The indices of those that a space can hold beside the `others`."""
+    entries, grades = _entries(socs, [*workloads, *others]), _Grades(socs)
+    grades.add(own := [entry for entry in entries if entry.number < len(workloads)])
+    if grades.least == _Grade.UNCOUNTED:
+        grades.add(entries[len(own) :][:_MAX_UNCOUNTED])
+    return [entry.number for entry in own if grades.of(entry) >= grades.least]
 
 
 def _entries(socs: Sequence[Current], workloads: Sequence[Fields]) -> list[_Entry]:
@@ -85,6 +102,12 @@ class _Grades:
 
     def of(self, entry: _Entry) -> _Grade:
         return self.known[entry.number]
+
+    @property
+    def least(self) -> _Grade:
+        """That a workload needs: the model back end takes a space only if all are counted."""
+        is_counted = any(grade > _Grade.UNCOUNTED for grade in self.known.values())
+        return _Grade.PARTLY_WRITTEN if is_counted else _Grade.UNCOUNTED
 
     def add(self, entries: Sequence[_Entry]) -> None:
         new = [entry for entry in entries if entry.number not in self.known]
@@ -143,11 +166,14 @@ def _kernels(
     return counted or uncounted
 
 
-def _spread(entries: Sequence[_Entry], count: int, grades: _Grades, least: _Grade) -> list[_Entry]:
+def _spread(
+    entries: Sequence[_Entry], top: float, count: int, grades: _Grades, least: _Grade
+) -> list[_Entry]:
     """In order of size. One that turns out to be of no use gives way to the next nearest."""
     if not entries:
         return []
     low, high = min(e.size for e in entries), max(e.size for e in entries)
+    high = min(high, top) if low < top - 1 else high
     sizes = [low + (high - low) * (number / (count - 1)) ** _SKEW for number in range(count)]
     chosen: dict[float, _Entry] = {}
     free = {entry.number: entry for entry in entries}
@@ -171,7 +197,7 @@ def _spread(entries: Sequence[_Entry], count: int, grades: _Grades, least: _Grad
             tried[size] = entry = free.pop(min(nearest, key=lambda e: cost(e, size)).number)
             uses.update(traits(entry))
         grades.add([*tried.values()])
-        best = max(least, *map(grades.of, [*tried.values(), *chosen.values()]), least)
+        best = max([least, *map(grades.of, [*tried.values(), *chosen.values()])])
         for size, entry in {**chosen, **tried}.items():
             if grades.of(entry) >= best:
                 chosen[size] = entry

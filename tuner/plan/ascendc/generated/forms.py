@@ -118,17 +118,17 @@ def _shorthands(fields: Fields, call: Call, config: Config) -> Iterator[Fields]:
 
 
 def _is_inferred(given: Accepted, inferred: Accepted) -> bool:
+    sizes = ([[*map(prod, own)] for own in _shapes(e.plan.outputs)] for e in (given, inferred))
+    return has_inferred(inferred) or next(sizes) == next(sizes)
+
+
+def has_inferred(workload: Accepted) -> bool:
     """With no inference, outputs get the first input's shape, which proves nothing."""
+    return _shapes(workload.plan.outputs) != _shapes(workload.call.outputs)
 
-    def shapes(tensors: Tensors) -> list[list[tuple[int, ...]]]:
-        return [[tensor.shape for tensor in own] for own in tensors]
 
-    def sizes(tensors: Tensors) -> list[list[int]]:
-        return [[prod(tensor.shape) for tensor in own] for own in tensors]
-
-    outputs = inferred.plan.outputs
-    has_inference = shapes(outputs) != shapes(inferred.call.outputs)
-    return has_inference or sizes(outputs) == sizes(given.plan.outputs)
+def _shapes(tensors: Tensors) -> list[list[tuple[int, ...]]]:
+    return [[tensor.shape for tensor in own] for own in tensors]
 
 
 def _without_formats(current: Current, fields: Fields) -> Fields:

@@ -18,19 +18,24 @@ _PLAIN: dict[str, Any] = {"bool": False, "int": 1, "float": 1.0, "string": ""}
 
 def guesses(definition: Definition, config: Config) -> Iterator[list[Fields]]:
     """In rounds, the likeliest first: one shape for all, then scalars or vectors for some."""
-    required = [e for e in definition.attributes if e.required and e.default is None]
     dtypes = dtypes_of(config)[:2]
 
     def completed(forms: list[Fields], rank: int) -> list[Fields]:
-        attrs = [{each.name: _value(each, n, rank) for each in required} for n in range(3)]
-        distinct = [own for n, own in enumerate(attrs) if own not in attrs[:n]]
-        every = [{**form, "attrs": own} for own in distinct for form in forms]
+        attrs = required_attributes(definition, rank)
+        every = [{**form, "attrs": own} for own in attrs for form in forms]
         return [in_dtype(fields, config, dtype) for dtype in dtypes for fields in every]
 
     for shapes in (_SHAPES[:2], _SHAPES[2:]):
         yield [f for shape in shapes for f in completed([{"shape": shape}], len(shape))]
     for shape in _SHAPES:
         yield completed([*_unequal(config, shape)], len(shape))
+
+
+def required_attributes(definition: Definition, rank: int) -> list[Fields]:
+    """A few ways to give those that have no default."""
+    required = [e for e in definition.attributes if e.required and e.default is None]
+    every = [{each.name: _value(each, n, rank) for each in required} for n in range(3)]
+    return [own for number, own in enumerate(every) if own not in every[:number]]
 
 
 def _unequal(config: Config, shape: tuple[int, ...]) -> Iterator[Fields]:

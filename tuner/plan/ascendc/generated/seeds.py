@@ -25,9 +25,8 @@ def find_seeds(
     if found := accepted(current, kit_cases(folder, definition, config)):
         return found
     # With one input and only numbers for options, tests know nothing that a guess does not.
-    is_plain = len(config.inputs) == len(config.outputs) == 1 and all(
-        each.type == "float" for each in definition.attributes
-    )
+    kinds = [each.kind for each in config.inputs + config.outputs]
+    is_plain = kinds == ["required"] * 2 and all(e.type == "float" for e in definition.attributes)
     return (
         (_guessed(current) if is_plain else [])
         or accepted(current, tested())
