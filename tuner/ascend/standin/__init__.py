@@ -1,4 +1,4 @@
-"""Stand-ins for CANN's headers: one side for host tiling, and one that counts a kernel's work."""
+"""Stand-ins for CANN's headers: a side for host tiling, one for its tests, and one for kernels."""
 
 import tomllib
 from collections.abc import Mapping
@@ -17,6 +17,7 @@ class StandIn:
     fallbacks: tuple[Path, ...]  # headers for a user whose trees lack them
     replaced: tuple[str, ...]
     optional: tuple[str, ...]
+    helpers: Mapping[str, Path]  # the header that stands for each helper of a library's tests
 
     def replaces(self, spelling: str) -> bool:
         """Whether it stands for this header, even where the user's trees have one."""
@@ -38,5 +39,13 @@ def stand_in(side: str) -> StandIn:
     }
     fallbacks = tuple(path for path in paths if path.is_relative_to(fallback) and path.is_file())
     lists = tomllib.loads((FOLDER / side / "headers.toml").read_text(encoding="utf-8"))
-    header = f"{side}/standin.h"
-    return StandIn(files, header, fallbacks, tuple(lists["replaced"]), tuple(lists["optional"]))
+    replaced, optional = tuple(lists["replaced"]), tuple(lists["optional"])
+    if "extends" in lists:  # it is linked with that side, so it needs only the headers
+        base = stand_in(lists["extends"])
+        own = {name: data for name, data in files.items() if name not in base.files}
+        files = {name: data for name, data in base.files.items() if name.endswith(".h")} | own
+        fallbacks = base.fallbacks
+        replaced, optional = replaced + base.replaced, optional + base.optional
+    helpers = lists.get("helpers", {})
+    headers = {name: fallback / header for header in helpers for name in helpers[header]}
+    return StandIn(files, f"{side}/standin.h", fallbacks, replaced, optional, headers)

@@ -58,9 +58,13 @@ _word = lru_cache(maxsize=4096)(line)
 
 @lru_cache(maxsize=4096)
 def _heading(type_: str, platform: Platform) -> str:
+    return f"{line('plan', type_)} {platform_words(platform)}"
+
+
+def platform_words(platform: Platform) -> str:
     names = platform.chip, platform.family, _as_cann_spells(platform.soc)
     counts = platform.vector_cores, platform.cube_cores, platform.ub_bytes, platform.l2_bytes
-    return line("plan", type_, *names, *counts)
+    return line(*names, *counts)
 
 
 def _as_cann_spells(soc: str) -> str:
@@ -108,6 +112,18 @@ def packed_values(name: str, tensor: Tensor) -> bytes:
         return struct.pack(f"<{len(tensor.values)}{_LETTERS[tensor.dtype]}", *tensor.values)
     except (struct.error, OverflowError):
         raise InputError(f"{name}: its `values` do not all fit {tensor.dtype}") from None
+
+
+def unpacked_values(dtype: str, data: bytes) -> tuple[float, ...]:
+    """Empty for a dtype that cannot have `values`."""
+    if dtype == "bfloat16":
+        dtype, data = (
+            "float32",
+            b"".join(b"\0\0" + data[i : i + 2] for i in range(0, len(data), 2)),
+        )
+    if dtype not in _LETTERS:
+        return ()
+    return tuple(value + 0 for [value] in struct.iter_unpack(f"<{_LETTERS[dtype]}", data))
 
 
 def _bfloat16(value: float) -> bytes:

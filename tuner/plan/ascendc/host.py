@@ -38,6 +38,7 @@ class Host:
         self._recipe = Recipe(trees, host_target(family), tiling)
         self._program = self._with_inference(inference)
         self.files: Mapping[Path, bytes] = self._program.files
+        self.linker = self._program._linker  # the tiling tests are linked with its objects
         self._made_by_macros = _LayoutCache(self._program, trees.folder)
         self._plain: dict[str, _LayoutCache | None] = {}  # by a plan's `structure`
         self._decoders: dict[Hashable, Decoder] = {}

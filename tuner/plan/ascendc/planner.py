@@ -25,9 +25,11 @@ from tuner.plan.ascendc.platforms import PlatformFields
 from tuner.plan.ascendc.records import Call, Count, HostPlan, Platform
 from tuner.plan.ascendc.safety import SafetyCheck, unwritten
 from tuner.plan.ascendc.sources import definition_sources
+from tuner.plan.ascendc.suites.suite import Suites
 from tuner.plan.ascendc.workloads import WorkloadFields
 from tuner.plan.cpp.trees import Trees
 from tuner.plan.planner import Job, OpCrash, Planner, Scaling, Tiling, Values, as_failure
+from tuner.plan.tiling_tests import TilingTests
 from tuner.plan.timeout import Timeout
 from tuner.records import Failure, Fields, Plans, Workload
 from tuner.socs import platform_of
@@ -39,7 +41,7 @@ class CompiledPlanner(Planner):
     platform: PlatformFields
 
     def __init__(self, folder: Path, include: Sequence[Path]) -> None:
-        trees = Trees(folder, include)
+        self._trees = trees = Trees(folder, include)
         self._definition = definition_of(trees)
         self._builds, self._home = Builds(trees, self._definition), trees.folder
         self.folder, self.kernel_name = folder, self._definition.type
@@ -202,6 +204,13 @@ class CompiledPlanner(Planner):
     def shortest(self, fields: Fields, soc: str) -> Fields:
         """The same for two ways of writing one workload."""
         return forms.shortest(self._current(soc), self.workload.check(self._bare(fields)))
+
+    def tiling_tests(self, workloads: Sequence[Workload]) -> Sequence[TilingTests]:
+        """With no workloads, for every family of chips that the operator is registered for."""
+        every = [self.platform.record(soc, {}) for soc in self.socs]
+        suites = Suites(self._trees, self._definition, every, self._builds.host).by_family
+        platforms = [*map(self._platform_of, workloads)] or every
+        return [suites[family] for family in dict.fromkeys(each.family for each in platforms)]
 
     def shown(self, fields: Fields) -> Fields:
         return self.workload.shown(fields)

@@ -55,16 +55,19 @@ std::string outputs_of(const Call& call) {
 // Its outputs are empty if they are those of the call.
 std::string plan_json(Call call) {
     const std::string given = outputs_of(call);
-    Plan plan;
+    gert::TilingData data;
+    size_t sizes[64] = {};
+    gert::ContinuousVector workspaces(sizes, std::size(sizes));
+    workspaces.SetSize(0);
+    Plan plan{&data, &workspaces};
     if (const auto refusal = make_plan(call, plan)) return standin::quoted(*refusal);
-    const size_t workspace =
-        std::accumulate(plan.workspaces, plan.workspaces + plan.workspace_count, size_t{0});
+    const size_t workspace = std::accumulate(sizes, sizes + workspaces.GetSize(), size_t{0});
     const std::string outputs = outputs_of(call);
-    const std::type_info* structure = plan.data.structure();
+    const std::type_info* structure = data.structure();
     const std::string items[] = {std::to_string(plan.block_dim),
                                  std::to_string(plan.tiling_key),
                                  std::to_string(workspace),
-                                 '"' + hex_of(plan.data) + '"',
+                                 '"' + hex_of(data) + '"',
                                  standin::quoted(outputs == given ? "" : outputs),
                                  standin::quoted(settings_of(plan)),
                                  standin::quoted(structure ? qualified_name(*structure) : "")};
@@ -95,7 +98,8 @@ std::string layouts_json() {
 
 }  // namespace
 
-std::string answer(Reader& request) {
+// The program of an operator's tests has its own.
+[[gnu::weak]] std::string answer(Reader& request) {
     const std::string kind = request.text();
     if (kind == "plan") return plan_json(read_call(request));
     if (kind == "layouts") return layouts_json();

@@ -6,6 +6,18 @@
 
 namespace gert {
 
+std::unique_ptr<uint8_t[]> ContinuousVector::create(size_t capacity, size_t element_bytes) {
+    auto bytes = std::make_unique<uint8_t[]>(sizeof(ContinuousVector) + capacity * element_bytes);
+    (new (bytes.get()) ContinuousVector(&bytes[sizeof(ContinuousVector)], capacity))->SetSize(0);
+    return bytes;
+}
+
+ge::graphStatus ContinuousVector::SetSize(size_t size) {
+    if (size > capacity_) return ge::GRAPH_FAILED;
+    size_ = size;
+    return ge::GRAPH_SUCCESS;
+}
+
 const void* RuntimeAttrs::at(size_t index) const {
     return index < values_.size() ? values_[index] : nullptr;
 }

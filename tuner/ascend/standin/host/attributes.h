@@ -12,16 +12,26 @@ namespace gert {
 // A view of elements whose type the reader must know.
 class ContinuousVector {
 public:
-    ContinuousVector(void* data, size_t size) : data_(data), size_(size) {}
+    ContinuousVector(void* data, size_t size) : data_(data), size_(size), capacity_(size) {}
+
+    // An empty one, followed by its room.
+    template <class T>
+    static std::unique_ptr<uint8_t[]> Create(size_t capacity) {
+        return create(capacity, sizeof(T));
+    }
 
     size_t GetSize() const { return size_; }
-    size_t GetCapacity() const { return size_; }
+    size_t GetCapacity() const { return capacity_; }
+    ge::graphStatus SetSize(size_t size);
     const void* GetData() const { return data_; }
     void* MutableData() { return data_; }
 
 private:
+    static std::unique_ptr<uint8_t[]> create(size_t capacity, size_t element_bytes);
+
     void* data_;
     size_t size_;
+    size_t capacity_;
 };
 
 template <class T>

@@ -23,15 +23,17 @@ std::string bytes_of_hex(const std::string& hex) {
     return bytes;
 }
 
-gert::Tensor read_tensor(Reader& request, const std::string& name) {
+gert::Tensor read_tensor(Reader& request, const std::string& name, Call& call) {
     const std::string dtype = request.text();
     const std::string format = request.text();
     gert::Shape shape;
     size_t rank = request.natural();
     if (rank > shape.kMaxDimNum) unsupported("at most 25 dimensions in " + name);
     while (rank--) shape.AppendDim(request.integer());
-    gert::Tensor tensor(name, shape, data_type_named(dtype),
-                        ge::TypeUtils::SerialStringToFormat(format), bytes_of_hex(request.text()));
+    const std::string hex = request.text();
+    void* data = hex.empty() ? nullptr : call.kept.emplace_back(bytes_of_hex(hex)).data();
+    gert::Tensor tensor(name.c_str(), shape, data_type_named(dtype),
+                        ge::TypeUtils::SerialStringToFormat(format), data);
     if (name_of(tensor.GetDataType()) != dtype) unsupported("a known dtype, not " + dtype);
     if (GetFormatName(tensor.GetStorageFormat()) != format) {
         unsupported("a known format, not " + format);
@@ -39,14 +41,14 @@ gert::Tensor read_tensor(Reader& request, const std::string& name) {
     return tensor;
 }
 
-void read_arguments(Reader& request, Arguments& arguments) {
+void read_arguments(Reader& request, Arguments& arguments, Call& call) {
     const size_t parameters = request.natural();
     arguments.parameters.reserve(parameters);
     arguments.tensors.reserve(parameters);
     for (size_t i = 0; i < parameters; ++i) {
-        const std::string name = request.text();
+        const std::string& name = call.kept.emplace_back(request.text());
         for (size_t left = request.natural(); left > 0; --left) {
-            arguments.tensors.push_back(read_tensor(request, name));
+            arguments.tensors.push_back(read_tensor(request, name, call));
         }
         arguments.end_parameter();
     }
@@ -106,15 +108,18 @@ std::optional<std::string> refusal_by(const char* function, Step succeeds) {
 
 }  // namespace
 
+Platform read_platform(Reader& request) {
+    return {request.text(), request.text(), request.text(),
+            static_cast<uint32_t>(request.natural()), static_cast<uint32_t>(request.natural()),
+            request.natural(), request.natural()};
+}
+
 Call read_call(Reader& request) {
     Call call;
     call.node.type = request.text();
-    call.platform = {request.text(), request.text(), request.text(),
-                     static_cast<uint32_t>(request.natural()),
-                     static_cast<uint32_t>(request.natural()),
-                     request.natural(), request.natural()};
-    read_arguments(request, call.node.inputs);
-    read_arguments(request, call.node.outputs);
+    call.platform = read_platform(request);
+    read_arguments(request, call.node.inputs, call);
+    read_arguments(request, call.node.outputs, call);
     for (size_t left = request.natural(); left > 0; --left) {
         read_attribute(request, call.node.attributes);
     }
@@ -137,7 +142,7 @@ std::optional<std::string> make_plan(Call& call, Plan& plan) {
     const auto parse = [&] {
         if (!implementation.tiling_parse) return true;
         compile_info = implementation.new_compile_info();
-        gert::TilingParseContext context(node, platform, compile_info.get());
+        gert::TilingParseContext context(node, &platform, compile_info.get());
         return implementation.tiling_parse(&context) == ge::GRAPH_SUCCESS;
     };
     const auto infer = [&] {
@@ -145,7 +150,7 @@ std::optional<std::string> make_plan(Call& call, Plan& plan) {
                (infer_data_types(implementation, node) && infer_shapes(implementation, node));
     };
     const auto tile = [&] {
-        gert::TilingContext context(node, platform, compile_info.get(), plan);
+        gert::TilingContext context(node, &platform, compile_info.get(), plan);
         return implementation.tiling(&context) == ge::GRAPH_SUCCESS &&
                plan.tiling_key != kInvalidTilingKey;
     };

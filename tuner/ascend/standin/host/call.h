@@ -1,6 +1,7 @@
 // A call of an operator, and how the runtime would plan it.
 #pragma once
 
+#include <list>
 #include <optional>
 #include <string>
 
@@ -13,7 +14,10 @@ struct Call {
     Platform platform;
     gert::ComputeNodeInfo node;
     bool infers_outputs;  // if so, the node's outputs hold only where the operator infers none
+    std::list<std::string> kept;  // the tensors' names and data
 };
+
+Platform read_platform(Reader& request);
 
 // Reads what tuner/plan/ascendc/calls.py writes.
 Call read_call(Reader& request);

@@ -25,16 +25,19 @@ ge::graphStatus InferDataTypeContext::SetOutputDataType(size_t i, ge::DataType t
 }
 
 // Most tilings touch only the first page. Dropping the others zeroes them, and faults none in.
-TilingData::TilingData() {
+TilingData::TilingData() : TilingData(buffer, sizeof buffer) {
     const size_t page = getpagesize();
     const bool dropped = madvise(buffer + page, sizeof buffer - page, MADV_DONTNEED) == 0;
     std::memset(buffer, 0, dropped ? page : sizeof buffer);
     buffer_structure = nullptr;
 }
 
-size_t TilingData::GetCapacity() const { return sizeof buffer; }
-void* TilingData::GetData() { return buffer; }
-const void* TilingData::GetData() const { return buffer; }
+std::unique_ptr<uint8_t[]> TilingData::CreateCap(size_t capacity) {
+    auto bytes = std::make_unique<uint8_t[]>(sizeof(TilingData) + capacity);
+    new (bytes.get()) TilingData(&bytes[sizeof(TilingData)], capacity);
+    return bytes;
+}
+
 const std::type_info* TilingData::structure() const { return buffer_structure; }
 
 void TilingData::note_structure(const void* address, const std::type_info& type) {
@@ -42,23 +45,37 @@ void TilingData::note_structure(const void* address, const std::type_info& type)
 }
 
 void* TilingData::Expand(size_t size) {
-    if (size_ > sizeof buffer || size > sizeof buffer - size_) {
+    if (size_ > capacity_ || size > capacity_ - size_) {
+        if (data_ != buffer) return nullptr;  // a test chose the capacity
         standin::unsupported("over " + std::to_string(sizeof buffer) + " bytes of tiling data");
     }
     size_ += size;
-    return buffer + size_ - size;
+    return static_cast<char*>(data_) + size_ - size;
 }
 
 size_t* TilingContext::GetWorkspaceSizes(size_t count) {
-    if (count > std::size(plan_->workspaces)) return nullptr;
-    plan_->workspace_count = count;
-    return plan_->workspaces;
+    if (!plan_->workspaces || plan_->workspaces->SetSize(count) != ge::GRAPH_SUCCESS) return {};
+    return static_cast<size_t*>(plan_->workspaces->MutableData());
+}
+
+const Stride* TilingContext::stride_of(const Tensor* tensor) {
+    return tensor && tensor->GetStride().GetDimNum() ? &tensor->GetStride() : nullptr;
+}
+
+int64_t TilingContext::offset_of(const Tensor* tensor) {
+    return stride_of(tensor) ? tensor->GetOffset() : -1;
+}
+
+void* TilingContext::output(size_t index) {
+    if (index > 1) standin::unsupported("the context's output " + std::to_string(index));
+    return index ? static_cast<void*>(&plan_->block_dim) : &plan_->tiling_key;
 }
 
 void* TilingContext::data_as(const std::type_info& type, size_t size) {
-    plan_->data.SetDataSize(0);
+    if (!plan_->data) return nullptr;
+    plan_->data->SetDataSize(0);
     buffer_structure = &type;
-    return plan_->data.Expand(size);
+    return plan_->data->Expand(size);
 }
 
 }  // namespace gert

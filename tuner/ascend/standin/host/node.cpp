@@ -5,19 +5,38 @@
 
 namespace gert {
 
-Tensor::Tensor(std::string name, const Shape& shape, ge::DataType type, ge::Format format,
-               std::string data)
-    : name_(std::move(name)), data_(std::move(data)) {
-    MutableOriginShape() = MutableStorageShape() = shape;
+Tensor::Tensor(const StorageShape& shape, const StorageFormat& format, ge::DataType type)
+    : StorageShape(shape) {
     SetDataType(type);
-    SetOriginFormat(format);
-    SetStorageFormat(format);
+    SetOriginFormat(format.GetOriginFormat());
+    SetStorageFormat(format.GetStorageFormat());
+}
+
+Tensor::Tensor(const StorageShape& shape, const StorageFormat& format, TensorPlacement placement,
+               ge::DataType type, void* address, std::nullptr_t)
+    : Tensor(shape, format, type) {
+    data_ = {address, nullptr, 0, placement};
+}
+
+Tensor::Tensor(const char* name, const Shape& shape, ge::DataType type, ge::Format format,
+               void* data)
+    : Tensor({}, {format, format, {}}, data ? kOnHost : kOnDeviceHbm, type, data) {
+    name_ = name;
+    MutableOriginShape() = MutableStorageShape() = shape;
+}
+
+std::unique_ptr<uint8_t[]> Tensor::CreateFollowing(int64_t elements, ge::DataType type,
+                                                   size_t& total_bytes) {
+    total_bytes = sizeof(Tensor) + ge::GetSizeInBytes(elements, type);
+    auto bytes = std::make_unique<uint8_t[]>(total_bytes);
+    new (bytes.get()) Tensor({}, {}, kFollowing, type, nullptr);
+    return bytes;
 }
 
 const void* Tensor::GetAddr() const {
-    if (!data_.empty()) return data_.data();
-    if (GetShapeSize() == 0) return nullptr;
-    standin::unsupported("the data of " + name_ + "; give that tensor's `values`");
+    if (GetPlacement() == kFollowing) return this + 1;
+    if (data_.GetAddr() || !name_ || GetShapeSize() == 0) return data_.GetAddr();
+    standin::unsupported(std::string("the data of ") + name_ + "; give that tensor's `values`");
 }
 
 }  // namespace gert

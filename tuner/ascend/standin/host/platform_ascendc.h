@@ -23,10 +23,10 @@ public:
     explicit PlatformAscendC(fe::PlatFormInfos* info) : info_(info) {}
 
     SocVersion GetSocVersion() const;
-    NpuArch GetCurNpuArch() const { return info_->family().architecture; }
+    NpuArch GetCurNpuArch() const;
 
     uint32_t GetCoreNum() const { return info_->GetCoreNum(); }
-    uint32_t GetCoreNumAic() const { return info_->platform().cube_cores; }
+    uint32_t GetCoreNumAic() const;
     uint32_t GetCoreNumAiv() const;
     uint32_t GetCoreNumVector() const;
     uint32_t CalcTschNumBlocks(uint32_t slices, uint32_t cube_cores, uint32_t vector_cores) const;
@@ -34,12 +34,12 @@ public:
         return CalcTschNumBlocks(slices, cube_cores, vector_cores);
     }
 
-    uint32_t GetVecRegLen() const { return 256; }
+    uint32_t GetVecRegLen() const;
     void GetCoreMemSize(CoreMemType memory, uint64_t& bytes) const;
     void GetCoreMemBw(CoreMemType memory, uint64_t& bandwidth) const;
     void ReserveLocalMemory(ReservedSize size) { reserved_ = 8192 << static_cast<int>(size); }
 
-    uint32_t GetLibApiWorkSpaceSize() const { return info_->family().library_workspace_bytes; }
+    uint32_t GetLibApiWorkSpaceSize() const;
     uint32_t GetResCubeGroupWorkSpaceSize() const;
     uint32_t GetResGroupBarrierWorkSpaceSize() const { return GetResCubeGroupWorkSpaceSize(); }
 

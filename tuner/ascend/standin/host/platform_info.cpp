@@ -1,6 +1,7 @@
 // The facts of each family of chips.
 #include "platform_info.h"
 
+#include <cstdlib>
 #include <string_view>
 
 #include "../batch.h"
@@ -13,9 +14,9 @@ constexpr uint32_t MiB = 1 << 20;
 constexpr uint64_t kL0InputBytes = 64 * KiB;
 
 constexpr standin::Family kFamilies[] = {
-    {"a2", "Ascend910B", NpuArch::DAV_2201, true, 256, 512 * KiB, 128 * KiB, 2048, 1024, 16 * MiB},
-    {"950", "Ascend950", NpuArch::DAV_3510, true, 0, 512 * KiB, 256 * KiB, 4096, 4096, 16 * MiB},
-    {"310p", "Ascend310P", NpuArch::DAV_2002, false, 0, 1 * MiB, 256 * KiB, 0, 0, 2 * MiB},
+    {"a2", "Ascend910B", NpuArch::DAV_2201, true, 256, 512 * KiB, 128 * KiB, 2048, 1024},
+    {"950", "Ascend950", NpuArch::DAV_3510, true, 0, 512 * KiB, 256 * KiB, 4096, 4096},
+    {"310p", "Ascend310P", NpuArch::DAV_2002, false, 0, 1 * MiB, 256 * KiB, 0, 0},
 };
 
 // A line of the platform files, with its value for each of kFamilies, or null where it is absent.
@@ -84,6 +85,17 @@ const standin::Family& family_named(const std::string& name) {
 }
 
 uint64_t bytes_of(const PlatFormInfos& info, LocalMemType memory) {
+    if (!info.has_family()) {
+        switch (memory) {
+            case LocalMemType::L0_A: return info.number("AICoreSpec", "l0_a_size");
+            case LocalMemType::L0_B: return info.number("AICoreSpec", "l0_b_size");
+            case LocalMemType::L0_C: return info.number("AICoreSpec", "l0_c_size");
+            case LocalMemType::L1: return info.number("AICoreSpec", "l1_size");
+            case LocalMemType::L2: return info.number("SoCInfo", "l2_size");
+            case LocalMemType::UB: return info.number("AICoreSpec", "ub_size");
+            default: return info.number("SoCInfo", "memory_size");
+        }
+    }
     switch (memory) {
         case LocalMemType::L0_A:
         case LocalMemType::L0_B: return kL0InputBytes;
@@ -148,11 +160,46 @@ PlatFormInfos& PlatFormInfos::current() {
 }
 
 const char* PlatFormInfos::short_soc_version() const {
+    if (!family_) return given("version", "Short_SoC_version") ?: "";
     return platform_.chip == "ascend910_93" ? "Ascend910_93" : family_->short_soc_version;
+}
+
+const char* PlatFormInfos::given(const std::string& label, const std::string& key) const {
+    const auto facts = given_.find(label);
+    if (facts == given_.end()) return nullptr;
+    const auto fact = facts->second.find(key);
+    return fact == facts->second.end() ? nullptr : fact->second.c_str();
+}
+
+uint64_t PlatFormInfos::number(const char* label, const char* key) const {
+    return std::strtoull(given(label, key) ?: "", nullptr, 10);
+}
+
+void PlatFormInfos::SetPlatformRes(const std::string& label,
+                                   const std::map<std::string, std::string>& facts) {
+    if (family_) standin::unsupported("SetPlatformRes, to change a real chip's " + label);
+    given_[label] = facts;
+}
+
+bool PlatFormInfos::GetPlatformRes(const std::string& label,
+                                   std::map<std::string, std::string>& values) {
+    if (family_) standin::unsupported("fe::PlatFormInfos::GetPlatformRes, for all of " + label);
+    if (given_.count(label)) values = given_[label];
+    return given_.count(label);
+}
+
+bool PlatFormInfos::GetPlatformResWithLock(const std::string& label,
+                                           std::map<std::string, std::string>& values) {
+    return GetPlatformRes(label, values);
 }
 
 bool PlatFormInfos::GetPlatformRes(const std::string& label, const std::string& key,
                                    std::string& value) {
+    if (!family_) {
+        const char* fact = given(label, key);
+        if (fact) value = fact;
+        return fact;
+    }
     const std::string fact = fact_of(*this, label, key);
     if (!fact.empty()) value = fact;
     return !fact.empty();
@@ -166,7 +213,9 @@ bool PlatFormInfos::GetPlatformResWithLock(const std::string& label, const std::
 uint32_t PlatFormInfos::GetCoreNum() const { return cores_; }
 
 uint32_t PlatFormInfos::GetCoreNumByType(const std::string& type) const {
-    return type == "VectorCore" || type == "AIV" ? platform_.vector_cores : platform_.cube_cores;
+    const bool is_vector = type == "VectorCore" || type == "AIV";
+    if (!family_) return number("SoCInfo", is_vector ? "vector_core_cnt" : "ai_core_cnt");
+    return is_vector ? platform_.vector_cores : platform_.cube_cores;
 }
 
 void PlatFormInfos::GetLocalMemSize(LocalMemType memory, uint64_t& bytes) const {
@@ -177,7 +226,8 @@ void PlatFormInfos::GetLocalMemSize(LocalMemType memory, uint64_t& bytes) const 
 void PlatFormInfos::GetLocalMemBw(LocalMemType memory, uint64_t& bandwidth) const {
     const bool is_l2 = memory == LocalMemType::L2;
     if (!is_l2 && memory != LocalMemType::HBM) unknown("bandwidth of a core's own memory");
-    bandwidth = std::stoull(fact_of(*this, "AICoreMemoryRates", is_l2 ? "l2_rate" : "ddr_rate"));
+    const char *label = "AICoreMemoryRates", *key = is_l2 ? "l2_rate" : "ddr_rate";
+    bandwidth = family_ ? std::stoull(fact_of(*this, label, key)) : number(label, key);
 }
 
 PlatformInfoManager& PlatformInfoManager::Instance() {
@@ -186,6 +236,10 @@ PlatformInfoManager& PlatformInfoManager::Instance() {
 }
 
 uint32_t PlatformInfoManager::GetPlatformInfoWithOutSocVersion(PlatformInfo& info, OptionalInfo&) {
+    if (platform_info_map_.count(chosen_.soc_version)) {
+        info = platform_info_map_[chosen_.soc_version];
+        return 0;
+    }
     const PlatFormInfos& current = PlatFormInfos::current();
     const standin::Platform& platform = current.platform();
     info.str_info = {current.short_soc_version()};

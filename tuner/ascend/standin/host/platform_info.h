@@ -41,7 +41,6 @@ struct Family {
     uint64_t l0_c_bytes;
     uint64_t fixpipe_bytes;
     uint64_t bias_table_bytes;
-    uint32_t library_workspace_bytes;
 };
 
 }  // namespace standin
@@ -50,11 +49,19 @@ namespace fe {
 
 enum class LocalMemType { L0_A, L0_B, L0_C, L1, L2, UB, HBM, RESERVED };
 
-// Asking for a fact that is not known here ends the request.
+// Of a known chip, asking for a fact that is not known here ends the request.
+// One that a test makes has no family, and only the facts that the test sets.
 class PlatFormInfos {
 public:
     PlatFormInfos() = default;
     explicit PlatFormInfos(const standin::Platform& platform);
+
+    bool Init() { return true; }
+    void SetPlatformRes(const std::string& label, const std::map<std::string, std::string>& facts);
+    void SetPlatformResWithLock(const std::string& label,
+                                const std::map<std::string, std::string>& facts) {
+        SetPlatformRes(label, facts);
+    }
 
     bool GetPlatformRes(const std::string& label, const std::string& key, std::string& value);
     bool GetPlatformRes(const std::string& label, std::map<std::string, std::string>& values);
@@ -72,12 +79,18 @@ public:
 
     const standin::Platform& platform() const { return platform_; }
     const standin::Family& family() const { return *family_; }
+    bool has_family() const { return family_; }
     const char* short_soc_version() const;
+    // A fact that a test has set, or else zero.
+    uint64_t number(const char* label, const char* key) const;
 
     // The platform of the call that is being planned, for code that has no context.
     static PlatFormInfos& current();
 
 private:
+    const char* given(const std::string& label, const std::string& key) const;
+
+    std::map<std::string, std::map<std::string, std::string>> given_;
     standin::Platform platform_ = {};
     const standin::Family* family_ = nullptr;
     uint32_t cores_ = 0;
@@ -107,8 +120,15 @@ struct PlatformInfo {
     AiCoreSpec ai_core_spec;
 };
 
-struct OptionalInfo {};
-class OptionalInfos {};
+struct OptionalInfo {
+    std::string soc_version;
+};
+
+class OptionalInfos {
+public:
+    bool Init() { return true; }
+    void SetSocVersion(const std::string&) {}
+};
 
 class PlatformInfoManager {
 public:
@@ -118,6 +138,14 @@ public:
     uint32_t InitializePlatformInfo() { return 0; }
     uint32_t GetPlatformInfoWithOutSocVersion(PlatformInfo& info, OptionalInfo&);
     uint32_t GetPlatformInfoWithOutSocVersion(PlatFormInfos& info, OptionalInfos&);
+
+    // A test may put its own facts in the map, and choose them.
+    void SetOptionalCompilationInfo(const OptionalInfo& info) { chosen_ = info; }
+    void SetOptionalCompilationInfo(const OptionalInfos&) {}
+    std::map<std::string, PlatformInfo> platform_info_map_;
+
+private:
+    OptionalInfo chosen_;
 };
 
 }  // namespace fe

@@ -39,6 +39,11 @@ OpImplRegisterV2& OpImplRegisterV2::Tiling(TilingKernelFunc function, size_t) {
     return *this;
 }
 
+OpImplRegisterV2& OpImplRegisterV2::GenSimplifiedKey(UINT32 (*function)(TilingContext*, char*)) {
+    if (!target_->simplified_key) target_->simplified_key = function;
+    return *this;
+}
+
 OpImplRegisterV2& OpImplRegisterV2::parse_with(TilingParseFunc function,
                                                std::shared_ptr<void> (*create)()) {
     if (!target_->new_compile_info) {

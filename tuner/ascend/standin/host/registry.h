@@ -19,6 +19,7 @@ struct Implementation {
     UINT32 (*infer_data_type)(gert::InferDataTypeContext*) = nullptr;
     UINT32 (*tiling)(gert::TilingContext*) = nullptr;
     UINT32 (*tiling_parse)(gert::TilingParseContext*) = nullptr;
+    UINT32 (*simplified_key)(gert::TilingContext*, char*) = nullptr;
     std::shared_ptr<void> (*new_compile_info)() = nullptr;
     std::set<std::string> private_names;
     gert::RuntimeAttrs private_attributes;  // they follow the definition's
@@ -50,6 +51,7 @@ public:
     OpImplRegisterV2& InferDataType(InferDataTypeKernelFunc function);
     OpImplRegisterV2& InferOutDataTypeSameWithFirstInput();
     OpImplRegisterV2& Tiling(TilingKernelFunc function, size_t max_data_size = 0);
+    OpImplRegisterV2& GenSimplifiedKey(UINT32 (*function)(TilingContext*, char*));
 
     template <class CompileInfo>
     OpImplRegisterV2& TilingParse(TilingParseFunc function) {
@@ -82,7 +84,6 @@ public:
     STANDIN_IGNORED(OutputShapeDependOnCompute, Indices)
     STANDIN_IGNORED(InferShapeRange, InferShapeRangeKernelFunc)
     STANDIN_IGNORED(InferFormat, UINT32 (*)(InferFormatContext*))
-    STANDIN_IGNORED(GenSimplifiedKey, UINT32 (*)(TilingContext*, char*))
     STANDIN_IGNORED(OpExecuteFunc, UINT32 (*)(OpExecuteContext*))
     STANDIN_IGNORED(ExceptionDumpParseFunc, ...)
     STANDIN_IGNORED(CalcOpParam, ...)

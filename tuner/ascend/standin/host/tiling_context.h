@@ -14,23 +14,28 @@ struct Dim3 {
     uint32_t x, y, z;
 };
 
-// The bytes that the kernel gets. They start as zeros. There is one such buffer at a time.
+// The bytes that the kernel gets. They start as zeros.
 class TilingData {
 public:
-    TilingData();
+    TilingData();  // a workload's, of which there is one at a time
+    TilingData(void* data, size_t capacity) : data_(data), capacity_(capacity) {}
     TilingData(const TilingData&) = delete;
 
-    size_t GetCapacity() const;
+    static std::unique_ptr<uint8_t[]> CreateCap(size_t capacity);
+    void Init(size_t capacity, void* data) { new (this) TilingData(data, capacity); }
+
+    size_t GetCapacity() const { return capacity_; }
     size_t GetDataSize() const { return size_; }
     void SetDataSize(size_t size) { size_ = size; }
-    void* GetData();
-    const void* GetData() const;
+    void* GetData() { return data_; }
+    const void* GetData() const { return data_; }
     void* Expand(size_t size);
 
     template <class T>
     ge::graphStatus Append(const T* values, size_t count) {
-        std::memcpy(Expand(count * sizeof(T)), values, count * sizeof(T));
-        return ge::GRAPH_SUCCESS;
+        void* end = Expand(count * sizeof(T));
+        if (end) std::memcpy(end, values, count * sizeof(T));
+        return end ? ge::GRAPH_SUCCESS : ge::GRAPH_FAILED;
     }
 
     template <class T>
@@ -43,6 +48,8 @@ public:
     const std::type_info* structure() const;
 
 private:
+    void* data_;
+    size_t capacity_;
     size_t size_ = 0;
 };
 
@@ -58,11 +65,10 @@ namespace standin {
 
 // All that a tiling function sets.
 struct Plan {
+    gert::TilingData* data;
+    gert::ContinuousVector* workspaces;
     uint32_t block_dim = 0;
     uint64_t tiling_key = 0;
-    gert::TilingData data;
-    size_t workspaces[64] = {};
-    size_t workspace_count = 0;
     uint32_t schedule_mode = 0;
     uint32_t local_memory_bytes = 0;
     uint32_t aicpu_block_dim = 0;
@@ -78,12 +84,13 @@ namespace gert {
 
 class TilingParseContext : public ExtendedKernelContext {
 public:
-    TilingParseContext(const ComputeNodeInfo& node, fe::PlatFormInfos& platform, void* info)
-        : ExtendedKernelContext(node), platform_(&platform), compile_info_(info) {}
+    // The compiler of Ascend C kernels leaves nothing in the JSON.
+    TilingParseContext(const ComputeNodeInfo& node, fe::PlatFormInfos* platform, void* info,
+                       const char* json = "{}")
+        : ExtendedKernelContext(node), platform_(platform), compile_info_(info), json_(json) {}
 
     fe::PlatFormInfos* GetPlatformInfo() const { return platform_; }
-    // The compiler of Ascend C kernels leaves nothing for the tiling.
-    const char* GetCompiledJson() const { return "{}"; }
+    const char* GetCompiledJson() const { return json_; }
 
     template <class T>
     T* GetCompiledInfo() {
@@ -93,13 +100,14 @@ public:
 private:
     fe::PlatFormInfos* platform_;
     void* compile_info_;
+    const char* json_;
 };
 
 class TilingContext : public ExtendedKernelContext {
 public:
-    TilingContext(const ComputeNodeInfo& node, fe::PlatFormInfos& platform, const void* info,
+    TilingContext(const ComputeNodeInfo& node, fe::PlatFormInfos* platform, const void* info,
                   standin::Plan& plan)
-        : ExtendedKernelContext(node), platform_(&platform), compile_info_(info), plan_(&plan) {}
+        : ExtendedKernelContext(node), platform_(platform), compile_info_(info), plan_(&plan) {}
 
     fe::PlatFormInfos* GetPlatformInfo() const { return platform_; }
     const void* GetCompileInfo() const { return compile_info_; }
@@ -110,8 +118,10 @@ public:
     }
 
     // The runtime's default: results need not be the same from run to run.
-    int32_t GetDeterministic() const { return 0; }
-    int32_t GetDeterministicLevel() const { return 0; }
+    int32_t deterministic = 0;
+    int32_t deterministic_level = 0;
+    int32_t GetDeterministic() const { return deterministic; }
+    int32_t GetDeterministicLevel() const { return deterministic_level; }
 
     const StorageShape* GetOutputShape(size_t i) const { return outputs().at(i); }
     const StorageShape* GetInputShape(size_t i) const { return inputs().at(i); }
@@ -121,22 +131,26 @@ public:
         return inputs().of(i, instance);
     }
 
-    // Every tensor is contiguous, so none is a view with strides and an offset.
-    bool InputIsView(size_t) const { return false; }
-    bool RequiredInputIsView(size_t) const { return false; }
-    bool OptionalInputIsView(size_t) const { return false; }
-    bool DynamicInputIsView(size_t, size_t) const { return false; }
-    bool OutputIsView(size_t) const { return false; }
-    const Stride* GetInputStride(size_t) const { return nullptr; }
-    const Stride* GetRequiredInputStride(size_t) const { return nullptr; }
-    const Stride* GetOptionalInputStride(size_t) const { return nullptr; }
-    const Stride* GetDynamicInputStride(size_t, size_t) const { return nullptr; }
-    const Stride* GetOutputStride(size_t) const { return nullptr; }
-    int64_t GetInputOffset(size_t) const { return -1; }
-    int64_t GetRequiredInputOffset(size_t) const { return -1; }
-    int64_t GetOptionalInputOffset(size_t) const { return -1; }
-    int64_t GetDynamicInputOffset(size_t, size_t) const { return -1; }
-    int64_t GetOutputOffset(size_t) const { return -1; }
+    // A workload's tensors are contiguous, so only a test's can be views.
+    bool InputIsView(size_t i) const { return stride_of(inputs().at(i)); }
+    bool RequiredInputIsView(size_t i) const { return stride_of(inputs().of(i)); }
+    bool OptionalInputIsView(size_t i) const { return stride_of(inputs().of(i)); }
+    bool DynamicInputIsView(size_t i, size_t n) const { return stride_of(inputs().of(i, n)); }
+    bool OutputIsView(size_t i) const { return stride_of(outputs().at(i)); }
+    const Stride* GetInputStride(size_t i) const { return stride_of(inputs().at(i)); }
+    const Stride* GetRequiredInputStride(size_t i) const { return stride_of(inputs().of(i)); }
+    const Stride* GetOptionalInputStride(size_t i) const { return stride_of(inputs().of(i)); }
+    const Stride* GetDynamicInputStride(size_t i, size_t n) const {
+        return stride_of(inputs().of(i, n));
+    }
+    const Stride* GetOutputStride(size_t i) const { return stride_of(outputs().at(i)); }
+    int64_t GetInputOffset(size_t i) const { return offset_of(inputs().at(i)); }
+    int64_t GetRequiredInputOffset(size_t i) const { return offset_of(inputs().of(i)); }
+    int64_t GetOptionalInputOffset(size_t i) const { return offset_of(inputs().of(i)); }
+    int64_t GetDynamicInputOffset(size_t i, size_t n) const {
+        return offset_of(inputs().of(i, n));
+    }
+    int64_t GetOutputOffset(size_t i) const { return offset_of(outputs().at(i)); }
 
     ge::graphStatus SetTilingKey(uint64_t key) { return set(plan_->tiling_key, key); }
     ge::graphStatus SetBlockDim(uint32_t blocks) { return set(plan_->block_dim, blocks); }
@@ -165,16 +179,26 @@ public:
     const Dim3* GetSimtBlockDim() const { return &plan_->simt_block_dim; }
 
     size_t* GetWorkspaceSizes(size_t count);
-    size_t GetWorkspaceNum() const { return plan_->workspace_count; }
+    size_t GetWorkspaceNum() const { return plan_->workspaces ? plan_->workspaces->GetSize() : 0; }
 
-    TilingData* GetRawTilingData() { return &plan_->data; }
+    TilingData* GetRawTilingData() { return plan_->data; }
 
     template <class T>
     T* GetTilingData() {
         return static_cast<T*>(data_as(typeid(T), sizeof(T)));
     }
 
+    // By the runtime's numbers: the tiling key, and then the block dim.
+    template <class T>
+    T* GetOutputPointer(size_t index) {
+        return static_cast<T*>(output(index));
+    }
+
 private:
+    static const Stride* stride_of(const Tensor* tensor);
+    static int64_t offset_of(const Tensor* tensor);
+    void* output(size_t index);
+
     template <class T>
     static ge::graphStatus set(T& setting, const T& value) {
         setting = value;
