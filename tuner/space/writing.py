@@ -1,11 +1,12 @@
 """Write workloads into a space's TOML, and leave the rest of its text as it is."""
 
+import re
 import tomllib
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import tomlkit
-from tomlkit.items import AoT, Array
+from tomlkit.items import AoT, Array, Table
 
 from tuner.errors import InputError
 from tuner.records import Fields
@@ -19,14 +20,23 @@ def workloads_toml(workloads: Sequence[Fields]) -> str:
 def with_workloads(text: str, changed: Mapping[int, Fields], added: Sequence[Fields]) -> str:
     """Some of the listed workloads are replaced, by index, and more follow them."""
     is_crlf = text.count("\r\n") == text.count("\n") > 0
-    document = tomlkit.parse(text.replace("\r\n", "\n") if is_crlf else text)
+    own = text.replace("\r\n", "\n") if is_crlf else text
+    if "workloads" not in tomllib.loads(
+        own
+    ):  # tomlkit would put it under the next table's comment
+        own = re.sub(r"(?m)^op *=.*\n", r"\g<0>workloads = []\n", own, count=1)
+    document = tomlkit.parse(own)
     listed = document.get("workloads")
     if isinstance(listed, AoT):
-        for number, fields in changed.items():
-            _update(listed[number], fields)
-        for fields in added:
-            _update(table := tomlkit.table(), fields)
-            listed.append(table.add(tomlkit.nl()))
+        for number, table in enumerate([*listed]):
+            ending = _without_ending(table)
+            if number in changed:
+                _update(table, changed[number])
+            for fields in added if number == len(listed) - 1 else ():
+                _update(table := tomlkit.table(), fields)
+                listed.append(table)
+            for item in ending:
+                table.add(item)
     elif isinstance(listed, Array) and "\n" in listed.as_string():
         for number, fields in changed.items():
             listed[number] = tomlkit.value(_inline(fields))
@@ -47,6 +57,14 @@ def _others(text: str) -> dict[str, Any] | None:
         return {**tomllib.loads(text), "workloads": None}
     except tomllib.TOMLDecodeError:
         return None
+
+
+def _without_ending(table: Table) -> list[Any]:
+    """Take off its last comments and blank lines, which belong to what follows it."""
+    body, ending = table.value.body, list[Any]()
+    while body and body[-1][0] is None:
+        ending.insert(0, body.pop()[1])
+    return ending
 
 
 def _update(table: Any, fields: Fields) -> None:

@@ -83,7 +83,7 @@ def test_generated_workloads_have_a_rank_that_the_tiling_takes(folder):
     assert {len(w.fields["shape"]) for w in space.workloads} == {3}
     assert {w.fields["dtype"] for w in space.workloads} == {"float32", "bfloat16"}
     sizes = sorted(w.size for w in space.workloads)
-    assert sizes[0] < 100 and 2 * sizes[-1] >= space.workloads[0].platform["l2_mib"] << 20
+    assert sizes[0] == 1 and 4 * sizes[-1] >= space.workloads[0].platform["l2_mib"] << 20
     assert sum(w.holdout for w in space.workloads) == 4
 
 

@@ -106,7 +106,8 @@ class OpTarget:
         try:  # to learn why
             op.tiling({}, op.workload.check(fields), socs.platform_of(self._socs[0]))
         except InputError as error:
-            raise Refusal(str(error)) from None
+            cause = "none of its cases completes it, and " if launch.inputs else ""
+            raise Refusal(f"{cause}{error}") from None
         return fields
 
     def _told(self, fields: Fields) -> Fields:

@@ -4,6 +4,7 @@ Many tilings check nothing, and a kernel overruns a tensor that failed to grow w
 equal lengths are tied unless the tiling refuses that, and it is not asked to part them.
 """
 
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from math import prod
 from typing import NamedTuple
@@ -13,6 +14,7 @@ from tuner.plan.ascendc.generated.lengths import Lengths, Path, lengths_in, repl
 from tuner.records import Fields
 
 _MAX_TRIED = 16  # of a workload's lengths
+_MAX_RANK = 8
 _MAX_FACTOR = 8  # between tied lengths, as between the halves of a gated activation and its input
 
 _Ties = Mapping[Path, int]
@@ -94,11 +96,18 @@ def _options(every: Sequence[Lengths]) -> Iterator[_Options]:
         (leader, position)
         for leader in ordered
         for position, length in enumerate(leader.numbers)
-        if length > 1 or leader is ordered[0]
+        if (length > 1 or leader is ordered[0]) and not _is_rank(leader, position, shapes)
     ]
     for leader, position in tried[:_MAX_TRIED]:
         is_last = leader is ordered[0] and position == len(leader.numbers) - 1
         yield _options_of(every, leader, position, is_last)
+
+
+def _is_rank(leader: Lengths, at: int, shapes: Sequence[Lengths]) -> bool:
+    """Whether it is the number of coordinates in an index, which few tilings check."""
+    alike = (each for each in shapes if each.numbers == leader.numbers)
+    is_index = all(re.search("ind(ex|ices)", each.name, re.IGNORECASE) for each in alike)
+    return is_index and 0 < at == len(leader.numbers) - 1 and leader.numbers[at] <= _MAX_RANK
 
 
 def _options_of(every: Sequence[Lengths], leader: Lengths, at: int, is_last: bool) -> _Options:
@@ -129,14 +138,15 @@ def _options_of(every: Sequence[Lengths], leader: Lengths, at: int, is_last: boo
         return Axis(length, tied, is_doubtful, is_last)
 
     sized = ("shape", "sizes")
-    right, left = (ties(sized, lambda e, s=s: aligned(e, s)) for s in (True, False))  # type: ignore[misc]
+    right = ties(sized, lambda each: aligned(each, True))
+    left = ties(sized, lambda each: aligned(each, False))
     alike = ties(("shape",), lambda each: [at] if each.numbers == shape else [])
     axes = [axis(right), axis(left), axis(ties(("shape",), lambda each: aligned(each, True)))]
     cautious = axis(ties(sized, equal)) if length > 1 else axes[0]
     if length > 1:
         axes += [cautious, axis(ties((*sized, "other"), equal)), axis(ties(("shape",), equal))]
     # Where one tensor alone has to stay, as a vector whose length is equal by chance.
-    for each in [e for e in every if e.numbers != shape and equal(e)][:_MAX_FACTOR]:
+    for each in [e for e in every if e.numbers != shape and equal(e)][:_MAX_TRIED]:
         axes.append(axis({p: 1 for p in right if p[: len(each.path)] != each.path}))
     axes.append(axis(alike))
     if multiple := _multiple(axes[0], unlike):

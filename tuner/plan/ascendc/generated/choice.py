@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 from enum import IntEnum
-from math import log2
+from math import log2, prod
 from typing import NamedTuple
 
 from tuner.plan.ascendc.builds import Counted, ran_out
@@ -18,6 +18,7 @@ _HELD_OUT_EVERY = 5
 _MAX_KERNELS, _MAX_UNCOUNTED = 8, 4
 _MAX_ROUNDS = 4
 _TOP_L2S = 2
+_MAX_COLUMNS = 16384
 _MAX_CORE_CALLS = 200_000
 # Sizes are spread over the logarithm, but less at the small end, where a launch is all the time.
 _SKEW = 0.6
@@ -36,6 +37,7 @@ class _Entry(NamedTuple):
     number: int
     planned: tuple[Accepted, ...]
     size: float  # the logarithm of its bytes
+    shape: tuple[int, ...]  # of its largest input
     dtype: str | None
     key: int
     kernel: Hashable  # equal for those that one build serves
@@ -53,16 +55,10 @@ def choose(
     grades = _Grades(socs)
     grades.add(firsts)
     kernels = _kernels(others, grades, firsts)
-    least = grades.least
-    kept = [entry for entry in firsts if grades.of(entry) >= least]
+    count = max(_USUAL - sum(grades.of(entry) >= grades.least for entry in firsts), _MIN_ADDED)
     top = log2(_TOP_L2S * socs[0].platform.l2_bytes + 1)
-    added = _spread(
-        [e for e in others if e.kernel in kernels],
-        top,
-        max(_USUAL - len(kept), _MIN_ADDED),
-        grades,
-        least,
-    )
+    added = _spread([entry for entry in others if entry.kernel in kernels], top, count, grades)
+    kept = [entry for entry in firsts if grades.of(entry) >= grades.least]
     held = added[_HELD_OUT_EVERY // 2 : -1 : _HELD_OUT_EVERY]
     return [
         *(entry.planned[0].fields for entry in kept),
@@ -89,7 +85,10 @@ def _entries(socs: Sequence[Current], workloads: Sequence[Fields]) -> list[_Entr
             one, config = planned[0], socs[0].config
             key, size = one.plan.tiling_key, log2(max(one.bytes, 1))
             dtype = dtype_of(one.call, config) if config.inputs else None
-            entries.append(_Entry(number, planned, size, dtype, key, (one.dtypes, key)))
+            shape = max((t.shape for own in one.call.inputs for t in own), key=prod, default=())
+            entries.append(
+                _Entry(number, planned, size, shape or (1,), dtype, key, (one.dtypes, key))
+            )
     return entries
 
 
@@ -166,9 +165,7 @@ def _kernels(
     return counted or uncounted
 
 
-def _spread(
-    entries: Sequence[_Entry], top: float, count: int, grades: _Grades, least: _Grade
-) -> list[_Entry]:
+def _spread(entries: Sequence[_Entry], top: float, count: int, grades: _Grades) -> list[_Entry]:
     """In order of size. One that turns out to be of no use gives way to the next nearest."""
     if not entries:
         return []
@@ -184,11 +181,8 @@ def _spread(
 
     def cost(entry: _Entry, size: float) -> float:
         distance = abs(entry.size - size) * (4 if size in (low, sizes[-1]) else 1)
-        return (
-            distance
-            + sum(uses[t] / 4 for t in traits(entry))
-            + faults[entry.kernel, _outline(entry)]
-        )
+        repeats = sum(uses[trait] for trait in traits(entry)) / 4
+        return distance + repeats + _is_odd(entry) + faults[entry.kernel, _outline(entry)]
 
     for _ in range(_MAX_ROUNDS):
         tried = {}
@@ -197,7 +191,7 @@ def _spread(
             tried[size] = entry = free.pop(min(nearest, key=lambda e: cost(e, size)).number)
             uses.update(traits(entry))
         grades.add([*tried.values()])
-        best = max([least, *map(grades.of, [*tried.values(), *chosen.values()])])
+        best = max([grades.least, *map(grades.of, [*tried.values(), *chosen.values()])])
         for size, entry in {**chosen, **tried}.items():
             if grades.of(entry) >= best:
                 chosen[size] = entry
@@ -209,6 +203,12 @@ def _spread(
 
 
 def _outline(entry: _Entry) -> Hashable:
-    """Which way its first input is long, and whether it is ragged."""
-    shape = next((own[0].shape for own in entry.planned[0].call.inputs if own), ()) or (1,)
-    return shape.index(longest := max(shape)) - len(shape), longest % 2, min(shape) == 1
+    """Which way it is long, and whether it is ragged."""
+    longest = max(entry.shape)
+    return entry.shape.index(longest) - len(entry.shape), longest % 2, min(entry.shape) == 1
+
+
+def _is_odd(entry: _Entry) -> bool:
+    """Whether its rows are far longer or shorter than a model's, so that few such are wanted."""
+    *others, columns = entry.shape
+    return bool(others) and (columns > _MAX_COLUMNS or prod(others) > _MAX_COLUMNS * columns)

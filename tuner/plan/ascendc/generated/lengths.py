@@ -23,6 +23,7 @@ class Lengths(NamedTuple):
     # A tensor with `values` has a `fixed` shape. Integers are `sizes` if their name says so.
     kind: Literal["shape", "fixed", "sizes", "other"]
     is_list: bool = True
+    name: str = ""  # of its parameter
 
     def place(self, position: int) -> Path:
         return (*self.path, position) if self.is_list else self.path
@@ -35,7 +36,7 @@ def lengths_in(fields: Fields, config: Config) -> list[Lengths]:
     for path, name, tensor in tensors_of(fields, config):
         values = tensor.get("values")
         if values is None:
-            found.append(Lengths((*path, "shape"), tuple(tensor["shape"]), "shape"))
+            found.append(Lengths((*path, "shape"), tuple(tensor["shape"]), "shape", name=name))
         elif len(values) > limits.DIMENSIONS or not _SIZE.search(name):
             found.append(Lengths((*path, "shape"), tuple(tensor["shape"]), "fixed"))
         found += _integers((*path, "values"), name, values)

@@ -16,7 +16,7 @@ _STEP = 2**0.75
 _BEYOND, _TOO_FAR = 1.25, 4
 _MIN_L2_BYTES = 16 << 20
 _SMALL = (1, 2, 4, 8, 16, 32, 64, 128)
-_ROWS, _COLUMNS = 56, 1024  # while the other one grows
+_ROWS, _COLUMNS, _WIDE_COLUMNS = 56, 1024, 5120  # while the other one grows
 
 
 class _Series(NamedTuple):
@@ -33,7 +33,7 @@ class _Member(NamedTuple):
     seed: int
     way: int
     dtype: str | None
-    step: int  # its size, in steps
+    step: int  # its size, in half octaves
 
 
 def pool_of(
@@ -57,7 +57,7 @@ def pool_of(
             series += [_Series(number, way, fields, grown) for fields in takes or [base]]
 
     def member(each: Accepted, seed: int, way: int) -> _Member:
-        step = int(log2(max(each.bytes, 1)) / log2(_STEP))
+        step = int(log2(max(each.bytes, 1)) * 2)
         return _Member(each, seed, way, forms.dtype_of(each.call, config), step)
 
     grown_ones = zip(series, _grown(current, series, _BEYOND * limit), strict=True)
@@ -111,7 +111,7 @@ def _oddness(seed: Accepted) -> tuple[int, ...]:
 def _ways(
     current: Current, seed: Fields, axes: Sequence[Axis]
 ) -> Iterator[tuple[Fields, Sequence[Axis]]]:
-    """Rows of a usual width; one row; some rows of any width; both at once; each other axis."""
+    """Rows of a usual width; one row; some rows; both at once; wide rows; each other axis."""
     sure = [axis for axis in axes if not axis.is_doubtful]
     if not (used := (sure if len(sure) > 1 else axes)):
         return
@@ -129,13 +129,15 @@ def _ways(
         return
     rows, *rest = others
     is_usual = _COLUMNS // 16 <= columns.length <= _COLUMNS * 8
-    wide = seed if is_usual or rest else first_taken(seed, columns, [_COLUMNS])
+    # With more axes it is likelier an image, whose last one is short.
+    wide = seed if is_usual or rest[1:] else first_taken(seed, columns, [_COLUMNS])
     yield wide, [rows]
     yield least, [columns]
     yield first_taken(least, rows, [_ROWS]), [columns]
     yield least, [rows, columns]
+    yield first_taken(least, columns, [_WIDE_COLUMNS, _COLUMNS]), [rows]
     for axis in rest[: _MAX_AXES - 2]:
-        yield first_taken(seed, rows, [min(rows.length, _ROWS)]), [axis]
+        yield first_taken(wide, rows, [min(rows.length, _ROWS)]), [axis]
 
 
 def _grown(current: Current, series: Sequence[_Series], limit: float) -> list[list[Accepted]]:
@@ -193,9 +195,9 @@ def _thinned(members: Sequence[_Member]) -> list[_Member]:
     grids: tuple[Callable[[_Member], Hashable], ...] = (
         lambda m: (m.dtype, m.step),
         lambda m: (m.dtype, m.workload.plan.tiling_key),
-        lambda m: (m.way, m.step),
-        lambda m: (m.workload.plan.tiling_key, m.step // 2),
-        lambda m: (m.seed, m.way, m.step // 3),
+        lambda m: (m.way, m.step // 2),
+        lambda m: (m.workload.plan.tiling_key, m.step // 4),
+        lambda m: (m.seed, m.way, m.step // 6),
         lambda m: (m.dtype, m.way, m.step),
     )
     kept: dict[int, _Member] = {}
