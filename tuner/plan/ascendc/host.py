@@ -38,7 +38,6 @@ class Host:
         self._recipe = Recipe(trees, host_target(family), tiling)
         self._program = self._with_inference(inference)
         self.files: Mapping[Path, bytes] = self._program.files
-        self.linker = self._program._linker  # the tiling tests are linked with its objects
         self._made_by_macros = _LayoutCache(self._program, trees.folder)
         self._plain: dict[str, _LayoutCache | None] = {}  # by a plan's `structure`
         self._decoders: dict[Hashable, Decoder] = {}
@@ -59,6 +58,10 @@ class Host:
             list(map(plan_from, answered, calls))
             for answered, (_, calls) in zip(replies, jobs, strict=True)
         ]
+
+    def objects(self, changed: Mapping[Path, bytes]) -> list[Path]:
+        """For the tiling tests to be linked with."""
+        return self._program._linker.objects(changed)
 
     def layouts(self, values: Values) -> Layouts:
         return self._made_by_macros.under(values)

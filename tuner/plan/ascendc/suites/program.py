@@ -12,7 +12,6 @@ from tuner.errors import InputError
 from tuner.plan.ascendc.calls import platform_words
 from tuner.plan.ascendc.records import Platform
 from tuner.plan.ascendc.sources import host_target
-from tuner.plan.ascendc.suites.linking import JoiningLinker
 from tuner.plan.ascendc.suites.trees import SuiteTrees
 from tuner.plan.cpp import batch
 from tuner.plan.cpp.compiler import compiler
@@ -27,7 +26,7 @@ _DISABLED = re.compile(r"(?:^|[./])DISABLED_")
 
 
 class CaseProgram:
-    """Its methods take the host's linker, and raise `InputError` if no case can be run."""
+    """Its methods take the host's objects, and raise `InputError` if no case can be run."""
 
     def __init__(self, trees: SuiteTrees, file: Path, platform: Platform) -> None:
         self._file, self._platform = file, platform
@@ -37,7 +36,9 @@ class CaseProgram:
         self._trees = trees
         self.included = [*Includes(self._recipe(trees)).unit(file).contents]
 
-    def results(self, changed: Mapping[Path, bytes], host: Linker) -> list[CaseResult]:
+    def results(self, changed: Mapping[Path, bytes], host: Sequence[Path]) -> list[CaseResult]:
+        if (real := self._file.resolve()) in changed:  # it may be a link
+            changed = {**changed, self._file: changed[real]}
         answered = self._ask("failures", changed, host)
         lacking = [r for _, r in answered if isinstance(r, Failure) and r.kind == "unsupported"]
         if answered and len(lacking) == len(answered):
@@ -48,15 +49,15 @@ class CaseProgram:
             if reply is not None  # it skipped itself
         ]
 
-    def calls(self, host: Linker) -> list[Any]:
+    def calls(self, host: Sequence[Path]) -> list[Any]:
         replies = (reply for _, reply in self._ask("calls", {}, host))
         return [call for reply in replies if not isinstance(reply, Failure) for call in reply]
 
     def _ask(
-        self, kind: str, changed: Mapping[Path, bytes], host: Linker
+        self, kind: str, changed: Mapping[Path, bytes], host: Sequence[Path]
     ) -> list[tuple[CaseResult, Any]]:
         """Each case has a process of its own."""
-        with self._running(self._linker.link_with(host, changed)) as ask:
+        with self._running(self._linker.link(changed, after=host)) as ask:
             if isinstance(listed := ask(["cases"])[0], Failure):
                 raise InputError(f"{self._file}: before any case, it {_cause(listed)}")
             if not listed:
@@ -108,8 +109,8 @@ class CaseProgram:
         return [*Includes(self._recipe(self._chosen_trees)).unit(self._file).contents]
 
     @cached_property
-    def _linker(self) -> JoiningLinker:
-        return JoiningLinker(self._recipe(self._chosen_trees))
+    def _linker(self) -> Linker:
+        return Linker(self._recipe(self._chosen_trees))
 
     @cached_property
     def _chosen_trees(self) -> SuiteTrees:

@@ -66,12 +66,12 @@ class Suite:
         calls = []
         for program in self._programs.values():
             with suppress(InputError):
-                calls += program.calls(self._suites.host(self._platform).linker)
+                calls += program.calls(self._suites.host(self._platform).objects({}))
         return workloads_of(calls, self._suites.definition, self._platform.chip)
 
     def _results(self, file: Path, changed: Mapping[Path, bytes]) -> list[CaseResult] | str:
         try:
-            host = self._suites.host(self._platform).linker
+            host = self._suites.host(self._platform).objects(changed)
             return self._programs[file].results(changed, host)
         except InputError as error:
             return str(error)

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -15,8 +16,9 @@ _SOURCES = (".cpp", ".cc", ".cxx")
 _TESTS = re.compile(r"tests?|testcases?|unit_?tests?|ut")
 # They hold tests of other things, and fakes of the real headers for those.
 _SKIPPED = re.compile(r"\..*|stubs?|build(_out)?|op_api|op_graph|op_kernel\w*|third_party")
-_CASE = re.compile(r"^[ \t]*(?:TYPED_)?TEST(?:_[FP])?\s*\(", re.MULTILINE)
+_CASE = re.compile(r"\b(?:TYPED_)?TEST(?:_[FP])?\s*\(")
 _TILING = re.compile(r"TilingContext|ExecuteTiling|->\s*tiling\b")
+_HOST = re.compile(rb"(?i)tiling|op_host")
 _OTHER = re.compile(r"(?i)infer_?(shape|data_?type)|aclnn")
 _KERNEL = re.compile(r"\bICPU_RUN_KF\b")
 _ABSENT = standin.FOLDER / "tests" / "ut" / "common"  # where a helper is that the library lacks
@@ -37,8 +39,8 @@ class SuiteTrees(Trees):
         """Those in the operator's folder, and those of its library that name its type."""
         files = [
             file
-            for file in self._with_cases
-            if file.is_relative_to(self.folder) or f'"{type_}"'.encode() in self.read(file)
+            for file, data in self._texts.items()
+            if file.is_relative_to(self.folder) or f'"{type_}"'.encode() in data
         ]
         return [file for file in files if self._is_about_tiling(file)]
 
@@ -68,10 +70,9 @@ class SuiteTrees(Trees):
     def sources(self) -> list[Path]:
         helpers = [
             file
-            for file in self._files
-            if file.suffix in _SOURCES
-            and file not in self._with_cases
-            and not self.is_replaced(file.with_suffix(".h"))
+            for file, data in self._texts.items()
+            if not self.is_replaced(file.with_suffix(".h"))
+            and not _CASE.search(data.decode("latin-1"))
         ]
         return [*dict.fromkeys([*helpers, *self._trees.sources])]
 
@@ -83,20 +84,20 @@ class SuiteTrees(Trees):
 
     def _is_about_tiling(self, file: Path) -> bool:
         text = code(data := self.read(file))
-        if _KERNEL.search(text):
+        if _KERNEL.search(text) or not _CASE.search(text):
             return False
-        is_named = "op_host" in file.parts or b"tiling" in os.fsencode(file.name) + data.lower()
-        return bool(_TILING.search(text)) or (is_named and not _OTHER.search(text))
+        place = os.fsencode(file.relative_to(self.roots[0]))
+        is_named = _HOST.search(place + data)
+        return bool(_TILING.search(text)) or bool(is_named and not _OTHER.search(text))
 
     @cached_property
-    def _with_cases(self) -> list[Path]:
-        return [file for file in self._files if file.suffix in _SOURCES and self._has_cases(file)]
-
-    def _has_cases(self, file: Path) -> bool:
-        try:
-            return b"TEST" in (data := self.read(file)) and bool(_CASE.search(code(data)))
-        except InputError:  # such as a broken link
-            return False
+    def _texts(self) -> dict[Path, bytes]:
+        """Of the sources in the folders of tests."""
+        texts = {}
+        for file in (file for file in self._files if file.suffix in _SOURCES):
+            with suppress(InputError):  # such as a broken link
+                texts[file] = self.read(file)
+        return texts
 
     @cached_property
     def _files(self) -> dict[Path, None]:
