@@ -105,8 +105,6 @@ def test_a_discovery_takes_the_kernels_of_the_operator_and_of_no_namesake(file):
         launches = read_profile([profile(*rows)]).launches
         return [each["weight"] for each in profiled_workloads(launches, op, SOC)]
 
-    assert weights(f"ScaleRows_{'a' * 32}_high_performance_1", "ScaleRowsGrad", "scale_rows") == [
-        5
-    ]
+    assert weights(f"ScaleRows_{'a' * 32}_1", "ScaleRowsGrad", "scale_rows") == [5]
     assert weights("ScaleRows_ND_FP16_1", "ScaleRows_grad", "ScaleRows_ND_BF16_1") == [5]
     assert weights("ScaleRows_grad", "aclnnScaleRows_CastAiCore_Cast") == []

@@ -21,9 +21,7 @@ def with_workloads(text: str, changed: Mapping[int, Fields], added: Sequence[Fie
     """Some of the listed workloads are replaced, by index, and more follow them."""
     is_crlf = text.count("\r\n") == text.count("\n") > 0
     own = text.replace("\r\n", "\n") if is_crlf else text
-    if "workloads" not in tomllib.loads(
-        own
-    ):  # tomlkit would put it under the next table's comment
+    if "workloads" not in tomllib.loads(own):  # it would come under the next table's comment
         own = re.sub(r"(?m)^op *=.*\n", r"\g<0>workloads = []\n", own, count=1)
     document = tomlkit.parse(own)
     listed = document.get("workloads")

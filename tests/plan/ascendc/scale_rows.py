@@ -1,4 +1,4 @@
-"""An operator whose inputs are tied in several ways, and whose tiling checks what it is told to."""
+"""An operator with tied inputs, whose tiling checks what an attribute tells it to."""
 
 from tests.plan.cpp.test_includes import lay_out
 
@@ -7,10 +7,10 @@ DEFINITION = """#include "register/op_def_registry.h"
 namespace ops {
 struct ScaleRows : OpDef {
     explicit ScaleRows(const char* name) : OpDef(name) {
-        Input("x").DataType({ge::DT_FLOAT16, ge::DT_FLOAT, ge::DT_INT32}).FormatList({ge::FORMAT_ND});
-        Input("scale").DataType({ge::DT_FLOAT, ge::DT_FLOAT, ge::DT_INT32}).FormatList({ge::FORMAT_ND});
-        Input("x_shape").ParamType(OPTIONAL).DataTypeList({ge::DT_INT64}).FormatList({ge::FORMAT_ND});
-        Output("y").DataType({ge::DT_FLOAT16, ge::DT_FLOAT, ge::DT_INT32}).FormatList({ge::FORMAT_ND});
+        Input("x").DataType({ge::DT_FLOAT16, ge::DT_FLOAT, ge::DT_INT32});
+        Input("scale").DataType({ge::DT_FLOAT, ge::DT_FLOAT, ge::DT_INT32});
+        Input("x_shape").ParamType(OPTIONAL).DataTypeList({ge::DT_INT64});
+        Output("y").DataType({ge::DT_FLOAT16, ge::DT_FLOAT, ge::DT_INT32});
         Attr("check").AttrType(REQUIRED).String();
         Attr("epsilon").AttrType(OPTIONAL).Float(0.001f);
         Attr("row_size").AttrType(OPTIONAL).Int(0);

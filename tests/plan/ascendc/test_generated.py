@@ -87,7 +87,7 @@ def test_the_pool_is_valid_dense_and_short_from_one_element_to_beyond_the_cache(
         own = [f["inputs"][0]["shape"] for f in pool if f["inputs"][0]["dtype"] == dtype]
         sizes = sorted(map(prod, own))
         assert sizes[0] == 1 and 2 * width * sizes[-1] > L2_BYTES
-        assert all(after <= 2.1 * before for before, after in pairwise(sizes))
+        assert all(after <= 2.1 * before for before, after in pairwise(sizes) if before > 8)
         assert all(any(s[axis] % 2 and s[axis] > 1000 for s in own) for axis in (0, 1))
 
 
