@@ -11,6 +11,13 @@ def is_compiled(folder: Path) -> bool:
     return (folder / "op_host").is_dir()
 
 
+def check_folder(folder: Path) -> None:
+    if not folder.is_dir():
+        raise InputError(f"{folder}: no such folder")
+    if folder.resolve().name in ("op_host", "op_kernel"):
+        raise InputError(f"{folder}: this is a part of an operator; name the folder above it")
+
+
 def load_planner(
     folder: Path, timeout: float = LOAD_SECONDS, include: Sequence[Path] = ()
 ) -> Planner:
@@ -22,8 +29,7 @@ def load_planner(
         from tuner.plan.ascendc.planner import CompiledPlanner
 
         return CompiledPlanner(folder, include)
-    if folder.name in ("op_host", "op_kernel"):
-        raise InputError(f"{folder}: this is a part of an operator; name the folder above it")
+    check_folder(folder)
     from tuner.plan.python import load_port
 
     return load_port(folder, timeout)

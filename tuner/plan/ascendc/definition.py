@@ -39,6 +39,8 @@ def definition_of(trees: Trees) -> Definition:
         raise InputError(
             f"{trees.folder}: it should define one operator, or one that it is named after, "
             f"but it defines {', '.join(definitions) or 'none'}"
+            + "; to plan them, give each a folder of its own"
+            * bool(definitions)
         )
     return chosen[0]
 

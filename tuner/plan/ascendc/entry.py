@@ -63,11 +63,11 @@ def entry_of(trees: Trees, type_: str, config: Config, target: Target) -> Entry 
     stem = _squashed(config.options.get("opFile.value", type_))
     names = [_squashed(config.options.get("opInterface.value", type_)), _squashed(type_), stem]
     ranks = {}
-    for file in trees.sources:
+    kernels = trees.sources_below("op_kernel") if "opFile.value" in config.options else ()
+    named = (Path(f) for f in kernels if _squashed(f[f.rfind("/") + 1 : f.rfind(".")]) == stem)
+    for file in sorted({*trees.own_sources, *named}, key=str):
         is_named, is_own = _squashed(file.stem) == stem, file.is_relative_to(trees.folder)
         if "op_kernel" not in file.parts or trees.is_other_architectures(file, target):
-            continue
-        if not (is_own or (is_named and "opFile.value" in config.options)):
             continue
         is_common = set(target.architectures).isdisjoint(file.parts)
         functions = [match["name"] for match in _ENTRY.finditer(code(trees.read(file)))]

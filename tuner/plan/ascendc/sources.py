@@ -4,22 +4,24 @@ These register themselves, so no unresolved symbol leads to them.
 """
 
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from tuner import socs
 from tuner.errors import InputError
+from tuner.io.stamps import content, until_changed
 from tuner.plan.ascendc.architectures import ARCHITECTURES
 from tuner.plan.cpp.trees import Target, Trees
 from tuner.source.cpp.tokens import code
 
-_HOST_FOLDERS = {"op_host", "op_tiling"}
+HOST_FOLDERS = ("op_host", "op_tiling")
 _DEFINITION = re.compile(r"\bOP_ADD\s*\(\s*(\w+)")
 _TILING = re.compile(r"\.\s*(Set)?Tiling\s*\(")
 _SHAPE_INFERENCE = re.compile(r"\.\s*(Set)?InferShape\s*\(")
 _INFERENCE = re.compile(r"\.\s*(Set)?Infer(Shape|DataType|OutDataType\w+)\s*\(")
+_STATEMENT = re.compile(rb'\n[ \t]*+(?=([A-Z_0-9]++\s*\(\s*"?(\w+)"?\s*[,)][^;]*))')
+_TEMPLATE = re.compile(r"\w*TILING(?!_DATA)")  # or a macro of the library's own
 _MENTION = re.compile(r"Tiling|TILING")
 _NEVER_PLANS = re.compile(
     r"\b(aclOpExecutor|aclTensor|OpExecuteContext|TEST_F|IMPLEMT_\w+|int\s+main)\b"
@@ -36,8 +38,7 @@ def host_target(family: str) -> Target:
 
 
 def definition_sources(trees: Trees) -> list[Path]:
-    own = [file for file in trees.sources if file.is_relative_to(trees.folder)]
-    files = [file for file in own if _is_host(file) and _types_in(trees.read(file))]
+    files = [f for f in trees.own_sources if is_host(str(f)) and types_in(trees.read(f))]
     if not files:
         raise InputError(
             f"{trees.folder}: no source in op_host/ defines an operator; "
@@ -49,28 +50,28 @@ def definition_sources(trees: Trees) -> list[Path]:
 def host_sources(trees: Trees, type_: str, family: str) -> HostSources:
     """Where two register the same function, the first stands."""
     target = host_target(family)
-    files = [file for file in trees.sources if _is_for(trees, file, target, family)]
-    own = {f: code(trees.read(f)) for f in files if f.is_relative_to(trees.folder)}
+    own = {f: code(trees.read(f)) for f in trees.own_sources if _is_for(trees, f, target, family)}
     tiling, inference = [], []
     for file, text in own.items():
         if _is_other_code(text) or _defines_only_others(text, type_):
             continue
-        if _is_host(file) and _is_tiling(text):
+        if is_host(str(file)) and _is_tiling(text):
             tiling.append(file)
         elif _INFERENCE.search(text):
             inference.append(file)
     tiling.sort(key=lambda file: not set(target.architectures) & set(file.parts))
-    inference.sort(key=lambda file: not _is_host(file))
+    inference.sort(key=lambda file: not is_host(str(file)))
 
     has_tiling = any(_TILING.search(own[file]) for file in tiling)
     has_inference = any(_SHAPE_INFERENCE.search(own[file]) for file in tiling + inference)
-    others = [file for file in files if file not in own and _is_host(file)]
-    for file, statement in _registrations(others, type_):
+    for file, statement in _registrations(trees, type_):
+        if not _is_for(trees, file, target, family):
+            continue
         if _TILING.search(statement):
             tiling += [] if has_tiling else [file]
         elif _INFERENCE.search(statement):
             inference += [] if has_inference else [file]
-        elif re.match(r"\w*TILING(?!_DATA)", statement):  # a template, or the library's own macro
+        else:
             tiling.append(file)
     return HostSources(tuple(dict.fromkeys(tiling)), tuple(dict.fromkeys(inference)))
 
@@ -93,30 +94,43 @@ def _defines_only_others(text: str, type_: str) -> bool:
     return bool(types) and type_ not in types
 
 
-def _registrations(files: Sequence[Path], type_: str) -> Iterator[tuple[Path, str]]:
-    """Statements such as `MACRO(Type, ...)...;`, but none of a second operator of that type."""
-    statement = re.compile(rf'^[ \t]*([A-Z_0-9]+\s*\(\s*"?{type_}"?\s*[,)][^;]*)'.encode(), re.M)
-    found, twins = [], []
-    for file in files:
-        with suppress(OSError):
-            if type_.encode() in (data := file.read_bytes()):
-                found += [
-                    (file, text.decode(errors="replace")) for text in statement.findall(data)
-                ]
-                twins += [_operator_of(file)] if type_ in _types_in(data) else []
-    return ((file, text) for file, text in found if _operator_of(file) not in twins)
+def _registrations(trees: Trees, type_: str) -> Iterator[tuple[Path, str]]:
+    """Those in other folders, but none of a second operator of that type."""
+    hosts = [*filter(is_host, trees.sources_below(*HOST_FOLDERS))]
+    for name in hosts:
+        for registered, statement in registrations_in(name):
+            if registered == type_ and not (file := Path(name)).is_relative_to(trees.folder):
+                beside = (other for other in hosts if other.startswith(f"{operator_of(file)}/"))
+                if not any(type_ in types_in(content(other)) for other in beside):
+                    yield file, statement
 
 
-def _types_in(data: bytes) -> list[str]:
+@until_changed
+def registrations_in(data: bytes) -> tuple[tuple[str, str], ...]:
+    """Each statement such as `MACRO(Type, ...)...;` that concerns plans, after its type."""
+    statements = (
+        (type_.decode(), text.decode(errors="replace"))
+        for text, type_ in _STATEMENT.findall(b"\n" + data)
+        if b"Tiling" in text or b"Infer" in text or b"TILING" in text
+    )
+    return tuple(
+        (type_, text)
+        for type_, text in statements
+        if _TILING.search(text) or _INFERENCE.search(text) or _TEMPLATE.match(text)
+    )
+
+
+def types_in(data: bytes) -> list[str]:
+    """Of the operators that a source defines."""
     return _DEFINITION.findall(code(data)) if b"OP_ADD" in data else []
 
 
-def _operator_of(file: Path) -> Path:
-    return [folder for folder in file.parents if folder.name in _HOST_FOLDERS][-1].parent
+def operator_of(file: Path) -> Path:
+    return [folder for folder in file.parents if folder.name in HOST_FOLDERS][-1].parent
 
 
-def _is_host(file: Path) -> bool:
-    return not _HOST_FOLDERS.isdisjoint(file.parts) and "op_api" not in file.parts
+def is_host(file: str) -> bool:
+    return ("/op_host/" in file or "/op_tiling/" in file) and "/op_api/" not in file
 
 
 def _is_for(trees: Trees, file: Path, target: Target, family: str) -> bool:

@@ -5,7 +5,7 @@ Conditions are not evaluated, so a file may come along that the compiler never r
 
 import os
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -15,11 +15,11 @@ from tuner.plan.cpp.compiler import compiler
 from tuner.plan.cpp.trees import Target, Trees
 
 _NAME = rb'("[^"\n\0]+"|<[^>\n\0]+>)'
-_INCLUDE = re.compile(
-    rb"(?:^|(?<=^\xef\xbb\xbf))[ \t]*#[ \t]*include[ \t]*%s|\b__has_include\s*\(\s*%s\s*\)"
-    % (_NAME, _NAME),
-    re.MULTILINE,
+_INCLUDE = re.compile(rb"#[ \t]*include[ \t]*%s()" % _NAME)  # it starts with a literal: quick
+_INCLUDE_OR_TEST = re.compile(
+    rb"#[ \t]*include[ \t]*%s|\b__has_include\s*\(\s*%s\s*\)" % (_NAME, _NAME)
 )
+_BOM = b"\xef\xbb\xbf"
 
 Links = Mapping[bytes, Path | None]
 """The file for each name that a file includes; None for the stand-in. The rest are left alone."""
@@ -74,8 +74,7 @@ class Includes:
 
     def _links_of(self, file: Path) -> Links:
         links = {}
-        for match in _INCLUDE.finditer(self._read(file)):
-            name = match[1] or match[2]
+        for name in included_names(self._read(file)):
             for header in self._find(os.fsdecode(name[1:-1]), file, name.startswith(b"<"))[:1]:
                 links[name] = header
         return links
@@ -113,26 +112,40 @@ class Includes:
         return [None] if standin.omits(spelling) else found
 
 
+def included_names(data: bytes) -> list[bytes]:
+    """With their quotes or angle brackets."""
+    return [match[1] or match[2] for match in _directives(data)]
+
+
+def _directives(data: bytes) -> Iterator[re.Match[bytes]]:
+    for match in (_INCLUDE_OR_TEST if b"__has_include" in data else _INCLUDE).finditer(data):
+        before = data[data.rfind(b"\n", 0, match.start()) + 1 : match.start()]
+        if match[2] or not before.removeprefix(_BOM).strip(b" \t"):
+            yield match
+
+
 def _fitting(files: Iterable[Path], parts: tuple[str, ...]) -> list[Path]:
     """Those that end in `parts`, or else have them in order: installing drops some folders."""
     named = [file for file in files if (file.name,) == parts[-1:]]
     exact = [file for file in named if file.parts[-len(parts) :] == parts]
-    return exact or [file for file in named if _has_in_order(file.parts, parts)]
+    return exact or [file for file in named if has_in_order(file.parts, parts)]
 
 
-def _has_in_order(whole: Sequence[str], parts: Sequence[str]) -> bool:
+def has_in_order(whole: Sequence[str], parts: Sequence[str]) -> bool:
     rest = iter(whole)
     return all(part in rest for part in parts)
 
 
 def _relinked(data: bytes, links: Links, names: Mapping[Path, str]) -> bytes:
-    def relink(match: re.Match[bytes]) -> bytes:
-        name = match[1] or match[2]
-        if name not in links:
-            return match[0]
+    pieces, at = [], 0
+    for match in _directives(data):
+        if (name := match[1] or match[2]) not in links:
+            continue
+        before, at = data[at : match.start()], match.end()
         if match[2]:
-            return b"1" + b"\n" * match[0].count(b"\n")
-        header = links[name]
-        return b'#include "%s"' % os.fsencode(names[header]) if header else b""
-
-    return _INCLUDE.sub(relink, data)
+            pieces += [before, b"1" + b"\n" * match[0].count(b"\n")]
+        else:
+            header = links[name]
+            directive = b'#include "%s"' % os.fsencode(names[header]) if header else b""
+            pieces += [before.rstrip(b" \t"), directive]
+    return b"".join([*pieces, data[at:]])

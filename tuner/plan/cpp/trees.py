@@ -3,22 +3,16 @@
 import os
 import re
 import tempfile
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
+from itertools import accumulate
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from tuner.ascend import standin
+from tuner.plan.cpp.index import SHARED_FOLDERS, SIDES, Index, index_of
 from tuner.source import edit, git
 
-_SOURCES = (".cpp", ".cc", ".cxx")
-_SUFFIXES = (*_SOURCES, ".h", ".hh", ".hpp", ".hxx", ".inc", ".inl", ".ipp", ".tpp", ".def")
-# They hold fakes of the real headers, or copies of them.
-_SKIPPED = re.compile(r"\..*|tests?|ut|st|stubs?|examples?|docs?|build(_out)?|__pycache__")
 _ARCHITECTURE = re.compile(r"arch\d+")
-_SHARED_FOLDERS = ("common", "include", "inc")
-_SIDES = ("op_host", "op_kernel")
 
 
 class Target(NamedTuple):
@@ -27,11 +21,6 @@ class Target(NamedTuple):
     side: str  # of the stand-in: host or kernel
     architectures: tuple[str, ...]  # the folders of any other are passed over
     flags: tuple[str, ...]
-
-
-class _Index(NamedTuple):
-    by_name: dict[str, list[str]]
-    operators: set[str]  # their folders
 
 
 class Trees:
@@ -56,17 +45,23 @@ class Trees:
     def named(self, name: str) -> list[Path]:
         return [*map(Path, self._index.by_name.get(name, ()))]
 
-    @cached_property
+    @property
     def sources(self) -> list[Path]:
         """The files that are compiled on their own."""
-        names = (name for name in self._index.by_name if name.endswith(_SOURCES))
-        return [*map(Path, sorted(file for name in names for file in self._index.by_name[name]))]
+        return self._index.sources
+
+    @property
+    def own_sources(self) -> list[Path]:
+        return self._index.sources_in(self.folder)
+
+    def sources_below(self, *names: str) -> list[str]:
+        return self._index.sources_below(*names)
 
     def is_other_operators(self, file: Path) -> bool:
         """Whether it lies in the folder of an operator other than this one."""
-        return not file.is_relative_to(self.folder) and any(
-            str(parent) in self._index.operators and not self.folder.is_relative_to(parent)
-            for parent in file.parents
+        return not _lies_in(file, self.folder) and any(
+            folder in self._index.operators and not f"{self.folder}/".startswith(f"{folder}/")
+            for folder in accumulate(str(file.parent).split("/"), "{}/{}".format)
         )
 
     def is_other_architectures(self, file: Path, target: Target) -> bool:
@@ -75,7 +70,7 @@ class Trees:
 
     def is_other_sides(self, file: Path, target: Target) -> bool:
         parts = self._parts(file)
-        return f"op_{target.side}" not in parts and any(side in parts for side in _SIDES)
+        return f"op_{target.side}" not in parts and any(side in parts for side in SIDES)
 
     def nearest_first(self, files: Iterable[Path], origin: Path, target: Target) -> list[Path]:
         """In the order in which a file at `origin` is likely to mean them."""
@@ -98,34 +93,15 @@ class Trees:
 
     def _parts(self, file: Path) -> tuple[str, ...]:
         """Those below its tree, as the folders above that say nothing of it."""
-        root = next((root for root in self.roots if file.is_relative_to(root)), None)
+        root = next((root for root in self.roots if _lies_in(file, root)), None)
         return file.parts[len(root.parts) :] if root else file.parts
 
     @cached_property
-    def _index(self) -> _Index:
-        index, seen = _Index(defaultdict(list), set()), {str(standin.FOLDER)}
-        for root in (self.folder, *self.roots):
-            for parent, folders, names in self._walk(root, seen):
-                if any(side in folders for side in _SIDES) and not _is_shared(parent):
-                    index.operators.add(parent)
-                for name in names:
-                    if name.endswith(_SUFFIXES) and not name.startswith("."):
-                        index.by_name[name].append(f"{parent}/{name}")
-        return index
-
-    def _walk(self, root: Path, seen: set[str]) -> Iterator[tuple[str, list[str], list[str]]]:
-        way = {*map(str, self.folder.parents)}
-        for parent, folders, names in os.walk(root):
-            if parent in seen or "pyvenv.cfg" in names or "CMakeCache.txt" in names:
-                folders.clear()
-                continue
-            seen.add(parent)
-            folders[:] = [
-                name
-                for name in folders
-                if not _SKIPPED.fullmatch(name) or f"{parent}/{name}" in way
-            ]
-            yield parent, folders, names
+    def _index(self) -> Index:
+        """All operators share one, but for any that lies where its library's does not look."""
+        if str(self.folder) in (index := index_of(self.roots)).folders:
+            return index
+        return index_of((self.folder, *self.roots), tuple(self.folder.parents))
 
 
 def library_of(folder: Path) -> Path:
@@ -139,13 +115,12 @@ def library_of(folder: Path) -> Path:
         if parent == top:
             break
     marked = [parent for parent in above if (parent / "CMakeLists.txt").is_file()]
-    marked += [p for p in above[1:4] if any((p / name).is_dir() for name in _SHARED_FOLDERS)][:1]
+    marked += [p for p in above[1:4] if any((p / name).is_dir() for name in SHARED_FOLDERS)][:1]
     if marked:
         return min(marked, key=lambda parent: len(parent.parts))
     return top if top and top in above else [folder, *above[:2]][-1]
 
 
-def _is_shared(folder: str) -> bool:
-    """Shared code is split into sides too, as in common/inc/op_host and op_common/op_host."""
-    is_inside = any(part in _SHARED_FOLDERS for part in folder.split("/")[-2:])
-    return is_inside or folder.endswith(("_common", "_utils"))
+def _lies_in(file: Path, folder: Path) -> bool:
+    """As `is_relative_to`, which is too slow for all the files of a library."""
+    return file.parts[: len(folder.parts)] == folder.parts
