@@ -191,7 +191,10 @@ class Flow:
         colon = next((i for i in syntax.level(syntax.inside(opener)) if words[i] == ":"), None)
         if name == "for" and colon:
             yield from self._stored(value.taken_out(), colon)
-        elif name in CONTROL or name == "sizeof" or syntax.is_declared(value.tokens.first):
+        elif name in ("for", "while"):  # a loop that asserts nothing may build an input
+            body = words[stop : syntax.partner.get(stop, syntax.clause(stop).stop)]
+            yield from [None] * (not any(map(ASSERTION.fullmatch, body)))
+        elif name in CONTROL or name == "sizeof" or syntax.has_parameters(opener):
             return
         elif not is_name(name) or name == "return":
             yield value.at(opener, stop)

@@ -101,7 +101,12 @@ class Syntax:
         before = index - 1
         while self.words[before] in ("*", "&", "&&"):
             before -= 1
-        return self._is_type(before) and is_name(self.words[index])
+        if not (self._is_type(before) and is_name(self.words[index])):
+            return False
+        return before == index - 1 or not self._multiplies(before)
+
+    def has_parameters(self, opener: int) -> bool:
+        return any(function.parameters == opener for function in self.functions)
 
     def name_in(self, declaration: Range) -> int | None:
         """The name that a parameter or a member declares."""
@@ -179,6 +184,14 @@ class Syntax:
                 skipped = False
             elif not skipped and is_name(words[index]) and words[index + 1] in ";,={[":
                 yield words[index]
+
+    def _multiplies(self, left: int) -> bool:
+        """`a * b` declares only at the start of a statement, a loop or a parameter."""
+        parent, head = self.parents[left], self.level(Range(self.clause(left).first, left + 1))
+        if not all(self._is_type(i) or self.words[i] in ("::", "<", ":") for i in head):
+            return True
+        is_loop = self.words[parent - 1] == "for"
+        return not (parent in self.blocks or is_loop or self.has_parameters(parent))
 
     def _is_type(self, index: int) -> bool:
         word = self.words[index]
