@@ -122,7 +122,7 @@ CAUSES = {
     "Held.Limit": "also a bound",
     "Held.Refusal": "not a literal|status",
     "Held.Status": "a status",
-    "Held.Crash": "SIGABRT",
+    "Held.Crash": "crashed",
     "Held.NamedKey": "names a tiling key",
     "Shared.": "shares the literal",
 }

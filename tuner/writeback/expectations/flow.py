@@ -123,6 +123,9 @@ class Flow:
             return
         if words[stop] in ASSIGNS:  # it is written, not read
             return
+        if words[first] == "{" and words[first - 1] not in _BEFORE_WHOLE:  # a type, or a name
+            yield from self._element(value, first)
+            return
         if words[first - 1] not in _BEFORE_WHOLE or words[stop] not in _AFTER_WHOLE:
             value = value._replace(exact=False)
         clause = syntax.clause(first)
