@@ -66,6 +66,9 @@ class NoLog:
     def save_output(self, failure: Failure, candidate: Candidate, workload: int | None) -> Failure:
         return failure
 
+    def unlisted(self, workloads: object) -> "NoLog":
+        return self
+
 
 class Simulation:
     """The stages of one run, with nothing stored."""

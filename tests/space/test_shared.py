@@ -54,6 +54,7 @@ def space_of(*workloads, top=""):
     file.write_text(
         f'op = "../lib/lerp_clamp"\n{top}\nworkloads = [{", ".join(workloads)}]\n'
         "constants.SHARE.values = [1024, 16384]\n"
+        "verdict.max_slowdown = 0.25\n"  # the smaller share loses at some unlisted sizes
     )
     return file
 

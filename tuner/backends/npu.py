@@ -151,10 +151,13 @@ class NpuBackend(CommandBackend):
             return int(printed[1])
         if self.space.op is None:
             return None
-        tiling = require(self.space.tilings(request.candidate, [workload])[0])
+        space = (
+            replace(self.space, workloads=request.workloads) if request.workloads else self.space
+        )
+        tiling = require(space.tilings(request.candidate, [workload])[0])
         if isinstance(blocks := tiling.fields.get("block_dim"), int):
             return blocks
-        work = require(self.space.tilings(request.candidate, [workload], work=True)[0]).work
+        work = require(space.tilings(request.candidate, [workload], work=True)[0]).work
         assert work is not None
         return work.blocks or work.cores
 

@@ -2,12 +2,12 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar, Generic, Literal, NamedTuple, Self, TypeVar
 
-from tuner.records import Candidate, Device, Evidence, Failure, Measurement, Timing
+from tuner.records import Candidate, Device, Evidence, Failure, Measurement, Timing, Workload
 from tuner.space.space import Space
 
 Build = TypeVar("Build")
@@ -45,6 +45,7 @@ class BuildRequest(NamedTuple):
     layout: int = 0  # which of the ways to lay the code out in memory; 0 is the user's own
     timeout: float = math.inf  # for one run, if that is less than the space's
     probe: str | None = None  # a constant whose literal is spoilt, to see whether it is read
+    workloads: tuple[Workload, ...] = ()  # unlisted ones, which take the place of the space's
 
 
 class Suspect(NamedTuple):
@@ -100,6 +101,10 @@ class Backend(ABC, Generic[Build]):
 
     def listed(self) -> Sequence[Candidate] | None:
         """The candidates that it covers, if it can list them without walking the space."""
+        return None
+
+    def new_run(self, workload: Workload) -> Hashable | None:
+        """What would measure an unlisted workload. None unless that differs from the listed."""
         return None
 
     def facts(self) -> dict[str, str]:

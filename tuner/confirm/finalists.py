@@ -11,7 +11,7 @@ from tuner.records import Candidate, Carried, Failure, Interval, Metric, Planned
 from tuner.score import Baseline, meets_min_gain, score
 from tuner.space.space import Space
 from tuner.values import Values
-from tuner.verdict import Finalist, MetricChange
+from tuner.verdict import Finalist, MetricChange, UnlistedCheck
 
 PASSES = "gains enough, and keeps every workload within the slowdown limit"
 
@@ -36,6 +36,9 @@ class FinalistResult:
     contributions: Mapping[str, float | None] = field(default_factory=dict)
     put_back: Values = field(default_factory=dict)
     metrics: Mapping[int, Mapping[str, MetricChange]] = field(default_factory=dict)  # by workload
+    unlisted: UnlistedCheck | None = None
+    failed_elsewhere: bool = False  # at an unlisted input, of which its listed plans say nothing
+    unlisted_only: bool = False  # and before any noisy test of its gain, so it uses up no finalist
 
     @property
     def passed(self) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from math import exp
 
+from tuner.backends.model import model_key
 from tuner.confirm.finalists import PASSES, FinalistResult, breaks_guard, gain_text
 from tuner.confirm.uncertainty import PlausibleModels, Robustness, WorkloadChange
 from tuner.cost.terms import term_text
@@ -81,7 +82,8 @@ class RobustnessCheck:
             if now is None or new is None:
                 return None
             workload = self._space.workloads[index]
-            changes.append(WorkloadChange(workload.soc, workload.weight, first or now, now, new))
+            key = model_key(problem.models, workload)
+            changes.append(WorkloadChange(key, workload.weight, first or now, now, new))
         found = self._models.assess(changes)
         for position in found.broken:
             self._risky.setdefault(workloads[position], set()).add(changes[position].new)

@@ -1,26 +1,23 @@
 """The confirmation stage: measure the finalists afresh on every workload. Only this decides."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import partial
 from math import inf, log, log1p
 from typing import Literal
 
-from tuner.confirm.contributions import simplified
 from tuner.confirm.finalists import (
     Confirmer,
     ExactConfirmer,
     FinalistResult,
-    failed,
-    fault_of_a_relative,
     gains_too_little,
-    run_untried,
 )
 from tuner.confirm.hypotheses import Requirements
 from tuner.confirm.paired import PairedConfirmer
 from tuner.confirm.robustness import RobustnessCheck
+from tuner.confirm.selection import Selection, out_of_time
 from tuner.confirm.socs import soc_bests
+from tuner.confirm.unlisted.guard import UnlistedGuard
 from tuner.errors import OutOfTime
 from tuner.measure.baseline import measure_baseline
 from tuner.measure.cache import TimingCache
@@ -28,11 +25,9 @@ from tuner.measure.evaluator import Evaluator
 from tuner.measure.problem import Problem
 from tuner.noise import typical
 from tuner.records import Failure, Planned
-from tuner.score import MAX_FINALISTS
 from tuner.search.run import SearchResult
 from tuner.search.strategy import Ranking
 from tuner.store.pairs import OpenFinalists
-from tuner.values import Values
 from tuner.verdict import Finalist, SocBest
 
 _AGAIN_ALPHA = 0.025
@@ -61,6 +56,8 @@ class ConfirmationResult:
     test_failure: Failure | None = None
     soc_bests: Sequence[SocBest] = ()
     passed_over: Finalist | None = None  # the model's best, if only its uncertainty ruled it out
+    ruled_out: int = 0  # candidates that failed at unlisted sizes, and used up no finalist
+    gave_up: bool = False  # whether those were too many to go on
 
     @property
     def winner(self) -> FinalistResult | None:
@@ -89,9 +86,16 @@ def confirm(
         search = replace(
             search, ranking=_with_carried_first(problem, search.ranking, options.carried)
         )
-        finalists = [*_in_turn(evaluator, search, confirmer, robustness)]
+        unlisted = None
+        if problem.space.op:
+            unlisted = UnlistedGuard(
+                evaluator, _requirements(problem, search, options), options.seed
+            )
+        selection = Selection(evaluator, confirmer, robustness, unlisted)
+        finalists = [*selection.in_turn(search)]
+        result = replace(result, ruled_out=selection.ruled_out, gave_up=selection.gave_up)
     except OutOfTime:
-        finalists = [_out_of_time(problem.space.named(best)) for best, _ in search.ranking[:1]]
+        finalists = [out_of_time(problem.space.named(best)) for best, _ in search.ranking[:1]]
     result = _with_test(replace(result, finalists=finalists), evaluator)
     if robustness and finalists:
         with suppress(OutOfTime):
@@ -128,9 +132,9 @@ def confirm_again(evaluator: Evaluator, chosen: Planned, options: ConfirmOptions
             confirmer = PairedConfirmer(
                 evaluator, requirements, base.times, working, seed, known, {}
             )
-        finalist = _confirm_one(evaluator, confirmer, None, chosen).finalist
+        finalist = Selection(evaluator, confirmer).confirm(chosen).finalist
     except OutOfTime:
-        return _out_of_time(space.named(chosen.candidate)).finalist
+        return out_of_time(space.named(chosen.candidate)).finalist
     finally:
         evaluator.devices.builders.clear()
     if finalist.outcome == "passed" and (finalist.interval[1] or inf) < 1 + space.min_gain:
@@ -141,7 +145,7 @@ def confirm_again(evaluator: Evaluator, chosen: Planned, options: ConfirmOptions
 
 def _confirmer(evaluator: Evaluator, search: SearchResult, options: ConfirmOptions) -> Confirmer:
     problem = evaluator.problem
-    space, every = problem.space, problem.all_workloads
+    every = problem.all_workloads
     warn = len(search.original_works_on) == len(problem.searched_workloads)  # or the search has
     if problem.backend.exact:
         return ExactConfirmer(evaluator, measure_baseline(evaluator, every, warn)[0])
@@ -151,22 +155,26 @@ def _confirmer(evaluator: Evaluator, search: SearchResult, options: ConfirmOptio
     _, working = measure_baseline(evaluator, [n for n in every if searched[n] is None], warn)
     held_out = evaluator.cache.known(problem.current, every)
     shown = tuple(one or other or 0 for one, other in zip(searched, held_out, strict=True))
-    weights = [workload.weight for workload in space.workloads]
-    requirements = Requirements(
-        weights,
-        space.min_gain,
-        space.max_slowdown,
-        options.max_pairs,
-        search.noise,
-        options.attempt,
-        same_run=problem.backend.times_all,
-    )
+    requirements = _requirements(problem, search, options)
     works_on = {*search.original_works_on, *working}
     # Pairs that go on from an earlier run's must not repeat its layouts.
     more = sum(len(pairs) for _, pairs in options.carried.values())
     seed = f"{options.seed} {more}" if more else options.seed
     return PairedConfirmer(
         evaluator, requirements, shown, works_on, seed, search.cache, options.carried
+    )
+
+
+def _requirements(problem: Problem, search: SearchResult, options: ConfirmOptions) -> Requirements:
+    space = problem.space
+    return Requirements(
+        [workload.weight for workload in space.workloads],
+        space.min_gain,
+        space.max_slowdown,
+        options.max_pairs,
+        search.noise,
+        options.attempt,
+        same_run=problem.backend.times_all,
     )
 
 
@@ -185,70 +193,6 @@ def _with_carried_first(problem: Problem, ranking: Ranking, carried: OpenFinalis
     return [*ahead, (best, inf), *ranking[len(ahead) :]]
 
 
-def _in_turn(
-    evaluator: Evaluator,
-    search: SearchResult,
-    confirmer: Confirmer,
-    robustness: RobustnessCheck | None,
-) -> Iterator[FinalistResult]:
-    """Confirm finalists until one passes, skipping those whose plans have already failed."""
-    problem, count = evaluator.problem, 0
-    tested, barred = set[Hashable](), set[Hashable]()
-    for candidate, gain in (
-        robustness.robust_first(search.ranking) if robustness else search.ranking
-    ):
-        if not isinstance(planned := problem.plans.get(candidate), Planned):
-            continue
-        # Neighbours share plans, so one that an earlier finalist has settled is skipped.
-        keys = tuple(search.cache.owner(planned, index) for index in problem.all_workloads)
-        if keys in tested or barred.intersection(keys):
-            continue
-        if count and not problem.backend.exact and gain < log1p(problem.space.min_gain):
-            continue  # the search flatters, and even it saw too little
-        yield (result := _with_contributions(evaluator, confirmer, robustness, planned))
-        if result.passed or result.last or (count := count + 1) == MAX_FINALISTS:
-            return
-        barred.update(keys[index] for index in result.barred)
-        if result.finalist.speedup is not None:  # a failed build or run says nothing of its plans
-            tested.add(keys)
-
-
-def _with_contributions(
-    evaluator: Evaluator,
-    confirmer: Confirmer,
-    robustness: RobustnessCheck | None,
-    planned: Planned,
-) -> FinalistResult:
-    confirm_one = partial(_confirm_one, evaluator, confirmer, robustness)
-    if not (result := confirm_one(planned)).passed:
-        return result
-    result = simplified(evaluator, confirmer, result, confirm_one)
-    values = result.finalist.values
-    try:  # it may have failed while its constants were tested
-        fault = evaluator.faults.get(chosen := tuple(values.values()))
-        fault = fault or fault_of_a_relative(chosen, evaluator)
-    except OutOfTime:
-        return _out_of_time(values)
-    return failed(values, fault) if fault else result
-
-
-def _confirm_one(
-    evaluator: Evaluator,
-    confirmer: Confirmer,
-    robustness: RobustnessCheck | None,
-    planned: Planned,
-) -> FinalistResult:
-    values = evaluator.problem.space.named(planned.candidate)
-    try:
-        result = confirmer.confirm(planned)
-        result = robustness.apply(planned.candidate, result) if robustness else result
-        # A shared plan vouches for a time, but not that this build runs and is right.
-        failure = run_untried(planned, evaluator, cached=False) if result.passed else None
-    except OutOfTime:
-        return _out_of_time(values)
-    return failed(values, failure) if failure else result
-
-
 def _with_test(result: ConfirmationResult, evaluator: Evaluator) -> ConfirmationResult:
     """Run the space's own test on the winner."""
     space, winner = evaluator.problem.space, result.winner
@@ -263,8 +207,3 @@ def _with_test(result: ConfirmationResult, evaluator: Evaluator) -> Confirmation
         untested = FinalistResult(replace(winner.finalist, outcome="unsettled", reason=reason))
         return replace(result, finalists=[*result.finalists[:-1], untested])
     return replace(result, test="failed" if failure else "passed", test_failure=failure)
-
-
-def _out_of_time(values: Values) -> FinalistResult:
-    reason = "could not be confirmed: the time ran out"
-    return FinalistResult(Finalist(values, "unsettled", reason), last=True)

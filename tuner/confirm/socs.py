@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from tuner.backends.model import model_key
 from tuner.confirm.robustness import RobustnessCheck
 from tuner.cost.model import time_us
 from tuner.measure.cache import TimingCache
@@ -84,6 +85,7 @@ def _times(
         or planned.kind not in ("refused", "unsafe")
     ):
         return []
-    models = (problem.models[problem.space.workloads[index].soc] for index in workloads)
+    keys = (model_key(problem.models, problem.space.workloads[index]) for index in workloads)
+    models = map(problem.models.__getitem__, keys)
     pairs = zip(problem.plans.works(candidate, workloads), models, strict=True)
     return [time_us(work, model.chip, model.terms) for work, model in pairs if work]

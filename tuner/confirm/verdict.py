@@ -76,6 +76,7 @@ def make_verdict(
         contributions=winner.contributions if winner else {},
         put_back=winner.put_back if winner else {},
         guarded_metrics=space.metrics,
+        unlisted=winner.unlisted if winner else None,
     )
 
 
@@ -91,8 +92,13 @@ def _conclude(
             return "inconclusive", f"{subject} {finalist.reason}"
     if finalists:
         reason = f"the best candidate {finalists[0].reason}"
-        if len(finalists) == MAX_FINALISTS < len(search.ranking):
+        if others := confirmation.ruled_out - confirmation.finalists[0].unlisted_only:
+            reason += f"; {others:,} more failed at sizes or on chips that are not listed"
+        tested = sum(not result.unlisted_only for result in confirmation.finalists)
+        if tested == MAX_FINALISTS < len(search.ranking):
             reason += f"; after {MAX_FINALISTS} finalists failed, no more were tested"
+        elif confirmation.gave_up:
+            reason += ", and then no more were tested"
         return "kept", reason
 
     unmeasured = Pruned(0, None, False)

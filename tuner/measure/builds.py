@@ -14,7 +14,7 @@ from tuner.backends.protocol import Backend, BuildRequest
 from tuner.errors import TunerError
 from tuner.measure.devices import DevicePool
 from tuner.measure.worker import Build, Machine, Worker, WorkerHandle, WorkerLost
-from tuner.records import Candidate, Failure, Stage
+from tuner.records import Candidate, Failure, Stage, Workload
 
 _MAX_IDLE = 32  # a search comes back to its best candidates
 
@@ -32,11 +32,18 @@ class StageConfig(NamedTuple):
     layout: int = 0
     probe: str | None = None
     controlled: bool = True  # whether the current candidate can be run to show a device's state
+    workloads: tuple[Workload, ...] = ()  # unlisted ones, which take the place of the space's
 
     def request(self, candidate: Candidate) -> BuildRequest:
         clean, seconds = self.stage == "confirmation", self.deadline - time.monotonic()
         return BuildRequest(
-            candidate, self.runtime_constants, clean, seconds, self.layout, probe=self.probe
+            candidate,
+            self.runtime_constants,
+            clean,
+            seconds,
+            self.layout,
+            probe=self.probe,
+            workloads=self.workloads,
         )
 
 

@@ -24,7 +24,9 @@ from tuner.records import (
     Stage,
     Times,
     Timing,
+    Workload,
 )
+from tuner.space.space import Space
 
 Outcomes = list[float | Failure]
 """A job's times, up to its first failure."""
@@ -57,6 +59,20 @@ class Evaluator:
         }
         self.faults: dict[Candidate, Failure] = {}  # each one's first
         self.devices.builders.clear()
+
+    def on(self, space: Space) -> "Evaluator":
+        """For the same space with other workloads. It has its own times, and frees all builds."""
+        problem = self.problem.on(space)
+        return Evaluator(problem, self.log.on(problem), self._config.stage, self.time)
+
+    def current_runs_on(self, workload: Workload) -> bool:
+        """Try an unlisted one. A failure says nothing against the device or the constants."""
+        space = replace(self.problem.space, workloads=(workload,))
+        config = self._config._replace(controlled=False)
+        *_, last = self.devices.on(space).submit(((space.current, 0),), config).result()
+        if _was_cut(_time_of(last)):
+            raise OutOfTime
+        return isinstance(last.outcome, Timing)
 
     @property
     def remaining(self) -> float:

@@ -15,7 +15,7 @@ from tuner.measure.problem import Problem
 from tuner.measure.resume import ResumeCache
 from tuner.measure.scheduler import DeviceScheduler
 from tuner.noise import TimerResolution
-from tuner.records import Candidate, Failure, Job, JobResult, Measurement, Stage, Timing
+from tuner.records import Candidate, Failure, Job, JobResult, Measurement, Stage, Timing, Workload
 
 _log = logging.getLogger(__name__)
 
@@ -25,6 +25,9 @@ class LogWriter(Protocol):
 
     def save_output(self, failure: Failure, candidate: Candidate, workload: int | None) -> Failure:
         """The failure, with the path of a log in place of its output."""
+
+    def unlisted(self, workloads: Sequence[Workload]) -> "LogWriter":
+        """One for workloads that the space does not list."""
 
 
 class MeasurementLog:
@@ -49,6 +52,15 @@ class MeasurementLog:
         self._seconds, self._timed = 0.0, 0
         self._warned: set[str] = set()
         devices.begin(self._checker.checked, self.earlier.history)
+
+    def on(self, problem: Problem) -> "MeasurementLog":
+        """For the same space with other workloads. A resumed run measures those again."""
+        space = problem.space
+        log = MeasurementLog(
+            problem, self.devices.on(space), self._writer.unlisted(space.workloads)
+        )
+        log._warned = self._warned
+        return log
 
     def submit(self, job: Job, config: StageConfig) -> Future[JobResult]:
         """The result is logged before the future has it, whatever the caller is doing then."""

@@ -3,9 +3,10 @@
 import math
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 from tuner.backends.protocol import Backend
 from tuner.cost.calibration import Calibrated
@@ -17,6 +18,7 @@ from tuner.space.plans import PlanCache
 from tuner.space.space import Space
 
 _CLOSING_SECONDS = 0.5  # for the run's files and its curve
+_UNLISTED_SECONDS = 8.0
 # Of the whole time, what the search leaves to confirmation.
 _MIN_CONFIRMATION_SHARE, _MAX_CONFIRMATION_SHARE = 0.1, 0.6
 
@@ -31,6 +33,12 @@ class Problem:
     original: Candidate  # the values from before the first tuning
     models: Mapping[str | None, Calibrated]  # by SoC; none where the model cannot time the space
     wrong: WrongCandidates
+
+    def on(self, space: Space) -> Self:
+        """For the same space with other workloads."""
+        backend = copy(self.backend)
+        backend.space = space
+        return replace(self, space=space, backend=backend, wrong=self.wrong.on(backend))
 
     @cached_property
     def plans(self) -> PlanCache:
@@ -67,6 +75,12 @@ class Problem:
         """The trials of a whole search, if they can be counted. Current may add one."""
         count = self.candidates.count
         return None if count is None else count + (self.space.current not in self.candidates)
+
+    @cached_property
+    def unlisted_seconds(self) -> float:
+        """What the search leaves for checking its finalists at sizes that are not listed."""
+        op, workloads = self.space.op, self.space.workloads
+        return _UNLISTED_SECONDS if op and (op.socs or any(map(op.scalings, workloads))) else 0
 
     @property
     def is_modelled(self) -> bool:

@@ -10,8 +10,9 @@ import time
 from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
+from copy import copy
 from dataclasses import replace
-from typing import Any
+from typing import Any, Self
 
 from tuner.backends.protocol import Backend
 from tuner.measure.builds import Builders, Builds, StageConfig
@@ -21,7 +22,8 @@ from tuner.measure.faults import FaultHistory, values_of
 from tuner.measure.runner import JobRunner, Shared, run_tasks, tasks_of
 from tuner.measure.timeouts import RunTimeouts
 from tuner.measure.worker import Build, Machine, Worker, WorkerHandle, WorkerLost
-from tuner.records import Candidate, Failure, Job, JobResult, Measurement, Timing
+from tuner.records import Candidate, Failure, Job, JobResult, Measurement, Timing, Workload
+from tuner.space.space import Space
 
 _CONTROLS = 2  # that a job usually needs at most: one before it, and one if it fails
 _MAX_DEATHS = 4  # under one job, which is then taken to be what kills the workers
@@ -51,6 +53,15 @@ class DeviceScheduler:
         self.baselines = DeviceBaselines(self.device_count == 1, self._space.max_slowdown)
         self.timeouts, self.faults = RunTimeouts(self._space), FaultHistory(self._space)
         self._checked: Callable[[Measurement], Measurement] = lambda measurement: measurement
+        self._unlisted: tuple[Workload, ...] = ()
+
+    def on(self, space: Space) -> Self:
+        """The same devices and builds, for the space with other workloads."""
+        other = copy(self)
+        other._space, other._unlisted = space, space.workloads
+        other.timeouts, other.faults = RunTimeouts(space), FaultHistory(space)
+        other.faults.padding_works = self.faults.padding_works
+        return other
 
     def begin(
         self, checked: Callable[[Measurement], Measurement], history: Sequence[JobResult]
@@ -67,6 +78,7 @@ class DeviceScheduler:
         return next((workload for workload in due if workload is not None), None)
 
     def submit(self, job: Job, config: StageConfig) -> Future[JobResult]:
+        config = config._replace(workloads=self._unlisted)
         if self._threads:
             return self._threads.submit(self._measure, job, config)
         future: Future[JobResult] = Future()

@@ -46,6 +46,10 @@ class WrongCandidates:
         self._printed: dict[Candidate, dict[str, str]] = defaultdict(dict)
         self._devices: dict[str | None, _Device] = defaultdict(_Device)
 
+    def on(self, backend: Backend[Any]) -> "WrongCandidates":
+        """For the same space with other workloads. They share one file."""
+        return WrongCandidates(backend, self._file, self._original, None)
+
     def warnings(self) -> list[str]:
         latest = self._known[: -_MAX_NAMED - 1 : -1]
         texts = [story_of(wrong) for wrong in latest]

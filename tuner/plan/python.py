@@ -11,8 +11,9 @@ from typing import Any, Concatenate, ParamSpec, Self, TypeVar, get_args
 from tuner.ascend.launch import Launch
 from tuner.errors import InputError
 from tuner.plan import process
-from tuner.plan.planner import OpCrash, Planner, Tiling, Values
+from tuner.plan.planner import Job, OpCrash, Planner, Scaling, Tiling, Values
 from tuner.plan.port import Port, PortSource, RecordName
+from tuner.plan.port_scalings import scalings_of
 from tuner.plan.timeout import Timeout
 from tuner.records import Failure, Fields, Plans, Workload
 from tuner.source import edit
@@ -72,6 +73,14 @@ class PythonPlanner(Planner):
         tilings = self._call(workloads, Port.tilings, values, indices, work)
         return [tilings] * len(indices) if isinstance(tilings, Failure) else tilings
 
+    def tiling_batch(
+        self, jobs: Sequence[Job], work: bool, safety: bool
+    ) -> list[list[Tiling | Failure]]:
+        return [self._apart(values, tuple(own), work) for values, own in jobs]
+
+    def scalings(self, workload: Workload) -> Sequence[Scaling]:
+        return scalings_of(workload.fields, self.workload.names)
+
     def workload_of(self, launch: Launch) -> Fields | None:
         return process.call(self.source, Port.workload_of, launch)
 
@@ -81,6 +90,22 @@ class PythonPlanner(Planner):
             child.call(self.source.load_seconds, Port.tilings, {}, range(len(workloads)), True)
         usual = time.perf_counter() - started
         return replace(self, timeout=Timeout(usual_seconds=usual, deadline=deadline))
+
+    def _apart(
+        self, values: Values, workloads: Sequence[Workload], work: bool
+    ) -> list[Tiling | Failure]:
+        """All in one call, or one by one if that ends the process."""
+        every = self._call(workloads, Port.tilings, values, range(len(workloads)), work)
+        if not isinstance(every, Failure):
+            return every
+        if len(workloads) == 1:
+            return [every]
+        found: list[Tiling | Failure] = []
+        for index in range(len(workloads)):
+            found += self.tilings(values, workloads, [index], work)
+            if isinstance(last := found[-1], Failure) and last.kind == "timeout":
+                break
+        return found + [Failure("cut", "was not asked")] * (len(workloads) - len(found))
 
     def _call(
         self,

@@ -119,7 +119,8 @@ class Racing:
     def _confirmation_seconds(self) -> float:
         runs = self._problem.runs_for(len(self._problem.space.workloads))
         pairs = runs * _PAIRS_PER_WORKLOAD if self._noisy else 0
-        return self._evaluator.log.seconds_for(2 * pairs, _CONFIRMATION_BUILDS)
+        measuring = self._evaluator.log.seconds_for(2 * pairs, _CONFIRMATION_BUILDS)
+        return measuring + self._problem.unlisted_seconds
 
     @property
     def _room(self) -> float:

@@ -109,7 +109,7 @@ class FullEvaluation:
                 if ranked := better_than_current([*best, trial], current):
                     best = [trial] if ranked[0][0] == candidate else best
                 yield len(self._trials), best[0].candidate if best else current
-                if self._evaluator.time.search_is_over(0):
+                if self._evaluator.time.search_is_over(self._problem.unlisted_seconds):
                     return
 
     def finish(self) -> tuple[Sequence[Trial], Ranking]:

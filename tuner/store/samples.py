@@ -1,23 +1,25 @@
 """A run's `samples.jsonl`: write it as the run goes, and read it back even if it was cut short."""
 
+import itertools
 import json
 import logging
 import os
 from collections.abc import Iterator, Sequence
+from copy import copy
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, Field, ValidationError
 
 from tuner.errors import InputError, explain
 from tuner.io import textfile
-from tuner.records import Candidate, Evidence, Failure, Measurement, Stage
+from tuner.records import Candidate, Evidence, Failure, Measurement, Stage, Workload
 from tuner.space.space import Space
 from tuner.store.documents import writing
 from tuner.values import Value, values_text
 
-SAMPLES = "samples.jsonl"
+SAMPLES, UNLISTED = "samples.jsonl", "unlisted.jsonl"
 
 _log = logging.getLogger(__name__)
 
@@ -28,6 +30,7 @@ class LogLine(BaseModel):
     stage: Stage
     candidate: dict[str, Value]
     workload: int
+    label: str | None = None  # of an unlisted workload, whose index says nothing
     device: str | None = None
     evidence: Evidence
     samples_us: tuple[float, ...] = ()
@@ -60,7 +63,15 @@ class RunLog:
     def __init__(self, run: Path, space: Space, evidence: Evidence) -> None:
         self._run, self._keys, self._evidence = run, space.keys, evidence
         self._labels = [workload.label for workload in space.workloads]
-        self._saved = len([*run.glob("logs/*.log")])
+        self._file, self._numbers = (
+            run / SAMPLES,
+            itertools.count(len([*run.glob("logs/*.log")]) + 1),
+        )
+
+    def unlisted(self, workloads: Sequence[Workload]) -> Self:
+        other = copy(self)
+        other._file, other._labels = self._run / UNLISTED, [w.label for w in workloads]
+        return other
 
     def add(self, stage: Stage, measurements: Sequence[Measurement]) -> None:
         """Log one job's measurements. On a device, a resumed run reuses all or none."""
@@ -84,6 +95,8 @@ class RunLog:
                 "part": (number, count) if together else (1, 1),
                 "same_run": measurement.workload != run.workload,
             }
+            if self._file.name == UNLISTED:
+                fields["label"] = self._labels[measurement.workload]
             if isinstance(outcome, Failure):
                 fields["failure"] = outcome
             else:
@@ -102,8 +115,7 @@ class RunLog:
         """The failure, with the path of a log in place of its output."""
         if not failure.output:
             return failure
-        self._saved += 1
-        file = self._run / "logs" / f"{self._saved:03}-{failure.kind}.log"
+        file = self._run / "logs" / f"{next(self._numbers):03}-{failure.kind}.log"
         values = values_text(dict(zip(self._keys, candidate, strict=True)))
         where = "" if workload is None else f", on {self._labels[workload]}"
         with writing(file):
@@ -113,7 +125,7 @@ class RunLog:
         return replace(failure, log=str(file), output="")
 
     def _append(self, lines: Sequence[str]) -> None:
-        with writing(file := self._run / SAMPLES), file.open("ab") as stream:
+        with writing(self._file), self._file.open("ab") as stream:
             stream.write("".join(lines).encode())
             if self._evidence == "measured":  # device time is worth keeping through a power cut
                 stream.flush()

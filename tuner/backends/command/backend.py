@@ -3,7 +3,7 @@
 import logging
 import os
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Self
@@ -19,6 +19,7 @@ from tuner.backends.command.readers import Readers
 from tuner.backends.command.results.reader import Reader
 from tuner.backends.command.snapshot import not_copied, take_snapshot
 from tuner.backends.command.suspects import Suspects
+from tuner.backends.command.words import fields_of, fill
 from tuner.backends.protocol import (
     Backend,
     BackendOptions,
@@ -28,7 +29,7 @@ from tuner.backends.protocol import (
     Suspect,
 )
 from tuner.errors import InputError, TunerError
-from tuner.records import Device, Evidence, Failure, Timing
+from tuner.records import Device, Evidence, Failure, Timing, Workload
 from tuner.source import edit
 from tuner.source.outline import digest
 from tuner.space.space import Space
@@ -74,6 +75,15 @@ class CommandBackend(Backend[Built]):
 
     def devices(self) -> tuple[Device, ...]:
         return self._options.devices or tuple(Device(str(n)) for n in range(self._command.devices))
+
+    def new_run(self, workload: Workload) -> Hashable | None:
+        def run_of(each: Workload) -> Hashable:
+            command, variables = fill(self._command.run, fields_of(each, self.space.defaults))
+            return command, *variables.values()
+
+        if self._command.names_workloads or workload.other_op:
+            return None
+        return None if (run := run_of(workload)) in map(run_of, self.space.workloads) else run
 
     def variables(self) -> Mapping[str, str]:
         return needs.variables_named(self._command, os.environ)

@@ -61,7 +61,7 @@ class Commands:
     ) -> Filled:
         """The command, and its whole environment."""
         space, values = self._space, self._space.named(request.candidate)
-        given = fields_of(space.workloads[workload], space.defaults)
+        given = fields_of((request.workloads or space.workloads)[workload], space.defaults)
         command, words = fill(
             self._command.run, {**given, **fileless.values_of(space, request.candidate)}
         )

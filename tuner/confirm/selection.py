@@ -1,0 +1,104 @@
+"""Go down the search's ranking, and put finalists to every test until one passes."""
+
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass
+from math import log1p
+
+from tuner.confirm.contributions import simplified
+from tuner.confirm.finalists import (
+    Confirmer,
+    FinalistResult,
+    failed,
+    fault_of_a_relative,
+    run_untried,
+)
+from tuner.confirm.robustness import RobustnessCheck
+from tuner.confirm.unlisted.guard import UnlistedGuard
+from tuner.errors import OutOfTime
+from tuner.measure.evaluator import Evaluator
+from tuner.records import Planned
+from tuner.score import MAX_FINALISTS
+from tuner.search.run import SearchResult
+from tuner.values import Values
+from tuner.verdict import Finalist
+
+
+@dataclass
+class Selection:
+    evaluator: Evaluator
+    confirmer: Confirmer
+    robustness: RobustnessCheck | None = None
+    unlisted: UnlistedGuard | None = None
+    ruled_out: int = 0  # at unlisted sizes
+    gave_up: bool = False
+
+    def in_turn(self, search: SearchResult) -> Iterator[FinalistResult]:
+        """Of those that fail only at unlisted sizes, the first stands for all."""
+        problem, robustness, unlisted = self.evaluator.problem, self.robustness, self.unlisted
+        count, tested, barred = 0, set[Hashable](), set[Hashable]()
+        for candidate, gain in (
+            robustness.robust_first(search.ranking) if robustness else search.ranking
+        ):
+            if not isinstance(planned := problem.plans.get(candidate), Planned):
+                continue
+            # Neighbours share plans, so one that an earlier finalist has settled is skipped.
+            keys = tuple(search.cache.owner(planned, index) for index in problem.all_workloads)
+            if keys in tested or barred.intersection(keys):
+                continue
+            is_later = count or self.ruled_out
+            if is_later and not problem.backend.exact and gain < log1p(problem.space.min_gain):
+                continue  # the search flatters, and even it saw too little
+            try:
+                if unlisted and unlisted.rules_out(candidate):
+                    self.ruled_out += 1
+                    continue
+            except OutOfTime:
+                yield out_of_time(problem.space.named(candidate))
+                return
+            result = self._with_contributions(planned)
+            if not (result.unlisted_only and self.ruled_out):
+                yield result
+            self.ruled_out += result.unlisted_only
+            count += not result.unlisted_only
+            if result.passed or result.last or count == MAX_FINALISTS:
+                return
+            if unlisted and unlisted.is_spent:
+                self.gave_up = True
+                return
+            barred.update(keys[index] for index in result.barred)
+            # A failed build or run says nothing of its plans, nor does an unlisted size.
+            if result.finalist.speedup is not None and not result.failed_elsewhere:
+                tested.add(keys)
+
+    def confirm(self, planned: Planned) -> FinalistResult:
+        candidate, unlisted = planned.candidate, self.unlisted
+        values = self.evaluator.problem.space.named(candidate)
+        try:
+            if unlisted and (early := unlisted.before(candidate)):
+                return early
+            result = self.confirmer.confirm(planned)
+            result = self.robustness.apply(candidate, result) if self.robustness else result
+            # A shared plan vouches for a time, but not that this build runs and is right.
+            if result.passed and (failure := run_untried(planned, self.evaluator, cached=False)):
+                return failed(values, failure)
+            return unlisted.after(candidate, result) if unlisted and result.passed else result
+        except OutOfTime:
+            return out_of_time(values)
+
+    def _with_contributions(self, planned: Planned) -> FinalistResult:
+        evaluator = self.evaluator
+        if not (result := self.confirm(planned)).passed:
+            return result
+        result = simplified(evaluator, self.confirmer, result, self.confirm)
+        values = result.finalist.values
+        try:  # it may have failed while its constants were tested
+            fault = evaluator.faults.get(chosen := tuple(values.values()))
+            fault = fault or fault_of_a_relative(chosen, evaluator)
+        except OutOfTime:
+            return out_of_time(values)
+        return failed(values, fault) if fault else result
+
+
+def out_of_time(values: Values) -> FinalistResult:
+    reason = "could not be confirmed: the time ran out"
+    return FinalistResult(Finalist(values, "unsettled", reason), last=True)
