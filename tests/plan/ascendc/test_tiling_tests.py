@@ -55,6 +55,7 @@ FAKED = """#include <gtest/gtest.h>
 #include "kernel_run_context_facker.h"
 #include "test_cube_util.h"
 #include "sizes.h"
+#include <nlohmann/json.hpp>
 
 struct Faked : testing::Test {
     void SetUp() override { length = Length(); }
@@ -84,7 +85,7 @@ TEST_F(Faked, lists) {
     ASSERT_EQ(tile(context), ge::GRAPH_SUCCESS);
     EXPECT_EQ(context->GetBlockDim(), 7);
     EXPECT_EQ(static_cast<int64_t*>(context->GetRawTilingData()->GetData())[1], 999);
-    ExpectKey(context->GetTilingKey());
+    IsKey(context->GetTilingKey());
 }
 
 TEST(Plain, values) {
@@ -101,6 +102,11 @@ TEST(Plain, values) {
 TEST(Plain, crashes) { abort(); }
 TEST(Plain, throws) { throw std::runtime_error("no"); }
 TEST(Plain, lacks) { gert::OpImplRegistry::GetInstance().GetOpImpl("Other"); }
+TEST(Plain, json) {
+    dlog_setlevel(0, DLOG_INFO, 0);
+    const auto json = nlohmann::json::parse(R"({"cores": 8})");
+    if (!json.contains("bytes")) json.contains("cores");
+}
 TEST(Plain, skips) { GTEST_SKIP() << "later"; }
 TEST(Plain, DISABLED_off) { FAIL(); }
 struct Pairs : testing::TestWithParam<std::tuple<int, bool>> {};
@@ -136,7 +142,7 @@ FILES = {
     f"{TESTS}/arch35/broken.cpp": "#include <gtest/gtest.h>\nTEST(Tiling, x) { Absent(); }\n",
     f"{TESTS}/shapes.cpp": "TEST(Shapes, x) { InferShapeTest(); }\n",
     "stack/tests/ut/op_kernel/kernel.cpp": "TEST(Kernel, x) { ExecuteTiling(); }\n",
-    "stack/tests/ut/sizes.h": "int Length();\ninline void ExpectKey(int k) { EXPECT_EQ(k, 5064); }",
+    "stack/tests/ut/sizes.h": "int Length();\ninline void IsKey(int k) { EXPECT_EQ(k, 5064); }",
     "stack/tests/ut/sizes.cpp": "int Length() { return 320; }\n",
     # The first needs what only CANN has, so the stand-in takes its place. The second is used.
     "tests/common/tiling_case_executor.h": '#include "closed_header.h"\n',
@@ -225,6 +231,7 @@ def test_each_case_ends_alone_and_as_in_googletest(suites):
     too_large = [("EXPECT_LT", ("std::get<0>(GetParam())", "2"), ("2", "2"))]
     ended = failures(result)
     assert ended.pop("Empty.none")[0][2][0].startswith("needs parameters")
+    assert ended.pop("Plain.json")[0][2] == ("needs nlohmann::json (the member cores)",)
     assert ended == {
         "Executed.a5": [],
         "Executed.refused": [],

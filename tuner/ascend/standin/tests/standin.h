@@ -18,6 +18,9 @@
 #include "gtest/parameters.h"
 #include "operators.h"
 
+// Nothing is logged, at any level.
+inline int32_t dlog_setlevel(int32_t module, int32_t level, int32_t events) { return 0; }
+
 // Nearly every test uses these, and would spend much of its time on compiling them.
 extern template class std::map<std::string, std::string>;
 extern template class std::vector<int64_t>;

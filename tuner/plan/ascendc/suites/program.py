@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from tuner.ascend import standin
 from tuner.errors import InputError
 from tuner.plan.ascendc.calls import platform_words
 from tuner.plan.ascendc.records import Platform
@@ -22,6 +23,7 @@ from tuner.plan.tiling_tests import CaseResult, FailedAssertion
 from tuner.records import Failure
 
 _CASE_SECONDS = 10
+_JSON = standin.FOLDER / "host" / "fallback" / "nlohmann"  # it can read no value
 _DISABLED = re.compile(r"(?:^|[./])DISABLED_")
 
 
@@ -122,7 +124,8 @@ class CaseProgram:
         includes = Includes(recipe)
         for helper in files:
             unit = includes.unit(helper)
-            if not compiler().compile(unit.copies(recipe, {}), self.target).file:
+            reads_json = any(file.is_relative_to(_JSON) for file in unit.contents)
+            if reads_json or not compiler().compile(unit.copies(recipe, {}), self.target).file:
                 return self._trees
             sources = (file.with_suffix(".cpp") for file in unit.contents)
             files += [file for file in sources if own.is_in_tests(file) and file not in files]

@@ -1,5 +1,5 @@
 // As much JSON as an Ascend C operator's compile information needs: it is empty.
-// Whatever would make or read a value fails by name.
+// A test's has members that few tilings read. Whatever would make or read a value fails by name.
 #pragma once
 
 #include <exception>
@@ -27,8 +27,10 @@ public:
     template <class T> json(const T&) { needs("its constructor"); }
 
     static json parse(const std::string& text) {
-        if (text != "{}") needs("parse");
+        const size_t start = text.find_first_not_of(" \t\r\n");
+        if (start == text.npos || text[start] != '{') needs("parse");
         json object;
+        if (text != "{}") object.members_ = text;
         object.is_object_ = true;
         return object;
     }
@@ -41,24 +43,29 @@ public:
     bool is_number() const { return false; }
     bool is_number_integer() const { return false; }
     bool is_discarded() const { return false; }
-    bool empty() const { return true; }
-    size_t size() const { return 0; }
-    iterator begin() const { return {}; }
+    bool empty() const { return size() == 0; }
+    size_t size() const {
+        if (!members_.empty()) needs("the members");
+        return 0;
+    }
+    iterator begin() const { return size(), end(); }
     iterator end() const { return {}; }
     iterator cend() const { return {}; }
 
-    template <class Key> iterator find(const Key&) const { return end(); }
-    template <class Key> size_t count(const Key&) const { return 0; }
-    template <class Key> bool contains(const Key&) const { return false; }
+    template <class Key> iterator find(const Key& key) const { return count(key), end(); }
+    template <class Key> size_t count(const Key& key) const { return count_named(key); }
+    template <class Key> bool contains(const Key& key) const { return count(key); }
 
     // Assigning a value to the member needs the constructor, so it stays null.
     template <class Key>
-    json& operator[](const Key&) const {
+    json& operator[](const Key& key) const {
+        count(key);
         static json null;
         return null;
     }
 
-    template <class Key, class T> T value(const Key&, T otherwise) const { return otherwise; }
+    template <class Key, class T>
+    T value(const Key& key, T otherwise) const { return count(key), otherwise; }
 
     template <class T> bool operator==(const T&) const { needs("comparison"); }
     template <class T> bool operator!=(const T&) const { needs("comparison"); }
@@ -75,6 +82,20 @@ private:
         standin::unsupported(std::string("nlohmann::json (").append(what).append(")"));
     }
 
+    // Only a name that the text does not have is surely absent.
+    template <class Key>
+    size_t count_named(const Key& key) const {
+        if constexpr (std::is_convertible_v<Key, std::string>) {
+            const std::string name = key;
+            const bool is_there = members_.find('"' + name + '"') != members_.npos;
+            if (is_there) needs(("the member " + name).c_str());
+            return 0;
+        } else {
+            return size();
+        }
+    }
+
+    std::string members_;  // as text
     bool is_object_ = false;
 };
 
