@@ -26,6 +26,10 @@ class NoCompiler(TunerError):
     """The machine lacks what an operator's C++ needs."""
 
 
+class NoModelledTime(TunerError):
+    """An operator gives plans, but its kernel's work cannot be counted."""
+
+
 class OutOfTime(TunerError):
     """Work was cut short by `--time`. A run catches it, and concludes from what it has."""
 

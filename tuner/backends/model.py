@@ -6,7 +6,7 @@ from tuner.backends.protocol import Backend, BackendOptions, BuildRequest, Capab
 from tuner.cost.calibration import Calibrated
 from tuner.cost.model import time_us
 from tuner.cost.terms import chip_of
-from tuner.errors import InputError, TunerError
+from tuner.errors import InputError, NoModelledTime
 from tuner.plan.planner import Tiling
 from tuner.records import Evidence, Failure, Timing, Workload
 from tuner.source.outline import digest
@@ -62,7 +62,7 @@ class ModelBackend(Backend[None]):
                 )
         for workload, tiling in space.current_tilings():
             if tiling.uncounted:
-                raise TunerError(
+                raise NoModelledTime(
                     f"{space.file}: {workload.label}: it has no modelled time, as "
                     f"{tiling.uncounted}; it can be tuned on a device, with --backend npu"
                 )

@@ -31,23 +31,36 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace, out: Output) -> int:
     started = time.monotonic()
     from tuner.cli.progress import ProgressBar
-    from tuner.report.night import night_result_json, night_result_text
+    from tuner.report.night import (
+        MAX_IN_FULL,
+        night_result_json,
+        night_result_line,
+        night_result_text,
+        night_totals_text,
+    )
     from tuner.session.nightly import Nightly
 
-    with ProgressBar():  # loading the spaces may compile many operators
+    with ProgressBar():
         job = Nightly(options.spaces, settings_of(options), options.out, options.keep)
     options.begun = True
     left = {"summary": str(job.folder.summary), "report": str(job.folder.report)}
-    status, bar = 0, ProgressBar()
+    status, bar, many = 0, ProgressBar(), job.count > MAX_IN_FULL
+    failed = 0
     with closing(job.results(bar.show, started)) as results, bar:
-        for result in results:
+        bar.count("spaces", job.count, 0, 0)
+        for done, result in enumerate(results, start=1):
+            failed += bool(result.night.error)
+            bar.count("spaces", job.count, done, failed)
             bar.hide()
             if options.json:
                 out.json(night_result_json(result) | left)
+            elif many:
+                out.text(night_result_line(result))
             else:
                 out.text(night_result_text(result), "")
             if result.night.error:
                 status = complain(TunerError(result.night.error))
     if not options.json:
-        out.text(*(f"{name:<7}  {file}" for name, file in left.items()))
+        totals = ["", night_totals_text(job.done), ""] if many else []
+        out.text(*totals, *(f"{name:<7}  {file}" for name, file in left.items()))
     return status

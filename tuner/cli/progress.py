@@ -44,14 +44,22 @@ class ProgressBar:
                 *([MofNCompleteColumn(), TextColumn("trials")] if total else []),
                 TimeElapsedColumn(),
                 TextColumn("{task.fields[incumbent]}"),
+                TextColumn("{task.fields[count]}"),
                 console=self._console,
                 transient=self._console.is_terminal,
                 redirect_stdout=False,
             )
-            self._bar.add_task(name, total=total, incumbent="")
+            self._bar.add_task(name, total=total, incumbent="", count=self._lines.count)
             self._bar.start()
         self._bar.update(self._bar.task_ids[0], completed=done, incumbent=best_text(incumbent))
         self._lines.show(name, total, done, incumbent)
+
+    def count(self, noun: str, total: int, done: int, failed: int) -> None:
+        """How far the whole command is, as in "12/300 spaces done, 2 failed"."""
+        failures = f", {failed:,} failed" if failed else ""
+        self._lines.count = f"{done:,}/{total:,} {noun} done{failures}" if total > 1 else ""
+        if self._bar is not None:
+            self._bar.update(self._bar.task_ids[0], count=self._lines.count)
 
     def hide(self) -> None:
         if self._bar is not None:

@@ -10,6 +10,7 @@ from tuner.confirm.change_point import ChangePoint, find_change_point
 from tuner.errors import InputError
 from tuner.measure.problem import Problem
 from tuner.records import socs_of
+from tuner.session.schedule import lead_in
 from tuner.session.settings import Settings
 from tuner.session.tune import RunOptions
 from tuner.source import git
@@ -33,7 +34,7 @@ def settings_after(nights: Sequence[Night], settings: Settings) -> Settings:
 def options_after(
     nights: Sequence[Night], problem: Problem, options: RunOptions, warm: bool
 ) -> RunOptions:
-    """Add earlier finalists as warm starts, and count the attempts so far.
+    """Add the model's pick and earlier finalists as warm starts, and count the attempts so far.
 
     Every night that tests a finalist is a chance of a false gain, so the test gets stricter.
     """
@@ -47,7 +48,9 @@ def options_after(
         for night in reversed(tested[-_WARM_START_NIGHTS:])
         for values in (night.chosen, *night.finalists)
     )
-    every = dict.fromkeys([*search.warm_starts, *earlier] if warm else [])
+    lead = None if backend.capabilities.analytic else lead_in(nights)
+    picked = [tuple(map(lead.chosen.get, space.keys, space.current))] if lead else []
+    every = dict.fromkeys([*picked, *search.warm_starts, *earlier] if warm else [])
     valid = [start for start in every if start != space.current and start in problem.candidates]
     return replace(
         options,
@@ -100,6 +103,11 @@ def night_of(verdict: Verdict) -> Night:
         current_us={w.workload: w.current_us for w in verdict.workloads if w.current_us},
         chosen_us={c.workload.label: c.chosen_us for c in changed},
     )
+
+
+def unchanged(earlier: Night, now: Night) -> Night:
+    """A night that reuses a run. It tests no finalist, so it is no attempt."""
+    return replace(earlier, started=now.started, commit=now.commit, finalists=(), unchanged=True)
 
 
 def find_step(history: Sequence[Night]) -> tuple[Step | None, float | None]:

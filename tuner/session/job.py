@@ -14,14 +14,17 @@ from typing import NamedTuple
 from tuner.errors import InputError, OutOfTime, TunerError
 from tuner.measure.executor import Executor
 from tuner.measure.problem import Problem, TimeBudget
+from tuner.records import Candidate
 from tuner.report.pictures.curve import draw_curve
 from tuner.search.run import Progress
 from tuner.session.names import find_names, with_names
+from tuner.session.night.offer import Offer
 from tuner.session.repair import find_repair
 from tuner.session.resume import open_run, resumed
 from tuner.session.retime import leaving_time, still_holds
 from tuner.session.settings import Settings
 from tuner.session.tune import RunOptions, tune_space
+from tuner.space.index import SpaceIndex
 from tuner.store.pairs import carried_pairs
 from tuner.store.runs import RunFolder
 from tuner.verdict import Verdict
@@ -29,6 +32,7 @@ from tuner.verdict import Verdict
 # A run keeps to its time by itself. Ray's start and the copy of a tree cannot be cut short.
 _GRACE_SHARE, _MIN_GRACE_SECONDS = 0.05, 20
 _ALARM_AGAIN_SECONDS = 10  # in case a library swallows it
+_MAX_TRANSIT_SECONDS = 10  # more is a clock that is wrong, or a task that runs again
 _MAX_WARNING_CHARACTERS = 1_990
 
 _log = logging.getLogger(__name__)
@@ -56,6 +60,7 @@ class SpaceJob:
     )
     curve: bool = True
     messages: Sequence[Message] = ()  # those that were logged while it was loaded
+    index: SpaceIndex | None = None  # the command's, as a new one reads every space
 
     @property
     def writes(self) -> bool:
@@ -68,6 +73,23 @@ class JobOutcome(NamedTuple):
     error: TunerError | None = None
     messages: tuple[Message, ...] = ()  # those that were logged meanwhile
     ended: float = 0  # on the monotonic clock
+    # Only of a night:
+    offer: Offer | None = None
+    unchanged: bool = False  # whether the verdict is an earlier night's
+    skipped: str | None = None
+
+
+class Turn(NamedTuple):
+    """What the scheduler gives a task."""
+
+    time: TimeBudget
+    end: float  # the command's, on the monotonic clock
+    curve: bool
+    progress: Callable[[int | None, int, Candidate], None]  # the most trials come first
+
+
+Task = Callable[[Turn, Executor], JobOutcome]
+"""It loads its space itself, so it can run on any node that shares the files."""
 
 
 def run_job(job: SpaceJob, executor: Executor, progress: Progress) -> JobOutcome:
@@ -85,9 +107,23 @@ def run_job(job: SpaceJob, executor: Executor, progress: Progress) -> JobOutcome
     return JobOutcome(verdict, error, tuple(messages), time.monotonic())
 
 
+def no_progress(*_: object) -> None:
+    """An actor has no bar."""
+
+
 def run_job_in_actor(job: SpaceJob) -> JobOutcome:
     logging.getLogger("tuner").setLevel(logging.INFO)
-    return run_job(job, Executor(), lambda *_: None)
+    return run_job(job, Executor(), no_progress)
+
+
+def run_task_in_actor(task: Task, turn: Turn, sent: float) -> JobOutcome:
+    """`sent` is the wall clock at the turn's start. Nodes do not share the monotonic one."""
+    logging.getLogger("tuner").setLevel(logging.INFO)
+    start = time.monotonic() - min(max(time.time() - sent, 0), _MAX_TRANSIT_SECONDS)
+    shift = start - turn.time.start
+    here = turn._replace(time=replace(turn.time, start=start), end=turn.end + shift)
+    outcome = task(here, Executor())
+    return outcome._replace(ended=outcome.ended - shift)
 
 
 def as_error(raised: BaseException, file: str | Path) -> TunerError:
@@ -193,7 +229,7 @@ def _tune(
 ) -> Verdict:
     problem = job.problem
     with (
-        open_run(problem, job.settings, executor, job.counts_since) as (folder, state),
+        open_run(problem, job.settings, executor, job.counts_since, job.index) as (folder, state),
         _keeping_warnings(folder, state.verdict, [*job.messages, *logged]),
     ):
         if state.verdict:

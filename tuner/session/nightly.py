@@ -1,49 +1,39 @@
 """`tuner nightly`: every space in one budget, held against its history, and then the report."""
 
-import logging
 import math
 import time
-from collections import Counter
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 from tuner.errors import InputError
 from tuner.measure.executor import Executor
 from tuner.measure.problem import TimeBudget
-from tuner.report.night import NightResult
+from tuner.report.night import MAX_IN_FULL, NightResult
 from tuner.session import history
 from tuner.session.history import find_step
-from tuner.session.job import SpaceJob, as_error, captured_log, warnings_in
-from tuner.session.load import load_problem
-from tuner.session.night_folder import NightFolder
-from tuner.session.schedule import ScheduledSpace, night_order, priority_after, scheduled
+from tuner.session.job import as_error, captured_log, warnings_in
+from tuner.session.night.folder import NightFolder
+from tuner.session.night.offer import Offer
+from tuner.session.night.patches import NightPatches
+from tuner.session.night.results import NightResults
+from tuner.session.night.spaces import NightSpaces
+from tuner.session.night.turn import NightTask
+from tuner.session.schedule import ScheduledSpace, night_order
 from tuner.session.scheduler import Progress, Scheduler, SpaceResult
 from tuner.session.settings import Settings
-from tuner.session.space_test import tested_proposal
-from tuner.session.tune import RunOptions
-from tuner.space.fingerprint import fingerprint
-from tuner.space.fit import sourceless
 from tuner.space.index import SpaceIndex
-from tuner.space.load import load_space
-from tuner.space.space import Space
-from tuner.space.workspace import space_file, space_files
-from tuner.store.accepted import read_accepted
+from tuner.space.workspace import SPACES, space_files
+from tuner.store.discoveries import read_discoveries
 from tuner.store.history import add_night, history_file, read_nights
 from tuner.store.locks import present, try_lock
 from tuner.store.prune import Pruner
-from tuner.store.results import StoredSpace, read_run, stored_space
 from tuner.store.resume import supersede, unfinished_file
 from tuner.verdict import Verdict
-from tuner.writeback import patches
-from tuner.writeback.apply import Proposal, propose
 
 _MAX_REPORT_SHARE = 0.15  # of the time
-_PICTURE_SECONDS = 1
-
-_log = logging.getLogger(__name__)
+_PICTURE_SECONDS, _MAX_REPORT_SECONDS = 1, 60
 
 
 class Nightly:
@@ -53,110 +43,95 @@ class Nightly:
         if keep is not None and keep < 1:
             raise InputError(f"keep must be an integer of 1 or more, not {keep}")
         self._settings, self._pruner = settings, Pruner(keep, time.time()) if keep else None
-        self._index = SpaceIndex()
-        self._fingerprints: dict[Path, str] = {}  # by a space's file, as it was scheduled
-        self._records: dict[Path, Path] = {}  # likewise, the folder of its accepted record
-        self._last_was_cut = unfinished_file(settings.results, names).exists()
-        self._spaces, self._broken = self._schedule(names or space_files())
-        self._tuners = Counter(file for s in self._spaces.values() for file in s.tuned_files)
+        self._index, was_cut = SpaceIndex(), unfinished_file(settings.results, names).exists()
+        self._spaces = NightSpaces(names or space_files(), settings, self._index, was_cut)
+        self._discoveries = {} if names else read_discoveries(SPACES)
+        self.count = len(self._spaces.found) + len(self._spaces.broken)
         self.folder = NightFolder(settings, names, out)
-        for space in () if settings.resume else self._spaces.values():
+        self._order = sorted((s.scheduled for s in self._spaces.found.values()), key=night_order)
+        self._order.sort(key=lambda space: not self.folder.has_done(space.name))
+        self._patches = NightPatches(self.folder, self._order, settings)
+        self.done: Sequence[NightResult] = ()  # once the night has ended
+        self._deferred: list[tuple[ScheduledSpace, NightResult, Offer]] = []
+        for space in () if settings.resume else self._order:
             supersede(settings.results / space.name, space.backend)
 
     def results(self, progress: Progress, started: float) -> Generator[NightResult, None, None]:
-        """`settings.time` counts from `started`. The summary is whole after every space."""
-        seconds, results = self._settings.time or math.inf, list[NightResult]()
-        end, reserve = started + seconds, (2 + len(self._spaces)) * _PICTURE_SECONDS
-        spaces = sorted(self._spaces.values(), key=night_order)
-        spaces.sort(key=lambda space: not self.folder.has_done(space.name))
-        waiting = [*self._broken, *(space.name for space in spaces)]
-        self.folder.write_summary(results, waiting)
-        with self.folder, present(self._settings.results) as is_alone:
+        """`settings.time` counts from `started`. They come in the order in which they end."""
+        seconds, results = self._settings.time or math.inf, self._settings.results
+        reserve = min((2 + len(self._order)) * _PICTURE_SECONDS, _MAX_REPORT_SECONDS)
+        end, waiting = started + seconds, [*self._spaces.broken, *(s.name for s in self._order)]
+        records = {name: space.records for name, space in self._spaces.found.items()}
+        done = NightResults(self.folder, results, records, waiting, self._discoveries)
+        with self.folder, present(results) as is_alone:
             tuning_end = end - min(reserve, _MAX_REPORT_SHARE * seconds)
-            with closing(self._tune(spaces, progress, tuning_end)) as tuned:
+            with done, closing(self._tune(progress, tuning_end, end)) as tuned:
                 for result in tuned:
-                    results.append(result)
-                    waiting.remove(result.space)
                     if not result.patches:  # any from before the night was resumed has lapsed
                         self.folder.set_patches(result.space, ())
-                    self.folder.write_summary(results, waiting)
+                    done.revise(self._patches.take_revised(), self._patches.revised)
+                    done.add(result)
                     yield result
-            stored = [*map(self._stored, results)]
-            self.folder.write_report(stored, lambda: time.monotonic() + _PICTURE_SECONDS < end)
+            done.write_report(lambda: time.monotonic() + _PICTURE_SECONDS < end)
             if self._pruner and is_alone():
-                self._prune(self._pruner, stored)
-
-    def _schedule(
-        self, names: Sequence[str | Path]
-    ) -> tuple[dict[str, ScheduledSpace], dict[str, str]]:
-        """By name: the spaces that load, and why each of the others does not."""
-        found, broken = [], []
-        for name in dict.fromkeys(names):
-            try:
-                found.append(self._scheduled(space_file(name)))
-            except Exception as error:
-                broken.append((Path(name), str(as_error(error, name))))
-        spaces: dict[str, ScheduledSpace] = {}
-        # A copy that kept its original's name must not take its place.
-        for space in sorted(found, key=lambda space: space.file.stem != space.name):
-            if not (first := spaces.setdefault(space.name, space)).file.samefile(
-                file := space.file
-            ):
-                broken.append((file, f"{file}: name: {first.file} is also named {first.name!r}"))
-        causes: dict[str, str] = {}
-        for file, cause in broken:
-            stem = file.name.removesuffix(".toml")
-            causes[str(file) if stem in spaces or stem in causes else stem] = cause
-        return spaces, causes
-
-    def _scheduled(self, file: Path) -> ScheduledSpace:
-        settings = self._settings
-        space = load_space(file, settings.socs, settings.op_seconds)
-        nights = read_nights(settings.results, space.name)
-        self._records[file] = patches.records_of(space, settings.results)
-        digest = self._fingerprints[file] = history.fingerprint_digest(
-            fingerprint(space, self._index)
-        )
-        broke_off = self._last_was_cut and history.broke_off(settings.results / space.name, nights)
-        priority = priority_after(nights, digest, space.named(space.current), broke_off)
-        return scheduled(space, settings, priority)
+                done.prune(self._pruner)
+        self.done = done.every
 
     def _tune(
-        self, spaces: Sequence[ScheduledSpace], progress: Progress, end: float
+        self, progress: Progress, end: float, checks_end: float
     ) -> Generator[NightResult, None, None]:
-        for name, cause in self._broken.items():
+        settings, left = self._settings, list[ScheduledSpace]()
+        for name, cause in self._spaces.broken.items():
             yield self._not_loaded(name, cause)
-        with Executor(self._settings.address) as executor:
-            load = partial(self._load, executor)
-            scheduler = Scheduler(spaces, load, self._settings, executor, progress, end, True)
+        with Executor(settings.address) as executor:
+            for space in self._order:
+                with self._spaces.at_once(space.name) as ready:
+                    left += [] if ready else [space]
+                    yield from self._concluded(ready, executor, checks_end) if ready else ()
+            scheduler = Scheduler(left, self._task, settings, executor, progress, end, True)
             with closing(scheduler.results()) as results:
-                yield from (self._concluded(result, end) for result in results)
+                for result in results:
+                    yield from self._concluded(result, executor, checks_end)
+            # The greater gain stands, and a space of many operators is checked once, on top.
+            self._deferred.sort(
+                key=lambda d: (len(d[0].op_folders), -d[1].night.speedup, d[0].name)
+            )
+            for each in self._deferred:
+                yield self._offered(*each, executor, scheduler.actors, checks_end)
 
-    def _load(self, executor: Executor, space: ScheduledSpace, budget: TimeBudget) -> SpaceJob:
-        nights = read_nights(self._settings.results, space.name)
-        settings, records = (
-            history.settings_after(nights, self._settings),
-            self._records[space.file],
+    def _task(self, space: ScheduledSpace, _: TimeBudget) -> NightTask:
+        """A library's hundreds of curves would take minutes, and `tuner plot` draws any."""
+        modelled_operator = space.op_folders and space.capabilities.analytic
+        curve, folder = not modelled_operator or self.count <= MAX_IN_FULL, self.folder
+        own = self._spaces.found[space.name]
+        return NightTask(
+            own, self._settings, folder.outputs, folder.counts_since, self._index, curve
         )
-        outputs = self.folder.outputs
-        problem = load_problem(space.file, settings, executor, budget.end, records, outputs)
-        options = RunOptions.of(problem, settings, budget)
-        options = history.options_after(nights, problem, options, bool(settings.warm_start))
-        return SpaceJob(problem, options, settings, self.folder.counts_since)
 
-    def _concluded(self, tuned: SpaceResult, end: float) -> NightResult:
-        """What was done before an error stands."""
+    def _concluded(
+        self, tuned: SpaceResult, executor: Executor, end: float
+    ) -> Iterator[NightResult]:
+        """Nothing, if its patch has to wait for the others."""
+        space, result = tuned.scheduled, self._recorded(tuned)
+        if tuned.offer is None:
+            yield result
+        elif self._patches.can_wait(space, result, tuned.offer):
+            self._deferred.append((space, result, tuned.offer))
+        else:
+            yield self._offered(space, result, tuned.offer, executor, 0, end)
+
+    def _recorded(self, tuned: SpaceResult) -> NightResult:
+        """With its line in the history. What was done before an error stands."""
         space, error = tuned.scheduled, str(tuned.error) if tuned.error else None
-        night = history.failed_night(space.file, error, self._fingerprints[space.file])
+        night = history.failed_night(space.file, error, self._spaces.found[space.name].fingerprint)
         result = NightResult(space.name, night, share=tuned.share, priority=space.priority.reason)
-        if not tuned.locked:
-            return result
+        if tuned.skipped or not tuned.locked:
+            return replace(result, skipped=tuned.skipped)
         with captured_log() as messages:
             is_new = True
             try:
-                if tuned.verdict and tuned.space:
-                    result, is_new = self._against_history(result, tuned.verdict)
-                    result = self._proposed(result, tuned.verdict, tuned.space, space, end)
+                if tuned.verdict:
+                    result, is_new = self._against_history(result, tuned.verdict, tuned)
             except Exception as raised:
                 result = _with_error(result, raised, space.file)
             try:
@@ -169,56 +144,37 @@ class Nightly:
                     add_night(self._settings.results, space.name, result.night)
             except Exception as raised:
                 result = _with_error(result, raised, space.file)
-        return replace(result, warnings=warnings_in([*tuned.messages, *messages]))
+        warnings = warnings_in([*tuned.messages, *messages])
+        return replace(result, warnings=warnings, unchanged=result.night.unchanged)
 
-    def _against_history(self, result: NightResult, verdict: Verdict) -> tuple[NightResult, bool]:
+    def _against_history(
+        self, result: NightResult, verdict: Verdict, tuned: SpaceResult
+    ) -> tuple[NightResult, bool]:
         """Also whether the history lacks it. A night that is resumed may have done this space."""
-        nights = read_nights(self._settings.results, result.space)
-        if done := next((night for night in nights if night.run == verdict.run.name), None):
-            return replace(result, night=done, verdict=verdict), False
-        step, outlier = find_step([*nights, tonight := history.night_of(verdict)])
-        return replace(
-            result, night=replace(tonight, step=step), verdict=verdict, outlier=outlier
-        ), True
-
-    def _proposed(
-        self,
-        result: NightResult,
-        verdict: Verdict,
-        space: Space,
-        entry: ScheduledSpace,
-        end: float,
-    ) -> NightResult:
-        settings = self._settings
-        if keys := sourceless(space):
-            why = f"there is no source for {', '.join(keys)}"
-            return replace(result, withheld=why if verdict.changes_constants else None)
-        records, outputs = self._records[entry.file], [settings.results, *self.folder.outputs]
-        make = partial(
-            propose, allow_modelled=settings.allow_modelled, records=records, index=self._index
-        )
-        with tested_proposal(verdict, make, outputs, end) as (verdict, proposal):
-            result = replace(result, verdict=verdict)
-            if proposal is None or proposal.withheld:
-                return replace(result, withheld=proposal.withheld if proposal else None)
-            return self._offered(result, proposal, space, entry)
+        nights, error = read_nights(self._settings.results, result.space), result.night.error
+        result, since = replace(result, verdict=verdict), self.folder.counts_since
+        for night in nights:
+            if night.run == verdict.run.name and (night.started >= since or not tuned.unchanged):
+                return replace(result, night=replace(night, error=error or night.error)), False
+        tonight = replace(history.night_of(verdict), error=error)
+        if tuned.unchanged:
+            return replace(result, night=history.unchanged(tonight, result.night)), True
+        step, outlier = find_step([*nights, tonight])
+        return replace(result, night=replace(tonight, step=step), outlier=outlier), True
 
     def _offered(
-        self, result: NightResult, proposal: Proposal, space: Space, entry: ScheduledSpace
+        self,
+        space: ScheduledSpace,
+        result: NightResult,
+        offer: Offer,
+        executor: Executor,
+        workers: int,
+        end: float,
     ) -> NightResult:
-        settings = self._settings
-        proposal = patches.with_copies(
-            proposal, space, settings.results if settings.apply else None
-        )
-        shared_file = any(self._tuners[file] > 1 for file in entry.tuned_files)
-        made = [*patches.split(proposal, space, shared_file)]
-        if not made and result.verdict and result.verdict.reused:
-            made = self.folder.earlier_patches(result.space)
-        result = replace(result, patches=self.folder.set_patches(result.space, made))
-        if not settings.apply:
-            return result
-        proposal.write()
-        return replace(result, applied=proposal.applied)
+        try:
+            return self._patches.offered(space, result, offer, executor, workers, end)
+        except Exception as raised:
+            return _with_error(result, raised, space.file)
 
     def _not_loaded(self, name: str, cause: str) -> NightResult:
         """Its name is only a guess, so it starts no history."""
@@ -228,34 +184,6 @@ class Nightly:
                 with lock:
                     add_night(results, name, night)
         return NightResult(name, night)
-
-    def _stored(self, result: NightResult) -> StoredSpace:
-        """With tonight's run, though another job may have made a later one."""
-        run = None
-        try:
-            run = read_run(result.verdict.run) if result.verdict else None
-        except InputError as error:
-            _log.warning("%s: the report leaves its run out: %s", result.space, error)
-        if run:  # with the write-back's too
-            run = replace(run, verdict=replace(run.verdict, warnings=tuple(result.warnings)))
-        stored = stored_space(self._settings.results, result.space, run)
-        if result.night in stored.nights:
-            nights = stored.nights[: stored.nights.index(result.night) + 1]
-        else:
-            nights = [*stored.nights, result.night]
-        if space := self._spaces.get(result.space):
-            with suppress(InputError):  # its turn has reported that
-                stored = replace(
-                    stored, accepted=read_accepted(self._records[space.file], space.name)
-                )
-        return replace(stored, nights=nights)
-
-    def _prune(self, pruner: Pruner, spaces: Sequence[StoredSpace]) -> None:
-        """Not a space that failed tonight: its record may be unread, or its last runs wanted."""
-        for space in spaces:
-            if not space.error:
-                pruner.runs(self._settings.results / space.name, space.accepted)
-        self.folder.prune_others(pruner)
 
 
 def _with_error(result: NightResult, raised: Exception, file: Path) -> NightResult:

@@ -16,6 +16,7 @@ from tuner.session.environment import environment_of, mismatch
 from tuner.session.settings import Settings
 from tuner.source.outline import Fingerprint, digest
 from tuner.space.fingerprint import fingerprint, plan_digest
+from tuner.space.index import SpaceIndex
 from tuner.space.space import Space
 from tuner.store.accepted import read_accepted
 from tuner.store.environment import Environment
@@ -41,10 +42,14 @@ class ResumeState:
 
 @contextmanager
 def open_run(
-    problem: Problem, settings: Settings, executor: Executor, counts_since: str | None
+    problem: Problem,
+    settings: Settings,
+    executor: Executor,
+    counts_since: str | None,
+    index: SpaceIndex | None,
 ) -> Iterator[tuple[RunFolder, ResumeState]]:
     """Open and lock a run's folder. Only a night gives `counts_since`."""
-    space, code = problem.space, fingerprint(problem.space)
+    space, code = problem.space, fingerprint(problem.space, index)
     environment = environment_of(problem, code, executor)
     with ExitStack() as held:
         state = ResumeState()

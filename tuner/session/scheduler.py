@@ -12,11 +12,11 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import dropwhile, takewhile
-from typing import NamedTuple
+from itertools import islice
+from typing import TYPE_CHECKING, NamedTuple
 
 from tuner.errors import TunerError
-from tuner.measure.executor import Executor, usable_cores
+from tuner.measure.executor import Executor
 from tuner.measure.problem import TimeBudget
 from tuner.records import Candidate
 from tuner.session.job import (
@@ -24,26 +24,34 @@ from tuner.session.job import (
     JobOutcome,
     Message,
     SpaceJob,
+    Task,
+    Turn,
     as_error,
     captured_log,
+    no_progress,
     run_job,
     run_job_in_actor,
+    run_task_in_actor,
     watchdog,
 )
 from tuner.session.locking import lock_own_devices, lock_space
+from tuner.session.night.offer import Offer
 from tuner.session.schedule import ScheduledSpace, share
 from tuner.session.settings import Settings
+from tuner.session.workers import actors_that_pay
+from tuner.space.index import SpaceIndex
 from tuner.space.space import Space
 from tuner.store.locks import Busy, DeviceBusy, is_device_locked
 from tuner.verdict import Verdict
 
+if TYPE_CHECKING:
+    from tuner.measure.ray.processes import ActorPool
+
 Progress = Callable[[str, int | None, int, Candidate], None]
 """Takes a space's name, the most trials that it can have if known, those done, and the best."""
-Load = Callable[[ScheduledSpace, TimeBudget], SpaceJob]
+Load = Callable[[ScheduledSpace, TimeBudget], SpaceJob | Task]
 
 _POLL_SECONDS = 0.2
-_RAY_SECONDS = 12  # what Ray must save to be worth its start and its actors' imports
-_MAX_AUTO_WORKERS = 8
 _BACKLOG_PER_WORKER = 16  # finished spaces that may wait for an earlier one
 _MAX_LATE_CURVES = 20  # once the time is up, only the last so many spaces get theirs
 
@@ -60,6 +68,9 @@ class SpaceResult:
     share: float = math.inf  # the seconds that it was given
     seconds: float = 0
     messages: Sequence[Message] = ()
+    offer: Offer | None = None
+    unchanged: bool = False
+    skipped: str | None = None
 
 
 class _Blocked(NamedTuple):
@@ -67,7 +78,7 @@ class _Blocked(NamedTuple):
     until: float  # after which the space is given up
 
 
-@dataclass
+@dataclass(eq=False)
 class _Turn:
     scheduled: ScheduledSpace
     time: TimeBudget
@@ -91,22 +102,25 @@ class Scheduler:
     ) -> None:
         """`end` is on the monotonic clock.
 
-        An `exclusive` scheduler shares no space with another command, and passes over one that it
-        cannot have yet. Any other keeps to the order given.
+        An `exclusive` scheduler shares no space with another command, passes over one that it
+        cannot have yet, and gives results as they come. Any other keeps to the order given.
         """
         self._waiting, self._running = list(spaces), deque[_Turn]()
         self._load, self._settings, self._executor = load, settings, executor
         self._progress, self._end, self._exclusive = progress, end, exclusive
         self._blocked: dict[ScheduledSpace, _Blocked] = {}
-        self._actors = 0
+        self._index = SpaceIndex()
+        self.actors = 0  # how many there are for offline spaces
         self._estimated = self._taken = 1.0  # seconds, of the offline spaces that ran here
 
     def results(self) -> Generator[SpaceResult, None, None]:
-        """In the order started. A space stays locked until the next result is asked for."""
+        """A space stays locked until the next result is asked for."""
         try:
             while self._waiting or self._running:
-                if self._running and self._running[0].outcome.done():
-                    with (turn := self._running.popleft()).lock or ExitStack():
+                due = islice(self._running, None if self._exclusive else 1)
+                if turn := next((turn for turn in due if turn.outcome.done()), None):
+                    self._running.remove(turn)
+                    with turn.lock or ExitStack():
                         yield self._result(turn)
                 elif not self._start_next():
                     self._wait()
@@ -121,6 +135,10 @@ class Scheduler:
         for scheduled in self._waiting if self._exclusive else self._waiting[:1]:
             if not self._has_room_for(scheduled):
                 return False
+            if self._settings.apply and any(
+                scheduled.shares_files(turn.scheduled) for turn in self._running
+            ):
+                continue  # it is tuned on top of the other's change
             busy = self._blocked[scheduled].cause if scheduled in self._blocked else None
             if isinstance(busy, DeviceBusy) and all(map(is_device_locked, busy.ids)):
                 continue
@@ -135,12 +153,8 @@ class Scheduler:
             return True
         if not scheduled.capabilities.offline:  # other work would disturb its times
             return False
-        if self._settings.apply and any(
-            scheduled.shares_files(t.scheduled) for t in self._running
-        ):
-            return False  # it is tuned on top of the other's change
-        backlog = len(self._running) < _BACKLOG_PER_WORKER * self._actors
-        return backlog and len(self._unfinished()) < self._actors
+        backlog = len(self._running) < _BACKLOG_PER_WORKER * self.actors
+        return backlog and len(self._unfinished()) < self.actors
 
     def _start(self, scheduled: ScheduledSpace) -> _Turn | None:
         """None if another command holds the space, the machine or the devices."""
@@ -149,7 +163,7 @@ class Scheduler:
             try:
                 held.enter_context(self._lock(scheduled))
                 turn.lock = held
-                self._run(turn, self._load_job(turn, devices))
+                self._run(turn, devices)
             except Busy as busy:
                 self._block(turn, busy)
                 return None
@@ -172,51 +186,51 @@ class Scheduler:
         may_time_host = not (kind.offline or kind.npus or settings.address)
         return lock_space(settings.results, scheduled.name, may_time_host, not self._exclusive)
 
-    def _load_job(self, turn: _Turn, devices: ExitStack) -> SpaceJob:
+    def _run(self, turn: _Turn, devices: ExitStack) -> None:
         scheduled = turn.scheduled
-        if not scheduled.capabilities.offline:
-            self._actors = 0  # Ray may be stopped for it
-        elif count := self._actors or self._actors_that_pay(scheduled):
-            self._executor.actors(count)  # its start is no part of the space's time
-            self._actors, turn.in_actor = count, True
+        pool = self._pool_for(scheduled)  # its start is no part of the space's time
+        self.actors, turn.in_actor = len(pool or ()), pool is not None
         turn.time = TimeBudget(now := time.monotonic(), self._share(turn, now))
         with captured_log() as turn.messages, watchdog(turn.time):
             job = self._load(scheduled, turn.time)
-        if not scheduled.capabilities.offline:
-            devices.enter_context(lock_own_devices(job.problem.backend))
-        turn.space = job.problem.space
-        turn.messages[:0] = job.messages
         curve = now < self._end or len(self._waiting) <= _MAX_LATE_CURVES
-        return replace(job, curve=curve, messages=turn.messages)
-
-    def _run(self, turn: _Turn, job: SpaceJob) -> None:
-        scheduled = turn.scheduled
-        if turn.in_actor:
-            turn.outcome = self._executor.actors(self._actors).submit(
-                partial(run_job_in_actor, job)
+        progress = partial(self._progress, scheduled.name)
+        if isinstance(job, SpaceJob):
+            if not scheduled.capabilities.offline:
+                devices.enter_context(lock_own_devices(job.problem.backend))
+            turn.space, turn.messages[:0] = job.problem.space, job.messages
+            job = replace(job, curve=curve, messages=turn.messages, index=self._index)
+            if pool:  # once only, as its deadlines were set when it was loaded
+                turn.outcome = pool.submit(partial(run_job_in_actor, job), attempts=1)
+                return
+            outcome = run_job(
+                job, self._executor, partial(progress, job.options.search.max_trials)
             )
+        elif pool:
+            given = Turn(turn.time, self._end, curve, no_progress)
+            turn.outcome = pool.submit(partial(run_task_in_actor, job, given, time.time()))
             return
-        progress = partial(self._progress, scheduled.name, job.options.search.max_trials)
-        turn.outcome.set_result(outcome := run_job(job, self._executor, progress))
-        if scheduled.capabilities.offline and outcome.verdict:
+        else:
+            outcome = job(Turn(turn.time, self._end, curve, progress), self._executor)
+        turn.outcome.set_result(outcome)
+        if scheduled.capabilities.offline and outcome.verdict and not outcome.unchanged:
             self._estimated += scheduled.estimated_seconds
             self._taken += outcome.ended - turn.time.start
 
-    def _actors_that_pay(self, first: ScheduledSpace) -> int:
-        """For the offline spaces from this one up to the next that needs a device."""
-        settings, offline = self._settings, sum(s.capabilities.offline for s in self._waiting)
-        if settings.has_callers_objects:
-            return 0
-        if settings.workers is not None:
-            return min(settings.workers, offline)
-        count = min(usable_cores(), _MAX_AUTO_WORKERS, offline)
-        rest = dropwhile(lambda space: space is not first, self._waiting)
-        spaces = [*takewhile(lambda space: space.capabilities.offline, rest)]
-        seconds = [space.estimated_seconds * self._taken / self._estimated for space in spaces]
-        saved = sum(seconds) - max(*seconds, sum(seconds) / count)
-        one_by_one = settings.apply and all(map(first.shares_files, spaces))
-        pays = saved > _RAY_SECONDS and settings.has_time_for_ray and not one_by_one
-        return count if pays or settings.address else 0
+    def _pool_for(self, scheduled: ScheduledSpace) -> "ActorPool | None":
+        """A night's tasks go to every node that shares the files. Loaded jobs stay here."""
+        settings = self._settings
+        if not scheduled.capabilities.offline:  # Ray may be stopped for it
+            return None
+        if self.actors:
+            return self._executor.actors(self.actors)
+        correction = self._taken / self._estimated
+        if not (count := actors_that_pay(scheduled, self._waiting, settings, correction)):
+            return None
+        if not (self._exclusive and settings.address):
+            return self._executor.actors(count)
+        read = {folder for space in self._waiting for folder in space.folders}
+        return self._executor.actors(settings.workers and count, settings.results, sorted(read))
 
     def _share(self, turn: _Turn, now: float) -> float:
         if (left := self._end - now) == math.inf:
@@ -225,7 +239,7 @@ class Scheduler:
         total = left
         if turn.in_actor and all(space.capabilities.offline for space in others):
             committed = sum(max(other.time.end - now, 0) for other in self._unfinished())
-            total = left * self._actors - committed
+            total = left * self.actors - committed
         return max(
             min(share(total, turn.scheduled.priority, [s.priority for s in others]), left), 0
         )
@@ -261,6 +275,9 @@ class Scheduler:
             share=turn.time.seconds,
             seconds=outcome.ended - turn.time.start,
             messages=[*turn.messages, *outcome.messages],
+            offer=outcome.offer,
+            unchanged=outcome.unchanged,
+            skipped=outcome.skipped,
         )
 
 

@@ -101,6 +101,10 @@ class Settings:
         return min(max(_OP_SHARE * (self.time or math.inf), _MIN_OP_SECONDS), LOAD_SECONDS)
 
     @property
+    def has_budget(self) -> bool:
+        return bool(self.trials or self.measurements or self.time)
+
+    @property
     def has_time_for_ray(self) -> bool:
         return self.time is None or self.time >= _MIN_SECONDS_FOR_RAY
 

@@ -33,7 +33,7 @@ class ProgressLines(logging.Handler):
 
     def __init__(self) -> None:
         super().__init__()
-        self.doing = "loading the spaces"
+        self.doing, self.count = "loading the spaces", ""
         self._measurements: Callable[[], int] = lambda: 0
         self._started, self._done = time.monotonic(), Event()
         self._thread = Thread(target=self._print_now_and_then, daemon=True)
@@ -71,6 +71,7 @@ class ProgressLines(logging.Handler):
                 return
             elapsed = timedelta(seconds=round(time.monotonic() - self._started))
             taken = f"; measurements: {count:,}" if (count := self._measurements()) else ""
+            whole = f"; {self.count}" if self.count else ""
             with suppress(OSError):  # the log's reader may be gone
-                sys.stderr.write(f"{elapsed} {self.doing}{taken}\n")
+                sys.stderr.write(f"{elapsed} {self.doing}{taken}{whole}\n")
                 sys.stderr.flush()

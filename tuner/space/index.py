@@ -3,8 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
+from uuid import UUID, uuid4
 
 from tuner.errors import InputError
 from tuner.plan.load import is_compiled
@@ -29,6 +31,11 @@ class SpaceIndex:
 
     def __init__(self) -> None:
         self._folders: dict[Path, dict[Path, list[_Use]]] = {}
+        self._id = uuid4()
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """A worker reads the spaces once, however many of a command's tasks it gets."""
+        return _in_this_process, (self._id,)
 
     def others_in(self, space: Space, file: Path) -> list[tuple[str, Site]]:
         """What the other spaces of its folder and of the workspace tune in a file, by name."""
@@ -51,6 +58,11 @@ class SpaceIndex:
                     for use in _declared(space_file):
                         by_file[use.site.file].append(use)
         return self._folders[folder]
+
+
+@lru_cache(maxsize=1)
+def _in_this_process(_: UUID) -> SpaceIndex:
+    return SpaceIndex()
 
 
 def _declared(file: Path) -> Iterator[_Use]:

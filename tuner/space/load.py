@@ -32,10 +32,7 @@ def load_space(
     """`socs`, if any, take the place of the file's own. They need not be in the table of SoCs."""
     reading = Reading(file := file_of(source))
     text, table = read_space_file(source)
-    name = table.name or file.stem
-    if not re.fullmatch(r"[^./\\][^/\\]{0,79}", name):
-        raise InputError(f"{reading.where('name')}: {name!r} cannot be the name of a folder")
-
+    name = name_of(reading, table)
     op, other_ops = read_ops(reading, table, op_seconds)
     workloads = read_workloads(reading, table, socs, op, other_ops)
     with reading.at("op"):
@@ -71,7 +68,7 @@ def load_space(
         file=file,
         text=text,
         op=op,
-        backend=table.backend or _default_backend(table),
+        backend=backend_of(table),
         replay=table.replay,
         # An op's plans know nothing of a constant that only a command takes.
         use_cache=table.memo and not (op and any(c.site is None for c in constants)),
@@ -108,7 +105,16 @@ def loadable_files(is_required: Callable[[str], bool] = lambda name: False) -> l
     return files
 
 
-def _default_backend(table: SpaceFile) -> str:
+def name_of(reading: Reading, table: SpaceFile) -> str:
+    name = table.name or reading.file.stem
+    if not re.fullmatch(r"[^./\\][^/\\]{0,79}", name):
+        raise InputError(f"{reading.where('name')}: {name!r} cannot be the name of a folder")
+    return name
+
+
+def backend_of(table: SpaceFile) -> str:
+    if table.backend:
+        return table.backend
     if table.command:
         return "command"
     return "replay" if table.replay else "model"

@@ -57,6 +57,7 @@ class Night:
     chosen_us: Mapping[str, PositiveFloat] = field(default_factory=dict)  # if it improved
     step: Step | None = None  # one that was flagged on this night
     share_seconds: float | None = None  # what it was given of `--time`
+    unchanged: bool = False  # whether the run is an earlier night's
 
     @property
     def setting(self) -> tuple[Evidence | None, str | None, tuple[str, ...]]:

@@ -22,8 +22,8 @@ class Pruner:
     keep: int
     started: float  # what has ended since is another job's, and nobody has seen it yet
 
-    def runs(self, parent: Path, record: Accepted | None) -> None:
-        named = [part.run for part in (record, record and record.renewed) if part]
+    def runs(self, parent: Path, record: Accepted | None, in_use: Collection[str] = ()) -> None:
+        named = [*in_use, *(part.run for part in (record, record and record.renewed) if part)]
         self.folders(parent, "run.json", "verdict.json", named)
 
     def folders(self, parent: Path, begun: str, ended: str, spared: Collection[str] = ()) -> None:

@@ -4,14 +4,15 @@ A command without `--resume` asks for new times, so no earlier run may be resume
 notes that for all its spaces at once, as it may be stopped before it reaches some of them.
 """
 
+import json
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import takewhile
 from pathlib import Path
 
 from tuner.errors import InputError
-from tuner.io import files
+from tuner.io import files, limits, textfile
 from tuner.source.outline import digest
 from tuner.store import documents
 from tuner.store.runs import RunFolder, started_runs
@@ -40,7 +41,35 @@ class Unfinished:
 
     started: str
     folder: str  # from the results, so that a copy of them never writes to the original
-    patches: Mapping[str, tuple[LeftPatch, ...]] = field(default_factory=dict)  # by space
+    # By space. A night adds to these in the file of `left_file`.
+    patches: Mapping[str, tuple[LeftPatch, ...]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class _Left:
+    space: str
+    patches: tuple[LeftPatch, ...]
+
+
+def left_file(unfinished: Path) -> Path:
+    """A line for each space, so that no space has to write all the others' again."""
+    return unfinished.with_suffix(".jsonl")
+
+
+def add_left(unfinished: Path, space: str, patches: tuple[LeftPatch, ...]) -> None:
+    fields = json.loads(documents.encode(_Left(space, patches)))
+    with documents.writing(file := left_file(unfinished)), file.open("a") as stream:
+        stream.write(f"\n{json.dumps(fields)}")  # the last line may be torn
+
+
+def read_unfinished(file: Path) -> Unfinished:
+    note, log = documents.read(file, Unfinished), left_file(file)
+    patches = dict(note.patches)
+    for line in textfile.read(log, limits.RECORD_BYTES).splitlines() if log.exists() else ():
+        with suppress(InputError, ValueError):
+            left = documents.adapter(_Left).validate_python(documents.fields_of(line))
+            patches[left.space] = left.patches
+    return replace(note, patches=patches)
 
 
 def supersede(space_folder: Path, backend: str) -> None:

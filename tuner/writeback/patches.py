@@ -6,10 +6,12 @@ Results may lie outside the checkout, which no patch covers, so a record can hav
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from tuner.records import Site
 from tuner.source import edit, git
 from tuner.space.space import Space
+from tuner.space.tree import Tree
 from tuner.space.workspace import RESULTS
 from tuner.store.accepted import accepted_file, read_accepted
 from tuner.values import Value
@@ -25,15 +27,24 @@ class Patch:
     file: Path = Path()  # once it is written
 
 
-def records_of(space: Space, results: Path) -> Path:
+class Placed(NamedTuple):
+    """An edit, with the repository whose patch it goes into."""
+
+    edit: edit.Edit
+    top: Path
+    repository: str | None
+    is_source: bool  # or else it is a record
+
+
+def records_of(name: str, file: Path, results: Path) -> Path:
     """The folder of the record that counts: a real one before a modelled one, then the later."""
     ranks = {
         folder: (record.best_evidence != "modelled", (record.renewed or record).date)
         for folder in (results, RESULTS)
-        if (record := read_accepted(folder, space.name))
+        if (record := read_accepted(folder, name))
     }
     return max(
-        ranks, key=ranks.__getitem__, default=results if _is_home(results, space) else RESULTS
+        ranks, key=ranks.__getitem__, default=results if _is_home(results, file) else RESULTS
     )
 
 
@@ -43,7 +54,7 @@ def with_copies(proposal: Proposal, space: Space, also: Path | None) -> Proposal
     data = next(
         (file_edit.after for file_edit in edits if file_edit.file == record), None
     ) or edit.read(record)
-    folders = filter(None, [None if _is_home(record, space) else RESULTS, also])
+    folders = filter(None, [None if _is_home(record, space.file, space.tree) else RESULTS, also])
     for file in (accepted_file(folder, space.name) for folder in folders):
         before = edit.read(file) if file.exists() else b""
         if before != data and all(
@@ -53,21 +64,29 @@ def with_copies(proposal: Proposal, space: Space, also: Path | None) -> Proposal
     return replace(proposal, edits=edits)
 
 
-def split(proposal: Proposal, space: Space, shared_file: bool) -> Iterator[Patch]:
-    """A patch for each repository. With a `shared_file`, another space's must apply too."""
-    edits = (e for e in proposal.edits if e.changes or _is_home(e.file, space))
-    return by_repository(edits, space, context=1 if shared_file else 3)
+def placed(proposal: Proposal) -> list[Placed]:
+    """All that goes into patches. A record does so only in the workspace's repository."""
+    space, found = proposal.space, []
+    for file_edit in (e for e in proposal.edits if e.before != e.after):
+        is_source = bool(file_edit.changes) or file_edit.file.name != proposal.applied.record.name
+        top, is_home = (
+            _top(file_edit.file, space.tree),
+            _is_home(file_edit.file, space.file, space.tree),
+        )
+        if is_source or is_home:
+            found.append(Placed(file_edit, top, None if is_home else top.name, is_source))
+    return found
 
 
-def by_repository(edits: Iterable[edit.Edit], space: Space, context: int = 3) -> Iterator[Patch]:
+def by_repository(edits: Iterable[edit.Edit], space: Space) -> Iterator[Patch]:
     groups: dict[Path, list[edit.Edit]] = {}
     for file_edit in edits:
         if file_edit.before != file_edit.after:
-            groups.setdefault(_top(file_edit.file, space), []).append(file_edit)
+            groups.setdefault(_top(file_edit.file, space.tree), []).append(file_edit)
     for top, group in groups.items():
         files = tuple(file_edit.file.resolve() for file_edit in group if file_edit.changes)
-        data = git.unified(group, top, context)
-        yield Patch(None if _is_home(top, space) else top.name, top, data, files)
+        data = git.unified(group, top)
+        yield Patch(None if _is_home(top, space.file, space.tree) else top.name, top, data, files)
 
 
 def in_turn(proposals: Iterable[Proposal]) -> Iterator[list[Patch]]:
@@ -85,13 +104,13 @@ def in_turn(proposals: Iterable[Proposal]) -> Iterator[list[Patch]]:
         yield [*by_repository(edits, proposal.space)]
 
 
-def _is_home(path: Path, space: Space) -> bool:
-    return _top(path, space) in (_top(Path.cwd(), space), git.top(space.file))
+def _is_home(path: Path, space_file: Path, tree: Tree | None = None) -> bool:
+    return _top(path, tree) in (_top(Path.cwd(), tree), git.top(space_file))
 
 
-def _top(path: Path, space: Space) -> Path:
+def _top(path: Path, tree: Tree | None) -> Path:
     """The folder from which `git apply` takes a patch of `path`. Outside git, any will do."""
     real = path.resolve()
-    trees = [space.tree.root.resolve()] if space.tree else []
+    trees = [tree.root.resolve()] if tree else []
     holders = (folder for folder in (Path.cwd(), *trees) if real.is_relative_to(folder))
     return git.top(real) or next(holders, real if real.is_dir() else real.parent)

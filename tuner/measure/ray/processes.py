@@ -79,18 +79,18 @@ class ActorPool:
     def __len__(self) -> int:
         return len(self._slots)
 
-    def submit(self, task: Callable[[], T]) -> Future[T]:
-        """A task whose actor dies runs again. The second time, its future raises `TunerError`."""
-        return self._threads.submit(self._run, task)
+    def submit(self, task: Callable[[], T], attempts: int = _ATTEMPTS) -> Future[T]:
+        """A task whose actor dies runs again, until its future raises `TunerError`."""
+        return self._threads.submit(self._run, task, attempts)
 
     def ray_version(self) -> str:
         """Once an actor has answered."""
         self.submit(os.getpid).result()
         return ray.__version__
 
-    def _run(self, task: Callable[[], T]) -> T:
+    def _run(self, task: Callable[[], T], attempts: int) -> T:
         deaths = 0
-        while deaths < _ATTEMPTS and not self._closed:
+        while deaths < attempts and not self._closed:
             slot = self._idle.get()
             try:
                 return self._run_in(slot, task)
@@ -103,7 +103,7 @@ class ActorPool:
             finally:
                 if slot in self._slots:
                     self._idle.put(slot)
-        raise TunerError("its Ray worker died twice; `--workers 0` runs without one")
+        raise TunerError("its Ray worker died; `--workers 0` runs without one")
 
     def _run_in(self, slot: _Slot, task: Callable[[], T]) -> T:
         environment, path, watched = self._environment, sys.path, None

@@ -1,7 +1,7 @@
 """The folder in which a night leaves its patches, its summary and its report."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -18,12 +18,22 @@ from tuner.source import edit
 from tuner.space.reading import shortened
 from tuner.space.workspace import SHIPPED
 from tuner.store import documents
+from tuner.store.discoveries import Discovery
 from tuner.store.locks import try_hold
 from tuner.store.prune import Pruner
 from tuner.store.results import StoredSpace
-from tuner.store.resume import LeftPatch, Unfinished, unfinished_file
+from tuner.store.resume import (
+    LeftPatch,
+    Unfinished,
+    add_left,
+    left_file,
+    read_unfinished,
+    unfinished_file,
+)
 from tuner.store.runs import stamp
 from tuner.writeback.patches import Patch
+
+Discoveries = Mapping[str, Discovery]
 
 _NIGHTS = "nightly"
 _NEVER = datetime.max.isoformat()
@@ -42,15 +52,18 @@ class NightFolder:
         self.path = out or (self._folder_of(earlier) if earlier else self._nights / stamp(now))
         self.outputs = (self.path, self._folder_of(earlier)) if earlier else (self.path,)
         self.summary, self.report = self.path / "summary.md", self.path / "report.html"
-        if earlier and self._folder_of(earlier).resolve() == self.path.resolve():
-            self._note = earlier
+        self._started = earlier.started if earlier else now.isoformat(timespec="seconds")
+        goes_on = earlier and self._folder_of(earlier).resolve() == self.path.resolve()
+        self._left = dict(earlier.patches) if earlier and goes_on else {}
+        self._taken = {patch.file for left in self._left.values() for patch in left}
+        if goes_on:
             return
         self._claim()
-        started = earlier.started if earlier else now.isoformat(timespec="seconds")
-        self._note = Unfinished(started, os.path.relpath(self.path.resolve(), results.resolve()))
+        note = Unfinished(self._started, os.path.relpath(self.path.resolve(), results.resolve()))
         if fresh:  # or `git add` would take the runs along with the records
             files.replace({results / ".gitignore": (SHIPPED / "results/.gitignore").read_bytes()})
-        files.replace({self._note_file: documents.encode(self._note)})
+        files.discard([left_file(self._note_file)])
+        files.replace({self._note_file: documents.encode(note)})
 
     def __enter__(self) -> None:
         return
@@ -72,36 +85,45 @@ class NightFolder:
 
     def set_patches(self, space: str, patches: Iterable[Patch]) -> list[Patch]:
         """Write a space's patches in place of any that it had."""
-        others = {name: left for name, left in self._note.patches.items() if name != space}
-        taken, written = {patch.file for left in others.values() for patch in left}, list[Patch]()
+        old, written = {patch.file for patch in self._left.get(space, ())}, list[Patch]()
+        self._taken -= old
         for patch in patches:
             stem = f"{space}.{patch.repository}" if patch.repository else space
             names = (f"{stem}.{n}.patch" if n > 1 else f"{stem}.patch" for n in count(1))
-            taken.add(name := next(name for name in names if name not in taken))
+            self._taken.add(name := next(name for name in names if name not in self._taken))
             written.append(replace(patch, file=self.path / name))
         own = tuple(LeftPatch(p.file.name, p.repository, p.top, p.sources) for p in written)
-        old = self._note.patches.get(space, ())
-        files.discard(self.path / patch.file for patch in old if patch.file not in taken)
-        self._note = replace(self._note, patches=others | {space: own})
-        note = {self._note_file: documents.encode(self._note)}
-        files.replace(note | {patch.file: patch.data for patch in written})
+        files.discard(self.path / name for name in old if name not in self._taken)
+        if self._left.get(space) != own:
+            self._left[space] = own
+            add_left(self._note_file, space, own)
+        files.replace({patch.file: patch.data for patch in written})
         return written
 
-    def write_summary(self, results: Sequence[NightResult], waiting: Sequence[str]) -> None:
-        text = night_markdown(self._note.started, results, waiting)
+    def write_summary(
+        self, results: Sequence[NightResult], waiting: Sequence[str], found: Discoveries
+    ) -> None:
+        text = night_markdown(self._started, results, waiting, discoveries=found)
         files.replace({self.summary: text.encode(errors="replace")})
 
-    def write_report(self, spaces: Sequence[StoredSpace], has_time: Callable[[], bool]) -> None:
+    def write_report(
+        self,
+        spaces: Iterable[StoredSpace],
+        has_time: Callable[[], bool],
+        tonight: Sequence[NightResult],
+        found: Discoveries,
+    ) -> None:
         """That ends the night."""
-        files.replace({self.report: html_page(spaces, has_time)})
-        files.discard([self._note_file])
+        page = html_page(spaces, has_time, tonight=tonight, discoveries=found, folder=self.path)
+        files.replace({self.report: page})
+        files.discard([self._note_file, left_file(self._note_file)])
 
     def prune_others(self, pruner: Pruner) -> None:
         pruner.folders(self._nights, self.summary.name, self.report.name)
 
     def _unfinished_night(self) -> Unfinished | None:
         """One whose folder is held is still going."""
-        note = documents.read(self._note_file, Unfinished) if self._note_file.exists() else None
+        note = read_unfinished(self._note_file) if self._note_file.exists() else None
         if note and (path := self._folder_of(note)).is_dir() and (hold := try_hold(path)):
             self._held.enter_context(hold)
             return note

@@ -1,0 +1,1 @@
+"""The parts of `tuner nightly`, which `session/nightly.py` puts together."""
