@@ -51,6 +51,14 @@ class Tiling(NamedTuple):
 Job = tuple[Values, Sequence[Workload]]
 
 
+class Effort(NamedTuple):
+    """What a compiled op has been asked for, whether or not the cache on disk had it."""
+
+    builds: int = 0
+    counts: int = 0  # runs of its kernel
+    plans: int = 0
+
+
 class Scaling(NamedTuple):
     """One way to make a workload larger or smaller: a length, with all that has to follow it."""
 
@@ -195,6 +203,15 @@ class Planner(ABC):
             return site._replace(kind=kind_of(edit.locate(site, self.sources[site.file])[1].value))
         edit.locate(site := site._replace(kind="choice"), self.sources[site.file])
         return site
+
+    @property
+    def effort(self) -> Effort:
+        return Effort()
+
+    @property
+    def files_read(self) -> Mapping[Path, bytes]:
+        """Its `sources`, and what it has read since, for other chips."""
+        return self.sources
 
     @property
     def kernel_key(self) -> str:

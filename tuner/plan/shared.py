@@ -11,7 +11,7 @@ from typing import Any, Self
 
 from tuner import socs
 from tuner.ascend.launch import Launch
-from tuner.plan.planner import Job, Planner, Scaling, Tiling, Values
+from tuner.plan.planner import Effort, Job, Planner, Scaling, Tiling, Values
 from tuner.plan.tiling_tests import TilingTests
 from tuner.records import OTHER_OP, Failure, Fields, Plans, Site, Workload
 
@@ -39,6 +39,14 @@ class SharedPlanner(Planner):
         self._gather_sources()
         self._sites: dict[tuple[_Key, Site, int], Site | None] = {}
         self._last: tuple[Sequence[Workload], _Parts] = ((), {})
+
+    @property
+    def effort(self) -> Effort:
+        return Effort(*map(sum, zip(*(p.effort for p in self._planners.values()), strict=True)))
+
+    @property
+    def files_read(self) -> Mapping[Path, bytes]:
+        return {f: data for p in self._planners.values() for f, data in p.files_read.items()}
 
     def op_of(self, fields: Fields) -> Planner:
         return self._planners[fields.get(OTHER_OP)]

@@ -58,6 +58,8 @@ def run_search(
         with suppress(OutOfTime):
             for trials_so_far, incumbent in strategy.steps():
                 progress(trials_so_far, incumbent)
+                if options.is_spent and options.is_spent(trials_so_far):
+                    break
         trials, ranking = strategy.finish()
     return SearchResult(
         cache=evaluator.cache,

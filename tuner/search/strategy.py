@@ -1,6 +1,6 @@
 """What a search is asked to do, and the strategy that measures each trial whole."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from math import log
@@ -13,6 +13,7 @@ from tuner.measure.metrics import MetricGuard
 from tuner.measure.problem import Problem
 from tuner.records import Candidate, Failure, Planned, Plans, Trial
 from tuner.score import Baseline, better_than_current, score
+from tuner.search.coordinate import CoordinateSampler
 from tuner.search.delegating import DelegatingSampler
 from tuner.search.live import LiveStudy
 from tuner.search.ranks import RankSurrogate
@@ -31,7 +32,7 @@ _TRIALS_PER_BATCH_SLOT = 150  # a sampler is asked for more at once only when it
 class SearchOptions:
     """The sampler, seed and budgets of one search."""
 
-    sampler: SamplerName | BaseSampler
+    sampler: SamplerName | Literal["coordinate"] | BaseSampler
     seed: int
     max_trials: int
     max_measurements: int | None = None
@@ -39,6 +40,7 @@ class SearchOptions:
     # Those of a resumed run whose search had ended. Their pairs are waiting, so they come first.
     resumed_finalists: Sequence[Candidate] | None = None
     live: LiveStudy | None = None
+    is_spent: Callable[[int], bool] | None = None  # a further budget; it takes the trials so far
 
 
 class Strategy(Protocol):
@@ -72,6 +74,8 @@ def new_study(problem: Problem, options: SearchOptions, surrogate: Surrogate) ->
         sampler = DelegatingSampler(space, valid, options.sampler, live.stop)
     elif options.sampler == "gp":
         sampler = SurrogateSampler(space, valid, seed, surrogate, plans)
+    elif options.sampler == "coordinate":
+        sampler = CoordinateSampler(space, valid, seed)
     elif options.sampler == "tpe":
         sampler = ValidTpeSampler(space, valid, seed)
     else:

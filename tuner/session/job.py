@@ -153,7 +153,7 @@ def watchdog(budget: TimeBudget) -> Iterator[None]:
 
     def interrupt(*_: object) -> None:
         raise Overdue(
-            f"it was stopped after {limit:.0f} s, as it was far over its share of --time"
+            f"it was stopped after {limit:.0f} s, as it was far over its share of the time"
         )
 
     handler = signal.signal(signal.SIGALRM, interrupt)

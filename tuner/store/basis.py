@@ -9,6 +9,7 @@ from tuner.errors import InputError
 from tuner.io import files
 from tuner.records import Site
 from tuner.store import documents
+from tuner.store.tested import Replacement
 from tuner.values import Value
 
 _CHECKS = "together.json"
@@ -21,7 +22,7 @@ class StoredEdit:
     repository: str | None
     is_source: bool
     before: str  # a digest of the bytes that it changes
-    replacements: tuple[tuple[int, int, str], ...]  # of bytes, as Latin-1
+    replacements: tuple[Replacement, ...]
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ _CONTEXT = 3
 _WORD = re.compile(rb"[\w.]+|.", re.DOTALL)
 
 
-class Replacement(NamedTuple):
+class _Replacement(NamedTuple):
     start: int
     end: int
     new: bytes
@@ -36,7 +36,7 @@ def changed_lines(edit: Edit) -> set[int]:
     return {line for block in blocks for line in block.old or [block.old.start]}
 
 
-def replacements(edit: Edit) -> list[Replacement]:
+def _replacements(edit: Edit) -> list[_Replacement]:
     before, after, found = _lines(edit.before), _lines(edit.after), []
     for block in _blocks(before, after):
         old, new = _words(before, block.old), _words(after, block.new)
@@ -44,12 +44,12 @@ def replacements(edit: Edit) -> list[Replacement]:
         for words in _blocks(old, new):
             start = offset + sum(map(len, old[: words.old.start]))
             found.append(
-                Replacement(start, start + len(_text(old, words.old)), _text(new, words.new))
+                _Replacement(start, start + len(_text(old, words.old)), _text(new, words.new))
             )
     return found
 
 
-def replaced(data: bytes, every: Sequence[Replacement]) -> bytes:
+def _replaced(data: bytes, every: Sequence[_Replacement]) -> bytes:
     parts, at = [], 0
     for start, end, new in sorted(every):
         parts += [data[at:start], new]
@@ -64,13 +64,13 @@ def merged(edits: Sequence[Edit]) -> Edit:
         return first
     if any(other.before != first.before for other in others):
         raise InputError(f"{first.file}: it was edited meanwhile")
-    every = sorted({each for edit in edits for each in replacements(edit)})
+    every = sorted({each for edit in edits for each in _replacements(edit)})
     for one, two in pairwise(every):
         if two.start < one.end or two.start == one.start:
             line = 1 + first.before.count(b"\n", 0, two.start)
             raise InputError(f"{first.file}:{line} would get two different values")
     changes = tuple(dict.fromkeys(change for edit in edits for change in edit.changes))
-    return replace(first, after=replaced(first.before, every), changes=changes)
+    return replace(first, after=_replaced(first.before, every), changes=changes)
 
 
 def unified(edit: Edit, top: Path, avoided: Collection[int]) -> bytes:

@@ -8,13 +8,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from tuner.records import Site
 from tuner.source import edit, git
 from tuner.space.space import Space
 from tuner.space.tree import Tree
 from tuner.space.workspace import RESULTS
 from tuner.store.accepted import accepted_file, read_accepted
-from tuner.values import Value
 from tuner.writeback.apply import Proposal
 
 
@@ -87,21 +85,6 @@ def by_repository(edits: Iterable[edit.Edit], space: Space) -> Iterator[Patch]:
         files = tuple(file_edit.file.resolve() for file_edit in group if file_edit.changes)
         data = git.unified(group, top)
         yield Patch(None if _is_home(top, space.file, space.tree) else top.name, top, data, files)
-
-
-def in_turn(proposals: Iterable[Proposal]) -> Iterator[list[Patch]]:
-    """Each proposal's patches of the sources, made to apply on top of those before it."""
-    earlier: dict[Path, list[tuple[Site, Value]]] = {}
-    patched: dict[Path, bytes] = {}
-    for proposal in proposals:
-        for site, value in proposal.moved:
-            earlier.setdefault(site.file.resolve(), []).append((site, value))
-        edits = []
-        for file in dict.fromkeys(site.file.resolve() for site, _ in proposal.moved):
-            [whole] = edit.prepare(earlier[file])
-            edits.append(replace(whole, before=patched.get(file, whole.before)))
-            patched[file] = whole.after
-        yield [*by_repository(edits, proposal.space)]
 
 
 def _is_home(path: Path, space_file: Path, tree: Tree | None = None) -> bool:

@@ -4,13 +4,14 @@ import re
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from tuner.plan.ascendc.host import Host
 from tuner.plan.ascendc.kernel import Job, Kernel
 from tuner.plan.ascendc.records import Call, Count, Definition, HostPlan, Platform, Uncounted
 from tuner.plan.cpp.trees import Trees
-from tuner.plan.planner import Values
+from tuner.plan.planner import Effort, Values
 from tuner.records import Failure, Site
 
 T = TypeVar("T")
@@ -34,6 +35,19 @@ class Builds:
         self._kernels: dict[str, Kernel] = {}  # by chip
         self._is_read: dict[tuple[str, Site], bool] = {}
         self._counts: dict[Hashable, Counted] = {}
+        self._planned = 0
+
+    @property
+    def effort(self) -> Effort:
+        return Effort(sum(side.builds for side in self._sides), len(self._counts), self._planned)
+
+    @property
+    def files(self) -> dict[Path, bytes]:
+        return {file: data for side in self._sides for file, data in side.files.items()}
+
+    @property
+    def _sides(self) -> list[Host | Kernel]:
+        return [*self._hosts.values(), *self._kernels.values()]
 
     def host(self, platform: Platform) -> Host:
         if (family := platform.family) not in self._hosts:
@@ -49,6 +63,7 @@ class Builds:
         self, jobs: Sequence[tuple[Values, Sequence[Call]]], seconds: float
     ) -> list[list[HostPlan | Failure]]:
         plans: list[list[HostPlan | Failure]] = [[_UNASKED] * len(calls) for _, calls in jobs]
+        self._planned += sum(map(len, plans))
         families = {call.platform.family: call.platform for _, calls in jobs for call in calls}
         for family, platform in families.items():
             places = [

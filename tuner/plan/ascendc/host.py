@@ -63,6 +63,10 @@ class Host:
         """For the tiling tests to be linked with."""
         return self._program._linker.objects(changed)
 
+    @property
+    def builds(self) -> int:
+        return self._program.builds
+
     def layouts(self, values: Values) -> Layouts:
         return self._made_by_macros.under(values)
 

@@ -84,6 +84,10 @@ class Kernel:
             counts.update(zip(numbers, own, strict=True))
         return [counts[number] for number in range(len(jobs))]
 
+    @property
+    def builds(self) -> int:
+        return sum(p.builds if isinstance(p, Program) else 1 for p in self._programs.values())
+
     def _obstacle(self, call: Call, plan: HostPlan) -> str | None:
         if not self._entry:
             return f"no source in op_kernel/ has a kernel for {call.platform.chip}"

@@ -28,7 +28,7 @@ from tuner.plan.ascendc.sources import definition_sources
 from tuner.plan.ascendc.suites.suite import Suites
 from tuner.plan.ascendc.workloads import WorkloadFields
 from tuner.plan.cpp.trees import Trees
-from tuner.plan.planner import Job, OpCrash, Planner, Scaling, Tiling, Values, as_failure
+from tuner.plan.planner import Effort, Job, OpCrash, Planner, Scaling, Tiling, Values, as_failure
 from tuner.plan.tiling_tests import TilingTests
 from tuner.plan.timeout import Timeout
 from tuner.records import Failure, Fields, Plans, Workload
@@ -62,6 +62,14 @@ class CompiledPlanner(Planner):
         files = {file: files[file] for file in sorted(files) if languages.is_cpp(file)}
         self.sources = {**self.sources, **files}
         return [*files]
+
+    @property
+    def effort(self) -> Effort:
+        return self._builds.effort
+
+    @property
+    def files_read(self) -> Mapping[Path, bytes]:
+        return {**self._builds.files, **self.sources}
 
     def host_files(self, soc: str) -> Mapping[Path, bytes]:
         return self._builds.host(self.platform.record(soc, {})).files

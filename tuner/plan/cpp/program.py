@@ -56,6 +56,10 @@ class Program:
                 replies[number] = reply
         return replies
 
+    @property
+    def builds(self) -> int:
+        return len(self._built)
+
     def _changes(self, values: Values) -> dict[Site, Value]:
         for site in values.keys() - self._current.keys():
             data = self.files.get(site.file)

@@ -17,7 +17,7 @@ from tuner.space.space import Space
 from tuner.store.basis import StoredEdit, StoredOffer
 from tuner.values import Value
 from tuner.verdict import Applied, Verdict
-from tuner.writeback import hunks, patches
+from tuner.writeback import lines, patches
 from tuner.writeback.apply import propose
 from tuner.writeback.patches import Placed
 
@@ -44,7 +44,8 @@ def make_offer(
 ) -> tuple[Verdict, Offer, Space | None]:
     """With `--apply` it is written too. The space is the one that the write-back loaded."""
     make = partial(propose, allow_modelled=settings.allow_modelled, records=records, index=index)
-    with tested_proposal(verdict, make, [settings.results, *outputs], end) as (verdict, proposal):
+    own = [settings.results, *outputs]
+    with tested_proposal(verdict, make, own, end, locked=settings.apply) as (verdict, proposal):
         if proposal is None:
             return verdict, Offer(), None
         if proposal.withheld:
@@ -72,9 +73,7 @@ def stored(offer: Offer, conditions: str, warnings: Sequence[str]) -> StoredOffe
             repository,
             is_source,
             _digest(file_edit.before),
-            tuple(
-                (r.start, r.end, r.new.decode("latin-1")) for r in hunks.replacements(file_edit)
-            ),
+            lines.replacements(file_edit.before, file_edit.after),
         )
         for file_edit, top, repository, is_source in offer.edits
     )
@@ -88,10 +87,7 @@ def restored(offer: StoredOffer, op_files: Sequence[str]) -> Offer:
         before = edit.read(each.file) if each.file.exists() else b""
         if _digest(before) != each.before:
             raise InputError(f"{each.file}: it has changed")
-        pieces = [
-            hunks.Replacement(a, b, new.encode("latin-1")) for a, b, new in each.replacements
-        ]
-        file_edit = edit.Edit(each.file, before, hunks.replaced(before, pieces), (), ())
+        file_edit = edit.Edit(each.file, before, lines.replaced(before, each.replacements), (), ())
         edits.append(Placed(file_edit, each.top, each.repository, each.is_source))
     return Offer(edits, offer.moved, frozenset(op_files), offer.withheld)
 

@@ -1,8 +1,8 @@
 """Check a space's plans under several patches, each of which was confirmed without the others."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
 from tuner.backends.model import model_key, models_of
 from tuner.cost.model import time_us
@@ -17,7 +17,8 @@ from tuner.values import Value
 Moved = Sequence[tuple[Site, Value]]
 
 
-class Check(NamedTuple):
+@dataclass(frozen=True)
+class Check:
     file: Path  # of the space
     socs: Sequence[str]
     own: Moved
@@ -40,8 +41,6 @@ class Check(NamedTuple):
         for workload, before, after in zip(space.workloads, alone, both, strict=True):
             if (cause := _fault(after)) and not _fault(before):
                 return f"on {workload.label}, {cause}"
-        if both == alone:
-            return None
         return self._slower(space, [current, alone, without, both]) or self._broken(op, space)
 
     def _slower(self, space: Space, rows: Sequence[Sequence[Tiling | Failure]]) -> str | None:

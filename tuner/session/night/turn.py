@@ -137,14 +137,14 @@ class _Work:
             )
         options = RunOptions.of(problem, settings, budget)
         if entry.op_folders and entry.capabilities.analytic and not settings.has_budget:
-            problem, options = within_default_budget(problem, options, settings)
+            options = within_default_budget(problem, options, settings)
         options = history.options_after(nights, problem, options, bool(settings.warm_start))
         curve, said = task.curve and self._turn.curve, [*self.messages]
         job = SpaceJob(problem, options, settings, task.counts_since, curve, said, task.index)
         with ExitStack() if entry.capabilities.offline else lock_own_devices(problem.backend):
             progress = partial(self._turn.progress, options.search.max_trials)
             self.outcome = run_job(job, self._executor, progress)
-        self._note_files(problem.space)
+        self._read = self._files_of(problem.space)
         return problem.space
 
     def _offer(self, verdict: Verdict) -> None:
@@ -153,16 +153,21 @@ class _Work:
             verdict, offer, space = make_offer(
                 verdict, settings, task.space.records, task.outputs, task.index, self._turn.end
             )
-        if space:
-            self._note_files(space)
-            verdict = _with_new_diff(verdict, space, settings) if self._basis else verdict
+        if space and self._basis:
+            verdict = _with_new_diff(verdict, space, settings)
         self.outcome = self.outcome._replace(verdict=verdict, offer=offer, error=offer.error)
         # The space's own test reads files that we do not know.
         if space and not (offer.error or (space.command and space.command.test)):
             self._offer_warnings = warnings_in(messages)
 
-    def _note_files(self, space: Space) -> None:
-        self._read = {**(space.op.sources if space.op else {}), **self._read}
+    def _files_of(self, space: Space) -> dict[Path, bytes]:
+        """The tests matter only to a verdict that changes something."""
+        if not (space.op and self._named):
+            return {}
+        tested = self.outcome.verdict and self.outcome.verdict.changes_constants
+        suites = space.op.tiling_tests(space.workloads) if tested else ()
+        tests = {file: data for suite in suites for file, data in suite.files.items()}
+        return {**tests, **space.op.files_read}
 
 
 def _with_new_diff(verdict: Verdict, space: Space, settings: Settings) -> Verdict:
