@@ -164,3 +164,62 @@ def test_a_node_is_told_apart_by_any_file_of_the_package(folder):
     before = python(program)
     replace_text("tuner/errors.py", "exit_status = 1", "exit_status = 3")
     assert python(program) != before
+
+
+TASKS = """
+import json, os, sys, time
+from functools import partial
+from pathlib import Path
+from tuner.measure.executor import Executor
+
+def task(name):
+    node = os.environ.get("NODE")
+    if name == "fatal" or (name == "once" and not Path("died").exists()):
+        Path("died").touch() if name == "once" else None
+        os.abort()
+    if name == "large":
+        task.kept = b"x" * 2**29
+    if node == "doomed":
+        Path("pid").write_text(str(os.getpid()))
+        time.sleep(300)
+    return node, os.getpid()
+
+with Executor(sys.argv[1]) as executor:
+    tasks = {name: partial(task, name) for name in sys.argv[3:]}
+    done = executor.as_completed(tasks, None, Path(), [Path(sys.argv[2])])
+    Path("answers").write_text(json.dumps(dict(done), default=str))
+"""
+
+
+@pytest.mark.slow
+def test_tasks_outlive_a_dead_worker_and_a_lost_node_and_memory_is_given_back(nodes):
+    nodes.add(0, cores=1, NODE="a")
+    doomed = nodes.add(0, cores=1, NODE="doomed")
+    names = "first", "second", "once", "fatal", "before", "large", "after"
+    command = [sys.executable, "-c", TASKS, nodes.address, ".", *names]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as driver:
+        waiting(driver, Path("pid"))
+        nodes.lose(doomed)
+        err = driver.communicate()[1]
+    answers = json.loads(Path("answers").read_text())
+    assert "worker died" in answers.pop("fatal") and "is lost" in err
+    assert [node for node, _ in answers.values()] == ["a"] * 6
+    assert answers["large"] != answers["after"]
+
+
+@pytest.mark.slow
+def test_a_night_spreads_over_the_nodes_that_share_its_files(nodes, table, folder):
+    for name in "ab":
+        nodes.add(0, cores=1, NODE=name)
+    note = f"open({str(folder)!r} + '/on-' + __import__('os').environ.get('NODE', ''), 'w')"
+    replace_text("ops/table/tiling.py", "SPARE = 5", note)
+    shutil.copy(table_space([100, 50]), "search_spaces/other.toml")
+    answers = json_lines(cli("nightly", "--address", nodes.address, "--json").stdout)
+    assert [bool(answer["patches"]) for answer in answers] == [True, True]
+    assert {file.name for file in Path().glob("on-?")} == {"on-a", "on-b"}
+
+    # Each process sees other threads in this folder.
+    command = [sys.executable, "-c", TASKS, nodes.address, "/proc/self/task", "one"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.stderr.count("it does not share /proc/self/task") == 2
+    assert json.loads(Path("answers").read_text())["one"][0] is None

@@ -74,7 +74,7 @@ def conditions_of(settings: Settings) -> str:
     """What a modelled verdict depends on, besides its space, its op and its budget."""
     shaping = settings.socs, settings.seed, settings.sampler, settings.allow_failing_current
     calibrations = (file for top in (Path(), SHIPPED) for file in top.glob(f"{CALIBRATIONS}/*"))
-    return digest([shaping, _contents(calibrations), _own_code()])
+    return digest([shaping, _contents(calibrations), own_code()])
 
 
 def reusable(
@@ -130,7 +130,7 @@ def _contents(files: Iterable[Path]) -> list[tuple[str, str]]:
 
 
 @cache
-def _own_code() -> str:
+def own_code() -> str:
     """With the stand-in headers and the table of SoCs."""
     package = Path(__file__).parents[2]
     every = (file.relative_to(package) for file in package.rglob("*"))

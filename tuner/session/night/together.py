@@ -35,13 +35,12 @@ class Check:
         if all(own.get(site) == value for site, value in others.items()):
             return None
         asked: list[Values] = [{}, own, others, {**others, **own}]
-        current, alone, without, both = op.tiling_batch(
-            [(values, space.workloads) for values in asked], work=True, safety=True
-        )
+        jobs = [(values, space.workloads) for values in asked]
+        alone, both = op.tiling_batch(jobs[1::2], work=False, safety=True)
         for workload, before, after in zip(space.workloads, alone, both, strict=True):
             if (cause := _fault(after)) and not _fault(before):
                 return f"on {workload.label}, {cause}"
-        return self._slower(space, [current, alone, without, both]) or self._broken(op, space)
+        return self._slower(space, op.tiling_batch(jobs, True, True)) or self._broken(op, space)
 
     def _slower(self, space: Space, rows: Sequence[Sequence[Tiling | Failure]]) -> str | None:
         timed = _modelled(space, rows)
