@@ -9,6 +9,7 @@ from tests.git import commit
 from tests.support import cli, json_lines, replace_text, snapshot
 from tests.writeback.tested_op import OP, TESTS, TILING, after, before, lay_out_op, line_of
 from tuner.space.index import SpaceIndex
+from tuner.store.runs import RunFolder
 from tuner.writeback.apply import from_run
 from tuner.writeback.together import why_not_both
 
@@ -16,8 +17,9 @@ pytestmark = [pytest.mark.usefixtures("folder"), pytest.mark.slow]
 
 CASES = """
 constexpr int64_t kTileBytes = «4096|16384»;
-TEST(Tiling, Large) { EXPECT_EQ(Tile(65536).data.tileElements, «1024|4096»); }
-TEST(Tiling, Both) { EXPECT_EQ(Tile(4096, 8).data.tileElements, 512); }
+TEST(Tiling, Large) {
+    EXPECT_EQ(Tile(65536).data.tileElements, «1024|4096»); EXPECT_EQ(Tile(4096, 8).blocks, 4);
+}
 TEST(Tiling, Stale) { EXPECT_EQ(Tile(65536).data.tileElements, 7); }
 """
 BOUND = "TEST(Tiling, Bound) { EXPECT_LE(Tile(65536).data.tileElements, 1024); }\n"
@@ -48,13 +50,13 @@ def test_a_nights_patch_has_the_test_edits_and_the_next_night_is_content():
     lay_out(CASES, more=f', twins = [{{ file = "../{TESTS}", name = "kTileBytes" }}]')
     night = one("nightly", "--allow-modelled", "--out", "first")
     tests = night["tiling_tests"]
-    assert (tests["status"], tests["cases"]) == ("updated", 3)
+    assert (tests["status"], tests["cases"]) == ("updated", 2)
     assert [(u["line"], u["old"], u["new"]) for u in tests["updates"]] == [
-        (line_of("Large", CASES), "1024", "4096")
+        (line_of("blocks, 4", CASES), "1024", "4096")
     ]
     assert "check nothing: Tiling.Stale" in tests["reason"]
     assert "moves the plan that these pin: Tiling.Stale" in tests["reason"]
-    assert "tileElements, 4096" in night["diff"]
+    assert "tileElements, 4096" in RunFolder(Path(night["run"])).verdict().diff
 
     subprocess.run(["git", "apply", "first/tile.patch"], check=True)
     assert TESTS.read_text() == after(CASES)
@@ -93,16 +95,16 @@ def test_a_lead_is_tested_and_its_tests_are_taken_as_they_are_when_it_is_written
 
 def test_two_spaces_of_one_operator_are_tested_together():
     lay_out(CASES)
-    space("cores", "MIN_ELEMENTS_PER_CORE", 4096, 4096)
+    space("cores", "MIN_ELEMENTS_PER_CORE", 2048, 32768)
     runs = [Path(one("tune", name, "--apply")["run"]) for name in ("tile", "cores")]
     proposals = [from_run(run, None, None, True, False, SpaceIndex()) for run in runs]
     assert why_not_both(proposals[:1]) is None
-    assert f"{TESTS}:{line_of('Both', CASES)}" in why_not_both(proposals)
+    assert f"{TESTS}:{line_of('blocks, 4', CASES)}" in why_not_both(proposals)
 
     for found in json_lines(cli("apply", "--allow-modelled", "--dry-run", "--json").stdout):
         [patch] = found["patches"]
         subprocess.run(["git", "apply"], input=patch["diff"], text=True, check=True)
-    assert TESTS.read_text() == after(CASES).replace("Elements, 512", "Elements, 2048")
+    assert TESTS.read_text() == after(CASES).replace("blocks, 4", "blocks, 2")
 
 
 def test_it_says_so_where_the_tests_cannot_be_run():

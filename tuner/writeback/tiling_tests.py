@@ -70,8 +70,6 @@ def run_tests(
         if not (edits and (suites := _suites(spaces))):
             return None
         return _Runs(changed, changes, end).of([suite for suite in suites if suite.files])
-    except HeldBack as held:
-        return Tested(TilingTestResult("failed", reason=str(held)))
     except TunerError as error:
         note = f"its tiling tests could not be run: {error}"
         return Tested(TilingTestResult("not_run", reason=str(error)), notes=(note,), cut=True)
@@ -134,15 +132,23 @@ class _Runs:
         if not suites:
             return Tested(TilingTestResult("none"))
         befores = [self._run(suite) for suite in suites]
-        done: list[Updated] = []
-        for suite, before in zip(suites, befores, strict=True):
-            done.append(self._updated(suite, before))
+        try:
+            done = self._all_updated(suites, befores)
+        except HeldBack as held:
+            cases = sum(len(before.cases) for before in befores)
+            return Tested(TilingTestResult("failed", cases, reason=str(held)))
+        return _concluded(befores, done, self._contents)
+
+    def _all_updated(
+        self, suites: Sequence[TilingTests], befores: Sequence[SuiteResult]
+    ) -> list[Updated]:
+        done = [*map(self._updated, suites, befores)]
         for suite, before, own in zip(suites, befores, done, strict=True):
             mine = {file.resolve(): data for file, data in own.contents.items()}
             files = {file.resolve() for file in suite.files} & self._contents.keys()
             if any(mine.get(file) != self._contents[file] for file in files):
                 self._refuse_if_at_odds(suite, before)
-        return _concluded(befores, done, self._contents)
+        return done
 
     def _updated(self, suite: TilingTests, before: SuiteResult) -> Updated:
         if not before.cases:
@@ -183,9 +189,10 @@ def _unchecked(befores: Sequence[SuiteResult], done: Sequence[Updated]) -> Itera
     """What the tests say nothing about."""
     not_run = {file: why for before in befores for file, why in before.not_run.items()}
     for file, why in [*not_run.items()][:_MAX_NAMED]:
-        yield f"the tiling tests in {file} could not be run: {why}"
+        where = "" if why.startswith(str(file)) else f"{file}: "
+        yield f"a file of tiling tests could not be run: {where}{why}"
     if len(not_run) > _MAX_NAMED:
-        yield f"nor could those in {len(not_run) - _MAX_NAMED} more files"
+        yield f"nor could {len(not_run) - _MAX_NAMED} more"
     failing, moved = [], []
     for before, own in zip(befores, done, strict=True):
         was = {(case.file, case.name): case for case in before.cases}

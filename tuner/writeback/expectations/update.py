@@ -41,9 +41,11 @@ def updated(sources: Sources, changes: Sequence[Change], before: SuiteResult, ru
         return following.until_green()
     except HeldBack as held:
         try:  # a namesake may be no copy
-            return _Updater(sources, changes, before, run).until_green()
+            done = _Updater(sources, changes, before, run).until_green()
         except HeldBack:
             raise held from None
+        done.notes.append(f"the tests' copies of the constants stay, or else {held}")
+        return done
 
 
 class _Updater:
