@@ -63,7 +63,8 @@ struct Faked : testing::Test {
 };
 TEST_F(Faked, lists) {
     map<string, string> soc, core, intrinsics;
-    GetPlatFormInfos(R"({"hardware_info": {"UB_SIZE": 999, "CORE_NUM": 7}})", soc, core, intrinsics);
+    const char* json = R"({"hardware_info": {"UB_SIZE": 999, "CORE_NUM": 7}})";
+    GetPlatFormInfos(json, soc, core, intrinsics);
     fe::PlatFormInfos platform;
     platform.SetPlatformRes("SoCInfo", soc);
     platform.SetPlatformRes("AICoreSpec", core);
