@@ -5,7 +5,6 @@ import math
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Self
 
@@ -13,13 +12,8 @@ from tuner.ascend import launch as profiled
 from tuner.errors import InputError, unknown
 from tuner.plan.ascendc.builds import Builds, Counted, Launch, ran_out
 from tuner.plan.ascendc.defaults import Defaults
-from tuner.plan.ascendc.generated import forms
-from tuner.plan.ascendc.generated.axes import axes_of
-from tuner.plan.ascendc.generated.choice import choose, usable
-from tuner.plan.ascendc.generated.completion import completed, entries_of
-from tuner.plan.ascendc.generated.current import Accepted, Current
-from tuner.plan.ascendc.generated.pool import pool_of
-from tuner.plan.ascendc.generated.seeds import accepted, find_seeds
+from tuner.plan.ascendc.generated.completion import entries_of
+from tuner.plan.ascendc.generated.generator import Generator
 from tuner.plan.ascendc.host import definition_of
 from tuner.plan.ascendc.platforms import PlatformFields
 from tuner.plan.ascendc.records import Call, Count, HostPlan, Platform
@@ -32,7 +26,6 @@ from tuner.plan.planner import Effort, Job, OpCrash, Planner, Scaling, Tiling, V
 from tuner.plan.tiling_tests import TilingTests
 from tuner.plan.timeout import Timeout
 from tuner.records import Failure, Fields, Plans, Workload
-from tuner.socs import platform_of
 from tuner.source import edit, languages
 
 
@@ -51,7 +44,7 @@ class CompiledPlanner(Planner):
         self.socs, self.unknown_chips = self.platform.socs, self.platform.unknown_chips
         self.sources: Mapping[Path, bytes] = {f: trees.read(f) for f in definition_sources(trees)}
         self._timeout: Timeout | None = None
-        self._seeds: dict[Platform, list[Accepted]] = {}
+        self.generator = Generator(self._home, self._definition, self._builds, self.tiling_tests)
         self._last: tuple[Sequence[Workload], list[Call] | Failure] = ((), [])
 
     def tiling_files(self, workloads: Sequence[Workload]) -> Sequence[Path]:
@@ -149,13 +142,6 @@ class CompiledPlanner(Planner):
         config = next(iter(self._definition.configs.values()))
         return {"inputs": entries_of(launch.inputs, config.inputs)}
 
-    def completed(
-        self, launch: profiled.Launch, soc: str, given: Fields | None = None
-    ) -> Fields | None:
-        """With the attributes and values that a profile lacks. None if the tiling takes none."""
-        current = self._current(soc)
-        return completed(current, launch, given or {}, partial(self._seeds_of, current))
-
     def with_timeout(self, workloads: Sequence[Workload], deadline: float = math.inf) -> Self:
         if isinstance(plans := self.plans({}, workloads), Failure) and ran_out(plans):
             raise OpCrash(replace(plans, cause=f"{self.folder}: {plans.cause}"))
@@ -168,21 +154,14 @@ class CompiledPlanner(Planner):
         return isinstance(call, Call) or call.kind != "refused"
 
     def generated_workloads(self, soc: str | None, platform: Fields) -> Sequence[Fields]:
-        current = self._current(soc, platform)
-        return choose([current], pool_of(current, [], self._seeds_of(current)), ())
+        return self.generator.generated(soc, platform)
 
     def scalings(self, workload: Workload) -> Sequence[Scaling]:
         """A tiling may take shapes that its kernel overruns, even under the current plan."""
-        [axes] = axes_of(self._current(workload.soc, workload.platform), [workload.fields])
-        return [Scaling(axis.length, partial(axis.at, workload.fields)) for axis in axes]
+        return self.generator.scalings(workload)
 
     def in_other_dtypes(self, workload: Workload) -> Sequence[Fields]:
-        current = self._current(workload.soc, workload.platform)
-        if not (current.config.inputs and (call := current.call(workload.fields))):
-            return []
-        config, own = current.config, forms.dtype_of(call, current.config)
-        others = (dtype for dtype in forms.dtypes_of(config) if dtype != own)
-        return [forms.in_dtype(workload.fields, config, dtype) for dtype in others]
+        return self.generator.in_other_dtypes(workload)
 
     def kernel_reads(self, values: Values, workload: Workload) -> bool:
         call = self._call_of(workload)
@@ -190,8 +169,7 @@ class CompiledPlanner(Planner):
 
     def valid_workloads(self, soc: str, seeds: Sequence[Fields] = ()) -> list[Fields]:
         """Some hundreds that the tiling takes, in order of size. No kernel is built."""
-        current = self._current(soc)
-        return pool_of(current, accepted(current, map(self._bare, seeds)), self._seeds_of(current))
+        return self.generator.pool(soc, seeds)
 
     def chosen_workloads(
         self, socs: Sequence[str], pool: Sequence[Fields], first: Sequence[Fields] = ()
@@ -200,18 +178,7 @@ class CompiledPlanner(Planner):
 
         Each is planned and not unsafe on all `socs`. If any is counted, all are.
         """
-        return choose([*map(self._current, socs)], pool, first)
-
-    def usable(
-        self, socs: Sequence[str], workloads: Sequence[Fields], others: Sequence[Fields]
-    ) -> list[int]:
-        """The indices of those that are planned and not unsafe, and counted if `others` are."""
-        checked = [self.workload.check(self._bare(fields)) for fields in others]
-        return usable([*map(self._current, socs)], workloads, checked)
-
-    def shortest(self, fields: Fields, soc: str) -> Fields:
-        """The same for two ways of writing one workload."""
-        return forms.shortest(self._current(soc), self.workload.check(self._bare(fields)))
+        return self.generator.chosen(socs, pool, first)
 
     def tiling_tests(self, workloads: Sequence[Workload]) -> Sequence[TilingTests]:
         """With no workloads, for every family of chips that the operator is registered for."""
@@ -222,22 +189,6 @@ class CompiledPlanner(Planner):
 
     def shown(self, fields: Fields) -> Fields:
         return self.workload.shown(fields)
-
-    def _bare(self, fields: Fields) -> Fields:
-        return {key: fields[key] for key in self.workload.names if key in fields}
-
-    def _current(self, soc: str | None, platform: Fields | None = None) -> Current:
-        record = self.platform.record(soc, platform or (platform_of(soc) if soc else {}))
-        return Current(self._definition, self._builds, self._defaults, record)
-
-    def _seeds_of(self, current: Current) -> list[Accepted]:
-        def tested() -> list[Fields]:
-            suites = self.tiling_tests([Workload("", {}, platform.soc, {})])
-            return [fields for suite in suites for fields in suite.inputs()]
-
-        if (platform := current.platform) not in self._seeds:
-            self._seeds[platform] = find_seeds(current, self._home, tested)
-        return self._seeds[platform]
 
     def _safe_plans(
         self, batch: Sequence[Values], workloads: Sequence[Workload], seconds: float

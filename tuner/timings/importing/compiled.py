@@ -33,7 +33,7 @@ def profiled_workloads(
             groups[launch.inputs, launch.outputs].append(launch)
     found: dict[str, tuple[Fields, list[Launch]]] = {}
     for group in sorted(groups.values(), key=lambda own: -spent_us(own))[: _TRIED_PER_KEPT * top]:
-        if len(found) < top and (fields := op.completed(group[0], soc)):
+        if len(found) < top and (fields := op.generator.completed(group[0], soc, {})):
             found.setdefault(repr(fields), (fields, []))[1].extend(group)
     weighted = [{**fields, "weight": spent_us(own)} for fields, own in found.values()]
     return sorted(weighted, key=lambda fields: -fields["weight"])

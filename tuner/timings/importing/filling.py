@@ -83,7 +83,7 @@ def _usable(
     takers: dict[int, list[str]] = defaultdict(list)
     for group in groups:
         others = [fields for fields in listed if _is_for(fields, group[0])]
-        for number in op.usable(group, [each.fields for each in found], others):
+        for number in op.generator.usable(group, [each.fields for each in found], others):
             takers[number] += group
     left_out, usable = LeftOut(), []
     for number, each in enumerate(found):
@@ -109,7 +109,7 @@ def _merged(
 
     def identity(fields: Fields) -> object:
         own = where(fields)
-        return own, op.shortest(fields, min(own)) if own else None
+        return own, op.generator.shortest(fields, min(own)) if own else None
 
     waiting, merged = [(identity(fields), fields) for fields in profiled], list[Fields]()
     covered = frozenset().union(*map(where, profiled))

@@ -94,7 +94,7 @@ class OpTarget:
 
     def _completed(self, op: CompiledPlanner, launch: Launch, fields: Fields) -> Fields:
         for soc in self._socs if launch.inputs else ():
-            if own := op.completed(launch, soc, self.given):
+            if own := op.generator.completed(launch, soc, self.given):
                 if own.get("attrs", {}).keys() - self.given.get("attrs", {}).keys() - self._unmet:
                     self._unmet.update(own["attrs"])
                     _log.warning(
