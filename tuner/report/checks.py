@@ -51,10 +51,14 @@ def _tests_text(tests: TilingTestResult) -> str:
     cases = counted(tests.cases, "case")
     text = {
         "passed": f"passed, {cases}",
-        "updated": f"passed, {cases}, with {counted(len(tests.updates), 'literal')} updated "
-        "to the new plan for review",
+        "updated": f"passed, {cases}, with {counted(len(tests.updates), 'literal')} "
+        "updated to the new plan",
         "failed": "FAILED",
         "not_run": "not run",
         "none": "the operator has none",
     }[tests.status]
-    return f"{text}: {tests.reason}" if tests.reason else text
+    return (
+        f"{text}{';' if text.startswith('passed') else ':'} {tests.reason}"
+        if tests.reason
+        else text
+    )

@@ -25,7 +25,7 @@ STATUSES = (
     "no constants",
 )
 
-_NEEDS_FLAG = "a lead: C++ needs --allow-modelled"
+_NEEDS_FLAG = "lead: needs --allow-modelled"
 
 
 @dataclass(frozen=True)
@@ -133,7 +133,7 @@ def _patch_text(verdict: Verdict, note: PatchNote | None) -> str:
     if note and note.joined:
         parts.append(f"one patch with {labels_text(note.joined)}")
     if any("--allow-modelled" in place.why for place in verdict.left_behind):
-        parts.append(_NEEDS_FLAG)
+        parts.append(f"{_NEEDS_FLAG} for C++" if note and note.changes_source else _NEEDS_FLAG)
     elif by_hand := by_hand_text(verdict):
         parts.append(f"set by hand: {by_hand}")
     elif not (note and note.files):

@@ -1,5 +1,6 @@
 """A results folder with one of everything, and ways to read its page."""
 
+import re
 import shutil
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
@@ -95,6 +96,11 @@ def space(results, name):
     return found
 
 
+def renamed(stored, name, **changes):
+    verdict = replace(stored.run.verdict, space=name, **changes)
+    return replace(stored, name=name, run=replace(stored.run, verdict=verdict), accepted=None)
+
+
 def without_pictures(*spaces):
     return Page(html_page(spaces, has_time=lambda: False))
 
@@ -105,7 +111,8 @@ class Page(HTMLParser):
     def __init__(self, data):
         super().__init__()
         self.elements, self._texts, self._open = [], {"": ""}, []
-        self.feed(data.decode())
+        self._source = data.decode()
+        self.feed(self._source)
 
     def handle_starttag(self, tag, attributes):
         self.elements.append((tag, dict(attributes)))
@@ -126,6 +133,12 @@ class Page(HTMLParser):
 
     def named(self, tag):
         return [attributes for name, attributes in self.elements if name == tag]
+
+    def rows(self):
+        """The cells after the name, of each row of the table of operators."""
+        rows = re.findall(r"(?s)<tr data-status.*?</tr>", self._source)
+        cells = ([Page(c.encode()).text() for c in re.split(r"<t[hd]\b[^>]*>", r)] for r in rows)
+        return {name: rest for _, name, *rest in cells}
 
     def cards(self):
         return [(a["class"].split()[1], self.text(a["id"])) for a in self.named("article")]

@@ -15,7 +15,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from tuner.report import checks, metrics, ranking, text
-from tuner.report.night import NightResult
+from tuner.report.night import MAX_IN_FULL, NightResult
 from tuner.report.page import sections, table
 from tuner.report.page.figures import Figures, draw_figures
 from tuner.report.page.sections import Section
@@ -65,7 +65,7 @@ def html_page(
         troubles.update(section.trouble)
         held = sections.foremost([*held, section])[:_MAX_SECTIONS]
 
-    environment = _environment(now)
+    environment = _environment(now, crowded=len(entries) > MAX_IN_FULL)
     shown, taken = _sections_that_fit(environment, held)
     ordered, ranked = sorted(shown, key=lambda s: s.urgency), _ranked(entries, discoveries or {})
     lines = _lines(environment, ranked, shown, folder)
@@ -79,7 +79,7 @@ def html_page(
         sections=ordered,
         left_out=sum(bool(entry.anchor) for entry in entries) - len(shown),
         groups=sections.grouped(ordered),
-        figures=draw_figures(shown, has_time, room),
+        figures=draw_figures(shown, has_time, room, results),
         script=Markup(script),
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
@@ -135,7 +135,7 @@ def _macro(environment: Environment, template: str, name: str) -> Callable[..., 
     return macro
 
 
-def _environment(now: datetime) -> Environment:
+def _environment(now: datetime, crowded: bool) -> Environment:
     environment = Environment(
         loader=PackageLoader("tuner.report"),
         autoescape=True,
@@ -147,6 +147,7 @@ def _environment(now: datetime) -> Environment:
     )
     environment.globals |= {
         "space_as_read": cache(space_as_read),
+        "crowded": crowded,
         "text": text,
         "checks": checks,
         "metrics": metrics,
