@@ -57,8 +57,5 @@ def _tests_text(tests: TilingTestResult) -> str:
         "not_run": "not run",
         "none": "the operator has none",
     }[tests.status]
-    return (
-        f"{text}{';' if text.startswith('passed') else ':'} {tests.reason}"
-        if tests.reason
-        else text
-    )
+    mark = ";" if tests.status in ("passed", "updated") else ":"
+    return f"{text}{mark} {tests.reason}" if tests.reason else text

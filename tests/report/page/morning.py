@@ -118,7 +118,7 @@ class Page(HTMLParser):
         self.elements.append((tag, dict(attributes)))
         if tag in ("article", "section"):
             self._open.append(dict(attributes)["id"])
-        self.handle_data(" " * (tag in ("td", "th", "dt", "dd", "div")))
+        self.handle_data(" " * (tag in ("td", "th", "dt", "dd", "div", "summary")))
 
     def handle_endtag(self, tag):
         if tag in ("article", "section"):

@@ -154,6 +154,7 @@ def test_every_format_has_the_checks(tile, changes, words):
     assert ("tuner apply" in page.text()) == ("FAILED" not in words[0])
 
 
+@pytest.mark.slow
 def test_a_library_of_the_worst_data_fits_the_page_and_the_pull_request(tile, drawn):
     rng, long, alive = random.Random(0), '"\u202e算' * 1000, weakref.WeakSet()
     failed = TilingTestResult("failed", reason=long)
