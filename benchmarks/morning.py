@@ -9,6 +9,7 @@ import argparse
 import os
 import random
 import re
+import resource
 import shutil
 import statistics
 import subprocess
@@ -50,7 +51,7 @@ TESTS = [
 # A frame's load is timed from outside, as the page lets only its own script run.
 PROBE = """<body><script>
 const start = performance.now(), frame = document.createElement("iframe");
-Object.assign(frame, {src: "results/report.html", width: 1280, height: 800});
+Object.assign(frame, {src: location.hash.slice(1), width: 1280, height: 800});
 frame.onload = () => {
   const page = frame.contentDocument, laidOut = () => page.body.offsetHeight && performance.now();
   const loaded = laidOut();
@@ -130,18 +131,30 @@ def report() -> dict[str, float]:
     }
 
 
-def load() -> dict[str, float]:
+def browse(page: Path) -> tuple[float, float, float]:
+    """The seconds to load and to sort, and Chromium's CPU seconds in all."""
     if not (chromium := shutil.which("chromium")):
         raise SystemExit("chromium is not on PATH")
     (probe := Path("probe.html").resolve()).write_text(PROBE)
-    flags = "--headless --disable-gpu --disable-background-networking --dump-dom"
-    flags += " --allow-file-access-from-files" + " --no-sandbox" * (os.geteuid() == 0)
+    flags = "--headless --single-process --no-zygote --no-sandbox --disable-gpu --dump-dom"
+    flags += " --disable-background-networking --allow-file-access-from-files"
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
     with tempfile.TemporaryDirectory() as profile:
-        command = [chromium, *flags.split(), f"--user-data-dir={profile}", probe.as_uri()]
-        done = subprocess.run(command, capture_output=True, text=True, timeout=120)
+        command = [chromium, *flags.split(), f"--user-data-dir={profile}"]
+        done = subprocess.run(
+            [*command, f"{probe.as_uri()}#{page}"], capture_output=True, text=True, timeout=120
+        )
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
     if not (found := re.search(r"<body>ms ([\d.]+) ([\d.]+)", done.stdout)):
-        raise SystemExit(f"the page did not load: {done.stderr}")
-    return {"loading it, s": float(found[1]) / 1e3, "sorting it, s": float(found[2]) / 1e3}
+        raise SystemExit(f"{page} did not load: {done.stderr}")
+    cpu = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    return float(found[1]) / 1e3, float(found[2]) / 1e3, cpu
+
+
+def load() -> dict[str, float]:
+    (empty := Path("empty.html")).write_text("<table><tr><th><button>a</button></table>")
+    (*_, start_up), (loading, sorting, cpu) = browse(empty), browse(RESULTS / "report.html")
+    return {"loading it, s": loading, "sorting it, s": sorting, "both, CPU s": cpu - start_up}
 
 
 def summaries() -> dict[str, float]:
