@@ -83,12 +83,14 @@ def add_address(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def add_workers(parser: argparse.ArgumentParser) -> None:
+def add_workers(
+    parser: argparse.ArgumentParser, task: str = "a device or else a whole space"
+) -> None:
     parser.add_argument(
         "--workers",
         type=_workers,
         metavar="auto|0|N",
-        help="Ray actors, each with a device or else a whole space; 0 runs without Ray "
+        help=f"Ray actors, each with {task}; 0 runs without Ray "
         "(default: auto, one a device or a core, where that saves time)",
     )
 

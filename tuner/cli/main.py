@@ -15,6 +15,7 @@ from tuner.cli import (
     apply,
     calibrate,
     check,
+    discover,
     doctor,
     export,
     import_,
@@ -36,6 +37,7 @@ _COMMANDS = {
     "init": init,
     "list": list_,
     "doctor": doctor,
+    "discover": discover,
     "tune": tune,
     "plan": plan,
     "apply": apply,
@@ -151,6 +153,8 @@ def _interrupted(number: int, options: argparse.Namespace, arguments: Sequence[s
         again = shlex.join(["tuner", *arguments, *([] if options.resume else ["--resume"])])
         again = without_password(again, options.storage or "")
         advice = f"; what was measured is kept. To go on: {again}"
+    if options.run is discover.run:
+        advice = "; the same command goes on from here"
     with suppress(TunerError, OSError):  # the next command will try again
         journal.recover()
     with suppress(OSError):  # the terminal may be gone

@@ -22,6 +22,11 @@ def words_of(name: str) -> set[str]:
     return {word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)}
 
 
+def stem_of(name: str) -> str:
+    """Normalise a name, so that `kTileRows` and `TILE_ROWS` are equal."""
+    return (name[1:] if name[0] == "k" and name[1:2].isupper() else name).replace("_", "").lower()
+
+
 def as_it_seems(file: Path, data: bytes, found: Definition) -> Definition:
     """`found` with a literal if it is a number, a bool, a string, a name or a type."""
     number = scalars.read(file, data, found)

@@ -61,7 +61,7 @@ class Host:
 
     def objects(self, changed: Mapping[Path, bytes]) -> list[Path]:
         """For the tiling tests to be linked with."""
-        return self._program._linker.objects(changed)
+        return self._program.linker.objects(changed)
 
     @property
     def builds(self) -> int:

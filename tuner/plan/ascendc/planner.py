@@ -138,6 +138,14 @@ class CompiledPlanner(Planner):
 
         return [[*map(tiling, job[1], own)] for job, (_, own) in zip(jobs, calls, strict=True)]
 
+    def host_plans(
+        self, batch: Sequence[Values], workloads: Sequence[Workload], seconds: float
+    ) -> list[list[HostPlan | Failure]]:
+        """Far quicker than `tiling_batch`, as it reads no fields. Each workload must be valid."""
+        if isinstance(calls := self._calls_of(workloads), Failure):
+            raise InputError(f"{self.folder}: {calls.cause}")
+        return self._builds.plans([(values, calls) for values in batch], seconds)
+
     def workload_of(self, launch: profiled.Launch) -> Fields | None:
         config = next(iter(self._definition.configs.values()))
         return {"inputs": entries_of(launch.inputs, config.inputs)}

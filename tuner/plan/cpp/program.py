@@ -1,7 +1,8 @@
 """A program that runs with any values of its constants, compiled as seldom as possible."""
 
+import re
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -28,12 +29,13 @@ class Program:
     """Raises `BuildError` if the source as it stands does not build."""
 
     def __init__(self, recipe: Recipe) -> None:
-        self._linker = Linker(recipe)
-        self._built: dict[_Build, Path | Failure] = {_Build((), ()): self._linker.link({})}
-        self.files = self._linker.files
+        self.linker = Linker(recipe)
+        self._built: dict[_Build, Path | Failure] = {_Build((), ()): self.linker.link({})}
+        self.files = self.linker.files
         self._current: dict[Site, Value | None] = {}  # None if it is in no file of this program
         self._read: tuple[Site, ...] = ()
         self._tried: set[Site] = set()
+        self._readable: dict[Site, bool] = {}
 
     def run(self, jobs: Sequence[tuple[Values, Sequence[str]]], seconds: float) -> list[list[Any]]:
         """For each job, a reply or a `Failure` for each of its requests."""
@@ -67,8 +69,13 @@ class Program:
         return {s: value for s, value in values.items() if self._current[s] not in (None, value)}
 
     def _is_readable(self, site: Site) -> bool:
-        """Only an integer with a name can be read at start-up. Any other value takes a build."""
-        return not site.at and type(self._current[site]) is int
+        """Only an integer can be read at start-up, and no template's argument."""
+        if site not in self._readable:
+            argument = re.compile(rb"<[\w:, ]*\b%s *>" % re.escape(site.name).encode())
+            texts = (data for data in self.files.values() if site.name.encode() in data)
+            is_argument = not site.at and any(map(argument.search, texts))
+            self._readable[site] = type(self._current[site]) is int and not is_argument
+        return self._readable[site]
 
     def _build_for(self, changed: Values) -> _Build:
         written = {
@@ -88,15 +95,15 @@ class Program:
         new = [site for site in sites if site not in self._tried]
         self._tried.update(new)
 
-        def take(more: Collection[Site]) -> bool:
+        def take(more: Sequence[Site]) -> None:
             build = _Build((*self._read, *more), ())
-            if works := self._run(build, [({}, requests)], seconds) == [expected]:
+            if self._run(build, [({}, requests)], seconds) == [expected]:
                 self._read = build.read
-            return works
+            elif half := len(more) // 2:
+                take(more[:half])
+                take(more[half:])
 
-        if not take(new) and len(new) > 1:
-            for site in new:
-                take([site])
+        take(new)
 
     def _run(
         self, build: _Build, jobs: Sequence[tuple[Values, Sequence[str]]], seconds: float
@@ -114,7 +121,7 @@ class Program:
         known = self._built.get(build)
         if known is None or (isinstance(known, Path) and not known.exists()):  # or it was evicted
             try:
-                known = self._linker.link(self._sources(build), static=bool(build.read))
+                known = self.linker.link(self._sources(build), static=bool(build.read))
             except InputError as error:
                 known = Failure("build", str(error))
             self._built[build] = known

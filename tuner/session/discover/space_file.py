@@ -1,0 +1,144 @@
+"""The text of a discovered space, and its merge with a user's edits."""
+
+import json
+import os
+import re
+import tomllib
+from collections.abc import Iterator, Mapping, MutableMapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+
+from tuner.records import OTHER_OP, Fields, Site
+from tuner.session.discover.findings import FamilyFindings, Findings
+from tuner.session.discover.sharing import JointConstant
+from tuner.space import hazards
+from tuner.space.schema import FORMAT
+from tuner.space.writing import workloads_toml
+
+_HEADING = "# Written by `tuner discover`. Edit it freely: the next discovery keeps your changes."
+_SHARED_WORKLOADS, _MIN_SHARED_WORKLOADS = 120, 8  # of the other operators: in all, and of each
+_MAX_SEARCHED_OPERATORS = 4  # any more only guard, as each costs the search its kernels' counts
+_ABSENT = object()
+
+
+def space_text(
+    folder: Path,
+    op: Path,
+    constants: Mapping[str, JointConstant],
+    findings: Mapping[Path, Findings],
+    include: Sequence[Path],
+    socs: Sequence[str],
+) -> str:
+    """Its paths are from `folder`. With no `socs`, it is for all that the operator has."""
+    readers = (reader for constant in constants.values() for reader in constant.readers)
+    families = {(reader.folder, reader.family.family): reader.family for reader in readers}
+    used = dict.fromkeys(soc for family in families.values() for soc in family.socs)
+    lines = [_HEADING, f"format = {FORMAT}", f"op = {_toml(relative(op, folder))}"]
+    lines += [f"include = {_toml([relative(tree, folder) for tree in include])}"] * bool(include)
+    lines += [f"soc = {_toml([*used])}"] * bool(socs)
+
+    others = sorted({own for own, _ in families} - {op})
+    workloads: list[Fields] = []
+    for (own, _), family in sorted(families.items(), key=lambda item: (item[0][0] != op, item[0])):
+        every = {*used} if socs else {*findings[own].socs}
+        marks: dict[str, Any] = {} if every <= {*family.socs} else {"_socs": family.chips}
+        if own != op:
+            marks |= {OTHER_OP: relative(own, folder)}
+            marks |= {"holdout": True} if others.index(own) >= _MAX_SEARCHED_OPERATORS else {}
+        workloads += ({**w, **marks} for w in _listed(family, len(others) if own != op else 0))
+    lines += ["", workloads_toml(workloads).rstrip()]
+    for key, constant in constants.items():
+        lines += ["", *_table(key, constant, folder, op)]
+    return "\n".join([*lines, ""])
+
+
+def relative(path: Path, folder: Path) -> str:
+    return os.path.relpath(path, folder.resolve())
+
+
+def merged(old: str, edited: str, new: str) -> str | None:
+    """What changed from `old` to `new`, done to `edited` wherever the user left it as it was.
+
+    None if no constant is left.
+    """
+    if edited == old:
+        return new or None
+    document, ours = tomlkit.parse(edited), tomlkit.parse(new)
+    base, theirs, fresh = map(tomllib.loads, (old, edited, new))
+    if not new:  # the rest stays for the constants that the user added or changed
+        fresh = {**base, "constants": {}}
+    _merge(document, base, theirs, fresh, ours)
+    _merge_guards(document, base, theirs, fresh)
+    return tomlkit.dumps(document) if document.get("constants") else None
+
+
+def _merge(
+    document: MutableMapping[str, Any],
+    base: Mapping[str, Any],
+    theirs: Mapping[str, Any],
+    fresh: Mapping[str, Any],
+    styled: Mapping[str, Any],
+) -> None:
+    for key in {**base, **fresh}:
+        was, now, wanted = (side.get(key, _ABSENT) for side in (base, theirs, fresh))
+        if was == wanted:
+            continue
+        if isinstance(was, dict) and isinstance(now, dict) and isinstance(wanted, dict):
+            _merge(document[key], was, now, wanted, styled.get(key, {}))
+        elif now == was and wanted is _ABSENT:
+            del document[key]
+        elif now == was:
+            document[key] = styled[key]
+
+
+def _merge_guards(
+    document: MutableMapping[str, Any],
+    base: Mapping[str, Any],
+    theirs: Mapping[str, Any],
+    fresh: Mapping[str, Any],
+) -> None:
+    """A list that the user edited still gains an operator that has come to share a constant."""
+    if (listed := theirs.get("workloads")) == base["workloads"] or not isinstance(listed, list):
+        return
+    known = {each.get(OTHER_OP) for each in (*base["workloads"], *listed)} | {None}
+    for workload in (each for each in fresh["workloads"] if each.get(OTHER_OP) not in known):
+        document["workloads"].append(workload)
+
+
+def _listed(family: FamilyFindings, others: int) -> Sequence[Fields]:
+    """Of one among so many other operators, those that come first, and some of every size."""
+    count = max(_SHARED_WORKLOADS // max(others, 1), _MIN_SHARED_WORKLOADS)
+    first, rest = family.workloads[: count // 2], family.workloads[count // 2 :]
+    return [*first, *rest[:: -(-len(rest) // (count - count // 2)) or 1]]
+
+
+def _table(key: str, constant: JointConstant, folder: Path, op: Path) -> Iterator[str]:
+    if others := [own.name for own in constant.folders if own != op]:
+        shown = ", ".join(others[:3]) + (f" and {len(others) - 3} more" if others[3:] else "")
+        yield f"# Shared with {_toml(shown)[1:-1]}, whose workloads guard it."
+    site, *twins = constant.sites
+    yield f"[constants.{key if re.fullmatch(r'(?a)[0-9A-Za-z_]+', key) else _toml(key)}]"
+    yield from _place(site, key, folder)
+    yield f"values = {_toml(constant.values)}"
+    if twins:
+        yield "twins = ["
+        yield from (f"    {{ {', '.join(_place(twin, site.name, folder))} }}," for twin in twins)
+        yield "]"
+    elif not site.at and any(hazards.namesakes(site)):
+        yield "twins = []  # no build has this constant together with its namesake"
+
+
+def _place(site: Site, name: str, folder: Path) -> Iterator[str]:
+    yield f"file = {_toml(relative(site.file, folder))}"
+    if site.at:
+        yield f"at = {_toml(site.at)}"
+    elif site.name != name:
+        yield f"name = {_toml(site.name)}"
+    if site.occurrence:
+        yield f"occurrence = {site.occurrence}"
+
+
+def _toml(value: str | Sequence[str | int]) -> str:
+    return json.dumps(value, ensure_ascii=False)
