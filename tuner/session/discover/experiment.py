@@ -226,7 +226,7 @@ def _other_job(pairs: Sequence[tuple[Workload, Tiling, Tiling | Failure]]) -> st
     for workload, old, new in pairs:
         if not (old.work and isinstance(new, Tiling) and new.work) or new.unsafe:
             continue
-        if _read(new.work) < _largest_input(workload.fields) <= _read(old.work):
+        if _read(new.work) < largest_input(workload.fields) <= _read(old.work):
             return "its kernel leaves part of an input unread"
         same_kernel = all(old.fields[key] == new.fields[key] for key in _FORM)
         if same_kernel and old.work.bytes >= _LARGE_BYTES and new.work != old.work:
@@ -246,7 +246,8 @@ def _arithmetic(work: Work) -> float:
     return (work.light_elements + work.heavy_elements) / max(work.core_bytes, 1)
 
 
-def _largest_input(fields: Fields) -> int:
+def largest_input(fields: Fields) -> int:
+    """In bytes, of those whose dtype the workload gives."""
     tensors = [t for entry in fields.get("inputs") or [fields] for t in tensors_in(entry)]
     typed = ((t["shape"], DTYPES.get(t.get("dtype", ""))) for t in tensors)
     return max((prod(shape) * dtype.bits // 8 for shape, dtype in typed if dtype), default=0)

@@ -85,8 +85,7 @@ def _status(
         return "device_only", "; ".join([cause, *notes])
     if own or left:
         return "modelled" if own else "no_constants", "; ".join(notes) or None
-    if cause := findings.failure or next(
-        (f.failure for f in findings.families if f.failure), None
-    ):
+    causes = findings.failure, *(family.failure for family in findings.families)
+    if cause := next(filter(None, causes), None):
         return "failed", cause
     return "no_constants", "no constant of its host code gives other plans that are safe"

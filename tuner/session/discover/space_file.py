@@ -11,6 +11,7 @@ from typing import Any
 import tomlkit
 
 from tuner.records import OTHER_OP, Fields, Site
+from tuner.session.discover.experiment import largest_input
 from tuner.session.discover.findings import FamilyFindings, Findings
 from tuner.session.discover.sharing import JointConstant
 from tuner.space import hazards
@@ -47,7 +48,8 @@ def space_text(
         if own != op:
             marks |= {OTHER_OP: relative(own, folder)}
             marks |= {"holdout": True} if others.index(own) >= _MAX_SEARCHED_OPERATORS else {}
-        workloads += ({**w, **marks} for w in _listed(family, len(others) if own != op else 0))
+        listed = _listed(family, len(others)) if own != op else family.workloads
+        workloads += ({**each, **marks} for each in sorted(listed, key=largest_input))
     lines += ["", workloads_toml(workloads).rstrip()]
     for key, constant in constants.items():
         lines += ["", *_table(key, constant, folder, op)]
@@ -109,7 +111,7 @@ def _merge_guards(
 
 def _listed(family: FamilyFindings, others: int) -> Sequence[Fields]:
     """Of one among so many other operators, those that come first, and some of every size."""
-    count = max(_SHARED_WORKLOADS // max(others, 1), _MIN_SHARED_WORKLOADS)
+    count = max(_SHARED_WORKLOADS // others, _MIN_SHARED_WORKLOADS)
     first, rest = family.workloads[: count // 2], family.workloads[count // 2 :]
     return [*first, *rest[:: -(-len(rest) // (count - count // 2)) or 1]]
 
