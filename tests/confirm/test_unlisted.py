@@ -187,12 +187,19 @@ def test_an_operator_is_guarded_in_its_other_dtypes_and_on_its_other_chips():
     tile = "cores > 40 && TILE_BYTES == 16384 ? 256 : TILE_BYTES / 2"
     replace_text(tiling, "TILE_BYTES / elementBytes", tile)
 
+    replace_text("op/op_host/lerp_clamp_def.cpp", "ascend910_93", "ascend310p")
+
     def tuned(*tiles):
         Path("t.toml").write_text(
-            'op = "op"\nsoc = "ascend910b4"\nworkloads = [{ shape = [900000], dtype = "float16" }]\n'
+            'op = "op"\nsoc = "ascend910b4"\n'
+            'workloads = [{ shape = [900000], dtype = "float16" }]\n'
             f"constants.TILE_BYTES.values = {[*tiles]}\n"
         )
-        return tune("t.toml").reason
+        return tune("t.toml")
 
-    assert "is unsafe on the unlisted shape=" in (reason := tuned(24576)) and "float32" in reason
-    assert "breaks the guard" in (reason := tuned(16384)) and "ascend910b4" not in reason
+    assert "is unsafe on the unlisted shape=" in (reason := tuned(24576).reason)
+    assert "float32" in reason
+    assert "breaks the guard" in (reason := tuned(16384).reason) and "910b4" not in reason
+    verdict = tuned(8192, 16384, 24576)
+    assert verdict.chosen == {"TILE_BYTES": 8192}
+    assert any("plans change on ascend310p" in warning for warning in verdict.warnings)
