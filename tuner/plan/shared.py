@@ -154,7 +154,7 @@ class SharedPlanner(Planner):
         return self.op_of(workload.fields).kernel_reads(own, workload)
 
     def tiling_tests(self, workloads: Sequence[Workload]) -> Sequence[TilingTests]:
-        parts = self._parts(workloads).items()
+        parts = (self._parts(workloads) or {key: ([], []) for key in self._planners}).items()
         return [
             tests for key, (_, own) in parts for tests in self._planners[key].tiling_tests(own)
         ]

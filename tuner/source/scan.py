@@ -10,6 +10,7 @@ from pathlib import Path
 from tuner.errors import InputError
 from tuner.records import Site
 from tuner.source import edit, knobs, languages, tree
+from tuner.source.architectures import Architectures
 from tuner.source.choices import ChoiceDefinition
 from tuner.source.cpp.uses import computed_consts
 from tuner.source.literals import Definition, Enumeration, Pin, Uses
@@ -133,7 +134,7 @@ def _pair_twins(constants: list[ScannedConstant]) -> None:
     for found in constants:
         if found.definition.literal:
             groups[_stem(found.site.name), found.definition.value].append(found)
-    operator_of = cache(tree.operator_folder)
+    operator_of, may_meet = cache(tree.operator_folder), cache(Architectures().may_meet)
     for group in (alike for alike in groups.values() if len(alike) > 1):
         by_operator = defaultdict(list)
         for found in group:
@@ -143,7 +144,8 @@ def _pair_twins(constants: list[ScannedConstant]) -> None:
             outside_operators = by_operator.get(None, []) if few else []
             others = members + outside_operators if operator else (group if few else [])
             for found in members:
-                found.twins = [other for other in others if _may_pair(found, other)]
+                alike = (other for other in others if _may_pair(found, other))
+                found.twins = [o for o in alike if may_meet(found.site.file, o.site.file)]
 
 
 def _may_pair(one: ScannedConstant, other: ScannedConstant) -> bool:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import accumulate
 from pathlib import Path
 
 from tuner.errors import InputError
@@ -189,13 +190,16 @@ def _check_namesakes(reading: Reading, key: str, constant: Constant, unlisted: b
 
 
 def _unread(constant: Constant, sites: Sequence[Site], op: Planner | None) -> Site | None:
-    if sites and not any(map(hazards.is_read, sites)):
+    own = op.own(constant.site) if op and constant.site and not constant.site.at else None
+    is_compiled = own and languages.is_cpp(own.file)  # then the library need not be searched
+    if sites and not is_compiled and not any(map(hazards.is_read, sites)):
         return sites[0]
     # Any program may import a Python file, so only an op's readers are all known.
-    if op and constant.site and not constant.site.at and (own := op.own(constant.site)):
+    if op and own:
         every = edit.definitions(own.file, op.sources[own.file])
         naming = (source for source in op.sources.items() if own.name.encode() in source[1])
-        mentions = sum(languages.uses(*source).mentions[own.name] for source in naming)
-        if mentions <= sum(definition.name == own.name for definition in every):
+        mentions = accumulate(languages.uses(*source).mentions[own.name] for source in naming)
+        defined = sum(definition.name == own.name for definition in every)
+        if all(count <= defined for count in mentions):
             return own
     return None

@@ -6,6 +6,7 @@ import os
 import tomllib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from itertools import chain
 from pathlib import Path
 
@@ -28,11 +29,21 @@ def fingerprint(space: Space, index: SpaceIndex | None = None) -> Fingerprint:
     keys = {key: digest(value) for key, value in document.items()}
     loaded = space.op.sources if space.op else {}
     index, files = index or SpaceIndex(), {}
+    tuned = {site.file.resolve() for site in space.sites}
     for label, file in _files(space).items():
         others = [site for _, site in index.others_in(space, file)]
         data = loaded[file] if file in loaded else edit.read(file)
-        files[label] = outline(file, data, space.sites, others)
+        if others or file.resolve() in tuned:
+            files[label] = outline(file, data, space.sites, others)
+        else:
+            files[label] = _untuned_outline(file, data)
     return Fingerprint(keys, files)
+
+
+@lru_cache(maxsize=512)
+def _untuned_outline(file: Path, data: bytes) -> Outline:
+    """A library's operators have most of their headers in common."""
+    return outline(file, data, ())
 
 
 def changes(space: Space, old: Fingerprint, new: Fingerprint, index: SpaceIndex) -> Iterator[str]:
@@ -42,7 +53,7 @@ def changes(space: Space, old: Fingerprint, new: Fingerprint, index: SpaceIndex)
 
     for label, file in _files(space).items():
         before, after = old.files.get(label), new.files.get(label)
-        if not (before and after) or before == after:
+        if not (before and after) or before == after or _is_test(space, file):
             continue
         data, others, excused = edit.read(file), index.others_in(space, file), set[str]()
         outlines = chain([after], _without_newer_spaces(space, file, data, others))
@@ -57,6 +68,12 @@ def changes(space: Space, old: Fingerprint, new: Fingerprint, index: SpaceIndex)
             then, now = before.values.get(name, 0), after.values.get(name, 0)
             if then != now and name not in excused:
                 yield f"{file}: {name} changed from {spelt(then)} to {spelt(now)}"
+
+
+def _is_test(space: Space, file: Path) -> bool:
+    """A write-back updates what a tiling test expects, and no time rests on that."""
+    suites = space.op.tiling_tests(()) if space.op and file not in space.op.sources else ()
+    return any(file.resolve() == test.resolve() for suite in suites for test in suite.files)
 
 
 def _without_newer_spaces(

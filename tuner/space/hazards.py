@@ -8,6 +8,7 @@ from pathlib import Path
 from tuner.errors import InputError
 from tuner.records import Site
 from tuner.source import edit, languages, tree
+from tuner.source.architectures import Architectures
 from tuner.source.cpp.uses import literal_offsets
 from tuner.source.literals import Definition
 from tuner.space.domain import Domain
@@ -36,17 +37,17 @@ def misfit(site: Site, domain: Domain) -> str | None:
 
 
 def namesakes(site: Site) -> Iterator[tuple[Site, int]]:
-    """Yield each kernel constant that has a host constant's name and value, with its line."""
+    """Each kernel constant with a host constant's name, value and chips, and its line."""
     host = next(
         (folder for folder in site.file.resolve().parents if folder.name == "op_host"), None
     )
-    value = edit.value_of(site)
+    value, architectures = edit.value_of(site), Architectures()
     for file, data in tree.naming(host.with_name("op_kernel"), site.name) if host else ():
         for number, definition in enumerate(_named(file, data, site.name), start=1):
             namesake, own = site._replace(file=file, occurrence=number), definition.value
             with suppress(InputError):  # a derived one has no literal, and may have a value
                 own = edit.locate(namesake, data)[1].value
-            if own == value:
+            if own == value and architectures.may_meet(site.file, file):
                 yield namesake, definition.line
 
 

@@ -216,11 +216,12 @@ def test_a_cache_that_cannot_be_written_is_one_message(folder, monkeypatch):
 def test_the_least_recently_used_entries_go_and_nothing_else(tmp_path, monkeypatch):
     monkeypatch.setenv("TUNER_CACHE_DIR", str(tmp_path))
     monkeypatch.setattr(cache, "_MAX_BYTES", 250)
+    monkeypatch.setattr(cache, "_CHECK_SECONDS", 0)
     (tmp_path / "mine").mkdir()
 
     def add(name, age=None):
-        cache._evict.cache_clear()
         entry = cache.entry(name, lambda folder: (folder / "built").write_bytes(bytes(100)))
+        (entry / "built").chmod(0o700 if name == "program" else 0o600)
         for file in entry.iterdir() if age else ():
             os.utime(file, (10**9 - age,) * 2)
         return entry.name
@@ -228,4 +229,8 @@ def test_the_least_recently_used_entries_go_and_nothing_else(tmp_path, monkeypat
     oldest, _ = add("oldest", age=2), add("old", age=1)
     assert add("oldest") == oldest
     new = add("new")
-    assert entries() == {"mine", oldest, new}
+    assert entries() - {".checked"} == {"mine", oldest, new}
+
+    shutil.rmtree(tmp_path / new)
+    add("oldest", age=2), add("program", age=1), add("new")
+    assert entries() - {".checked"} == {"mine", oldest, new}

@@ -6,9 +6,9 @@ from tuner import socs
 from tuner.confirm.unlisted.survey import Survey
 from tuner.confirm.unlisted.sweeps import Point, labelled
 from tuner.measure.problem import Problem
-from tuner.plan.ascendc.architectures import ARCHITECTURES
 from tuner.plan.planner import Values
 from tuner.records import socs_of
+from tuner.source.architectures import ARCHITECTURES
 
 
 def unchecked(

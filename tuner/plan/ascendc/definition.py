@@ -5,7 +5,6 @@ from itertools import product
 from typing import Any
 
 from tuner.errors import InputError
-from tuner.plan.ascendc.architectures import ARCHITECTURES
 from tuner.plan.ascendc.records import Attribute, Config, Definition, Parameter
 from tuner.plan.ascendc.sources import definition_sources, host_target
 from tuner.plan.cpp.includes import Recipe
@@ -13,6 +12,7 @@ from tuner.plan.cpp.program import Program
 from tuner.plan.cpp.trees import Trees
 from tuner.plan.planner import LOAD_SECONDS
 from tuner.records import Failure
+from tuner.source.architectures import ARCHITECTURES
 
 _Declared = Mapping[str, Any]
 """Something as standin/host/definition.cpp writes it."""

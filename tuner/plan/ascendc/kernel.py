@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tuner.ascend import standin
-from tuner.plan.ascendc.architectures import ARCHITECTURES
 from tuner.plan.ascendc.counts import count_from, request_for
 from tuner.plan.ascendc.dtypes import DTYPES
 from tuner.plan.ascendc.entry import (
@@ -36,6 +35,7 @@ from tuner.plan.cpp.program import Program
 from tuner.plan.cpp.trees import Target, Trees
 from tuner.plan.planner import Values
 from tuner.records import Failure
+from tuner.source.architectures import ARCHITECTURES
 from tuner.source.cpp.tokens import code
 
 Job = tuple[Values, Layouts, Call, HostPlan]

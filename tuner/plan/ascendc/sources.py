@@ -11,8 +11,8 @@ from typing import NamedTuple
 from tuner import socs
 from tuner.errors import InputError
 from tuner.io.stamps import content, until_changed
-from tuner.plan.ascendc.architectures import ARCHITECTURES
 from tuner.plan.cpp.trees import Target, Trees
+from tuner.source.architectures import ARCHITECTURES
 from tuner.source.cpp.tokens import code
 
 HOST_FOLDERS = ("op_host", "op_tiling")
@@ -50,7 +50,7 @@ def definition_sources(trees: Trees) -> list[Path]:
 def host_sources(trees: Trees, type_: str, family: str) -> HostSources:
     """Where two register the same function, the first stands."""
     target = host_target(family)
-    own = {f: code(trees.read(f)) for f in trees.own_sources if _is_for(trees, f, target, family)}
+    own = {f: code(trees.read(f)) for f in trees.own_sources if is_for(trees, f, target, family)}
     tiling, inference = [], []
     for file, text in own.items():
         if _is_other_code(text) or _defines_only_others(text, type_):
@@ -65,7 +65,7 @@ def host_sources(trees: Trees, type_: str, family: str) -> HostSources:
     has_tiling = any(_TILING.search(own[file]) for file in tiling)
     has_inference = any(_SHAPE_INFERENCE.search(own[file]) for file in tiling + inference)
     for file, statement in _registrations(trees, type_):
-        if not _is_for(trees, file, target, family):
+        if not is_for(trees, file, target, family):
             continue
         if _TILING.search(statement):
             tiling += [] if has_tiling else [file]
@@ -100,7 +100,8 @@ def _registrations(trees: Trees, type_: str) -> Iterator[tuple[Path, str]]:
     for name in hosts:
         for registered, statement in registrations_in(name):
             if registered == type_ and not (file := Path(name)).is_relative_to(trees.folder):
-                beside = (other for other in hosts if other.startswith(f"{operator_of(file)}/"))
+                home = f"{operator_of(file)}/"
+                beside = (other for other in hosts if other.startswith(home))
                 if not any(type_ in types_in(content(other)) for other in beside):
                     yield file, statement
 
@@ -133,7 +134,7 @@ def is_host(file: str) -> bool:
     return ("/op_host/" in file or "/op_tiling/" in file) and "/op_api/" not in file
 
 
-def _is_for(trees: Trees, file: Path, target: Target, family: str) -> bool:
+def is_for(trees: Trees, file: Path, target: Target, family: str) -> bool:
     """A folder for one architecture may be named after a chip."""
     of_chip = socs.socs_of_chip(file.parent.name) if file.parent.name.startswith("ascend") else ()
     if of_chip and socs.platform_of(of_chip[0])["family"] != family:

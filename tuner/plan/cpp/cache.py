@@ -7,14 +7,15 @@ import shutil
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
 
 from tuner.errors import TunerError
 
 _MAX_BYTES = 4 << 30
 _MIN_AGE_SECONDS = 3600  # a younger entry may be in use
-_DONE = ".done"
+_CHECK_SECONDS = 600  # between two looks at the cache's size, which take seconds for a library's
+_RELINK_SECONDS = 7 * 86400  # a program counts as this much older, as it is quick to make again
+_DONE, _CHECKED = ".done", ".checked"
 
 
 def folder() -> Path:
@@ -45,21 +46,32 @@ def entry(inputs: object, make: Callable[[Path], None]) -> Path:
     except OSError as error:
         advice = "TUNER_CACHE_DIR names another folder for compiled files"
         raise TunerError(f"{path.parent}: cannot be written: {error.strerror}; {advice}") from None
-    _evict(path.parent)
+    if _is_due(path.parent):
+        _evict(path.parent)
     return path
 
 
-@cache
+def _is_due(root: Path) -> bool:
+    """For one of all the processes that add entries."""
+    with suppress(OSError):
+        if abs(time.time() - (root / _CHECKED).stat().st_mtime) < _CHECK_SECONDS:
+            return False
+    with suppress(OSError):
+        (root / _CHECKED).touch()
+    return True
+
+
 def _evict(root: Path) -> None:
-    """Once in each process that adds an entry, drop the least recently used."""
+    """Drop the least recently used."""
     entries = []
     for lock in root.glob(f"{'[0-9a-f]' * 32}/.lock"):  # the folder may hold a user's files too
         with suppress(OSError):
             stats = [file.stat() for file in lock.parent.iterdir()]
             used, size = max(s.st_mtime for s in stats), sum(s.st_size for s in stats)
-            entries.append((used, size, lock.parent))
+            is_program = os.access(lock.parent / "built", os.X_OK)
+            entries.append((used - is_program * _RELINK_SECONDS, used, size, lock.parent))
     total = 0
-    for used, size, path in sorted(entries, reverse=True):
+    for _, used, size, path in sorted(entries, reverse=True):
         total += size
         if total > _MAX_BYTES and time.time() - used > _MIN_AGE_SECONDS:
             with suppress(OSError):

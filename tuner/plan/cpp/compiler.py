@@ -7,6 +7,7 @@ import shlex
 import shutil
 import subprocess
 import tempfile
+import threading
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, cached_property
@@ -28,6 +29,7 @@ _OLD_CLANG_ZEROING = "-enable-trivial-auto-var-init-zero-knowing-it-will-be-remo
 _DIVISION_TRAP = ("-fsanitize=integer-divide-by-zero", "-fsanitize-undefined-trap-on-error")
 # The first of two definitions wins, and symbols are bound once, before the program forks.
 _LINK_FLAGS = ("-s", "-Wl,--gc-sections,--no-demangle,-z,muldefs,-z,now,--wrap=malloc")
+_GOLD = "-fuse-ld=gold"  # it links these programs in under half the time
 _UNDEFINED = re.compile(r"undefined (?:reference to [`']|symbol: )([\w.$]+)")
 
 
@@ -77,6 +79,10 @@ class Compiler:
         arguments = [*map(str, objects), *_LINK_FLAGS]
         if static and (built := self._build([*arguments, "-static"], {})).file:
             return built
+        if self._has_gold:
+            built = self._build([*arguments, _GOLD], {})
+            if built.file or built.undefined:
+                return built
         return self._build(arguments, {})
 
     def _precompiled(self, target: Target) -> Path:
@@ -116,17 +122,18 @@ class Compiler:
     def _run(self, arguments: Sequence[str], folder: Path) -> subprocess.CompletedProcess[str]:
         """A failure that the machine caused is raised, so that it is not cached."""
         try:
-            done = subprocess.run(
-                [*self._command, *arguments],
-                cwd=folder,
-                env={**os.environ, "LC_ALL": "C"},
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.STDOUT,
-                encoding="utf-8",
-                errors="replace",
-                timeout=_MAX_SECONDS,
-            )
+            with _cores():
+                done = subprocess.run(
+                    [*self._command, *arguments],
+                    cwd=folder,
+                    env={**os.environ, "LC_ALL": "C"},
+                    stdin=subprocess.DEVNULL,
+                    stdout=subprocess.PIPE,
+                    stderr=subprocess.STDOUT,
+                    encoding="utf-8",
+                    errors="replace",
+                    timeout=_MAX_SECONDS,
+                )
         except subprocess.TimeoutExpired:
             raise TunerError(f"{self._command[0]} did not end within {_MAX_SECONDS} s") from None
         trouble = re.search(
@@ -146,6 +153,11 @@ class Compiler:
                 break
         traps_itself = platform.machine() == "x86_64"
         return (*flags, *(() if traps_itself else _DIVISION_TRAP))
+
+    @cached_property
+    def _has_gold(self) -> bool:
+        is_chosen = any(word.startswith("-fuse-ld") for word in self._command)
+        return not is_chosen and shutil.which("ld.gold") is not None
 
     @cached_property
     def _system_folders(self) -> list[str]:
@@ -181,6 +193,12 @@ def _compiler(chosen: str, path: str | None) -> Compiler:
 
 def in_parallel() -> ThreadPoolExecutor:
     return ThreadPoolExecutor(len(os.sched_getaffinity(0)))
+
+
+@cache
+def _cores() -> threading.Semaphore:
+    """Pools of threads nest, and each compiler needs a few hundred megabytes."""
+    return threading.Semaphore(len(os.sched_getaffinity(0)))
 
 
 @cache

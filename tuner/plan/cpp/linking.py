@@ -5,7 +5,7 @@ import re
 import subprocess
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 
 from tuner.ascend import standin
@@ -177,6 +177,7 @@ def _without_parameters(name: str) -> str:
     return name.replace("(anonymous namespace)::", "").partition("(")[0]
 
 
+@lru_cache(maxsize=512)  # a path in the cache stands for its content
 def _binutils(*command: str) -> str:
     try:
         return subprocess.run(command, capture_output=True, text=True, check=True).stdout

@@ -12,7 +12,6 @@ from tuner.ascend.launch import Launch
 from tuner.cost.terms import families
 from tuner.errors import InputError, NoCompiler, TunerError
 from tuner.io import files
-from tuner.plan.ascendc.architectures import is_for_family
 from tuner.plan.ascendc.planner import CompiledPlanner
 from tuner.plan.cpp import cache
 from tuner.plan.cpp.compiler import BuildError
@@ -23,6 +22,7 @@ from tuner.session.discover.experiment import Experiment
 from tuner.session.discover.findings import FamilyFindings, Finding, Findings
 from tuner.session.job import captured_log, warnings_in
 from tuner.source import languages
+from tuner.source.architectures import is_for_family
 from tuner.source.outline import digest, file_digest, outline
 from tuner.timings.importing.compiled import profiled_workloads
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from tuner.plan.ascendc.architectures import is_for_family
 from tuner.records import Site
 from tuner.session.discover.findings import FamilyFindings, Finding, Findings
+from tuner.source.architectures import is_for_family
 
 
 class Reader(NamedTuple):

@@ -8,7 +8,7 @@ from pathlib import Path
 from tuner.errors import InputError
 from tuner.plan.ascendc.host import Host
 from tuner.plan.ascendc.records import Definition, Platform
-from tuner.plan.ascendc.sources import _is_for, host_target
+from tuner.plan.ascendc.sources import host_target, is_for
 from tuner.plan.ascendc.suites.inputs import workloads_of
 from tuner.plan.ascendc.suites.program import CaseProgram
 from tuner.plan.ascendc.suites.trees import SuiteTrees
@@ -104,5 +104,5 @@ class Suite:
         """Those whose folders are for no other family."""
         trees, platform = self._trees, self._platform
         target = host_target(platform.family)
-        files = (f for f in self._suites.files if _is_for(trees, f, target, platform.family))
+        files = (f for f in self._suites.files if is_for(trees, f, target, platform.family))
         return {file: CaseProgram(trees, file, platform) for file in files}
