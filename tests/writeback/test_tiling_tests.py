@@ -5,13 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from tests.git import commit
+from tests.git import commit, git
 from tests.support import cli, json_lines, replace_text, snapshot
 from tests.writeback.tested_op import OP, TESTS, TILING, after, before, lay_out_op, line_of
-from tuner.space.index import SpaceIndex
 from tuner.store.runs import RunFolder
-from tuner.writeback.apply import from_run
-from tuner.writeback.together import why_not_both
 
 pytestmark = [pytest.mark.usefixtures("folder"), pytest.mark.slow]
 
@@ -54,6 +51,7 @@ def test_a_nights_patch_has_the_test_edits_and_the_next_night_is_content():
     assert [(u["line"], u["old"], u["new"]) for u in tests["updates"]] == [
         (line_of("blocks, 4", CASES), "1024", "4096")
     ]
+    assert tests["updates"][0]["file"] == str(TESTS)
     assert "check nothing: Tiling.Stale" in tests["reason"]
     assert "moves the plan that these pin: Tiling.Stale" in tests["reason"]
     assert "tileElements, 4096" in RunFolder(Path(night["run"])).verdict().diff
@@ -96,15 +94,18 @@ def test_a_lead_is_tested_and_its_tests_are_taken_as_they_are_when_it_is_written
 def test_two_spaces_of_one_operator_are_tested_together():
     lay_out(CASES)
     space("cores", "MIN_ELEMENTS_PER_CORE", 2048, 32768)
-    runs = [Path(one("tune", name, "--apply")["run"]) for name in ("tile", "cores")]
-    proposals = [from_run(run, None, None, True, False, SpaceIndex()) for run in runs]
-    assert why_not_both(proposals[:1]) is None
-    assert f"{TESTS}:{line_of('blocks, 4', CASES)}" in why_not_both(proposals)
-
+    cli("tune", "--apply", "--workers", "0")
     for found in json_lines(cli("apply", "--allow-modelled", "--dry-run", "--json").stdout):
         [patch] = found["patches"]
         subprocess.run(["git", "apply"], input=patch["diff"], text=True, check=True)
     assert TESTS.read_text() == after(CASES).replace("blocks, 4", "blocks, 2")
+
+    # Each alone keeps this bound.
+    git("checkout", "--", str(OP))
+    both = "EXPECT_LT(Tile(4096, 8).data.coreElements * Tile(9000).data.tileElements, 5000000)"
+    TESTS.write_text(before(f"TEST(Tiling, Both) {{ {both}; }}\n"))
+    refusal = cli("apply", "--allow-modelled", status=2).stderr
+    assert "cores and tile: together, the tiling tests fail" in refusal
 
 
 def test_it_says_so_where_the_tests_cannot_be_run():

@@ -10,6 +10,7 @@ from tuner.measure.executor import Executor
 from tuner.measure.log import MeasurementLog
 from tuner.measure.problem import Problem, TimeBudget
 from tuner.measure.resume import ResumeCache
+from tuner.plan.load import is_compiled
 from tuner.search.live import Callback, LiveStudy, evidence_attributes, verdict_attributes
 from tuner.search.run import Progress, run_search
 from tuner.search.storage import Storage
@@ -90,7 +91,8 @@ def tune_space(
         spent, machine = time_spent(problem, log, time), machine_info(problem, folder, load)
         verdict = replace(explained(verdict, idle), time_spent=spent, machine=machine)
         verdict = repair.concluded(verdict) if repair else verdict
-        announce(space.name, "making the diff, and running any tiling tests")
+        if verdict.changes_constants and space.op and is_compiled(space.op.folder):
+            announce(space.name, "running its tiling tests")
         verdict = with_diff(verdict, space, options.allow_modelled, time.end)
         if problem.backend.evidence == "measured":
             left_open = {} if repair else confirmation.left_open(options.confirm.carried)

@@ -83,8 +83,7 @@ def with_diff(
     with suppress(InputError):  # applying it will say why not
         writes = _writes_of(verdict, space, allow_modelled)
         edits, whole = edit.prepare(writes.values), _whole(verdict, space)
-        if tested := tiling_tests.run_tests([space], whole, end):
-            tested.warn(space.name)
+        if tested := _tested(space, whole, verdict, end):
             tiling_tests.store(verdict.run, space, whole, tested)
             verdict = replace(verdict, tiling_tests=tested.result)
             edits = tested.added_to(edits) if edits == whole else edits
@@ -199,17 +198,19 @@ def _withheld(space: Space, results: Path, why: str) -> Proposal:
 
 
 def _whole(verdict: Verdict, space: Space) -> list[edit.Edit]:
-    """The edits with C++ allowed. None if it cannot be written."""
+    """The edits with C++ allowed. Empty if it cannot be written."""
     with suppress(InputError):
         return edit.prepare(_writes_of(verdict, space, True).values)
     return []
 
 
-def _tested(space: Space, edits: Sequence[edit.Edit], verdict: Verdict | None) -> Tested | None:
+def _tested(
+    space: Space, edits: Sequence[edit.Edit], verdict: Verdict | None, end: float = math.inf
+) -> Tested | None:
     if not any(languages.is_cpp(file_edit.file) for file_edit in edits):
         return None
     known = tiling_tests.recalled(verdict, space, edits) if verdict else None
-    if tested := known or tiling_tests.run_tests([space], edits):
+    if tested := known or tiling_tests.run_tests([space], edits, end):
         tested.warn(space.name)
     return tested
 

@@ -1,4 +1,4 @@
-"""An edit as the lines that it replaces, so that it can be stored, or joined with another."""
+"""An edit as the lines that it replaces, so that it can be stored."""
 
 import difflib
 from collections.abc import Iterable

@@ -14,6 +14,7 @@ from typing import Literal
 from tuner.errors import InputError, OutOfTime, TunerError
 from tuner.plan.tiling_tests import CaseResult, SuiteResult, TilingTests
 from tuner.source import edit
+from tuner.space.reading import shortened
 from tuner.space.space import Space
 from tuner.store.tested import StoredTests, read_tests, write_tests
 from tuner.verdict import Change, TilingTestResult, UpdatedExpectation, Verdict
@@ -154,7 +155,9 @@ class _Runs:
         if not before.cases:
             return Updated()
         base = {**self._changed, **self._contents}
-        sources = Sources({f: base.get(f.resolve(), data) for f, data in suite.files.items()})
+        sources = Sources(
+            {shortened(f): base.get(f.resolve(), data) for f, data in suite.files.items()}
+        )
         done = updated(sources, self._changes, before, partial(self._run, suite, base))
         self._contents |= {file.resolve(): data for file, data in done.contents.items()}
         return done
@@ -167,7 +170,14 @@ class _Runs:
     def _run(self, suite: TilingTests, *changed: Mapping[Path, bytes]) -> SuiteResult:
         if time.monotonic() > self._end:
             raise OutOfTime
-        return suite.run({file.resolve(): data for own in changed for file, data in own.items()})
+        result = suite.run({f.resolve(): data for own in changed for f, data in own.items()})
+        return result._replace(cases=tuple(map(_from_here, result.cases)))
+
+
+def _from_here(case: CaseResult) -> CaseResult:
+    """Its paths go into a pull request's text."""
+    failures = tuple(failure._replace(file=shortened(failure.file)) for failure in case.failures)
+    return case._replace(file=shortened(case.file), failures=failures)
 
 
 def _concluded(

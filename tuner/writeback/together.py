@@ -5,7 +5,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from tuner.source import edit
-from tuner.writeback import lines
 from tuner.writeback.apply import Proposal
 from tuner.writeback.patches import Patch, by_repository
 from tuner.writeback.tiling_tests import Tested, run_tests
@@ -42,37 +41,6 @@ def held_back_together(proposals: Sequence[Proposal]) -> str | None:
     for group in (group for group in _sharing_tests(proposals) if len(group) > 1):
         if (tested := _jointly(group, _constants(proposals))) and tested.held_back:
             return f"{_names(group)}: together, {tested.held_back}"
-    return None
-
-
-def why_not_both(proposals: Sequence[Proposal]) -> str | None:
-    """Why the patches, each made on its own, would not keep the tiling tests green together.
-
-    It builds nothing unless two of them share an operator's tests.
-    """
-    edits = _constants(proposals)
-    for group in (group for group in _sharing_tests(proposals) if len(group) > 1):
-        if (tested := _jointly(group, edits)) is None:
-            continue
-        if tested.held_back or tested.cut:
-            why = tested.held_back or f"the tiling tests could not be run: {tested.result.reason}"
-            return f"{_names(group)}: together, {why}"
-        if where := _first_difference(group, tested.added_to(edits)):
-            return f"{_names(group)}: their patches do not add up to what {where} needs under both"
-    return None
-
-
-def _first_difference(group: Sequence[Proposal], joint: Sequence[edit.Edit]) -> str | None:
-    """Between the test edits that they need together, and the sum of their own."""
-    needed = {file_edit.file.resolve(): file_edit.after for file_edit in joint}
-    for file in sorted(set[Path]().union(*map(_covered, group))):
-        own = (e for proposal in group for e in proposal.edits if e.file.resolve() == file)
-        summed = [change for e in own for change in lines.replacements(e.before, e.after)]
-        before = edit.read(file)
-        wanted = lines.replacements(before, needed.get(file, before))
-        twice = {change for change in summed if summed.count(change) > 1}
-        if odd := twice | ({*summed} ^ {*wanted}):
-            return f"{file}:{min(change.start for change in odd) + 1}"
     return None
 
 

@@ -124,7 +124,9 @@ def name_of(literal: Literal) -> str | None:
 
 def _is_operators(syntax: Syntax) -> bool:
     """A helper of the whole library serves tests that are not run."""
-    folders = (folder for folder in syntax.file.parents if folder.name.startswith("test"))
+    folders = (
+        folder for folder in syntax.file.resolve().parents if folder.name.startswith("test")
+    )
     return bool(syntax.cases) or any((folder.parent / "op_host").is_dir() for folder in folders)
 
 

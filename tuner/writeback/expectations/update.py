@@ -89,7 +89,7 @@ class _Updater:
         now = {(case.file, case.name): case for case in result.cases}
         for key, was in self._green.items():
             if key not in now:
-                why = result.not_run.get(was.file, "it is gone")
+                why = result.not_run.get(was.file.resolve(), "it is gone")
                 raise HeldBack(f"{was.file}:{was.line}: {was.name} no longer runs: {why}")
             yield from ((now[key], failure) for failure in now[key].failures)
         self._green |= {key: case for key, case in now.items() if not case.failures}
