@@ -5,8 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from tests.backends.command.project import command_line
 from tests.git import commit, git
-from tests.support import cli, json_lines, replace_text, snapshot
+from tests.support import json_lines, replace_text, snapshot
 from tests.writeback.tested_op import OP, TESTS, TILING, after, before, lay_out_op, line_of
 from tuner.store.runs import RunFolder
 
@@ -39,7 +40,7 @@ def lay_out(cases, **keys):
 
 
 def one(*arguments):
-    [found] = json_lines(cli(*arguments, "--json").stdout)
+    [found] = json_lines(command_line(*arguments, "--workers", 0, "--json").stdout)
     return found
 
 
@@ -58,7 +59,7 @@ def test_a_nights_patch_has_the_test_edits_and_the_next_night_is_content():
 
     subprocess.run(["git", "apply", "first/tile.patch"], check=True)
     assert TESTS.read_text() == after(CASES)
-    assert "tile: ok" in cli("check").stdout
+    assert "tile: ok" in command_line("check").stdout
     assert one("nightly", "--allow-modelled", "--out", "second")["verdict"] == "kept"
     assert not [*Path("second").glob("*.patch")]
 
@@ -73,7 +74,7 @@ def test_a_lead_is_tested_and_its_tests_are_taken_as_they_are_when_it_is_written
     TESTS.write_text(before(CASES + BOUND))
     edited, place = snapshot(OP), f"{TESTS}:{line_of('Bound', CASES + BOUND)}: Tiling.Bound"
     for arguments in (["--run", verdict["run"]], []):
-        assert place in cli("apply", "--allow-modelled", *arguments, status=2).stderr
+        assert place in command_line("apply", "--allow-modelled", *arguments, status=2).stderr
     night = one("nightly", "--allow-modelled")
     assert place in night["withheld"]
     assert night["tiling_tests"]["status"] == "failed"
@@ -81,12 +82,12 @@ def test_a_lead_is_tested_and_its_tests_are_taken_as_they_are_when_it_is_written
     assert snapshot(OP) == edited
 
     TESTS.write_text(before(CASES) + "// a colleague's line\n")
-    assert "Tiling.Large: 1024 -> 4096" in cli("apply", "--allow-modelled").stdout
+    assert "Tiling.Large: 1024 -> 4096" in command_line("apply", "--allow-modelled").stdout
     assert TESTS.read_text() == after(CASES) + "// a colleague's line\n"
 
     replace_text(TILING, "TILE_BYTES = 16384", "TILE_BYTES = 4096")
     TESTS.write_text(before(CASES + BOUND))
-    cli("apply", "--allow-modelled", "--allow-failed-test")
+    command_line("apply", "--allow-modelled", "--allow-failed-test")
     assert "TILE_BYTES = 16384" in TILING.read_text()
     assert TESTS.read_text() == before(CASES + BOUND)
 
@@ -94,8 +95,10 @@ def test_a_lead_is_tested_and_its_tests_are_taken_as_they_are_when_it_is_written
 def test_two_spaces_of_one_operator_are_tested_together():
     lay_out(CASES)
     space("cores", "MIN_ELEMENTS_PER_CORE", 2048, 32768)
-    cli("tune", "--apply", "--workers", "0")
-    for found in json_lines(cli("apply", "--allow-modelled", "--dry-run", "--json").stdout):
+    command_line("tune", "--apply", "--workers", "0")
+    for found in json_lines(
+        command_line("apply", "--allow-modelled", "--dry-run", "--json").stdout
+    ):
         [patch] = found["patches"]
         subprocess.run(["git", "apply"], input=patch["diff"], text=True, check=True)
     assert TESTS.read_text() == after(CASES).replace("blocks, 4", "blocks, 2")
@@ -104,7 +107,7 @@ def test_two_spaces_of_one_operator_are_tested_together():
     git("checkout", "--", str(OP))
     both = "EXPECT_LT(Tile(4096, 8).data.coreElements * Tile(9000).data.tileElements, 5000000)"
     TESTS.write_text(before(f"TEST(Tiling, Both) {{ {both}; }}\n"))
-    refusal = cli("apply", "--allow-modelled", status=2).stderr
+    refusal = command_line("apply", "--allow-modelled", status=2).stderr
     assert "cores and tile: together, the tiling tests fail" in refusal
 
 
