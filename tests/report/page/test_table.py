@@ -9,7 +9,9 @@ from urllib.parse import unquote
 
 import pytest
 
+from tests.backends.command.project import command_line
 from tests.report.page.morning import ODD, Page, copy, night, renamed, space, without_pictures
+from tests.session.nightly.nights import recorded
 from tests.support import cli
 from tuner.io import files
 from tuner.report.markdown import night_markdown
@@ -106,6 +108,19 @@ def test_a_patch_is_linked_from_wherever_the_page_and_the_results_lie(tile):
     assert "#" not in link and unquote(link) == f"../../moved/nightly/1/{patch.name}"
     shutil.rmtree(moved / "nightly")
     assert written().rows()["tile"][5] == f"{patch.name} is gone"
+
+
+def test_a_real_nights_patch_is_linked_from_its_page_and_from_a_later_one(drawn):
+    recorded("a", [10, 5])
+    command_line("nightly", "--workers", 0, "--out", "night")
+    command_line("report")
+    for file, link in (
+        ("night/report.html", "a.patch"),
+        ("results/report.html", "../night/a.patch"),
+    ):
+        page = Page(Path(file).read_bytes())
+        assert page.rows()["a"][:3] == ["improved", "2.000x", "2.000x"]
+        assert {"href": link} in page.named("a")
 
 
 def test_a_nights_outputs_say_what_became_of_each_space(tile):
