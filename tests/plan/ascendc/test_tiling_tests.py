@@ -89,6 +89,14 @@ TEST_F(Faked, lists) {
     IsKey(context->GetTilingKey());
 }
 
+TEST(Plain, room) {
+    struct { struct {} info; char after = 1; } given;
+    auto parse = gert::KernelRunContextFaker().Outputs({&given.info}).Build();
+    *parse.GetContext<gert::TilingParseContext>()->GetCompiledInfo<int16_t>() = 512;
+    auto tiling = gert::TilingContextFaker().CompileInfo(&given.info).Build();
+    EXPECT_EQ(*tiling.GetContext<gert::TilingContext>()->GetCompileInfo<int16_t>(), 512);
+    EXPECT_EQ(given.after, 1);
+}
 TEST(Plain, values) {
     EXPECT_EQ((std::vector<int>{1, 2}), std::vector<int>{3}) << "lists " << 1 << std::endl;
     EXPECT_STREQ("a \\"b\\"", "c");
@@ -237,6 +245,7 @@ def test_each_case_ends_alone_and_as_in_googletest(suites):
         "Executed.a5": [],
         "Executed.refused": [],
         "Faked.lists": [],
+        "Plain.room": [],
         "Plain.values": [
             ("EXPECT_EQ", ("(std::vector<int>{1, 2})", "std::vector<int>{3}"), ("{1, 2}", "{3}")),
             ("EXPECT_STREQ", (r'"a \"b\""', '"c"'), ('a "b"', "c")),

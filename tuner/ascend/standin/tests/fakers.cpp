@@ -6,6 +6,11 @@
 namespace standin::tests {
 namespace {
 
+constexpr size_t kRoomBytes = 64 << 10;
+
+// By the address of the empty structure whose place each takes.
+thread_local std::map<const void*, std::vector<char>> rooms;
+
 void describe(gert::Tensor& tensor, ge::DataType type, ge::Format origin, ge::Format storage) {
     tensor.SetDataType(type);
     tensor.SetOriginFormat(origin);
@@ -86,14 +91,20 @@ STANDIN_SETS(InputTensors(const std::vector<gert::Tensor*>& all), tensors_ = all
 STANDIN_SETS(OutputTensors(const std::vector<gert::Tensor*>& all), draft_.outputs.assign(all))
 STANDIN_SETS(InputDataTypes(const std::vector<void*>& all), retype(draft_.inputs, all))
 STANDIN_SETS(OutputDataTypes(const std::vector<void*>& all), retype(draft_.outputs, all))
-STANDIN_SETS(CompileInfo(const void* info), draft_.compile_info = info)
+STANDIN_SETS(CompileInfo(const void* info),
+             draft_.compile_info = rooms.count(info) ? rooms[info].data() : info)
 STANDIN_SETS(PlatformInfo(const void* platform), draft_.platform = platform)
 STANDIN_SETS(TilingData(const void* data), draft_.data = data)
 STANDIN_SETS(Workspace(const gert::ContinuousVector* sizes), draft_.workspaces = sizes)
 STANDIN_SETS(DeterministicInfo(int32_t mode), draft_.deterministic = mode)
 STANDIN_SETS(DeterministicInfo(int32_t* mode), draft_.deterministic = intptr_t(mode))
 STANDIN_SETS(DeterministicLevelInfo(int32_t level), draft_.deterministic_level = level)
-STANDIN_SETS(Outputs(const std::vector<void*>& values), CompileInfo(values.at(0)))
+STANDIN_SETS(Outputs(const std::vector<void*>& all), rooms.erase(all.at(0)), CompileInfo(all[0]))
+
+const void* Faker::add_room_for(const void* info) {
+    rooms[info].resize(kRoomBytes);
+    return info;
+}
 
 Faker& Faker::Inputs(const std::vector<void*>& values) {
     draft_.json = static_cast<const char*>(values.at(0));

@@ -90,12 +90,19 @@ public:
     // For TilingParse: the JSON and the platform, and then the compile information.
     Faker& Inputs(const std::vector<void*>& values);
     Faker& Outputs(const std::vector<void*>& values);
+    // Many tests give an empty structure, and TilingParse would write over its neighbours.
+    template <class Info, class = std::enable_if_t<std::is_empty_v<Info>>>
+    Faker& Outputs(std::initializer_list<Info*> values) {
+        return CompileInfo(add_room_for(*values.begin()));
+    }
 
     Holder Build();
 
 private:
     template <class Shapes>
     Faker& shapes_of(Side& side, const Shapes& shapes);
+
+    static const void* add_room_for(const void* info);
 
     Kind kind_;
     Draft draft_;
