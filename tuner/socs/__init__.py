@@ -53,6 +53,11 @@ def socs_of_chip(chip: str) -> list[str]:
     return next((row["socs"] for row in _table()["chips"] if chip.lower() in row["names"]), [])
 
 
+def chips_of_family(family: str) -> list[str]:
+    rows = (row for row in _table()["chips"] if row["socs"])
+    return [row["names"][0] for row in rows if platform_of(row["socs"][0])["family"] == family]
+
+
 def is_of_chip(soc: str, chip: str) -> bool:
     rows = (row for row in _table()["chips"] if chip.lower() in row["names"])
     return any(soc.lower().startswith(row["prefix"]) for row in rows)

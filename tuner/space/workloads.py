@@ -125,19 +125,30 @@ def size_in(name: str) -> float | None:
     return float(found[1]) if (found := _ARGUMENT.search(name)) else None
 
 
+def generated_workloads(op: Planner, space: SpaceFile) -> list[Fields]:
+    """What `auto` stands for. Each family of chips has its own tiling, and so its own list.
+
+    They are made for the space's own SoCs, so that `--soc` does not change them.
+    """
+    firsts: dict[str, str] = {}
+    for soc in space.soc or op.socs:
+        firsts.setdefault(socs.platform_of(soc)["family"], soc)
+    every = []
+    for family, soc in firsts.items():
+        if not (own := op.generated_workloads(soc, {**socs.platform_of(soc), **space.platform})):
+            raise InputError(f"no input was found that has a safe plan on {soc}; list them")
+        mark = {"_socs": socs.chips_of_family(family)} if len(firsts) > 1 else {}
+        every += [{**fields, **mark} for fields in own]
+    return [json.loads(json.dumps(fields)) for fields in every]  # with lists, as TOML has
+
+
 def _generated(reading: Reading, op: Planner | None, space: SpaceFile) -> list[WorkloadTable]:
-    """They are made for the space's own first SoC, so that `--soc` does not change them."""
     if not (op and op.socs):
         return [WorkloadTable.model_validate({})]
     with reading.at("workloads"):
-        soc = (space.soc or op.socs)[0]
-        generated = op.generated_workloads(soc, {**socs.platform_of(soc), **space.platform})
-        if not generated:
-            raise InputError(
-                "no input was found for which the operator has a safe plan; list them"
-            )
+        generated = generated_workloads(op, space)
     reading.warn("workloads", "they are generated; list your model's own, or import a profile")
-    return [WorkloadTable.model_validate_json(json.dumps(fields)) for fields in generated]
+    return [*map(WorkloadTable.model_validate, generated)]
 
 
 def _is_for_other_chips(op: Planner, fields: Fields, soc: str, registered: Sequence[str]) -> bool:

@@ -87,6 +87,14 @@ def test_generated_workloads_have_a_rank_that_the_tiling_takes(folder):
     assert sum(w.holdout for w in space.workloads) == 4
 
 
+def test_each_family_of_chips_gets_generated_workloads_of_its_own(folder):
+    space_of('soc = ["ascend910b1", "ascend950pr_9589"]', OF_950)
+    replace_text("twice/op_host/arch22/twice_tiling.cpp", "!= 3", "!= 4")
+    space = load_space(Path("twice.toml"))
+    ranks = {(w.soc, len(w.fields["shape"])) for w in space.workloads}
+    assert ranks == {("ascend910b1", 4), ("ascend950pr_9589", 3)}
+
+
 def test_an_operator_with_no_counted_kernel_has_plans_and_no_modelled_time(folder):
     space_of('soc = "ascend950pr_9589"', f"workloads = {BOTH}", OF_950)
     [plan] = json_lines(cli("plan", "twice", "shape=1,2,3", "--cost", "--json").stdout)

@@ -16,6 +16,7 @@ from tuner.records import OTHER_OP, Fields
 from tuner.space.load import read_space_file
 from tuner.space.reading import Reading
 from tuner.space.schema import SpaceFile
+from tuner.space.workloads import generated_workloads
 from tuner.space.writing import with_workloads
 from tuner.timings.importing.profile import LeftOut
 from tuner.timings.importing.workloads import Imported
@@ -35,8 +36,8 @@ def fill(file: Path, op: CompiledPlanner, found: Sequence[Imported], soc: str | 
     listed = tomllib.loads(text).get("workloads")
     listed = listed if isinstance(listed, list) else []
     with Reading(file).at("workloads"):
-        every, own = socs_of(table, op), [w for w in listed if OTHER_OP not in w]
-        generated = [] if listed else _generated(op, table, every[0])
+        every, own = _socs_of(table, op), [w for w in listed if OTHER_OP not in w]
+        generated = [] if listed else generated_workloads(op, table)
         used = [name for name in every if any(_is_for(w, name) for w in own)] or every
         families = defaultdict(list)
         for name in used:
@@ -57,19 +58,13 @@ def fill(file: Path, op: CompiledPlanner, found: Sequence[Imported], soc: str | 
     return Filled(len(profiled), held, len(merged) - len(profiled) - held)
 
 
-def socs_of(table: SpaceFile, op: CompiledPlanner) -> list[str]:
+def _socs_of(table: SpaceFile, op: CompiledPlanner) -> list[str]:
     """Those of the space on which its own operator runs."""
     chips = {op.platform.record(name, {}).chip for name in op.socs}
     listed = [name.lower() for name in table.soc or op.socs]
     if not (own := [name for name in listed if any(socs.is_of_chip(name, c) for c in chips)]):
         op.platform.record(next(iter(listed), None), {})  # raises, and names its chips
     return own
-
-
-def _generated(op: CompiledPlanner, table: SpaceFile, soc: str) -> list[Fields]:
-    """What `auto` stood for."""
-    platform = {**socs.platform_of(soc), **table.platform}
-    return [*map(_plain, op.generated_workloads(soc, platform))]
 
 
 def _usable(
