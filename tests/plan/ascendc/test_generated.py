@@ -148,3 +148,12 @@ def test_the_choice_leaves_out_what_is_unsafe_and_spans_the_sizes():
     moved = sorted(each.work.bytes for each in planned)
     assert moved[0] <= 12 and moved[-1] > L2_BYTES
     assert {fields.get("dtype") for fields in chosen} >= {"float16", "float32"}
+
+
+def test_what_is_slow_to_count_is_left_out():
+    shutil.copytree(ROOT / "ops/lerp_clamp", "op")
+    replace_text("op/op_host/lerp_clamp_tiling.cpp", "RoundUp(tile, line)", "16 + 0 * tile")
+    op = CompiledPlanner(Path("op"), ())
+    chosen = op.chosen_workloads([SOC], op.valid_workloads(SOC))
+    assert len(chosen) >= 16
+    assert 10**5 < max(prod(fields["shape"]) for fields in chosen) < 3 * 10**7

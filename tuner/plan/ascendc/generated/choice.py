@@ -20,6 +20,7 @@ _MAX_ROUNDS = 4
 _TOP_L2S = 2
 _MAX_COLUMNS = 16384
 _MAX_CORE_CALLS = 200_000
+_MAX_SLOW = 4  # after so many that were slow to count, no larger one is tried
 # Sizes are spread over the logarithm, but less at the small end, where a launch is all the time.
 _SKEW = 0.6
 
@@ -98,6 +99,7 @@ class _Grades:
     def __init__(self, socs: Sequence[Current]) -> None:
         self._socs = socs
         self.known: dict[int, _Grade] = {}
+        self._slow: list[_Entry] = []
 
     def of(self, entry: _Entry) -> _Grade:
         return self.known[entry.number]
@@ -109,24 +111,42 @@ class _Grades:
         return _Grade.PARTLY_WRITTEN if is_counted else _Grade.UNCOUNTED
 
     def add(self, entries: Sequence[_Entry]) -> None:
-        new = [entry for entry in entries if entry.number not in self.known]
-        self.known |= {entry.number: _Grade.COUNTED for entry in new}
-        for at, soc in enumerate(self._socs):
-            new = [entry for entry in new if self.of(entry) > _Grade.UNCOUNTED]
-            counts = soc.counts([entry.planned[at] for entry in new])
-            for entry, count in zip(new, counts, strict=True):
-                self.known[entry.number] = min(
-                    self.of(entry), _grade(soc, entry.planned[at], count)
-                )
+        """From the smallest, as one that is slow to count shows which larger ones would be."""
+        for entry in sorted(entries, key=lambda each: each.size):
+            if entry.number not in self.known:
+                is_slow = self.would_be_slow(entry)
+                self.known[entry.number] = _Grade.UNUSABLE if is_slow else self._counted(entry)
+
+    def would_be_slow(self, entry: _Entry) -> bool:
+        smaller = [slow for slow in self._slow if slow.size <= entry.size]
+        return bool(smaller) and (
+            len(self._slow) >= _MAX_SLOW or _outline(entry) in map(_outline, smaller)
+        )
+
+    def _counted(self, entry: _Entry) -> _Grade:
+        grade = _Grade.COUNTED
+        for soc, workload in zip(self._socs, entry.planned, strict=True):
+            if _is_slow(count := soc.count(workload)):
+                self._slow.append(entry)
+                return _Grade.UNUSABLE
+            if (grade := min(grade, _grade(soc, workload, count))) <= _Grade.UNCOUNTED:
+                break
+        return grade
+
+
+def _is_slow(count: Counted) -> bool:
+    if not isinstance(count, Count):
+        return ran_out(count)
+    work = count.work
+    calls = work.transfers + work.vector_calls + work.scalar_reads + work.scalar_accesses
+    return calls > _MAX_CORE_CALLS
 
 
 def _grade(soc: Current, workload: Accepted, count: Counted) -> _Grade:
     if not isinstance(count, Count):
-        is_fault = ran_out(count) or (isinstance(count, Failure) and count.kind == "build")
+        is_fault = isinstance(count, Failure) and count.kind == "build"
         return _Grade.UNUSABLE if is_fault else _Grade.UNCOUNTED
-    work = count.work
-    calls = work.transfers + work.vector_calls + work.scalar_reads + work.scalar_accesses
-    if unsafe(count, count, soc.platform) or calls > _MAX_CORE_CALLS:
+    if unsafe(count, count, soc.platform):
         return _Grade.UNUSABLE
     if unwritten(count, soc.config, workload.plan):
         return _Grade.PARTLY_WRITTEN if count.written else _Grade.UNCOUNTED
@@ -186,6 +206,7 @@ def _spread(entries: Sequence[_Entry], top: float, count: int, grades: _Grades) 
 
     for _ in range(_MAX_ROUNDS):
         tried = {}
+        free = {n: entry for n, entry in free.items() if not grades.would_be_slow(entry)}
         for size in (size for size in reversed(sizes) if size not in chosen and free):
             nearest = sorted(free.values(), key=lambda entry: abs(entry.size - size))[:40]
             tried[size] = entry = free.pop(min(nearest, key=lambda e: cost(e, size)).number)

@@ -14,7 +14,7 @@ from tuner.plan.ascendc.workloads import WorkloadFields
 from tuner.records import Fields
 
 # Of CPU, for one workload. A search plans and counts each again for every candidate.
-_PLAN_SECONDS, _COUNT_SECONDS = 0.5, 1.0
+_PLAN_SECONDS, _COUNT_SECONDS = 0.5, 0.5
 
 
 class Accepted(NamedTuple):
@@ -75,9 +75,8 @@ class Current:
 
         return [[*map(accepted, group, own)] for group, own in zip(groups, calls, strict=True)]
 
-    def counts(self, workloads: Sequence[Accepted]) -> list[Counted]:
-        launches = [Launch({}, each.call, each.plan) for each in workloads]
-        return self._builds.counts(launches, _COUNT_SECONDS)
+    def count(self, workload: Accepted) -> Counted:
+        return self._builds.counts([Launch({}, workload.call, workload.plan)], _COUNT_SECONDS)[0]
 
 
 def bits_of(dtype: str) -> int:
