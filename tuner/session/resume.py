@@ -10,7 +10,7 @@ from itertools import chain, islice
 from tuner.measure.executor import Executor
 from tuner.measure.problem import Problem
 from tuner.measure.resume import ResumeCache, resume_cache
-from tuner.records import Candidate
+from tuner.records import Candidate, Workload
 from tuner.search.strategy import SearchOptions
 from tuner.session.environment import environment_of, mismatch
 from tuner.session.settings import Settings
@@ -120,7 +120,10 @@ def _earlier_run(
         verdict = folder.verdict() if folder.is_finished else None
         if verdict and counts_since and info.started < counts_since:
             break
-        same_space = _space_digests(info) == code.space
+        # Generated workloads can change while the space's text does not.
+        same_space = _space_digests(info) == code.space and (
+            _identities(info.subject.workloads) == _identities(space.workloads)
+        )
         # A night's seed and time are its own, so there any verdict is final.
         final = verdict and (counts_since or _is_final(verdict, info, settings))
         stands = same_space and final and not problem.backend.capabilities.opaque
@@ -159,6 +162,10 @@ def _same_backend_first(
         yield folders[0], folders[0].info()
 
 
+def _identities(workloads: Sequence[Workload]) -> list[str]:
+    return [digest([workload.fields, workload.soc]) for workload in workloads]
+
+
 def _space_digests(info: RunInfo) -> Mapping[str, str]:
     return info.fingerprint.space if info.fingerprint else {}
 
@@ -186,8 +193,8 @@ def _is_accepted(verdict: Verdict, settings: Settings) -> bool:
 
 def _copies(folder: RunFolder, info: RunInfo, space: Space, code: Fingerprint) -> list[LogLine]:
     """An earlier run's lines, for a new run. A failure is copied only if it would recur."""
-    indices = {digest([w.fields, w.soc]): n for n, w in reversed([*enumerate(space.workloads)])}
-    moved = [indices.get(digest([w.fields, w.soc])) for w in info.subject.workloads]
+    indices = {key: n for n, key in reversed([*enumerate(_identities(space.workloads))])}
+    moved = [*map(indices.get, _identities(info.subject.workloads))]
     same_command, copies = _space_digests(info).get("command") == code.space.get("command"), []
     for line in samples_so_far(folder.path, len(moved)):
         lasting = not line.failure or (same_command and not line.failure.transient)

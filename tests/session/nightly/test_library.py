@@ -144,3 +144,11 @@ def test_an_operator_with_no_modelled_time_is_passed_over(folder, monkeypatch):
     assert "Needs attention" not in summary(entry) and len(history("b")) == 1
     replace_text(file, "300000", "400000")
     assert night()["b"]["skipped"] == entry["skipped"]
+
+
+def test_an_operator_that_failed_goes_last_until_it_changes(folder):
+    replace_text(operator("a"), "TILE_BYTES", "ABSENT")
+    operator("b")
+    orders = [[*night("--trials=1", status=1)] for _ in range(2)]
+    replace_text("search_spaces/a.toml", "ABSENT", "MISSING")
+    assert [*orders, [*night("--trials=1", status=1)]] == [[*"ab"], [*"ba"], [*"ab"]]

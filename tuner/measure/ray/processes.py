@@ -19,6 +19,7 @@ from tuner.errors import TunerError
 from tuner.measure.ray.actors import is_alive, pinned_to, result_of, spawn
 from tuner.measure.ray.placement import own_node
 from tuner.measure.worker import WorkerLost
+from tuner.plan.cpp.compiler import WORKERS_HERE
 from tuner.records import Node
 
 T = TypeVar("T")
@@ -110,6 +111,8 @@ class ActorPool:
         if slot.node.id != self._home.id:
             environment = {k: v for k, v in environment.items() if not k.startswith(_MACHINES_OWN)}
             path, watched = [], slot.node
+        neighbours = sum(other.node.id == slot.node.id for other in self._slots)
+        environment = {**environment, WORKERS_HERE: str(neighbours)}
         reply = slot.actor.run.remote(task, self._folder, environment, path)
         result, growth = result_of(reply, watched)
         if growth > _MAX_GROWTH_BYTES:

@@ -19,6 +19,8 @@ from tuner.errors import InputError, NoCompiler, TunerError
 from tuner.plan.cpp import cache as compiled
 from tuner.plan.cpp.trees import Target
 
+WORKERS_HERE = "_TUNER_WORKERS_HERE"  # a variable that tuner sets for its own workers
+
 _MAX_SECONDS = 900
 _FLAGS = ("-std=gnu++17", "-w", "-ffunction-sections", "-fdata-sections", "-fno-strict-aliasing")
 # Libraries are written for one compiler's leniencies.
@@ -192,7 +194,9 @@ def _compiler(chosen: str, path: str | None) -> Compiler:
 
 
 def in_parallel() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(len(os.sched_getaffinity(0)))
+    """Workers that share a machine split its cores, as a compiler takes much memory."""
+    workers = int(os.environ.get(WORKERS_HERE) or 1)
+    return ThreadPoolExecutor(max(len(os.sched_getaffinity(0)) // workers, 1))
 
 
 @cache

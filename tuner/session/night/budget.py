@@ -14,7 +14,7 @@ from tuner.session.tune import RunOptions
 
 # Rough seconds of one core.
 _BUILD, _COUNT, _PLAN, _TRIAL = 2, 4e-3, 1.5e-4, 1e-2
-_AFTER_SWEEP, _MOST = 3, 90  # once each constant's values have been tried; and in all
+_AFTER_SWEEP, _MOST = 5, 90  # once each constant's values have been tried; and in all
 _MAX_TRIALS = 2_000
 # On the clock, for an operator whose work is far slower than that.
 _SEARCH_SECONDS, _RUN_SECONDS = 300, 900

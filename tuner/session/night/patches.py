@@ -76,9 +76,11 @@ class NightPatches:
 
     def revised(self, result: NightResult) -> NightResult:
         group = self._set.group_of(name := result.space)
-        carrier = [p for p in self._written[group[0]] if p.sources] if group[0] != name else ()
+        carrier = (
+            [p for p in self._written.get(group[0], ()) if p.sources] if group[0] != name else ()
+        )
         joined = tuple(other for other in group if other != name)
-        return replace(result, patches=self._written[name], joined=joined, carrier=carrier)
+        return replace(result, patches=self._written.get(name, ()), joined=joined, carrier=carrier)
 
     def _member(self, space: ScheduledSpace, result: NightResult, offer: Offer) -> Member | None:
         """With `--apply`, a space is tuned on top of the others' changes."""

@@ -20,6 +20,7 @@ from tuner.session.schedule import (
 )
 from tuner.session.scheduler import SpaceResult
 from tuner.session.settings import Settings
+from tuner.source.outline import digest
 from tuner.space.fingerprint import fingerprint
 from tuner.space.index import SpaceIndex
 from tuner.space.load import load_space, read_space_file
@@ -38,7 +39,7 @@ _NO_MODEL = "it has plans but no modelled time, so it waits for a night with dev
 class NightSpace:
     scheduled: ScheduledSpace
     records: Path  # the folder of its accepted record
-    fingerprint: str | None  # for its history, if it gets no verdict
+    fingerprint: str  # for its history, if it gets no verdict
     has_basis: bool = False  # whether its files are as its last night found them
     device_only: str | None = None  # why the model cannot time it, as `discover` found
     skipped: bool = False
@@ -116,15 +117,13 @@ class NightSpaces:
             return self._operator(entry, text)
         space = load_space(file, settings.socs, settings.op_seconds)
         nights = read_nights(settings.results, space.name)
-        digest = history.fingerprint_digest(fingerprint(space, self._index))
-        entry = self._ranked(
-            scheduled(space, settings), nights, digest, space.named(space.current)
-        )
-        return NightSpace(entry, records_of(space.name, file, settings.results), digest)
+        code = history.fingerprint_digest(fingerprint(space, self._index))
+        entry = self._ranked(scheduled(space, settings), nights, code, space.named(space.current))
+        return NightSpace(entry, records_of(space.name, file, settings.results), code)
 
     def _operator(self, entry: ScheduledSpace, text: str) -> NightSpace:
         results = self._settings.results
-        space = NightSpace(entry, records_of(entry.name, entry.file, results), None)
+        space = NightSpace(entry, records_of(entry.name, entry.file, results), digest(text))
         found = self._discoveries(entry.file.parent).get(entry.file.stem)
         if found and found.status == "device_only" and entry.capabilities.analytic:
             reason = f"{_NO_MODEL}: {found.reason}" if found.reason else _NO_MODEL
@@ -135,16 +134,16 @@ class NightSpaces:
                 return space
         nights, basis = read_nights(results, entry.name), self._standing_basis(space)
         last = nights[-1] if nights and basis else None
-        digest = (last and last.fingerprint) or ""
-        entry = self._ranked(entry, nights, digest, last.current if last else {})
+        code = (last and last.fingerprint) or ""  # the true one needs a build
+        entry = self._ranked(entry, nights, code, last.current if last else {})
         return replace(space, scheduled=entry, has_basis=bool(basis))
 
     def _ranked(
-        self, entry: ScheduledSpace, nights: Sequence[Night], digest: str, current: Values
+        self, entry: ScheduledSpace, nights: Sequence[Night], code: str, current: Values
     ) -> ScheduledSpace:
         folder = self._settings.results / entry.name
         broke_off = self._last_was_cut and history.broke_off(folder, nights)
-        priority = priority_after(nights, digest, current, broke_off)
+        priority = priority_after(nights, code, current, broke_off)
         if not entry.capabilities.analytic:
             priority = with_lead(priority, nights)
         return replace(entry, priority=priority)
