@@ -37,6 +37,10 @@ class OutOfTime(TunerError):
         return "the time ran out"
 
 
+class Overdue(BaseException):
+    """Far over its time. Not an `Exception`, which might be held against one candidate."""
+
+
 def nearest(word: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:
     by_lower_case = {word.lower(): word for word in known}
     matches = difflib.get_close_matches(word.lower(), by_lower_case, n=1, cutoff=cutoff)

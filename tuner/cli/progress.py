@@ -60,6 +60,8 @@ class ProgressBar:
         self._lines.count = f"{done:,}/{total:,} {noun} done{failures}" if total > 1 else ""
         if self._bar is not None:
             self._bar.update(self._bar.task_ids[0], count=self._lines.count)
+        else:
+            self._lines.say("working")
 
     def hide(self) -> None:
         if self._bar is not None:

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from tuner.errors import InputError, OutOfTime, TunerError
+from tuner.errors import InputError, OutOfTime, Overdue, TunerError
 from tuner.measure.executor import Executor
 from tuner.measure.problem import Problem, TimeBudget
 from tuner.records import Candidate
@@ -36,10 +36,6 @@ _MAX_TRANSIT_SECONDS = 10  # more is a clock that is wrong, or a task that runs 
 _MAX_WARNING_CHARACTERS = 1_990
 
 _log = logging.getLogger(__name__)
-
-
-class Overdue(BaseException):
-    """Not an `Exception`, which might be held against one candidate."""
 
 
 SPACE_ERRORS = (Exception, Overdue)

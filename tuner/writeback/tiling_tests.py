@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import Literal
 
-from tuner.errors import InputError, OutOfTime, TunerError
+from tuner.errors import InputError, OutOfTime, Overdue, TunerError
 from tuner.plan.tiling_tests import CaseResult, SuiteResult, TilingTests
 from tuner.source import edit
 from tuner.space.reading import shortened
@@ -71,7 +71,7 @@ def run_tests(
         if not (edits and (suites := _suites(spaces))):
             return None
         return _Runs(changed, changes, end).of([suite for suite in suites if suite.files])
-    except TunerError as error:
+    except (TunerError, Overdue) as error:
         note = f"its tiling tests could not be run: {error}"
         return Tested(TilingTestResult("not_run", reason=str(error)), notes=(note,), cut=True)
 

@@ -40,7 +40,7 @@ class Check:
         for workload, before, after in zip(space.workloads, alone, both, strict=True):
             if (cause := _fault(after)) and not _fault(before):
                 return f"on {workload.label}, {cause}"
-        return self._slower(space, op.tiling_batch(jobs, True, True)) or self._broken(op, space)
+        return self._slower(space, op.tiling_batch(jobs, True, True)) or self._broken(op)
 
     def _slower(self, space: Space, rows: Sequence[Sequence[Tiling | Failure]]) -> str | None:
         timed = _modelled(space, rows)
@@ -56,8 +56,8 @@ class Check:
                 return f"its speedup is only {speedup:.3f}x (modelled)"
         return None
 
-    def _broken(self, op: Planner, space: Space) -> str | None:
-        for tests in op.tiling_tests(space.workloads):
+    def _broken(self, op: Planner) -> str | None:
+        for tests in op.tiling_tests(()):
             passed = {case.name for case in tests.run({}).cases if not case.failures}
             for case in tests.run(self.changed).cases:
                 if case.name in passed and case.failures:

@@ -165,7 +165,7 @@ class _Work:
         if not (space.op and self._named):
             return {}
         tested = self.outcome.verdict and self.outcome.verdict.changes_constants
-        suites = space.op.tiling_tests(space.workloads) if tested else ()
+        suites = space.op.tiling_tests(()) if tested else ()
         tests = {file: data for suite in suites for file, data in suite.files.items()}
         return {**tests, **space.op.files_read}
 
