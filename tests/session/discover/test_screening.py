@@ -79,7 +79,7 @@ def test_a_kernels_copy_is_a_twin_and_lets_a_queues_depth_be_tried():
 def test_bare_thresholds_are_found_and_equal_ones_in_a_function_go_together():
     source = """void Tile() {
     if (count < (1 << 15)) { cores = 1; }
-    tile = (30 << 10) / sizeof(U);
+    const auto tile = (30 << 10) / sizeof(U);
     share = rows > 3000UL ? 3000UL : rows;
     share = (share + 255) / 256 * 256;
     OP_LOGD(context, "%d", 5000);

@@ -87,7 +87,7 @@ def _definitions(file: Path, data: bytes) -> Sequence[Definition]:
 def _bare(file: Path, data: bytes, usage: Usage) -> Iterator[SourceConstant]:
     """Equal literals in one function are taken to mean the same."""
     tokens, definitions = usage.tokens(file), _definitions(file, data)
-    named = [each.span for each in definitions if each.span and each.kind in ("const", "macro")]
+    named = [d.span for d in definitions if d.span and d.literal and d.kind in ("const", "macro")]
     bodies = [*function_bodies(tokens)]
     alike: dict[tuple[int, int], list[tuple[int, int]]] = defaultdict(list)
     for first, stop in number_spans(tokens):
