@@ -69,7 +69,6 @@ def run(options: argparse.Namespace, out: Output) -> int:
     counts, bar = Counter[str](), ProgressBar()
 
     def progress(done: int, total: int) -> None:
-        bar.show("discover", None, 0)
         bar.count("operators", total, done, counts["failed"])
 
     with bar, closing(job.results(options.workers, options.address, progress)) as results:
