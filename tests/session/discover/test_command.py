@@ -115,9 +115,7 @@ def test_another_run_keeps_edits_and_follows_the_library():
     assert names == ["blend", "math-blend"]
 
     space = Path("search_spaces/blend.toml")
-    replace_text(
-        space, "values = [512, 1024, 2048, 4096, 8192, 16384]", "values = [4096]  # ours"
-    )
+    replace_text(space, "values = [512, 1024, 2048, 4096, 8192, 16384]", "values = [4096]  # ours")
     replace_text(tiling, "MIN_ELEMENTS_PER_CORE", "LEAST_PER_CORE")
     shutil.rmtree(LIBRARY / "later")
     discover()

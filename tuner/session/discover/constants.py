@@ -20,6 +20,7 @@ from tuner.space import hazards
 
 _MIN_LITERAL = 16
 _MAX_CONTEXT = 8  # tokens of a piece, on each side of its value
+_BREAK = re.compile(r"[\r\n]|//|/\*|\*/")  # a piece stays in one line of code
 
 
 @dataclass(frozen=True)
@@ -125,9 +126,9 @@ def _site(site: Site, data: bytes, tokens: Tokens, first: int, stop: int) -> Sit
     suffix = re.search(rb"[uUlL]*\Z", data[start:end]) if stop == first + 1 else None
     hole = "{}" + (suffix[0].decode() if suffix else "")
     for count in range(2, _MAX_CONTEXT):
-        left = data[tokens.start(max(first - count, 0)) : start].rpartition(b"\n")[2]
-        right = data[end : tokens.end(min(stop + count - 2, tokens.count - 1))].partition(b"\n")[0]
-        piece = f"{left.decode('latin-1')}{hole}{right.decode('latin-1')}".strip()
+        left = data[tokens.start(max(first - count, 0)) : start].decode("latin-1")
+        right = data[end : tokens.end(min(stop + count - 2, tokens.count - 1))].decode("latin-1")
+        piece = f"{_BREAK.split(left)[-1]}{hole}{_BREAK.split(right)[0]}".strip()
         if piece.isascii() and _finds(site := site._replace(at=piece), data, start):
             return site
     numbered = (site._replace(occurrence=number) for number in range(1, _MAX_CONTEXT))

@@ -2,31 +2,23 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import takewhile, zip_longest
-from math import prod
+from itertools import groupby, takewhile, zip_longest
 
 from tuner import socs
 from tuner.cost.terms import families
-from tuner.plan.ascendc.defaults import tensors_in
-from tuner.plan.ascendc.dtypes import DTYPES
 from tuner.plan.ascendc.planner import CompiledPlanner
 from tuner.plan.ascendc.records import HostPlan
 from tuner.plan.planner import Tiling, Values
 from tuner.records import Failure, Fields, Work, Workload
 from tuner.session.discover.constants import SourceConstant
 from tuner.session.discover.findings import Finding, Outcome
-from tuner.session.discover.screening import is_queue_depth
-from tuner.source.knobs import words_of
+from tuner.session.discover.ranges import ways_from
+from tuner.session.discover.same_job import other_job, powers_of_two
 
-_DOWN, _UP = (1 / 2, 1 / 4, 1 / 8, 1 / 16), (2, 4, 8, 16, 32, 64)
-_BLOCK_BYTES = 32
 _PLAN_SECONDS = 2
 _UNCHECKED_FACTOR = 4  # how far a range goes where no kernel says what is safe
-_KERNEL_STEPS = 2  # each way, as each value may take a build of every kernel
 _MAX_TELLING = 12  # workloads that are listed because a constant acts on them
-_LARGE_BYTES, _SAME_ARITHMETIC = 4 << 20, 0.8
 
-_FORM = "tiling_key", "block_dim"
 _Plan = tuple[int, int, str]  # the tiling key, the blocks and the data
 
 
@@ -47,8 +39,13 @@ class _Probe:
         tried = (value for way in self.ways for value in way)
         return sorted({index for value in tried for index in self.changes[value]})
 
+    def is_between(self, value: int) -> bool:
+        return self.constant.current.bit_count() == 1 < value.bit_count()
+
     def end(self, way: list[int], value: int, cause: str) -> None:
-        del way[way.index(value) :]
+        """It may have failed only for being no power of two, and then the way goes on."""
+        at, is_between = way.index(value), self.is_between(value)
+        way[at:] = [later for later in way[at:] if is_between and not self.is_between(later)]
         self.fault = self.fault or f"at {value}, {cause}"
 
 
@@ -64,8 +61,9 @@ class Experiment:
         self, constants: Sequence[SourceConstant], first: Sequence[Fields]
     ) -> tuple[list[Finding], list[Fields]]:
         """Each constant's finding, and workloads for a space. They start with those of `first`."""
-        probes = [_Probe(constant, _ways(constant)) for constant in constants]
+        probes = [_Probe(constant, ways_from(constant)) for constant in constants]
         self._plan_outwards(probes)
+        self._keep_powers_of_two([probe for probe in probes if probe.acts_on])
         keys = self._keys([probe for probe in probes if probe.acts_on])
         acting = [probe for probe in probes if probe.acts_on and probe not in keys]
         found = [_found(probe, "refused", "it is a tiling key") for probe in keys]
@@ -83,24 +81,38 @@ class Experiment:
     def _plan_outwards(self, probes: Sequence[_Probe]) -> None:
         """A step at a time, since values beyond one that fails may well loop."""
         ways = [(probe, way) for probe in probes for way in probe.ways]
-        self._plan_step(ways, 0)
+        self._plan_next(ways)
         # Most constants do nothing here, and their ends show that.
-        quiet = [(probe, way) for probe, way in ways if way[1:] and not probe.changes[way[0]]]
+        quiet = [(p, way) for p, way in ways if way[1:] and p.changes.get(way[0]) == {}]
         ends = self._plans([probe.values(way[-1]) for probe, way in quiet])
         for (probe, way), plans in zip(quiet, ends, strict=True):
             if not _differing(self._current, plans):
                 probe.changes |= {value: {} for value in way}
-        for step in range(1, max((len(way) for _, way in ways), default=0)):
-            self._plan_step(ways, step)
+        while self._plan_next(ways):
+            pass
 
-    def _plan_step(self, ways: Sequence[tuple[_Probe, list[int]]], step: int) -> None:
-        jobs = [(p, way) for p, way in ways if way[step:] and way[step] not in p.changes]
-        planned = self._plans([probe.values(way[step]) for probe, way in jobs])
-        for (probe, way), plans in zip(jobs, planned, strict=True):
+    def _plan_next(self, ways: Sequence[tuple[_Probe, list[int]]]) -> bool:
+        """Whether any value was left."""
+        left = ((p, way, [v for v in way if v not in p.changes]) for p, way in ways)
+        jobs = [(probe, way, values[0]) for probe, way, values in left if values]
+        planned = self._plans([probe.values(value) for probe, _, value in jobs])
+        for (probe, way, value), plans in zip(jobs, planned, strict=True):
             changed = _differing(self._current, plans)
-            probe.changes[way[step]] = {n: p for n, p in changed.items() if isinstance(p, tuple)}
+            probe.changes[value] = {n: p for n, p in changed.items() if isinstance(p, tuple)}
             if failure := next((p for p in changed.values() if isinstance(p, Failure)), None):
-                probe.end(way, way[step], failure.cause)
+                probe.end(way, value, failure.cause)
+        return bool(jobs)
+
+    def _keep_powers_of_two(self, probes: Sequence[_Probe]) -> None:
+        """A kernel may rely on one, and would then compute wrong values that no count shows."""
+        planned = [plan for plan in self._current if isinstance(plan, tuple)] if probes else []
+        by_key = groupby(sorted(planned), key=lambda plan: plan[0])
+        always = {key: powers_of_two([data for *_, data in own]) for key, own in by_key}
+        for probe in probes:
+            between = [value for way in probe.ways for value in way if probe.is_between(value)]
+            plans = {plan for value in between for plan in probe.changes[value].values()}
+            if any(key not in always or always[key] - powers_of_two([d]) for key, _, d in plans):
+                probe.ways = [[v for v in way if v not in between] for way in probe.ways]
 
     def _keys(self, probes: Sequence[_Probe]) -> list[_Probe]:
         """Those that go into the tiling key, where a threshold would only choose among keys."""
@@ -124,14 +136,14 @@ class Experiment:
             return _found(probe, "device_only", cause) if probe.acts_on else _idle(probe)
         changes_work = False
         for way in probe.ways:
-            for value in [*way]:
+            for value in (value for value in [*way] if value in way):  # which may get shorter
                 pairs = self._counted(probe, value, listed)
-                if other_job := _other_job(pairs):
-                    return _found(probe, "refused", f"at {value}, {other_job}")
+                if cause := other_job(pairs):
+                    return _found(probe, "refused", f"at {value}, {cause}")
                 if cause := next(filter(None, (_fault(new) for _, _, new in pairs)), None):
                     probe.end(way, value, cause)
-                    break
-                changes_work |= any(_work(new) != old.work for _, old, new in pairs)
+                else:
+                    changes_work |= any(_work(new) != old.work for _, old, new in pairs)
         if changes_work:
             return _found(probe, "modelled")
         return _found(probe, "refused", probe.fault or "its plans all give the kernel equal work")
@@ -162,26 +174,6 @@ class Experiment:
 
     def _on_soc(self, every: Sequence[Fields]) -> list[Workload]:
         return [Workload("", fields, self._socs[0], self._platform) for fields in every]
-
-
-def _ways(constant: SourceConstant) -> list[list[int]]:
-    """The values below the current one and those above, the nearest first.
-
-    A power of two stays one, and a multiple of a block too: a kernel may rely on either, and
-    would then compute wrong values that no count shows.
-    """
-    now = constant.current
-    if constant.in_kernel and is_queue_depth(constant.name, now):
-        return [[*range(now - 1, 0, -1)], [*range(now + 1, 3)]]
-    unit = min(now & -now, _BLOCK_BYTES) if now > _BLOCK_BYTES else 1
-    between = ((), ()) if now.bit_count() == 1 else ((3 / 4,), (3 / 2,))
-    most = 100 if {"percent", "percentage", "pct"} & words_of(constant.name) else 2**31 - 1
-    ways, steps = [], _KERNEL_STEPS if constant.in_kernel else None
-    for factors in (*between[0], *_DOWN), (*between[1], *_UP):
-        values = dict.fromkeys(int(now * factor) // unit * unit for factor in factors)
-        way = [value for value in values if 0 < value <= most and value != now]
-        ways.append([*takewhile(constant.holds, way[:steps])])
-    return ways
 
 
 def _plan_of(plan: HostPlan | Failure) -> _Plan | Failure:
@@ -220,39 +212,6 @@ def _work(tiling: Tiling | Failure) -> Work | None:
     return tiling.work if isinstance(tiling, Tiling) else None
 
 
-def _other_job(pairs: Sequence[tuple[Workload, Tiling, Tiling | Failure]]) -> str | None:
-    """A kernel can write every byte and yet skip input, or take fewer steps of an iteration."""
-    ratios = []
-    for workload, old, new in pairs:
-        if not (old.work and isinstance(new, Tiling) and new.work) or new.unsafe:
-            continue
-        if _read(new.work) < largest_input(workload.fields) <= _read(old.work):
-            return "its kernel leaves part of an input unread"
-        same_kernel = all(old.fields[key] == new.fields[key] for key in _FORM)
-        if same_kernel and old.work.bytes >= _LARGE_BYTES and new.work != old.work:
-            before = _arithmetic(old.work)
-            ratios.append(_arithmetic(new.work) / before if before else 1)
-    if ratios and max(ratios) < _SAME_ARITHMETIC:
-        return "its kernel does less arithmetic on every large input, so its result may differ"
-    return None
-
-
-def _read(work: Work) -> int:
-    return work.bytes - work.written_bytes
-
-
-def _arithmetic(work: Work) -> float:
-    """For each byte that the busiest core moves."""
-    return (work.light_elements + work.heavy_elements) / max(work.core_bytes, 1)
-
-
-def largest_input(fields: Fields) -> int:
-    """In bytes, of those whose dtype the workload gives."""
-    tensors = [t for entry in fields.get("inputs") or [fields] for t in tensors_in(entry)]
-    typed = ((t["shape"], DTYPES.get(t.get("dtype", ""))) for t in tensors)
-    return max((prod(shape) * dtype.bits // 8 for shape, dtype in typed if dtype), default=0)
-
-
 def _idle(probe: _Probe) -> Finding:
     return _found(probe, "idle", probe.fault or "other values change no plan")
 
@@ -266,5 +225,4 @@ def _found(probe: _Probe, outcome: Outcome, reason: str = "") -> Finding:
             values += [value] if probe.changes[value] != last else []
             last = probe.changes[value]
         tried += way
-    safe = min(tried), max(tried)
-    return Finding(constant.sites, constant.current, outcome, reason, (*sorted(values),), safe)
+    return Finding(constant.sites, constant.current, outcome, reason, sorted(values), tried)

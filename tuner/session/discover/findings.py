@@ -23,8 +23,8 @@ class Finding:
     current: int
     outcome: Outcome
     reason: str = ""
-    values: tuple[int, ...] = ()  # each gives other plans than its neighbour
-    safe: tuple[int, int] = (0, 0)  # the ends of the range in which nothing failed
+    values: Sequence[int] = ()  # each gives other plans than its neighbour
+    safe: Sequence[int] = ()  # all that were tried, and did not fail
 
     @property
     def is_tunable(self) -> bool:

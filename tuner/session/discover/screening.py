@@ -24,7 +24,8 @@ _FACTS = {
     ),
     "an alignment": _words("align aligned alignment pad padding"),
     "room that is reserved": _words(
-        "reserve reserved res resv rsv retained sync extra tmp temp meta overhead margin headroom"
+        "reserve reserved res resv rsv retained sync api extra tmp temp meta "
+        "overhead margin headroom"
     ),
     "the size of a type": _words("sizeof dsize"),
 }

@@ -77,9 +77,8 @@ class Library:
                         readers.append(Reader(folder, family, finding))
                         sites += [own for own in finding.sites if not _overlap([own], sites)]
         acting = [reader for reader in readers if reader.finding.is_tunable]
-        low = max(reader.finding.safe[0] for reader in readers)
-        high = min(reader.finding.safe[1] for reader in readers)
-        values = sorted({v for each in acting for v in each.finding.values if low <= v <= high})
+        distinct = {value for reader in acting for value in reader.finding.values}
+        values = sorted(distinct.intersection(*(reader.finding.safe for reader in readers)))
         obstacle = next(self._obstacles(first.folder, sites, readers), None)
         if not (obstacle or values[1:]):
             obstacle = "no other value suits every operator and chip that it is built for"

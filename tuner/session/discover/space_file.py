@@ -11,8 +11,8 @@ from typing import Any
 import tomlkit
 
 from tuner.records import OTHER_OP, Fields, Site
-from tuner.session.discover.experiment import largest_input
 from tuner.session.discover.findings import FamilyFindings, Findings
+from tuner.session.discover.same_job import largest_input
 from tuner.session.discover.sharing import JointConstant
 from tuner.space import hazards
 from tuner.space.schema import FORMAT

@@ -46,7 +46,8 @@ def use_at(tokens: Tokens, first: int, stop: int) -> Use:
     before, after = words[first - 1], words[stop]
     start, brackets = _statement(words, first)
     calls = [_callee(words, at) for at in brackets]
-    if any(map(_MESSAGE.fullmatch, calls)):
+    of_text = words[first - 4 : first - 1] == ["length", "(", ")"]
+    if of_text or any(map(_MESSAGE.fullmatch, calls)):
         return Use("message")
     whole = before in "(," and after in "),"
     call = calls[0] if calls else ""
