@@ -23,6 +23,13 @@ _NIGHT = ["nightly", "--allow-modelled"]
 _STEPS = {"`discover`": ["discover", "library"], "first night": _NIGHT, "second night": _NIGHT}
 _SAMPLE_SECONDS = 0.5
 _PER_HEADER = 4  # of each ten operators, so many share one
+# One chip, one dtype and so one kernel, or the larger library would take over an hour.
+_SIMPLER = {
+    'AICore().AddConfig("ascend910_93");': "",
+    "ge::DT_FLOAT16, ": "",
+    "ge::FORMAT_ND, ": "",
+    "CeilDiv(share, BUFFER_NUM)": "share",
+}
 
 _HEADER = """#pragma once
 #include <cstdint>
@@ -77,8 +84,9 @@ def lay_out(count: int) -> None:
 
 
 def _varied(text: str, rng: random.Random, least: int, group: int | None) -> str:
-    tile, buffers = rng.choice([1024, 4096, 16384]), rng.choice([1, 2])
-    values = {"MIN_ELEMENTS_PER_CORE": least, "TILE_BYTES": tile, "BUFFER_NUM": buffers}
+    for old, new in _SIMPLER.items():
+        text = text.replace(old, new)
+    values = {"MIN_ELEMENTS_PER_CORE": least, "TILE_BYTES": rng.choice([1024, 4096, 16384])}
     for name, value in values.items():
         text = re.sub(rf"\b{name} = \d+", f"{name} = {value}", text)
     if "MIN_ELEMENTS_PER_CORE" not in text:
