@@ -133,7 +133,7 @@ def _pair_twins(constants: list[ScannedConstant]) -> None:
     groups = defaultdict(list)
     for found in constants:
         if found.definition.literal:
-            groups[_stem(found.site.name), found.definition.value].append(found)
+            groups[knobs.stem_of(found.site.name), found.definition.value].append(found)
     operator_of, may_meet = cache(tree.operator_folder), cache(Architectures().may_meet)
     for group in (alike for alike in groups.values() if len(alike) > 1):
         by_operator = defaultdict(list)
@@ -151,8 +151,3 @@ def _pair_twins(constants: list[ScannedConstant]) -> None:
 def _may_pair(one: ScannedConstant, other: ScannedConstant) -> bool:
     both_local = one.definition.kind == other.definition.kind == "variable"
     return one.site.file != other.site.file and not both_local
-
-
-def _stem(name: str) -> str:
-    """Normalise a name, so that `kTileRows` and `TILE_ROWS` are equal."""
-    return (name[1:] if name[0] == "k" and name[1:2].isupper() else name).replace("_", "").lower()

@@ -2,11 +2,15 @@
 
 import shutil
 import tomllib
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 from tests.support import cli, json_lines, replace_text, snapshot
+from tuner.session.discover import run
+from tuner.session.discover.examine import ExamineOptions, examine
+from tuner.session.discover.run import Discover
 from tuner.space.workspace import SHIPPED
 
 pytestmark = [pytest.mark.usefixtures("folder"), pytest.mark.slow]
@@ -115,7 +119,8 @@ def test_another_run_keeps_edits_and_follows_the_library():
     assert names == ["blend", "math-blend"]
 
     space = Path("search_spaces/blend.toml")
-    replace_text(space, "values = [512, 1024, 2048, 4096, 8192, 16384]", "values = [4096]  # ours")
+    values = space_of({"space": space})["constants"]["TILE_BYTES"]["values"]
+    replace_text(space, str(values), "[4096]  # ours")
     replace_text(tiling, "MIN_ELEMENTS_PER_CORE", "LEAST_PER_CORE")
     shutil.rmtree(LIBRARY / "later")
     discover()
@@ -137,6 +142,45 @@ def test_a_kernel_with_no_work_needs_a_device_and_a_hand_written_space_stays():
     assert rows["blind"]["status"] == "device_only" and "NoSuchCall" in rows["blind"]["reason"]
     assert max(space_of(rows["blind"])["constants"]["TILE_BYTES"]["values"]) == 4 * 4096
     assert rows["known"]["space"] == str(own) and own.read_text() == text
+
+
+def test_a_discovery_that_was_stopped_examines_only_the_rest(monkeypatch):
+    for name in "abc":
+        add_operator(f"math/{name}")
+    job = Discover([LIBRARY], Path("search_spaces"), ExamineOptions(socs=SOC[1:]))
+    with closing(job.results(0, None, lambda *_: None)) as results:
+        first = next(results)
+    assert [*Path("search_spaces").glob("*.toml")] == [first.space]
+
+    examined = []
+    monkeypatch.setattr(run, "examine", lambda op, how: examined.append(op) or examine(op, how))
+    job = Discover([LIBRARY], Path("search_spaces"), ExamineOptions(socs=SOC[1:]))
+    statuses = [each.record.status for each in job.results(0, None, lambda *_: None)]
+    assert statuses == ["modelled"] * 3 and [op.name for op in examined] == ["b", "c"]
+
+
+def test_a_field_that_is_always_a_power_of_two_stays_one():
+    add_operator("math/blend", ("std::min(TILE_BYTES / elementBytes, share)", "TILE_BYTES / 4"))
+    constants = space_of(discover()["blend"])["constants"]
+    assert constants["TILE_BYTES"]["values"] == [512, 1024, 2048, 4096, 8192, 16384]
+    assert 1536 in constants["MIN_ELEMENTS_PER_CORE"]["values"]
+
+
+def test_a_twin_is_of_the_same_architecture():
+    tiling = add_operator("math/blend")
+    folder = tiling.parents[1]
+    replace_text(folder / "op_host/lerp_clamp_def.cpp", "ascend910_93", "ascend950")
+    kernel = folder / "op_kernel/lerp_clamp.cpp"
+    for architecture in ("arch22", "arch35"):
+        for file, more in ((tiling, ""), (kernel, "constexpr long TILE_BYTES = 4096;\n")):
+            (own := file.parent / architecture / file.name).parent.mkdir()
+            own.write_text(file.read_text().replace('#include "../', '#include "../../') + more)
+    tiling.unlink()
+    kernel.unlink()
+    done = cli("discover", LIBRARY, "--soc", "ascend950pr_9589", "--workers", "0", "--json")
+    constant = space_of(json_lines(done.stdout)[0])["constants"]["TILE_BYTES"]
+    places = [Path(each["file"]).parts[-3:-1] for each in (constant, *constant["twins"])]
+    assert places == [("op_host", "arch35"), ("op_kernel", "arch35")]
 
 
 @pytest.mark.parametrize(
