@@ -98,6 +98,7 @@ def _fields(result: "Discovered") -> dict[str, object]:
         "space": result.space and str(result.space),
         "reason": record.reason,
         "left_alone": record.left_alone,
+        "ruled_out": result.ruled_out,
         "warnings": result.warnings,
     }
 

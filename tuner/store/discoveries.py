@@ -25,7 +25,6 @@ class Discovery:
     constants: tuple[str, ...] = ()
     left_alone: Mapping[str, str] = field(default_factory=dict)  # why, by constant
     generated: str = ""  # the space as it was written, to tell a user's edits by
-    current: Mapping[str, int] = field(default_factory=dict)  # of its constants
     shared: tuple[str, ...] = ()  # the places of those that it tunes for other operators too
     code: str = ""  # a digest of what the space was made from, less the tuned values
 

@@ -3,7 +3,9 @@
 import pytest
 
 from tests.plan.ascendc.kernels import PLATFORM, job, kernel_of, parameter
+from tests.plan.ascendc.snippets import counts_of
 from tuner.plan.ascendc.records import Count, Tensor, Uncounted
+from tuner.plan.ascendc.safety import unsafe
 from tuner.records import Failure, Work
 
 # Each snippet has x, y and the workspace w, buffers a and b of 1024 floats, and numbers m, n.
@@ -263,6 +265,25 @@ def test_violations(count, snippet):
 @pytest.mark.parametrize("snippet", UNCOUNTED)
 def test_work_that_cannot_be_known_is_not_guessed(count, snippet):
     assert count(snippet) == Uncounted(UNCOUNTED[snippet])
+
+
+def test_signs_of_a_wrong_result_count_only_where_the_current_plan_has_none(tmp_path):
+    start, end = "DataCopy(a, x, 1024); ", "; Add(b, b, a, 1024); DataCopy(y, b, 1024)"
+    whole, wrapped, padded, overlapping = snippets = [
+        f"{start}Muls(b, a, 3.0f, 64, uint8_t(16), {{1, 1, 8, 8}}){end}",
+        f"{start}Muls(b, a, 3.0f, 64, uint8_t(256 + 8), {{1, 1, 8, 8}}){end}",
+        f"{start}Muls(b, a, 3.0f, 1000){end}",
+        f"{start}Adds(a[256], a, 1.0f, 512); Abs(b, a, 1024){end}",
+    ]
+    counts = counts_of(tmp_path, "a2", snippets)
+    causes = {text: unsafe(count, counts[whole], PLATFORM) for text, count in counts.items()}
+    assert causes == {
+        whole: None,
+        wrapped: "DataCopy copies out 2048 bytes of the UB that were never computed",
+        padded: None,
+        overlapping: "Adds writes over a part of its own operand",
+    }
+    assert not any(unsafe(count, count, PLATFORM) for count in counts.values())
 
 
 def test_a_tiling_limits_the_ub_and_the_workspace(count):

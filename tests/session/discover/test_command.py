@@ -58,7 +58,7 @@ def space_of(row):
 
 
 def test_only_constants_that_split_the_same_job_are_found_and_a_night_tunes_them():
-    facts = "constexpr int64_t kFirst = 3000, kMaxPasses = 4, kUnreached = 1 << 30;\n"
+    facts = "constexpr int64_t kFirst = 3000, kMaxPasses = 4, kEngines = 40;\n"
     tiling = add_operator(
         "math/blend",
         ("struct LerpClampCompileInfo", facts + "struct LerpClampCompileInfo"),
@@ -66,8 +66,9 @@ def test_only_constants_that_split_the_same_job_are_found_and_a_night_tunes_them
         ("*context->GetAttrs()->GetFloat(0);", "kMaxPasses;\n context->SetTilingKey(Pick());"),
         (
             "int64_t CeilDiv",
-            "int64_t Pick() { return kFirst + (7 > kUnreached); }\nint64_t CeilDiv",
+            "int64_t Pick() { return kFirst; }\nint64_t CeilDiv",
         ),
+        ("platform.GetCoreNumAiv()", "std::min<int64_t>(kEngines, platform.GetCoreNumAiv())"),
         kernel=[
             ("Muls(y, y, weight_,", "for (int n = 0; n < weight_; n++) Muls(y, y, weight_,"),
         ],
@@ -75,10 +76,11 @@ def test_only_constants_that_split_the_same_job_are_found_and_a_night_tunes_them
     row = discover()["blend"]
     assert row["status"] == "modelled"
     assert row["constants"] == ["MIN_ELEMENTS_PER_CORE", "TILE_BYTES", "elements_threshold"]
+    assert {"kFirst", "kMaxPasses", "kEngines"} <= row["ruled_out"].keys()
     space = space_of(row)
     # Three tensors with two buffers each: the next power of two overflows the UB.
     assert max(space["constants"]["TILE_BYTES"]["values"]) == 16384
-    assert space["constants"]["elements_threshold"]["at"] == "elements < {}"
+    assert space["constants"]["elements_threshold"]["at"].startswith("elements < {}")
     assert any(workload.get("holdout") for workload in space["workloads"])
 
     before = tiling.read_bytes()
@@ -104,11 +106,27 @@ def test_a_shared_constant_is_tuned_once_and_only_while_all_can_be_planned():
     assert [name for name, row in rows.items() if "TILE_BYTES" in row["constants"]] == ["two"]
     assert "two tunes it" in rows["one"]["left_alone"]["TILE_BYTES"]
 
-    other.write_text(other.read_text() + "not C++\n")
+    sound = other.read_text()
+    other.write_text(sound + "not C++\n")
     rows = discover()
     assert rows["two"]["status"] == "failed" and f"{other.name}:" in rows["two"]["reason"]
     assert rows["one"]["constants"] == ["MIN_ELEMENTS_PER_CORE"]
     assert "two, which cannot be planned" in rows["one"]["reason"]
+
+    other.write_text(sound)
+    assert discover()["two"]["status"] == "modelled"
+
+
+def test_an_edited_space_is_not_tuned_while_its_only_constant_is_left_alone():
+    for path in ("math/one", "norm/two"):
+        replace_text(other := add_sharer(path), "elements, MIN_ELEMENTS_PER_CORE", "elements, 1L")
+    space = Path(discover()["one"]["space"])
+    space.write_text(edited := space.read_text() + "\n[verdict]\nmin_gain = 0.05\n")
+    sound = other.read_text()
+    other.write_text(sound + "not C++\n")
+    assert discover()["one"]["space"] is None and not space.exists()
+    other.write_text(sound)
+    assert discover()["one"]["status"] == "modelled" and space.read_text() == edited
 
 
 def test_another_run_keeps_edits_and_follows_the_library():

@@ -53,6 +53,8 @@ def test_sizes_and_thresholds_are_tried(name, value, use):
         ("kAlpha", 4, "bytes = total * @;"),
         ("kAlpha", 512, "const auto line = @ / width; share = RoundUp(share, line);"),
         ("kAlpha", 256, "share = share / @ * @;"),
+        ("kAlpha", 128, "share = CEIL(share, @) * @;"),
+        ("kAlpha", 188416, "tile = std::min(tile, @ / 16);"),
         ("kAlpha", 8192, "tile = (ubSize - @) / width;"),
         ("kAlpha", 72, "tile = std::min(share, ubSize / @);"),
         ("kAlpha", 4096, 'OP_CHECK_IF(total > @, OP_LOGE(c, "too long"), return FAILED);'),
@@ -67,6 +69,22 @@ def test_sizes_and_thresholds_are_tried(name, value, use):
 )
 def test_facts_are_not(name, value, use):
     assert not tried(name, value, use)
+
+
+def test_members_and_unnamed_enumerators_are_tried():
+    source = """enum { kRows = 2048 };
+enum Kind { kWide = 1000 };
+class Tiler {
+    int64_t quota_ = 256;
+    void Run() { tile = std::min(rows, kRows); share = std::max(quota_, kWide); }
+};"""
+    assert [each.name for each in constants_in(source)] == ["kRows", "quota_"]
+
+
+def test_a_piece_holds_no_other_number():
+    source = "void Tile() { share = std::max(n + 700, 262144); }"
+    [_, least] = constants_in(source)
+    assert least.sites[0].at.startswith("{*}, {}")
 
 
 def test_a_kernels_copy_is_a_twin_and_lets_a_queues_depth_be_tried():

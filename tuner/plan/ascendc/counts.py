@@ -50,11 +50,13 @@ def count_from(reply: Any) -> Count | Uncounted | Failure:
     if isinstance(reply, Failure):
         return reply
     work, violations, written, depths = reply
+    found = [Violation(*each) for each in violations]
     return Count(
         Work(**work),
-        tuple(Violation(*each) for each in violations),
+        tuple(each for each in found if each.kind != "result"),
         {name: (size, f"{digest:016x}") for name, size, digest in written},
         tuple(depths),
+        tuple(each for each in found if each.kind == "result"),
     )
 
 

@@ -101,7 +101,7 @@ class Layouts(NamedTuple):
 class Violation(NamedTuple):
     """A limit that a kernel broke. One for each kind and place, with the worst excess."""
 
-    kind: Literal["ub", "buffer", "tensor", "alignment", "limit", "queue"]
+    kind: Literal["ub", "buffer", "tensor", "alignment", "limit", "queue", "result"]
     place: str  # what stays the same under other plans: a tensor's name, or a call's
     excess: int  # in bytes, for an overrun
     writes: bool
@@ -115,6 +115,7 @@ class Count(NamedTuple):
     violations: tuple[Violation, ...]
     written: Fields  # by tensor: how many of its own bytes were written, and a digest of which
     queue_depths: tuple[int, ...]
+    doubts: tuple[Violation, ...] = ()  # signs of a wrong result. Some kernels mean to give them
 
 
 class Uncounted(NamedTuple):

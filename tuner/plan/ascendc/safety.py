@@ -67,6 +67,9 @@ def unsafe(count: Count, current: Count | None, platform: Platform) -> str | Non
     for each in count.violations:
         if each.excess > allowed.get((each.kind, each.place, each.writes), -1):
             return each.cause
+    usual = {each.place for each in (current or count).doubts}
+    if doubt := next((each for each in count.doubts if each.place not in usual), None):
+        return doubt.cause
     if count.work.syncs and max(count.work.blocks, count.work.cores) > platform.vector_cores:
         return "it waits for all its blocks, and has more of them than the chip has cores"
     for name in {**current.written, **count.written} if current else ():

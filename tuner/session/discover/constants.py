@@ -11,16 +11,19 @@ from tuner.errors import InputError
 from tuner.records import Site
 from tuner.session.discover.screening import Usage, fact_by_name, fact_by_use, is_queue_depth
 from tuner.source import edit, languages
+from tuner.source.cpp.declarations import enumerations
 from tuner.source.cpp.expressions import evaluate
-from tuner.source.cpp.operands import function_bodies, neighbours, number_spans
-from tuner.source.cpp.tokens import Tokens, decoded
+from tuner.source.cpp.operands import function_bodies, number_spans, subject_of
+from tuner.source.cpp.tokens import Tokens, decoded, is_name
 from tuner.source.knobs import stem_of
 from tuner.source.literals import Definition
+from tuner.source.pieces import ANY
 from tuner.space import hazards
 
 _MIN_LITERAL = 16
 _MAX_CONTEXT = 8  # tokens of a piece, on each side of its value
 _BREAK = re.compile(r"[\r\n]|//|/\*|\*/")  # a piece stays in one line of code
+_NUMBER = re.compile(r"\b\d[\w'.]*")  # another one in a piece may be tuned too
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,7 @@ class SourceConstant:
     sites: tuple[Site, ...]  # the host's come first
     current: int
     in_kernel: bool = False
+    is_built: bool = False  # whether each of its values may take a build
     fact: str | None = None  # what its uses show it to be, if that rules it out
 
     @property
@@ -53,10 +57,13 @@ def _named(
     host: Mapping[Path, bytes], kernel: Mapping[Path, bytes], usage: Usage
 ) -> Iterator[SourceConstant]:
     copies: dict[tuple[str, int], list[Site]] = defaultdict(list)
+    enumerators = set()
     for file, data in {**host, **kernel}.items():
-        for site, value in _integers(file, data):
-            copies[stem_of(site.name), value].append(site)
-    for (_, value), sites in copies.items():
+        for site, found in _integers(file, data, usage if file in host else None):
+            copies[key := (stem_of(site.name), int(found.value or 0))].append(site)
+            if found.kind == "enumerator":
+                enumerators.add(key)
+    for (stem, value), sites in copies.items():
         name, in_kernel = sites[0].name, any(site.file in kernel for site in sites)
         is_depth = in_kernel and is_queue_depth(name, value)
         if sites[0].file not in host or not (is_depth or value > 1):
@@ -66,17 +73,25 @@ def _named(
         fact = None if is_depth else fact_by_use(roles, value, name)
         if not fact and hazards.pinned(sites):
             fact = "pinned by a static_assert"
-        yield SourceConstant(tuple(sites), value, in_kernel, fact)
+        is_built = in_kernel or (stem, value) in enumerators
+        yield SourceConstant(tuple(sites), value, in_kernel, is_built, fact)
 
 
-def _integers(file: Path, data: bytes) -> Iterator[tuple[Site, int]]:
+def _integers(file: Path, data: bytes, usage: Usage | None) -> Iterator[tuple[Site, Definition]]:
+    """With a `usage`, also the variables outside its functions, such as a member's default."""
     definitions = _definitions(file, data)
     counts, seen = Counter(each.name for each in definitions), Counter[str]()
+    kinds = {each.name for each in definitions if each.kind == "enumerator"}
+    if kinds:  # the members of an enum with a name are kinds, not amounts
+        unnamed = (enum for enum in enumerations(data) if not is_name(enum.name))
+        kinds -= {member for enum in unnamed for member in enum.members}
     for each in definitions:
         seen[each.name] += 1
-        if each.kind in ("const", "macro") and each.literal and type(each.value) is int:
+        if not (each.literal and type(each.value) is int) or each.name in kinds:
+            continue
+        if each.kind != "variable" or (usage and not usage.is_local(file, each.literal.start)):
             occurrence = seen[each.name] if counts[each.name] > 1 else None
-            yield Site(file, each.name, occurrence, kind="int"), each.value
+            yield Site(file, each.name, occurrence, kind="int"), each
 
 
 def _definitions(file: Path, data: bytes) -> Sequence[Definition]:
@@ -103,11 +118,10 @@ def _bare(file: Path, data: bytes, usage: Usage) -> Iterator[SourceConstant]:
         spans = [span for span in spans if used[span] != {"message"}]
         if not spans or fact_by_use({role for span in spans for role in used[span]}, value):
             continue
-        subject = decoded(next(iter(neighbours(tokens, *spans[0])), "size")).strip("_")
-        is_bound = "bound" in used[spans[0]] and tokens.words[spans[0][0] - 1] != "="
-        if fact_by_name(subject, value):
+        subject, is_compared = subject_of(tokens, *spans[0])
+        if fact_by_name(name := decoded(subject).strip("_") or "size", value):
             continue
-        name = f"{subject}_threshold" if is_bound else subject
+        name += "_threshold" * is_compared
         sites = [_site(Site(file, name, kind="int"), data, tokens, *span) for span in spans]
         if all(sites):
             yield SourceConstant(tuple(filter(None, sites)), value)
@@ -128,7 +142,8 @@ def _site(site: Site, data: bytes, tokens: Tokens, first: int, stop: int) -> Sit
     for count in range(2, _MAX_CONTEXT):
         left = data[tokens.start(max(first - count, 0)) : start].decode("latin-1")
         right = data[end : tokens.end(min(stop + count - 2, tokens.count - 1))].decode("latin-1")
-        piece = f"{_BREAK.split(left)[-1]}{hole}{_BREAK.split(right)[0]}".strip()
+        sides = _BREAK.split(left)[-1], _BREAK.split(right)[0]
+        piece = hole.join(_NUMBER.sub(ANY, side) for side in sides).strip()
         if piece.isascii() and _finds(site := site._replace(at=piece), data, start):
             return site
     numbered = (site._replace(occurrence=number) for number in range(1, _MAX_CONTEXT))

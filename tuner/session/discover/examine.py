@@ -2,6 +2,7 @@
 
 import logging
 import pickle
+import re
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
@@ -23,10 +24,11 @@ from tuner.session.discover.findings import FamilyFindings, Finding, Findings
 from tuner.session.job import captured_log, warnings_in
 from tuner.source import languages
 from tuner.source.architectures import is_for_family
-from tuner.source.outline import digest, file_digest, outline
+from tuner.source.outline import digest, file_digest
 from tuner.timings.importing.compiled import profiled_workloads
 
 _CASES = (".csv", ".json")
+_NUMBERS = re.compile(rb"\b\d[\w']*|[<*()\s]")  # with all that a patch may respell
 
 _log = logging.getLogger(__name__)
 
@@ -103,8 +105,7 @@ def _examined(folder: Path, options: ExamineOptions) -> Findings:
             absent.append(str(error))
     causes = [each.failure for each in found if each.failure]
     failure = [*causes, *absent][0] if len(causes) == len(found) else None
-    sites = [site for each in found for constant in each.constants for site in constant.sites]
-    code = [outline(f, data, sites).digest for f, data in read.items() if f.is_relative_to(folder)]
+    code = [cache.digest({file.name: _NUMBERS.sub(b"", data)}) for file, data in read.items()]
     code += [file_digest(file) for file in _own_files(folder) if file.suffix in _CASES]
     digests = {file: file_digest(file) for file in read}
     return Findings(folder, found, tuple(op.socs), failure, digests, digest(code))

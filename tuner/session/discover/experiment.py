@@ -14,6 +14,7 @@ from tuner.session.discover.constants import SourceConstant
 from tuner.session.discover.findings import Finding, Outcome
 from tuner.session.discover.ranges import ways_from
 from tuner.session.discover.same_job import other_job, powers_of_two
+from tuner.session.discover.screening import is_core_count
 
 _PLAN_SECONDS = 2
 _UNCHECKED_FACTOR = 4  # how far a range goes where no kernel says what is safe
@@ -65,8 +66,10 @@ class Experiment:
         self._plan_outwards(probes)
         self._keep_powers_of_two([probe for probe in probes if probe.acts_on])
         keys = self._keys([probe for probe in probes if probe.acts_on])
-        acting = [probe for probe in probes if probe.acts_on and probe not in keys]
+        cores = [probe for probe in probes if self._is_core_count(probe)]
+        acting = [probe for probe in probes if probe.acts_on and probe not in keys + cores]
         found = [_found(probe, "refused", "it is a tiling key") for probe in keys]
+        found += [_found(probe, "refused", "it is the number of cores") for probe in cores]
         found += [_idle(probe) for probe in probes if not probe.acts_on]
         if not acting:
             return found, []
@@ -127,6 +130,15 @@ class Experiment:
                 if isinstance(old, tuple)
             )
         ]
+
+    def _is_core_count(self, probe: _Probe) -> bool:
+        name, value = probe.constant.name, probe.constant.current
+        if not (is_core_count(name, value) and (lower := probe.ways[0])):
+            return False
+        plans = (plan for plan in self._current if isinstance(plan, tuple))
+        changed = probe.changes[lower[0]].values()
+        most = [max((blocks for _, blocks, _ in each), default=0) for each in (plans, changed)]
+        return most == [value, lower[0]]
 
     def _finding(self, probe: _Probe, listed: Sequence[tuple[Workload, Tiling]]) -> Finding:
         if cause := self._why_no_work(probe, listed):

@@ -50,5 +50,5 @@ class Findings:
     socs: tuple[str, ...] = ()  # all that the operator is registered for
     failure: str | None = None  # why it has no plans on any
     read: Mapping[Path, str] = field(default_factory=dict)  # a digest of each file of its builds
-    code: str = ""  # a digest of its sources and cases, which a merged patch leaves as it is
+    code: str = ""  # a digest of its cases, and of its sources less their numbers
     warnings: Sequence[str] = ()

@@ -8,8 +8,7 @@ from tuner.source.knobs import words_of
 
 _DOWN = 3 / 4, 1 / 2, 1 / 4, 1 / 8, 1 / 16
 _UP = 5 / 4, 3 / 2, 2, 3, 4, 8, 16, 32, 64
-# Each value may take a build of every kernel.
-_DOWN_IN_KERNEL, _UP_IN_KERNEL = (1 / 2, 1 / 4), (2, 4)
+_DOWN_IF_BUILT, _UP_IF_BUILT = (1 / 2, 1 / 4), (2, 4)
 _BLOCK_BYTES = 32
 
 
@@ -24,7 +23,7 @@ def ways_from(constant: SourceConstant) -> list[list[int]]:
     unit = min(now & -now, _BLOCK_BYTES) if now > _BLOCK_BYTES else 1
     most = 100 if {"percent", "percentage", "pct"} & words_of(constant.name) else 2**31 - 1
     ways = []
-    for factors in (_DOWN_IN_KERNEL, _UP_IN_KERNEL) if constant.in_kernel else (_DOWN, _UP):
+    for factors in (_DOWN_IF_BUILT, _UP_IF_BUILT) if constant.is_built else (_DOWN, _UP):
         values = dict.fromkeys(int(now * factor) // unit * unit for factor in factors)
         way = (value for value in values if 0 < value <= most and value != now)
         ways.append([*takewhile(constant.holds, way)])

@@ -1,7 +1,7 @@
 """One discovery: examine each operator, settle what they share, and write their spaces."""
 
 import os
-from collections.abc import Callable, Collection, Generator, Sequence
+from collections.abc import Callable, Collection, Generator, Mapping, Sequence
 from contextlib import closing
 from functools import cache, partial
 from pathlib import Path
@@ -17,7 +17,7 @@ from tuner.session.discover.examine import ExamineOptions, FindingsCache, examin
 from tuner.session.discover.findings import Findings
 from tuner.session.discover.selection import Selector
 from tuner.session.discover.sharing import Library
-from tuner.session.discover.space_file import relative, space_text
+from tuner.session.discover.space_file import basis_of, relative, space_text
 from tuner.session.discover.spaces import SpaceFolder
 from tuner.session.night.reuse import own_code
 from tuner.socs import platform_of
@@ -33,6 +33,7 @@ class Discovered(NamedTuple):
     record: Discovery
     space: Path | None
     warnings: Sequence[str]
+    ruled_out: Mapping[str, str]  # why, for each number that its uses or an experiment ruled out
 
 
 class Discover:
@@ -104,8 +105,13 @@ class Discover:
         every, folder, options = self._library.findings, self._spaces.path, self._options
         own, left_alone, shared, status, reason = self._selector.select(op)
         text = space_text(folder, op, own, every, options.include, options.socs) if own else ""
-        readers = sorted({reader for constant in own.values() for reader in constant.folders})
-        places = [[site[1:4] for site in constant.sites] for constant in own.values()]
+        readers = sorted({op, *(other for constant in own.values() for other in constant.folders)})
+
+        def code_of(text: str) -> str:
+            basis = basis_of(text, folder, op, every[op].read)
+            codes = [every[reader].code for reader in readers]
+            return digest([basis, codes, shared, self._setting]) if basis else "outdated"
+
         record = Discovery(
             name=self._spaces.name_of(op),
             op=relative(op, folder),
@@ -114,11 +120,12 @@ class Discover:
             constants=tuple(own),
             left_alone=left_alone,
             generated=text,
-            current={key: constant.current for key, constant in own.items()},
             shared=tuple(shared),
-            code=digest([[every[reader].code for reader in readers], places, self._setting]),
         )
-        record, file = self._spaces.put(record), self._spaces.file_of(record.name)
+        record, file = self._spaces.put(record, code_of), self._spaces.file_of(record.name)
         partly = [f"{op}: on {f.socs[0]}, {f.failure}" for f in every[op].families if f.failure]
         warnings = [*every[op].warnings, *([] if status == "failed" else partly)]
-        return Discovered(op, record, file if file.exists() else None, warnings)
+        findings = (each for family in every[op].families for each in family.constants)
+        ruled_out = {each.sites[0].name: each.reason for each in findings if not each.is_tunable}
+        ruled_out = {k: why for k, why in ruled_out.items() if k not in {*own, *left_alone}}
+        return Discovered(op, record, file if file.exists() else None, warnings, ruled_out)

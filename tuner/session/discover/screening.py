@@ -51,7 +51,7 @@ _DEPTH = _words("buffer buffers buf buff queue")
 
 # Sizes that the chips have: a block, a vector, a cache line, and the on-chip buffers.
 _LINES = frozenset([8, 16, 32, 64, 128, 256, 512])
-_UB_BYTES = range(180 * 1024, 256 * 1024 + 1)
+_UB_BYTES = range(180 * 1024, 256 * 1024, 256)  # 256 KiB itself is as often a threshold
 _SYSTEM_WORKSPACE = 16 << 20
 _CORES = frozenset([20, 24, 25, 32, 40, 48, 50, 56, 64, 72, 80])
 _SMALL, _MAX_ALIGNMENT, _MAX_DEPTH, _MAX_HOPS = 64, 512, 4, 2
@@ -74,6 +74,10 @@ class Usage:
 
     def roles_at(self, file: Path, first: int, stop: int) -> set[Role]:
         return {*self._roles_at(self._files[file], first, stop, _MAX_HOPS)}
+
+    def is_local(self, file: Path, offset: int) -> bool:
+        tokens, bodies = self._files[file].tokens, self._files[file].bodies
+        return any(tokens.start(b.start) <= offset < tokens.end(b.stop - 1) for b in bodies)
 
     def tokens(self, file: Path) -> Tokens:
         return self._files[file].tokens
@@ -117,6 +121,11 @@ class _File:
         return [at for at, word in enumerate(words) if word == name and words[at + 1] != "="]
 
 
+def is_core_count(name: str, value: int) -> bool:
+    """Of a number that turned out to be the most blocks that a plan has."""
+    return value in _CORES and not words_of(name) & _POLICY
+
+
 def is_queue_depth(name: str, value: int) -> bool:
     """As BUFFER_NUM is. It can be tuned only where the kernel follows it."""
     words = words_of(name)
@@ -135,7 +144,9 @@ def fact_by_name(name: str, value: int) -> str | None:
         return kind
     if kind := next((k for k, own in _FACTS_SPELT.items() if own.search(stem_of(name))), None):
         return kind
-    if _is_limit(value) or (value in _UB_BYTES and "ub" in words):
+    if _is_limit(value) or (value in _UB_BYTES and ("ub" in words or not policy)):
+        return "a fact of the hardware"
+    if value == _UB_BYTES.stop and {"ub", "mem", "memory", "local"} & words:
         return "a fact of the hardware"
     if {"core", "cores", "aiv", "aic"} & words and value in _CORES and "per" not in words:
         return "a fact of the hardware" if value >= 48 or not policy else None

@@ -88,4 +88,4 @@ def _status(
     causes = findings.failure, *(family.failure for family in findings.families)
     if cause := next(filter(None, causes), None):
         return "failed", cause
-    return "no_constants", "no constant of its host code gives other plans that are safe"
+    return "no_constants", "no number of its host code was found to be worth tuning"

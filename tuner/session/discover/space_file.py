@@ -4,16 +4,21 @@ import json
 import os
 import re
 import tomllib
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, MutableMapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import tomlkit
 
+from tuner.errors import InputError
 from tuner.records import OTHER_OP, Fields, Site
 from tuner.session.discover.findings import FamilyFindings, Findings
 from tuner.session.discover.same_job import largest_input
 from tuner.session.discover.sharing import JointConstant
+from tuner.source import edit
+from tuner.source.literals import Span
+from tuner.source.outline import digest
 from tuner.space import hazards
 from tuner.space.schema import FORMAT
 from tuner.space.writing import workloads_toml
@@ -58,6 +63,32 @@ def space_text(
 
 def relative(path: Path, folder: Path) -> str:
     return os.path.relpath(path, folder.resolve())
+
+
+def basis_of(text: str, folder: Path, op: Path, read: Mapping[Path, str]) -> str | None:
+    """A digest of the operator's own files, less the values that this space may have written.
+
+    `read` has their plain digests. None if a constant is gone, or has left its range.
+    """
+    spans: dict[Path, list[tuple[Span, str]]] = defaultdict(list)
+    try:
+        for key, table in tomllib.loads(text).get("constants", {}).items():
+            for place in (table, *table.get("twins", ())):
+                file = (folder / place["file"]).resolve()
+                name = place.get("name", table.get("name", key))
+                site = Site(file, name, place.get("occurrence"), place.get("at"), "int")
+                if (literal := edit.locate(site, edit.read(file))[1]).value not in table["values"]:
+                    return None
+                spans[file].append((literal, ""))
+    except InputError:
+        return None
+    return digest(
+        [
+            edit.splice(edit.read(file), spans[file]).hex() if file in spans else known
+            for file, known in read.items()
+            if file.is_relative_to(op)
+        ]
+    )
 
 
 def merged(old: str, edited: str, new: str) -> str | None:

@@ -3,7 +3,7 @@
 import logging
 import re
 import tomllib
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import count
@@ -18,6 +18,7 @@ from tuner.store import documents
 from tuner.store.discoveries import Discovery, discovery_file, read_discoveries
 
 _MAX_NAME = 72
+_WEIGHT = ", weight = "
 
 _log = logging.getLogger(__name__)
 
@@ -46,20 +47,40 @@ class SpaceFolder:
         """For each shared constant that a space tunes already, that space's operator."""
         return {key: self._op_of(each) for each in self._records.values() for key in each.shared}
 
-    def put(self, new: Discovery) -> Discovery:
-        """Write its space and its record, and return that."""
+    def put(self, new: Discovery, code_of: Callable[[str], str]) -> Discovery:
+        """Write its space and its record, and return that.
+
+        `code_of` digests what a space's text was made from, as that is now.
+        """
         file, old = self.file_of(new.name), self._records.get(new.name)
         if file.exists() and not (old and old.generated):
-            reason = f"{file} was not written by discover, so it stays as it is"
-            return replace(new, reason=reason)
-        contents = {file: new.generated.encode()} if new.generated else {}
-        if old and file.exists():
-            new, contents = self._updated(file, old, new)
+            return replace(new, reason=f"{file} was not written by discover, so it stays as it is")
         record = discovery_file(self.path, new.name)
         documents.refuse_newer(record)
-        # The record first: without it, the space would pass for a user's own.
-        first = {} if file.exists() or new == old else {record: documents.encode(new)}
-        files.replace(first | contents | ({record: documents.encode(new)} if new != old else {}))
+        existing = next(filter(Path.exists, (file, record.with_suffix(".toml"))), None)
+        if not (old and existing):
+            new = replace(new, code=code_of(new.generated))
+            # The record first: without it, the space would pass for a user's own.
+            contents = {record: documents.encode(new)} if new != old else {}
+            files.replace(contents | ({file: new.generated.encode()} if new.generated else {}))
+            return new
+
+        as_before = replace(new, generated=old.generated, code=old.code, shared=old.shared)
+        try:
+            listed = tuple(read_space_file(existing)[1].constants)
+        except InputError as error:
+            _log.warning("%s; the space is not updated", error)
+            return as_before
+        all_allowed = new.left_alone.keys().isdisjoint(listed)
+        if new.status == "failed":  # it may build again tomorrow
+            new = as_before
+        elif existing == file and all_allowed and code_of(old.generated) == old.code:
+            # Other ranges would outdate the record of a merged patch.
+            new = replace(as_before if new.constants else old, constants=listed)
+        else:
+            new = self._updated(existing, old, replace(new, code=code_of(new.generated)))
+        if new != old:
+            files.replace({record: documents.encode(new)})
         return new
 
     def forget_removed(self, paths: Collection[Path]) -> None:
@@ -73,26 +94,27 @@ class SpaceFolder:
             else:
                 files.discard([file, discovery_file(self.path, name)])
 
-    def _updated(
-        self, file: Path, old: Discovery, new: Discovery
-    ) -> tuple[Discovery, dict[Path, bytes]]:
-        if new.status == "failed":  # it may build again tomorrow
-            return replace(new, generated=old.generated, code=old.code, shared=old.shared), {}
-        if new.code == old.code and _covers(old.generated, new):
-            return replace(new, generated=old.generated), {}
-        edited = _text_of(file)
-        try:
-            read_space_file(file)
-        except InputError as error:
-            _log.warning("%s; the space is not updated", error)
-            return replace(new, generated=old.generated, code=old.code), {}
-        text = merged(old.generated, edited, new.generated)
-        if text is None and edited == old.generated:
-            files.discard([file])
-        elif text is None:
-            _log.warning("%s: none of its constants is found now; it has your edits", file)
-        new = replace(new, generated=new.generated or (old.generated if file.exists() else ""))
-        return new, {} if text in (None, edited) else {file: str(text).encode()}
+    def _updated(self, existing: Path, old: Discovery, new: Discovery) -> Discovery:
+        """An edited space with no constants waits beside its record, where no night tunes it."""
+        file, edited = self.file_of(new.name), _text_of(existing)
+        aside = discovery_file(self.path, new.name).with_suffix(".toml")
+        if (text := merged(old.generated, edited, new.generated)) is None:
+            if edited == old.generated:
+                files.discard([existing])
+                return new
+            if existing == file:
+                _log.warning("%s: it has no constants now; your edits are kept in %s", file, aside)
+                file.replace(aside)
+            return replace(new, generated=old.generated, code="")
+        if text.count(_WEIGHT) == 0 < edited.count(_WEIGHT):
+            _log.warning("%s: its weights are gone, as no --profile has the operator now", file)
+        if text != edited or existing == aside:
+            files.replace({file: text.encode()})
+            files.discard([aside])
+        listed = tuple(tomllib.loads(text)["constants"])
+        for key in (key for key in listed if key in new.left_alone):
+            _log.warning("%s: %s stays, as you edited it, but %s", file, key, new.left_alone[key])
+        return replace(new, constants=listed)
 
     def _written_by_hand(self) -> dict[Path, str]:
         found = {}
@@ -116,12 +138,6 @@ def _free_name(op: Path, taken: Collection[str]) -> str:
     numbered = (f"{names[0]}-{number}" for number in count(2))
     free = (name for each in (names, numbered) for name in each if name.lower() not in taken)
     return next(name for name in free if name != "nightly")  # a folder of the results
-
-
-def _covers(text: str, new: Discovery) -> bool:
-    """Whether each current value is among those of the space, as after its own patch."""
-    tables = tomllib.loads(text).get("constants", {})
-    return all(now in tables.get(key, {}).get("values", ()) for key, now in new.current.items())
 
 
 def _text_of(file: Path) -> str:

@@ -72,7 +72,8 @@ def use_at(tokens: Tokens, first: int, stop: int) -> Use:
         return Use("bound")
     if any(map(_KEY.fullmatch, [*calls, words[sign - 1] if sign else ""])):
         return Use("key")
-    rounds = after == "*" and before == "/" and words[stop + 1] == words[stop - 1]
+    times = stop + (whole and after == ")")  # as in `n / A * A` and `CeilDiv(n, A) * A`
+    rounds = (whole or before == "/") and words[times : times + 2] == ["*", words[stop - 1]]
     if rounds or (before == "%" and words[stop + 1] == "0") or (whole and _ALIGN.search(call)):
         return Use("alignment")
     leads = sign and words[sign] == "=" and set(words[sign + 1 : first]) <= {"("}
@@ -100,15 +101,22 @@ def function_bodies(tokens: Tokens) -> Iterator[range]:
             yield range(brace, stop)
 
 
-def neighbours(tokens: Tokens, first: int, stop: int) -> list[str]:
-    """The variables in an operand's statement, the nearest first."""
+def subject_of(tokens: Tokens, first: int, stop: int) -> tuple[str, bool]:
+    """The variable that an operand is about, and whether it is compared with that.
+
+    If not, that is the one which its statement assigns, or else the nearest.
+    """
     words = tokens.words
     start, end = _statement(words, first)[0], stop
+    is_compared = _is_compared(words, *_with_casts(tokens, first, stop))
+    assigns = not is_compared and "=" in words[start:first]
+    if assigns and is_name(assigned := words[words.index("=", start) - 1]):
+        return assigned, False
     while words[end] not in _ENDS:
         end += 1
     places = [*range(first - 1, start - 1, -1), *range(stop, end)]
     places.sort(key=lambda at: first - at if at < first else at - stop + 1.5)
-    return [
+    names = (
         words[at]
         for at in places
         if is_name(words[at])
@@ -116,7 +124,8 @@ def neighbours(tokens: Tokens, first: int, stop: int) -> list[str]:
         and not _CAST.fullmatch(words[at])
         and not _BOUND.fullmatch(words[at])
         and words[at] not in ("return", "const", "auto", "else")
-    ]
+    )
+    return next(names, "size"), is_compared
 
 
 def _with_casts(tokens: Tokens, first: int, stop: int) -> tuple[int, int]:

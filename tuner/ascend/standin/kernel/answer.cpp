@@ -13,7 +13,8 @@
 namespace standin {
 namespace {
 
-constexpr const char* LIMIT_NAMES[] = {"ub", "buffer", "tensor", "alignment", "limit", "queue"};
+constexpr const char* LIMIT_NAMES[] = {"ub",    "buffer", "tensor", "alignment",
+                                       "limit", "queue",  "result"};
 
 // As hexadecimal digits after an x, so that no bytes are still a word.
 std::string read_bytes(Reader& request) {

@@ -54,7 +54,7 @@ enum class Weight { light, heavy };
 // Counts `calls` vector instructions that together pass over `bytes` of their widest operand.
 void count_vector(Weight weight, int64_t bytes, int64_t calls = 1);
 
-enum class Limit { ub, buffer, tensor, alignment, limit, queue };
+enum class Limit { ub, buffer, tensor, alignment, limit, queue, result };
 
 // Records a broken limit, and lets the kernel go on. The worst excess of each place is kept.
 // `place` must not depend on the plan. The cause is formatted as by printf.

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cinttypes>
+#include <cstdlib>
 
 #include "comparisons.h"
 
@@ -32,6 +33,15 @@ Lanes read_repeated(Instruction call, int bits, Operand a, Operand b, Mask mask,
     return lanes;
 }
 
+// In place is fine, and so is a cast to another width within one buffer.
+void check_overlap(const char* call, const Local& to, const Local& from, int64_t count) {
+    const int64_t distance = std::abs(to.offset - from.offset);
+    if (to.buffer == from.buffer && to.bits == from.bits && distance &&
+        distance < to.bytes_of(count)) {
+        violate(Limit::result, call, 0, true, "%s writes over a part of its own operand", call);
+    }
+}
+
 void select_by(Operand selector, AscendC::SELMODE mode, int64_t elements) {
     if (mode == AscendC::SELMODE::VSEL_CMPMASK_SPR) return;
     if (selector.tensor) reads("Select", *selector.tensor, ceil_div(elements, 8));
@@ -41,7 +51,18 @@ void select_by(Operand selector, AscendC::SELMODE mode, int64_t elements) {
 }  // namespace
 
 void elementwise(Instruction call, const Local& to, Operand a, Operand b, int64_t count) {
-    writes(call.name, to, to.bytes_of(read_counted(call, to.bits, a, b, count)));
+    count = read_counted(call, to.bits, a, b, count);
+    int64_t computed = count;  // what comes of elements that were never written is no result
+    for (const Operand& from : {a, b}) {
+        if (!from.tensor) continue;
+        check_overlap(call.name, to, *from.tensor, count);
+        computed = filled_elements(*from.tensor, computed);
+    }
+    const int64_t filled = to.buffer ? to.buffer->filled : 0;
+    writes(call.name, to, to.bytes_of(count));
+    if (to.buffer && computed < count) {
+        to.buffer->filled = std::max(filled, to.offset + to.bytes_of(computed));
+    }
 }
 
 void elementwise(Instruction call, const Local& to, Operand a, Operand b, Mask mask,

@@ -113,6 +113,7 @@ void copy_in(const char* call, const Local& to, Rows local, const Global& from, 
 void copy_out(const char* call, const Global& to, Rows global, const Local& from, Rows local) {
     transfer(from, loops_out, [&](const Local& part, int64_t offset) {
         reads(call, part, local.span());
+        check_filled(call, part, local.span());
         write_rows(to.address + offset, global);
     });
 }

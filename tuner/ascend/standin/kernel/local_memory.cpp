@@ -16,6 +16,7 @@ namespace standin {
 namespace {
 
 constexpr int64_t UB_CAPACITY = 512 << 10;  // more than any chip has
+constexpr int64_t PADDING_BYTES = 512;
 
 // The UB is mapped again for each of the first buffers, so that a pointer which has run into the
 // next buffer still tells which it came from. Mapping 0 is for all other pointers.
@@ -75,6 +76,8 @@ public:
         is_open_ = true, begin_ = 0, end_ = UB_CAPACITY;
     }
 
+    bool is_open() const { return is_open_; }
+
     void clear() {
         if (is_open_) protect_raw_ub(PROT_NONE);
         memset(known_ + begin_, false, end_ - begin_);
@@ -112,6 +115,7 @@ inline void check_local(const char* call, const Local& tensor, int64_t bytes, in
     if (bytes <= 0) return;
     const int64_t end = tensor.offset + bytes;
     if (!tensor.buffer) claim_local(end);
+    if (tensor.buffer && is_write) tensor.buffer->filled = std::max(tensor.buffer->filled, end);
     if (tensor.buffer ? tensor.offset < tensor.buffer->begin || end > tensor.buffer->end
                       : tensor.offset < 0) {
         report_overrun(call, tensor, bytes, is_write);
@@ -167,6 +171,19 @@ void reads(const char* call, const Local& tensor, int64_t bytes, int alignment) 
 void writes(const char* call, const Local& tensor, int64_t bytes, int alignment) {
     check_local(call, tensor, bytes, alignment, true);
     ub_values.forget(tensor.offset, bytes);
+}
+
+int64_t filled_elements(const Local& tensor, int64_t elements) {
+    if (!tensor.buffer || ub_values.is_open()) return elements;  // it may be written unseen
+    return std::clamp<int64_t>((tensor.buffer->filled - tensor.offset) * 8 / tensor.bits, 0,
+                               std::max<int64_t>(elements, 0));
+}
+
+void check_filled(const char* call, const Local& tensor, int64_t bytes) {
+    const int64_t missing = bytes - filled_elements({tensor.offset, tensor.buffer}, bytes);
+    if (missing < PADDING_BYTES) return;
+    violate(Limit::result, "a copy", 0, true,
+            "%s copies out %" PRId64 " bytes of the UB that were never computed", call, missing);
 }
 
 bool load(const Local& tensor, int64_t index, void* value) {

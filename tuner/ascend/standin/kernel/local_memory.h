@@ -14,6 +14,7 @@ struct Buffer {
     uint64_t number;  // from 1, in the order in which they were made
     bool is_allocated = false;
     bool single = false;  // it is a queue's only buffer
+    int64_t filled = 0;   // nothing from here on has been written
 };
 
 // A LocalTensor of any type. Calls take this, so that they are not compiled again for each type.
@@ -41,6 +42,11 @@ uint64_t local_address(const Buffer* buffer, int64_t offset);
 // `call` reads or writes the first `bytes` of a tensor, whose address must be aligned.
 void reads(const char* call, const Local& tensor, int64_t bytes, int alignment = BLOCK_BYTES);
 void writes(const char* call, const Local& tensor, int64_t bytes, int alignment = BLOCK_BYTES);
+
+// How many of a tensor's first `elements` may have been written. Gaps are not seen.
+int64_t filled_elements(const Local& tensor, int64_t elements);
+// For a copy out of the UB, whose first `bytes` should have been written, but for some padding.
+void check_filled(const char* call, const Local& tensor, int64_t bytes);
 
 // Scalar access. A load fails unless the kernel stored those bytes, or copied given values there.
 bool load(const Local& tensor, int64_t index, void* value);
