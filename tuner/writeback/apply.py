@@ -189,7 +189,10 @@ def from_run(
 
 
 def held_back_text(tested: Tested) -> str:
-    return f"{tested.held_back}; `tuner apply --allow-failed-test` writes them all the same"
+    return (
+        f"{tested.held_back}; narrow the space's values to what the test allows, "
+        "or `tuner apply --allow-failed-test` writes them all the same"
+    )
 
 
 def _withheld(space: Space, results: Path, why: str) -> Proposal:

@@ -1,5 +1,6 @@
 """A compiled operator's workloads in a profile, weighted by the time spent in them."""
 
+import logging
 import re
 from collections import defaultdict
 from collections.abc import Sequence
@@ -19,22 +20,34 @@ _SUFFIX = re.compile(
     r"_(?:nd|nz|n[cdhw]{2,4}|b?fp?\d+|u?int\d+|b?float\d*|half|kernel|high|\d)", re.I
 )
 
+_log = logging.getLogger(__name__)
+
 
 def profiled_workloads(
     launches: Sequence[Launch], op: CompiledPlanner, soc: str, top: int = USUAL_TOP
 ) -> list[Fields]:
     """The costliest that its tiling takes on `soc`, each with its microseconds as `weight`.
 
-    Empty if the model does not run it. Nothing is warned of, as a library has many such.
+    Empty if the model does not run it. That is no cause for a warning, as a library has many such.
     """
     groups = defaultdict(list)
     for launch in _launches_of(op.kernel_key, launches):
         if launch.timed and launch.inputs:
             groups[launch.inputs, launch.outputs].append(launch)
     found: dict[str, tuple[Fields, list[Launch]]] = {}
+    refused: list[Launch] = []
     for group in sorted(groups.values(), key=lambda own: -spent_us(own))[: _TRIED_PER_KEPT * top]:
-        if len(found) < top and (fields := op.generator.completed(group[0], soc, {})):
+        if len(found) == top:
+            break
+        if fields := op.generator.completed(group[0], soc, {}):
             found.setdefault(repr(fields), (fields, []))[1].extend(group)
+        else:
+            refused += group
+    if refused:
+        share = spent_us(refused) / sum(map(spent_us, groups.values()))
+        shapes = ";".join(",".join(map(str, tensor.shape)) for tensor in refused[0].inputs)
+        cause = f"{share:.0%} of its profiled time is left out, as on {soc} its tiling refuses"
+        _log.warning("%s: %s inputs such as %s", op.folder, cause, shapes)
     weighted = [{**fields, "weight": spent_us(own)} for fields, own in found.values()]
     return sorted(weighted, key=lambda fields: -fields["weight"])
 
