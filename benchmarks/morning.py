@@ -5,7 +5,6 @@ operators get a copy of one of those runs, with a plan for each workload and a g
 The other 300 are operators that `tuner discover` gave no space.
 """
 
-import argparse
 import os
 import random
 import re
@@ -16,12 +15,11 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import chdir
 from dataclasses import replace
 from pathlib import Path
 
 import tuner
-from benchmarks.report import noisy_space, store_nights
+from benchmarks.report import in_folder, noisy_space, store_nights
 from tuner.io import files
 from tuner.report.markdown import night_markdown
 from tuner.report.night import NightResult
@@ -172,20 +170,12 @@ def summaries() -> dict[str, float]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--keep", type=Path, metavar="DIR", help="keep the runs here, for reuse")
-    parser.add_argument("--repeats", type=int, default=3)
-    options = parser.parse_args()
-    if options.repeats < 1:
-        parser.error("--repeats must be 1 or more")
-    with tempfile.TemporaryDirectory() as scratch:
-        (folder := options.keep or Path(scratch)).mkdir(parents=True, exist_ok=True)
-        with chdir(folder):
-            prepare()
-            # A child's peak memory starts from its parent's, so the summaries come last.
-            rounds = [report() | load() for _ in range(options.repeats)]
-            medians = {key: statistics.median(each[key] for each in rounds) for key in rounds[0]}
-            medians |= summaries()
+    with in_folder(__doc__) as repeats:
+        prepare()
+        # A child's peak memory starts from its parent's, so the summaries come last.
+        rounds = [report() | load() for _ in range(repeats)]
+        medians = {key: statistics.median(each[key] for each in rounds) for key in rounds[0]}
+        medians |= summaries()
     print("| figure | value |\n| --- | --- |")
     print("\n".join(f"| {key} | {value:.2f} |" for key, value in medians.items()))
 

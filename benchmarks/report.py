@@ -17,7 +17,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import chdir
+from collections.abc import Iterator
+from contextlib import chdir, contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -169,8 +170,10 @@ def measure(repeats: int) -> None:
         )
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+@contextmanager
+def in_folder(description: str | None) -> Iterator[int]:
+    """Work in the folder that the command line names, or in a new one. Gives the repeats."""
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--keep", type=Path, metavar="DIR", help="keep the runs here, for reuse")
     parser.add_argument("--repeats", type=int, default=3)
     options = parser.parse_args()
@@ -179,7 +182,12 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         (folder := options.keep or Path(scratch)).mkdir(parents=True, exist_ok=True)
         with chdir(folder):
-            measure(options.repeats)
+            yield options.repeats
+
+
+def main() -> None:
+    with in_folder(__doc__) as repeats:
+        measure(repeats)
 
 
 if __name__ == "__main__":

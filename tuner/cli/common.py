@@ -95,6 +95,17 @@ def add_workers(
     )
 
 
+def add_include(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--include",
+        action="append",
+        default=[],
+        type=Path,
+        metavar="DIR",
+        help="another tree to search for an Ascend C operator's headers and sources",
+    )
+
+
 def add_field(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--field",

@@ -7,7 +7,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, get_args
 
-from tuner.cli.common import Output, add_workers
+from tuner.cli.common import Output, add_include, add_workers
 
 if TYPE_CHECKING:
     from tuner.session.discover.run import Discovered
@@ -25,14 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="DIR",
         help="the folder of the spaces (default: search_spaces)",
     )
-    add(
-        "--include",
-        action="append",
-        default=[],
-        type=Path,
-        metavar="DIR",
-        help="another tree with headers and sources, such as the base library",
-    )
+    add_include(parser)
     add(
         "--soc",
         action="append",

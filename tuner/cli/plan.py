@@ -14,10 +14,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from io import BufferedReader
 from itertools import takewhile
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
-from tuner.cli.common import Output, assignment, complain
+from tuner.cli.common import Output, add_include, assignment, complain
 from tuner.errors import InputError, refuse_typos
 from tuner.io import limits, textfile
 from tuner.records import Plan
@@ -57,14 +56,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="NAME=VALUE",
         help="try another value for a constant; no file changes",
     )
-    add(
-        "--include",
-        action="append",
-        default=[],
-        type=Path,
-        metavar="DIR",
-        help="another tree to search for an Ascend C operator's headers and sources",
-    )
+    add_include(parser)
     add("--cost", action="store_true", help="add the kernel's work, and the model's time_us")
     add(
         "--jsonl",
