@@ -62,6 +62,7 @@ def test_sizes_and_thresholds_are_tried(name, value, use):
         ("BLOCK_SIZE", 32, "share = std::max(share, @);"),
         ("UB_SIZE", 196608, "tile = @ / 6;"),
         ("CORE_NUM", 48, "cores = std::min(cores, @);"),
+        ("K", 1024, "if (total < 32 * @) cores = 2;"),
         ("NUM_1024", 1024, "share = std::max(share, @);"),
         ("SYS_WORK_SPACE", 1 << 20, "sizes = std::max(sizes, @);"),
         ("BUFFER_NUM", 2, "tile = std::min(share, room / @);"),

@@ -140,6 +140,8 @@ def fact_by_name(name: str, value: int) -> str | None:
     spells_value = {str(value), str(value // 1024)} & {*re.findall(r"\d+", name)}
     if (spells_value and not policy) or (words & _NUMERALS and words <= _NUMERALS | _FILLERS):
         return "a name for a number"
+    if name in ("K", "M", "G") and value in (2**10, 2**20, 2**30):
+        return "a unit"
     if kind := next((kind for kind, own in _FACTS.items() if words & own), None):
         return kind
     if kind := next((k for k, own in _FACTS_SPELT.items() if own.search(stem_of(name))), None):
