@@ -149,3 +149,14 @@ def test_the_range_is_that_of_every_fit_at_every_end_of_the_ranges(pairs):
     )
     assert weighed.speedup == pytest.approx(speedups[0])
     assert weighed.interval == pytest.approx((min(speedups), max(speedups)))
+
+
+@pytest.mark.parametrize("lone_tile", [False, True])
+def test_a_second_buffer_gains_nothing_where_a_core_has_one_tile(lone_tile):
+    model = calibrated("ascend910b4", platform_of("ascend910b4"), "none")
+    two = Work(cores=1, bytes=65536, core_bytes=65536, transfers=2, light_elements=50000)
+    one = two._replace(single_buffered_bytes=65536)
+    change = WorkloadChange("a", 1, one, one, two, lone_tile)
+    weighed = PlausibleModels({"a": model}, 0.01, 0.03).assess([change])
+    assert weighed.speedup > 1.02
+    assert (weighed.robust, weighed.interval[0] == 1) == (not lone_tile, lone_tile)

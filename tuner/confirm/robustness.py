@@ -78,12 +78,13 @@ class RobustnessCheck:
         problem, changes = self._problem, []
         sides = problem.original, self._space.current, candidate
         works = (problem.plans.works(side, workloads) for side in sides)
-        for index, first, now, new in zip(workloads, *works, strict=True):
+        lone = problem.plans.lone_tiles(candidate, workloads)
+        for index, first, now, new, is_lone in zip(workloads, *works, lone, strict=True):
             if now is None or new is None:
                 return None
             workload = self._space.workloads[index]
             key = model_key(problem.models, workload)
-            changes.append(WorkloadChange(key, workload.weight, first or now, now, new))
+            changes.append(WorkloadChange(key, workload.weight, first or now, now, new, is_lone))
         found = self._models.assess(changes)
         for position in found.broken:
             self._risky.setdefault(workloads[position], set()).add(changes[position].new)

@@ -29,6 +29,14 @@ class WorkloadChange(NamedTuple):
     first: Work
     now: Work
     new: Work
+    lone_tile: bool = False  # under the new plan
+
+    def without_idle_buffers(self) -> "WorkloadChange":
+        """The model credits a second buffer also where a core has no second tile to put in it."""
+        share = self.now.single_buffered_bytes / max(self.now.core_bytes, 1)
+        single = max(self.new.single_buffered_bytes, round(share * self.new.core_bytes))
+        new = self.new._replace(single_buffered_bytes=single)
+        return self._replace(new=new) if self.lone_tile else self
 
 
 class Robustness(NamedTuple):
@@ -69,7 +77,10 @@ class PlausibleModels:
         speedups, ratios, excess = self._outcomes(changes, table)
         worst = excess.max(axis=1)
         broken = [int(n) for n in np.argsort(-worst, kind="stable") if worst[n] > 1]
-        gains = meets_min_gain(float(speedups.min()), self._min_gain)
+        least = float(speedups.min())
+        if (real := [change.without_idle_buffers() for change in changes]) != [*changes]:
+            least = min(least, float(self._outcomes(real, table).speedups.min()))
+        gains = meets_min_gain(least, self._min_gain)
 
         # Blame the one term that, moved alone to its value in the worst calibration, does most.
         column = int(excess[broken[0]].argmax() if broken else speedups.argmin())
@@ -81,7 +92,7 @@ class PlausibleModels:
         ranges = (model.fit.ranges.get(term or "", (1, 1)) for model in self._models.values())
         return Robustness(
             speedup=float(speedups[0]),
-            interval=(float(speedups.min()), float(speedups.max())),
+            interval=(least, float(speedups.max())),
             intervals=[(1 / float(row.max()), 1 / float(row.min())) for row in ratios],
             broken=broken,
             robust=gains and not broken,
@@ -126,7 +137,7 @@ class PlausibleModels:
         times = np.empty((3, len(changes), len(next(iter(table.values())))))
         for soc, rows in table.items():
             if own := [n for n, change in enumerate(changes) if change.soc == soc]:
-                works = [work for n in own for work in changes[n][2:]]
+                works = [work for n in own for work in changes[n][2:5]]
                 rows_by_work = {work: n for n, work in enumerate(dict.fromkeys(works))}
                 terms = Terms(*rows.T[:, :, None])
                 distinct = times_us(stacked([*rows_by_work]), self._models[soc].chip, terms).T

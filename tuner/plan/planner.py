@@ -47,6 +47,11 @@ class Tiling(NamedTuple):
     queue_depths: tuple[int, ...] | None = None  # where its kernel was counted
     warning: str | None = None
 
+    @property
+    def has_lone_tile(self) -> bool:
+        """Its busiest core makes too few transfers for each queue to have a second."""
+        return bool(self.work and self.work.transfers < 2 * len(self.queue_depths or ()))
+
 
 Job = tuple[Values, Sequence[Workload]]
 

@@ -10,6 +10,7 @@ from tuner.space.space import Space
 class _Details(NamedTuple):
     work: Work | None = None
     metrics: Mapping[str, float] = {}
+    lone_tile: bool = False
 
 
 class PlanCache:
@@ -42,6 +43,10 @@ class PlanCache:
         """The work on each workload, or None where the candidate has no safe plan there."""
         return [details.work for details in self._details_of(candidate, workloads)]
 
+    def lone_tiles(self, candidate: Candidate, workloads: Sequence[int]) -> list[bool]:
+        """On each workload, whether a core has only one tile, and so nothing to overlap."""
+        return [details.lone_tile for details in self._details_of(candidate, workloads)]
+
     def metrics(self, candidate: Candidate, workload: int) -> Mapping[str, float]:
         """Those of the space's metrics that are fields of the op's plan."""
         if not (self._space.op and self._space.metrics):
@@ -60,7 +65,9 @@ class PlanCache:
                 self._details[keys[index]] = (
                     _Details()
                     if isinstance(tiling, Failure) or tiling.unsafe
-                    else _Details(tiling.work, self._metrics_in(tiling.fields))
+                    else _Details(
+                        tiling.work, self._metrics_in(tiling.fields), tiling.has_lone_tile
+                    )
                 )
         return [self._details[keys[index]] for index in workloads]
 
