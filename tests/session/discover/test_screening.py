@@ -101,6 +101,7 @@ def test_bare_thresholds_are_found_and_equal_ones_in_a_function_go_together():
     const auto tile = (30 << 10) / sizeof(U);
     share = rows > 3000UL ? 3000UL : rows;
     share = (share + 255) / 256 * 256;
+    cores = (count + 2047) / 2048;
     OP_LOGD(context, "%d", 5000);
     workspace = 16 * 1024 * 1024;
 }"""

@@ -113,7 +113,9 @@ def _bare(file: Path, data: bytes, usage: Usage) -> Iterator[SourceConstant]:
         body = next((body for body in bodies if first in body), None)
         if body and not any(start <= tokens.start(first) < end for start, end in named):
             alike[body.start, number.value].append((first, stop))
-    for (_, value), spans in alike.items():
+    for (body_start, value), spans in alike.items():
+        if (body_start, value - 1) in alike:  # as in `(n + 1023) / 1024`, where both must change
+            continue
         used = {span: usage.roles_at(file, *span) for span in spans}
         spans = [span for span in spans if used[span] != {"message"}]
         if not spans or fact_by_use({role for span in spans for role in used[span]}, value):

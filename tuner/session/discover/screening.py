@@ -25,7 +25,7 @@ _FACTS = {
     "an alignment": _words("align aligned alignment pad padding"),
     "room that is reserved": _words(
         "reserve reserved res resv rsv retained sync api extra tmp temp meta "
-        "overhead margin headroom"
+        "overhead margin headroom safety"
     ),
     "the size of a type": _words("sizeof dsize"),
 }
@@ -38,7 +38,8 @@ _FACTS_SPELT = {
     "room that is reserved": re.compile("res.?erv"),
 }
 _NUMERALS = _words(
-    "zero one two three four five six seven eight nine ten sixteen thirty sixty hundred "
+    "zero one two three four five six seven eight nine ten twelve sixteen twenty thirty "
+    "forty fifty sixty hundred "
     "thousand double half digit const constant kb mb gb kib mib kilo mega"
 )
 _FILLERS = _words("k g num number size len length byte bytes value val int of per factor unit")
