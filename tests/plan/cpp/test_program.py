@@ -71,6 +71,7 @@ static ge::graphStatus Tile(gert::TilingContext* context) {
     if (FAULT == 5) Unwritten(elements);
     if (FAULT == 6 && elements == 7) abort();
     if (FAULT == 7 && !dlopen("libclosed.so", RTLD_LAZY)) return context->SetBlockDim(1);
+    if (FAULT == 8) delete[] new char[2L << 30];
     puts("what it prints is not a plan");
     delete new long(elements * 77);
     Data data;
@@ -92,7 +93,7 @@ workloads = [{{ shape = [7] }}, {{ shape = [8000] }}]
 [constants]
 PARTS.values = [0, 1, 4, 5, 8]
 DEPTH.values = [2, 3, 4]
-FAULT = {{ low = 0, high = 7 }}
+FAULT = {{ low = 0, high = 8 }}
 LEAST.values = [100, 2000]
 """,
 }
@@ -146,6 +147,7 @@ def test_no_state_carries_over_to_the_next_candidate(space):
         ((4, 2, 4, 100), "crash", "threw an exception: no luck"),
         ((4, 2, 5, 100), "unsupported", "its tiling needs Unwritten, which neither"),
         ((4, 2, 7, 100), "unsupported", "its tiling needs dlopen, to load libclosed.so"),
+        ((4, 2, 8, 100), "crash", "bad_alloc"),
     ],
 )
 def test_a_fault_costs_that_candidate_alone(space, monkeypatch, candidate, kind, cause):

@@ -24,7 +24,7 @@
 namespace standin {
 namespace batch {
 
-constexpr rlim_t kMaxHeapBytes = rlim_t{4} << 30;
+constexpr rlim_t kMaxHeapBytes = rlim_t{1} << 30;
 constexpr unsigned kIdleSeconds = 30;  // for code that sleeps, and so uses no CPU time
 
 // Plain data alone, as it is set before any static initialiser runs.
