@@ -197,7 +197,7 @@ def test_a_compile_error_is_one_message_with_the_file_and_the_line(folder):
     lay_out(FILES)
     replace_text(TILING, "data.tile = TILE;", "data.tile = context->Invented();")
     [message] = cli("tune", "halve.toml", status=2).stderr.splitlines()
-    assert "halve.toml: op: " in message and f"{TILING}:27: " in message
+    assert "halve.toml: op: " in message and f"{TILING}:28: " in message
     assert "Invented" in message
 
 
