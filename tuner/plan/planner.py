@@ -49,8 +49,14 @@ class Tiling(NamedTuple):
 
     @property
     def has_lone_tile(self) -> bool:
-        """Its busiest core makes too few transfers for each queue to have a second."""
-        return bool(self.work and self.work.transfers < 2 * len(self.queue_depths or ()))
+        """Its busiest core makes too few transfers for each queue to have a second.
+
+        A scalar input takes a transfer of its own, and is then read in the UB.
+        """
+        if not (self.work and self.queue_depths):
+            return False
+        for_scalars = min(self.work.scalar_accesses, len(self.queue_depths) * 2)
+        return self.work.transfers - for_scalars < 2 * len(self.queue_depths)
 
 
 Job = tuple[Values, Sequence[Workload]]
