@@ -106,6 +106,7 @@ TEST(Held, Status) { TilingInfo i; int ret = ExecuteTiling(Call(3000, 1), i); EX
 TEST(Held, Crash) { Tile(3000); }
 constexpr int64_t kNarrowKey = 1;
 TEST(Held, NamedKey) { EXPECT_EQ(Tile(65536).key, kNarrowKey); }
+TEST(Held, TileIs4096Bytes) { EXPECT_EQ(Tile(65536).data.tileElements, 1024); }
 constexpr int64_t kShared = 1024;
 TEST(Shared, Moves) { EXPECT_EQ(Tile(65536).data.tileElements, kShared); }
 TEST(Shared, Differs) { EXPECT_EQ(Tile(4096).data.tileElements, kShared); }
@@ -124,6 +125,7 @@ CAUSES = {
     "Held.Status": "a status",
     "Held.Crash": "crashed",
     "Held.NamedKey": "names a tiling key",
+    "Held.TileIs4096Bytes": "named after TILE_BYTES being 4096",
     "Shared.": "shares the literal",
 }
 

@@ -7,6 +7,7 @@ from itertools import count
 from pathlib import Path
 
 from tuner.plan.tiling_tests import CaseResult, FailedAssertion, SuiteResult
+from tuner.source.knobs import words_of
 from tuner.verdict import Change, UpdatedExpectation
 from tuner.writeback.expectations import invariants
 from tuner.writeback.expectations.flow import EQUALITY
@@ -144,6 +145,8 @@ class _Updater:
             return f"the literal at {literal.place} is also a bound or a condition"
         if _names_a_key(literal):
             return f"{name_of(literal)} names a tiling key, and the case has moved off it"
+        if about := next((c for c in self._changes if _is_about(case, c)), None):
+            return f"the case is named after {about.name} being {about.old}"
         return None
 
     def _set(
@@ -223,6 +226,13 @@ def _names_a_key(literal: Literal) -> bool:
     name = (name_of(literal) or "").lower()
     is_shared = not literal.syntax.function_at(literal.tokens.first)
     return is_shared and bool(re.search("key", name)) and not re.search("exp|gold|want", name)
+
+
+def _is_about(case: CaseResult, change: Change) -> bool:
+    """As `ThresholdStartsAt1024` is. With new expectations, it would check the opposite."""
+    name = case.name.partition(".")[2].partition("/")[0]
+    states = len(old := str(change.old)) > 1 and old in re.findall(r"\d+", name)
+    return states and any(len(word) > 3 for word in words_of(name) & words_of(change.name))
 
 
 def _is_restated(literal: Literal) -> bool:
