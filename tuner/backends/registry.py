@@ -5,7 +5,7 @@ from typing import Any
 from tuner.backends.command.backend import CommandBackend, CpuBackend
 from tuner.backends.function.backend import FunctionBackend, Measure
 from tuner.backends.model import ModelBackend
-from tuner.backends.npu import NpuBackend
+from tuner.backends.npu.backend import NpuBackend
 from tuner.backends.protocol import Backend, BackendOptions, Capabilities
 from tuner.backends.replay.backend import ReplayBackend
 from tuner.errors import InputError, unknown
