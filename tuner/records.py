@@ -49,6 +49,7 @@ class Site(NamedTuple):
     kind: Kind | None = None
     choices: tuple[str, ...] = ()
     bare: tuple[str, ...] = ()  # those that were given as numbers or bools, and so are no strings
+    expression: str | None = None  # a rule's size, as the source spells it where this is read
 
     def canonical(self) -> "Site":
         """The same for every way of naming one definition."""

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from typing import Any, Literal, TypeGuard
 
 Value = bool | int | float | str
-"""A text is a choice, such as an enumerator. All values of one constant are of one kind."""
+"""A text is a choice, such as an enumerator. All values of one constant are of one kind,
+unless one is a rule, which `piecewise` spells as a text too."""
 
 Values = Mapping[str, Value]
 """A value for each of some constants, by key."""

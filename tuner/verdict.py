@@ -6,6 +6,7 @@ from heapq import nlargest
 from pathlib import Path
 from typing import Literal
 
+from tuner.piecewise import thresholds, value_at
 from tuner.records import (
     Evidence,
     Failure,
@@ -210,6 +211,22 @@ class TilingTestResult:
 
 
 @dataclass(frozen=True)
+class RulePiece:
+    """Every constant's value for the sizes above the last piece's, up to and including `up_to`."""
+
+    up_to: int | None  # None for the last
+    values: Values
+
+
+@dataclass(frozen=True)
+class Rule:
+    """The chosen values, by ranges of the size that `by` gives a workload."""
+
+    by: str
+    pieces: tuple[RulePiece, ...]
+
+
+@dataclass(frozen=True)
 class Verdict:
     """How a run ended. `chosen` differs from `current` only if it is `improved` or `repaired`.
 
@@ -254,10 +271,22 @@ class Verdict:
     headroom: float | None = None  # the speedup if each workload had its own best; unconfirmed
     unlisted: UnlistedCheck | None = None
     tiling_tests: TilingTestResult | None = None
+    by: str | None = None  # the space's `[rule] by`, which then gives each workload its `size`
 
     @property
     def changes_constants(self) -> bool:
         return self.verdict in ("improved", "repaired")
+
+    @property
+    def rule(self) -> Rule | None:
+        """None unless a chosen value depends on the size."""
+        if not (self.by and (ends := thresholds([*self.chosen.values()]))):
+            return None
+        pieces = (
+            RulePiece(end, {key: value_at(value, size) for key, value in self.chosen.items()})
+            for end, size in zip([*ends, None], [*ends, ends[-1] + 1], strict=True)
+        )
+        return Rule(self.by, tuple(pieces))
 
     @property
     def workloads(self) -> list[WorkloadFigures]:

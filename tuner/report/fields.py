@@ -27,6 +27,7 @@ def verdict_json(verdict: Verdict) -> dict[str, Any]:
         "machine": verdict.machine and asdict(verdict.machine),
         "unlisted": verdict.unlisted and asdict(verdict.unlisted),
         "tiling_tests": verdict.tiling_tests and asdict(verdict.tiling_tests),
+        "rule": verdict.rule and asdict(verdict.rule),
         "workloads": [*map(asdict, verdict.workloads)],
         "metrics": [*map(_metric_json, verdict.metrics)],
     }

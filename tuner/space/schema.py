@@ -79,6 +79,7 @@ class TwinTable(StrictTable):
     name: Text | None = None
     at: Text | None = None
     occurrence: Count | None = None
+    expression: Text | None = None
 
 
 class ConstantTable(StrictTable):
@@ -198,6 +199,13 @@ class NpuTable(StrictTable):
     check_blocks: bool = True
 
 
+class RuleTable(StrictTable):
+    by: Text
+    expression: Text | None = None
+    pieces: Annotated[int, Field(ge=1, le=8)] = 3
+    constants: Annotated[Several[Text], Field(min_length=1)] | None = None
+
+
 class SpaceFile(StrictTable):
     format: int = FORMAT
     name: Text | None = None
@@ -213,6 +221,7 @@ class SpaceFile(StrictTable):
     platform: dict[str, JsonValue] = {}
     verdict: VerdictTable = VerdictTable()
     metrics: dict[str, MetricTable] = {}
+    rule: RuleTable | None = None
     command: CommandTable | None = None
     npu: NpuTable | None = None
 

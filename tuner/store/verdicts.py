@@ -182,6 +182,7 @@ class _Verdict(_Schema):
     headroom: Positive | None = None
     unlisted: _Unlisted | None = None
     tiling_tests: _TilingTests | None = None
+    by: str | None = None
 
     @model_validator(mode="after")
     def _same_constants(self) -> Self:
