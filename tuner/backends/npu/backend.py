@@ -16,6 +16,7 @@ from tuner.backends.command.process import (
 )
 from tuner.backends.command.results.reader import Reader
 from tuner.backends.npu.profiling import run_profiled
+from tuner.backends.npu.proof import DevicePlan, proven
 from tuner.backends.protocol import BackendOptions, BuildRequest, Capabilities, Host
 from tuner.errors import InputError, TunerError
 from tuner.plan.planner import as_failure, require
@@ -108,6 +109,12 @@ class NpuBackend(CommandBackend):
         values = self.space.named(request.candidate)
         of_flags = {f"{{{key}}}": values[key] for key in sorted(self._steering.flags)}
         return replace(build, code=digest(of_kernels | of_flags))
+
+    def _proven(
+        self, request: BuildRequest, workload: int, timing: Timing, seen: DevicePlan
+    ) -> Timing | Failure:
+        """The timing with its `plan`, if what ran is the candidate's."""
+        return proven(self.space, request, workload, timing, seen)
 
     def _wrong_kernel(
         self, request: BuildRequest, workload: int, timing: Timing, profiled: Profiled
