@@ -57,6 +57,13 @@ def workspace(folder, monkeypatch):
 
 
 @pytest.fixture
+def every_chip(folder):
+    """The same, with all the chips that each op is for. `workspace` has one SoC for each."""
+    lay_out_upstream(every_chip=True)
+    return folder
+
+
+@pytest.fixture
 def table(folder):
     """A workspace with the table op alone. `table_space` gives it a space."""
     shutil.copytree(DATA / "table_op", "ops/table")

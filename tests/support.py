@@ -5,6 +5,7 @@ import json
 import math
 import os
 import random
+import re
 import shutil
 import subprocess
 import sys
@@ -58,8 +59,11 @@ def upstream_constants(op):
     return vectors(op)[0]["constants"]
 
 
-def lay_out_upstream():
-    """`tuner init` here, with only the ports' spaces, and less whatever a tuning has left."""
+def lay_out_upstream(every_chip=False):
+    """`tuner init` here, with only the ports' spaces, and less whatever a tuning has left.
+
+    Each chip costs time, so by default an op is for one SoC alone.
+    """
     tuner.init(".")
     for record in list(Path().glob("results/*/accepted.json")):
         shutil.rmtree(record.parent)
@@ -68,11 +72,23 @@ def lay_out_upstream():
             space.unlink()
     for op in OPS:
         tuner.set_constants(f"ops/{op}/tiling.py", upstream_constants(op))
+        if not every_chip:
+            _pin_one_soc(op)
 
 
-def add_lerp_clamp():
+def _pin_one_soc(op):
+    space, kernel = Path(f"search_spaces/{op}.toml"), Path(f"ops/{op}/kernel.py")
+    soc = "ascend950pr_9589" if op == "bincount" else "ascend910b4"
+    space.write_text(re.sub(r"(?m)^soc = \[.*", f'soc = "{soc}"', space.read_text()))
+    if kernel.exists():
+        kernel.write_text(re.sub(r"(?m)^CHIPS = .*", "", kernel.read_text()))
+
+
+def add_lerp_clamp(every_chip=False):
     """The space of the shipped Ascend C operator, with its first values. It needs a compiler."""
     shutil.copy(ROOT / "search_spaces/lerp_clamp.toml", "search_spaces")
+    if not every_chip:
+        _pin_one_soc("lerp_clamp")
     tuner.set_constants(LERP_TILING, {"MIN_ELEMENTS_PER_CORE": 1024, "TILE_BYTES": 4096})
     tuner.set_constants(LERP_HEADER, {"BUFFER_NUM": 2})
 

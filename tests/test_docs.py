@@ -75,7 +75,7 @@ def run_shell(script):
 @pytest.mark.parametrize("page", [page for page in PAGES if followed(page)])
 def test_the_examples_of(page, workspace):
     if page == TUTORIAL:  # pages that tune every space are spared the time of this one
-        add_lerp_clamp()
+        add_lerp_clamp(every_chip=True)
     printed, names = [""], {}
     for block in followed(page):
         if block.file:

@@ -6,6 +6,7 @@ from .tiling import Plan, Platform, Workload, ceil_div
 
 INTERFACE = 1
 KERNEL_NAME = "ApplyFtrl"
+CHIPS = ("ascend910b",)
 
 # The kernel's own figures. They do not follow the tiling's constants, which only budget for them.
 _SELECT_BYTES = 8192

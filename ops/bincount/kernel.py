@@ -17,6 +17,7 @@ from .tiling import (
 
 INTERFACE = 1
 KERNEL_NAME = "Bincount"
+CHIPS = ("ascend950",)
 
 _THREADS = 1024
 

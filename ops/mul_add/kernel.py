@@ -8,6 +8,7 @@ from .tiling import Plan, Platform, Workload, round_up
 
 INTERFACE = 1
 KERNEL_NAME = "MulAdd"
+CHIPS = ("ascend910b", "ascend910_93", "ascend950")
 
 _COPY_ELEMENTS = 16  # a copy pads each row to 32 bytes
 _MOST_COPY_ROWS = 4095

@@ -8,6 +8,7 @@ from .tiling import Plan, Platform, Workload
 
 INTERFACE = 1
 KERNEL_NAME = "Sdot"
+CHIPS = ("ascend910b", "ascend910_93")  # its one kernel, built for the 910B, serves both
 
 _CHUNK_FLOATS = 11776
 

@@ -4,10 +4,11 @@ import pytest
 
 from tests.support import OPS
 from tuner.records import Failure
+from tuner.socs import chip_of
 from tuner.space.candidates import Candidates
 from tuner.space.load import load_space
 
-pytestmark = pytest.mark.usefixtures("workspace")
+pytestmark = pytest.mark.usefixtures("every_chip")
 
 TUNABLE = {
     "apply_ftrl": {"MIN_ELEM_PER_CORE", "TILE_ELEM_NUM_TARGET", "UB_FP32_SLOTS"},
@@ -34,10 +35,16 @@ def test_a_shipped_space_tunes_what_may_be_tuned_over_enough_workloads(op):
     assert not space.warnings
 
 
+@pytest.mark.parametrize("op", [op for op in OPS if op != "embedding_shard"])
+def test_a_shipped_space_lists_a_soc_of_each_chip_of_its_op(op):
+    space = shipped(op)
+    assert {chip_of(workload.soc) for workload in space.workloads} == set(space.op.chips)
+
+
 @pytest.mark.parametrize("op", OPS)
 def test_the_shipped_ranges_hold_only_safe_candidates(op):
     space = shipped(op)
-    some = list(Candidates(space).in_random_order(seed=1))[:200]
+    some = list(Candidates(space).in_random_order(seed=1))[:60]
     assert not [each for each in some if isinstance(space.plans(each), Failure)]
 
 

@@ -80,7 +80,8 @@ class Problem:
     def unlisted_seconds(self) -> float:
         """What the search leaves for checking its finalists at sizes that are not listed."""
         op, workloads = self.space.op, self.space.workloads
-        return _UNLISTED_SECONDS if op and (op.socs or any(map(op.scalings, workloads))) else 0
+        scales = op and (op.is_compiled or any(map(op.scalings, workloads)))
+        return _UNLISTED_SECONDS if scales else 0
 
     @property
     def is_modelled(self) -> bool:

@@ -12,6 +12,7 @@ from tuner.ascend.launch import Launch
 from tuner.errors import InputError, TunerError, unknown
 from tuner.plan.tiling_tests import TilingTests
 from tuner.records import Failure, Fields, Plans, Site, Work, Workload
+from tuner.socs import is_of_chip, socs_of_chip, socs_of_chips
 from tuner.source import edit
 from tuner.values import Value, kind_of, spelt
 
@@ -107,8 +108,26 @@ class Planner(ABC):
     kernel_name: str | None  # the operator's name in a profile
     workload: Signature
     platform: Signature
-    socs: Sequence[str] = ()  # those that it is built for, if it says
-    unknown_chips: Sequence[str] = ()  # others that it is built for
+    chips: Sequence[str] = ()  # those that it is registered for, if it says
+    is_compiled = True
+
+    @property
+    def socs(self) -> Sequence[str]:
+        """One for each number of cores that its chips are sold with."""
+        return socs_of_chips(self.chips)
+
+    @property
+    def unknown_chips(self) -> Sequence[str]:
+        return [chip for chip in self.chips if not socs_of_chip(chip)]
+
+    def unregistered(self, soc: str) -> str | None:
+        """In words, if the op states its chips and this SoC is of none."""
+        unknown = tuple(chip.lower() for chip in self.unknown_chips)
+        if not self.chips or soc.lower().startswith(unknown):
+            return None
+        if any(is_of_chip(soc, chip) for chip in self.chips):
+            return None
+        return f"{self.kernel_key} is registered for {', '.join(self.chips)}, not for {soc}"
 
     @abstractmethod
     def tiling_files(self, workloads: Sequence[Workload]) -> Sequence[Path]:

@@ -10,6 +10,7 @@ from typing import Any, Literal, TypeVar, cast
 
 from pydantic_core import to_jsonable_python
 
+from tuner import socs
 from tuner.ascend.launch import Launch
 from tuner.errors import InputError
 from tuner.plan.fields import FieldTypes
@@ -117,6 +118,18 @@ class Port:
         if not (name is None or (isinstance(name, str) and name)):
             raise InputError(f"{module.__file__}: KERNEL_NAME must be a name, not {name!r:.60}")
         return name
+
+    def chips(self) -> tuple[str, ...]:
+        module = self._original.kernel_module
+        given = getattr(module, "CHIPS", ())
+        chips = [given] if isinstance(given, str) else given
+        where = f"{module.__file__}: CHIPS"
+        if not (isinstance(chips, tuple | list) and all(isinstance(c, str) and c for c in chips)):
+            raise InputError(f'{where} must be names such as ("ascend910b",), not {given!r:.60}')
+        for name in chips:
+            if (chip := socs.chip_of(name)) and not socs.socs_of_chip(name):
+                raise InputError(f"{where}: {name} is a SoC; name its chip, {chip}")
+        return tuple(dict.fromkeys(chip.lower() for chip in chips))
 
     def plans(self, values: Values) -> Plans | Failure:
         plans, label = [], None

@@ -47,7 +47,9 @@ class PythonPlanner(Planner):
     kernel_name: str | None
     workload: _Signature
     platform: _Signature
+    chips: Sequence[str] = ()
     timeout: Timeout | None = None  # outside a run, a call may take as long as loading
+    is_compiled = False
 
     def tiling_files(self, workloads: Sequence[Workload]) -> Sequence[Path]:
         return [self.folder / "tiling.py"]
@@ -136,8 +138,8 @@ def load_port(folder: Path, timeout: float) -> Planner:
         _Signature(source, record, *process.call(source, Port.signature, record))
         for record in get_args(RecordName)
     )
-    kernel = process.call(source, Port.kernel_name)
-    return PythonPlanner(source, folder, source.files, kernel, workload, platform)
+    kernel, chips = process.call(source, Port.kernel_name), process.call(source, Port.chips)
+    return PythonPlanner(source, folder, source.files, kernel, workload, platform, chips)
 
 
 def _as_plain(value: Any) -> Any:

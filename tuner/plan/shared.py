@@ -34,8 +34,7 @@ class SharedPlanner(Planner):
         every = self._planners.values()
         self.folder, self.kernel_name, self.platform = own.folder, own.kernel_name, own.platform
         self.workload = _WorkloadFields(self._planners)
-        self.socs = tuple(dict.fromkeys(soc for each in every for soc in each.socs))
-        self.unknown_chips = tuple(dict.fromkeys(c for each in every for c in each.unknown_chips))
+        self.chips = tuple(dict.fromkeys(chip for each in every for chip in each.chips))
         self._gather_sources()
         self._sites: dict[tuple[_Key, Site, int], Site | None] = {}
         self._last: tuple[Sequence[Workload], _Parts] = ((), {})
@@ -214,7 +213,7 @@ def _parts_of(workloads: Sequence[Workload]) -> _Parts:
 
 
 def _is_registered(op: Planner, soc: str) -> bool:
-    return any(socs.are_of_one_chip(soc, own) for own in op.socs)
+    return any(socs.is_of_chip(soc, chip) for chip in op.chips)
 
 
 def _marked(fields: Fields, like: Workload) -> Fields:

@@ -116,7 +116,8 @@ class OpPlanner:
             raise InputError(f"there is no {file} for it to go by, so give {wanted}")
         if texts:
             fields = self._op.workload.parse(texts)
-            shown = self._op.shown(self._op.workload.check(fields)) if self._op.socs else fields
+            op = self._op
+            shown = op.shown(op.workload.check(fields)) if op.is_compiled else fields
             return [replace(usual[0], label=values_text(shown), fields=fields)]
         known = self._op.workload.names
         return [
@@ -130,7 +131,7 @@ class OpPlanner:
                 if key == name and (own := self._op.own(site)):
                     return own
         site = self._op.site_of(name, [workload])
-        for twin, line in hazards.namesakes(site) if self._op.socs else ():
+        for twin, line in hazards.namesakes(site) if self._op.is_compiled else ():
             _log.warning("%s:%d: the kernel's own %s is not set", twin.file, line, name)
         return site
 

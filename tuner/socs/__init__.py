@@ -3,6 +3,7 @@
 import os
 import re
 import tomllib
+from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from functools import cache
 from importlib.resources import files
@@ -53,6 +54,10 @@ def socs_of_chip(chip: str) -> list[str]:
     return next((row["socs"] for row in _table()["chips"] if chip.lower() in row["names"]), [])
 
 
+def socs_of_chips(chips: Iterable[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(soc for chip in chips for soc in socs_of_chip(chip)))
+
+
 def chips_of_family(family: str) -> list[str]:
     rows = (row for row in _table()["chips"] if row["socs"])
     return [row["names"][0] for row in rows if platform_of(row["socs"][0])["family"] == family]
@@ -63,9 +68,9 @@ def is_of_chip(soc: str, chip: str) -> bool:
     return any(soc.lower().startswith(row["prefix"]) for row in rows)
 
 
-def are_of_one_chip(one: str, other: str) -> bool:
-    prefixes = (row["prefix"] for row in _table()["chips"])
-    return any(one.lower().startswith(p) and other.lower().startswith(p) for p in prefixes)
+def chip_of(soc: str) -> str | None:
+    rows = (row for row in _table()["chips"] if soc.lower().startswith(row["prefix"]))
+    return next((row["names"][0] for row in rows), None)
 
 
 @cache

@@ -197,6 +197,7 @@ class NpuTable(StrictTable):
     kernel: Text | None = None
     timer: Literal["msprof-op", "msprof", "program"] | None = None
     check_blocks: bool = True
+    require_all_socs: bool = True
 
 
 class RuleTable(StrictTable):

@@ -74,6 +74,7 @@ class Space:
     tree: Tree | None = None  # once it is fitted to a back end that builds one
     spellings: Mapping[Path, str] = field(default_factory=dict)  # of its paths, as in its file
     lists_socs: bool = True  # if not, those of its workloads are its op's
+    absent_socs: tuple[str, ...] = ()  # those that it lists, and that no device of the run is
     metrics: tuple[Metric, ...] = ()
     reference: Candidate | None = None  # only while a run holds candidates against it
     lists_workloads: bool = True  # if not, they are the names that a run printed

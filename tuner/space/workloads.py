@@ -143,7 +143,7 @@ def generated_workloads(op: Planner, space: SpaceFile) -> list[Fields]:
 
 
 def _generated(reading: Reading, op: Planner | None, space: SpaceFile) -> list[WorkloadTable]:
-    if not (op and op.socs):
+    if not (op and op.is_compiled and op.socs):
         return [WorkloadTable.model_validate({})]
     with reading.at("workloads"):
         generated = generated_workloads(op, space)
@@ -197,6 +197,9 @@ def _platforms(
         platform: Fields = {**base, **space.platform}
         with reading.at(f"platform of {soc}" if soc else "platform (no `soc` is set)"):
             platforms[soc] = signature.check(platform) if signature else platform
+        # A compiled operator has no plans there at all.
+        if soc and op and not op.is_compiled and (cause := op.unregistered(soc)):
+            reading.warn("soc", f"{cause}, so its times there are hypothetical")
     return platforms
 
 

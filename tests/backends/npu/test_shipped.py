@@ -13,7 +13,7 @@ SPACE = Path("search_spaces/apply_ftrl.toml")
 
 
 @pytest.fixture
-def repository(workspace, tmp_path_factory, monkeypatch):
+def repository(every_chip, tmp_path_factory, monkeypatch):
     variables = stand_in(tmp_path_factory)
     for name, value in variables.items():
         monkeypatch.setenv(name, value)
@@ -33,6 +33,7 @@ def test_two_variables_and_one_command_give_a_patch_for_every_twin(repository):
     [answer] = json_lines(done.stdout)
     assert (answer["verdict"], answer["evidence"]) == ("improved", "measured")
     assert (answer["socs"], answer["chosen"]["MIN_ELEM_PER_CORE"]) == (["ascend910b4"], 1024)
+    assert "leaves ascend910b3, ascend910b2 unmeasured" in "".join(answer["warnings"])
     assert "UB_FP32_SLOTS: it stays 24 in builds" in done.stderr
     assert snapshot(repository) == before
 

@@ -30,7 +30,7 @@ class UnlistedPlans:
             own or site._replace(file=site.file.resolve()): column
             for column, constant in enumerate(space.constants)
             for site in constant.writable_sites
-            if (own := space.op.own(site)) or space.op.socs
+            if (own := space.op.own(site)) or space.op.is_compiled
         }
         self._constraints = [
             constraint

@@ -61,7 +61,7 @@ class Survey:
             return
         scan.add(singles, Rank.FIELD)
         others, done = len(singles), len(first)
-        most = _MAX_PLANS * (1 if self._op.socs else _PORT_FACTOR)
+        most = _MAX_PLANS * (1 if self._op.is_compiled else _PORT_FACTOR)
         ops = len({sweep.base.other_op for sweep in sweeps})
         least = _MIN_SWEEPS + _SWEEPS_AN_OP * (ops - 1)
         while done < len(sweeps) and (done < least or len(scan.sides) - others < most):
@@ -104,7 +104,7 @@ class Survey:
                 waiting[rank].append(point)
             else:
                 self.findings[point] = Finding(None, 1, 1, changed=False)
-        if not self._op.socs:
+        if not self._op.is_compiled:
             return [*chain(*waiting)]
         # A count costs more the larger the size, and times then change more slowly.
         draw = random.Random(0).random
@@ -147,8 +147,8 @@ class Survey:
                 (wanted if fits else self.too_long).append(point)
             self.findings |= (found := self._assessor.findings(self._candidate, wanted))
             for point, own in found.items():
-                if self._op.socs and own.calls > self._max_calls / _BAND**2:
+                if self._op.is_compiled and own.calls > self._max_calls / _BAND**2:
                     self._longest[point.sweep] = point.length * self._max_calls / own.calls
 
     def _band(self, point: Point) -> int:
-        return max(int(log(max(point.size, 1), _BAND)), 4) if self._op.socs else 0
+        return max(int(log(max(point.size, 1), _BAND)), 4) if self._op.is_compiled else 0

@@ -59,9 +59,9 @@ def labelled(space: Space, point: Point) -> Workload:
 
 
 def other_socs(space: Space) -> list[str]:
-    """Those that the op is built for, and that the run leaves out."""
-    listed = socs_of(space.workloads)
-    return [soc for soc in (space.op.socs if space.op else ()) if soc not in listed]
+    """Those that the space lists or the op is built for, and that the run leaves out."""
+    every = dict.fromkeys([*space.absent_socs, *space.op.socs] if space.op else ())
+    return [soc for soc in every if soc not in socs_of(space.workloads)]
 
 
 def on_soc(space: Space, soc: str | None, platform: Fields) -> list[Workload]:

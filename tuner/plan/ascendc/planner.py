@@ -41,7 +41,7 @@ class CompiledPlanner(Planner):
         self._defaults, self._safety = Defaults(self._definition), SafetyCheck(self._builds)
         self.workload = WorkloadFields(self._definition)
         self.platform = PlatformFields(self._definition)
-        self.socs, self.unknown_chips = self.platform.socs, self.platform.unknown_chips
+        self.chips = self.platform.chips
         self.sources: Mapping[Path, bytes] = {f: trees.read(f) for f in definition_sources(trees)}
         self._timeout: Timeout | None = None
         self.generator = Generator(self._home, self._definition, self._builds, self.tiling_tests)

@@ -22,8 +22,7 @@ class PlatformFields:
         self._type = definition.type
         chips = {chip: socs.socs_of_chip(chip) for chip in definition.configs}
         self._socs = dict(sorted(chips.items(), key=lambda pair: not _is_modelled(pair[1])))
-        self.socs = tuple(dict.fromkeys(soc for own in self._socs.values() for soc in own))
-        self.unknown_chips = tuple(chip for chip, own in self._socs.items() if not own)
+        self.chips = tuple(self._socs)
         self._records: dict[Hashable, Platform] = {}
 
     def check(self, fields: Fields) -> Fields:
