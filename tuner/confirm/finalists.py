@@ -7,7 +7,17 @@ from typing import NamedTuple, Protocol
 from tuner.measure.evaluator import Evaluator
 from tuner.measure.metrics import MetricGuard, Reading
 from tuner.measure.wrong import story_of
-from tuner.records import Candidate, Carried, Failure, Interval, Metric, Planned, Request, Times
+from tuner.records import (
+    Candidate,
+    Carried,
+    Failure,
+    Interval,
+    Metric,
+    Planned,
+    Request,
+    Times,
+    Workload,
+)
 from tuner.score import Baseline, meets_min_gain, score
 from tuner.space.space import Space
 from tuner.values import Values
@@ -39,6 +49,7 @@ class FinalistResult:
     unlisted: UnlistedCheck | None = None
     failed_elsewhere: bool = False  # at an unlisted input, of which its listed plans say nothing
     unlisted_only: bool = False  # and before any noisy test of its gain, so it uses up no finalist
+    refuted_on: Sequence[Workload] = ()  # those inputs
 
     @property
     def passed(self) -> bool:

@@ -52,6 +52,10 @@ class RobustnessCheck:
         found = self._assess(candidate, workloads)
         return found if found and found.robust else None
 
+    def keeps_guard(self, candidate: Candidate, workload: int) -> bool:
+        found = self._assess(candidate, [workload])
+        return found is not None and not found.broken
+
     def apply(self, candidate: Candidate, result: FinalistResult) -> FinalistResult:
         """Fail a result that passed on the calibration in use, but not on all plausible."""
         if result.passed and (found := self._assess(candidate, self._problem.all_workloads)):

@@ -15,7 +15,7 @@ from tuner.confirm.finalists import (
 from tuner.confirm.hypotheses import Requirements
 from tuner.confirm.paired import PairedConfirmer
 from tuner.confirm.robustness import RobustnessCheck
-from tuner.confirm.selection import Selection, out_of_time
+from tuner.confirm.selection import Rules, Selection, out_of_time
 from tuner.confirm.socs import soc_bests
 from tuner.confirm.unlisted.guard import UnlistedGuard
 from tuner.errors import OutOfTime
@@ -24,7 +24,7 @@ from tuner.measure.cache import TimingCache
 from tuner.measure.evaluator import Evaluator
 from tuner.measure.problem import Problem
 from tuner.noise import typical
-from tuner.records import Failure, Planned
+from tuner.records import Candidate, Failure, Planned
 from tuner.search.run import SearchResult
 from tuner.search.strategy import Ranking
 from tuner.store.pairs import OpenFinalists
@@ -91,13 +91,17 @@ def confirm(
             unlisted = UnlistedGuard(
                 evaluator, _requirements(problem, search, options), options.seed
             )
-        selection = Selection(evaluator, confirmer, robustness, unlisted)
+        rules = None
+        if problem.space.rule and not problem.space.reference:
+            requirements = _requirements(problem, search, options)
+            rules = Rules.of(evaluator, search, robustness, requirements, options.seed)
+        selection = Selection(evaluator, confirmer, robustness, unlisted, rules)
         finalists = [*selection.in_turn(search)]
         result = replace(result, ruled_out=selection.ruled_out, gave_up=selection.gave_up)
     except OutOfTime:
         finalists = [out_of_time(problem.space.named(best)) for best, _ in search.ranking[:1]]
     result = _with_test(replace(result, finalists=finalists), evaluator)
-    if robustness and finalists:
+    if robustness and finalists and search.ranking:
         with suppress(OutOfTime):
             tested = [outcome.finalist for outcome in finalists]
             result = replace(
@@ -183,7 +187,7 @@ def _with_carried_first(problem: Problem, ranking: Ranking, carried: OpenFinalis
     gains = {
         candidate: typical([log(pair.current_us / pair.finalist_us) for pair in pairs])
         for candidate, (_, pairs) in carried.items()
-        if pairs and candidate in problem.candidates
+        if pairs and _is_valid(problem, candidate)
     }
     best = max(gains, key=gains.__getitem__, default=None)
     if best is None or gains[best] < log1p(problem.space.min_gain) / 2:
@@ -191,6 +195,13 @@ def _with_carried_first(problem: Problem, ranking: Ranking, carried: OpenFinalis
     # One that the search clearly prefers must not be passed over for a slight gain.
     ahead = [entry for entry in ranking[:1] if entry[1] > gains[best] + _CLEARLY_MORE]
     return [*ahead, (best, inf), *ranking[len(ahead) :]]
+
+
+def _is_valid(problem: Problem, candidate: Candidate) -> bool:
+    """A rule's piece may keep current's values, wherever those lie."""
+    space = problem.space
+    kept = space.pieces(space.current) if len(pieces := space.pieces(candidate)) > 1 else []
+    return all(piece in kept or piece in problem.candidates for piece in pieces)
 
 
 def _with_test(result: ConfirmationResult, evaluator: Evaluator) -> ConfirmationResult:

@@ -1,8 +1,11 @@
 """Go down the search's ranking, and put finalists to every test until one passes."""
 
+import logging
 from collections.abc import Hashable, Iterator
-from dataclasses import dataclass
-from math import log1p
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from math import inf, log1p
+from typing import NamedTuple, Self
 
 from tuner.confirm.contributions import simplified
 from tuner.confirm.finalists import (
@@ -12,15 +15,41 @@ from tuner.confirm.finalists import (
     fault_of_a_relative,
     run_untried,
 )
+from tuner.confirm.hypotheses import Requirements
 from tuner.confirm.robustness import RobustnessCheck
+from tuner.confirm.rules.proposals import RuleProposals
+from tuner.confirm.rules.thresholds import ThresholdCheck
 from tuner.confirm.unlisted.guard import UnlistedGuard
 from tuner.errors import OutOfTime
 from tuner.measure.evaluator import Evaluator
-from tuner.records import Planned
+from tuner.piecewise import thresholds
+from tuner.records import Candidate, Planned
 from tuner.score import MAX_FINALISTS
 from tuner.search.run import SearchResult
+from tuner.search.strategy import Ranking
 from tuner.values import Values
 from tuner.verdict import Finalist
+
+_log = logging.getLogger(__name__)
+
+
+class Rules(NamedTuple):
+    """What confirmation needs more where the space has a rule."""
+
+    proposals: RuleProposals
+    check: ThresholdCheck
+
+    @classmethod
+    def of(
+        cls,
+        evaluator: Evaluator,
+        search: SearchResult,
+        robustness: RobustnessCheck | None,
+        requirements: Requirements,
+        seed: int,
+    ) -> Self:
+        own = RuleProposals(evaluator, search, robustness)
+        return cls(own, ThresholdCheck(evaluator, requirements, seed, own.resizer, own.probes))
 
 
 @dataclass
@@ -29,23 +58,24 @@ class Selection:
     confirmer: Confirmer
     robustness: RobustnessCheck | None = None
     unlisted: UnlistedGuard | None = None
+    rules: Rules | None = None
     ruled_out: int = 0  # at unlisted sizes
     gave_up: bool = False
+    _count: int = 0  # of the finalists that are used up
+    _proposing: bool = False
 
     def in_turn(self, search: SearchResult) -> Iterator[FinalistResult]:
         """Of those that fail only at unlisted sizes, the first stands for all."""
-        problem, robustness, unlisted = self.evaluator.problem, self.robustness, self.unlisted
-        count, tested, barred = 0, set[Hashable](), set[Hashable]()
-        for candidate, gain in (
-            robustness.robust_first(search.ranking) if robustness else search.ranking
-        ):
+        problem, unlisted = self.evaluator.problem, self.unlisted
+        tested, barred = set[Hashable](), set[Hashable]()
+        for candidate, gain in self._ranking(search.ranking):
             if not isinstance(planned := problem.plans.get(candidate), Planned):
                 continue
             # Neighbours share plans, so one that an earlier finalist has settled is skipped.
             keys = tuple(search.cache.owner(planned, index) for index in problem.all_workloads)
             if keys in tested or barred.intersection(keys):
                 continue
-            is_later = count or self.ruled_out
+            is_later = self._count or self.ruled_out
             if is_later and not problem.backend.exact and gain < log1p(problem.space.min_gain):
                 continue  # the search flatters, and even it saw too little
             try:
@@ -56,11 +86,20 @@ class Selection:
                 yield out_of_time(problem.space.named(candidate))
                 return
             result = self._with_contributions(planned)
+            if self.rules and not result.passed:
+                self.rules.proposals.learn(candidate, result)
+            elif self.rules:
+                result = replace(
+                    result, warnings=[*result.warnings, *self.rules.proposals.advice()]
+                )
             if not (result.unlisted_only and self.ruled_out):
                 yield result
             self.ruled_out += result.unlisted_only
-            count += not result.unlisted_only
-            if result.passed or result.last or count == MAX_FINALISTS:
+            # On exact times, no number of attempts can make a false gain.
+            self._count += not (
+                result.unlisted_only or (self._proposing and problem.backend.exact)
+            )
+            if result.passed or result.last or self._count == MAX_FINALISTS:
                 return
             if unlisted and unlisted.is_spent:
                 self.gave_up = True
@@ -81,14 +120,58 @@ class Selection:
             # A shared plan vouches for a time, but not that this build runs and is right.
             if result.passed and (failure := run_untried(planned, self.evaluator, cached=False)):
                 return failed(values, failure)
-            return unlisted.after(candidate, result) if unlisted and result.passed else result
+            if unlisted and result.passed:
+                result = unlisted.after(candidate, result)
+            if self.rules and result.passed and thresholds(candidate):
+                result = self.rules.check.after(candidate, result)
+            return result
         except OutOfTime:
             return out_of_time(values)
+
+    def _ranking(self, ranking: Ranking) -> Iterator[tuple[Candidate, float]]:
+        """Rules come first, after any finalist whose pairs are waiting, and leave one turn."""
+        if self.rules:
+            yield from (entry for entry in ranking if entry[1] == inf)
+            self._proposing, proposals = True, self.rules.proposals.in_turn()
+            with suppress(OutOfTime):  # the next finalist will say so
+                while self._count < MAX_FINALISTS - 1 and (entry := next(proposals, None)):
+                    if thresholds(entry[0]) and (why := self.rules.check.unfaithful(entry[0])):
+                        space = self.evaluator.problem.space
+                        _log.warning(
+                            "%s: rule: none is written, as the source then %s", space.file, why
+                        )
+                        break
+                    yield entry
+            self._proposing = False
+            ranking = [entry for entry in ranking if entry[1] < inf]
+        yield from self.robustness.robust_first(ranking) if self.robustness else ranking
+
+    def _with_fewest_pieces(self, planned: Planned, result: FinalistResult) -> FinalistResult:
+        """Noise may have made a piece seem to earn `min_gain`, so fresh pairs must show it."""
+        problem = self.evaluator.problem
+        if not (self.rules and thresholds(planned.candidate)) or problem.backend.exact:
+            return result
+        try:
+            simpler = self.rules.proposals.simpler(planned.candidate)
+            found = simpler and self.confirmer.contribution(planned, simpler)
+        except OutOfTime:
+            warning = "the time ran out before the rule was tested against one with fewer pieces"
+            return replace(result, warnings=[*result.warnings, warning])
+        if not (simpler and found) or (found.needed and found.ratio >= 1 + problem.space.min_gain):
+            return result
+        if (again := self.confirm(simpler)).passed:
+            return self._with_fewest_pieces(simpler, again)
+        warning = (
+            "the rule could not be shown to beat one with fewer pieces, but that one "
+            + again.finalist.reason
+        )
+        return replace(result, warnings=[*result.warnings, warning])
 
     def _with_contributions(self, planned: Planned) -> FinalistResult:
         evaluator = self.evaluator
         if not (result := self.confirm(planned)).passed:
             return result
+        result = self._with_fewest_pieces(planned, result)
         result = simplified(evaluator, self.confirmer, result, self.confirm)
         values = result.finalist.values
         try:  # it may have failed while its constants were tested

@@ -77,6 +77,7 @@ def make_verdict(
         put_back=winner.put_back if winner else {},
         guarded_metrics=space.metrics,
         unlisted=winner.unlisted if winner else None,
+        by=space.rule.by if space.rule else None,
     )
 
 

@@ -47,6 +47,7 @@ class Evaluator:
         stage: Stage,
         time: TimeBudget,
         max_measurements: int | None = None,
+        same_builds: bool = False,
     ) -> None:
         self.problem, self.log, self.devices, self.time = problem, log, log.devices, time
         self.count, self._budget = 0, max_measurements or math.inf
@@ -58,12 +59,13 @@ class Evaluator:
             *(problem.searched_workloads if stage == "search" else problem.all_workloads)
         }
         self.faults: dict[Candidate, Failure] = {}  # each one's first
-        self.devices.builders.clear()
+        if not same_builds:
+            self.devices.builders.clear()
 
-    def on(self, space: Space) -> "Evaluator":
-        """For the same space with other workloads. It has its own times, and frees all builds."""
-        problem = self.problem.on(space)
-        return Evaluator(problem, self.log.on(problem), self._config.stage, self.time)
+    def on(self, space: Space, same_builds: bool = False) -> "Evaluator":
+        """For the same space with other workloads. It has its own times, and by default builds."""
+        problem, stage = self.problem.on(space), self._config.stage
+        return Evaluator(problem, self.log.on(problem), stage, self.time, None, same_builds)
 
     def current_runs_on(self, workload: Workload) -> bool:
         """Try an unlisted one. A failure says nothing against the device or the constants."""

@@ -22,14 +22,14 @@ _NO_SIZE = re.compile(
 )
 
 
-def scalings_of(fields: Fields, names: Iterable[str]) -> list[Scaling]:
+def scalings_of(fields: Fields, names: Iterable[str], are_sizes: bool = False) -> list[Scaling]:
     """Lengths that are equal may have to stay so. So they move together first, and then alone."""
     lengths: dict[_Place, int] = {}
     for name in names:
         value, words = fields.get(name), " ".join(_WORD.findall(name)).lower()
-        if type(value) is int and not _NO_SIZE.search(words):
+        if type(value) is int and (are_sizes or not _NO_SIZE.search(words)):
             lengths[name, None] = value
-        elif isinstance(value, tuple) and _SHAPE.search(words):
+        elif isinstance(value, tuple) and (are_sizes or _SHAPE.search(words)):
             lengths |= {(name, -n): own for n, own in enumerate(value[::-1] or (1,), start=1)}
     by_length = defaultdict(list)
     for place, length in lengths.items():

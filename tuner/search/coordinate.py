@@ -28,7 +28,7 @@ class CoordinateSampler(OrderedSampler):
 
     def __init__(self, space: Space, valid: Candidates, seed: int) -> None:
         super().__init__(space, valid, valid.in_random_order(seed))
-        self._incumbent, self._speedup = space.current, 1.0
+        self._incumbent, self._speedup = space.pieces(space.current)[-1], 1.0
         self._rng, self._moves = random.Random(seed), self._descent()
 
     def after_trial(

@@ -35,7 +35,7 @@ class DelegatingSampler(OrderedSampler):
         self._blamed = partial(blamed_on, f"{space.file}: the sampler {type(sampler).__name__}")
         self._asked_for = self.distributions
         if isinstance(sampler, _NEED_NUMBERS):
-            self._asked_for = {c.key: axis_of(c.values, [c.current]) for c in space.constants}
+            self._asked_for = {c.key: axis_of(c.values, c.current_values) for c in space.constants}
 
     def before_trial(self, study: optuna.Study, trial: FrozenTrial) -> None:
         super().before_trial(study, trial)

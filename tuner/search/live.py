@@ -115,7 +115,7 @@ class LiveStudy:
 
     @cached_property
     def _axes(self) -> dict[str, BaseDistribution]:
-        return {c.key: axis_of(c.values, [c.current]) for c in self._problem.space.constants}
+        return {c.key: axis_of(c.values, c.current_values) for c in self._problem.space.constants}
 
     def _finished(self, trial: Trial) -> FrozenTrial:
         candidate, outcome = trial.candidate, trial.outcome
@@ -139,7 +139,7 @@ class LiveStudy:
         frozen = create_trial(
             state=state,
             value=score.speedup if score else None,
-            params=space.named(candidate),
+            params=space.named(space.pieces(candidate)[-1]),
             distributions={**self._axes},
             user_attrs={"evidence": evidence, "current": candidate == space.current},
             constraints={GUARD: min(score.excess - 1, _MAX_VIOLATION)} if score else None,

@@ -14,13 +14,11 @@ from tuner.search.features import FeatureTable
 from tuner.search.model import Acquisition, SurrogateModel
 from tuner.search.race import Race
 from tuner.search.ranks import RankSurrogate
-from tuner.search.strategy import Ranking, SearchOptions, new_study
+from tuner.search.strategy import Ranking, SearchOptions, confirmation_seconds, new_study
 from tuner.search.trial_table import TrialTable
 from tuner.search.workloads import WorkloadSelector
 
 _NOISE_PROBES = 3
-# What confirmation is expected to take, over all finalists.
-_PAIRS_PER_WORKLOAD, _CONFIRMATION_BUILDS = 30, 14
 _MAX_RUNS = 81  # for one request with its controls, should it take that to explain a failure
 _MIN_FOR_LAST_CONTROL = 10  # measurements; a smaller budget goes to candidates alone
 _PATIENCE = 2  # work in flight at the search's end gets this many times the longest so far
@@ -116,12 +114,6 @@ class Racing:
         spread = (workloads[n * len(workloads) // count] for n in range(count))
         self._evaluator.measure([[Request(current, self._problem.run_on(n))] for n in spread])
 
-    def _confirmation_seconds(self) -> float:
-        runs = self._problem.runs_for(len(self._problem.space.workloads))
-        pairs = runs * _PAIRS_PER_WORKLOAD if self._noisy else 0
-        measuring = self._evaluator.log.seconds_for(2 * pairs, _CONFIRMATION_BUILDS)
-        return measuring + self._problem.unlisted_seconds
-
     @property
     def _room(self) -> float:
         return self._evaluator.remaining - sum(job.cost for job in self._in_flight.values())
@@ -137,7 +129,7 @@ class Racing:
         if room < 1 or self._was_cut or not free:
             return None
         free = free[: int(min(room, len(free)))]
-        if evaluator.time.search_is_over(self._confirmation_seconds()):
+        if evaluator.time.search_is_over(confirmation_seconds(evaluator)):
             return self._control(free[0], last=True)
         last = evaluator.remaining == 1 and evaluator.count >= _MIN_FOR_LAST_CONTROL
         if control := self._control(free[0], last):
@@ -166,7 +158,7 @@ class Racing:
         evaluator.keep_builds([planned.candidate for planned in self._race.active])
         longest = evaluator.log.longest_seconds + evaluator.devices.builders.slowest_seconds
         deadline = min(
-            time.search_end(self._confirmation_seconds()) + _PATIENCE * longest, time.end
+            time.search_end(confirmation_seconds(evaluator)) + _PATIENCE * longest, time.end
         )
         # A job may bring controls. To reserve more than its share for them would idle devices.
         cost = max(int(min(self._room / max(len(self._free_slots), 1), _MAX_RUNS)), 1)

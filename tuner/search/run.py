@@ -12,9 +12,10 @@ from tuner.measure.cache import TimingCache
 from tuner.measure.checks import OTHER_VALUES, CurrentFails
 from tuner.measure.evaluator import Evaluator
 from tuner.measure.problem import Problem
-from tuner.records import Candidate, Trial
+from tuner.records import Candidate, Planned, Trial
 from tuner.score import Baseline
 from tuner.search.racing import Racing
+from tuner.search.rules.strategy import RuleEvaluation, sound_trials
 from tuner.search.strategy import FullEvaluation, Ranking, SearchOptions, Strategy
 
 _BY_VALUES = ("unsafe", "build", "crash")
@@ -36,6 +37,7 @@ class SearchResult:
     whole_space: bool = False
     noise: float = 0  # the standard deviation of one log time
     wanted_more: bool = False  # whether its budget of trials allowed any but the current one
+    sound: Sequence[Planned] = ()  # with a rule, the trials that may have a part in it
 
 
 def run_search(
@@ -71,11 +73,14 @@ def run_search(
         whole_space=strategy.whole_space,
         noise=strategy.noise,
         wanted_more=options.max_trials > 1,
+        sound=sound_trials(evaluator, trials) if problem.space.rule else (),
     )
 
 
 def _strategy_for(problem: Problem) -> Callable[[Evaluator, Baseline, SearchOptions], Strategy]:
     """Where a measurement costs no device time, or one decides a trial, there is none to save."""
+    if problem.space.rule:
+        return RuleEvaluation
     backend, single = problem.backend, len(problem.searched_workloads) == 1
     one_decides = backend.exact and single and problem.space.op is None
     return FullEvaluation if one_decides or not backend.devices() else Racing

@@ -34,7 +34,7 @@ class OrderedSampler(BaseSampler):
     def __init__(self, space: Space, valid: Candidates, order: Iterator[Candidate]) -> None:
         self.space, self.valid, self._order = space, valid, order
         self.distributions = {
-            c.key: distribution_of(c.values, [c.current]) for c in space.constants
+            c.key: distribution_of(c.values, c.current_values) for c in space.constants
         }
         self._proposed: set[Candidate] = set()
         self._next = next(order, None)
@@ -95,7 +95,8 @@ class OrderedSampler(BaseSampler):
     def _nearest(self, proposal: Values) -> Candidate:
         """A distribution may have been widened for the current value."""
         return tuple(
-            c.domain.nearest(proposal.get(c.key, c.current)) for c in self.space.constants
+            c.domain.nearest(proposal.get(c.key, c.current_values[-1]))
+            for c in self.space.constants
         )
 
 

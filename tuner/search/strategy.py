@@ -11,7 +11,7 @@ from optuna.samplers import BaseSampler
 from tuner.measure.evaluator import Evaluator
 from tuner.measure.metrics import MetricGuard
 from tuner.measure.problem import Problem
-from tuner.records import Candidate, Failure, Planned, Plans, Trial
+from tuner.records import Candidate, Failure, Planned, Plans, Score, Trial
 from tuner.score import Baseline, better_than_current, score
 from tuner.search.coordinate import CoordinateSampler
 from tuner.search.delegating import DelegatingSampler
@@ -26,6 +26,7 @@ Ranking = Sequence[tuple[Candidate, float]]
 """The best first, each with its expected log score."""
 
 _TRIALS_PER_BATCH_SLOT = 150  # a sampler is asked for more at once only when it knows much
+_PAIRS_PER_WORKLOAD, _CONFIRMATION_BUILDS = 30, 14
 
 
 @dataclass(frozen=True)
@@ -84,10 +85,16 @@ def new_study(problem: Problem, options: SearchOptions, surrogate: Surrogate) ->
     return SearchStudy(sampler, options.warm_starts, live)
 
 
+def confirmation_seconds(evaluator: Evaluator) -> float:
+    """What confirmation is expected to take, over all finalists."""
+    problem = evaluator.problem
+    runs = problem.runs_for(len(problem.space.workloads))
+    pairs = 0 if problem.backend.exact else runs * _PAIRS_PER_WORKLOAD
+    return evaluator.log.seconds_for(2 * pairs, _CONFIRMATION_BUILDS) + problem.unlisted_seconds
+
+
 class FullEvaluation:
     """The `Strategy` that measures each trial on every workload, for cheap exact times."""
-
-    noise = 0.0
 
     def __init__(self, evaluator: Evaluator, base: Baseline, options: SearchOptions) -> None:
         self._evaluator, self._problem, self._base = evaluator, evaluator.problem, base
@@ -95,11 +102,15 @@ class FullEvaluation:
             self._problem, options, RankSurrogate(self._problem.space.constants)
         )
         self._guard = MetricGuard(self._problem, evaluator.cache)
-        self._max_trials, self._trials = options.max_trials, list[Trial]()
+        self._options, self._trials = options, list[Trial]()
 
     @property
     def whole_space(self) -> bool:
         return len(self._trials) == self._problem.size
+
+    @property
+    def noise(self) -> float:
+        return 0
 
     def steps(self) -> Iterator[tuple[int, Candidate]]:
         current, best = self._problem.space.current, list[Trial]()
@@ -108,12 +119,12 @@ class FullEvaluation:
             for candidate in batch:
                 if (trial := self._evaluate(candidate)) is None:
                     return
-                self._study.tell(trial)
+                self._study.tell(trial, self._score_to_learn(trial))
                 self._trials.append(trial)
                 if ranked := better_than_current([*best, trial], current):
                     best = [trial] if ranked[0][0] == candidate else best
                 yield len(self._trials), best[0].candidate if best else current
-                if self._evaluator.time.search_is_over(self._problem.unlisted_seconds):
+                if self._is_over():
                     return
 
     def finish(self) -> tuple[Sequence[Trial], Ranking]:
@@ -121,9 +132,16 @@ class FullEvaluation:
         ranked = better_than_current(self._trials, self._problem.space.current)
         return self._trials, [(candidate, log(speedup)) for candidate, speedup in ranked]
 
+    def _is_over(self) -> bool:
+        return self._evaluator.time.search_is_over(self._problem.unlisted_seconds)
+
+    def _score_to_learn(self, trial: Trial) -> Score | None:
+        """What the sampler is told in place of the trial's outcome."""
+        return None
+
     def _ask(self) -> list[Candidate]:
         done, batch = len(self._trials), list[Candidate]()
-        size = min(1 + done // _TRIALS_PER_BATCH_SLOT, self._max_trials - done)
+        size = min(1 + done // _TRIALS_PER_BATCH_SLOT, self._options.max_trials - done)
         with suppress(SearchStopped):
             while len(batch) < size and not self._study.exhausted:
                 batch.append(self._study.ask())

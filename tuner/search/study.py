@@ -27,7 +27,9 @@ class SearchStudy:
     ) -> None:
         self.sampler, self._space, self._live = sampler, sampler.space, live
         self.study = create_study(study_name=self._space.name, sampler=sampler)
-        valid = filter(sampler.valid.__contains__, warm_starts)
+        starts = (self._space.current, *warm_starts)
+        pieces = (piece for start in starts for piece in self._space.pieces(start))
+        valid = filter(sampler.valid.__contains__, pieces)
         # Each goes to Optuna only when its turn comes, so that others can be put before it.
         self._queue = deque(dict.fromkeys([self._space.current, *valid]))
         self._running: dict[Candidate, optuna.Trial] = {}
@@ -52,6 +54,8 @@ class SearchStudy:
         """The study must not be exhausted. Raises `SearchStopped` if it turns out to be."""
         if self._stopped:
             raise SearchStopped
+        if self._queue and len(self._space.pieces(self._queue[0])) > 1:
+            return self._queue.popleft()  # current is a rule, which no distribution holds
         if self._queue:
             self.study.enqueue_trial(self._space.named(self._queue.popleft()))
         try:
@@ -64,11 +68,11 @@ class SearchStudy:
             self._live.begin(candidate)
         return candidate
 
-    def tell(self, trial: Trial) -> None:
-        """Optuna takes one outcome for a trial, so a later one is ignored."""
+    def tell(self, trial: Trial, to_learn: Score | None = None) -> None:
+        """The first outcome of a trial counts. The sampler may be told another score."""
         if (running := self._running.pop(trial.candidate, None)) is None:
-            return
-        if isinstance(outcome := trial.outcome, Score):
+            pass
+        elif isinstance(outcome := to_learn or trial.outcome, Score):
             running.set_constraint(GUARD, outcome.excess - 1)
             self.study.tell(running, outcome.speedup)
         else:

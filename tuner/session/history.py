@@ -51,7 +51,8 @@ def options_after(
     lead = None if backend.capabilities.analytic else lead_in(nights)
     picked = [tuple(map(lead.chosen.get, space.keys, space.current))] if lead else []
     every = dict.fromkeys([*picked, *search.warm_starts, *earlier] if warm else [])
-    valid = [start for start in every if start != space.current and start in problem.candidates]
+    pieces = dict.fromkeys(piece for start in every for piece in space.pieces(start))
+    valid = [start for start in pieces if start != space.current and start in problem.candidates]
     return replace(
         options,
         search=replace(search, warm_starts=valid[: search.max_trials // 2]),

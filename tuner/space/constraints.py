@@ -45,11 +45,11 @@ def _items(value: Any) -> int:
     return len(value) + sum(map(_items, value)) if isinstance(value, tuple) else 0
 
 
-def _with_tuples(value: Any) -> Any:
+def with_tuples(value: Any) -> Any:
     """A shape must equal `[8, 64]` and `(8, 64)`, whether a space gives it or an op."""
     if isinstance(value, Mapping):
-        return {key: _with_tuples(item) for key, item in value.items()}
-    return tuple(map(_with_tuples, value)) if isinstance(value, list | tuple) else value
+        return {key: with_tuples(item) for key, item in value.items()}
+    return tuple(map(with_tuples, value)) if isinstance(value, list | tuple) else value
 
 
 class Conjunct(NamedTuple):
@@ -115,7 +115,7 @@ class Constraint:
 
     @cached_property
     def _contexts(self) -> tuple[Fields, ...]:
-        return tuple(map(_with_tuples, self.contexts))
+        return tuple(map(with_tuples, self.contexts))
 
     def conjuncts(self) -> list[Conjunct]:
         return [*_conjuncts(tree_of(self.text), self._contexts)]

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Self, cast
 
 from tuner.errors import InputError
+from tuner.piecewise import Piece, is_rule, pieces_of, piecewise
 from tuner.records import Site
 from tuner.values import Kind, Value, is_number, kind_of, spelt
 
@@ -76,6 +77,8 @@ class Domain:
 
         Raises `InputError` if there is none. It need not be among the values.
         """
+        if is_rule(value):
+            return piecewise(Piece(up_to, self.converted(own)) for up_to, own in pieces_of(value))
         kind = self.kind
         if kind == "choice":
             return spelt(value)

@@ -3,10 +3,12 @@
 import logging
 import re
 from collections.abc import Callable, Sequence
+from math import inf
 from pathlib import Path
 
 from tuner.errors import InputError, NoCompiler, unknown
 from tuner.io import limits, textfile
+from tuner.piecewise import thresholds, value_at
 from tuner.plan.cpp.compiler import compiler
 from tuner.plan.load import is_compiled
 from tuner.plan.planner import LOAD_SECONDS
@@ -17,6 +19,7 @@ from tuner.space.constraints import Constraint
 from tuner.space.dictionary import SpaceSource, SpaceText, file_of
 from tuner.space.ops import read_ops
 from tuner.space.reading import Reading
+from tuner.space.rule_table import read_rule
 from tuner.space.schema import FORMAT, SpaceFile
 from tuner.space.space import Constant, Space
 from tuner.space.workloads import read_workloads
@@ -40,8 +43,11 @@ def load_space(
             op.tiling_files(workloads)  # an operator is compiled here, for their chips
     constants = read_constants(reading, table.constants, op, workloads)
 
-    current = {constant.key: constant.current for constant in constants}
     defaults = {**op.platform.defaults, **op.workload.defaults} if op else {}
+    rule, constants, workloads = read_rule(reading, table, constants, workloads, defaults)
+
+    sizes = (*thresholds([constant.current for constant in constants]), inf)
+    current = [{c.key: value_at(c.current, size) for c in constants} for size in sizes]
     scopes = [{**defaults, **workload.platform, **workload.fields} for workload in workloads]
     checked = []
     for number, constraint_text in enumerate(table.constraints, start=1):
@@ -54,7 +60,7 @@ def load_space(
         for cause in constraint.mistakes({c.key: c.domain for c in constants}):
             reading.warn(key, cause)
         constraints.refuse_too_many(checked)  # before the rest are parsed
-        if all(c.current_given for c in constants) and not constraint.holds(current):
+        if all(c.current_given for c in constants) and not all(map(constraint.holds, current)):
             reading.warn(key, f"the current constants break {constraint_text!r}")
 
     shares = {f"verdict.{key}": limit for key, limit in table.verdict}
@@ -84,6 +90,7 @@ def load_space(
         spellings=reading.spellings,
         lists_socs=bool(table.soc),
         metrics=tuple(Metric(k, m.better, m.max_loss) for k, m in table.metrics.items()),
+        rule=rule,
     )
 
 

@@ -3,14 +3,17 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from math import prod
+from math import inf, prod
 from pathlib import Path
 from typing import Self
 
+from tuner.errors import InputError
+from tuner.piecewise import is_rule, pieces_of, thresholds, value_at
 from tuner.plan.planner import Planner, Tiling, require
 from tuner.records import Candidate, Failure, Fields, Metric, Plans, Site, Workload
 from tuner.space.constraints import Constraint, refuse_too_many
 from tuner.space.domain import Domain
+from tuner.space.rule import RuleOptions
 from tuner.space.schema import CommandTable, NpuTable
 from tuner.space.tree import Tree
 from tuner.space.workloads import size_in
@@ -40,6 +43,11 @@ class Constant:
     @property
     def values(self) -> Sequence[Value]:
         return self.domain.values
+
+    @property
+    def current_values(self) -> list[Value]:
+        """Several, if its source has a rule."""
+        return [piece.value for piece in pieces_of(self.current)]
 
     @property
     def writable_sites(self) -> list[Site]:
@@ -79,6 +87,7 @@ class Space:
     reference: Candidate | None = None  # only while a run holds candidates against it
     lists_workloads: bool = True  # if not, they are the names that a run printed
     unmeasured: tuple[Workload, ...] = ()  # other operators', which its back end cannot launch
+    rule: RuleOptions | None = None
 
     def __post_init__(self) -> None:
         refuse_too_many(self.constraints)
@@ -153,9 +162,46 @@ class Space:
     def named(self, candidate: Candidate) -> dict[str, Value]:
         return dict(zip(self.keys, candidate, strict=True))
 
+    def at(self, candidate: Candidate, size: float) -> Candidate:
+        """The values that a rule gives this size."""
+        return tuple(value_at(value, size) for value in candidate)
+
+    def on(self, candidate: Candidate, workload: Workload) -> Candidate:
+        """The values that a workload gets."""
+        if not (self.rule and any(map(is_rule, candidate))):
+            return candidate
+        return self.at(candidate, self.rule.size_of(workload))
+
+    def pieces(self, candidate: Candidate) -> list[Candidate]:
+        """The values of each of a rule's pieces, by size. A plain candidate is its only piece."""
+        if not (self.rule and any(map(is_rule, candidate))):
+            return [candidate]
+        return [self.at(candidate, size) for size in (*thresholds(candidate), inf)]
+
     def allows(self, candidate: Candidate) -> bool:
-        values = self.named(candidate) if self.constraints else {}
-        return all(constraint.holds(values) for constraint in self.constraints)
+        pieces = map(self.named, self.pieces(candidate) if self.constraints else ())
+        return all(each.holds(values) for values in pieces for each in self.constraints)
+
+    def allows_on(self, candidate: Candidate, workload: Workload) -> bool:
+        """For an unlisted workload. What current breaks on the listed ones says nothing of it."""
+        platform = self.op.platform.defaults if self.op else {}
+        scope = {**platform, **self.defaults, **workload.platform, **workload.fields}
+        try:
+            values = self.named(self.on(candidate, workload))
+            return all(
+                replace(each, contexts=({name: scope[name] for name in each.contexts[0]},)).holds(
+                    values
+                )
+                for each in self.workload_constraints
+            )
+        except (InputError, KeyError):  # it reads what only the listed workloads have
+            return True
+
+    @cached_property
+    def workload_constraints(self) -> list[Constraint]:
+        """Those that read a workload or a platform, and that current meets."""
+        pieces = [*map(self.named, self.pieces(self.current))]
+        return [c for c in self.constraints if c.contexts[0] and all(map(c.holds, pieces))]
 
     def plans(self, candidate: Candidate) -> Plans | Failure | None:
         """A candidate's plans, or None with no op. One refused or unsafe plan fails all."""

@@ -12,6 +12,7 @@ import pandas as pd
 from tuner.errors import InputError
 from tuner.io import tables
 from tuner.io.header import fold
+from tuner.piecewise import is_rule, pieces_of
 from tuner.records import Candidate, Evidence, Failure, Pruned, Trial
 from tuner.values import Value, Values, kind_of, spelt
 
@@ -78,6 +79,10 @@ def _cell(value: Value) -> str:
 
 
 def _values(table: tables.Table, column: int, like: Value) -> Sequence[Value]:
+    if is_rule(like):  # it is the first trial, and the others are of its pieces' kind
+        plain, columns = pieces_of(like)[0].value, [*table.columns]
+        columns[column] = [_cell(plain), *columns[column][1:]]
+        return [like, *_values(replace(table, columns=columns), column, plain)[1:]]
     kind = kind_of(like)
     if kind == "choice":
         return table.parsed(column, lambda cell: _unescaped(cell.removeprefix(_AS_TEXT)))

@@ -1,7 +1,7 @@
 """The back end of `tuner.tune(measure=...)`."""
 
 import traceback
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
@@ -13,7 +13,7 @@ from threadpoolctl import ThreadpoolController
 
 from tuner.backends.protocol import Backend, BackendOptions, BuildRequest, Capabilities
 from tuner.errors import InputError
-from tuner.records import Device, Evidence, Failure, Timing
+from tuner.records import Device, Evidence, Failure, Timing, Workload
 from tuner.space.plain import plain
 from tuner.space.space import Space
 from tuner.values import is_number
@@ -49,6 +49,9 @@ class FunctionBackend(Backend[None]):
     def devices(self) -> tuple[Device, ...]:
         return (Device("0"),)
 
+    def new_run(self, workload: Workload) -> Hashable | None:
+        return repr(workload.fields)
+
     def facts(self) -> dict[str, str]:
         return {"the measure function": self._measure.digest}
 
@@ -60,8 +63,9 @@ class FunctionBackend(Backend[None]):
     ) -> Timing | Failure:
         if request.seconds <= 0:
             return Failure("cut", "the time ran out")
-        fields = plain({**self.space.defaults, **self.space.workloads[workload].fields})
-        pairs = zip(self.space.constants, request.candidate, strict=True)
+        given = (request.workloads or self.space.workloads)[workload]
+        fields = plain({**self.space.defaults, **given.fields})
+        pairs = zip(self.space.constants, self.space.on(request.candidate, given), strict=True)
         values = {constant.key: constant.domain.as_given(value) for constant, value in pairs}
         try:
             with self._callers_threads():

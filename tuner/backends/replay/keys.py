@@ -96,12 +96,12 @@ def _values_of(constant: Constant, table: Table, column: int) -> Sequence[Value]
     domain, found = constant.domain, table.values(column, constant.domain.kind)
     distinct, own = set(found), dict[Value, Value]()
     if domain.kind == "float":  # 0.1 + 0.2 is recorded for 0.3
-        for value in filter(is_number, distinct - {constant.current}):
-            for near in filter(is_number, (constant.current, domain.nearest(value))):
+        for value in filter(is_number, distinct - {*constant.current_values}):
+            for near in filter(is_number, (*constant.current_values, domain.nearest(value))):
                 if isclose(value, near, rel_tol=_FLOAT32_ERROR):
                     own[value] = near
     elif domain.kind == "choice":  # and `True` for `true`, or `1.0` for `1`
-        choices = dict.fromkeys([*domain.values, constant.current])
+        choices = dict.fromkeys([*domain.values, *constant.current_values])
         absent = {canonical(choice): choice for choice in choices if choice not in distinct}
         own = {cell: absent.get(canonical(cell), cell) for cell in distinct - choices.keys()}
     return [own.get(value, value) for value in found] if own else found

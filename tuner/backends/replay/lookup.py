@@ -102,8 +102,8 @@ class Lookup:
     def keys_of(self, candidate: Candidate) -> Iterator[Key]:
         """One for each workload. Raises `InputError` where the op gives no plan for it."""
         plans = self._space.plan_fields(candidate) if self.keys.planned else repeat(None)
-        for key, plan in zip(self.workloads, plans, strict=False):
-            yield self.keys.of(candidate, key, plan or {})
+        for workload, key, plan in zip(self._space.workloads, self.workloads, plans, strict=False):
+            yield self.keys.of(self._space.on(candidate, workload), key, plan or {})
 
     def covers(self, candidate: Candidate) -> bool:
         try:

@@ -127,7 +127,10 @@ class UnlistedGuard:
         self._counterexamples = [*dict.fromkeys([*self._counterexamples, *found])]
         reason = self._reason(found[0], survey.findings[found[0]])
         finalist = Finalist(self._space.named(candidate), "failed", reason)
-        return FinalistResult(finalist, failed_elsewhere=True, unlisted_only=True)
+        inputs = [labelled(self._space, point) for point in found]
+        return FinalistResult(
+            finalist, failed_elsewhere=True, unlisted_only=True, refuted_on=inputs
+        )
 
     def _reason(self, point: Point, finding: Finding) -> str:
         where = f"the unlisted {labelled(self._space, point).label}"

@@ -6,7 +6,7 @@ from itertools import islice
 from math import inf, log
 from typing import NamedTuple
 
-from tuner.confirm.finalists import FinalistResult
+from tuner.confirm.finalists import FinalistResult, failed
 from tuner.confirm.hypotheses import GUARD_ALPHA, Requirements
 from tuner.confirm.paired import PairedConfirmer
 from tuner.confirm.unlisted.findings import Assessor, Finding
@@ -17,7 +17,7 @@ from tuner.measure.baseline import measure_baseline
 from tuner.measure.checks import CurrentFails
 from tuner.measure.evaluator import Evaluator
 from tuner.plan.planner import Tiling
-from tuner.records import Candidate, Planned, Workload
+from tuner.records import Candidate, Failure, Workload
 from tuner.verdict import Finalist, UnlistedCheck
 
 _MEASURED, _MAX_TRIED = 3, 8  # sizes of one finalist; and those on which current is tried for them
@@ -43,7 +43,7 @@ class DeviceCheck:
         assessor: Assessor,
     ) -> None:
         self._evaluator, self._space = evaluator, evaluator.problem.space
-        self._requirements = replace(requirements, min_gain=_NO_GAIN_NEEDED, alpha=GUARD_ALPHA)
+        self._requirements = requirements
         self._seed, self._plans, self._assessor = seed, plans, assessor
         self._refuted: list[_Refuted] = []
         self._runs: dict[Point, bool] = {}
@@ -60,45 +60,29 @@ class DeviceCheck:
 
     def result(self, candidate: Candidate, survey: Survey) -> FinalistResult | None:
         """None if no size can be measured, or need be."""
-        space, values = self._space, self._space.named(candidate)
+        space = self._space
         if space.reference:
             return None
         if not (points := dict(islice(self._measurable(candidate, survey), _MEASURED))):
             return None
-        workloads = [labelled(space, point) for point in points]
-        try:
-            result = self._paired(candidate, workloads)
-        except CurrentFails as error:
-            reason = f"could not be confirmed: the current constants failed ({error.failure})"
-            return FinalistResult(Finalist(values, "unsettled", reason), last=True)
-        finalist = replace(result.finalist, speedup=None, interval=(None, None))
-        if result.passed or result.finalist.interval == (1, 1):  # the runs print the current plan
+        inputs = [labelled(space, point) for point in points]
+        workloads = [replace(w, label=f"the unlisted {w.label}") for w in inputs]
+        result = guarded_on(self._evaluator, workloads, candidate, self._requirements, self._seed)
+        if result.passed:
             times = zip(result.before, result.after, strict=True)
             ratios = [new / now if now else 1 for now, new in times] or [1]
-            worst = workloads[ratios.index(max(ratios))].label
+            worst = inputs[ratios.index(max(ratios))].label
             check = UnlistedCheck(len(survey.findings), len(points), max(ratios), worst)
-            return replace(result, finalist=replace(finalist, outcome="passed"), unlisted=check)
+            return replace(result, unlisted=check)
         self.failed += 1
-        for index, (point, finding) in enumerate(points.items()):
-            if index in result.barred or f"{workloads[index].label}:" in finalist.reason:
+        refuted = refuted_workloads(result, workloads)
+        for workload, (point, finding) in zip(workloads, points.items(), strict=True):
+            if workload in refuted:
                 [plan] = self._plans.of(candidate, [point], counted=True)
                 self._refuted.append(_Refuted(point, plan, finding.excess))
-        return FinalistResult(finalist, last=result.last, failed_elsewhere=True)
-
-    def _paired(self, candidate: Candidate, workloads: Sequence[Workload]) -> FinalistResult:
-        """Confirmation on these workloads, which asks for no gain."""
-        problem = self._evaluator.problem
-        named = tuple(replace(w, label=f"the unlisted {w.label}") for w in workloads)
-        own = self._evaluator.on(replace(problem.space, workloads=named, min_gain=inf))
-        times, working = (0.0,) * len(named), list[int]()
-        if self._evaluator.cache.has_printed_plans or problem.original != problem.space.current:
-            base, working = measure_baseline(own, own.problem.all_workloads, warn=False)
-            times = base.times
-        requirements = replace(self._requirements, weights=[1] * len(named))
-        planned, seed = own.problem.plans.get(candidate), f"{self._seed} unlisted {candidate}"
-        assert isinstance(planned, Planned)
-        confirmer = PairedConfirmer(own, requirements, times, working, seed, own.cache, {})
-        return confirmer.confirm(planned)
+        return FinalistResult(
+            result.finalist, last=result.last, failed_elsewhere=True, refuted_on=refuted
+        )
 
     def _measurable(self, candidate: Candidate, survey: Survey) -> Iterator[tuple[Point, Finding]]:
         """The worst first. A size may not fit the device, or the program may not take it."""
@@ -125,6 +109,43 @@ class DeviceCheck:
                 self._runs[point] = self._evaluator.current_runs_on(labelled(space, point))
             if self._runs[point]:
                 yield point, finding
+
+
+def guarded_on(
+    evaluator: Evaluator,
+    workloads: Sequence[Workload],
+    candidate: Candidate,
+    requirements: Requirements,
+    seed: int,
+) -> FinalistResult:
+    """Confirmation on unlisted workloads, which asks for no gain."""
+    problem, values = evaluator.problem, evaluator.problem.space.named(candidate)
+    own = evaluator.on(replace(problem.space, workloads=tuple(workloads), min_gain=inf))
+    if isinstance(planned := own.problem.plans.get(candidate), Failure):
+        return failed(values, planned)
+    weights, times, working = [1] * len(workloads), (0.0,) * len(workloads), list[int]()
+    wanted = replace(requirements, weights=weights, min_gain=_NO_GAIN_NEEDED, alpha=GUARD_ALPHA)
+    try:
+        if evaluator.cache.has_printed_plans or problem.original != problem.space.current:
+            base, working = measure_baseline(own, own.problem.all_workloads, warn=False)
+            times = base.times
+        coins = f"{seed} unlisted {candidate}"
+        result = PairedConfirmer(own, wanted, times, working, coins, own.cache, {}).confirm(
+            planned
+        )
+    except CurrentFails as error:
+        reason = f"could not be confirmed: the current constants failed ({error.failure})"
+        return FinalistResult(Finalist(values, "unsettled", reason), last=True)
+    finalist = replace(result.finalist, speedup=None, interval=(None, None))
+    if result.finalist.interval == (1, 1):  # the runs print the current plan
+        finalist = replace(finalist, outcome="passed")
+    return replace(result, finalist=finalist)
+
+
+def refuted_workloads(result: FinalistResult, workloads: Sequence[Workload]) -> list[Workload]:
+    """Those on which it broke the guard or failed."""
+    reason = result.finalist.reason
+    return [w for n, w in enumerate(workloads) if n in result.barred or f"{w.label}:" in reason]
 
 
 def _worst_looking(

@@ -2,10 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 
 from tuner.confirm.unlisted.sweeps import Point
-from tuner.errors import InputError, OutOfTime
+from tuner.errors import OutOfTime
 from tuner.measure.problem import Problem, TimeBudget
 from tuner.plan.planner import Tiling, Values
 from tuner.records import Candidate, Failure, Workload
@@ -32,11 +31,6 @@ class UnlistedPlans:
             for site in constant.writable_sites
             if (own := space.op.own(site)) or space.op.is_compiled
         }
-        self._constraints = [
-            constraint
-            for constraint in space.constraints
-            if constraint.contexts[0] and constraint.holds(space.named(space.current))
-        ]
 
     def of(
         self, candidate: Candidate, points: Sequence[Point], counted: bool = False
@@ -46,7 +40,7 @@ class UnlistedPlans:
             del self._known[key]
         known, values = self._known[candidate, counted], self.values(candidate)
         missing = [point for point in dict.fromkeys(points) if point not in known]
-        if candidate == self._space.current and self._constraints:
+        if candidate == self._space.current and self._space.workload_constraints:
             known |= {point: _EXCLUDED for point in missing if not self.allows(candidate, point)}
             missing = [point for point in missing if point not in known]
         step = _COUNTED_AT_ONCE if counted else _AT_ONCE
@@ -71,15 +65,4 @@ class UnlistedPlans:
         return {site: new for site, new in self.values(candidate).items() if new != current[site]}
 
     def allows(self, candidate: Candidate, point: Point) -> bool:
-        workload, values = self.workload(point), self._space.named(candidate)
-        defaults = {**self._op.platform.defaults, **self._space.defaults}
-        scope = {**defaults, **workload.platform, **workload.fields}
-        try:
-            return all(
-                replace(each, contexts=({name: scope[name] for name in each.contexts[0]},)).holds(
-                    values
-                )
-                for each in self._constraints
-            )
-        except (InputError, KeyError):  # it reads what only the listed workloads have
-            return True
+        return self._space.allows_on(candidate, self.workload(point))

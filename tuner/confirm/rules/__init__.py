@@ -1,0 +1,1 @@
+"""Propose rules to confirmation, and check them where their values change."""

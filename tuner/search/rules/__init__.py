@@ -1,0 +1,1 @@
+"""Find the best rule that the search's times allow."""
