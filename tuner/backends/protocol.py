@@ -75,7 +75,7 @@ class Backend(ABC, Generic[Build]):
     space: Space  # the one to tune
     evidence: Evidence
     exact: bool  # whether a second measurement always gives the same samples
-    times_all = False  # whether one run times every workload, and gives the rest as `others`
+    times_all = False  # whether a run times all workloads of its SoC, the rest as `others`
     spare_builds = 0  # how many may be made while every device is measuring
     runtime_constants: tuple[str, ...] = ()  # those that a build could read at start-up
     run_constants: tuple[str, ...] = ()  # those that only a run is given, so that no build differs

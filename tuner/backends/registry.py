@@ -6,6 +6,7 @@ from tuner.backends.command.backend import CommandBackend, CpuBackend
 from tuner.backends.function.backend import FunctionBackend, Measure
 from tuner.backends.model import ModelBackend
 from tuner.backends.npu.backend import NpuBackend
+from tuner.backends.npu.ttk.backend import TtkBackend
 from tuner.backends.protocol import Backend, BackendOptions, Capabilities
 from tuner.backends.replay.backend import ReplayBackend
 from tuner.errors import InputError, unknown
@@ -41,4 +42,7 @@ def create_backend(
     fitted = fit_to(space, name or space.backend)
     if fitted.backend == FunctionBackend.name:
         return FunctionBackend(fitted, options or BackendOptions(), measure)
-    return BACKENDS[fitted.backend](fitted, options or BackendOptions())
+    by_kit = fitted.backend == TtkBackend.name and fitted.is_for_kit
+    return (TtkBackend if by_kit else BACKENDS[fitted.backend])(
+        fitted, options or BackendOptions()
+    )

@@ -116,7 +116,7 @@ class PairRunner:
 
     def _pairs(self, pairings: Sequence[Pairing], rounds: int) -> Iterator[list[Measurement]]:
         # By the coin, neither a drift nor the luck of going second can favour one side.
-        tosses = self._evaluator.problem.runs_for(len(pairings))
+        tosses = 1 if self._evaluator.problem.backend.times_all else len(pairings)
         coins = [-1 if self._coin.random() < 0.5 else 1 for _ in range(rounds * tosses)]
         steps = [coin for coin in coins for _ in range(len(pairings) // tosses)]
         own, *references = self.sides

@@ -50,7 +50,11 @@ def is_unchanged(code: Code, space: Space) -> bool:
 
 
 def _commands(space: Space) -> str:
-    command, npu = space.command, space.npu and space.npu.model_dump()
+    command = space.command
+    if space.is_for_kit:  # its build may come from a variable that only a night with devices has
+        golden = not space.npu or space.npu.golden
+        return digest(["ttk", float(command.tolerance if command else 0), golden])
+    npu = space.npu and space.npu.model_dump(include={"kernel", "timer", "check_blocks"})
     if command is None:
         return digest(None)
     reader = filter(None, [command.output or command.pattern])  # older digests have none

@@ -2,6 +2,7 @@
 
 import logging
 import math
+from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import Future
 from dataclasses import replace
@@ -46,7 +47,7 @@ class MeasurementLog:
         self.device_seconds = 0.0  # of all that this process measured
         self._space, self._writer, self._wrong = problem.space, writer, problem.wrong
         self._checker = ResultChecker(problem.space, problem.original, problem.wrong)
-        self._others = len(problem.space.workloads) - 1 if problem.backend.times_all else 0
+        self._timed_by_run = Counter(map(problem.run_on, problem.all_workloads))
         self._lock = Lock()
         self._write_error: Exception | None = None
         self._seconds, self._timed = 0.0, 0
@@ -96,7 +97,8 @@ class MeasurementLog:
     def _is_whole(self, logged: Measurement) -> bool:
         """The space may have gained a workload since one run timed them all."""
         timing = logged.outcome
-        return isinstance(timing, Failure) or len(timing.others) == self._others
+        others = self._timed_by_run[logged.workload] - 1
+        return isinstance(timing, Failure) or len(timing.others) == others
 
     def _record(
         self, future: Future[JobResult], config: StageConfig, done: Future[JobResult]

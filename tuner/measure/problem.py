@@ -61,14 +61,20 @@ class Problem:
 
     def runs_for(self, workloads: int) -> int:
         """The measurements that time a candidate once on each of so many workloads."""
-        return min(workloads, 1) if self.backend.times_all else workloads
+        return min(workloads, len(self._first_on_soc)) if self.backend.times_all else workloads
 
     def run_on(self, workload: int) -> int:
-        """The workload to ask for. Where one run times all, it is always the same.
+        """The workload to ask for. Where one run times all, it is one for each SoC.
 
         So controls and time limits, which go by workload, see all runs as alike.
         """
-        return self.searched_workloads[0] if self.backend.times_all else workload
+        soc = self.space.workloads[workload].soc
+        return self._first_on_soc[soc] if self.backend.times_all else workload
+
+    @cached_property
+    def _first_on_soc(self) -> dict[str | None, int]:
+        in_order = [*self.searched_workloads, *self.all_workloads]
+        return {self.space.workloads[index].soc: index for index in reversed(in_order)}
 
     @property
     def size(self) -> int | None:

@@ -7,6 +7,7 @@ from pathlib import Path
 from tuner.errors import InputError, nearest
 from tuner.source import edit
 from tuner.space.domain import Domain
+from tuner.space.kit import with_kit_defaults
 from tuner.space.reading import Reading, shortened
 from tuner.space.space import Constant, Space
 from tuner.space.tree import Tree
@@ -16,11 +17,18 @@ _MAX_NAMED = 8
 
 
 def fit(space: Space, backend: str, builds: bool) -> Space:
-    space = space if backend == "model" else _own_operator_only(space, backend)
+    by_kit = backend == "npu" and space.is_for_kit
+    if by_kit:
+        space = with_kit_defaults(space)
+    elif backend != "model":
+        space = _own_operator_only(space, backend)
     workloads = tuple(w for w in space.workloads if w.backends is None or backend in w.backends)
     if all(workload.holdout for workload in workloads):
         raise InputError(f"{space.file}: workloads: none is for the {backend} back end to search")
     space = replace(space, backend=backend, workloads=workloads)
+    if builds and not (by_kit or (space.command and space.command.run)):
+        needed = "a `run` in [command]" if space.command else "a [command] table"
+        raise InputError(f"{space.file}: the {backend} back end needs {needed}")
     space = _as_built(space) if builds else space
     # An op's plans say nothing of a compiler flag, so equal plans may take different times.
     unplanned = space.op and any(c.site is None and len(c.values) > 1 for c in space.constants)
@@ -52,8 +60,7 @@ def _own_operator_only(space: Space, backend: str) -> Space:
 
 
 def _as_built(space: Space) -> Space:
-    if space.command is None:
-        raise InputError(f"{space.file}: the {space.backend} back end needs a [command] table")
+    assert space.command is not None
     reading = Reading(space.file, list(space.warnings))
     with reading.at("command.source"):
         source = space.command.source or ""

@@ -122,7 +122,9 @@ def name_of(reading: Reading, table: SpaceFile) -> str:
 def backend_of(table: SpaceFile) -> str:
     if table.backend:
         return table.backend
-    if table.command:
+    if table.npu and table.npu.launcher:
+        return "npu"
+    if table.command and table.command.run:
         return "command"
     return "replay" if table.replay else "model"
 

@@ -9,6 +9,7 @@ from typing import Self
 
 from tuner.errors import InputError
 from tuner.piecewise import is_rule, pieces_of, thresholds, value_at
+from tuner.plan.load import is_compiled
 from tuner.plan.planner import Planner, Tiling, require
 from tuner.records import Candidate, Failure, Fields, Metric, Plans, Site, Workload
 from tuner.space.constraints import Constraint, refuse_too_many
@@ -105,6 +106,14 @@ class Space:
     def has_test(self) -> bool:
         """Whether its back end builds candidates, and has a test to run on them."""
         return bool(self.tree and self.command and self.command.test)
+
+    @property
+    def is_for_kit(self) -> bool:
+        """Whether the test kit launches it on an NPU, as it does any operator with no `run`."""
+        if self.npu and self.npu.launcher:
+            return True
+        has_run = self.command and self.command.run
+        return bool(self.op and not has_run and is_compiled(self.op.folder))
 
     @property
     def combinations(self) -> int:

@@ -46,6 +46,7 @@ class CommandBackend(Backend[Built]):
     evidence: Evidence = "measured"
     exact = False
     _times_host_code = True
+    _commands_type = Commands
 
     def __init__(self, space: Space, options: BackendOptions) -> None:
         assert space.command is not None and space.tree is not None
@@ -139,7 +140,7 @@ class CommandBackend(Backend[Built]):
         self._inspector = Inspector(self._command, self._patches, self._leftovers)
         is_shipped = self._op and self._op.is_absolute() and self._remote
         op = host.folder / "ops" / self._op.name if self._op and is_shipped else self._op
-        self._commands = Commands(self.space, host, op or None)
+        self._commands = self._commands_type(self.space, host, op or None)
         self._ran: dict[Path, Built] = {}  # where `run` builds: each build after its first run
 
     def build(self, request: BuildRequest) -> Built | Failure:

@@ -94,7 +94,7 @@ def likely_mistakes(space: Space, environment: Mapping[str, str]) -> Iterator[st
             yield f"constants.{key}: C's `#if` reads both `true` and `false` as 0; use 0 and 1"
 
     seen: dict[object, int] = {}
-    for index, workload in enumerate(space.workloads):
+    for index, workload in enumerate(space.workloads if space.command.run else ()):
         command, variables = fill(space.command.run, fields_of(workload, space.defaults))
         case = space.command.names_workloads and str(workload.fields.get("name"))
         first = space.workloads[

@@ -3,6 +3,7 @@
 import hashlib
 import re
 import time
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -64,8 +65,7 @@ class NpuBackend(CommandBackend):
         return super().facts() | {f"npu.{key}": text for key, text in table.items()}
 
     def set_up(self, host: Host) -> None:
-        if self._timer and (cause := msprof.missing(host.environment)):
-            raise TunerError(cause)
+        self._check_tools(host.environment)
         # It would renumber the devices, and the profiler does not support it.
         environment = {k: text for k, text in host.environment.items() if k != VISIBLE}
         super().set_up(host._replace(environment=environment))
@@ -95,6 +95,10 @@ class NpuBackend(CommandBackend):
                 return replace(timing, code=build.code, warning=warning)
         cause = f"{profiled.throttled}, in the last of {_MAX_THROTTLED_RUNS} throttled runs"
         return Failure("bad_time", cause, output=timing.output)
+
+    def _check_tools(self, environment: Mapping[str, str]) -> None:
+        if self._timer and (cause := msprof.missing(environment)):
+            raise TunerError(cause)
 
     def _inspected(self, build: Built, request: BuildRequest) -> Built:
         """A profiler times only the kernel, which host code is no part of."""

@@ -16,7 +16,7 @@ from tuner.plan.ascendc.generated.completion import entries_of
 from tuner.plan.ascendc.generated.generator import Generator
 from tuner.plan.ascendc.host import definition_of
 from tuner.plan.ascendc.platforms import PlatformFields
-from tuner.plan.ascendc.records import Call, Count, HostPlan, Platform
+from tuner.plan.ascendc.records import Call, Count, Definition, HostPlan, Platform
 from tuner.plan.ascendc.safety import SafetyCheck, unwritten
 from tuner.plan.ascendc.sources import definition_sources
 from tuner.plan.ascendc.suites.suite import Suites
@@ -145,6 +145,16 @@ class CompiledPlanner(Planner):
         if isinstance(calls := self._calls_of(workloads), Failure):
             raise InputError(f"{self.folder}: {calls.cause}")
         return self._builds.plans([(values, calls) for values in batch], seconds)
+
+    @property
+    def definition(self) -> Definition:
+        return self._definition
+
+    def inferred_call(self, workload: Workload) -> Call:
+        """With the outputs that the operator infers, wherever the source's values give a plan."""
+        call = self._defaults.call(workload.fields, self._platform_of(workload))
+        [[plan]] = self._builds.plans([({}, [call])], Timeout().seconds)
+        return call._replace(outputs=plan.outputs) if isinstance(plan, HostPlan) else call
 
     def workload_of(self, launch: profiled.Launch) -> Fields | None:
         config = next(iter(self._definition.configs.values()))

@@ -1,0 +1,50 @@
+"""What a space that the test kit times needs not say: its library, and how that is built."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+
+from tuner.errors import InputError
+from tuner.plan.cpp.trees import library_of
+from tuner.plan.load import is_compiled
+from tuner.space.reading import Reading
+from tuner.space.schema import NEEDS_AN_OPERATOR, CommandTable
+from tuner.space.space import Space
+
+BUILD = "TUNER_BUILD"
+
+_CALL_SECONDS = 3600  # as one call times every workload
+_NOT_BUILT_FROM = ("/build_out", "*/tests/st")  # old packages, and cases for a device
+_MARKS_OF_A_PRODUCT = ("CMakeCache.txt", "pyvenv.cfg")
+
+
+def with_kit_defaults(space: Space) -> Space:
+    """Its `command` is then whole, and has nothing that only a `run` would use."""
+    if not (space.op and is_compiled(space.op.folder)):
+        raise InputError(f"{space.file}: npu.launcher: {NEEDS_AN_OPERATOR}")
+    reading, command = Reading(space.file, [*space.warnings]), space.command or CommandTable()
+    if not (build := command.build or os.environ.get(BUILD, "").strip()):
+        raise InputError(
+            f"{reading.where('command.build')}: missing; give it, or set {BUILD} to the one "
+            "command that builds any operator of the library and installs it into $TUNER_PREFIX"
+        )
+    defaults: dict[str, object] = {"timeout": _CALL_SECONDS}
+    if command.source is None:
+        library = library_of(space.op.folder.resolve())
+        defaults |= {"source": str(library), "exclude": _unneeded(library)}
+    own = {key: getattr(command, key) for key in command.model_fields_set}
+    of_a_run = {"run": "", "output": None, "pattern": None}
+    command = command.model_copy(update=defaults | own | of_a_run | {"build": build})
+    if npu := space.npu:
+        for key in (key for key in ("timer", "kernel") if getattr(npu, key)):
+            reading.warn(f"npu.{key}", "nothing reads it, as the test kit gives the times")
+        npu = npu.model_copy(update={"timer": None, "kernel": None})
+    return replace(space, command=command, npu=npu, warnings=tuple(reading.warnings))
+
+
+def _unneeded(library: Path) -> list[str]:
+    """A build may run git in a third party's folder, which for a submodule needs the top's."""
+    history = [] if (library / ".gitmodules").exists() else ["/.git"]
+    marks = (file for name in _MARKS_OF_A_PRODUCT for file in library.glob(f"*/{name}"))
+    products = sorted(f"/{file.parent.name}" for file in marks)
+    return [*history, *_NOT_BUILT_FROM, *products]
