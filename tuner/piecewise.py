@@ -33,6 +33,12 @@ def piecewise(pieces: Iterable[Piece]) -> Value:
     return f"{''.join(texts)}else {_spelt(last.value)}"
 
 
+def rule_of(pieces: Iterable[tuple[int | None, Sequence[Value]]]) -> tuple[Value, ...]:
+    """The candidate that has these candidates' values up to these sizes."""
+    ends, candidates = zip(*pieces, strict=True)
+    return tuple(piecewise(map(Piece, ends, own)) for own in zip(*candidates, strict=True))
+
+
 def pieces_of(value: Value) -> tuple[Piece, ...]:
     """A plain value has one."""
     return (isinstance(value, str) and _parsed(value)) or (Piece(None, value),)

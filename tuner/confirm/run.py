@@ -15,7 +15,10 @@ from tuner.confirm.finalists import (
 from tuner.confirm.hypotheses import Requirements
 from tuner.confirm.paired import PairedConfirmer
 from tuner.confirm.robustness import RobustnessCheck
-from tuner.confirm.selection import Rules, Selection, out_of_time
+from tuner.confirm.rules.probes import Probes
+from tuner.confirm.rules.proposals import RuleProposals
+from tuner.confirm.rules.thresholds import ThresholdCheck
+from tuner.confirm.selection import Selection, out_of_time
 from tuner.confirm.socs import soc_bests
 from tuner.confirm.unlisted.guard import UnlistedGuard
 from tuner.errors import OutOfTime
@@ -86,16 +89,7 @@ def confirm(
         search = replace(
             search, ranking=_with_carried_first(problem, search.ranking, options.carried)
         )
-        unlisted = None
-        if problem.space.op:
-            unlisted = UnlistedGuard(
-                evaluator, _requirements(problem, search, options), options.seed
-            )
-        rules = None
-        if problem.space.rule and not problem.space.reference:
-            requirements = _requirements(problem, search, options)
-            rules = Rules.of(evaluator, search, robustness, requirements, options.seed)
-        selection = Selection(evaluator, confirmer, robustness, unlisted, rules)
+        selection = _selection(evaluator, search, confirmer, robustness, options)
         finalists = [*selection.in_turn(search)]
         result = replace(result, ruled_out=selection.ruled_out, gave_up=selection.gave_up)
     except OutOfTime:
@@ -145,6 +139,24 @@ def confirm_again(evaluator: Evaluator, chosen: Planned, options: ConfirmOptions
         reason = gains_too_little(finalist.speedup or 1, space.min_gain)
         return replace(finalist, outcome="failed", reason=reason)
     return finalist
+
+
+def _selection(
+    evaluator: Evaluator,
+    search: SearchResult,
+    confirmer: Confirmer,
+    robustness: RobustnessCheck | None,
+    options: ConfirmOptions,
+) -> Selection:
+    problem, seed = evaluator.problem, options.seed
+    space, requirements = problem.space, _requirements(problem, search, options)
+    unlisted = UnlistedGuard(evaluator, requirements, seed) if space.op else None
+    selection = Selection(evaluator, confirmer, robustness, unlisted)
+    if space.rule and not space.reference:
+        probes = Probes(evaluator, search.noise)
+        selection.proposals = RuleProposals(problem, search, robustness, probes)
+        selection.thresholds = ThresholdCheck(evaluator, requirements, seed, probes)
+    return selection
 
 
 def _confirmer(evaluator: Evaluator, search: SearchResult, options: ConfirmOptions) -> Confirmer:

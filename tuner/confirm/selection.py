@@ -5,7 +5,6 @@ from collections.abc import Hashable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from math import inf, log1p
-from typing import NamedTuple, Self
 
 from tuner.confirm.contributions import simplified
 from tuner.confirm.finalists import (
@@ -15,14 +14,13 @@ from tuner.confirm.finalists import (
     fault_of_a_relative,
     run_untried,
 )
-from tuner.confirm.hypotheses import Requirements
 from tuner.confirm.robustness import RobustnessCheck
+from tuner.confirm.rules.pieces import with_fewest_pieces
 from tuner.confirm.rules.proposals import RuleProposals
 from tuner.confirm.rules.thresholds import ThresholdCheck
 from tuner.confirm.unlisted.guard import UnlistedGuard
 from tuner.errors import OutOfTime
 from tuner.measure.evaluator import Evaluator
-from tuner.piecewise import thresholds
 from tuner.records import Candidate, Planned
 from tuner.score import MAX_FINALISTS
 from tuner.search.run import SearchResult
@@ -33,32 +31,14 @@ from tuner.verdict import Finalist
 _log = logging.getLogger(__name__)
 
 
-class Rules(NamedTuple):
-    """What confirmation needs more where the space has a rule."""
-
-    proposals: RuleProposals
-    check: ThresholdCheck
-
-    @classmethod
-    def of(
-        cls,
-        evaluator: Evaluator,
-        search: SearchResult,
-        robustness: RobustnessCheck | None,
-        requirements: Requirements,
-        seed: int,
-    ) -> Self:
-        own = RuleProposals(evaluator, search, robustness)
-        return cls(own, ThresholdCheck(evaluator, requirements, seed, own.resizer, own.probes))
-
-
 @dataclass
 class Selection:
     evaluator: Evaluator
     confirmer: Confirmer
     robustness: RobustnessCheck | None = None
     unlisted: UnlistedGuard | None = None
-    rules: Rules | None = None
+    proposals: RuleProposals | None = None  # both, if the space has a rule
+    thresholds: ThresholdCheck | None = None
     ruled_out: int = 0  # at unlisted sizes
     gave_up: bool = False
     _count: int = 0  # of the finalists that are used up
@@ -86,12 +66,10 @@ class Selection:
                 yield out_of_time(problem.space.named(candidate))
                 return
             result = self._with_contributions(planned)
-            if self.rules and not result.passed:
-                self.rules.proposals.learn(candidate, result)
-            elif self.rules:
-                result = replace(
-                    result, warnings=[*result.warnings, *self.rules.proposals.advice()]
-                )
+            if self.proposals and not result.passed:
+                self.proposals.learn(candidate, result)
+            elif self.proposals:
+                result = replace(result, warnings=[*result.warnings, *self.proposals.advice()])
             if not (result.unlisted_only and self.ruled_out):
                 yield result
             self.ruled_out += result.unlisted_only
@@ -122,20 +100,20 @@ class Selection:
                 return failed(values, failure)
             if unlisted and result.passed:
                 result = unlisted.after(candidate, result)
-            if self.rules and result.passed and thresholds(candidate):
-                result = self.rules.check.after(candidate, result)
+            if self.thresholds and result.passed:
+                result = self.thresholds.after(candidate, result)
             return result
         except OutOfTime:
             return out_of_time(values)
 
     def _ranking(self, ranking: Ranking) -> Iterator[tuple[Candidate, float]]:
         """Rules come first, after any finalist whose pairs are waiting, and leave one turn."""
-        if self.rules:
+        if self.proposals and self.thresholds:
             yield from (entry for entry in ranking if entry[1] == inf)
-            self._proposing, proposals = True, self.rules.proposals.in_turn()
+            self._proposing, proposals = True, self.proposals.in_turn()
             with suppress(OutOfTime):  # the next finalist will say so
                 while self._count < MAX_FINALISTS - 1 and (entry := next(proposals, None)):
-                    if thresholds(entry[0]) and (why := self.rules.check.unfaithful(entry[0])):
+                    if why := self.thresholds.unfaithful(entry[0]):
                         space = self.evaluator.problem.space
                         _log.warning(
                             "%s: rule: none is written, as the source then %s", space.file, why
@@ -146,32 +124,14 @@ class Selection:
             ranking = [entry for entry in ranking if entry[1] < inf]
         yield from self.robustness.robust_first(ranking) if self.robustness else ranking
 
-    def _with_fewest_pieces(self, planned: Planned, result: FinalistResult) -> FinalistResult:
-        """Noise may have made a piece seem to earn `min_gain`, so fresh pairs must show it."""
-        problem = self.evaluator.problem
-        if not (self.rules and thresholds(planned.candidate)) or problem.backend.exact:
-            return result
-        try:
-            simpler = self.rules.proposals.simpler(planned.candidate)
-            found = simpler and self.confirmer.contribution(planned, simpler)
-        except OutOfTime:
-            warning = "the time ran out before the rule was tested against one with fewer pieces"
-            return replace(result, warnings=[*result.warnings, warning])
-        if not (simpler and found) or (found.needed and found.ratio >= 1 + problem.space.min_gain):
-            return result
-        if (again := self.confirm(simpler)).passed:
-            return self._with_fewest_pieces(simpler, again)
-        warning = (
-            "the rule could not be shown to beat one with fewer pieces, but that one "
-            + again.finalist.reason
-        )
-        return replace(result, warnings=[*result.warnings, warning])
-
     def _with_contributions(self, planned: Planned) -> FinalistResult:
         evaluator = self.evaluator
         if not (result := self.confirm(planned)).passed:
             return result
-        result = self._with_fewest_pieces(planned, result)
+        if self.proposals and not evaluator.problem.backend.exact:
+            result = with_fewest_pieces(
+                evaluator, self.confirmer, self.proposals, result, self.confirm
+            )
         result = simplified(evaluator, self.confirmer, result, self.confirm)
         values = result.finalist.values
         try:  # it may have failed while its constants were tested

@@ -11,8 +11,8 @@ from tuner.confirm.robustness import RobustnessCheck
 from tuner.confirm.rules.probes import Probes
 from tuner.confirm.rules.sizes import Resizer
 from tuner.errors import InputError
-from tuner.measure.evaluator import Evaluator
 from tuner.measure.metrics import MetricGuard
+from tuner.measure.problem import Problem
 from tuner.piecewise import thresholds
 from tuner.records import Candidate, Planned, Workload
 from tuner.search.rules.table import Found, Gap, RuleTable
@@ -39,15 +39,19 @@ class RuleProposals:
     """For one run, whose space has a rule. Any method may raise `OutOfTime`."""
 
     def __init__(
-        self, evaluator: Evaluator, search: SearchResult, robustness: RobustnessCheck | None
+        self,
+        problem: Problem,
+        search: SearchResult,
+        robustness: RobustnessCheck | None,
+        probes: Probes,
     ) -> None:
-        problem, space = evaluator.problem, evaluator.problem.space
+        space = problem.space
         assert space.rule is not None and search.baseline is not None
         self._problem, self._space, self._rule = problem, space, space.rule
         self._robustness, self._metrics = robustness, MetricGuard(problem, search.cache)
         self._table = RuleTable(problem, search.cache, search.baseline, search.sound, search.noise)
         self._table.can_time = True
-        self.resizer, self.probes = Resizer(space), Probes(evaluator, search.noise)
+        self._resizer, self._probes = Resizer(space), probes
         self._checks = [
             _Check(self._size_of(index), partial(self._holds, index), index)
             for index in (problem.searched_workloads if robustness or space.metrics else ())
@@ -85,7 +89,7 @@ class RuleProposals:
             except InputError:
                 continue
             self._table.forbid(size, self._space.at(candidate, size))
-            self._checks.append(_Check(size, partial(self.probes.is_safe, workload=workload)))
+            self._checks.append(_Check(size, partial(self._probes.is_safe, workload=workload)))
 
     def advice(self) -> list[str]:
         """If more pieces than the space allows might gain clearly more."""
@@ -103,7 +107,7 @@ class RuleProposals:
         """It takes all that is unknown for safe, and then asks about what the best one uses."""
         table, enough = self._table, log1p(self._space.min_gain)
         while most and (found := table.best(most)) and found.gain >= enough:
-            if next(self._steps) >= _MAX_STEPS or self.probes.measured >= _MAX_MEASURED:
+            if next(self._steps) >= _MAX_STEPS or self._probes.measured >= _MAX_MEASURED:
                 table.can_time = False
                 if not found.open_gaps and not any(self._unasked(found)):
                     return found
@@ -141,24 +145,24 @@ class RuleProposals:
 
     def _split(self, gap: Gap) -> None:
         low, high = gap
-        if not self._add(self.resizer.near(_round_middle(low, high), low + 1, high - 1)):
+        if not self._add(self._resizer.near(_round_middle(low, high), low + 1, high - 1)):
             self._table.closed.add(gap)
 
     def _add_ladder(self) -> None:
         """Small sizes cost little, and timing them saves the piece that would keep current."""
         self._has_ladder, size = True, self._table.sizes[0]
-        if size > 1 and self._add([self.resizer.smallest()]):
+        if size > 1 and self._add([self._resizer.smallest()]):
             self._table.least = least = self._table.sizes[0]
             while (size := size // _LADDER) > least:
-                self._add(self.resizer.near(size, least + 1, size))
+                self._add(self._resizer.near(size, least + 1, size))
 
     def _add(self, inputs: Iterable[Sequence[Workload]]) -> bool:
         """Take the first input that can be timed as a size of the table."""
         for on_socs in islice(inputs, _MAX_TRIED):
-            if on_socs and all(map(self.probes.can_time, on_socs)):
+            if on_socs and all(map(self._probes.can_time, on_socs)):
                 self._table.added.add(size := self._rule.size_of(on_socs[0]))
                 self._checks += [
-                    _Check(size, partial(self.probes.is_safe, workload=w)) for w in on_socs
+                    _Check(size, partial(self._probes.is_safe, workload=w)) for w in on_socs
                 ]
                 return True
         return False

@@ -27,17 +27,16 @@ class ThresholdCheck:
         evaluator: Evaluator,
         requirements: Requirements,
         seed: int,
-        resizer: Resizer,
         probes: Probes,
     ) -> None:
         self._evaluator, self._space = evaluator, evaluator.problem.space
         self._requirements, self._seed = requirements, seed
-        self._resizer, self._probes = resizer, probes
+        self._resizer, self._probes = Resizer(self._space), probes
 
     def unfaithful(self, candidate: Candidate) -> str | None:
         """Why the patched source does not give each size the plan of its piece's values."""
         space = self._space
-        if not (space.op and space.rule):
+        if not (space.op and thresholds(candidate)):
             return None
         fresh = (w for inputs in self._sides(candidate) for own in islice(inputs, 1) for w in own)
         workloads = (*space.workloads, *space.unmeasured, *fresh)
@@ -64,6 +63,8 @@ class ThresholdCheck:
 
     def after(self, candidate: Candidate, result: FinalistResult) -> FinalistResult:
         """A result that has passed on the listed workloads, with how it fares at fresh sizes."""
+        if not thresholds(candidate):
+            return result
         can_time = self._probes.can_time
         found = [
             next((own for own in islice(inputs, _MAX_TRIED) if all(map(can_time, own))), [])

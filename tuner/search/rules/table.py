@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from tuner.measure.cache import TimingCache
 from tuner.measure.problem import Problem
-from tuner.piecewise import Piece, piecewise, thresholds
+from tuner.piecewise import rule_of, thresholds
 from tuner.records import Candidate, Planned
 from tuner.score import Baseline, distance
 from tuner.search.gaussian_process import Floats
@@ -21,6 +21,7 @@ Bools = NDArray[np.bool_]
 Gap = tuple[int, int]
 """Two neighbouring sizes that were timed. It stands for those between them."""
 
+CHANGE_SHARE = 0.5  # of `min_gain`, that a piece must gain over keeping the current values
 # As gains, these only break ties.
 _CHANGE_COST, _OPEN_GAP_COST = 1e-9, 1e-6
 _CAUTION = 0.5  # standard deviations that a noisy gain is taken down by
@@ -123,8 +124,10 @@ class RuleTable:
         """Of up to `most` pieces, of which each further one earns `min_gain`."""
         edges = sorted({*self.sizes, *self._current_edges()})
         gains, is_open = self._cells(edges)
-        found = best_segmentations(gains, self._groups, most)
         price = log1p(self._space.min_gain)
+        costs = np.full(len(gains), price * CHANGE_SHARE)
+        costs[[self._rows[own] for own in self._currents]] = 0
+        found = best_segmentations(gains, costs, self._groups, most)
         best = max(
             filter(None, found), key=lambda f: f.gain - price * len(f.segments), default=None
         )
@@ -136,10 +139,6 @@ class RuleTable:
             (ends[last] if last < len(ends) else None, self._candidates[row])
             for row, _, last in best.segments
         ]
-        candidate = tuple(
-            piecewise(Piece(up_to, own[column]) for up_to, own in pieces)
-            for column in range(len(self._space.keys))
-        )
         gaps = [
             (edges[cell // 2 - 1], edges[cell // 2])
             for row, first, last in best.segments
@@ -151,7 +150,7 @@ class RuleTable:
             Span(own, timed[bisect_right(timed, below + 1) - 1], timed[bisect_left(timed, up_to)])
             for (_, own), below, up_to in zip(pieces, [-1, *ups], ups, strict=False)
         ]
-        return Found(candidate, best.gain, spans, gaps)
+        return Found(rule_of(pieces), best.gain, spans, gaps)
 
     def _cells(self, edges: Sequence[int]) -> tuple[Floats, Bools]:
         """Each cell's gain, and whether it is an open gap. Even cells are gaps."""
