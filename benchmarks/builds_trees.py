@@ -44,6 +44,9 @@ TRANSPOSE = Example(
     "transpose", _HERE.parent / "docs/transpose", "transpose.h", "kBlock", (256, 512, 1024)
 )
 SORT = Example("sort", _HERE / "sort", "sort.h", "kPadding", (50_000,))
+RADIX = Example(
+    "radix", _HERE / "radix", "radix_sort.h", "kDigitBits", tuple(4**k for k in range(1, 10))
+)
 TRIANGULAR = Example(
     "Eigen's triangular product",
     _HERE / "triangular",

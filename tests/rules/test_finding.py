@@ -149,7 +149,8 @@ def write_table(rule='by = "n"', more=""):
     ]
     Path("t.csv").write_text("\n".join(["A,B,n,time_us", *rows]))
     Path("t.toml").write_text(
-        f'replay = "t.csv"\n{more}\nworkloads = [{{n = 1}}, {{n = 100}}, {{n = 1000}}, {{n = 10000}}]\n'
+        f'replay = "t.csv"\n{more}\n'
+        "workloads = [{ n = 1 }, { n = 100 }, { n = 1000 }, { n = 10000 }]\n"
         "constants.A = { values = [1, 2], current = 1 }\n"
         f"constants.B = {{ values = [1, 2], current = 1 }}\n[rule]\n{rule}\n"
     )

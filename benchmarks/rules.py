@@ -1,0 +1,119 @@
+"""Rules: how often noise makes one, and a measured one at sizes that its tuning never saw.
+
+Name `noise` or `radix` to run only that part.
+"""
+
+import json
+import random
+import re
+import sys
+import tempfile
+from collections import Counter
+from math import log
+from pathlib import Path
+from statistics import geometric_mean, median
+from typing import Any
+from unittest.mock import patch
+
+import tuner
+from benchmarks.builds_trees import RADIX, TUNER, output_of
+from benchmarks.simulation import on_all_cores, print_table
+
+_RUNS, _NOISE, _HICCUPS = 200, 0.02, 0.05
+_FRESH_SIZES, _ROUNDS = 50, 60
+_SPACE = """
+constants.kDigitBits = { file = "radix_sort.h", low = 3, high = 12 }
+
+[rule]
+by = "n"
+expression = "count"
+pieces = 4
+"""
+# By name: the true time of a value at a size, over that of the current value, 3.
+_TRUTHS = {
+    "all values are equal": lambda value, n: 1,
+    "all others are 10% faster at every size": lambda value, n: 1 if value == 3 else 0.9,
+    "one is 10% faster up to 4,096, and 20% slower above": (
+        lambda value, n: 1 if value else 0.9 if n <= 4096 else 1.2
+    ),
+}
+
+
+def noise() -> None:
+    rows = []
+    for truth in _TRUTHS:
+        found = Counter(on_all_cores(_outcome, ((truth, seed) for seed in range(_RUNS))))
+        rows.append([truth, *(str(found[each]) for each in ("nothing", "a value", "a rule"))])
+    print_table([f"truth, in {_RUNS} runs", "nothing", "a value", "a rule"], rows)
+
+
+def _outcome(truth: str, seed: int) -> str:
+    rng = random.Random(seed)
+
+    def measure(values: dict[str, Any], workload: dict[str, Any]) -> float:
+        hiccup = rng.uniform(1, 2) if rng.random() < _HICCUPS else 1
+        true = (50 + workload["n"] / 100) * _TRUTHS[truth](values["X"], workload["n"])
+        return float(true * rng.lognormvariate(0, _NOISE) * hiccup)
+
+    space = {
+        "constants": {"X": {"low": 0, "high": 7, "current": 3}},
+        "workloads": [{"n": 4**k} for k in range(2, 10)],
+        "rule": {"by": "n"},
+    }
+    with tempfile.TemporaryDirectory() as folder, patch("tuner.session.job.draw_curve"):
+        [verdict] = tuner.tune(space, measure=measure, seed=seed, results=folder)
+    return "a rule" if verdict.rule else "a value" if verdict.changes_constants else "nothing"
+
+
+def radix() -> None:
+    with tempfile.TemporaryDirectory() as name:
+        old, new = (RADIX.lay_out(Path(name, each)) for each in ("old", "new"))
+        (new / "radix.toml").write_text(_SPACE + RADIX.tables())
+        flags = "--backend", "cpu", "--apply", "--json"
+        verdict = json.loads(output_of(new, TUNER, "tune", "radix.toml", *flags))
+        print(f"{verdict['verdict']}: {verdict['chosen']}, {verdict['speedup']:.3f}x measured\n")
+        if not verdict["rule"]:
+            raise SystemExit(f"no rule was written: {verdict['reason']}")
+        logged = (Path(new, verdict["run"]) / "unlisted.jsonl").read_text()
+        seen = {*RADIX.sizes, *map(int, re.findall(r"unlisted n=(\d+)", logged))}
+        ratios = _ratios(old, new, _fresh_sizes(seen))
+    rows, low = [], 0
+    for piece in verdict["rule"]["pieces"]:
+        high = piece["up_to"] or max(ratios)
+        if own := [ratio for n, ratio in ratios.items() if low < n <= high]:
+            figures = (f"{f:.3f}" for f in (geometric_mean(own), min(own), max(own)))
+            rows.append(
+                [str(piece["up_to"] or "above"), str(piece["values"]), str(len(own)), *figures]
+            )
+        low = high
+    print_table(["up to", "values", "fresh sizes", "new / old time", "least", "most"], rows)
+    print(f"{sum(ratio > 1.03 for ratio in ratios.values())} of {len(ratios)} are over 3% slower.")
+
+
+def _fresh_sizes(seen: set[int]) -> list[int]:
+    """Evenly on a log scale, from 2 to four times the largest that is listed."""
+    rng, sizes = random.Random(0), set[int]()
+    while len(sizes) < _FRESH_SIZES:
+        sizes |= {round(2 ** rng.uniform(1, log(4 * max(RADIX.sizes), 2)))} - seen
+    return sorted(sizes)
+
+
+def _ratios(old: Path, new: Path, sizes: list[int]) -> dict[int, float]:
+    """The median over rounds of the ratio of two runs. It shares no code with the verdict."""
+    for tree in (old, new):
+        output_of(tree, "make")
+    rng, ratios = random.Random(0), {n: list[float]() for n in sizes}
+    for _ in range(_ROUNDS):
+        for n in sizes:
+            times = {}
+            for tree in rng.sample([old, new], 2):
+                printed = output_of(tree, "./bench", str(n))
+                times[tree] = median(map(float, re.findall(r"time_us=(.*)", printed)))
+            ratios[n].append(times[new] / times[old])
+    return {n: median(own) for n, own in ratios.items()}
+
+
+if __name__ == "__main__":
+    for part in (noise, radix):
+        if part.__name__ in (sys.argv[1:] or [part.__name__]):
+            part()
