@@ -185,6 +185,25 @@ class Failure:
         return f"{self.kind}: {self.cause}" + (f" (see {self.log})" if self.log else "")
 
 
+class OtherKernel(NamedTuple):
+    """The launches in a profiled run of a kernel that is not the one timed."""
+
+    launches: int
+    total_us: float | None  # None where the profiler gave no time
+
+
+@dataclass(frozen=True)
+class Calls:
+    """How a profiled run's launches were sorted into calls."""
+
+    count: int  # unless it is `stated`, several of these may make one call
+    stated: bool = False  # by a line `calls=`
+    times_printed: int = 0  # the lines `time_us=`
+    printed_us: float | None = None  # their median
+    others: Mapping[str, OtherKernel] = field(default_factory=dict)
+    times_us: tuple[float, ...] = ()  # with the cold ones; empty once matched with current's
+
+
 @dataclass(frozen=True)
 class Timing:
     """A back end's samples of one candidate on one workload, and what the run printed."""
@@ -198,6 +217,7 @@ class Timing:
     fixed_layout: bool = False  # of a clean build: it has machine code that padding did not move
     metrics: Mapping[str, float] = field(default_factory=dict)  # finite, by name
     tick_us: float = 0  # what its last printed digit is worth, where the samples do not show it
+    calls: Calls | None = None  # under a profiler
     # Where one run times all workloads: its timing of each of the others, by index.
     others: Mapping[int, "Timing"] = field(default_factory=dict)
 

@@ -35,17 +35,17 @@ def run(command, extra=None, **settings):
 
 
 def timed(timer, output, launches, ending="", **settings):
-    command = arguments(timer, "ApplyFtrl", output, program(output, launches, ending))
-    done = run(command, **settings)
+    script = program(output, launches, ending)
+    done = run(arguments(timer, "ApplyFtrl", output, script), **settings)
     assert done.returncode == 0, done.stdout + done.stderr
     return read_run(timer, "ApplyFtrl", done.stdout, output)
 
 
-@pytest.mark.parametrize(("timer", "warm"), [("msprof", range(6, 31)), ("msprof-op", [2, 3])])
-def test_cold_launches_and_other_kernels_are_left_out(timer, warm, output):
+@timers
+def test_cold_launches_and_other_kernels_are_left_out(timer, output):
     launches = [line for n in range(1, 31) for line in (f"{CAST} 99 1 3", f"{FTRL} {n} 40 3")]
     profiled = timed(timer, output, launches, slice_rows=5)
-    assert profiled == Profiled(tuple(warm), (40,), (), (3,), False, None)
+    assert profiled == Profiled(tuple(range(6, 31)), (40,), (), (3,), False, None)
 
 
 @timers
@@ -112,9 +112,35 @@ def test_an_error_line_alone_is_no_failure_and_a_broken_table_is(output):
         assert read_run("msprof-op", "k", log, output).kind == "bad_time"
 
 
+def summary(output, *rows):
+    header = "Op Name,Task Start Time(us),Task Duration(us),Block Num,Input Shapes"
+    (output / "op_summary.csv").write_text("\n".join([header, *rows, ""]))
+    return read_run("msprof", "k", "", output)
+
+
+@pytest.mark.parametrize("cut", ["k,4,1", "k", 'k,4,100,8,"""8,', "k,4,10k,5,100,8,N/A"])
+def test_a_broken_row_costs_the_time_only_where_launches_differ(cut, output):
+    even = summary(output, "k,1,100,8,N/A", "k,2,100,8,N/A", cut, "k,6,100,8,N/A")
+    assert {*even.samples_us} == {100} and "line 4 of the profiler's table" in even.warning
+    uneven = summary(output, "k,1,100,8,N/A", "k,2,10,1,N/A", cut, "k,6,10,1,N/A")
+    assert uneven.kind == "bad_time" and "line 4" in uneven.cause
+
+
+def test_msprof_op_replays_three_calls_and_whatever_else_its_name_selects(output):
+    call = [f"ApplyFtrlV2_{HASH}_1 5 8 0", f"{CAST} 1 1 0", f"{FTRL} 9 8 0", f"{FTRL} 2 1 0"]
+    seen = timed("msprof", output, call * 10)
+    shutil.rmtree(next(output.iterdir()))
+    script = program(output, call * 10)
+    log = run(arguments("msprof-op", "ApplyFtrl", output, script, seen.replay.launch_count)).stdout
+    assert len(profiles.read_folder(output)) == 9
+    assert read_run("msprof-op", "ApplyFtrl", log, output, seen=seen).samples_us == (11, 11)
+
+
 def test_what_msprof_cannot_take_is_refused(output):
     with pytest.raises(InputError, match="splits its arguments"):
         arguments("msprof", "k", output, Path("my run.sh"))
+    with pytest.raises(InputError, match="refuses '&'"):
+        arguments("msprof", "k", output / "R&D", Path("run.sh"))
     with pytest.raises(InputError, match="takes letters, digits"):
         arguments("msprof-op", "net/k", output, Path("run.sh"))
 
@@ -122,7 +148,7 @@ def test_what_msprof_cannot_take_is_refused(output):
 def test_the_stand_in_sets_the_real_traps(output):
     def refusal(*options, extra=None, folder=output):
         done = run(["msprof", "op", f"--output={folder}", *options, script], extra)
-        assert done.returncode == 255
+        assert done.returncode == 0 and "[ERROR]" in done.stdout
         return done.stdout
 
     script = program(output, [])
@@ -154,6 +180,12 @@ def test_the_real_success(output):
     [printed], [written] = msprof.reported(Path("log"), log), profiles.read_folder(output)
     assert printed._replace(place="") == written._replace(place="")
     assert [name[:5] for name in msprof.skipped(log)] == ["Cast_"]
+
+
+def test_a_real_timeline_that_failed_leaves_the_time():
+    log = real_log("timeline_failed")
+    assert msprof.failure_in(log) is None
+    assert [each.duration_us for each in msprof.reported(Path("log"), log)] == [7.00014]
 
 
 def test_the_real_failures(output):

@@ -56,6 +56,43 @@ def rows(done):
     return list(csv.DictReader(io.StringIO(done.out)))
 
 
+def test_a_broken_row_is_left_out_by_its_line_and_full_width_letters_are_read(folder, run):
+    wide = "".join(chr(ord(letter) + 0xFEE0) for letter in "Scale")
+    lines = ["Name,Start Time(us),Duration(us),Input Shapes", "Scale,1,10,8", 'Scale,2,10,"8,']
+    lines += ["Scale,3,1", f"{wide},4,30,8"]
+    Path("k.csv").write_text("\n".join(lines), encoding="utf-8")
+    done = run("k.csv", "--kernel", "Scale")
+    assert [each["weight"] for each in workloads(done)] == [40]
+    assert "k.csv:3: a quoted cell" in done.err and "k.csv:4: it has 3 cells" in done.err
+
+
+def test_a_log_keeps_the_times_of_the_launches_that_did_not_fail(folder, run):
+    def report(time):
+        start = "[INFO] Start analyze kernel on device: 0\n[INFO] Operator Basic Information:\n\n"
+        return f"{start}\tOp Name: k\n\tOp Type: vector\n\tTask Duration(us): {time}\n\n"
+
+    ran = "[INFO] All task success.\n"
+    lost = "[WARN] Profiling kernels result is: {} success, 1 failed\n"
+    timeline = f"{ran}{lost.format(0)}{report(7)}[WARN] TimelineDetail data collection failed\n"
+    partly = f"{ran}{report(2)}[ERROR] Analyzing kernel data failed\n{report(7)}{lost.format(1)}"
+    for log in (timeline, partly):
+        Path("op.log").write_text(log)
+        assert [row["time_us"] for row in rows(run("op.log", "--timings"))] == ["7.0"]
+
+
+def test_timings_are_of_calls(folder, run):
+    def times(*launches, flags=(), status=0):
+        file = profile(*([name, time, "8", "FLOAT"] for name, time in launches))
+        done = run(file, "--timings", "--kernel=K", *flags, status=status)
+        return done.err if status else [float(row["time_us"]) for row in rows(done)]
+
+    assert times(*[("K", 110), ("K", 10)] * 3) == [120, 120]
+    assert times(*[("K_1", 60), ("K_2", 60)] * 3) == [120, 120]
+    assert times(*[("K_1", 60), ("Other", 5), ("K_2", 60)] * 3) == [60] * 5
+    assert times(*[("K", 60)] * 6, flags=["--calls=3"]) == [120, 120]
+    assert "which 4 calls cannot share" in times(*[("K", 60)] * 6, flags=["--calls=4"], status=2)
+
+
 def test_the_list_says_what_to_type_next_and_that_works(workspace, run):
     file = profile(
         ftrl(10, "64"),

@@ -30,6 +30,7 @@ class Launch(NamedTuple):
     unreadable: str | None = None  # why shapes that were recorded are missing here
     start_us: float | None = None
     place: str = ""  # the file and line
+    broken: str | None = None  # what is wrong with its row, of which at most the name is read
 
     @property
     def timed(self) -> bool:

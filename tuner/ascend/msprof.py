@@ -7,15 +7,16 @@ import os
 import re
 import shutil
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
-from tuner.ascend import names, profiles
+from tuner.ascend import calls, names, profiles
+from tuner.ascend.calls import Printed
 from tuner.ascend.launch import Launch, distinct
 from tuner.errors import InputError
 from tuner.io.tables import Table
-from tuner.records import Failure
+from tuner.records import Calls, Failure
 
 Profiler = Literal["msprof-op", "msprof"]
 
@@ -24,24 +25,39 @@ DEFAULT_PROFILER: Profiler = "msprof"
 
 SET_UP = "source CANN's set_env.sh, usually in /usr/local/Ascend/cann"
 
-_REPLAYED_LAUNCHES = 3  # the first is cold in spite of the warm-up
-_MAX_COLD_LAUNCHES = 5
+# `msprof op` splits its arguments on spaces, and plain msprof refuses the others in a path.
+UNUSABLE_IN_PATH = r"""[\s\x08\x7f"'\\%<>|&$;`]"""
+
+_REPLAYED_CALLS = 3  # the first is cold in spite of the warm-up
+_MAX_REPLAYED = 1000  # it would record 5000 launches, but parses no folder of four digits
+_NOTHING_PRINTED = Printed()
 
 _CHILD = (
     r"Child process (exited with return value|exited with status|killed by signal):? (-?\d{1,20})"
 )
 _UNMATCHED = r"No profiling data matched --kernel-name=\S*"
 # An [ERROR] line alone is no failure: an optional metric can log one beside a good time.
+_LOST = r"Analyzing kernel data failed|Profiling kernels result is: \d+ success, [1-9]\d* failed"
 _NO_TIME = (
-    r"Get profiling data failed|Profiling data parse failed|Analyzing kernel data failed"
-    r"|Profiling results are empty|Profiling kernels result is: \d+ success, [1-9]\d* failed"
+    r"Get profiling data failed|Profiling data parse failed|Profiling results are empty"
+    rf"|Failed to find profiling data|{_LOST}"
 )
+_DEVICE_PASS = "Start analyze kernel on device"
+_FAILED_NEXT = re.compile(r"\s*.*Analyzing kernel data failed")
 _REPORT = r"Operator Basic Information:\s*\n((?:[ \t]*[A-Z][\w ()]*:.*\n?)+)"
+
+
+class Replay(NamedTuple):
+    """What `msprof op` must record to time the first calls of a run that msprof has seen."""
+
+    launch_count: int
+    calls: int
+    own_launches: int  # of the launches that the name selects, those of the operator
 
 
 @dataclass(frozen=True)
 class Profiled:
-    """One run's warm times. The other tuples hold the distinct values seen, and may be empty."""
+    """The times of one run's warm calls. The other tuples hold the distinct values seen."""
 
     samples_us: tuple[float, ...]
     blocks: tuple[int, ...]
@@ -49,6 +65,9 @@ class Profiled:
     devices: tuple[int, ...]
     on_ai_cpu: bool  # as a built-in operator may, with no block count to give it away
     throttled: str | None
+    warning: str | None = None
+    calls: Calls | None = field(default=None, compare=False)
+    replay: Replay | None = field(default=None, compare=False)  # None where all must be recorded
 
 
 def missing(environment: Mapping[str, str]) -> str | None:
@@ -58,15 +77,21 @@ def missing(environment: Mapping[str, str]) -> str | None:
     return f"msprof is not on PATH; {SET_UP}"
 
 
-def arguments(profiler: Profiler, kernel: str, output_folder: Path, program: Path) -> list[str]:
-    """The command line that profiles `program`.
+def arguments(
+    profiler: Profiler,
+    kernel: str,
+    output_folder: Path,
+    program: Path,
+    launch_count: int | None = None,
+) -> list[str]:
+    """The command line that profiles `program`. With no `launch_count`, it records every kernel.
 
     Run the command with ASCEND_RT_VISIBLE_DEVICES unset, on an empty folder of mode 0700.
     """
     for path in (output_folder, program):
-        if re.search(r"\s", str(path)):
+        if found := re.search(UNUSABLE_IN_PATH, str(path)):
             raise InputError(
-                f"{path}: msprof splits its arguments on spaces, so it takes no such path"
+                f"{path}: msprof splits its arguments on spaces, and refuses {found[0]!r}"
             )
     output, run = f"--output={output_folder.absolute()}", str(program.absolute())
     if profiler == "msprof":
@@ -77,39 +102,98 @@ def arguments(profiler: Profiler, kernel: str, output_folder: Path, program: Pat
             "names, and under 1023 characters in all"
         )
     # No --kill: the program must live to check its result.
-    recorded = [f"--kernel-name={kernel}", f"--launch-count={_REPLAYED_LAUNCHES}"]
+    recorded = [f"--kernel-name={kernel}"] if launch_count else []
+    recorded.append(f"--launch-count={launch_count or _MAX_REPLAYED}")
     return ["msprof", "op", output, *recorded, "--aic-metrics=BasicInfo", run]
 
 
 def read_run(
-    profiler: Profiler, kernel: str, log_text: str, output_folder: Path
+    profiler: Profiler,
+    kernel: str,
+    log_text: str,
+    output_folder: Path,
+    printed: Printed = _NOTHING_PRINTED,
+    seen: Profiled | None = None,
 ) -> Profiled | Failure:
-    """Read a profiled run's times. `log_text` is its standard output and error together."""
+    """Read a profiled run's times. `log_text` is its standard output and error together.
+
+    `seen` is plain msprof's run of the same program, if only its `replay` was recorded.
+    """
     if failure := failure_in(log_text):
         return failure
     try:
-        launches = profiles.read_folder(output_folder)
+        rows = profiles.read_folder(output_folder)
+        launches = calls.mended(rows)
         own = names.pick(kernel, launches)
     except InputError as error:
         return Failure("bad_time", f"the profiler's table cannot be read: {error}")
     except names.Ambiguous as error:
         return Failure("wrong", str(error))
-
-    # A launch that the profiler lost has no name either.
-    for launch in own or [launch for launch in launches if not launch.name]:
-        if not launch.timed:
-            return Failure("bad_time", f"the profiler gave {kernel} {launch.duration_us:g} us")
+    broken = next((_at_line(row) for row in rows if row.broken), None)
+    if broken and not calls.are_alike(own):
+        return Failure("bad_time", f"a call may lack a launch, as {broken}")
+    if cause := _why_incomplete(profiler, kernel, own, launches):
+        return Failure("bad_time", cause)
     if not own:
         return _absent(profiler, kernel, log_text, launches)
-    warm = _warm(own)
+
+    if seen and seen.replay and seen.calls:
+        if len(own) != (due := seen.replay.own_launches):
+            cause = f"`msprof op` recorded {len(own)} launches of {kernel}, and msprof saw {due}"
+            return Failure("bad_time", cause)
+        groups = calls.grouped(own, seen.replay.calls)
+        record = replace(seen.calls, times_us=calls.times_of(groups))
+    else:
+        groups, record = calls.split(own, launches, printed)
+    if printed.calls and len(own) < printed.calls and not (seen or broken):
+        cause = f"it printed calls={printed.calls}, and launched {kernel} only {len(own)} times"
+        return Failure("bad_time", cause)
+    clocks = (launch.throttled for call in calls.warm(groups) for launch in call)
     return Profiled(
-        samples_us=tuple(launch.duration_us for launch in warm),
+        samples_us=calls.samples_of(record.times_us, record.stated or record.count > len(groups)),
         blocks=distinct(launch.blocks for launch in own),
         mix_blocks=distinct(launch.mix_blocks for launch in own),
         devices=distinct(launch.device for launch in own),
         on_ai_cpu=any(launch.core == "AI_CPU" or "AiCpu_" in launch.name for launch in own),
-        throttled=next((launch.throttled for launch in warm if launch.throttled), None),
+        throttled=next(filter(None, clocks), None),
+        warning=broken and f"a row is left out: {broken}",
+        calls=record,
+        replay=_replay(kernel, groups, own, launches),
     )
+
+
+def _at_line(row: Launch) -> str:
+    return f"line {row.place.rpartition(':')[2]} of the profiler's table is broken: {row.broken}"
+
+
+def _why_incomplete(
+    profiler: Profiler, kernel: str, own: Sequence[Launch], launches: Sequence[Launch]
+) -> str | None:
+    """A launch that is missing would make its call look short."""
+    # A launch that the profiler lost has no name either.
+    for launch in [*own, *(launch for launch in launches if not launch.name)]:
+        if not launch.timed:
+            return f"the profiler gave {kernel} {launch.duration_us:g} us"
+    if profiler == "msprof-op" and len(launches) >= _MAX_REPLAYED:
+        return f"`msprof op` records {_MAX_REPLAYED} launches at most; make fewer calls"
+    return None
+
+
+def _replay(
+    kernel: str, groups: Sequence[calls.Call], own: Sequence[Launch], launches: Sequence[Launch]
+) -> Replay | None:
+    """None unless the first calls are the operator's first launches."""
+    # A few may prove to be the launches of one call.
+    first = groups if len(groups) < 2 * _REPLAYED_CALLS else groups[:_REPLAYED_CALLS]
+    wanted = {id(launch) for call in first for launch in call}
+    if wanted != {*map(id, own[: len(wanted)])}:
+        return None
+    last = own[len(wanted) - 1]
+    before = launches[: next(n for n, launch in enumerate(launches) if launch is last)]
+    starts = tuple(kernel.split("|"))  # so a kernel with a longer name is recorded too
+    longer = sum(id(e) not in wanted and names.operator_of(e).startswith(starts) for e in before)
+    count = len(wanted) + longer
+    return Replay(count, len(first), len(wanted)) if count < _MAX_REPLAYED else None
 
 
 def _absent(profiler: Profiler, kernel: str, log_text: str, launches: Sequence[Launch]) -> Failure:
@@ -120,15 +204,11 @@ def _absent(profiler: Profiler, kernel: str, log_text: str, launches: Sequence[L
         return Failure("wrong", f"no kernel is named {kernel}; seen: {names.listed(seen)}{hint}")
     table = "op_summary" if profiler == "msprof" else "OpBasicInfo"
     lines = [line.strip() for line in log_text.splitlines() if line.strip()]
-    cause = next((line for line in lines if "[ERROR]" in line), lines[-1] if lines else None)
+    # Plain msprof only warns when it cannot export its tables.
+    marked = (line for mark in ("[ERROR]", "[WARN]") for line in lines if mark in line)
+    cause = next((line for line in marked if "root permission" not in line), "".join(lines[-1:]))
     said = f"it said: {cause:.200}" if cause else "it said nothing"
     return Failure("bad_time", f"the profiler wrote no {table} table; {said}")
-
-
-def _warm(launches: Sequence[Launch]) -> Sequence[Launch]:
-    """Drop the cold launches: the first fifth, and at least one if there are several."""
-    cold = min(max(len(launches) // 5, 1), _MAX_COLD_LAUNCHES)
-    return launches[cold:] or launches
 
 
 def is_console(text: str) -> bool:
@@ -138,6 +218,7 @@ def is_console(text: str) -> bool:
 
 def failure_in(text: str) -> Failure | None:
     """The failure that the profiler printed, if any. A failed run may still write tables."""
+    text = _without_timeline(text)
     for how, number in re.findall(_CHILD, text):
         if int(number):
             return Failure("crash", f"the program {_ending(how, int(number))}{_first_error(text)}")
@@ -154,6 +235,20 @@ def failure_in(text: str) -> Failure | None:
     return None
 
 
+def timed_in_part(text: str) -> bool:
+    """Whether the program ended well, and `msprof op` lost at most some of its launches."""
+    return failure_in(re.sub(_LOST, "", text)) is None
+
+
+def _without_timeline(text: str) -> str:
+    """A timeline is parsed before the times are, and reports its failures in the same words."""
+    if "TimelineDetail data collection failed" not in text:
+        return text
+    ran = "All task success."
+    runs = (run.partition(_DEVICE_PASS) for run in text.split(ran)[1:])
+    return ran.join([text.partition(ran)[0], *(b + c if b else a for a, b, c in runs)])
+
+
 def started(text: str) -> bool:
     """Whether `msprof op` began to record any kernel."""
     return "Start profiling on device" in text
@@ -165,14 +260,16 @@ def skipped(text: str) -> list[str]:
 
 
 def reported(file: Path, text: str) -> list[Launch]:
-    """The launches whose figures `msprof op` printed."""
+    """The launches whose figures `msprof op` printed. One that it failed on has no duration."""
     launches, line, counted = [], 1, 0
     for report in re.finditer(_REPORT, text):
         lines = (line.partition(":") for line in report[1].splitlines())
         cells = {name.strip(): [cell.strip()] for name, _, cell in lines}
         if "Task Duration(us)" in cells:
             line += text.count("\n", counted, counted := report.start(1))
-            launches += profiles.launches_of(Table(file, [*cells], [*cells.values()], [line]))
+            [launch] = profiles.launches_of(Table(file, [*cells], [*cells.values()], [line]))
+            lost = _FAILED_NEXT.match(text, report.end())
+            launches.append(launch._replace(duration_us=0) if lost else launch)
     return launches
 
 

@@ -9,6 +9,7 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from fnmatch import fnmatchcase
 from functools import lru_cache
+from unicodedata import normalize
 
 from tuner.ascend.launch import Launch
 from tuner.io.header import fold
@@ -37,7 +38,7 @@ def pick(kernel: str, launches: Sequence[Launch]) -> list[Launch]:
     As for `msprof op`, `|` joins several names, and `*` stands for any text.
     """
     kinds = {(launch.name, launch.op_type) for launch in launches if not launch.communication}
-    wanted = [pattern for pattern in kernel.split("|") if pattern]
+    wanted = [pattern for pattern in normalize("NFKC", kernel).split("|") if pattern]
     rules: tuple[Callable[[str, str, str], bool], ...] = (
         _same,
         _same_but_for_suffixes,

@@ -3,10 +3,12 @@
 import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import cache
 from itertools import groupby
 from math import prod
 from pathlib import Path
+from unicodedata import normalize
 
 from tuner.ascend.launch import Launch, Tensor
 from tuner.errors import InputError
@@ -39,6 +41,7 @@ _COLUMNS = {
     "output_dtypes": ["Output Data Types"],
 }
 _DURATION = r"(task)?duration[unm]s"
+_PROFILERS_OWN = r"(task)?starttime(us)?|ratedfreq"
 _DESCRIBED = "Task Duration(us) or Duration(us), as in op_summary, kernel_details or OpBasicInfo"
 
 _DTYPES = {"float": "float32", "bf16": "bfloat16", "double": "float64"}
@@ -69,8 +72,8 @@ def in_order(by_file: Mapping[Path, Sequence[Launch]]) -> list[Launch]:
     seen: dict[tuple[str, float, float], set[int | None]] = {}
     for _, files in groupby(sorted(by_file, key=_by_number), key=lambda file: file.parent):
         launches = [launch for file in files for launch in _unseen(by_file[file], seen)]
-        if all(launch.start_us is not None for launch in launches):
-            launches.sort(key=lambda launch: launch.start_us or 0)
+        if all(launch.start_us is not None or launch.broken for launch in launches):
+            launches.sort(key=lambda launch: math.inf if launch.broken else launch.start_us or 0)
         ordered += launches
     return ordered
 
@@ -105,8 +108,11 @@ def is_launch_table(text: str) -> bool:
 
 
 def parse_launches(file: Path, text: str) -> list[Launch]:
-    """Parse a table of launches, keeping the order of its rows."""
-    return launches_of(parse_table(file, text, _DURATION, _DESCRIBED))
+    """Parse a table of launches, keeping the order of its rows. Broken ones come last."""
+    if not has_header(text, _PROFILERS_OWN):  # people leave a row's last cells out
+        with suppress(InputError):
+            return launches_of(parse_table(file, text, _DURATION, _DESCRIBED))
+    return launches_of(parse_table(file, text, _DURATION, _DESCRIBED, skip_broken=True))
 
 
 def launches_of(table: Table) -> list[Launch]:
@@ -124,7 +130,7 @@ def launches_of(table: Table) -> list[Launch]:
     devices, pids = cells.counts("device"), cells.counts("pid")
     mhz, rated_mhz = cells.numbers("mhz"), cells.numbers("rated_mhz")
     inputs, outputs = cells.tensors("input"), cells.tensors("output")
-    return [
+    whole = [
         Launch(
             name=names[row],
             duration_us=(durations[row] or 0.0) * scale,
@@ -144,6 +150,7 @@ def launches_of(table: Table) -> list[Launch]:
         )
         for row in range(len(names))
     ]
+    return [*whole, *cells.broken()]
 
 
 class _Cells:
@@ -162,7 +169,22 @@ class _Cells:
     def text(self, meaning: str) -> Sequence[str]:
         if meaning not in self.spelt:
             return [""] * self._rows
-        return self._table.columns[self._found[self.spelt[meaning]]]
+        cells = self._table.columns[self._found[self.spelt[meaning]]]
+        # An input method may have left full-width letters.
+        return [cell if cell.isascii() else normalize("NFKC", cell) for cell in cells]
+
+    def broken(self) -> list[Launch]:
+        """A name counts only if a cell follows it, as it may be where the row was cut."""
+        column, file = self._found[self.spelt["name"]], self._table.file
+        return [
+            Launch(
+                name=cells[column] if column + 1 < len(cells) else "",
+                duration_us=0,
+                place=f"{file}:{line}",
+                broken=cause,
+            )
+            for line, cause, cells in self._table.broken
+        ]
 
     def words(self, meaning: str) -> list[str | None]:
         return [None if cell in ("", "NA", "N/A") else cell for cell in self.text(meaning)]

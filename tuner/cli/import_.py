@@ -43,6 +43,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="NAME=VALUE",
         help="with --timings, a constant's value in the profiled build (default: the current one)",
     )
+    add(
+        "--calls",
+        type=_count,
+        metavar="N",
+        help="with --timings, how often each workload was called; a call's launches are summed",
+    )
     add_field(parser)
     add("--soc", metavar="NAME", help="the SoC that was profiled")
     add("--top", type=_count, metavar="N", help="only the N that took the most time")
@@ -54,6 +60,8 @@ def run(options: argparse.Namespace, out: Output) -> int:
 
     if options.set and not options.timings:
         raise InputError("--set gives the constants of timings, so it needs --timings")
+    if options.calls and not options.timings:
+        raise InputError("--calls sums launches into timings, so it needs --timings")
     listing = options.op is None and options.kernel is None and not options.timings
     if listing and (options.field or options.soc):
         raise InputError("--field and --soc need --op, --kernel or --timings")
@@ -106,7 +114,9 @@ def _workloads_or_timings(
 
     target, launches = _target_and_launches(profile, options)
     constants = target.constants(dict(options.set)) if options.timings else {}
-    workloads = sort_launches(launches, target, options.timings, options.top)
+    workloads = sort_launches(
+        launches, target, options.timings, options.top, profile.launches, options.calls
+    )
     if options.timings:
         records = timing_records(workloads, constants, target.defaults, options.soc)
         return records, timings_csv(records)

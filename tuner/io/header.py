@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
+from unicodedata import normalize
 
 from tuner.io import limits, textfile
 
@@ -20,7 +21,7 @@ class Header(NamedTuple):
 
 def fold(name: str) -> str:
     """Normalise a column name, so that `time_us`, `Time us` and `Time (µs)` are equal."""
-    return re.sub(r"[\W_]", "", name.casefold().replace("\u03bc", "u"))
+    return re.sub(r"[\W_]", "", normalize("NFKC", name).casefold().replace("\u03bc", "u"))
 
 
 def lines_of(text: str) -> Iterator[str]:

@@ -7,11 +7,13 @@ import math
 import re
 import zlib
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Self, TypeVar
+from statistics import median_high
+from typing import NamedTuple, Self, TypeVar
 
 from tuner.errors import InputError
 from tuner.io import decimals, limits, textfile
@@ -19,9 +21,17 @@ from tuner.io.header import fold, header_of, lines_of
 from tuner.values import Kind, Value
 
 T = TypeVar("T")
+_Row = tuple[int, list[str]]  # with its line
+_reader = partial(csv.reader, skipinitialspace=True, strict=True)
 
 EMPTY = frozenset(["", "-", "na", "n/a", "#n/a", "nan", "null", "none"])
 _BOOLS = {"true": True, "false": False, "yes": True, "no": False}
+
+
+class BrokenRow(NamedTuple):
+    line: int
+    cause: str
+    cells: Sequence[str]  # as far as they can be read, and perhaps not under their names
 
 
 @dataclass(frozen=True)
@@ -33,6 +43,7 @@ class Table:
     columns: Sequence[Sequence[str]]
     places: Sequence[int] | Sequence[str]  # each row's line, or its name in a file without lines
     decimal_mark: str | None = "."  # None where the table does not show which it uses
+    broken: Sequence[BrokenRow] = ()  # those that were left out
 
     def where(self, row: int) -> str:
         place = self.places[row]
@@ -142,23 +153,38 @@ def check_extent(rows: int, columns: int) -> None:
     textfile.check_count(rows * columns, limits.CELLS, "cells")
 
 
-def parse_table(file: Path, text: str, numeric: str, described: str) -> Table:
+def parse_table(
+    file: Path, text: str, numeric: str, described: str, skip_broken: bool = False
+) -> Table:
     """Parse a table, detecting its header line, its delimiter and its decimal mark.
 
     The pattern `numeric` matches the folded names of the columns of numbers, and `described` names
-    them for a message. The header is the first line with such a name.
+    them for a message. The header is the first line with such a name. With `skip_broken`, a row
+    that is cut short or runs into the next is left out, as long as another is whole.
     """
     with textfile.naming(file):
         line, delimiter, names = header_of(text, numeric, described)
         ends = max(text.count("\n"), text.count("\r"))
         check_extent(ends + (text[-1] not in "\r\n") - line, len(names))
-        columns, lines = _body(file, islice(lines_of(text), line, None), delimiter, names, line)
+        broken: list[BrokenRow] = []
+        try:
+            rows = _rows(file, islice(lines_of(text), line, None), delimiter, line)
+            columns, lines = _body(file, rows, delimiter, names, exact=skip_broken)
+        except InputError:
+            if not skip_broken:
+                raise
+            whole, broken = _sorted_rows(
+                islice(lines_of(text), line, None), delimiter, names, line
+            )
+            columns, lines = _body(file, whole, delimiter, names, exact=False)
+    if broken and not lines:
+        raise InputError(f"{file}:{broken[0].line}: {broken[0].cause}")
     if not lines:
         raise InputError(f"{file}:{line}: there is no row under the header")
     numbers = [
         c for name, c in zip(names, columns, strict=True) if re.fullmatch(numeric, fold(name))
     ]
-    return Table(file, names, columns, lines, decimals.decimal_mark(numbers, delimiter))
+    return Table(file, names, columns, lines, decimals.decimal_mark(numbers, delimiter), broken)
 
 
 def _unzipped(data: bytes) -> bytes:
@@ -170,36 +196,74 @@ def _unzipped(data: bytes) -> bytes:
         raise textfile.Malformed(f"not a whole gzip file: {error}") from None
 
 
-def _body(
-    file: Path, stream: Iterable[str], delimiter: str, names: list[str], above: int
-) -> tuple[list[list[str]], list[int]]:
-    reader = csv.reader(stream, delimiter=delimiter, skipinitialspace=True, strict=True)
-    width, line = len(names), above + 1
-    cells: list[str] = []  # flat, as a list for each row would keep the collector busy
-    lines = []
+def _rows(file: Path, stream: Iterable[str], delimiter: str, above: int) -> Iterator[_Row]:
+    reader, line = _reader(stream, delimiter=delimiter), above + 1
     try:
         for raw in reader:
-            row = [cell.strip() for cell in raw]
-            if any(row) and row != names:  # tables that were joined repeat their header
-                if len(row) != width:
-                    row = _padded(row, width, f"{file}:{line}", delimiter)
-                cells += row
-                lines.append(line)
+            yield line, [cell.strip() for cell in raw]
             line = above + reader.line_num + 1
     except csv.Error as error:
-        cause = f"a quoted cell is malformed: {error}"
-        if "limit" in str(error):
-            limit = csv.field_size_limit()
-            cause = f"a cell is over the limit of {limit:,} characters, or lacks its closing quote"
-        raise InputError(f"{file}:{line}: {cause}") from None
+        raise InputError(f"{file}:{line}: {_malformed(error)}") from None
+
+
+def _body(
+    file: Path, rows: Iterable[_Row], delimiter: str, names: list[str], exact: bool
+) -> tuple[list[list[str]], list[int]]:
+    """Unless it is `exact`, rows are padded: some writers drop trailing empty cells."""
+    width, least = len(names), _named(names) if exact else 0
+    cells: list[str] = []  # flat, as a list for each row would keep the collector busy
+    lines = []
+    for line, row in rows:
+        if any(row) and row != names:  # tables that were joined repeat their header
+            if len(row) != width:
+                if cause := _why_unfit(row, width, least, delimiter):
+                    raise InputError(f"{file}:{line}: {cause}")
+                row = row[:width] + [""] * (width - len(row))
+            cells += row
+            lines.append(line)
     return [cells[column::width] for column in range(width)], lines
 
 
-def _padded(row: list[str], width: int, where: str, delimiter: str) -> list[str]:
-    """Pad or trim a row to `width`: some writers drop trailing empty cells, and some add them."""
-    if any(row[width:]):
-        raise InputError(
-            f"{where}: it has {len(row)} cells, and the header has {width}; "
-            f"put quotes around a cell that holds {delimiter!r}"
-        )
-    return row[:width] + [""] * (width - len(row))
+def _sorted_rows(
+    stream: Iterable[str], delimiter: str, names: list[str], above: int
+) -> tuple[list[_Row], list[BrokenRow]]:
+    """Each line is read by itself, so that a quote that is left open takes no other."""
+    rows, broken = [], []
+    for line, text in enumerate(stream, start=above + 1):
+        try:
+            rows.append(
+                (line, [cell.strip() for cell in next(_reader([text], delimiter=delimiter), [])])
+            )
+        except csv.Error as error:
+            broken.append(BrokenRow(line, _malformed(error), text.split(delimiter)))
+    rows = [(line, row) for line, row in rows if any(row)]
+    # Where short rows are the writer's habit, only those shorter than most are cut.
+    least = _named(names)
+    if len(rows) > 1:
+        least = min(least, median_high(len(row) for _, row in rows))
+    whole = []
+    for line, row in rows:
+        if cause := _why_unfit(row, len(names), least, delimiter):
+            broken.append(BrokenRow(line, cause, row))
+        else:
+            whole.append((line, row))
+    return whole, sorted(broken)
+
+
+def _named(names: Sequence[str]) -> int:
+    """The width up to the last column that has a name."""
+    return max(column for column, name in enumerate(names, start=1) if name)
+
+
+def _why_unfit(row: list[str], width: int, least: int, delimiter: str) -> str | None:
+    if len(row) >= least and not any(row[width:]):
+        return None
+    advice = f"; put quotes around a cell that holds {delimiter!r}" if len(row) > width else ""
+    return f"it has {len(row)} cells, and the header has {width}{advice}"
+
+
+def _malformed(error: csv.Error) -> str:
+    if "limit" in str(error):
+        limit = csv.field_size_limit()
+        return f"a cell is over the limit of {limit:,} characters, or lacks its closing quote"
+    return f"a quoted cell is malformed: {error}"

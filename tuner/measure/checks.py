@@ -7,6 +7,7 @@ from pathlib import Path
 
 from tuner.backends.command.output import telling_lines
 from tuner.errors import TunerError
+from tuner.measure.calls import CallMatcher
 from tuner.measure.wrong import WrongCandidates
 from tuner.records import Candidate, Failure, Measurement, Timing
 from tuner.space.space import Space
@@ -45,6 +46,7 @@ class ResultChecker:
         self._current, self._expected = space.current, dict[int, str | None]()
         self._original, self._originals, self._wrong = original, dict[int, str](), wrong
         self._workloads, self._metrics = space.workloads, dict[int, set[str]]()
+        self._calls = CallMatcher(space.current)
         self._tolerance = space.command.tolerance if space.command else 0
         self._has_runtime_constants = any(not constant.rebuild for constant in space.constants)
 
@@ -60,7 +62,7 @@ class ResultChecker:
                 where = f"{self._workloads[index].label}: " if len(parts) > 1 else ""
                 failure = replace(failure, cause=where + failure.cause, output=timing.output)
                 return replace(measurement, outcome=failure)
-        return measurement
+        return self._calls.matched(measurement)
 
     def _lacking(self, workload: int, timing: Timing) -> Failure | None:
         """A run that leaves a metric out would escape its guard."""

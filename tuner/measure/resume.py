@@ -97,6 +97,7 @@ def _timing(line: LogLine, others: Sequence[LogLine] = ()) -> Timing:
         code=line.code,
         metrics=line.metrics,
         tick_us=line.tick_us,
+        calls=line.calls,
         others=timed,
     )
 

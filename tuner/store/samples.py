@@ -14,7 +14,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from tuner.errors import InputError, explain
 from tuner.io import textfile
-from tuner.records import Candidate, Evidence, Failure, Measurement, Stage, Workload
+from tuner.records import Calls, Candidate, Evidence, Failure, Measurement, Stage, Workload
 from tuner.space.space import Space
 from tuner.store.documents import writing
 from tuner.values import Value, values_text
@@ -38,6 +38,7 @@ class LogLine(BaseModel):
     plan: str | None = None
     tick_us: float = Field(default=0, ge=0, allow_inf_nan=False)
     metrics: dict[str, Annotated[float, Field(allow_inf_nan=False)]] = {}
+    calls: Calls | None = None
     failure: Failure | None = None
     seconds: float = 0
     scale: float = 1
@@ -107,6 +108,7 @@ class RunLog:
                     metrics=outcome.metrics,
                     tick_us=outcome.tick_us,
                     code=outcome.code,
+                    calls=outcome.calls,
                 )
             lines.append(LogLine(**fields).text())
         self._append(lines)
@@ -186,4 +188,6 @@ def _why_invalid(line: LogLine, first: LogLine, workloads: int) -> str | None:
         return "it has neither samples nor a failure"
     if not all(0 < time < float("inf") for time in (*line.samples_us, line.scale)):
         return "a time of it is not positive"
+    if line.calls and line.calls.count < 1:
+        return "its count of calls is not positive"
     return None

@@ -61,6 +61,8 @@ class NpuBackend(CommandBackend):
 
     def facts(self) -> dict[str, str]:
         table = {"timer": self._timer or "program", "kernel": self._kernel}
+        if self._timer:
+            table["sample"] = "a call"  # earlier releases took a launch for one
         table["check_blocks"] = str(self._check_blocks).lower()
         return super().facts() | {f"npu.{key}": text for key, text in table.items()}
 
@@ -87,11 +89,11 @@ class NpuBackend(CommandBackend):
             lines = self._reader.timing(printed, workload, request.candidate)
             if isinstance(lines, Failure):
                 return lines
-            timing = replace(lines, samples_us=profiled.samples_us)
+            timing = replace(lines, samples_us=profiled.samples_us, calls=profiled.calls)
             if failure := self._wrong_kernel(request, workload, timing, profiled):
                 return replace(failure, output=timing.output)
             if not profiled.throttled:
-                warning = _wrong_device(profiled, device) or timing.warning
+                warning = _wrong_device(profiled, device) or profiled.warning or timing.warning
                 return replace(timing, code=build.code, warning=warning)
         cause = f"{profiled.throttled}, in the last of {_MAX_THROTTLED_RUNS} throttled runs"
         return Failure("bad_time", cause, output=timing.output)

@@ -31,6 +31,7 @@ class ReplayBackend(Backend[list[Key]]):
         space = replace(space, warnings=(*space.warnings, *recording.warnings))
         self.space = fitted(space, self._lookup)
         self.evidence, self.exact = recording.evidence, self._lookup.rows.exact
+        self._imported = "profiled_kernel" in recording.table.names
         self._seed = options.seed
         self._undrawn: dict[Key, list[float]] = {}
 
@@ -81,7 +82,23 @@ class ReplayBackend(Backend[list[Key]]):
         if not (left := self._left(key)):
             values = self._lookup.keys.describe(key)
             return Failure("spent", f"{self.file}: the row with {values} has no sample left")
-        return Timing((left.pop(),), metrics=metrics)
+        return Timing((left.pop(),), metrics=metrics, warning=self._doubt(row, workload))
+
+    def _doubt(self, row: Sequence[float], workload: int) -> str | None:
+        """An imported profile has a row for each launch but the first, whatever its calls were."""
+        if not self._imported:
+            return None
+        current = self._lookup.rows.by_key.get(
+            [*self._lookup.keys_of(self.space.current)][workload]
+        )
+        if not isinstance(current, tuple) or len(row) <= len(current):
+            return None
+        if (len(row) + 1) % (len(current) + 1):
+            return None
+        return (
+            f"{self.file}: a candidate has a multiple of current's launches; if each of its calls "
+            "launches several times, its gain is false: import it again with --calls N"
+        )
 
     def _left(self, key: Key) -> list[float]:
         """The next to be drawn is last."""

@@ -24,12 +24,16 @@ _log = logging.getLogger(__name__)
 
 
 def add_op_launches(
-    launches: Sequence[Launch], times: PlanTimes, soc: str, given: Mapping[str, str]
+    launches: Sequence[Launch],
+    profile: Sequence[Launch],
+    times: PlanTimes,
+    soc: str,
+    given: Mapping[str, str],
 ) -> None:
     """Add an op's launches, taken to be of a build with its current constants."""
     left_out = LeftOut()
     platform, target = socs.platform_of(soc), OpTarget(str(times.op.folder), given, soc)
-    for workload in sort_launches(launches, target, timings=True, top=None):
+    for workload in sort_launches(launches, target, timings=True, top=None, profile=profile):
         tiling = times.tiling({}, workload.fields, platform)
         for launch in workload.launches:
             if launch.blocks and launch.blocks != tiling.fields.get("block_dim", launch.blocks):
@@ -53,7 +57,7 @@ def profiled_timings(
         with suppress(names.Ambiguous):
             if own := names.pick(times.op.kernel_key, launches):
                 taken.update(own)
-                add_op_launches(own, times, soc, given)
+                add_op_launches(own, launches, times, soc, given)
 
     groups = defaultdict(list)
     for launch in left_out.timed([launch for launch in launches if launch not in taken]):

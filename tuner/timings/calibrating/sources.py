@@ -54,7 +54,8 @@ def read_timings(
         launches = read_profile(profiled).launches
         if op:
             times = ops[op_folder(op).resolve()]
-            add_op_launches(own_launches(launches, times.op.kernel_key), times, soc, fields)
+            own = own_launches(launches, times.op.kernel_key)
+            add_op_launches(own, launches, times, soc, fields)
         else:
             timings += profiled_timings(launches, ops.values(), soc, fields, published)
     timings += [timed for times in ops.values() for timed in times.timings()]

@@ -70,6 +70,10 @@ def read_profile(paths: Sequence[Path]) -> Profile:
     if repeats := sum(map(len, launches.values())) - len(ordered):
         _log.warning("left out %s: another table has the same launch", counted(repeats, "row"))
     left_out = LeftOut()
+    for launch in ordered:
+        if launch.broken:
+            left_out.add(launch.broken, [launch])
+    ordered = [launch for launch in ordered if not launch.broken]
     left_out.add("it names no kernel", [e for e in ordered if e.name.lower() in _NO_KERNEL])
     left_out.warn()
     named = [launch for launch in ordered if launch.name.lower() not in _NO_KERNEL]
@@ -92,9 +96,10 @@ def _files(path: Path) -> list[Path]:
 
 
 def _from_console(file: Path, text: str) -> list[Launch]:
-    if failure := msprof.failure_in(text):
+    failure, launches = msprof.failure_in(text), msprof.reported(file, text)
+    if failure and not (msprof.timed_in_part(text) and any(e.timed for e in launches)):
         raise InputError(f"{file}: the profiled run failed, so it has no timing: {failure.cause}")
-    if not (launches := msprof.reported(file, text)):
+    if not launches:
         raise InputError(f"{file}: this log gives no duration; import the run's output folder")
     return launches
 

@@ -3,15 +3,16 @@
 import csv
 import io
 import json
+import logging
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import tomlkit
 
-from tuner.ascend import names
+from tuner.ascend import calls, names
 from tuner.ascend.launch import Launch
 from tuner.errors import InputError, unknown
 from tuner.plan.planner import Refusal
@@ -19,6 +20,7 @@ from tuner.records import Fields
 from tuner.timings.importing.profile import LeftOut, spent_us
 from tuner.timings.importing.target import KernelTarget, OpTarget
 
+_log = logging.getLogger(__name__)
 _NO_SHAPES = (
     "no shapes were recorded; profile with --task-time=l1 or torch_npu's Level1, "
     "or give the workload with --field NAME=VALUE"
@@ -58,9 +60,17 @@ def own_launches(launches: Sequence[Launch], kernel: str | None) -> list[Launch]
 
 
 def sort_launches(
-    launches: Sequence[Launch], target: KernelTarget | OpTarget, timings: bool, top: int | None
+    launches: Sequence[Launch],
+    target: KernelTarget | OpTarget,
+    timings: bool,
+    top: int | None,
+    profile: Sequence[Launch] = (),
+    count: int | None = None,
 ) -> list[Imported]:
-    """The workloads, by falling time. Warns of every launch that is in none of them."""
+    """The workloads, by falling time. Warns of every launch that is in none of them.
+
+    With `timings`, each has a launch for each of its `count` calls in the whole `profile`.
+    """
     left_out = LeftOut()
     launches = left_out.timed(launches)
     # One nameless workload is of use to replay, as long as no other has to be told from it.
@@ -73,15 +83,17 @@ def sort_launches(
             known[key] = _fields_or_cause(launch, target, bare)
         if isinstance(outcome := known[key], str):
             left_out.add(outcome, [launch])
-        elif timings and launch.throttled:
-            left_out.add(launch.throttled, [launch])
         else:
             groups.setdefault(outcome[1], (outcome[0], []))[1].append(launch)
 
     found = sorted((Imported(*group) for group in groups.values()), key=lambda w: -w.total_us)
     for workload in found[top or len(found) :]:
         left_out.add(f"not in the top {top}", workload.launches)
-    found = [_warm(workload, left_out) if timings else workload for workload in found[:top]]
+    found = found[:top]
+    if timings:
+        places = {id(launch): place for place, launch in enumerate(profile)}
+        found = [_timings(workload, count, places, left_out) for workload in found]
+        found = [workload for workload in found if workload.launches]
     if not found:
         raise InputError(f"no launch can be used: left out {'; '.join(left_out.lines())}")
     left_out.warn()
@@ -115,7 +127,7 @@ def workloads_toml(records: Sequence[Fields]) -> str:
 def timing_records(
     workloads: Sequence[Imported], constants: Fields, defaults: Fields, soc: str | None
 ) -> list[Fields]:
-    """One a launch, so that the tables of several candidates have one header and can be joined.
+    """One a call, so that the tables of several candidates have one header and can be joined.
 
     Defaults are spelt out: replay takes a row to fit any value of a field that has no column.
     """
@@ -160,13 +172,49 @@ def _fields_or_cause(
         return f"the op refuses it: {refusal}"
 
 
-def _warm(workload: Imported, left_out: LeftOut) -> Imported:
-    by_device = defaultdict(list)
+def _timings(
+    workload: Imported, count: int | None, places: Mapping[int, int], left_out: LeftOut
+) -> Imported:
+    by_device, kept = defaultdict(list), list[Launch]()
     for launch in workload.launches:
         by_device[launch.device].append(launch)
-    cold = [group.pop(0) for group in by_device.values() if len(group) > 1]
-    left_out.add("a workload's first launch on a device is cold", cold)
-    return Imported(workload.fields, [launch for group in by_device.values() for launch in group])
+    for launches in by_device.values():
+        steady = []
+        for call in _calls(launches, count, places):
+            if slow := next((launch.throttled for launch in call if launch.throttled), None):
+                left_out.add(slow, call)
+            else:
+                steady.append(call)
+        if len(steady) > 1:
+            left_out.add("a workload's first launch on a device is cold", steady.pop(0))
+        kept += map(_as_one, steady)
+    return Imported(workload.fields, kept)
+
+
+def _calls(
+    launches: Sequence[Launch], count: int | None, places: Mapping[int, int]
+) -> Sequence[calls.Call]:
+    if count:
+        if len(launches) % count:
+            cause = f"its workload has {len(launches)} launches, which {count} calls cannot share"
+            raise InputError(f"{launches[0].place}: {cause}")
+        return calls.grouped(launches, count)
+    found = calls.repeating(launches)
+    if (size := len(found[0])) > 1:
+        # In a model's trace, the same shapes recur in each step, with other kernels in between.
+        spans = (places.get(id(call[-1]), 0) - places.get(id(call[0]), 0) for call in found)
+        if any(span >= size for span in spans):
+            return calls.chunks(launches, 1)
+        cause = f"each {size} launches repeat, so they are summed as one call"
+        _log.warning("%s: %s; --calls N says otherwise", launches[0].place, cause)
+    return found
+
+
+def _as_one(call: calls.Call) -> Launch:
+    """The longest launch stands for its call."""
+    if len(call) == 1:
+        return call[0]
+    return max(call, key=lambda launch: launch.duration_us)._replace(duration_us=spent_us(call))
 
 
 def _joined(*parts: Fields) -> dict[str, Any]:
