@@ -10,7 +10,7 @@ from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
 
-from tuner.values import Value
+from tuner.values import Value, Values
 
 _VALUE = r'-?\d+(?:\.\d+)?(?:e[-+]?\d+)?|true|false|"(?:[^"\\]|\\["\\])*"'
 _PIECE = re.compile(rf"({_VALUE}) up to (\d+), ", re.ASCII)
@@ -50,6 +50,15 @@ def is_rule(value: Value) -> bool:
 
 def value_at(value: Value, size: float) -> Value:
     return next(own for up_to, own in pieces_of(value) if up_to is None or size <= up_to)
+
+
+def values_at(values: Values, size: float | None) -> Values:
+    """A workload that has no size is of a space with no rule."""
+    return {key: value_at(value, size or 0) for key, value in values.items()}
+
+
+def each_value(value: Value) -> list[Value]:
+    return [piece.value for piece in pieces_of(value)]
 
 
 def thresholds(values: Sequence[Value]) -> list[int]:

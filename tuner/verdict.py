@@ -6,7 +6,7 @@ from heapq import nlargest
 from pathlib import Path
 from typing import Literal
 
-from tuner.piecewise import thresholds, value_at
+from tuner.piecewise import thresholds, values_at
 from tuner.records import (
     Evidence,
     Failure,
@@ -53,6 +53,7 @@ class Comparison:
     interval: Interval = (None, None)
     pairs: int = 0
     metrics: Mapping[str, MetricChange] = field(default_factory=dict)  # by name
+    best_us: float | None = None  # with its own best candidate, if searched; unconfirmed
 
     @property
     def ratio(self) -> float:
@@ -70,6 +71,7 @@ class WorkloadFigures:
     interval: Interval
     pairs: int
     metrics: Mapping[str, MetricChange]
+    best_us: float | None = None
 
 
 @dataclass(frozen=True)
@@ -227,6 +229,35 @@ class Rule:
 
 
 @dataclass(frozen=True)
+class SuggestedRule:
+    """A `[rule]` that could claim a space's headroom."""
+
+    by: str
+    expression: str | None = None  # None where no constant has a source
+    comment: str | None = None  # on the expression
+
+    @property
+    def toml(self) -> str:
+        lines = ["[rule]", f'by = "{self.by}"']
+        if self.expression:
+            comment = f"  # {self.comment}" if self.comment else ""
+            lines.append(f'expression = "{self.expression}"{comment}')
+        return "\n".join(lines)
+
+
+@dataclass(frozen=True)
+class PlanChange:
+    """The fields of one workload's plan that the chosen candidate changes."""
+
+    gains: Literal["most", "least"]
+    workload: str  # its label
+    speedup: float
+    before: Fields
+    after: Fields
+    work: str | None = None  # a sentence on what the kernel does differently
+
+
+@dataclass(frozen=True)
 class Verdict:
     """How a run ended. `chosen` differs from `current` only if it is `improved` or `repaired`.
 
@@ -272,6 +303,9 @@ class Verdict:
     unlisted: UnlistedCheck | None = None
     tiling_tests: TilingTestResult | None = None
     by: str | None = None  # the space's `[rule] by`, which then gives each workload its `size`
+    plan_changes: tuple[PlanChange, ...] = ()
+    headroom_may_be_noise: bool = False
+    suggested_rule: SuggestedRule | None = None
 
     @property
     def changes_constants(self) -> bool:
@@ -283,7 +317,7 @@ class Verdict:
         if not (self.by and (ends := thresholds([*self.chosen.values()]))):
             return None
         pieces = (
-            RulePiece(end, {key: value_at(value, size) for key, value in self.chosen.items()})
+            RulePiece(end, values_at(self.chosen, size))
             for end, size in zip([*ends, None], [*ends, ends[-1] + 1], strict=True)
         )
         return Rule(self.by, tuple(pieces))
@@ -300,6 +334,7 @@ class Verdict:
                 c.interval,
                 c.pairs,
                 c.metrics,
+                c.best_us,
             )
             for c in self.comparisons
         ]

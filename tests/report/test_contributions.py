@@ -42,25 +42,36 @@ def outputs(run, **changes):
 
 def test_each_constant_says_what_it_adds(run):
     chosen = {"A": 2, "B": 4, "C": 1}
-    new = {"builds": 3, "contributions": {"A": 1.25, "B": None}, "put_back": {"C": 8}}
+    new = {
+        "speedup": 1.5,
+        "builds": 3,
+        "contributions": {"A": 1.25, "B": None},
+        "put_back": {"C": 8},
+    }
     fields, summary, card, markdown = outputs(
         run, current=dict.fromkeys(chosen, 1), chosen=chosen, best=chosen | {"C": 8}, **new
     )
     assert {name: fields[name] for name in new} == new
-    assert "A 1 -> 2 (contributes 1.250x) B 1 -> 4 (cannot be put back alone)" in summary
+    assert (
+        "A 1 -> 2 (contributes 1.250x, 55% of the gain) B 1 -> 4 (cannot be put back alone)"
+        in summary
+    )
     assert "C 1, unchanged (the search's 8 was not shown to add anything)" in summary
-    assert "A 1 → 2 (contributes 1.250x) B 1 → 4 (cannot be put back alone)" in card
+    assert (
+        "A 1 → 2 (contributes 1.250x, 55% of the gain) B 1 → 4 (cannot be put back alone)" in card
+    )
     assert "C stays 1: the search's 8 was not shown to add anything" in card
-    assert "| `A` | 1 | **2** (contributes 1.250x) |\n" in markdown
+    assert "| `A` | 1 | **2** (contributes 1.250x, 55% of the gain) |\n" in markdown
     assert "| `C` | 1 | 1 (the search's 8 was not shown to add anything) |\n" in markdown
     assert "measurements, 3 builds of each side" in summary
     assert all("over 3 independent builds of each side" in text for text in (card, markdown))
 
 
-def test_a_lone_change_needs_no_contribution(run):
-    fields, *texts = outputs(run, contributions={"X": 2.0})
+def test_a_lone_change_has_all_of_the_gain(run):
+    fields, *texts = outputs(run, contributions={"X": 2.0}, speedup=2.0)
     assert fields["contributions"] == {"X": 2.0}
-    assert not any("contributes" in text or "of each side" in text for text in texts)
+    assert all("contributes 2.000x, all of the gain" in text for text in texts)
+    assert not any("of each side" in text for text in texts)
 
 
 def test_one_build_is_explained(run):

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 from tuner.cli.common import Output, add_results, add_spaces, complain
 from tuner.errors import TunerError
 from tuner.records import socs_of
-from tuner.values import spelt
 
 if TYPE_CHECKING:
     from tuner.session.workspace import Listed
@@ -45,12 +44,14 @@ def _fields(listed: "Listed") -> dict[str, Any]:
         "candidates": listed.candidates,
         "combinations": space.combinations,
         "workloads": None if space.awaits_names else len(space.workloads),
+        "rule_by": space.rule and space.rule.by,
         "held_out": sum(workload.holdout for workload in space.workloads),
     }
 
 
 def _text(listed: "Listed") -> str:
     from tuner.report.summary import columns
+    from tuner.report.text import value_text
 
     facts, accepted = _fields(listed), listed.accepted or {}
     size = f"{listed.candidates:,}" if listed.candidates else f"up to {facts['combinations']:,}"
@@ -58,12 +59,13 @@ def _text(listed: "Listed") -> str:
         f"{facts['space']}: {size} candidates, {facts['workloads'] or 'all'} workloads "
         f"({facts['held_out']} held out), {', '.join([facts['backend'], *facts['socs']])}"
     )
+    heading += f", with a rule by {facts['rule_by']}" if facts["rule_by"] else ""
     rows = [
         (
             constant.key,
-            spelt(constant.current) if constant.current_given else "unset",
+            value_text(constant.current) if constant.current_given else "unset",
             str(constant.domain),
-            f"accepted: {spelt(accepted[constant.key])}" if constant.key in accepted else "",
+            f"accepted: {value_text(accepted[constant.key])}" if constant.key in accepted else "",
         )
         for constant in listed.space.constants
     ]

@@ -9,6 +9,7 @@ from typing import Any
 
 from tuner.backends.registry import fit_to
 from tuner.errors import InputError, TunerError
+from tuner.piecewise import is_rule, values_at
 from tuner.records import Candidate, Failure, Workload, socs_of
 from tuner.space.dictionary import stored_dictionary
 from tuner.space.fingerprint import plan_digest
@@ -56,7 +57,7 @@ def export(run: Path) -> dict[str, Any]:
     if space := _as_it_was(run, shortened(run / info.space_file), subject, keys):
         trials = read_trials(run, logged[0].candidate)
         scored = [row.candidate for row in trials if row.status != "failed"]
-        results = _with_shared(space, results, scored)
+        results = _with_shared(space, results, [c for c in scored if not any(map(is_rule, c))])
     facts = {
         "evidence": logged[0].evidence,
         "space": subject.space,
@@ -72,12 +73,17 @@ def export(run: Path) -> dict[str, Any]:
 def _measured(logged: Sequence[LogLine], keys: Sequence[str], subject: RunSubject) -> _Results:
     results: dict[tuple[Candidate, int], _CandidateResult] = {}
     for line in logged:
-        candidate, failure = tuple(line.candidate[key] for key in keys), line.failure
+        failure = line.failure
         if failure and line.control:  # the device's fault, or one that another line has too
             continue
         # A build serves every workload, and its failure is logged under one.
         whole = failure and failure.kind == "build"
+        if whole and any(map(is_rule, line.candidate.values())):  # no fault of its values
+            continue
         for index in range(len(subject.workloads)) if whole else [line.workload]:
+            # T4 has no rules, so a rule's time goes to the values that it gives the workload.
+            values = values_at(line.candidate, subject.workloads[index].size)
+            candidate = tuple(values[key] for key in keys)
             old = results.get((candidate, index), _CandidateResult())
             # What an exact back end repeats is no new sample, and would replay as noise.
             new = () if subject.exact and old.samples_us else line.samples_us

@@ -11,8 +11,10 @@ def verdict_json(verdict: Verdict) -> dict[str, Any]:
     names = (
         "space verdict evidence current best chosen speedup worst_ratio worst_workload trials "
         "measurements whole_space reason backend socs interval confirmation_measurements test "
-        "hangs_on attempt reused builds contributions put_back warnings headroom"
+        "hangs_on attempt reused builds contributions put_back warnings headroom "
+        "headroom_may_be_noise"
     )
+    suggested = verdict.suggested_rule
     return {name: getattr(verdict, name) for name in names.split()} | {
         "run": str(verdict.run),
         "curve": str(verdict.curve),
@@ -28,6 +30,8 @@ def verdict_json(verdict: Verdict) -> dict[str, Any]:
         "unlisted": verdict.unlisted and asdict(verdict.unlisted),
         "tiling_tests": verdict.tiling_tests and asdict(verdict.tiling_tests),
         "rule": verdict.rule and asdict(verdict.rule),
+        "suggested_rule": suggested and asdict(suggested) | {"toml": suggested.toml},
+        "plan_changes": [*map(asdict, verdict.plan_changes)],
         "workloads": [*map(asdict, verdict.workloads)],
         "metrics": [*map(_metric_json, verdict.metrics)],
     }

@@ -7,10 +7,9 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
-from tuner.report import checks, metrics, ranking, text
+from tuner.report import checks, metrics, ranking, text, why
 from tuner.report.night import MAX_IN_FULL, NightResult
 from tuner.store.discoveries import Discovery
-from tuner.values import values_text
 
 _MAX_CHARACTERS = 60_000  # GitHub takes 65,536 for a pull request
 _MAX_VALUE_CHARACTERS = 600
@@ -94,7 +93,8 @@ def _template() -> Template:
         "ranking": ranking,
         "text": text,
         "metrics": metrics,
-        "values_text": values_text,
+        "values_text": text.values_text,
+        "why": why,
         "cut_point": Markdown(_CUT_POINT),
     }
     environment.filters |= {

@@ -105,6 +105,7 @@ def night_result_line(entry: NightResult) -> str:
     row = entry.row
     parts = [
         f"{row.gain_text}, {row.evidence}" if row.gain else "",
+        row.rule,
         "unchanged" if entry.unchanged else "",
         "" if entry.verdict else one_line(row.reason, _MAX_CAUSE),
         one_line(row.patch_text, _MAX_CAUSE) if row.held_back else "",
@@ -126,7 +127,7 @@ def night_totals_text(entries: Sequence[NightResult]) -> str:
 
 def _patch_cell(row: Row) -> str:
     names = [file.name for file in row.patches if row.has_patch]
-    return "; ".join(filter(None, [*names, one_line(row.patch_text, _MAX_CAUSE)]))
+    return "; ".join(filter(None, [*names, row.rule, one_line(row.patch_text, _MAX_CAUSE)]))
 
 
 def night_result_json(entry: NightResult) -> dict[str, Any]:

@@ -42,6 +42,7 @@ class Row:
     patch_text: str = ""  # what else to know of the patches, or why there is none
     held_back: bool = False
     alert: str = ""  # trouble that the status does not show
+    rule: str = ""  # what the chosen values go by, if they are a rule
     left_alone: Mapping[str, str] = field(default_factory=dict)  # why, by constant
 
     @property
@@ -61,7 +62,7 @@ class Row:
 
 def verdict_row(name: str, verdict: Verdict, note: PatchNote | None, error: str | None) -> Row:
     """There is no `note` unless a night has offered the verdict."""
-    failure = checks.failure_text(verdict)
+    failure, rule = checks.failure_text(verdict), verdict.rule
     held = failure or (note and note.withheld) or error
     return Row(
         name,
@@ -75,6 +76,7 @@ def verdict_row(name: str, verdict: Verdict, note: PatchNote | None, error: str 
         has_patch=bool(note and note.changes_source),
         patch_text=f"held back: {held}" if held else _patch_text(verdict, note),
         held_back=bool(held),
+        rule=f"a rule by {rule.by}, in {len(rule.pieces)} pieces" if rule else "",
     )
 
 

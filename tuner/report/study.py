@@ -9,6 +9,7 @@ from optuna.distributions import BaseDistribution
 from optuna.trial import FrozenTrial, TrialState
 
 from tuner.errors import InputError
+from tuner.piecewise import each_value, is_rule
 from tuner.search.distributions import MAX_EXACT, axis_of, distribution_of
 from tuner.search.live import evidence_attributes, local_time, verdict_attributes
 from tuner.search.samplers import GUARD
@@ -30,7 +31,9 @@ def study(results: Path, name: str | Path) -> optuna.Study:
     spans = read_timeline(verdict.run)
     tried = zip(verdict.current.values(), *(row.candidate for row in run.trials), strict=True)
     distributions = {
-        key: _distribution(tables.get(key), values, numeric=bool(spans))
+        key: _distribution(
+            tables.get(key), [v for own in values for v in each_value(own)], numeric=bool(spans)
+        )
         for key, values in zip(verdict.current, tried, strict=True)
     }
     made = create_study(study_name=verdict.space)
@@ -89,20 +92,24 @@ def _distribution(
 def _trial(
     row: TrialRow, distributions: dict[str, BaseDistribution], verdict: Verdict
 ) -> FrozenTrial:
-    params, scored = dict(zip(distributions, row.candidate, strict=True)), row.speedup is not None
+    values, scored = dict(zip(distributions, row.candidate, strict=True)), row.speedup is not None
+    # No distribution holds a rule.
+    rules = {key: value for key, value in values.items() if is_rule(value)}
+    params = {key: value for key, value in values.items() if key not in rules}
     unscored = TrialState.FAIL if row.status == "failed" else TrialState.PRUNED
     return optuna.trial.create_trial(
         state=TrialState.COMPLETE if scored else unscored,
         value=row.speedup,
         params=params,
-        distributions=distributions,
+        distributions={key: distributions[key] for key in params},
         user_attrs={
             "status": row.status,
             "worst_ratio": row.worst_ratio,
             "cause": row.cause,
             "evidence": verdict.evidence,
-            "current": params == verdict.current,
-            "chosen": params == verdict.chosen,
+            "current": values == verdict.current,
+            "chosen": values == verdict.chosen,
+            **({"rules": rules} if rules else {}),
         },
         # Optuna passes over a trial that breaks a constraint when it looks for the best.
         constraints={GUARD: float(row.status != "ok")} if scored else None,

@@ -9,7 +9,6 @@ from tuner.report.text import (
     calibration_text,
     columns,
     confirmation_text,
-    contribution_text,
     counted,
     headroom_text,
     labels_text,
@@ -21,8 +20,9 @@ from tuner.report.text import (
     uncertainty_text,
     usage_rows,
     value_text,
+    values_text,
 )
-from tuner.values import values_text
+from tuner.report.why import SUGGESTION, contribution_text, piece_rows, plan_change, plan_text
 from tuner.verdict import Applied, Change, FailureGroup, Finalist, SocBest, Verdict
 
 __all__ = ["applied_text", "change_text", "columns", "counted", "left_behind_text", "verdict_text"]
@@ -42,12 +42,14 @@ def verdict_text(verdict: Verdict) -> str:
     lines += [
         f"{verdict.space}: {verdict.verdict} ({verdict.basis})",
         *columns(_constant_rows(verdict)),
+        *_rule_table(verdict),
         "",
         *columns(row for rows in parts for row in rows(verdict)),
         *_update_lines(verdict),
         *_soc_table(verdict.own_bests),
         *_workload_table(verdict),
         *_failure_lines(verdict.failures, verdict.trials),
+        *_suggestion_lines(verdict),
     ]
     return "\n".join(lines)
 
@@ -107,11 +109,21 @@ def _result_rows(verdict: Verdict) -> Iterator[Row]:
         yield "set by hand", f"{by_hand}: no patch sets that, and the speedup rests on it"
     best = min(verdict.comparisons, key=lambda comparison: comparison.ratio)
     yield "best workload", f"{ratio_text(best.ratio)}: {best.workload.label}"
+    yield from _plan_rows(verdict, "most")
     yield "worst workload", f"{ratio_text(verdict.worst_ratio)}: {verdict.worst_workload}"
+    yield from _plan_rows(verdict, "least")
     if uncertainty := verdict.doubt:
         yield "model uncertainty", uncertainty_text(uncertainty, verdict.interval)
         if term := sensitivity_text(uncertainty):
             yield "depends most on", term
+
+
+def _plan_rows(verdict: Verdict, gains: str) -> Iterator[Row]:
+    if change := plan_change(verdict, gains):
+        yield "  its plan", plan_text(change, "->")
+        said = gains == "least" and change.work == verdict.plan_changes[0].work
+        if change.work and not said:
+            yield "  its work", change.work
 
 
 def _metric_rows(verdict: Verdict) -> Iterator[Row]:
@@ -154,6 +166,17 @@ def _run_rows(verdict: Verdict) -> Iterator[Row]:
     yield from usage_rows(verdict)
     yield "run", str(verdict.run)
     yield "curve", str(verdict.curve)
+
+
+def _rule_table(verdict: Verdict) -> list[str]:
+    rows = piece_rows(verdict)
+    return ["", *columns(rows)] if rows else []
+
+
+def _suggestion_lines(verdict: Verdict) -> list[str]:
+    if not (rule := verdict.suggested_rule):
+        return []
+    return ["", f"  {SUGGESTION}", *(f"    {line}" for line in rule.toml.splitlines())]
 
 
 def _update_lines(verdict: Verdict) -> list[str]:

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from tuner.cost.terms import term_text
+from tuner.piecewise import is_rule
 from tuner.records import Interval
-from tuner.values import Value, spelt
+from tuner.values import Value, Values, spelt
 from tuner.verdict import CalibrationSource, MachineInfo, ModelUncertainty, TimeSpent, Verdict
 
 if TYPE_CHECKING:  # the store is slow to import, and `tuner set` needs none of it
@@ -59,7 +60,12 @@ def labels_text(labels: Sequence[str], shown: int = 3) -> str:
 
 def value_text(value: Value) -> str:
     """A constant's value where it stands alone, and so an empty choice would not show."""
-    return spelt(value) or '""'
+    return f"({value})" if is_rule(value) else spelt(value) or '""'
+
+
+def values_text(values: Values) -> str:
+    """A rule is in brackets, as it has spaces of its own."""
+    return " ".join(f"{key}={value_text(own) if own != '' else ''}" for key, own in values.items())
 
 
 def by_hand_text(verdict: Verdict) -> str:
@@ -100,10 +106,11 @@ def headroom_text(verdict: Verdict) -> str:
     """Nothing, unless it says more than the speedup does."""
     if verdict.headroom is None or f"{verdict.headroom:.3f}" == f"{verdict.speedup:.3f}":
         return ""
-    return (
+    text = (
         f"{verdict.headroom:.3f}x if each workload had its own best values "
         f"({verdict.evidence}, unconfirmed)"
     )
+    return text + ("; not shown to be more than noise" if verdict.headroom_may_be_noise else "")
 
 
 def confirmation_text(verdict: Verdict) -> str:
@@ -133,17 +140,6 @@ def _builds_text(verdict: Verdict) -> str:
     if builds == 1:
         return ", with one build of each side, as both run the same code"
     return f", over {builds:,} independent builds of each side" if builds else ""
-
-
-def contribution_text(verdict: Verdict, name: str) -> str:
-    """What confirmation found of one constant. A lone change's contribution is the speedup."""
-    if name in verdict.put_back:
-        return f"the search's {value_text(verdict.put_back[name])} was not shown to add anything"
-    changed = sum(verdict.chosen[key] != old for key, old in verdict.current.items())
-    if changed < 2 or name not in verdict.contributions:
-        return ""
-    ratio = verdict.contributions[name]
-    return "cannot be put back alone" if ratio is None else f"contributes {ratio:.3f}x"
 
 
 def usage_rows(verdict: Verdict) -> list[tuple[str, str]]:

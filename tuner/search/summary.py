@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
 from itertools import groupby, pairwise
-from math import exp, log, sqrt
+from math import exp, inf, log, sqrt
 from statistics import fmean
 from typing import Literal, TypeVar
 
@@ -12,6 +12,7 @@ from tuner.errors import OutOfTime
 from tuner.measure.cache import TimingCache
 from tuner.measure.metrics import MetricGuard
 from tuner.measure.problem import Problem, TimeBudget
+from tuner.piecewise import is_rule, values_at
 from tuner.records import Candidate, Failure, Planned, Score
 from tuner.score import distance
 from tuner.search.run import SearchResult
@@ -36,11 +37,12 @@ def summarise(
     problem: Problem, search: SearchResult, verdict: Verdict, time: TimeBudget
 ) -> SearchSummary:
     """It plans some more candidates near the chosen one, while there is `time`."""
-    chosen = tuple(verdict.chosen.values())
+    chosen = tuple(values_at(verdict.chosen, inf).values())  # of a rule, the last piece
     sound = (trial.candidate for trial in search.trials if not isinstance(trial.outcome, Failure))
     timed = {p.candidate: p for p in map(problem.plans.get, sound) if isinstance(p, Planned)}
+    plain = {c: planned for c, planned in timed.items() if not any(map(is_rule, c))}
     axes = {
-        key: _axis(problem, search, timed, chosen, column, time)
+        key: _axis(problem, search, plain, chosen, column, time)
         for column, key in enumerate(problem.space.keys)
     }
     guard = MetricGuard(problem, search.cache)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 from typing import Self
 
+from tuner.confirm.explanation import with_plan_changes
 from tuner.confirm.run import ConfirmOptions, confirm
 from tuner.confirm.verdict import make_verdict
 from tuner.measure.evaluator import Evaluator
@@ -11,6 +12,7 @@ from tuner.measure.log import MeasurementLog
 from tuner.measure.problem import Problem, TimeBudget
 from tuner.measure.resume import ResumeCache
 from tuner.plan.load import is_compiled
+from tuner.search.headroom import with_suggestion
 from tuner.search.live import Callback, LiveStudy, evidence_attributes, verdict_attributes
 from tuner.search.run import Progress, run_search
 from tuner.search.storage import Storage
@@ -101,6 +103,7 @@ def tune_space(
         live.describe(verdict_attributes(verdict))
     summary = summarise(problem, search, verdict, time)
     verdict = with_headroom(verdict, summary, space.workloads)
+    verdict = with_plan_changes(with_suggestion(verdict, problem, search), problem)
     folder.finish(verdict, search.trials, summary)
     return verdict
 

@@ -11,6 +11,7 @@ from typing import Literal
 
 from pydantic import FiniteFloat, PositiveFloat
 
+from tuner.piecewise import values_at
 from tuner.records import Workload
 from tuner.values import Value, Values
 from tuner.verdict import Verdict
@@ -75,15 +76,23 @@ def with_headroom(
         for row in summary.headroom
         # Confirmation has timed the chosen values again, without the search's luck.
         if row.workload in range(len(workloads))
-        and row.values != verdict.chosen
+        and not _is_chosen(row.values, verdict, workloads[row.workload])
         and row.best_us > 0
     }
     if verdict.verdict == "repaired" or not (summary.headroom and verdict.comparisons):
         return verdict
     rows = verdict.comparisons
-    gains = [log(max(1, 1 / row.ratio, own.get(identity(row.workload), 1))) for row in rows]
-    mean = exp(fmean(gains, [row.workload.weight for row in rows]))
-    return replace(verdict, headroom=max(round(mean, 12), verdict.speedup))
+    gains = [max(1, 1 / row.ratio, own.get(identity(row.workload), 1)) for row in rows]
+    mean = exp(fmean(map(log, gains), [row.workload.weight for row in rows]))
+    rows = tuple(
+        row if row.workload.holdout else replace(row, best_us=row.current_us / gain)
+        for row, gain in zip(rows, gains, strict=True)
+    )
+    return replace(verdict, comparisons=rows, headroom=max(round(mean, 12), verdict.speedup))
+
+
+def _is_chosen(values: Values, verdict: Verdict, workload: Workload) -> bool:
+    return values_at(values, workload.size) == values_at(verdict.chosen, workload.size)
 
 
 def identity(workload: Workload) -> str:

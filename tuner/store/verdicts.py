@@ -49,6 +49,7 @@ class _Comparison(_Schema):
     interval: Interval = (None, None)
     pairs: int = 0
     metrics: dict[str, _MetricChange] = {}
+    best_us: Positive | None = None
 
 
 class _Uncertainty(_Schema):
@@ -145,6 +146,21 @@ class _TilingTests(_Schema):
     reason: str | None = None
 
 
+class _PlanChange(_Schema):
+    gains: Literal["most", "least"]
+    workload: str
+    speedup: Positive
+    before: dict[str, Any]
+    after: dict[str, Any]
+    work: str | None = None
+
+
+class _SuggestedRule(_Schema):
+    by: str
+    expression: str | None = None
+    comment: str | None = None
+
+
 class _Verdict(_Schema):
     space: str
     verdict: Outcome
@@ -183,6 +199,9 @@ class _Verdict(_Schema):
     unlisted: _Unlisted | None = None
     tiling_tests: _TilingTests | None = None
     by: str | None = None
+    plan_changes: tuple[_PlanChange, ...] = ()
+    headroom_may_be_noise: bool = False
+    suggested_rule: _SuggestedRule | None = None
 
     @model_validator(mode="after")
     def _same_constants(self) -> Self:

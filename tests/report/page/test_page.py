@@ -175,7 +175,7 @@ def test_a_socs_best_from_the_search_is_marked(results):
 
 
 def test_odd_text_stays_text(page, results):
-    assert page.card("improved", ODD_NAME).count(ODD_SHOWN) == 7
+    assert page.card("improved", ODD_NAME).count(ODD_SHOWN) == 8
     assert ODD_SHOWN in page.card("error", ODD_NAME) and ODD_SHOWN in page.details(ODD_NAME)
     assert len(page.named("script")) == 1 and not page.named("img")
     broken = space(results, "broken")

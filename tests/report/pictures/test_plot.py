@@ -111,7 +111,7 @@ def test_pngs_go_to_the_results_folder_and_missing_glyphs_are_named(runs):
     assert done.stdout == "wrote results/plots/one-curve.png\n"
     with Image.open("results/plots/one-curve.png") as image:
         assert image.format == "PNG" and len(image.getcolors()) > 10
-    assert "no installed font has 𓀀" in done.stderr
+    assert "no font of the pictures has 𓀀" in done.stderr
 
 
 def test_one_file_holds_several_pictures(runs):

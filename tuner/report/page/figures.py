@@ -111,7 +111,9 @@ def _rank(space: StoredSpace, kind: str) -> tuple[int, int]:
 
 def _figure(space: StoredSpace, kind: str) -> Figure | None:
     from tuner.report.pictures.gallery import draw  # a page with no time loads no Matplotlib
+    from tuner.report.pictures.style import warn_of_boxes
 
     if (picture := draw(space, kind)) is None:
         return None
+    warn_of_boxes(picture.missing_glyphs * (kind == "curve"))  # once for a space
     return Figure(picture.caption, base64.b64encode(picture.data).decode(), picture.size)

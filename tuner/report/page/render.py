@@ -14,7 +14,7 @@ from typing import NamedTuple
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from tuner.report import checks, metrics, ranking, text
+from tuner.report import checks, fonts, metrics, ranking, text, why
 from tuner.report.night import MAX_IN_FULL, NightResult
 from tuner.report.page import sections, table
 from tuner.report.page.figures import Figures, draw_figures
@@ -22,11 +22,10 @@ from tuner.report.page.sections import Section
 from tuner.report.ranking import Row
 from tuner.store.discoveries import Discovery
 from tuner.store.results import StoredSpace, space_as_read
-from tuner.values import values_text
 
 _MAX_CHARACTERS = 2_000
 _MAX_SECTIONS = 50
-# The page stays under 10 MB. What is left over is for its frame and its pictures' captions.
+# The page stays under 10 MB. What is left over is for its frame, its font and its captions.
 _PAGE_BYTES, _TABLE_BYTES, _SECTIONS_BYTES = 9_000_000, 3_000_000, 2_500_000
 _ROW_DETAIL = (30, 6, 0)  # how long a row's lists are: the first that fits its share
 
@@ -83,7 +82,8 @@ def html_page(
         script=Markup(script),
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
-    return page.encode()
+    face = fonts.font_face(page, "embedded")  # the last of each list of fonts in page.css
+    return page.replace("</style>", f"{face}</style>", 1).encode()
 
 
 def _ranked(entries: Sequence[Entry], discoveries: Mapping[str, Discovery]) -> list[Entry]:
@@ -152,7 +152,8 @@ def _environment(now: datetime, crowded: bool) -> Environment:
         "checks": checks,
         "metrics": metrics,
         "ranking": ranking,
-        "values_text": values_text,
+        "values_text": text.values_text,
+        "why": why,
         "page": sections,
         "link": table.link,
         "by_reason": table.by_reason,

@@ -7,14 +7,22 @@ from datetime import UTC, datetime
 from itertools import chain, zip_longest
 from typing import NamedTuple
 
+from tuner.piecewise import each_value, is_rule
 from tuner.report.checks import failure_text
-from tuner.report.text import by_hand_text, counted, labels_text, night_text, value_text
+from tuner.report.text import (
+    by_hand_text,
+    counted,
+    labels_text,
+    night_text,
+    value_text,
+    values_text,
+)
 from tuner.score import total_ratio
 from tuner.store.accepted import Accepted, Renewal
 from tuner.store.history import Night
 from tuner.store.results import StoredRun, StoredSpace
 from tuner.store.summary import Axis
-from tuner.values import Value, values_text
+from tuner.values import Value
 from tuner.verdict import Verdict, basis_text
 
 # In the page's order. A space has one verdict, and may have trouble beside it.
@@ -182,10 +190,11 @@ def edge_advice(run: StoredRun) -> list[str]:
         if axis.no_difference or axis.unordered or axis.count < _MIN_VALUES_FOR_AN_EDGE:
             continue
         advice += [
-            f"{whose} {key} is {edge}, the {end} of its range. A better value may lie "
-            f"{side} it: widen the range, if the operator allows."
+            f"{whose} {key} {'reaches' if is_rule(values[key]) else 'is'} {edge}, "
+            f"the {end} of its range. A better value may lie {side} it: "
+            "widen the range, if the operator allows."
             for edge, end, side in ((axis.low, "bottom", "below"), (axis.high, "top", "above"))
-            if values.get(key) == edge
+            if key in values and edge in each_value(values[key])
         ]
     return advice
 

@@ -41,7 +41,7 @@ class NothingToDrawError(InputError):
 
 
 def legend_key(
-    colour: str, marker: str = "", line: Literal["", "-", "--", ":"] = "", **style: Any
+    colour: str, marker: str = "", line: Literal["", "-", "--", "-.", ":"] = "", **style: Any
 ) -> Line2D:
     return Line2D([], [], color=colour, marker=marker, linestyle=line, **{"ms": 5, **style})
 
@@ -105,9 +105,10 @@ class Canvas:
         self.figure.set_dpi(dpi)
         agg = FigureCanvasAgg(self.figure)
         if format == "svg":
-            stream = io.BytesIO()
-            self.figure.savefig(stream, format="svg", metadata={"Date": None, "Creator": None})
-            return stream.getvalue(), agg.get_width_height()
+            from tuner.report.pictures.svg import svg_of  # a run's own curve needs none of it
+
+            size = agg.get_width_height()
+            return svg_of(self.figure), size
         pixels, size = agg.print_to_buffer()  # type: ignore[no-untyped-call]
         return _png(Image.frombytes("RGBA", size, pixels)), size
 

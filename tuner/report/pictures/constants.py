@@ -11,6 +11,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from numpy.typing import NDArray
 
+from tuner.piecewise import each_value
 from tuner.report.pictures.axes import hide_labels, ratio_scale, thinned
 from tuner.report.pictures.canvas import LEFT, ROOM, Canvas, ellipsize, legend_key
 from tuner.report.pictures.constants_data import STRIP, Panel, Span, constants_data
@@ -27,6 +28,10 @@ from tuner.store.results import StoredRun
 _GAP_ACROSS, _GAP_DOWN, _TITLE = 0.3, 0.75, 0.15
 _MAX_DOTS = 1_200
 
+_RULE_NOTE = (
+    "A rule has a line for each of its values. Each trial here has one value for all sizes, "
+    'and "as chosen" is as for the largest.'
+)
 _IN_STRIP = ("below", "dropped", "failed")
 _MARKS: dict[str, dict[str, Any]] = {
     "best": {"color": SKY, "marker": "o", "ms": 6, "mew": 0, "lw": 2.5, "zorder": 4},
@@ -84,9 +89,10 @@ def constants(run: StoredRun) -> Canvas:
 def _draw_choice(axes: Axes, run: StoredRun, panel: Panel, room: float) -> None:
     verdict, name = run.verdict, panel.name
     old, new = verdict.current[name], verdict.chosen[name]
-    if verdict.chosen != verdict.current:
-        axes.axvline(panel.axis.place(new), color=GREEN, lw=2, zorder=2.5)
-    axes.axvline(panel.axis.place(old), color=BLACK, ls="--", lw=1, zorder=2.6)
+    for value in each_value(new) if verdict.chosen != verdict.current else ():
+        axes.axvline(panel.axis.place(value), color=GREEN, lw=2, zorder=2.5)
+    for value in each_value(old):
+        axes.axvline(panel.axis.place(value), color=BLACK, ls="--", lw=1, zorder=2.6)
     words = [
         f"stays {value_text(old)}" if old == new else f"{value_text(old)} → {value_text(new)}"
     ]
@@ -117,6 +123,7 @@ def _canvas(run: StoredRun, height: float, used: set[str]) -> Canvas:
         caption=f"The search's unconfirmed speedup of {verdict.space} along each constant, "
         f"{verdict.basis}.",
         keys=keys | _keys(used, limits_text(verdict), alone=len(verdict.current) == 1),
+        note=_RULE_NOTE if verdict.rule else "",
     )
 
 

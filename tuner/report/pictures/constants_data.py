@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from tuner.piecewise import each_value, values_at
 from tuner.report.pictures.runs import Scores, best_of, scores_of
 from tuner.report.pictures.value_axis import ValueAxis
 from tuner.store.results import StoredRun
@@ -40,7 +41,8 @@ class ConstantsData(NamedTuple):
 
 def constants_data(run: StoredRun) -> ConstantsData:
     scores, verdict = scores_of(run), run.verdict
-    chosen = np.array([own.place(verdict.chosen[name]) for name, own in scores.axes.items()])
+    largest = values_at(verdict.chosen, np.inf)  # as the summary's spans take a rule
+    chosen = np.array([own.place(largest[name]) for name, own in scores.axes.items()])
     # The slowest trials would squeeze the ones that matter into a line.
     high = np.nanmax([1, *scores.score])
     floor = min(_WORST_SHOWN, 1 / high)
@@ -54,7 +56,8 @@ def constants_data(run: StoredRun) -> ConstantsData:
             [axis.low, axis.high, *(end for span in axis.invalid for end in span)] if axis else []
         )
         own = scores.axes[name]
-        values = np.unique([*scores.values[:, place], *ends, *own.row, own.place(current)])
+        marked = map(own.place, [*each_value(current), *each_value(verdict.chosen[name])])
+        values = np.unique([*scores.values[:, place], *ends, *own.row, *marked])
         points = _points(scores, place, chosen, floor)
         panels.append(
             Panel(name, own, points, spans, tied, values, axis.count if axis else len(values))

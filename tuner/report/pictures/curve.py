@@ -1,11 +1,13 @@
-"""Time and speedup against size, for the current and the chosen constants."""
+"""Time and speedup against size, for current, chosen and each workload's own best."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import NDArray
 
+from tuner.piecewise import thresholds
 from tuner.records import Interval
 from tuner.report.pictures.axes import (
     bounds,
@@ -18,8 +20,8 @@ from tuner.report.pictures.axes import (
 from tuner.report.pictures.canvas import Canvas, NothingToDrawError, legend_key
 from tuner.report.pictures.runs import failed_test_note, reason_note, undecided_note
 from tuner.report.pictures.series import Series, SizeAxis
-from tuner.report.pictures.style import DARK, GREY, styled
-from tuner.report.text import counted, speedup_text, value_text
+from tuner.report.pictures.style import BLACK, DARK, GREY, styled, warn_of_boxes
+from tuner.report.text import counted, headroom_text, speedup_text, value_text
 from tuner.verdict import Verdict
 
 _LOG_FROM = 8
@@ -34,6 +36,7 @@ class CurveData(NamedTuple):
     current_us: NDArray[np.float64]
     chosen_us: NDArray[np.float64]
     intervals: list[Interval]
+    best_us: NDArray[np.float64] | None  # None if there is no headroom; NaN where held out
 
     @property
     def speedups(self) -> NDArray[np.float64]:
@@ -43,11 +46,13 @@ class CurveData(NamedTuple):
 def curve_data(verdict: Verdict) -> CurveData:
     if not (rows := verdict.comparisons):
         raise NothingToDrawError("the run timed no workload")
+    has_headroom = headroom_text(verdict) and any(row.best_us for row in rows)
     return CurveData(
-        SizeAxis([row.workload for row in rows]),
+        SizeAxis([row.workload for row in rows], verdict.by),
         np.array([row.current_us for row in rows]),
         np.array([row.chosen_us for row in rows]),
         [row.interval for row in rows],
+        np.array([row.best_us or np.nan for row in rows]) if has_headroom else None,
     )
 
 
@@ -56,26 +61,56 @@ def draw_curve(verdict: Verdict) -> None:
     with styled():
         canvas = curve(verdict) if verdict.comparisons else _untimed(verdict)
         verdict.curve.write_bytes(canvas.encoded("png", dpi=110)[0])
+        warn_of_boxes(canvas.missing_glyphs())
 
 
 def curve(verdict: Verdict) -> Canvas:
     data, changed = curve_data(verdict), verdict.verdict == "improved"
     canvas = _canvas(verdict, data)
     times = canvas.panel(0, 2.7, y=f"{verdict.evidence} time (µs)")
-    height, label, max_ticks = (1.6, "speedup over current", 4) if changed else (0.7, "speedup", 2)
+    tall = _is_tall(verdict, data)
+    height, label, max_ticks = (1.6, "speedup over current", 4) if tall else (0.7, "speedup", 2)
     speedups = canvas.panel(2.9, height, x=data.sizes.label, y=label)
     data.sizes.lay_out(times, speedups)
-    _time_scale(times, np.concatenate([data.current_us, data.chosen_us]))
-    ratio_scale(speedups.yaxis, [*data.speedups, *bounds(data.intervals)], max_ticks)
+    fastest = data.chosen_us if data.best_us is None else np.fmin(data.best_us, data.chosen_us)
+    _time_scale(times, np.concatenate([data.current_us, data.chosen_us, fastest]))
+    ratios = [*data.speedups, *data.current_us / fastest, *bounds(data.intervals)]
+    ratio_scale(speedups.yaxis, ratios, max_ticks)
     speedups.axhline(1, color=GREY, linewidth=0.8, zorder=1)
     if not changed:
         why = "none is claimed" if verdict.verdict == "repaired" else "nothing changes"
-        speedups.text(0.5, 0.7, why, ha="center", transform=speedups.transAxes)
+        speedups.text(0.5, 1.0 if tall else 0.7, why, ha="center", transform=speedups.transAxes)
     for series in data.sizes.series:
         _draw_times(times, data, series, changed)
         if verdict.verdict != "repaired":
             _draw_speedups(speedups, data, series, changed)
+        if data.best_us is not None:
+            _draw_headroom(times, data.sizes, series, data.best_us)
+            _draw_headroom(speedups, data.sizes, series, data.current_us / data.best_us)
+    _draw_thresholds(times, speedups, thresholds([*verdict.chosen.values()]))
     return canvas
+
+
+def _is_tall(verdict: Verdict, data: CurveData) -> bool:
+    """Whether the panel of speedups has anything to show."""
+    return verdict.verdict == "improved" or data.best_us is not None
+
+
+def _draw_headroom(axes: Axes, sizes: SizeAxis, series: Series, ys: NDArray[np.float64]) -> None:
+    series = series._replace(members=[n for n in series.members if not np.isnan(ys[n])])
+    _line(axes, sizes, series, ys, ":")
+    xs, size = sizes.places[series.members], sizes.marker_size
+    axes.plot(xs, ys[series.members], "+", color=series.colour, ms=1.3 * size, mew=size / 6)
+
+
+def _draw_thresholds(times: Axes, speedups: Axes, ends: Sequence[int]) -> None:
+    """One beyond the workloads is only in the note."""
+    left, right = times.get_xlim()
+    for end in (end for end in ends if left <= end <= right):
+        for axes in (times, speedups):
+            axes.axvline(end, color=BLACK, ls="-.", lw=0.8, zorder=1.5)
+        style: dict[str, Any] = {"rotation": 90, "ha": "right", "va": "top", "size": 8}
+        times.text(end, 0.99, f"{end:,}", transform=times.get_xaxis_transform(), **style)
 
 
 def _draw_times(times: Axes, data: CurveData, series: Series, changed: bool) -> None:
@@ -120,8 +155,12 @@ def _canvas(verdict: Verdict, data: CurveData) -> Canvas:
     else:
         keys = {"current, which is also chosen": legend_key(DARK, "o", "-", ms=4, lw=1)}
         note = reason_note(verdict)
+    if data.best_us is not None:
+        keys["headroom, unconfirmed"] = legend_key(DARK, "+", ":", ms=6, lw=1)
+    if verdict.rule:
+        keys["threshold"] = legend_key(BLACK, line="-.", lw=0.8)
     return Canvas(
-        4.5 if verdict.verdict == "improved" else 3.6,
+        4.5 if _is_tall(verdict, data) else 3.6,
         space=verdict.space,
         title=_TITLE,
         subtitle=f"{outcome} over {over}, {verdict.basis}",
@@ -132,6 +171,7 @@ def _canvas(verdict: Verdict, data: CurveData) -> Canvas:
         notes=[
             failed_test_note(verdict),
             note,
+            "" if data.best_us is None else f"Headroom: {headroom_text(verdict)}.",
             undecided_note(verdict),
             _REPEATS_NOTE if data.sizes.has_repeats else "",
         ],

@@ -1,6 +1,5 @@
 """Draw pictures by kind, for one space or several, and say which had to be skipped."""
 
-import logging
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -13,7 +12,7 @@ from tuner.report.pictures.headroom import headroom
 from tuner.report.pictures.heat_map import heat_map
 from tuner.report.pictures.history import history
 from tuner.report.pictures.progress import progress
-from tuner.report.pictures.style import styled
+from tuner.report.pictures.style import styled, warn_of_boxes
 from tuner.report.pictures.tradeoff import tradeoff
 from tuner.report.text import counted
 from tuner.store.results import StoredSpace
@@ -24,8 +23,6 @@ _OF_A_RUN = {
     "headroom": headroom,
     "tradeoff": tradeoff,
 }
-
-_log = logging.getLogger(__name__)
 
 
 class Picture(NamedTuple):
@@ -112,14 +109,7 @@ def gallery(
             raise _refusal(lacking, kind, "")
     if not any(result.pictures for result in drawn):
         raise _refusal(drawn, KINDS[0], "there is nothing to draw; ")
-    if missing_glyphs := "".join(
-        dict.fromkeys("".join(p.missing_glyphs for d in drawn for p in d.pictures))
-    ):
-        _log.warning(
-            "no installed font has %s, so a PNG shows boxes; install one, such as Noto Sans CJK "
-            "for Chinese, or write SVG",
-            missing_glyphs if len(missing_glyphs) <= 12 else f"{missing_glyphs[:12]}…",
-        )
+    warn_of_boxes("".join(p.missing_glyphs for d in drawn for p in d.pictures))
     return drawn
 
 

@@ -5,8 +5,10 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
+from matplotlib.axes import Axes
 from numpy.typing import NDArray
 
+from tuner.piecewise import each_value, thresholds, values_at
 from tuner.records import Workload
 from tuner.report.pictures.axes import ratio_scale
 from tuner.report.pictures.canvas import (
@@ -22,10 +24,10 @@ from tuner.report.pictures.runs import failed_test_note, search_note, summary_of
 from tuner.report.pictures.series import SizeAxis
 from tuner.report.pictures.style import DARK, GREY
 from tuner.report.pictures.value_axis import ValueAxis
-from tuner.report.text import counted
+from tuner.report.text import counted, values_text
 from tuner.store.results import StoredRun
 from tuner.store.summary import Headroom, identity
-from tuner.values import Values, values_text
+from tuner.values import Value, Values
 
 _MAX_CONSTANTS = 2
 _HEIGHT, _STRIP, _GAP = 2.4, 0.9, 0.36
@@ -53,18 +55,22 @@ def headroom_data(run: StoredRun) -> HeadroomData:
         raise NothingToDrawError("the search timed no workload with the current constants")
     workloads = [known[row.workload] for row in rows]
     shared = np.array([speedups[identity(workload)] for workload in workloads])
-    rows = [_at_least(*pair, verdict.chosen) for pair in zip(rows, shared, strict=True)]
+    chosen = [values_at(verdict.chosen, workload.size) for workload in workloads]
+    rows = [*map(_at_least, rows, shared, chosen, workloads)]
     alone = np.array([row.current_us / row.best_us for row in rows])
-    names = _rule_constants(rows, np.log(alone / shared).clip(0).tolist(), verdict.chosen)
+    names = _rule_constants(rows, np.log(alone / shared).clip(0).tolist(), chosen)
     return HeadroomData(workloads, shared, alone, [row.values for row in rows], names)
 
 
 def headroom(run: StoredRun) -> Canvas:
     verdict, data = run.verdict, headroom_data(run)
     workloads, shared, alone, best_values, names = data
-    sizes = SizeAxis(workloads)
+    sizes = SizeAxis(workloads, verdict.by)
     canvas = _canvas(run, data, sizes)
-    strips = {n: ValueAxis([verdict.chosen[n], *(best[n] for best in best_values)]) for n in names}
+    strips = {
+        name: ValueAxis([*each_value(verdict.chosen[name]), *(best[name] for best in best_values)])
+        for name in names
+    }
     left = max([LEFT, *(axis.widest(axis.row) + 0.25 for axis in strips.values() if axis.row)])
     across = WIDTH - left - RIGHT
     top = canvas.panel(0, _HEIGHT, left, across, y="speedup over current")
@@ -77,12 +83,13 @@ def headroom(run: StoredRun) -> Canvas:
             f"the best {ellipsize(name, 5)} for each workload", loc="left", size=8, pad=6
         )
         places = [axis.place(best[name]) for best in best_values]
-        chosen = axis.place(verdict.chosen[name])
-        axis.lay_out(axes.yaxis, [*places, chosen], _STRIP)
-        axes.axhline(chosen, color=DARK, ls="--", linewidth=1, zorder=1)
+        chosen = [*map(axis.place, each_value(verdict.chosen[name]))]
+        axis.lay_out(axes.yaxis, [*places, *chosen], _STRIP)
         panels.append(axes)
         heights.append(np.array(places))
     sizes.lay_out(*panels)
+    for axes, (name, axis) in zip(panels[1:], strips.items(), strict=True):
+        _draw_shared(axes, axis, verdict.chosen[name])
     panels[-1].set_xlabel(sizes.label)
     for series in sizes.series:
         members, colour, size = series.members, series.colour, sizes.marker_size
@@ -95,6 +102,14 @@ def headroom(run: StoredRun) -> Canvas:
             hollow["ms"] = size * (1.7 if axes is top else 1.2)
             axes.plot(xs, ys[members], series.marker, color=colour, clip_on=False, **hollow)
     return canvas
+
+
+def _draw_shared(axes: Axes, axis: ValueAxis, value: Value) -> None:
+    """A rule has a step at each threshold."""
+    left, right = axes.get_xlim()
+    edges = np.clip([left, *thresholds([value]), right], left, right).astype(float)
+    heights = [*map(axis.place, each_value(value))]
+    axes.stairs(heights, edges, baseline=None, color=DARK, ls="--", linewidth=1, zorder=1)
 
 
 def _canvas(run: StoredRun, data: HeadroomData, sizes: SizeAxis) -> Canvas:
@@ -124,6 +139,7 @@ def _gap_note(data: HeadroomData, chosen: Values) -> str:
     if not data.constants:
         return "No trial ran any workload faster than the shared values do."
     widest = int(np.argmax(data.alone / data.shared))
+    chosen = values_at(chosen, data.workloads[widest].size)
     others = {
         name: value for name, value in data.best_values[widest].items() if value != chosen[name]
     }
@@ -134,19 +150,26 @@ def _gap_note(data: HeadroomData, chosen: Values) -> str:
     )
 
 
-def _at_least(row: Headroom, shared: float, chosen: Values) -> Headroom:
+def _at_least(row: Headroom, shared: float, chosen: Values, workload: Workload) -> Headroom:
     """The search and confirmation each time the chosen values; the difference is only noise."""
+    row = replace(row, values=values_at(row.values, workload.size))
     shared_us = row.current_us / shared
     if row.values == chosen or row.best_us >= shared_us:
         return replace(row, values=chosen, best_us=shared_us)
     return row
 
 
-def _rule_constants(rows: Sequence[Headroom], gaps: Sequence[float], chosen: Values) -> list[str]:
+def _rule_constants(
+    rows: Sequence[Headroom], gaps: Sequence[float], chosen: Sequence[Values]
+) -> list[str]:
     """The constants that the workloads with the most to gain would change."""
     gains = {
-        name: sum(gap for row, gap in zip(rows, gaps, strict=True) if row.values[name] != value)
-        for name, value in chosen.items()
+        name: sum(
+            gap
+            for row, gap, own in zip(rows, gaps, chosen, strict=True)
+            if row.values[name] != own[name]
+        )
+        for name in chosen[0]
     }
     ranked = sorted(gains, key=gains.__getitem__, reverse=True)
     return [name for name in ranked if gains[name] > 1e-9][:_MAX_CONSTANTS]

@@ -14,6 +14,7 @@ from matplotlib.patheffects import withStroke
 from numpy.typing import NDArray
 
 from tuner.errors import InputError, unknown
+from tuner.piecewise import thresholds, values_at
 from tuner.report.pictures.axes import evenly_spaced, set_ticks
 from tuner.report.pictures.canvas import LEFT, ROOM, Canvas, NothingToDrawError
 from tuner.report.pictures.runs import (
@@ -139,10 +140,13 @@ def heat_map(run: StoredRun, names: tuple[str, str] | None) -> Canvas:
     if data.outlined:
         _outline(axes, data.within_limit.reshape(data.shape))
     for values, style in choices_of(run.verdict).values():
-        place = data.across.cell_of(values[data.x]), data.up.cell_of(values[data.y])
-        axes.plot(*place, ls="", clip_on=False, zorder=5, **style)
-    _ticks(axes.xaxis, data.across, run.verdict.chosen[data.x], across)
-    _ticks(axes.yaxis, data.up, run.verdict.chosen[data.y], _HEIGHT)
+        for size in [*thresholds([*values.values()]), np.inf]:  # each piece of a rule
+            own = values_at(values, size)
+            place = data.across.cell_of(own[data.x]), data.up.cell_of(own[data.y])
+            axes.plot(*place, ls="", clip_on=False, zorder=5, **style)
+    chosen = values_at(run.verdict.chosen, np.inf)
+    _ticks(axes.xaxis, data.across, chosen[data.x], across)
+    _ticks(axes.yaxis, data.up, chosen[data.y], _HEIGHT)
 
     bar = canvas.panel(0, _HEIGHT, _LEFT + _ACROSS + 0.15, 0.16)
     canvas.figure.colorbar(mesh, cax=bar, label=SCORE_LABEL)
@@ -170,6 +174,8 @@ def _canvas(run: StoredRun, data: HeatMapData, height: float) -> Canvas:
     if len(verdict.current) > 2:
         note += f" A cell shows its best trial, within {limits} if it has one,"
         note += " whatever the other constants are."
+    if verdict.rule:
+        note += " A rule has a mark for each piece; a cell has one pair of values for all sizes."
     if data.across.shared or data.up.shared:
         note += " Neighbouring values share a cell, which has their best."
     return search_canvas(

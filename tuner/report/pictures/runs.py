@@ -5,13 +5,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from tuner.piecewise import each_value, is_rule
 from tuner.report.pictures.canvas import Canvas, Keys, NothingToDrawError
 from tuner.report.pictures.style import BLACK
 from tuner.report.pictures.value_axis import ValueAxis
-from tuner.report.text import counted, search_text, speedup_text
+from tuner.report.text import counted, search_text, speedup_text, values_text
 from tuner.store.results import StoredRun
 from tuner.store.summary import SearchSummary
-from tuner.values import Values, values_text
+from tuner.values import Values
 from tuner.verdict import Finalist, Verdict
 
 SCORE_LABEL = "speedup (unconfirmed)"
@@ -36,16 +37,19 @@ class Scores(NamedTuple):
 
 
 def scores_of(run: StoredRun) -> Scores:
-    if not any(trial.speedup for trial in run.trials):
+    """A rule has no one place on an axis, so its trial is left out."""
+    trials = [trial for trial in run.trials if not any(map(is_rule, trial.candidate))]
+    if not any(trial.speedup for trial in trials):
         raise NothingToDrawError("no trial of the run has a score")
-    status = np.array([trial.status for trial in run.trials])
-    score = np.array([trial.speedup or np.nan for trial in run.trials])
-    columns = [*zip(*(trial.candidate for trial in run.trials), strict=True)]
+    status = np.array([trial.status for trial in trials])
+    score = np.array([trial.speedup or np.nan for trial in trials])
+    columns = [*zip(*(trial.candidate for trial in trials), strict=True)]
     verdict, known = run.verdict, run.summary.axes if run.summary else {}
     axes, places = {}, []
     for (name, current), column in zip(verdict.current.items(), columns, strict=True):
         listed = known[name].unordered if name in known else ()
-        axes[name] = axis = ValueAxis([*listed, current, verdict.chosen[name], *column])
+        marked = *each_value(current), *each_value(verdict.chosen[name])
+        axes[name] = axis = ValueAxis([*listed, *marked, *column])
         places.append([*map(axis.place, column)])
     inside = (status == "ok") & ~np.isnan(score)
     outside, failed = status == "outside_guard", status == "failed"

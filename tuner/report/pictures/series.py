@@ -26,13 +26,15 @@ class Series(NamedTuple):
 class SizeAxis:
     """Where each workload stands: at its size, or in order if any has no size."""
 
-    def __init__(self, workloads: Sequence[Workload]) -> None:
+    def __init__(self, workloads: Sequence[Workload], by: str | None = None) -> None:
         self._workloads = workloads
         self.sized = all(workload.size is not None for workload in workloads)
         self.places: NDArray[np.float64] = np.array(
             [w.size if self.sized else n for n, w in enumerate(workloads, start=1)], dtype=float
         )
         self.label = "workload size (elements)" if self.sized else "workload, in the space's order"
+        if by and self.sized:
+            self.label = f"workload size ({by})"
         if len(workloads) == 1:
             self.label = "workload"
         self.series = _series(workloads)

@@ -1,5 +1,6 @@
 """The colours, fonts and Matplotlib settings of every picture."""
 
+import logging
 import re
 import warnings
 from collections.abc import Iterator
@@ -9,6 +10,8 @@ from pathlib import Path
 
 import matplotlib
 from matplotlib import font_manager
+
+from tuner.report import fonts
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
@@ -29,12 +32,15 @@ _CJK_FAMILIES = (
     "Droid Sans Fallback",
 )
 _CJK_FILES = re.compile("NotoSans(CJK|SC)|SourceHanSans|wqy|msyh|simhei|DroidSansFallback", re.I)
+_MAX_NAMED = 12
+
+_log = logging.getLogger(__name__)
 
 
 @contextmanager
 def styled() -> Iterator[None]:
     """Draw and save within this, so that no matplotlibrc changes a picture."""
-    # Missing glyphs are reported once, by `tuner plot`.
+    # Missing glyphs are reported once, by `warn_of_boxes`.
     with matplotlib.rc_context(), warnings.catch_warnings(action="ignore", category=UserWarning):
         matplotlib.rcdefaults()
         matplotlib.rcParams.update(
@@ -66,13 +72,23 @@ def has_glyph(character: str) -> bool:
     return any(font_manager.get_font(file).get_char_index(ord(character)) for file in files)
 
 
+def warn_of_boxes(missing: str) -> None:
+    if missing := "".join(dict.fromkeys(missing)):
+        named = ", ".join(f"{each} (U+{ord(each):04X})" for each in missing[:_MAX_NAMED])
+        _log.warning(
+            "no font of the pictures has %s, so a PNG shows a box there; "
+            "`tuner plot --format svg` leaves it to the viewer's fonts",
+            named + ("…" if missing[_MAX_NAMED:] else ""),
+        )
+
+
 def _families() -> list[str]:
     return ["DejaVu Sans", *_cjk_families()]
 
 
 @cache
 def _cjk_families() -> list[str]:
-    """The first installed family. Naming a missing one would log a line for each text."""
+    """The system's first, and then ours. Naming a missing one would log a line for each text."""
     manager = font_manager.fontManager
     if not any(font.name in _CJK_FAMILIES for font in manager.ttflist):
         # Matplotlib lists the fonts once, and misses any that was installed since.
@@ -81,4 +97,6 @@ def _cjk_families() -> list[str]:
                 with suppress(OSError, RuntimeError):
                     manager.addfont(file)
     known = {font.name for font in manager.ttflist}
-    return [family for family in _CJK_FAMILIES if family in known][:1]
+    if fonts.FAMILY not in known:
+        manager.addfont(fonts.FILE)
+    return [*dict.fromkeys([*[each for each in _CJK_FAMILIES if each in known][:1], fonts.FAMILY])]
