@@ -14,6 +14,7 @@ from tuner.backends.protocol import Backend, BuildRequest
 from tuner.errors import TunerError
 from tuner.measure.devices import DevicePool
 from tuner.measure.worker import Build, Machine, Worker, WorkerHandle, WorkerLost
+from tuner.piecewise import is_rule
 from tuner.records import Candidate, Failure, Stage, Workload
 
 _MAX_IDLE = 32  # a search comes back to its best candidates
@@ -135,7 +136,9 @@ class Builders:
         """Candidates with one key share a build."""
         values = zip(self._space.keys, candidate, strict=True)
         unbuilt = *config.runtime_constants, *self._run_constants
-        built = tuple(None if key in unbuilt else value for key, value in values)
+        built = tuple(
+            None if key in unbuilt and not is_rule(value) else value for key, value in values
+        )
         return built, config.build, config.probe
 
     def keep(self, candidates: Collection[Candidate], config: StageConfig) -> None:

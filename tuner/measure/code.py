@@ -11,6 +11,7 @@ from tuner.errors import InputError
 from tuner.records import Site
 from tuner.source import edit, languages
 from tuner.source.outline import Outline, digest, file_digest, names, outline
+from tuner.source.rules.written import has_rule
 from tuner.space.index import SpaceIndex
 from tuner.space.reach import files_run
 from tuner.space.space import Space
@@ -62,8 +63,13 @@ def _commands(space: Space) -> str:
 
 
 def _tuned_in(file: Path, space: Space, index: SpaceIndex) -> list[Site]:
-    own = (site for site in space.sites if site.file.resolve() == file.resolve())
+    """With those elsewhere whose rules it may read."""
+    own = (s for s in space.sites if s.file.resolve() == file.resolve() or _may_read(file, s))
     return [*own, *(site for _, site in index.others_in(space, file))]
+
+
+def _may_read(file: Path, site: Site) -> bool:
+    return bool(file.suffix) and languages.is_code(file) and has_rule(site)
 
 
 def _outline(file: Path, tuned: Sequence[Site]) -> Outline:

@@ -9,6 +9,7 @@ from types import CodeType, ModuleType, SimpleNamespace
 from typing import Any
 
 from tuner.io import textfile
+from tuner.piecewise import is_rule, pieces_of
 from tuner.plan.classes import class_cache
 from tuner.records import Site
 from tuner.source import edit, python
@@ -43,7 +44,7 @@ class Package:
     """The modules of one folder, run on first use. They stay out of `sys.modules`."""
 
     def __init__(self, sources: Mapping[Path, bytes], values: Mapping[Site, Value]) -> None:
-        # A choice is code, and `at` may point where no expression can stand, as into a string.
+        # A choice or a rule is code, and `at` may point where no expression can stand.
         written = tuple(
             (s, value) for s, value in values.items() if s.at or isinstance(value, str)
         )
@@ -101,10 +102,11 @@ def _layout(
     holes: tuple[Site, ...],
     written: tuple[tuple[Site, Value], ...],
 ) -> dict[str, _ModuleSource]:
-    modules = {}
     for file, data in files:
         python.check(file, data)
-        if own := [(site, value) for site, value in written if site.file == file]:
-            data = edit.with_values(data, own).after
-        modules[file.stem] = _ModuleSource(file, data, holes)
-    return modules
+    contents = dict(files)
+    # A hole stands for all of a constant's value, so any rule that it has now must go.
+    held = ((site, edit.locate(site, contents[site.file])[1].value) for site in holes)
+    plain = [(site, pieces_of(value)[-1].value) for site, value in held if is_rule(value)]
+    contents = edit.among(contents, [*written, *plain])
+    return {file.stem: _ModuleSource(file, data, holes) for file, data in contents.items()}

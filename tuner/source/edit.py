@@ -1,19 +1,26 @@
 """Read constants, and work out the bytes that give them new values."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from math import isfinite
 from pathlib import Path
 
 from tuner.errors import InputError
 from tuner.io import limits, textfile
+from tuner.piecewise import Piece, pieces_of, piecewise
 from tuner.records import Site
 from tuner.source import languages, lookup
 from tuner.source.choices import NOTHING, number_in
 from tuner.source.comments import stale_lines
 from tuner.source.literals import Definition, Span
+from tuner.source.literals import splice as splice
+from tuner.source.lookup import definitions as definitions
+from tuner.source.rules.files import Files, top_of
+from tuner.source.rules.reads import Reads
+from tuner.source.rules.writing import rewritten
+from tuner.source.rules.written import rule_of
 from tuner.source.scalars import BOOLS, BoolDefinition
 from tuner.values import Value, kind_of, spelt
 from tuner.verdict import Change
@@ -34,53 +41,94 @@ def read(file: Path) -> bytes:
     return textfile.read(file, limits.SOURCE_BYTES)
 
 
-@lru_cache(maxsize=64)
-def definitions(file: Path, data: bytes) -> list[Definition]:
-    return languages.definitions(file, data)
-
-
 def locate(site: Site, data: bytes) -> tuple[Definition, Span]:
-    """Find the one definition that `site` means in `data`, and its literal."""
-    definition = lookup.as_kind(site, data, _definition(site, data))
+    """Find the one definition that `site` means in `data`, and its literal.
+
+    If the constant has a rule, the span is its last piece's, and the value is the whole rule.
+    """
+    definition, literal = _literal(site, data)
+    if rule_of(site.file, data, definition):
+        return definition, literal._replace(value=_rule_value(site, data))
+    return definition, literal
+
+
+def _literal(site: Site, data: bytes) -> tuple[Definition, Span]:
+    definition = lookup.literal(site, data)
     assert definition.literal is not None
     return definition, definition.literal
 
 
-def _definition(site: Site, data: bytes) -> Definition:
-    if site.at:
-        return lookup.by_piece(site, data)
-    return lookup.by_name(site, data, definitions(site.file, data))
+@lru_cache(maxsize=256)
+def _rule_value(site: Site, data: bytes) -> Value:
+    own = Reads(site._replace(expression=None), Files({site.file: data}))
+    assert own.rule is not None
+    own.check_rule(site.file)
+    return own.rule.value(site, data, _literal(site, data)[1].value)
 
 
 def value_of(site: Site) -> Value:
     return locate(site, read(site.file))[1].value
 
 
-def splice(data: bytes, pieces: Iterable[tuple[Span, str]]) -> bytes:
-    parts, end = [], 0
-    for span, text in sorted(pieces, key=lambda piece: piece[0][:2]):
-        parts += [data[end : span.start], text.encode()]
-        end = span.end
-    return b"".join([*parts, data[end:]])
+def prepare(
+    values: Iterable[tuple[Site, Value]], expect: Value | None = None, top: Path | None = None
+) -> list[Edit]:
+    """The edits that set `values`, one for each file that changes. One refusal refuses all.
 
-
-def prepare(values: Iterable[tuple[Site, Value]], expect: Value | None = None) -> list[Edit]:
-    """The edits that set `values`, one for each file that changes. One refusal refuses all."""
-    by_file: dict[Path, list[tuple[Site, Value]]] = {}
-    for site, value in values:
-        by_file.setdefault(site.file.resolve(), []).append((site, value))
-    edits = (with_values(read(own[0][0].file), own, expect) for own in by_file.values())
-    return [edit for edit in edits if edit.changes]
+    A rule also changes the files that read its constant: those under `top`, or else around it.
+    """
+    return _edits(values, expect, {}, lambda file: top or top_of(file))
 
 
 def with_values(
     before: bytes, values: Sequence[tuple[Site, Value]], expect: Value | None = None
 ) -> Edit:
-    """The edit that sets values in one file, whose bytes are given."""
+    """The edit that sets values in one file, whose bytes are given. It looks at no other."""
     file = values[0][0].file
-    values = [pair if pair[0].kind else _typed(before, *pair) for pair in values]
+    own = ((site._replace(file=file), new) for site, new in values)
+    return next(iter(_edits(own, expect, {file: before})), Edit(file, before, before, (), ()))
+
+
+def among(files: Mapping[Path, bytes], values: Iterable[tuple[Site, Value]]) -> dict[Path, bytes]:
+    """All of some files, whose bytes are given, with `values` set. It looks at no other."""
+    return {**files, **contents(_edits(values, None, files))}
+
+
+def _edits(
+    values: Iterable[tuple[Site, Value]],
+    expect: Value | None,
+    given: Mapping[Path, bytes],
+    top: Callable[[Path], Path | None] = lambda _: None,
+) -> list[Edit]:
+    by_file: dict[Path, list[tuple[Site, Value]]] = {}
+    for site, value in values:
+        by_file.setdefault(site.file if given else site.file.resolve(), []).append((site, value))
+    edits, ruled = dict[Path, Edit](), dict[Site, Change]()
+    for file, own in by_file.items():
+        before = given[file] if given else read(own[0][0].file)
+        own[:] = (pair if pair[0].kind else _typed_pieces(before, *pair) for pair in own)
+        edits[file], own_rules = _literals(before, own, expect)
+        ruled |= {site._replace(file=file): change for site, change in own_rules.items()}
+    if ruled:
+        befores = {**given, **{file: each.before for file, each in edits.items()}}
+        afters = {file: each.after for file, each in edits.items()}
+        for step in rewritten(ruled, befores, afters, top):
+            each = edits.get(step.file) or Edit(step.file, step.before, b"", (), ())
+            changes = tuple(dict.fromkeys([*each.changes, step.change]))
+            edits[step.file] = replace(each, after=step.after, changes=changes)
+        for file, own in by_file.items():
+            for site, new in own:
+                _check_value(site, new, edits[file])
+    return [each for each in edits.values() if each.changes]
+
+
+def _literals(
+    before: bytes, values: Sequence[tuple[Site, Value]], expect: Value | None
+) -> tuple[Edit, dict[Site, Change]]:
+    """Set each constant's own literal, which is a rule's last piece. Also tell which have more."""
+    file = values[0][0].file
     wanted: dict[Span, Value] = {}
-    pieces, changes, warnings = [], [], []
+    pieces, changes, warnings, ruled = [], [], [], {}
     for site, new in values:
         definition, old = locate(site, before)
         where = f"{file}:{definition.line}: {site.name}"
@@ -95,40 +143,56 @@ def with_values(
         wanted[old] = new
         if isinstance(new, float) and not isfinite(new):
             raise InputError(f"{where}: {new} has no literal")
-        if new == old.value:
+        if pieces_of(new) == pieces_of(old.value):
             continue
-        if cause := definition.misfit(new):
+        own = [piece.value for piece in pieces_of(new)]
+        if cause := next(filter(None, map(definition.misfit, own)), None):
             raise InputError(f"{where}: {cause}")
-        span, text = definition.respell(before, new)
-        follows_minus = text.startswith("-") and before[span.start - 1 : span.start] == b"-"
-        pieces.append((span, f" {text}" if follows_minus and languages.is_cpp(file) else text))
         changes.append(Change(file, definition.line, site.name, old.value, new))
-        warnings += [
-            f"{file}:{line}: a comment still states {spelt(old.value)}, "
-            f"and {site.name} becomes {spelt(new)}"
-            for line in stale_lines(file, before, definition)
-        ]
-        if doubt := definition.doubt(new) or languages.cached_by_cmake(file, before, old.start):
+        if own[1:] or rule_of(site.file, before, definition):
+            ruled[site] = changes[-1]
+        doubt = next(filter(None, map(definition.doubt, own)), None)
+        if own[-1] != (last := pieces_of(old.value)[-1].value):
+            span, text = definition.respell(before, own[-1])
+            follows_minus = text.startswith("-") and before[span.start - 1 : span.start] == b"-"
+            pieces.append((span, f" {text}" if follows_minus and languages.is_cpp(file) else text))
+            warnings += [
+                f"{file}:{line}: a comment still states {spelt(last)}, "
+                f"and {site.name} becomes {spelt(new)}"
+                for line in stale_lines(file, before, definition)
+            ]
+        if doubt := doubt or languages.cached_by_cmake(file, before, old.start):
             warnings.append(f"{where}: {doubt}")
     after = splice(before, pieces)
-    for site, new in values if changes else ():
+    for site, new in values if pieces else ():
         # Integers that Python has by name always read back, and parsing it is slow.
         if site.at or site.kind != "int" or not languages.is_python(file):
-            _check_written(site, new, before, after, pieces)
-    return Edit(file, before, after, tuple(changes), tuple(warnings))
+            _check_written(site, pieces_of(new)[-1].value, before, after, pieces)
+    return Edit(file, before, after, tuple(changes), tuple(warnings)), ruled
+
+
+def _typed_pieces(data: bytes, site: Site, new: Value) -> tuple[Site, Value]:
+    pieces = pieces_of(new)
+    typed = [_typed(data, site, piece.value) for piece in pieces]
+    widest = next((own for own, _ in typed if own.kind == "float"), typed[-1][0])
+    choices = tuple(dict.fromkeys(choice for own, _ in typed for choice in own.choices))
+    values = (Piece(piece.up_to, value) for piece, (_, value) in zip(pieces, typed, strict=True))
+    return widest._replace(choices=choices), piecewise(values)
 
 
 def _typed(data: bytes, site: Site, new: Value) -> tuple[Site, Value]:
     """For a site that no space reads: take the kind of `new`, if the source has a like one."""
     as_choice = site._replace(kind="choice", choices=(spelt(new),))
     try:
-        old = locate(site._replace(kind="int" if isinstance(new, str) else kind_of(new)), data)[0]
+        old = _literal(site._replace(kind="int" if isinstance(new, str) else kind_of(new)), data)[
+            0
+        ]
     except InputError:
         if isinstance(new, str):
             # The second choice says that a string is spelt with its quotes.
             return as_choice._replace(choices=(new, '""')) if new in NOTHING else as_choice, new
         with suppress(InputError):
-            if locate(as_choice._replace(choices=('""',)), data)[1].value in NOTHING:
+            if _literal(as_choice._replace(choices=('""',)), data)[1].value in NOTHING:
                 return as_choice, spelt(new)
         raise
     if not isinstance(new, str):
@@ -145,18 +209,18 @@ def _typed(data: bytes, site: Site, new: Value) -> tuple[Site, Value]:
 
 
 def _is(site: Site, data: bytes, expected: Value) -> bool:
-    site, value = _typed(data, site._replace(kind=None, choices=()), expected)
-    return locate(site, data)[1].value == value
+    site, value = _typed_pieces(data, site._replace(kind=None, choices=()), expected)
+    return pieces_of(locate(site, data)[1].value) == pieces_of(value)
 
 
 def _check_written(
     site: Site, new: Value, before: bytes, after: bytes, pieces: Sequence[tuple[Span, str]]
 ) -> None:
     """Refuse an edit after which a site is lost, is another place, or has another value."""
-    definition, old = locate(site, before)
+    definition, old = _literal(site, before)
     where = f"{site.file}:{definition.line}: {site.name}"
     try:
-        written = locate(site, after)[1]
+        written = _literal(site, after)[1]
     except InputError as error:
         raise InputError(f"{where} could not be found again after the edit: {error}") from None
     moved = sum(
@@ -168,6 +232,17 @@ def _check_written(
     if written.value != new:  # C++ converts silently
         advice = "give `at` more of the text" if site.at else "write it as one plain literal first"
         raise InputError(f"{where} would be {spelt(written.value)}, not {spelt(new)}; {advice}")
+
+
+def _check_value(site: Site, new: Value, edit: Edit) -> None:
+    """Refuse rules after which a site is lost, or has another value."""
+    where = f"{site.file}:{_literal(site, edit.before)[0].line}: {site.name}"
+    try:
+        written = locate(site, edit.after)[1].value
+    except InputError as error:
+        raise InputError(f"{where} could not be found again after the edit: {error}") from None
+    if pieces_of(written) != pieces_of(new):
+        raise InputError(f"{where} would be {spelt(written)}, not {spelt(new)}")
 
 
 def contents(edits: Iterable[Edit]) -> Mapping[Path, bytes]:

@@ -1,6 +1,7 @@
 """What a reader finds in a file, and how a new value is spelt in the style of the old one."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from decimal import Decimal
 from math import prod
@@ -124,6 +125,14 @@ class Uses(NamedTuple):
     assigned: Counter[str]
     pins: tuple[Pin, ...] = ()
     includes: frozenset[str] = frozenset()  # by the last part of their paths
+
+
+def splice(data: bytes, pieces: Iterable[tuple[Span, str]]) -> bytes:
+    parts, end = [], 0
+    for span, text in sorted(pieces, key=lambda piece: piece[0][:2]):
+        parts += [data[end : span.start], text.encode()]
+        end = span.end
+    return b"".join([*parts, data[end:]])
 
 
 def count_for(factors: tuple[Factor, ...], new: int) -> tuple[Factor, int] | None:

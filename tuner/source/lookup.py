@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 
 from tuner.errors import InputError, nearest, unknown
@@ -14,6 +15,17 @@ from tuner.values import Value, is_number, spelt
 
 USE_AT = "reach it with `at`, the text around it with {} in its place"
 _MAX_LISTED = 12
+
+
+@lru_cache(maxsize=64)
+def definitions(file: Path, data: bytes) -> list[Definition]:
+    return languages.definitions(file, data)
+
+
+def literal(site: Site, data: bytes) -> Definition:
+    """The one definition that `site` means in `data`, with its literal."""
+    found = by_piece(site, data) if site.at else by_name(site, data, definitions(site.file, data))
+    return as_kind(site, data, found)
 
 
 def by_name(site: Site, data: bytes, definitions: Sequence[Definition]) -> Definition:

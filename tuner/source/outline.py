@@ -3,15 +3,17 @@
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from tuner.errors import InputError
+from tuner.piecewise import is_rule
 from tuner.records import Site
 from tuner.source import edit, languages
 from tuner.source.literals import Span
+from tuner.source.rules.written import stripped
 from tuner.values import Value
 
 _MAX_READ = 256 * 2**20  # a larger file is known by its size and its date
@@ -34,9 +36,14 @@ class Fingerprint:
 
 
 def outline(
-    file: Path, data: bytes, tuned: Iterable[Site], others: Iterable[Site] = ()
+    file: Path, data: bytes, tuned: Sequence[Site], others: Sequence[Site] = ()
 ) -> Outline:
-    """`others` are the sites that other spaces tune. Like any integer, each goes into `values`."""
+    """`others` are the sites that other spaces tune. Like any integer, each goes into `values`.
+
+    A site may lie in another file: if this one reads it through a rule, that is no change of code.
+    """
+    held = _located(file, data, others, missing_ok=True)
+    data = stripped(file, data, (*tuned, *others))
     own, theirs = _located(file, data, tuned), _located(file, data, others, missing_ok=True)
     integers = dict(_integers(file, data))
     blanks = dict.fromkeys(integers.values(), "0")
@@ -51,6 +58,7 @@ def outline(
         else:
             blanks[literal] = "0"
         values[_name(site)] = literal.value
+    values |= {_name(site): span.value for site, span in held.items() if is_rule(span.value)}
     code = languages.canonical(file, edit.splice(data, blanks.items()))
     tuned_names = _names(own, integers)
     return Outline(digest([*code]), {n: v for n, v in values.items() if n not in tuned_names})

@@ -5,10 +5,11 @@ import codecs
 import re
 import warnings
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import accumulate
 from pathlib import Path
+from typing import Any
 
 from tuner.errors import InputError
 from tuner.io import limits, textfile
@@ -38,13 +39,7 @@ def check(file: Path, data: bytes) -> None:
 def definitions(file: Path, data: bytes) -> list[Definition]:
     """Every assignment to a name, in any scope, in the order of the file."""
     check(file, data)
-    body = data.removeprefix(codecs.BOM_UTF8)
-    starts = list(accumulate(map(len, body.splitlines(True)), initial=len(data) - len(body)))
-
-    def span(node: ast.expr) -> tuple[int, int]:
-        assert node.end_lineno is not None and node.end_col_offset is not None
-        start = starts[node.lineno - 1] + node.col_offset
-        return start, starts[node.end_lineno - 1] + node.end_col_offset
+    span = spans(data)
 
     def define(target: ast.Name, value: ast.expr | str) -> Definition:
         name = data[slice(*span(target))].decode(errors="replace")
@@ -67,8 +62,8 @@ def definitions(file: Path, data: bytes) -> list[Definition]:
 
     known: dict[str, Value | None] = {}
     try:
-        tree = _parsed(data)
-        nodes = list(ast.walk(tree) if b":=" in body else _statements(tree))
+        tree = parsed(data)
+        nodes = list(ast.walk(tree) if b":=" in data else _statements(tree))
         annotated = {
             node.target
             for node in nodes
@@ -90,22 +85,32 @@ def definitions(file: Path, data: bytes) -> list[Definition]:
         raise InputError(f"{file}: cannot be read as Python: it is nested too deeply") from None
 
 
+def spans(data: bytes) -> Callable[[Any], tuple[int, int]]:
+    """A function from a node of `parsed` to its bytes' offsets."""
+    body = data.removeprefix(codecs.BOM_UTF8)
+    starts = list(accumulate(map(len, body.splitlines(True)), initial=len(data) - len(body)))
+    return lambda node: (
+        starts[node.lineno - 1] + node.col_offset,
+        starts[node.end_lineno - 1] + node.end_col_offset,
+    )
+
+
 def enumerations(data: bytes) -> Iterator[Enumeration]:
-    for node in _statements(_parsed(data)) if b"Enum" in data else ():
+    for node in _statements(parsed(data)) if b"Enum" in data else ():
         if isinstance(node, ast.ClassDef) and any("Enum" in ast.unparse(b) for b in node.bases):
             names = (name.id for statement in node.body for name, _ in _assignments(statement))
             if members := tuple(name for name in names if not name.startswith("_")):
                 yield Enumeration(node.name, members, scoped=True)
 
 
-def _parsed(data: bytes) -> ast.Module:
+def parsed(data: bytes) -> ast.Module:
     with warnings.catch_warnings(action="ignore"):
         return ast.parse(data.removeprefix(codecs.BOM_UTF8).translate(_ASCII).decode())
 
 
 def canonical(data: bytes) -> Iterator[str]:
     """Yield the code without comments, docstrings or layout, alike in any version of Python."""
-    waiting: list[object] = [_parsed(data)]
+    waiting: list[object] = [parsed(data)]
     while waiting:
         node = waiting.pop()
         if isinstance(node, list):

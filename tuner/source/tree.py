@@ -47,6 +47,10 @@ def _has_directive(file: Path) -> bool:
     return b"\0" not in head and bool(_DIRECTIVE.search(head))
 
 
+def includes(data: bytes) -> list[str]:
+    return [*map(os.fsdecode, _INCLUDE.findall(data))]
+
+
 def includers_of(top: Path, files: Iterable[Path]) -> Iterator[tuple[Path, set[Path]]]:
     """Yield each file with the C++ files that include it, directly or not.
 
@@ -59,14 +63,14 @@ def includers_of(top: Path, files: Iterable[Path]) -> Iterator[tuple[Path, set[P
     for file in filter(languages.is_cpp, tree.source_files(top)):
         named[file.name].append(place := file.relative_to(top))
         if not file.is_symlink():
-            for text in map(os.fsdecode, _INCLUDE.findall(file.read_bytes())):
+            for text in includes(file.read_bytes()):
                 naming[text.rpartition("/")[2]].append((place, text))
         elif (real := file.resolve()).is_relative_to(real_top):
             links[real.relative_to(real_top)].append(place)
 
     @cache
     def direct(name: str) -> dict[Path, list[Path]]:
-        namesakes, includers = _Namesakes(named[name]), defaultdict(list)
+        namesakes, includers = Namesakes(named[name]), defaultdict(list)
         for includer, text in naming[name]:
             for header in namesakes.meant(includer, text):
                 includers[header].append(includer)
@@ -89,7 +93,7 @@ def with_computed_includes(top: Path, files: Iterable[Path]) -> Iterator[Path]:
     return (file for file in files if _COMPUTED.search((top / file).read_bytes()))
 
 
-class _Namesakes:
+class Namesakes:
     """An index of the files that share one name, of which a library may have thousands."""
 
     def __init__(self, files: Sequence[Path]) -> None:

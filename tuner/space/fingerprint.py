@@ -15,6 +15,7 @@ from tuner.plan.planner import Planner
 from tuner.records import Site
 from tuner.source import edit
 from tuner.source.outline import Fingerprint, Outline, digest, names, outline
+from tuner.source.rules.written import has_rule, stripped
 from tuner.space.index import SpaceIndex
 from tuner.space.space import Space
 from tuner.values import spelt
@@ -30,11 +31,16 @@ def fingerprint(space: Space, index: SpaceIndex | None = None) -> Fingerprint:
     loaded = space.op.sources if space.op else {}
     index, files = index or SpaceIndex(), {}
     tuned = {site.file.resolve() for site in space.sites}
-    for label, file in _files(space).items():
-        others = [site for _, site in index.others_in(space, file)]
+    watched = _files(space)
+    others = {
+        file: [site for _, site in index.others_in(space, file)] for file in watched.values()
+    }
+    ruled = [*filter(has_rule, chain(space.sites, *others.values()))]
+    for label, file in watched.items():
         data = loaded[file] if file in loaded else edit.read(file)
-        if others or file.resolve() in tuned:
-            files[label] = outline(file, data, space.sites, others)
+        data = stripped(file, data, (s for s in ruled if s.file.resolve() != file.resolve()))
+        if others[file] or file.resolve() in tuned:
+            files[label] = outline(file, data, space.sites, others[file])
         else:
             files[label] = _untuned_outline(file, data)
     return Fingerprint(keys, files)
@@ -96,7 +102,9 @@ def plan_digest(space: Space) -> str | None:
         return None
     inputs = [[workload.fields, workload.platform] for workload in space.workloads]
     sha = hashlib.sha256(json.dumps(inputs, sort_keys=True).encode())
+    ruled = [*filter(has_rule, space.op_sites)]
     for file, data in space.op.sources.items():
+        data = stripped(file, data, ruled)
         sites = (site for site in space.op_sites if site.file == file)
         literals = [(edit.locate(site, data)[1], space.op_sites[site]) for site in sites]
         for literal, key in sorted(literals, reverse=True):

@@ -6,6 +6,7 @@ from pathlib import Path
 from tuner.backends.command.layout import label, padding
 from tuner.backends.command.readers import Readers
 from tuner.backends.protocol import BuildRequest
+from tuner.piecewise import is_rule, pieces_of
 from tuner.records import Site
 from tuner.source import edit, languages
 from tuner.source.literals import Span
@@ -49,32 +50,37 @@ class Patches:
     def contents(self, request: BuildRequest) -> dict[Path, bytes]:
         """The patched files. As in `apply`, only a value that changes is rewritten."""
         top, values = self._snapshot, self._space.named(request.candidate)
-        edits = edit.prepare(
-            (site._replace(file=top / site.file), values[constant.key])
-            for constant in self._space.constants
-            if constant.key not in request.runtime_constants
-            and values[constant.key] != constant.current
-            for site in self._sites[constant.key]
+        # A rule is code, and so is built. A value that is read at start-up takes any rule's place.
+        runtime = [key for key in request.runtime_constants if not is_rule(values[key])]
+        current = self._space.named(self._space.current)
+        values = {**values, **{key: pieces_of(current[key])[-1].value for key in runtime}}
+        changes = (
+            (site._replace(file=top / site.file), value)
+            for key, value in values.items()
+            if value != current[key]
+            for site in self._sites[key]
         )
-        contents = {
-            relative: edit.read(top / relative) for relative in self.files | self._rewritten
+        edited = {
+            file.relative_to(top if file.is_relative_to(top) else top.resolve()): after
+            for file, after in edit.contents(edit.prepare(changes, top=top.resolve())).items()
         }
-        contents |= {file_edit.file.relative_to(top): file_edit.after for file_edit in edits}
+        self._rewritten = self._rewritten | edited.keys()
+        contents = {file: edit.read(top / file) for file in self.files | self._rewritten} | edited
         if request.probe:
             return contents | self._spoilt(request.probe, contents)
-        if not request.runtime_constants:
+        if not runtime:
             return contents
 
         at_runtime = [
             RuntimeConstant(site, variable_of(self._space, constant.key), _ends(constant))
             for constant in self._space.constants
-            if constant.key in request.runtime_constants
+            if constant.key in runtime
             for site in self._sites[constant.key]
         ]
         readers = {
             reader
-            for runtime in at_runtime
-            for reader in self.readers.includers[runtime.site.file]
+            for constant in at_runtime
+            for reader in self.readers.includers[constant.site.file]
         }
         changed = read_at_runtime(
             {relative: edit.read(top / relative) for relative in readers} | contents, at_runtime
@@ -107,6 +113,6 @@ class Patches:
 
 def _ends(constant: Constant) -> tuple[int, int]:
     """Of an integer's range. No other kind is read at start-up."""
-    ends = (constant.values[0], constant.values[-1], constant.current)
+    ends = (constant.values[0], constant.values[-1], pieces_of(constant.current)[-1].value)
     integers = [end for end in ends if isinstance(end, int)]
     return min(integers, default=0), max(integers, default=0)

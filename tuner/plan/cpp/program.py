@@ -3,10 +3,12 @@
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from tuner.errors import InputError
+from tuner.piecewise import is_rule, pieces_of
 from tuner.plan.cpp import batch
 from tuner.plan.cpp.compiler import in_parallel
 from tuner.plan.cpp.includes import Recipe
@@ -74,30 +76,42 @@ class Program:
             argument = re.compile(rb"<[\w:, ]*\b%s *>" % re.escape(site.name).encode())
             texts = (data for data in self.files.values() if site.name.encode() in data)
             is_argument = not site.at and any(map(argument.search, texts))
-            self._readable[site] = type(self._current[site]) is int and not is_argument
+            self._readable[site] = type(self._literal(site)) is int and not is_argument
         return self._readable[site]
 
     def _build_for(self, changed: Values) -> _Build:
         written = {
             site: value
             for site, value in changed.items()
-            if site not in self._read or value not in _RUNTIME_VALUES or self._misfit(site, value)
+            if site not in self._read or not self._can_read(site, value)
         }
-        read = tuple(site for site in self._read if site not in written) if changed else ()
+        # A rule that the source holds stays, unless a value is read in its place.
+        plain = (s for s in self._read if s in changed or not is_rule(self._current[s] or 0))
+        read = tuple(site for site in plain if site not in written) if changed else ()
         return _Build(read, tuple(sorted(written.items(), key=repr)))
 
-    def _misfit(self, site: Site, value: Value) -> str | None:
-        return edit.locate(site, self.files[site.file])[0].misfit(value)
+    def _can_read(self, site: Site, value: Value) -> bool:
+        if isinstance(value, str) or value not in _RUNTIME_VALUES:
+            return False
+        return not edit.locate(site, self.files[site.file])[0].misfit(value)
+
+    def _literal(self, site: Site) -> Value | None:
+        """Its current value, or the last piece of its rule."""
+        return None if (current := self._current[site]) is None else pieces_of(current)[-1].value
+
+    def _without_rules(self, sites: Sequence[Site]) -> tuple[tuple[Site, Value], ...]:
+        return tuple((s, self._integer(s)) for s in sites if is_rule(self._current[s] or 0))
 
     def _choose_read(self, sites: Sequence[Site], requests: Sequence[str], seconds: float) -> None:
         """Read as many at start-up as compile so, and give the answers of the plain build."""
-        [expected] = self._run(_Build((), ()), [({}, requests)], seconds)
+        plain = cache(lambda build: self._run(build, [({}, requests)], seconds))
         new = [site for site in sites if site not in self._tried]
         self._tried.update(new)
 
         def take(more: Sequence[Site]) -> None:
             build = _Build((*self._read, *more), ())
-            if self._run(build, [({}, requests)], seconds) == [expected]:
+            expected = plain(_Build((), self._without_rules(build.read)))
+            if self._run(build, [({}, requests)], seconds) == expected:
                 self._read = build.read
             elif half := len(more) // 2:
                 take(more[:half])
@@ -128,10 +142,7 @@ class Program:
         return known
 
     def _sources(self, build: _Build) -> Mapping[Path, bytes]:
-        files = dict(self.files)
-        for file in {site.file for site, _ in build.written}:
-            own = [(site, value) for site, value in build.written if site.file == file]
-            files[file] = edit.with_values(files[file], own).after
+        files = edit.among(self.files, (*build.written, *self._without_rules(build.read)))
         read = [
             RuntimeConstant(site, _variable(number), (self._integer(site),) * 2)
             for number, site in enumerate(build.read)
@@ -139,7 +150,7 @@ class Program:
         return files | read_at_runtime(files, read) if read else files
 
     def _integer(self, site: Site) -> int:
-        return int(self._current[site] or 0)
+        return int(self._literal(site) or 0)
 
 
 def _variable(number: int) -> str:

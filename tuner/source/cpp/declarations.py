@@ -127,14 +127,14 @@ def _enumerators(tokens: Tokens, at: int) -> _Read:
         while is_name(words[at]):  # a macro for an attribute
             at = tokens.after_brackets(at + 1) if words[at + 1] == "(" else at + 1
         first = at + (words[at] == "=")
-        at = _after_value(tokens, first, listed=True) if first > at else at
+        at = after_value(tokens, first, listed=True) if first > at else at
         found.append(Declaration(tokens, name, first, at, "enumerator", base))
     return found, at
 
 
 def _variables(tokens: Tokens, at: int) -> _Read:
     words = tokens.words
-    names, marks, at = _heading(tokens, at)
+    names, marks, at = heading(tokens, at)
     if len(names) < 2 or words[at] not in ("=", "{", "(", ",", "["):
         return [], at
     name, spelt = names[-1], [words[index] for index in names[:-1]]
@@ -153,18 +153,18 @@ def _variables(tokens: Tokens, at: int) -> _Read:
             at = tokens.after_brackets(at)
         elif words[at] in ("=", "{", "("):
             first = at + (words[at] == "=")
-            at = _after_value(tokens, first) if first > at else tokens.after_brackets(at)
+            at = after_value(tokens, first) if first > at else tokens.after_brackets(at)
             found.append(Declaration(tokens, name, first, at, kind, base + marks))
         if words[at] != ",":
             # A parameter's default ends otherwise, and is no definition.
             return found if words[at] == ";" else [], at
-        names, marks, at = _heading(tokens, at + 1)
+        names, marks, at = heading(tokens, at + 1)
         if len(names) != 1:
             return [], at
         name = names[0]
 
 
-def _heading(tokens: Tokens, at: int) -> tuple[list[int], tuple[str, ...], int]:
+def heading(tokens: Tokens, at: int) -> tuple[list[int], tuple[str, ...], int]:
     """Read up to a declarator. Return its unscoped names, the type's marks, and the end."""
     words = tokens.words
     names: list[int] = []
@@ -205,7 +205,7 @@ def _after_attributes(tokens: Tokens, at: int) -> int:
             return at
 
 
-def _after_value(tokens: Tokens, at: int, listed: bool = False) -> int:
+def after_value(tokens: Tokens, at: int, listed: bool = False) -> int:
     """Skip a value. A directive may end it: an `#if` branch's last enumerator needs no comma."""
     words, first = tokens.words, at
     while (word := words[at]) not in (",", ";", ")", "}"):

@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
 from itertools import accumulate
@@ -99,6 +100,10 @@ class Tokens:
 
     def end(self, index: int) -> int:
         return self._ends[index + 1]
+
+    def at(self, offset: int) -> int:
+        """The token that holds a byte, or else the next."""
+        return bisect_right(self._ends, offset) - 1
 
     def directive(self, index: int) -> "Tokens":
         return Tokens(self.words[index], self.start(index), in_directive=True)

@@ -1,0 +1,131 @@
+"""What the code around a token of C++ does with it: needs it at compile time, or changes it."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from tuner.source import languages
+from tuner.source.cpp.declarations import after_value
+from tuner.source.cpp.scopes import Scope, Scopes
+from tuner.source.cpp.tokens import ATTRIBUTES, TooDeep, is_name
+
+_ASSIGNING = frozenset("= += -= *= /= %= &= |= ^= <<= ++ --".split())  # noqa: SIM905
+_ARGUMENTS = {
+    **dict.fromkeys(["static_assert", "_Static_assert"], "a static_assert"),
+    **dict.fromkeys([*ATTRIBUTES, "__launch_bounds__"], "an attribute"),
+    **dict.fromkeys(["asm", "__asm__", "volatile", "__volatile__"], "assembly"),
+    "decltype": "a decltype",
+    "constexpr": "an `if constexpr`",
+}
+_IMMEDIATES = ("__builtin_prefetch", "_mm_prefetch", "__builtin_assume_aligned")
+_STATEMENTS = {"case": "a case label", "using": "a `using`", "typedef": "a typedef"}
+_ONCE = ("static", "thread_local")
+_UNSUPPORTED = ("constexpr", "consteval", "__simt_vf__", "__simd_vf__", "__simt_callee__")
+_MAX_DERIVED = 8  # constants, each from the last
+
+
+def why_fixed(scopes: Scopes, at: int, data: bytes, depth: int = 0) -> str | None:
+    """Why the value at a token cannot differ from one call to the next."""
+    words = scopes.words
+    if words[at - 1] == "&" and _is_unary(scopes, at - 1):
+        return "its address is taken"
+    for scope, inner in _levels(scopes, at):
+        if what := _compile_time(scopes, scope, inner):
+            return f"it is in {what}, which needs a compile-time value"
+        if scope.kind in ("function", "lambda", "block"):
+            break
+    if (function := scopes.around[at].function) is None:
+        if scopes.around[at].kind == "(" and "=" in words[scopes.statement[at] : at]:
+            return "it is in a default argument, where the size is not known"
+        return "it is read outside any function, where the size is not known"
+    if word := next(
+        (w for w in words[function.head : function.opener] if w in _UNSUPPORTED), None
+    ):
+        return f"it is read in a {word} function"
+    declared = (
+        each for each in scopes.declared(scope) if each.statement == scopes.statement[inner]
+    )
+    for own in (each for each in declared if each.at < at):
+        name = words[own.at]
+        if {"constexpr", "constinit"}.intersection(own.type):
+            return f"it is in the constexpr {name}; if that can be const, make it so"
+        if any(word in own.type for word in _ONCE):
+            return f"it is in the static {name}, which is worked out only once"
+        is_constant = "const" in own.type and at < after_value(scopes.tokens, own.at)
+        for later in range(at + 1, scope.closer) if is_constant and depth < _MAX_DERIVED else ():
+            if words[later] == name and words[later - 1] not in (".", "->", "::", "&"):
+                cause = why_fixed(scopes, later, data, depth + 1)
+                if cause and ("compile-time" in cause or "constexpr" in cause):
+                    line = languages.line_at(data, scopes.tokens.start(later))
+                    return f"it is in {name}, and line {line} needs that at compile time"
+    return None
+
+
+def is_assigned(scopes: Scopes, at: int) -> bool:
+    words = scopes.words
+    shifts = words[at + 1 : at + 3] == [">", ">="]
+    return words[at + 1] in _ASSIGNING or words[at - 1] in ("++", "--") or shifts
+
+
+def before_arguments(scopes: Scopes, at: int) -> int:
+    """The name before the template arguments that end at a token, or else that token."""
+    depth = 0
+    while at > 0 and (depth or scopes.words[at] == ">"):
+        depth += {">": 1, "<": -1}.get(scopes.words[at], 0)
+        at -= 1
+    return at
+
+
+def _levels(scopes: Scopes, at: int) -> Iterator[tuple[Scope, int]]:
+    """Each scope around a token, with the token or the bracket that stands for it there."""
+    for scope in scopes.around[at].outwards():
+        yield scope, at
+        at = scope.opener
+
+
+def _is_unary(scopes: Scopes, at: int) -> bool:
+    before = scopes.words[at - 1]
+    return before == "return" or not (is_name(before) or before[0].isdigit() or before in ")]")
+
+
+def _compile_time(scopes: Scopes, scope: Scope, at: int) -> str | None:
+    words, start = scopes.words, scopes.statement[at]
+    if scope.kind == "enum":
+        return "an enum"
+    if scope.kind == "[" and _is_bound(scopes, scope):
+        return "an array's size"
+    if scope.kind == "(":
+        callee = words[scope.opener - 1]
+        if callee in _IMMEDIATES and any(words[n] == "," for n in scopes.outer(start, at)):
+            return f"an argument of {callee}"
+        if callee in _ARGUMENTS:
+            return _ARGUMENTS[callee]
+    if words[start] in _STATEMENTS:
+        return _STATEMENTS[words[start]]
+    if scope.kind == "class" and words[at - 1] == ":":
+        return "a bit-field's width"
+    opening = (n for n in scopes.outer(start, at) if words[n] == "<")
+    return "a template argument" if any(_encloses(scopes, n, at) for n in opening) else None
+
+
+def _is_bound(scopes: Scopes, brackets: Scope) -> bool:
+    assert brackets.parent is not None
+    at = brackets.opener - 1
+    while scopes.words[at] == "]" and scopes.around[at - 1].kind == "[":
+        at = scopes.around[at - 1].opener - 1
+    is_call = brackets.parent.kind == "(" and brackets.function
+    return not is_call and any(each.at == at for each in scopes.declared(brackets.parent))
+
+
+def _encloses(scopes: Scopes, opener: int, at: int) -> bool:
+    """Whether a `<` starts template arguments that hold a token."""
+    words, end = scopes.words, None
+    with suppress(TooDeep):
+        end = scopes.tokens.after_angles(opener)
+    if end is None or end <= at or not is_name(name := words[opener - 1]):
+        return False
+    if words[end] == "::" or "template" in words[opener - 2 : opener]:
+        return True
+    is_variable = any(words[each.at] == name for each in scopes.locals_at(opener))
+    inner = [words[n] for n in scopes.outer(opener, end)]
+    compares = {"&&", "||", "and", "or", "?", "<<"}.intersection(inner) and words[end] != "("
+    return not (is_variable or compares or words[end][0].isdigit())

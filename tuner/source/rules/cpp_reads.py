@@ -1,0 +1,235 @@
+"""Where C++ reads a constant: which of the tokens with its name mean it, and in which files."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from tuner.source import languages, tree
+from tuner.source.cpp.scopes import Declared, Scope, Scopes, scopes_of
+from tuner.source.cpp.tokens import decoded, is_name
+from tuner.source.literals import Definition
+from tuner.source.rules import cpp_contexts
+from tuner.source.rules.cpp_sizes import Place
+from tuner.source.rules.files import Files, near
+from tuner.source.rules.parts import Read, Use
+
+_NO_READ = re.compile(r"#\s*(?:ifn?def|undef|include|error|warning)\b|\bdefined\s*\(?\s*\w+")
+
+
+class Constant(NamedTuple):
+    file: Path
+    data: bytes
+    definition: Definition
+    scopes: Scopes
+    at: int  # its name's token, or its `#define`
+    declared: Declared | None  # None for a macro
+
+    @property
+    def scope(self) -> Scope:
+        """Where a rule's names go."""
+        scope = self.scopes.around[self.at]
+        return scope.parent if scope.kind == "enum" and scope.parent else scope
+
+
+def constant_at(file: Path, data: bytes, definition: Definition) -> Constant:
+    assert definition.span is not None
+    scopes = scopes_of(data)
+    at = scopes.tokens.at(definition.span[0])
+    if scopes.words[at][0] == "#":
+        return Constant(file, data, definition, scopes, at, None)
+    while at and decoded(scopes.words[at]) != definition.name:
+        at -= 1
+    declared = next((each for each in scopes.declared(scopes.around[at]) if each.at == at), None)
+    return Constant(file, data, definition, scopes, at, declared)
+
+
+def unfit(constant: Constant) -> str | None:
+    """Why the definition itself can have no rule."""
+    *_, definition, scopes, at, declared = constant
+    words, scope = scopes.words, scopes.around[at]
+    if not definition.name.isascii():
+        return "its name is not ASCII"
+    if definition.kind == "alias":
+        return "it is a type, which must be known at compile time"
+    if definition.kind == "macro":
+        others = (n for n in scopes.tokens.matching("#") if n != at)
+        if any(re.match(rf"#\s*define\s+{definition.name}\b", words[n]) for n in others):
+            return "the macro is defined twice, and the preprocessor picks one"
+        if scopes.statement[at] != at or scope.kind not in ("namespace", "function", "block"):
+            return "the macro is defined inside a declaration"
+        if re.search(r"[\w)]\s*(?:[-+*/|]|<<)", re.sub(r"\(.*\)|(?<=\d)[eE][-+]", "0", words[at])):
+            return "the macro's arithmetic has no brackets, so a call could mean something else"
+        return None
+    if declared is None or scope.kind in ("(", "[", "list") or words[at - 1] == "::":
+        return "its definition is not a plain statement"
+    if sum(words[each.at] == words[at] for each in scopes.declared(scope)) > 1:
+        return "it is declared twice in one scope"
+    if definition.kind == "enumerator":
+        follows = words[scopes.statement[at] : scope.closer][at - scopes.statement[at] :]
+        is_plain = words[scope.head] == "enum" and words[scope.head + 1] in ("{", ":")
+        if not is_plain or words[scope.closer + 1] != ";":
+            return "it is a member of a named enum"
+        return "the next enumerator follows its value" if _counts_on(follows) else None
+    if words[at + 1] == "[" or words[declared.statement] == "template":
+        return "it is an array or a template"
+    if scope.kind == "class" and "static" not in declared.type:
+        return "it is a member of each object, and a constructor may give it another value"
+    return None
+
+
+def _counts_on(words: Sequence[str]) -> bool:
+    rest = words[words.index(",") + 1 :] if "," in words else ()
+    return bool(rest) and rest[1:2] != ["="]
+
+
+def readers(
+    constant: Constant, files: Files, names: Collection[str]
+) -> Iterator[tuple[Path, str | None]]:
+    """The other files where one of `names` may mean it or its rule, each with any doubt."""
+    home, name, declared = constant.file, constant.definition.name, constant.declared
+    if constant.scope.function and declared:
+        return
+    is_header, close = languages.is_header(home), near(home)
+    is_linked = declared and {"static", "constexpr"}.isdisjoint(declared.type)
+    own = files.included(home)
+    for file in files.naming(
+        names, home, None if is_header or is_linked or not declared else close
+    ):
+        headers = files.included(file)
+        if home in headers or (file in own and not declared):
+            yield file, None
+        elif (declared and file in own) or not _is_beside(file, home):
+            continue
+        elif is_linked and re.search(
+            rb"\bextern\b[^;{(]*\b%s\b" % name.encode(), files.read(file)
+        ):
+            yield file, "it is declared `extern` here, where its rule would not be seen"
+        elif is_header and not any(_defines(files.read(each), name) for each in (file, *headers)):
+            units = files.naming([file.name], file, close)
+            together = any({home, file} <= {*files.included(unit)} for unit in units)
+            yield file, None if together else f"this file does not include {home.name}"
+
+
+def _is_beside(file: Path, home: Path) -> bool:
+    """Another operator has its own constants, and so has an operator's kernel."""
+    same_side = ("op_kernel" in file.parts) == ("op_kernel" in home.parts)
+    return same_side and tree.operator_folder(file) == tree.operator_folder(home)
+
+
+def _defines(data: bytes, name: str) -> bool:
+    if name.encode() not in data:
+        return False
+    return bool(re.search(rb"#\s*define\s+%s\b" % name.encode(), data) or _namesakes(data, name))
+
+
+def _namesakes(data: bytes, name: str) -> list[Declared]:
+    scopes = scopes_of(data) if name.encode() in data else None
+    return [each for each in scopes.shared if scopes.words[each.at] == name] if scopes else []
+
+
+def reads(
+    constant: Constant,
+    file: Path,
+    files: Files,
+    expression: str | None,
+    uses: Sequence[Use] = (),
+    doubt: str | None = None,
+) -> Iterator[Read]:
+    """Those in one file. Each of the `uses` is one too."""
+    data, name = files.read(file), constant.definition.name
+    scopes, found = scopes_of(data), dict[int, str | None]()
+    for at, word in enumerate(scopes.words):
+        if word[0] == "#" and name in word and (file, at) != (constant.file, constant.at):
+            if _directive_reads(constant, file, scopes, at):
+                found[at] = "a preprocessor line reads it, at compile time"
+        elif word == name and (file, at) != (constant.file, constant.at):
+            is_meant = _is_meant(constant, file, files, scopes, at)
+            if is_meant or (doubt and "extern" in doubt):
+                found[at] = doubt
+            elif is_meant is None:
+                found[at] = f"it cannot be told which {name} this is"
+    spans = [(scopes.tokens.at(use.start), use.end) for use in uses]
+    found = {
+        at: cause
+        for at, cause in found.items()
+        if not any(first <= at and scopes.tokens.start(at) < end for first, end in spans)
+    }
+    for at, cause in sorted((found | dict.fromkeys(first for first, _ in spans)).items()):
+        place, start = Place(file, files, at), scopes.tokens.start(at)
+        if constant.definition.kind == "variable" and cpp_contexts.is_assigned(scopes, at):
+            cause = cause or "it is assigned again here"
+        cause = cause or cpp_contexts.why_fixed(scopes, at, data)
+        if not cause and expression:
+            cause = place.why_no_value(expression)
+        function = scopes.around[at].function
+        own = "::".join(function.names) if function else ""
+        yield Read(file, languages.line_at(data, start), start, own, place.variables, cause)
+
+
+def _directive_reads(constant: Constant, file: Path, scopes: Scopes, at: int) -> bool:
+    line, name = scopes.words[at], constant.definition.name
+    if _NO_READ.match(line) or re.match(rf"#\s*define\s+(?:{name}\b|\w+\([^)]*\b{name}\b)", line):
+        return False
+    is_local = constant.declared and constant.scope.function
+    if is_local and not (constant.at < at < constant.scope.closer or "define" in line):
+        return False
+    return bool(re.search(rf"(?<![\w.]){name}\b", _NO_READ.sub("", line)))
+
+
+def _is_meant(
+    constant: Constant, file: Path, files: Files, scopes: Scopes, at: int
+) -> bool | None:
+    """Whether a token with the constant's name means it. None if that cannot be told."""
+    words, name, is_home = scopes.words, constant.definition.name, file == constant.file
+    own = constant.declared
+    if own is None:
+        return not is_home or at > constant.at
+    nearer = () if words[at - 1] in (".", "->", "::") else scopes.locals_at(at)
+    if local := next((each for each in nearer if words[each.at] == name), None):
+        return is_home and local == own
+    if constant.scope.function or _is_declaration(scopes, at):
+        return False
+    is_member = constant.scope.kind == "class"
+    if is_home and at < constant.at and not is_member:
+        return False
+    seen = [file, *files.included(file)] if not is_home else [file]
+    others = [
+        each.scope.path
+        for header in seen
+        for each in _namesakes(files.read(header), name)
+        if (header, each.at) != (constant.file, constant.at)
+    ]
+    if words[at - 1] in (".", "->"):
+        return (None if others else True) if is_member else False
+    path = constant.scope.path
+    if words[at - 1] == "::":
+        if not (qualifier := _qualifier(scopes, at)):
+            return not path
+        if qualifier in path or any(qualifier in other for other in others):
+            is_mine = path[-1:] == (qualifier,)
+            return None if is_mine == ((qualifier,) in [o[-1:] for o in others]) else is_mine
+        renames = re.search(rf"namespace\s+{qualifier}\s*=".encode(), files.read(file))
+        return (None if others else True) if is_member or renames else False
+    here = scopes.around[at].path
+    mine, theirs = _nearness(path, here), max((_nearness(o, here) for o in others), default=-2)
+    return None if mine == theirs else mine > theirs
+
+
+def _nearness(home: Sequence[str], here: Sequence[str]) -> int:
+    """How deep the innermost of a name's scopes lies among those around a read; -1 if outside."""
+    if not home:
+        return 0
+    return len(here) - here[::-1].index(home[-1]) if home[-1] in here else -1
+
+
+def _qualifier(scopes: Scopes, at: int) -> str | None:
+    word = scopes.words[cpp_contexts.before_arguments(scopes, at - 2)]
+    return word if is_name(word) and word not in ("return", "case", "else") else None
+
+
+def _is_declaration(scopes: Scopes, at: int) -> bool:
+    """Of a namesake, of a parameter, or of a static member outside its class."""
+    scope = scopes.around[at]
+    is_call = scope.kind == "(" and scope.function
+    return not is_call and any(each.at == at for each in scopes.declared(scope))

@@ -1,0 +1,149 @@
+"""Give a constant a rule, in all the files that read it, or take its rule out."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from tuner.errors import InputError
+from tuner.piecewise import Piece, is_rule, pieces_of
+from tuner.records import Site
+from tuner.source import lookup
+from tuner.source.literals import Definition, splice
+from tuner.source.rules import cpp_forms, cpp_text, python_text
+from tuner.source.rules.files import Files
+from tuner.source.rules.names import unused
+from tuner.source.rules.parts import Replacement
+from tuner.source.rules.reads import Reads, is_same_size
+from tuner.source.rules.written import without
+from tuner.values import Value
+from tuner.verdict import Change
+
+_ADDED = re.compile(rb"\b\w+?(?i:small|medium|large|huge|range\d+|up_?to|for)_*\b")
+
+
+class Step(NamedTuple):
+    """What one constant's rule makes of one file."""
+
+    file: Path
+    before: bytes  # as it was before all steps
+    after: bytes
+    change: Change
+
+
+def rewritten(
+    changes: Mapping[Site, Change],
+    befores: Mapping[Path, bytes],
+    afters: Mapping[Path, bytes],
+    top: Callable[[Path], Path | None],
+) -> Iterator[Step]:
+    """Write all of each rule but its last piece, which `afters` has in the constant's literal."""
+    contents = dict(befores)
+    trees = cache(lambda folder: Files(contents, folder))
+    tuned = [site.name for site, change in changes.items() if is_rule(change.new)]
+    # All is tested first, while the lines are those that the user sees.
+    checked = [_checked(Reads(s, trees(top(s.file))), c.new, tuned) for s, c in changes.items()]
+    first = dict(contents)
+    contents |= afters
+    for (site, lines), change in zip(checked, changes.values(), strict=True):
+        _set(Reads(site, trees(top(site.file))), pieces_of(change.new)[:-1])
+        yield Step(site.file, first[site.file], contents[site.file], change)
+        for file, line in lines.items():
+            if file != site.file and contents[file] != first[file]:
+                yield Step(
+                    file, first[file], contents[file], replace(change, file=file, line=line)
+                )
+
+
+def _checked(own: Reads, new: Value, tuned: Sequence[str]) -> tuple[Site, dict[Path, int]]:
+    """The site with its expression, and the first line of each file that reads it."""
+    site = own.site
+    own.check_others()
+    sizes = own.sizes() if site.expression is None else ()
+    if sizes and all(is_same_size(size, sizes[0]) for size in sizes):
+        site = site._replace(expression=" ".join(min(sizes, key=len).split()))
+    own, pieces = Reads(site, own.files), pieces_of(new)[:-1]
+    if pieces and not _keeps_form(own, pieces):
+        if cause := own.refusal(len(pieces) + 1, tuned, may_be_unread=True):
+            raise InputError(cause)
+        for read in own.all() if site.expression is None else ():
+            raise InputError(
+                f"{read.file}:{read.line}: a rule for {site.name} needs the size, as the source "
+                "spells it there; give that as its expression"
+            )
+    return site, {read.file: read.line for read in reversed(own.all())}
+
+
+def _keeps_form(own: Reads, pieces: Sequence[Piece]) -> bool:
+    """Whether only the numbers of the rule that the source holds have to change."""
+    expression = own.site.expression
+    if not own.rule or len(pieces) != len(own.rule.values):
+        return False
+    return expression is None or all(is_same_size(size, expression) for size in own.sizes())
+
+
+def _set(own: Reads, pieces: Sequence[Piece]) -> None:
+    home, files = own.site.file, own.files
+    if _keeps_form(own, pieces):
+        files.contents[home] = splice(own.data, _retuned(own, pieces))
+        return
+    if rule := own.rule:
+        for file in (*own.others(), home):
+            files.contents[file] = without(rule, file, files.read(file), file == home)
+    if pieces:
+        _add(Reads(own.site, files), pieces)
+
+
+def _retuned(old: Reads, pieces: Sequence[Piece]) -> list[Replacement]:
+    assert old.rule is not None
+    site, data, found = old.site, old.data, []
+    for piece, threshold, value in zip(pieces, old.rule.thresholds, old.rule.values, strict=True):
+        assert piece.up_to is not None
+        for kind, own, new in (
+            (Site(site.file, ""), threshold, piece.up_to),
+            (site, value, piece.value),
+        ):
+            definition = lookup.as_kind(kind._replace(name=own.name), data, own)
+            if cause := definition.misfit(new):
+                raise InputError(f"{site.file}:{own.line}: {own.name}: {cause}")
+            if definition.literal and definition.literal.value != new:
+                found.append(definition.respell(data, new))
+    return found
+
+
+def _add(own: Reads, pieces: Sequence[Piece]) -> None:
+    site, files, reads = own.site, own.files, own.all()
+    expression = site.expression or ""
+    changed = dict.fromkeys([site.file, *(read.file for read in reads)])
+    seen = {*changed, *(h for file in changed if not own.is_python for h in files.included(file))}
+    texts_near = (files.read(file) for file in seen)
+    taken = {word.decode() for data in texts_near for word in _ADDED.findall(data)}
+    names = unused(site.name, len(pieces), taken)
+    texts = [(up_to or 0, _spelt(own.definition, own.data, value)) for up_to, value in pieces]
+    edits: dict[Path, list[Replacement]] = {file: [] for file in changed}
+    if own.is_python:
+        edits[site.file] += python_text.block(
+            site.file, own.data, own.definition, names, texts, reads
+        )
+        for file in changed:
+            there = [read for read in reads if read.file == file]
+            edits[file] += python_text.calls(files.read(file), site.file, names, there, expression)
+    else:
+        forms = cpp_forms.forms(own.constant, files, reads, expression, len(pieces))
+        writer = cpp_text.Writer(own.constant, names, texts, forms)
+        edits[site.file].append(writer.block())
+        for each in forms:
+            edits[each.read.file].append(writer.read(each, files.read(each.read.file), expression))
+    files.contents |= {file: splice(files.read(file), edits[file]) for file in changed}
+
+
+def _spelt(definition: Definition, data: bytes, value: Value) -> str:
+    """All of the definition's value, with its casts and its brackets."""
+    assert definition.span is not None
+    (start, end), (span, text) = definition.span, definition.respell(data, value)
+    before, after = (
+        part.decode(errors="replace") for part in (data[start : span.start], data[span.end : end])
+    )
+    return before + text + after
