@@ -13,7 +13,7 @@ from tuner.confirm.run import ConfirmationResult, confirm
 from tuner.measure.evaluator import Evaluator
 from tuner.measure.executor import Executor, in_process
 from tuner.measure.log import MeasurementLog
-from tuner.measure.problem import TimeBudget
+from tuner.measure.problem import Problem, TimeBudget
 from tuner.records import Candidate, Device, Evidence, Failure, Measurement, Stage, Timing
 from tuner.search.run import SearchResult, run_search
 from tuner.session.load import load_problem
@@ -75,15 +75,18 @@ class Simulation:
 
     def __init__(
         self,
-        file: Path,
+        source: Path | Problem,
         settings: Settings,
         times: Times | None = None,
         luck: Luck | None = None,
         times_all: bool = False,
     ) -> None:
         BACKENDS["simulated"] = SimulatedBackend
-        settings = replace(settings, backend="simulated" if times else None, results=file.parent)
-        self.problem = load_problem(file, settings, Executor())
+        settings = replace(settings, backend="simulated" if times else None)
+        if isinstance(source, Path):
+            settings = replace(settings, results=source.parent)
+            source = load_problem(source, settings, Executor())
+        self.problem = source
         if times and isinstance(self.problem.backend, SimulatedBackend):
             self.problem.backend.times, self.problem.backend.times_all = times, times_all
         if luck:

@@ -16,6 +16,9 @@ _MAX_EXCESS = 1000.0  # any loss from zero is infinite
 Fields = Mapping[str, Any]
 OTHER_OP = "_op"  # the field of a workload that is not for its space's own operator
 Evidence = Literal["measured", "replayed", "modelled"]
+L2State = Literal["cold", "warm", "copied"]
+"""An NPU's L2 cache at a timed launch: cleared, as the last launch left it, or as it is after the
+inputs were copied from the host anew."""
 Stage = Literal["search", "confirmation"]
 Interval = tuple[float | None, float | None]
 """The bounds of a speedup. One is None while there are too few measurements to give it."""

@@ -13,6 +13,7 @@ from tuner.records import (
     FailureKind,
     Fields,
     Interval,
+    L2State,
     Metric,
     Workload,
     socs_of,
@@ -94,6 +95,30 @@ class CalibrationSource:
     file: str
     own_terms: bool  # whether it has terms for this very kernel
     cores: tuple[int, ...]  # the counts that its timings were taken on
+    l2: L2State | None = None  # that of its own timings, if they tell
+    refined: int = 0  # the timings with which nights have refined it
+
+
+@dataclass(frozen=True)
+class ModelledTimes:
+    current_us: float
+    chosen_us: float
+
+
+@dataclass(frozen=True)
+class ModelError:
+    """How far the cost model, as it was before a run, is from that run's times.
+
+    The errors are `abs(modelled / measured - 1)`, over each workload's distinct works.
+    """
+
+    timings: int
+    median: float
+    p90: float
+    worst: float
+    calibrations: tuple[CalibrationSource, ...]
+    modelled_speedup: float | None  # of the chosen candidate, if that improved
+    modelled_us: Mapping[str, ModelledTimes]  # by workload
 
 
 @dataclass(frozen=True)
@@ -302,6 +327,8 @@ class Verdict:
     headroom: float | None = None  # the speedup if each workload had its own best; unconfirmed
     unlisted: UnlistedCheck | None = None
     tiling_tests: TilingTestResult | None = None
+    l2: L2State | None = None
+    model_error: ModelError | None = None
     by: str | None = None  # the space's `[rule] by`, which then gives each workload its `size`
     plan_changes: tuple[PlanChange, ...] = ()
     headroom_may_be_noise: bool = False

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from tuner.records import L2State
+
 _LOW_CLOCK = 0.95  # of the rated one; the profiler warns at the same point
 SHORTEST_US, LONGEST_US = 1e-3, 1e12  # beyond these it is a broken counter, not a time
 
@@ -40,6 +42,12 @@ class Launch(NamedTuple):
     def communication(self) -> bool:
         """Whether this is a transfer between devices, which has a row but is no kernel."""
         return self.core in ("COMMUNICATION", "HCCL") or self.name.startswith("hcom_")
+
+    @property
+    def l2(self) -> L2State:
+        """`msprof op` clears the cache, and only its table has these fields."""
+        replayed = self.rated_mhz or self.pid or self.core in ("vector", "cube", "mix")
+        return "cold" if replayed else "warm"
 
     @property
     def throttled(self) -> str | None:

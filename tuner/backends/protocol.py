@@ -7,7 +7,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar, Generic, Literal, NamedTuple, Self, TypeVar
 
-from tuner.records import Candidate, Device, Evidence, Failure, Measurement, Timing, Workload
+from tuner.records import (
+    Candidate,
+    Device,
+    Evidence,
+    Failure,
+    L2State,
+    Measurement,
+    Timing,
+    Workload,
+)
 from tuner.space.space import Space
 
 Build = TypeVar("Build")
@@ -33,6 +42,7 @@ class BackendOptions:
     replay: Path | None = None
     outputs: tuple[Path, ...] = ()  # the folders that the command writes, which no build reads
     devices: tuple[Device, ...] = ()  # those that were found for it, if any were looked for
+    results: Path | None = None  # where nights leave the calibrations that they refine
 
 
 class BuildRequest(NamedTuple):
@@ -76,6 +86,7 @@ class Backend(ABC, Generic[Build]):
     evidence: Evidence
     exact: bool  # whether a second measurement always gives the same samples
     times_all = False  # whether a run times all workloads of its SoC, the rest as `others`
+    l2: L2State | None = None  # in which its NPUs are timed; None if it times none
     spare_builds = 0  # how many may be made while every device is measuring
     runtime_constants: tuple[str, ...] = ()  # those that a build could read at start-up
     run_constants: tuple[str, ...] = ()  # those that only a run is given, so that no build differs

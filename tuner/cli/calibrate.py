@@ -5,9 +5,11 @@ It writes a calibration into the workspace, which `tune` and `plan --cost` then 
 
 import argparse
 from pathlib import Path
+from typing import get_args
 
 from tuner.cli.common import Output, add_field, add_results
 from tuner.errors import InputError
+from tuner.records import L2State
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -28,6 +30,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "(default: the timings' one SoC, or else each of their families)",
     )
     add("--op", metavar="OP", help="whose timings a table holds (default: found by its columns)")
+    add(
+        "--l2",
+        choices=get_args(L2State),
+        help="fit only the timings with the L2 cache in this state, and those that do not tell",
+    )
     add_field(parser)
     add(
         "--out",
@@ -49,7 +56,9 @@ def run(options: argparse.Namespace, out: Output) -> int:
             f"{options.results}: it holds no run on the npu or cpu back end; "
             "name a table of timings, a run's folder or a profile"
         )
-    outcome = calibrate(paths, options.soc, options.op, dict(options.field), options.out)
+    outcome = calibrate(
+        paths, options.soc, options.op, dict(options.field), options.out, options.l2
+    )
     if options.json:
         out.json(outcome_json(outcome))
     else:

@@ -10,6 +10,7 @@ import numpy as np
 from tuner.cost.model import time_us
 from tuner.cost.terms import Terms, Values
 from tuner.cost.timed import Kind, Timed
+from tuner.records import L2State
 
 GOOD_PICK = 0.05
 
@@ -59,6 +60,7 @@ class CalibrationReport:
     held_out: Accuracy
     given_other_sizes: Accuracy
     fitted: Mapping[str, Accuracy]  # kernels' own terms, on the timings that they were fitted to
+    l2: L2State | None = None
 
 
 def predicted(timings: Iterable[Timed], values: Values) -> list[Predicted]:

@@ -49,7 +49,7 @@ class Calibrator:
         predictions = []
         for timings in _grouped(_fittable(self._timings), lambda timed: timed.kernel).values():
             general = self._folds[timings[0].project].terms[timings[0].family]
-            for held, rest in _folds(timings, _MAX_FOLDS):
+            for held, rest in folds(timings, _MAX_FOLDS):
                 predictions += predicted(held, fit_own(rest, general))
         return predictions
 
@@ -71,7 +71,7 @@ def own_fit(timings: Sequence[Timed], general: Fit) -> Fit:
     """Fit a kernel's own terms, and refit each plausible calibration to its timings."""
     terms = fit_own(timings, general.terms)
     plausible = {name: fit_own(timings, values) for name, values in general.plausible.items()}
-    for number, (_, rest) in enumerate(_folds(timings, _PLAUSIBLE_FOLDS), start=1):
+    for number, (_, rest) in enumerate(folds(timings, _PLAUSIBLE_FOLDS), start=1):
         plausible[f"without part {number} of the kernel's sizes"] = fit_own(rest, general.terms)
     return _make_fit(terms, plausible, general, dict.fromkeys(terms, 1))
 
@@ -95,12 +95,12 @@ def _grouped(timings: Iterable[Timed], key: Callable[[Timed], Key]) -> dict[Key,
     return groups
 
 
-def _folds(timings: Sequence[Timed], max_folds: int) -> Iterator[tuple[list[Timed], list[Timed]]]:
+def folds(timings: Sequence[Timed], max_folds: int) -> Iterator[tuple[list[Timed], list[Timed]]]:
     """Yield (held out, rest) splits by size. Timings of a single size give none."""
     sizes = dict.fromkeys(timed.size for timed in timings)
-    folds = {size: number % max_folds for number, size in enumerate(sizes)}
-    for fold, held in _grouped(timings, lambda timed: folds[timed.size]).items():
-        if rest := [timed for timed in timings if folds[timed.size] != fold]:
+    numbers = {size: number % max_folds for number, size in enumerate(sizes)}
+    for fold, held in _grouped(timings, lambda timed: numbers[timed.size]).items():
+        if rest := [timed for timed in timings if numbers[timed.size] != fold]:
             yield held, rest
 
 

@@ -7,6 +7,7 @@ from typing import Annotated, NamedTuple
 from pydantic import Field
 
 from tuner.cost.terms import Chip, Terms, priors_of
+from tuner.records import L2State
 from tuner.verdict import CalibrationSource
 
 Positive = Annotated[float, Field(gt=1e-12, lt=1e12)]
@@ -33,6 +34,7 @@ class Calibration:
     kernels: Mapping[str, Fit] = field(default_factory=dict)
     sources: tuple[Source, ...] = ()
     cores: tuple[int, ...] = ()  # the counts that were timed
+    l2: L2State | None = None  # that of its own timings, if they tell
 
     def fit_for(self, kernel: str) -> Fit:
         return self.kernels.get(kernel, self.general)

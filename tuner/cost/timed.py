@@ -4,7 +4,7 @@ from collections.abc import Hashable
 from typing import Literal, NamedTuple
 
 from tuner.cost.terms import Chip
-from tuner.records import Work
+from tuner.records import L2State, Work
 
 Kind = Literal["isolated", "sweep_points", "in_model"]
 
@@ -34,6 +34,7 @@ class Timed(NamedTuple):
     sweep: str | None = None  # its points do one job in several ways
     kind: Kind = "isolated"
     place: str = ""  # for a message
+    l2: L2State | None = None  # None where its source does not tell
 
     @property
     def alone(self) -> bool:

@@ -22,6 +22,7 @@ def outcome_text(outcome: CalibrationReport) -> str:
         f"{counted(outcome.timings, 'timing')} from {counted(len(outcome.projects), 'project')}, "
         f"fitted from {start}",
         *columns([("projects", ", ".join(outcome.projects)), ("cores", spans(outcome.cores))]),
+        *columns([("L2 state", outcome.l2)] if outcome.l2 else []),
         "",
         *columns(_rows([outcome.held_out, outcome.given_other_sizes])),
     ]

@@ -32,6 +32,8 @@ def verdict_json(verdict: Verdict) -> dict[str, Any]:
         "rule": verdict.rule and asdict(verdict.rule),
         "suggested_rule": suggested and asdict(suggested) | {"toml": suggested.toml},
         "plan_changes": [*map(asdict, verdict.plan_changes)],
+        "l2": verdict.l2,
+        "model_error": verdict.model_error and asdict(verdict.model_error),
         "workloads": [*map(asdict, verdict.workloads)],
         "metrics": [*map(_metric_json, verdict.metrics)],
     }

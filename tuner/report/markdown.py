@@ -7,7 +7,7 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
-from tuner.report import checks, metrics, ranking, text, why
+from tuner.report import checks, metrics, model_error, ranking, text, why
 from tuner.report.night import MAX_IN_FULL, NightResult
 from tuner.store.discoveries import Discovery
 
@@ -90,6 +90,7 @@ def _template() -> Template:
     )
     environment.globals |= {
         "checks": checks,
+        "model_error": model_error,
         "ranking": ranking,
         "text": text,
         "metrics": metrics,

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from tuner.report.checks import check_rows, updates
 from tuner.report.metrics import cell_text, metric_text
+from tuner.report.model_error import model_rows
 from tuner.report.text import (
     by_hand_text,
     calibration_text,
@@ -155,6 +156,7 @@ def _undecided_rows(finalist: Finalist) -> Iterator[Row]:
 def _run_rows(verdict: Verdict) -> Iterator[Row]:
     if headroom := headroom_text(verdict):
         yield "headroom", headroom
+    yield from model_rows(verdict)
     for source in verdict.calibrations:
         yield "calibration", calibration_text(source)
     yield "search", f"{search_text(verdict)}, {counted(verdict.measurements, 'measurement')}"

@@ -201,8 +201,12 @@ def calibration_text(source: CalibrationSource) -> str:
     parts = [source.file]
     if source.cores:
         parts.append(f"from timings on {spans(source.cores)} cores")
-    if source.own_terms:
+    if source.refined:
+        parts.append(f"refined by nights with {counted(source.refined, 'timing')} of this kernel")
+    elif source.own_terms:
         parts.append("with terms fitted to this kernel")
+    if source.l2:
+        parts.append(f"for the L2 state {source.l2}")
     return ", ".join(parts)
 
 

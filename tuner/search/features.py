@@ -84,6 +84,15 @@ class FeatureTable:
             cells = self._of[planned.candidate] = np.array([self._numbers[key] for key in keys])
         return cells
 
+    @property
+    def has_model(self) -> bool:
+        return bool(self._counts_now[:, 0].any())
+
+    def modelled(self, planned: Planned) -> Floats:
+        """The model's log(time / current time) on each workload, `scaled`; 0 where it has none."""
+        cells = self.of(planned)
+        return np.asarray(self._rows[cells, 0] * UNIT)
+
     def owner(self, planned: Planned, workload: int) -> int:
         """The cell that stands for a measured one: the first that printed its plan."""
         return self._numbers[self.cache.owner(planned, workload)]

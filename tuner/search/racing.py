@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from math import inf, log1p
+from math import ceil, inf, log1p
 from typing import NamedTuple
 
 from tuner.errors import OutOfTime
@@ -12,6 +12,7 @@ from tuner.records import Candidate, Failure, JobResult, Planned, Request, Trial
 from tuner.score import Baseline
 from tuner.search.features import FeatureTable
 from tuner.search.model import Acquisition, SurrogateModel
+from tuner.search.prior import in_model_order
 from tuner.search.race import Race
 from tuner.search.ranks import RankSurrogate
 from tuner.search.strategy import Ranking, SearchOptions, confirmation_seconds, new_study
@@ -36,7 +37,7 @@ class Racing:
     def __init__(self, evaluator: Evaluator, base: Baseline, options: SearchOptions) -> None:
         problem, space = evaluator.problem, evaluator.problem.space
         self._evaluator, self._problem, self._options = evaluator, problem, options
-        self._noisy = not problem.backend.exact
+        self._noisy, self._base = not problem.backend.exact, base
         self._model = SurrogateModel(
             FeatureTable(problem, evaluator.cache), MetricGuard(problem, evaluator.cache)
         )
@@ -78,6 +79,8 @@ class Racing:
         """
         if self._noisy and self._options.max_trials > 1:
             self._probe_noise()
+        if self._options.model_first and self._options.max_trials > 1:
+            self._enqueue_modelled()
         if self._evaluator.devices.slots > 1:
             self._take_up_log()
         while True:
@@ -110,9 +113,15 @@ class Racing:
     def _probe_noise(self) -> None:
         """Without a few repeats, noise could not be told from a broken guard."""
         workloads, current = self._problem.searched_workloads, self._problem.current
-        count = int(min(_NOISE_PROBES, self._evaluator.remaining // 4))
+        runs = ceil(_NOISE_PROBES / len(workloads)) if self._problem.backend.times_all else None
+        count = int(min(runs or _NOISE_PROBES, self._evaluator.remaining // 4))
         spread = (workloads[n * len(workloads) // count] for n in range(count))
         self._evaluator.measure([[Request(current, self._problem.run_on(n))] for n in spread])
+
+    def _enqueue_modelled(self) -> None:
+        """The surrogate takes over after the model's best, and learns how far to trust it."""
+        order = in_model_order(self._problem, self._model.cells, self._base, self._options.seed)
+        self._study.enqueue(order[:1] if self._options.sampler == "gp" else order)
 
     @property
     def _room(self) -> float:

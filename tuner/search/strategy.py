@@ -42,6 +42,7 @@ class SearchOptions:
     resumed_finalists: Sequence[Candidate] | None = None
     live: LiveStudy | None = None
     is_spent: Callable[[int], bool] | None = None  # a further budget; it takes the trials so far
+    model_first: bool = False  # whether the cost model orders the first candidates
 
 
 class Strategy(Protocol):

@@ -50,6 +50,10 @@ class SearchStudy:
         """Put valid candidates that were not yet asked for at the front of the queue."""
         self._queue = deque(dict.fromkeys([*candidates, *self._queue]))
 
+    def enqueue(self, candidates: Iterable[Candidate]) -> None:
+        """Put valid candidates that were not yet asked for at the end of the queue."""
+        self._queue = deque(dict.fromkeys([*self._queue, *candidates]))
+
     def ask(self) -> Candidate:
         """The study must not be exhausted. Raises `SearchStopped` if it turns out to be."""
         if self._stopped:

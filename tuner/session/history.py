@@ -94,6 +94,7 @@ def night_of(verdict: Verdict) -> Night:
         evidence=verdict.evidence,
         backend=verdict.backend,
         socs=socs_of(info.subject.workloads),
+        l2=verdict.l2,
         exact=info.subject.exact,
         whole_space=verdict.whole_space,
         current=verdict.current,
@@ -130,7 +131,9 @@ def _comparable(history: Sequence[Night]) -> tuple[list[Night], list[str]]:
     last, labels = history[-1], [*history[-1].current_us]
     nights = [last]
     for night in reversed(history[:-1]):
-        if night.current_us and night.setting == last.setting:
+        # A night of an earlier release has no state, and is taken to have the default.
+        same_l2 = (night.l2 or "warm") == (last.l2 or "warm")
+        if night.current_us and night.setting == last.setting and same_l2:
             shared = [label for label in labels if label in night.current_us]
             if 2 * len(shared) < len(last.current_us) or len(nights) == _MAX_NIGHTS:
                 break

@@ -1,15 +1,13 @@
 """From a space's file to a problem: choose its devices, and check all that can be checked."""
 
 import math
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from tuner.backends.model import models_of
+from tuner.backends.model import models_for
 from tuner.backends.protocol import BackendOptions
 from tuner.backends.registry import capabilities_of, create_backend
-from tuner.cost.calibration import Calibrated
 from tuner.errors import InputError
 from tuner.measure.executor import Executor
 from tuner.measure.problem import Problem
@@ -49,7 +47,7 @@ def load_problem(
     if space.op:
         space = replace(space, op=space.op.with_timeout(space.workloads, deadline))
     written = settings.results, *files_of(settings.storage), *outputs
-    options = BackendOptions(settings.seed, settings.replay, written, devices)
+    options = BackendOptions(settings.seed, settings.replay, written, devices, settings.results)
     backend = create_backend(space, name, options, settings.measure)
     space = backend.space
     plans = space.plans(space.current)
@@ -77,7 +75,7 @@ def load_problem(
     wrong = WrongCandidates(backend, memory, first, None if isinstance(plans, Failure) else plans)
     if warnings := wrong.warnings():
         space = replace(space, warnings=(*space.warnings, *warnings))
-    return Problem(space, backend, candidates, first, _models(space), wrong)
+    return Problem(space, backend, candidates, first, models_for(backend, settings.results), wrong)
 
 
 def _kernel_warnings(space: Space) -> list[str]:
@@ -90,9 +88,3 @@ def _kernel_warnings(space: Space) -> list[str]:
         if tiling.warning:
             found.setdefault("warning", f"{where}: {tiling.warning}")
     return [*found.values()]
-
-
-def _models(space: Space) -> Mapping[str | None, Calibrated]:
-    with suppress(InputError):  # a back end that needs them has said so; here they are a hint
-        return models_of(space) if space.op else {}
-    return {}

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tuner import socs
+from tuner.backends.model import modelled_states
 from tuner.cost.calibration import Calibrated
 from tuner.cost.model import time_us
 from tuner.errors import InputError, unknown
@@ -18,8 +19,9 @@ from tuner.records import Failure, Fields, Plan, Site, Workload
 from tuner.space import hazards
 from tuner.space.load import load_space, read_space_file
 from tuner.space.reading import Reading
-from tuner.space.workspace import SPACES, op_folder
+from tuner.space.workspace import RESULTS, SPACES, op_folder
 from tuner.store.calibrations import calibrated
+from tuner.store.refinements import refined
 from tuner.values import Value, values_text
 
 _log = logging.getLogger(__name__)
@@ -148,9 +150,9 @@ class OpPlanner:
         modelled = None
         if tiling.work:
             if (key := repr((workload.soc, workload.platform))) not in self._models:
-                self._models[key] = calibrated(
-                    workload.soc, workload.platform, self._op.kernel_key
-                )
+                start = calibrated(workload.soc, workload.platform, self._op.kernel_key)
+                states = modelled_states(None)
+                self._models[key] = refined(start, RESULTS, self._op, workload.soc, states)
             model = self._models[key]
             modelled = time_us(tiling.work, model.chip, model.terms)
         return Plan(

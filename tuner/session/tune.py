@@ -28,6 +28,7 @@ from tuner.store.runs import RunFolder, warm_starts
 from tuner.store.samples import RunLog
 from tuner.store.summary import with_headroom
 from tuner.store.timeline import write_timeline
+from tuner.timings.calibrating.measured import model_error
 from tuner.verdict import Verdict
 from tuner.writeback.apply import with_diff
 
@@ -60,6 +61,7 @@ class RunOptions:
         search = SearchOptions(
             sampler, settings.seed, min(trials, size or trials), settings.measurements, starts
         )
+        search = replace(search, model_first=settings.sampler in ("auto", "gp"))
         confirmation = ConfirmOptions(settings.pairs, settings.seed)
         workers = settings.device_workers(backend)
         carry = warm and backend.evidence == "measured" and not backend.capabilities.opaque
@@ -77,7 +79,7 @@ def tune_space(
     repair: Repair | None = None,
 ) -> Verdict:
     space, time = problem.space, options.time
-    writer = RunLog(folder.path, space, problem.backend.evidence)
+    writer = RunLog(folder.path, space, problem.backend.evidence, problem.backend.l2)
     load = HostLoad.now()
     with _live_study(problem, options, folder) as live:
         with executor.start(problem.backend, options.workers) as devices:
@@ -93,6 +95,9 @@ def tune_space(
         spent, machine = time_spent(problem, log, time), machine_info(problem, folder, load)
         verdict = replace(explained(verdict, idle), time_spent=spent, machine=machine)
         verdict = repair.concluded(verdict) if repair else verdict
+        verdict = replace(
+            verdict, l2=problem.backend.l2, model_error=model_error(problem, verdict)
+        )
         if verdict.changes_constants and space.op and is_compiled(space.op.folder):
             announce(space.name, "running its tiling tests")
         verdict = with_diff(verdict, space, options.allow_modelled, time.end)

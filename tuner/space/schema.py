@@ -15,6 +15,7 @@ from pydantic import (
 )
 
 from tuner.errors import unknown
+from tuner.records import L2State
 from tuner.values import Value, is_number
 
 FORMAT = 1
@@ -201,6 +202,14 @@ class NpuTable(StrictTable):
     require_all_socs: bool = True
     launcher: Literal["ttk"] | None = None
     golden: bool = True
+    l2: Literal["cold", "warm"] | None = None
+
+    @property
+    def l2_state(self) -> L2State:
+        """Launches run back to back, unless the profiler or the program clears the cache."""
+        if self.launcher == "ttk":
+            return "copied"
+        return "cold" if self.timer == "msprof-op" else self.l2 or "warm"
 
 
 class RuleTable(StrictTable):

@@ -1,8 +1,9 @@
 """Calibration files: the workspace's for a SoC, or else its family's, or else the shipped one."""
 
+from collections.abc import Collection
 from pathlib import Path
 
-from tuner.cost.calibration import Calibrated, Calibration, uncalibrated, with_optional_terms
+from tuner.cost.calibration import Calibrated, Calibration, Fit, uncalibrated, with_optional_terms
 from tuner.cost.terms import Terms, chip_of, family_of, priors_of
 from tuner.errors import InputError, unknown
 from tuner.records import Fields
@@ -18,7 +19,9 @@ def calibrated(soc: str | None, platform: Fields, kernel: str) -> Calibrated:
     file, calibration = _find(soc, family)
     fit = calibration.fit_for(kernel)
     name = f"the shipped {file.name}" if file.is_absolute() else str(file)
-    source = CalibrationSource(name, kernel in calibration.kernels, calibration.cores)
+    source = CalibrationSource(
+        name, kernel in calibration.kernels, calibration.cores, calibration.l2
+    )
     return Calibrated(chip, Terms(**fit.terms), fit, source)
 
 
@@ -37,15 +40,19 @@ def read_calibration(file: Path) -> Calibration:
     calibration = with_optional_terms(calibration)
     fits = {f"kernels.{kernel}": fit for kernel, fit in calibration.kernels.items()}
     for key, fit in {"general": calibration.general, **fits}.items():
-        for name in (*fit.ranges, *(n for e in (fit.terms, *fit.plausible.values()) for n in e)):
-            if name not in known:
-                raise InputError(f"{file}: {key}: {unknown('term', name, known)}")
-        if backwards := [name for name, (low, high) in fit.ranges.items() if low > high]:
-            raise InputError(f"{file}: {key}: the range of {backwards[0]} should be low, high")
-        for terms in (fit.terms, *fit.plausible.values()):
-            if missing := [name for name in known if name not in terms]:
-                raise InputError(f"{file}: {key}: the term {missing[0]} is missing")
+        check_fit(f"{file}: {key}", fit, known)
     return calibration
+
+
+def check_fit(place: str, fit: Fit, known: Collection[str]) -> None:
+    for name in (*fit.ranges, *(n for e in (fit.terms, *fit.plausible.values()) for n in e)):
+        if name not in known:
+            raise InputError(f"{place}: {unknown('term', name, known)}")
+    if backwards := [name for name, (low, high) in fit.ranges.items() if low > high]:
+        raise InputError(f"{place}: the range of {backwards[0]} should be low, high")
+    for terms in (fit.terms, *fit.plausible.values()):
+        if missing := [name for name in known if name not in terms]:
+            raise InputError(f"{place}: the term {missing[0]} is missing")
 
 
 def _find(soc: str | None, family: str) -> tuple[Path, Calibration]:

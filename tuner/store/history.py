@@ -12,7 +12,7 @@ from pydantic import PositiveFloat, TypeAdapter, ValidationError
 
 from tuner.errors import InputError, explain
 from tuner.io import files, limits, textfile
-from tuner.records import Evidence, Interval
+from tuner.records import Evidence, Interval, L2State
 from tuner.store.documents import FORMAT, fields_of
 from tuner.values import Values
 from tuner.verdict import Outcome
@@ -58,6 +58,7 @@ class Night:
     step: Step | None = None  # one that was flagged on this night
     share_seconds: float | None = None  # what it was given of `--time`
     unchanged: bool = False  # whether the run is an earlier night's
+    l2: L2State | None = None
 
     @property
     def setting(self) -> tuple[Evidence | None, str | None, tuple[str, ...]]:

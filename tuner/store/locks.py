@@ -77,6 +77,17 @@ def try_hold(folder: Path) -> ExitStack | None:
 
 
 @contextmanager
+def hold(folder: Path) -> Iterator[None]:
+    """As `try_hold`, but wait: for a folder that nobody holds for long."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)
+
+
+@contextmanager
 def present(results: Path) -> Iterator[Callable[[], bool]]:
     """It yields a last question: whether no other job is there. If so, none can start."""
     with _opened(results / ".lock") as descriptor:

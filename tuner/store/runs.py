@@ -14,7 +14,7 @@ from typing import Any
 
 from tuner.errors import InputError, TunerError
 from tuner.io import files
-from tuner.records import Candidate, Trial, Workload
+from tuner.records import Candidate, L2State, Trial, Workload
 from tuner.source import git
 from tuner.source.outline import Fingerprint
 from tuner.store import documents
@@ -239,6 +239,12 @@ class RunFolder:
     def environment(self) -> Environment | None:
         file = self.path / "grounds.json"
         return documents.read(file, Environment) if file.exists() else None
+
+    def l2(self) -> L2State | None:
+        """The L2's state under the run's timer, for samples that do not record theirs."""
+        environment = self.environment()
+        timer = environment and environment.facts.get("npu.timer")
+        return ("cold" if timer == "msprof-op" else "warm") if timer else None
 
     def summary(self) -> SearchSummary | None:
         file = self.path / "survey.json"

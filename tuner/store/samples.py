@@ -14,7 +14,16 @@ from pydantic import BaseModel, Field, ValidationError
 
 from tuner.errors import InputError, explain
 from tuner.io import textfile
-from tuner.records import Calls, Candidate, Evidence, Failure, Measurement, Stage, Workload
+from tuner.records import (
+    Calls,
+    Candidate,
+    Evidence,
+    Failure,
+    L2State,
+    Measurement,
+    Stage,
+    Workload,
+)
 from tuner.space.space import Space
 from tuner.store.documents import writing
 from tuner.values import Value, values_text
@@ -33,6 +42,7 @@ class LogLine(BaseModel):
     label: str | None = None  # of an unlisted workload, whose index says nothing
     device: str | None = None
     evidence: Evidence
+    l2: L2State | None = None  # only on an NPU
     samples_us: tuple[float, ...] = ()
     check: str | None = None
     plan: str | None = None
@@ -61,8 +71,10 @@ class LogLine(BaseModel):
 class RunLog:
     """Appends every measurement as it is taken, and keeps what failed commands printed."""
 
-    def __init__(self, run: Path, space: Space, evidence: Evidence) -> None:
-        self._run, self._keys, self._evidence = run, space.keys, evidence
+    def __init__(
+        self, run: Path, space: Space, evidence: Evidence, l2: L2State | None = None
+    ) -> None:
+        self._run, self._keys, self._evidence, self._l2 = run, space.keys, evidence, l2
         self._labels = [workload.label for workload in space.workloads]
         self._file, self._numbers = (
             run / SAMPLES,
@@ -87,6 +99,7 @@ class RunLog:
                 "workload": measurement.workload,
                 "device": measurement.device,
                 "evidence": self._evidence,
+                "l2": self._l2,
                 "seconds": round(measurement.seconds, 6) if self._evidence == "measured" else 0,
                 "suspects": [dict(zip(self._keys, c, strict=True)) for c in measurement.suspects],
                 "scale": measurement.scale,

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, model_validator
 
-from tuner.records import Evidence, FailureKind, Interval
+from tuner.records import Evidence, FailureKind, Interval, L2State
 from tuner.store import documents
 from tuner.values import Value
 from tuner.verdict import Outcome, Verdict
@@ -90,6 +90,23 @@ class _Calibration(_Schema):
     file: str
     own_terms: bool
     cores: tuple[int, ...]
+    l2: L2State | None = None
+    refined: int = 0
+
+
+class _ModelledTimes(_Schema):
+    current_us: Positive
+    chosen_us: Positive
+
+
+class _ModelError(_Schema):
+    timings: int
+    median: Amount
+    p90: Amount
+    worst: Amount
+    calibrations: tuple[_Calibration, ...]
+    modelled_speedup: Positive | None
+    modelled_us: dict[str, _ModelledTimes]
 
 
 class _SocBest(_Schema):
@@ -198,6 +215,8 @@ class _Verdict(_Schema):
     headroom: Positive | None = None
     unlisted: _Unlisted | None = None
     tiling_tests: _TilingTests | None = None
+    l2: L2State | None = None
+    model_error: _ModelError | None = None
     by: str | None = None
     plan_changes: tuple[_PlanChange, ...] = ()
     headroom_may_be_noise: bool = False

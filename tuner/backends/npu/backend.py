@@ -44,6 +44,10 @@ class NpuBackend(CommandBackend):
         table = space.npu or NpuTable()
         timer = table.timer or msprof.DEFAULT_PROFILER
         self._timer: Profiler | None = None if timer == "program" else timer
+        self.l2 = table.l2_state
+        if table.l2 not in (None, self.l2):
+            timed_by = table.launcher or timer
+            raise InputError(f"{space.file}: npu.l2: it is always {self.l2} under {timed_by}")
         self._times_host_code = self._timer is None
         self._check_blocks = table.check_blocks
         self._kernel = table.kernel or (space.op and space.op.kernel_name) or ""
@@ -64,6 +68,8 @@ class NpuBackend(CommandBackend):
         if self._timer:
             table["sample"] = "a call"  # earlier releases took a launch for one
         table["check_blocks"] = str(self._check_blocks).lower()
+        if self.l2 == "cold" and self._timer != "msprof-op":  # else the timer tells it
+            table["l2"] = self.l2
         return super().facts() | {f"npu.{key}": text for key, text in table.items()}
 
     def set_up(self, host: Host) -> None:

@@ -48,6 +48,8 @@ class Assessor:
         }
 
     def model(self, workload: Workload) -> Calibrated | None:
+        if not workload.other_op and workload.soc in self._problem.models:
+            return self._problem.models[workload.soc]  # which nights may have refined
         if (key := (workload.soc, workload.other_op)) not in self._models:
             assert self._space.op is not None
             try:

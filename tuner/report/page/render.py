@@ -14,7 +14,7 @@ from typing import NamedTuple
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from tuner.report import checks, fonts, metrics, ranking, text, why
+from tuner.report import checks, fonts, metrics, model_error, ranking, text, why
 from tuner.report.night import MAX_IN_FULL, NightResult
 from tuner.report.page import sections, table
 from tuner.report.page.figures import Figures, draw_figures
@@ -150,6 +150,7 @@ def _environment(now: datetime, crowded: bool) -> Environment:
         "crowded": crowded,
         "text": text,
         "checks": checks,
+        "model_error": model_error,
         "metrics": metrics,
         "ranking": ranking,
         "values_text": text.values_text,

@@ -99,4 +99,5 @@ def _check(member: Member, others: Sequence[Member], must_gain: bool) -> Check:
         by_file[placed.edit.file.resolve()].append(placed.edit)
     changed = {file: hunks.merged(edits).after for file, edits in by_file.items()}
     moved = [pair for other in others for pair in other.offer.moved]
-    return Check(member.file, member.socs, member.offer.moved, moved, changed, must_gain)
+    results = member.run.parent.parent
+    return Check(member.file, member.socs, member.offer.moved, moved, changed, must_gain, results)

@@ -18,6 +18,7 @@ from tuner.space.workspace import RESULTS, SHIPPED
 from tuner.store.accepted import accepted_file, original_values, read_accepted
 from tuner.store.basis import Basis, Reusable, StoredOffer
 from tuner.store.calibrations import CALIBRATIONS
+from tuner.store.refinements import refinements_folder
 from tuner.store.runs import RunFolder
 from tuner.verdict import Verdict
 
@@ -78,12 +79,12 @@ def conditions_of(settings: Settings) -> str:
 
 
 def reusable(
-    verdict: Verdict, conditions: str, settings: Settings, records: Path
+    space: ScheduledSpace, verdict: Verdict, conditions: str, settings: Settings, records: Path
 ) -> Reusable | None:
     is_open = verdict.verdict == "inconclusive" or verdict.test == "failed"
     if is_open or (settings.has_budget and not verdict.whole_space):
         return None  # the next night searches on
-    conditions = _with_original(conditions, verdict, records)
+    conditions = _with_original(_with_refined(conditions, space, settings), verdict, records)
     return Reusable(verdict.run.name, conditions)
 
 
@@ -95,6 +96,7 @@ def reused(
         return None
     try:
         verdict = RunFolder(settings.results / space.name / last.run).verdict()
+        conditions = _with_refined(conditions, space, settings)
         if last.conditions != _with_original(conditions, verdict, records):
             return None
     except InputError:  # a new run says what is wrong, if anything still is
@@ -117,6 +119,11 @@ def _stands(offer: StoredOffer, name: str, settings: Settings) -> bool:
     """Only a write-back, with all its checks, edits a file."""
     to_write = settings.apply and offer.edits
     return offer.conditions == offer_conditions(name, settings) and not to_write
+
+
+def _with_refined(conditions: str, space: ScheduledSpace, settings: Settings) -> str:
+    folders = (refinements_folder(settings.results, op) for op in space.op_folders)
+    return digest([conditions, [_contents(folder.glob("*.json")) for folder in folders]])
 
 
 def _with_original(conditions: str, verdict: Verdict, records: Path) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from tuner.backends.model import model_key, models_of
+from tuner.backends.model import model_key, modelled_states, models_of
 from tuner.cost.model import time_us
 from tuner.errors import InputError
 from tuner.plan.planner import Planner, Tiling, Values
@@ -25,6 +25,7 @@ class Check:
     others: Moved  # what the other patches write, the new one's included
     changed: Mapping[Path, bytes]  # the files under all the patches, the tests' too
     must_gain: bool  # whether its own patch has to pay on top of the others
+    results: Path
 
     def __call__(self) -> str | None:
         """Why they do not hold together."""
@@ -43,7 +44,7 @@ class Check:
         return self._slower(space, op.tiling_batch(jobs, True, True)) or self._broken(op)
 
     def _slower(self, space: Space, rows: Sequence[Sequence[Tiling | Failure]]) -> str | None:
-        timed = _modelled(space, rows)
+        timed = _modelled(space, rows, self.results)
         for workload, (current, alone, _, both) in timed:
             # Where the model thinks ill of a measured choice, only what the others add counts.
             if both > max(current * (1 + space.max_slowdown), alone) * (1 + 1e-9):
@@ -77,11 +78,11 @@ def _fault(tiling: Tiling | Failure) -> str | None:
 
 
 def _modelled(
-    space: Space, rows: Sequence[Sequence[Tiling | Failure]]
+    space: Space, rows: Sequence[Sequence[Tiling | Failure]], results: Path
 ) -> list[tuple[Workload, list[float]]]:
     """The workloads that have a modelled time in every row, with those times."""
     try:
-        models = models_of(space)
+        models = models_of(space, results, modelled_states(space))
     except InputError:
         return []
     timed = []

@@ -40,6 +40,7 @@ from tuner.store.history import read_nights
 from tuner.store.locks import Busy
 from tuner.store.runs import RunFolder
 from tuner.store.verdicts import encode_verdict
+from tuner.timings.calibrating.refining import refine
 from tuner.verdict import Verdict
 from tuner.writeback.apply import with_diff
 
@@ -102,9 +103,8 @@ class _Work:
         basis = self._basis or reuse.basis_of(self._named, self._read)
         if verdict and not self._basis and self._entry.capabilities.analytic and self._read:
             records = self._task.space.records
-            basis = replace(
-                basis, reusable=reuse.reusable(verdict, self._conditions, settings, records)
-            )
+            reusable = reuse.reusable(self._entry, verdict, self._conditions, settings, records)
+            basis = replace(basis, reusable=reusable)
         if basis.reusable and (offer := self.outcome.offer) and self._offer_warnings is not None:
             conditions = reuse.offer_conditions(name, settings)
             left = stored(Offer() if offer.applied else offer, conditions, self._offer_warnings)
@@ -144,6 +144,8 @@ class _Work:
         with ExitStack() if entry.capabilities.offline else lock_own_devices(problem.backend):
             progress = partial(self._turn.progress, options.search.max_trials)
             self.outcome = run_job(job, self._executor, progress)
+        if self.outcome.verdict:
+            refine(problem, self.outcome.verdict.run, settings.results)
         self._read = self._files_of(problem.space)
         return problem.space
 

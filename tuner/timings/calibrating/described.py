@@ -22,6 +22,7 @@ from tuner.report.summary import counted
 from tuner.space.schema import StrictTable
 from tuner.space.workspace import SHIPPED
 from tuner.store.calibrations import CALIBRATIONS
+from tuner.timings.calibrating.l2 import states_in
 
 FORMAT = 1
 
@@ -89,14 +90,14 @@ def described_timings(recording: Recording, soc: str | None, published: Publishe
     for name in found.keys() - set(_TEXTS):
         columns[name] = table.parsed(found[name], lambda cell: _count(cell, table))
 
-    timings, unlisted = [], set[str]()
+    timings, unlisted, states = [], set[str](), states_in(table)
     for number, time_us in timed_rows(recording):
         row = {name: columns[name][number] for name in columns if columns[name][number] != ""}
         try:
             timed = _timed(row, time_us, soc, published, table.file.stem, unlisted)
         except InputError as error:
             raise InputError(f"{table.where(number)}: {error}") from None
-        timings.append(timed._replace(place=table.where(number)))
+        timings.append(timed._replace(place=table.where(number), l2=states[number]))
     if "cores" not in found:
         _log.warning("%s: it has no column cores, so they are guessed from the sizes", table.file)
     if unlisted:

@@ -15,6 +15,7 @@ from tuner.report.summary import counted
 from tuner.space.load import load_space
 from tuner.space.workspace import SPACES
 from tuner.timings.calibrating.described import timed_rows
+from tuner.timings.calibrating.l2 import states_in
 from tuner.timings.calibrating.planned import PlanTimes
 
 _log = logging.getLogger(__name__)
@@ -58,7 +59,7 @@ def add_table(
         (table.columns[n] for n in table.find(["soc"]).values()), [""] * len(table.places)
     )
     checks: dict[str, int] | None = None
-    unsafe = []
+    unsafe, states = [], states_in(table)
     if absent := [key for site, key in _tuned(times.op).items() if site not in constants]:
         names = ", ".join(dict.fromkeys(absent))
         _log.warning("%s: no column for %s, so it is taken as it is now", table.file, names)
@@ -78,7 +79,7 @@ def add_table(
             if cause := tiling.unsafe:  # it may be quick for skipping work
                 unsafe.append(f"{place}: {cause}")
                 continue
-            times.add(tiling, own_soc, platform, table.file.stem, time_us, place)
+            times.add(tiling, own_soc, platform, table.file.stem, time_us, place, states[row])
         except (InputError, ValueError) as error:
             raise InputError(f"{place}: {error}") from None
     if unsafe:

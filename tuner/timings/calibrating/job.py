@@ -16,11 +16,13 @@ from tuner.cost.terms import families, family_of
 from tuner.cost.timed import Timed
 from tuner.errors import InputError
 from tuner.io import files
+from tuner.records import L2State
 from tuner.report.pictures.predictions import draw_predictions
 from tuner.report.summary import counted
 from tuner.store import documents
 from tuner.store.calibrations import CALIBRATIONS, shipped_calibration
 from tuner.timings.calibrating.described import Published, read_published
+from tuner.timings.calibrating.l2 import in_one_state
 from tuner.timings.calibrating.sources import read_timings
 
 # Times the model's time, or a share of it. Real kernels and hosts stay well inside the first.
@@ -30,7 +32,12 @@ _log = logging.getLogger(__name__)
 
 
 def calibrate(
-    paths: Sequence[Path], soc: str | None, op: str | None, fields: Mapping[str, str], out: Path
+    paths: Sequence[Path],
+    soc: str | None,
+    op: str | None,
+    fields: Mapping[str, str],
+    out: Path,
+    l2: L2State | None = None,
 ) -> CalibrationReport:
     family = soc = soc and soc.lower()
     if soc and soc not in families():
@@ -39,6 +46,7 @@ def calibrate(
         soc = named or family
     published = read_published()
     timings, kernels = read_timings(paths, None if soc == family else soc, op, fields, published)
+    timings, l2 = in_one_state(timings, l2)
     if not any(timing.alone for timing in timings):
         cause = "every timing is from inside a model" if timings else "every timing was left out"
         raise InputError(f"{', '.join(map(str, paths))}: nothing can be fitted, as {cause}")
@@ -71,9 +79,11 @@ def calibrate(
             calibrations[out / f"{name}.json"] = Calibration(
                 family=own_family,
                 general=general,
-                kernels={**start.kernels, **fits},
+                # The shipped kernels' own terms are for a cold L2.
+                kernels={**(start.kernels if l2 in (None, "cold") else {}), **fits},
                 sources=_sources(timings, start, published),
                 cores=tuple(sorted(cores.union(start.cores))),
+                l2=l2,
             )
 
     outcome = CalibrationReport(
@@ -86,6 +96,7 @@ def calibrate(
         held_out=accuracy_of(held_out),
         given_other_sizes=accuracy_of(adapted),
         fitted=fitted,
+        l2=l2,
     )
     contents = {file: documents.encode(calibration) for file, calibration in calibrations.items()}
     files.replace(contents | {outcome.plot: draw_predictions(outcome, held_out, adapted)})

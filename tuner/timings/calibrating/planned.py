@@ -9,7 +9,7 @@ from tuner.cost.terms import chip_of, family_of
 from tuner.cost.timed import Timed
 from tuner.errors import InputError
 from tuner.plan.planner import Planner, Tiling, Values
-from tuner.records import Fields, socs_of
+from tuner.records import Fields, L2State, socs_of
 from tuner.space.dictionary import stored_dictionary
 from tuner.space.fingerprint import plan_digest
 from tuner.space.load import load_space
@@ -45,11 +45,12 @@ class PlanTimes:
         project: str,
         time_us: float,
         place: str,
+        l2: L2State | None,
     ) -> None:
         if (work := tiling.work) is None:
             raise InputError(f"its work is not known: {tiling.uncounted or tiling.unsafe}")
         size, chip = values_text(tiling.inputs), chip_of(platform)
-        key = project, soc, chip, size, repr(tiling.fields), work
+        key = project, soc, l2, chip, size, repr(tiling.fields), work
         if key not in self._times:
             on_soc = "" if str(soc) in project else f" on {soc}"
             timed = Timed(
@@ -64,6 +65,7 @@ class PlanTimes:
                 binary=None,
                 size=size,
                 place=place,
+                l2=l2,
                 sweep=f"{self._name} {size}, from {project}{on_soc}",
             )
             self._times[key] = timed, []
@@ -97,7 +99,7 @@ def add_run(run: Path, gathered: dict[Path, PlanTimes]) -> None:
     assert space.op is not None
     if (folder := space.op.folder.resolve()) not in gathered:
         gathered[folder] = PlanTimes(space.op)
-    times = gathered[folder]
+    times, l2 = gathered[folder], RunFolder(run).l2()
     sites = {times.op.own(site) or site: key for site, key in space.op_sites.items()}
     # Times under another compiler flag say nothing of a plan's work.
     flags = {c.key: c.current for c in space.constants if c.site is None}
@@ -111,7 +113,9 @@ def add_run(run: Path, gathered: dict[Path, PlanTimes]) -> None:
         try:
             tiling = times.tiling(values, workload.fields, workload.platform)
             time_us = median(line.samples_us)
-            times.add(tiling, workload.soc, workload.platform, project, time_us, place)
+            times.add(
+                tiling, workload.soc, workload.platform, project, time_us, place, line.l2 or l2
+            )
         except InputError as error:
             raise InputError(f"{place}: {error}") from None
 

@@ -12,6 +12,7 @@ from tuner.ascend import names
 from tuner.ascend.launch import Launch, Tensor
 from tuner.cost.terms import chip_of, family_of
 from tuner.cost.timed import WIDTHS, Calls, ElementwiseKernel, Timed, work_of
+from tuner.records import L2State
 from tuner.timings.calibrating.described import Published
 from tuner.timings.calibrating.planned import PlanTimes
 from tuner.timings.importing.profile import LeftOut
@@ -40,7 +41,9 @@ def add_op_launches(
                 cause = "its blocks are not those of the op's current constants"
                 left_out.add(f"{cause}; give others to `tuner import --timings --set`", [launch])
             else:
-                times.add(tiling, soc, platform, _PROJECT, launch.duration_us, launch.place)
+                times.add(
+                    tiling, soc, platform, _PROJECT, launch.duration_us, launch.place, launch.l2
+                )
     left_out.warn()
 
 
@@ -70,7 +73,7 @@ def profiled_timings(
         elif launch.throttled:
             left_out.add(launch.throttled, [launch])
         else:
-            groups[operator, described].append(launch)
+            groups[operator, described, launch.l2].append(launch)
     left_out.warn()
     if groups and len(operators := {*map(names.operator_of, launches)}) > 1:
         _log.warning(
@@ -105,7 +108,7 @@ def _bytes(tensor: Tensor) -> int:
 
 
 def _timed(
-    operator: str, described: ElementwiseKernel, launches: Sequence[Launch], soc: str
+    operator: str, described: ElementwiseKernel, l2: L2State, launches: Sequence[Launch], soc: str
 ) -> Timed:
     platform = socs.platform_of(soc)
     chip = chip_of(platform)
@@ -121,4 +124,5 @@ def _timed(
         binary=described.dtype,
         size=described.elements,
         place=launches[0].place,
+        l2=l2,
     )

@@ -142,6 +142,7 @@ def timing_records(
                 "profiled_kernel": launch.name,
                 "profiled_blocks": launch.blocks,
                 "profiled_device": launch.device,
+                "profiled_l2": launch.l2,
                 "time_us": launch.duration_us,
             }
             records.append(_joined(keys, profiled))
@@ -177,7 +178,7 @@ def _timings(
 ) -> Imported:
     by_device, kept = defaultdict(list), list[Launch]()
     for launch in workload.launches:
-        by_device[launch.device].append(launch)
+        by_device[launch.device, launch.l2].append(launch)
     for launches in by_device.values():
         steady = []
         for call in _calls(launches, count, places):
