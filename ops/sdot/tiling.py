@@ -35,13 +35,15 @@ class Plan(NamedTuple):
 
 
 def plan(workload: Workload, platform: Platform) -> Plan:
-    if not (0 < DEFAULT_VECTOR_NUM <= _UINT32_MAX and 0 < DEFAULT_CUBE_NUM <= _UINT32_MAX):
+    most_vector_cores = DEFAULT_VECTOR_NUM
+    most_cube_cores = DEFAULT_CUBE_NUM
+    if not (0 < most_vector_cores <= _UINT32_MAX and 0 < most_cube_cores <= _UINT32_MAX):
         raise ValueError("DEFAULT_VECTOR_NUM and DEFAULT_CUBE_NUM must be from 1 to 2^32 - 1")
     if platform.vector_cores < 0 or platform.cube_cores < 0:
         raise ValueError("the platform has a negative core count")
     if not 0 <= workload.n <= _UINT32_MAX:
         raise ValueError("n must be from 0 to 2^32 - 1")
-    cores = min(max(platform.vector_cores, 1), DEFAULT_VECTOR_NUM)
+    cores = min(max(platform.vector_cores, 1), most_vector_cores)
     if cores > _TABLE_ENTRIES:
         raise ValueError(f"the slice tables hold {_TABLE_ENTRIES} cores, not {cores}")
 
@@ -55,6 +57,6 @@ def plan(workload: Workload, platform: Platform) -> Plan:
         # An idle core's offset is 0.
         start_offset=tuple(at if count else 0 for at, count in zip(starts, lengths, strict=True)),
         cal_num=lengths,
-        block_dim=min(max(platform.cube_cores, 1), DEFAULT_CUBE_NUM),
+        block_dim=min(max(platform.cube_cores, 1), most_cube_cores),
         workspace_bytes=_WORKSPACE_BYTES,
     )

@@ -50,6 +50,7 @@ class FinalistResult:
     failed_elsewhere: bool = False  # at an unlisted input, of which its listed plans say nothing
     unlisted_only: bool = False  # and before any noisy test of its gain, so it uses up no finalist
     refuted_on: Sequence[Workload] = ()  # those inputs
+    fault: Failure | None = None  # of a build or a run
 
     @property
     def passed(self) -> bool:
@@ -151,7 +152,8 @@ def fault_of_a_relative(candidate: Candidate, evaluator: Evaluator) -> Failure |
     One that is wrong in every run owes that to the constants in which they differ.
     """
     problem = evaluator.problem
-    for other, wrong in problem.wrong.relatives(candidate)[:_MAX_RELATIVES]:
+    relatives = [r for own in problem.space.pieces(candidate) for r in problem.wrong.relatives(own)]
+    for other, wrong in relatives[:_MAX_RELATIVES]:
         plans, workload = problem.space.plans(other), problem.wrong.workload_of(wrong)
         if isinstance(plans, Failure) or workload is None:
             continue
@@ -170,7 +172,7 @@ def fault_of_a_relative(candidate: Candidate, evaluator: Evaluator) -> Failure |
 
 def failed(values: Values, failure: Failure) -> FinalistResult:
     reason = f"failed when it was measured again ({failure})"
-    return FinalistResult(Finalist(values, "failed", reason))
+    return FinalistResult(Finalist(values, "failed", reason), fault=failure)
 
 
 def breaks_guard(space: Space, workload: int, ratio: float) -> str:

@@ -47,7 +47,7 @@ def verdict_text(verdict: Verdict) -> str:
         "",
         *columns(row for rows in parts for row in rows(verdict)),
         *_update_lines(verdict),
-        *_soc_table(verdict.own_bests),
+        *_soc_table(verdict),
         *_workload_table(verdict),
         *_failure_lines(verdict.failures, verdict.trials),
         *_suggestion_lines(verdict),
@@ -192,7 +192,12 @@ def _update_lines(verdict: Verdict) -> list[str]:
     return ["", *lines] if lines else []
 
 
-def _soc_table(bests: Sequence[SocBest]) -> list[str]:
+def _soc_table(verdict: Verdict) -> list[str]:
+    bests = verdict.own_bests
+    if bests and verdict.rule and all(best.values == verdict.chosen for best in bests):
+        # No SoC has been given a rule of its own.
+        speedups = ((best.soc, f"{best.shared_speedup:.3f}x") for best in bests)
+        return ["", *columns([("SoC", "speedup"), *speedups])]
     rows = [
         (
             best.soc,

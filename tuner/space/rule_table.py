@@ -2,14 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from tuner.errors import InputError, unknown
 from tuner.piecewise import is_rule
 from tuner.records import Fields, Workload
+from tuner.source.rules.reads import refusal
 from tuner.space.reading import Reading
 from tuner.space.rule import RuleOptions
 from tuner.space.schema import ConstantTable, SpaceFile
 from tuner.space.space import Constant
+
+
+class _Refusal(NamedTuple):
+    constant: Constant
+    cause: str
+    in_twin: bool
 
 
 def read_rule(
@@ -54,28 +62,33 @@ def _with_expression(constant: Constant, table: ConstantTable, expression: str) 
 def _ruled_keys(
     reading: Reading, table: SpaceFile, constants: Sequence[Constant]
 ) -> tuple[str, ...]:
-    """A refusal is an error if the space names that constant, or if none is left."""
     assert table.rule is not None
-    named = table.rule.constants
-    for key in named or ():
+    named = table.rule.constants or []
+    for key in named:
         if key not in table.constants:
             cause = unknown("constant", key, table.constants)
             raise InputError(f"{reading.where('rule.constants')}: {cause}")
     varying = [c for c in constants if len(c.values) > 1 or is_rule(c.current)] or constants
-    wanted = [constant for constant in constants if constant.key in named] if named else varying
-    refused = {c.key: why for c in wanted if (why := _refusal(c, table))}
-    for key, cause in refused.items():
-        if (
-            named
-            or len(refused) == len(wanted)
-            or any(is_rule(c.current) for c in wanted if c.key == key)
-        ):
-            raise InputError(f"{reading.where('rule')}: {key} cannot take one: {cause}")
-        reading.warn("rule", f"{key} keeps one value for all sizes: {cause}")
-    return tuple(constant.key for constant in wanted if constant.key not in refused)
+    wanted = [constant for constant in constants if constant.key in named] or varying
+    refused = [found for c in wanted if (found := _refusal(c, wanted, table))]
+    # A twin comes and goes with its variable, and must not stop the space from loading.
+    is_useless = sum(not each.in_twin for each in refused) == len(wanted)
+    for constant, cause, in_twin in refused:
+        if is_useless or named or (is_rule(constant.current) and not in_twin):
+            raise InputError(f"{reading.where('rule')}: {cause}")
+        reading.warn("rule", cause)
+    left_out = {each.constant.key for each in refused if not is_rule(each.constant.current)}
+    return tuple(constant.key for constant in wanted if constant.key not in left_out)
 
 
-def _refusal(constant: Constant, table: SpaceFile) -> str | None:
-    if constant.site is None and table.command:
-        return "it has no `file` to write a rule into"
+def _refusal(constant: Constant, wanted: Sequence[Constant], table: SpaceFile) -> _Refusal | None:
+    assert table.rule is not None
+    if constant.site is None:
+        cause = f"{constant.key} can have no rule, as it has no `file` to write one into"
+        return _Refusal(constant, cause, in_twin=False) if table.command else None
+    others = {site.name for c in wanted if c is not constant for site in c.writable_sites}
+    for site in constant.writable_sites:
+        is_twin = site is not constant.site
+        if found := refusal(site, table.rule.pieces, others, is_twin):
+            return _Refusal(constant, found, is_twin)
     return None

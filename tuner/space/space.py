@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Self
 
 from tuner.errors import InputError
-from tuner.piecewise import is_rule, pieces_of, thresholds, value_at
+from tuner.piecewise import each_value, is_rule, thresholds, value_at
 from tuner.plan.load import is_compiled
 from tuner.plan.planner import Planner, Tiling, require
 from tuner.records import Candidate, Failure, Fields, Metric, Plans, Site, Workload
@@ -48,7 +48,7 @@ class Constant:
     @property
     def current_values(self) -> list[Value]:
         """Several, if its source has a rule."""
-        return [piece.value for piece in pieces_of(self.current)]
+        return each_value(self.current)
 
     @property
     def writable_sites(self) -> list[Site]:

@@ -7,6 +7,7 @@ from math import inf, isclose
 from tuner.backends.protocol import BuildRequest
 from tuner.backends.registry import capabilities_of, create_backend
 from tuner.errors import InputError
+from tuner.piecewise import thresholds
 from tuner.records import Candidate, Failure, Site, Workload
 from tuner.score import meets_min_gain
 from tuner.space.index import SpaceIndex
@@ -46,9 +47,11 @@ def refuse_if_twins_moved(space: Space, verdict: Verdict, info: RunInfo) -> None
 
 def why_invalid(space: Space, candidate: Candidate) -> str | None:
     """Why a search of the space as it is now could not pick `candidate`, whatever its times."""
-    values = space.named(candidate)
+    if thresholds(candidate) and not space.rule:
+        return "are a rule, and the space has no [rule] now"
+    pieces = [*map(space.named, space.pieces(candidate))]
     for constraint in space.constraints:
-        if not constraint.holds(values):
+        if not all(map(constraint.holds, pieces)):
             return f"break the constraint {constraint.text!r}"
     if isinstance(plans := space.plans(candidate), Failure):
         return f"fail: {plans}"

@@ -25,6 +25,7 @@ class Probes:
         self._assessor = plans and Assessor(problem, plans)
         self._timed: dict[str, bool] = {}
         self.measured = 0  # the answers that took device time
+        self.faulty: set[Candidate] = set()  # wrong or crashed, and so to be trusted at no size
 
     def can_time(self, workload: Workload) -> bool:
         """Whether the back end takes it, and the current constants work on it."""
@@ -73,6 +74,7 @@ class Probes:
                 case [now, new] if not isinstance(now, Failure) and not isinstance(new, Failure):
                     losses.append(log(new / now))
                 case _:
+                    self.faulty |= {c for c, fault in own.faults.items() if fault.kind != "timeout"}
                     return False
             # One slow run may be a hiccup.
             is_clear = abs(median(losses) - limit) > _ERRORS * self._noise * sqrt(2 / len(losses))

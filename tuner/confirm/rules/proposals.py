@@ -79,6 +79,9 @@ class RuleProposals:
 
     def learn(self, candidate: Candidate, result: FinalistResult) -> None:
         """From a finalist that did not pass."""
+        if result.fault and result.fault.kind in ("wrong", "crash"):
+            for piece in self._space.pieces(candidate):
+                self._table.rule_out(piece)
         for index in result.barred:
             self._table.forbid(size := self._size_of(index), self._space.at(candidate, size))
             if self._robustness and self._space.workloads[index].holdout:
@@ -132,6 +135,8 @@ class RuleProposals:
         check.answers[candidate] = is_safe = check.is_safe(candidate)
         if not is_safe:
             self._table.forbid(check.size, candidate)
+        if candidate in self._probes.faulty:
+            self._table.rule_out(candidate)
         if not (is_safe or check.searched is None or self._space.metrics):
             self._table.forbid_alike(check.searched, candidate)
         return is_safe

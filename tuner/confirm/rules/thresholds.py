@@ -80,6 +80,7 @@ class ThresholdCheck:
                 builds=result.builds,
                 failed_elsewhere=True,
                 refuted_on=refuted_workloads(own, fresh),
+                fault=own.fault,
             )
         warnings = [*result.warnings, *(own.warnings if own else ())]
         if not fresh:

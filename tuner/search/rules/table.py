@@ -108,6 +108,11 @@ class RuleTable:
         if candidate in self._rows:
             self._forbidden_at(size)[self._rows[candidate]] = True
 
+    def rule_out(self, candidate: Candidate) -> None:
+        """At every size, unless it is current's."""
+        for size in () if candidate in self._currents else (0, *self.sizes):
+            self.forbid(size, candidate)
+
     def forbid_alike(self, workload: int, candidate: Candidate) -> None:
         """With all that take its time on a searched workload, or lose still more."""
         column = self._workloads.index(workload)
