@@ -62,7 +62,7 @@ def upstream_constants(op):
 def lay_out_upstream(every_chip=False):
     """`tuner init` here, with only the ports' spaces, and less whatever a tuning has left.
 
-    Each chip costs time, so by default an op is for one SoC alone.
+    Each chip costs time, so by default an op is for one SoC alone, and has no rule.
     """
     tuner.init(".")
     for record in list(Path().glob("results/*/accepted.json")):
@@ -79,7 +79,8 @@ def lay_out_upstream(every_chip=False):
 def _pin_one_soc(op):
     space, kernel = Path(f"search_spaces/{op}.toml"), Path(f"ops/{op}/kernel.py")
     soc = "ascend950pr_9589" if op == "bincount" else "ascend910b4"
-    space.write_text(re.sub(r"(?m)^soc = \[.*", f'soc = "{soc}"', space.read_text()))
+    text = re.sub(r"(?m)^soc = \[.*", f'soc = "{soc}"', space.read_text())
+    space.write_text(re.sub(r"(?m)^(#.*\n)*\[rule]\n(.+\n)*", "", text))
     if kernel.exists():
         kernel.write_text(re.sub(r"(?m)^CHIPS = .*", "", kernel.read_text()))
 
