@@ -34,6 +34,8 @@ NOT_FOLLOWED = {
     ("docs/cpp.md", ""): "its times are real; test_cpp_example.py follows the page",
     ("docs/how-to/library.md", "tuner discover ~"): "it needs a library",
     ("docs/reference/operators.md", 'op = "${MY_LIBRARY}'): "test_shared.py has such a library",
+    ("docs/how-to/npu.md", "export PYTHONPATH"): "it needs an NPU",
+    ("docs/how-to/npu.md", 'op = "${MY_LIBRARY}'): "test_ttk.py has such a library",
     ("docs/how-to/npu.md", "export OPS_NN"): "it needs an NPU",
     ("docs/how-to/npu.md", "tuner doctor apply_ftrl --address"): "it needs a cluster with NPUs",
 }

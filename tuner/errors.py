@@ -22,6 +22,10 @@ class InputError(TunerError):
     exit_status = 2
 
 
+class OtherChips(InputError):
+    """A space is for none of the chips at hand."""
+
+
 class NoCompiler(TunerError):
     """The machine lacks what an operator's C++ needs."""
 

@@ -7,7 +7,7 @@ ttk_fault          Python over a package's constants and a case's first `shape`.
                    or `no dump`
 ttk_built_in       the package's tiling is passed over
 ttk_noise          of each time; default 0.002
-ttk_start_seconds  what a call sleeps; and `ttk_case_seconds`, for each case
+ttk_start_seconds  what a call sleeps
 """
 
 import json
@@ -15,7 +15,9 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 from pathlib import Path
+from typing import Any
 
 from tests.toolchain import stand_ins
 
@@ -58,6 +60,10 @@ def lay_out(folder: Path, **settings: object) -> dict[str, str]:
     return stand_ins.variables(**settings) | {"PYTHONPATH": path, "TUNER_BUILD": BUILD}
 
 
-def calls(folder: Path) -> list[dict]:  # type: ignore[type-arg]
+def calls(folder: Path) -> list[dict[str, Any]]:
     """Each call's `device`, `cases` and `dump`."""
     return [*map(json.loads, (folder / "kit" / "calls.jsonl").read_text().splitlines())]
+
+
+if __name__ == "__main__":
+    print(json.dumps(lay_out(Path(sys.argv[1]))))

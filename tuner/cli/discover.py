@@ -79,6 +79,7 @@ def run(options: argparse.Namespace, out: Output) -> int:
         if counts["modelled"] or counts["device_only"]:
             where = "" if options.out == Path("search_spaces") else f" {options.out}/*.toml"
             out.text(f"The spaces are in {options.out}. To tune them: tuner nightly{where}")
+            out.text("On NPUs, set TUNER_BUILD to the library's build, and add --backend npu")
     return int(counts["failed"] == counts.total())
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from tuner.backends.registry import capabilities_of, fit_to
-from tuner.errors import InputError, TunerError
+from tuner.errors import InputError, OtherChips, TunerError
 from tuner.measure.discovery import choose, commonest_soc
 from tuner.measure.executor import Executor
 from tuner.records import Device, socs_of
@@ -65,7 +65,7 @@ def _socs(
             return at_hand[:limit]
         if usable := [each for each in found if each.soc and not _foreign(space, each.soc)]:
             return [str(commonest_soc(usable, named))]
-        raise InputError(f"{where}: {_foreign(space, present[0])}")
+        raise OtherChips(f"{where}: {_foreign(space, present[0])}")
 
     for soc in named:
         if cause := _foreign(space, soc):

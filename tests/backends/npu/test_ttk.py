@@ -26,6 +26,8 @@ from tuner.plan.ascendc.records import (
 )
 from tuner.records import Device, Timing
 from tuner.space.load import load_space
+from tuner.store import documents
+from tuner.store.discoveries import Discovery, discovery_file
 
 OP = Path("library/blend/lerp_clamp")
 SPACE = f"""op = "{OP}"
@@ -198,3 +200,11 @@ def test_a_night_on_two_socs_makes_one_call_for_each(folder, monkeypatch):
     calls = kit.calls(folder)
     assert {call["device"] for call in calls} == {"0", "1"}
     assert {len(call["cases"]) for call in calls[:6]} == {3}
+
+
+def test_a_night_skips_a_discovered_operator_of_other_chips(monkeypatch):
+    monkeypatch.setenv("STAND_IN_SOC", "ascend310p3")
+    (record := discovery_file(Path(), "lerp")).parent.mkdir()
+    record.write_bytes(documents.encode(Discovery("lerp", str(OP), "device_only")))
+    night = cli("nightly", "lerp.toml", "--backend=npu", "--workers=0", "--json").stdout
+    assert "ascend310p3" in json.loads(night)["skipped"]

@@ -154,10 +154,7 @@ def main():
         cases = [*csv.DictReader(stream)]
     assert cases and {*cases[0]} <= {*_CASE}, "it would ignore these columns"
     assert "ASCEND_RT_VISIBLE_DEVICES" not in os.environ
-    seconds = float(setting("START_SECONDS", "0")) + float(setting("CASE_SECONDS", "0")) * len(
-        cases
-    )
-    time.sleep(seconds)
+    time.sleep(float(setting("START_SECONDS", "0")))
     with (ROOT / "calls.jsonl").open("a") as log:
         call = {"device": options.device_whitelist, "cases": cases, "dump": options.dump}
         print(json.dumps(call), file=log)

@@ -43,6 +43,7 @@ class NightSpace:
     has_basis: bool = False  # whether its files are as its last night found them
     device_only: str | None = None  # why the model cannot time it, as `discover` found
     skipped: bool = False
+    is_discovered: bool = False
 
 
 class NightSpaces:
@@ -125,6 +126,7 @@ class NightSpaces:
         results = self._settings.results
         space = NightSpace(entry, records_of(entry.name, entry.file, results), digest(text))
         found = self._discoveries(entry.file.parent).get(entry.file.stem)
+        space = replace(space, is_discovered=bool(found))
         if found and found.status == "device_only" and entry.capabilities.analytic:
             reason = f"{_NO_MODEL}: {found.reason}" if found.reason else _NO_MODEL
             # A user's edit may have taken out what the model cannot time.

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from tuner.errors import NoModelledTime
+from tuner.errors import NoModelledTime, OtherChips
 from tuner.io import files
 from tuner.measure.executor import Executor
 from tuner.session import history
@@ -67,6 +67,8 @@ class NightTask:
             except SPACE_ERRORS as raised:
                 if isinstance(raised, NoModelledTime) and self.space.device_only:
                     return JobOutcome(ended=time.monotonic(), skipped=self.space.device_only)
+                if isinstance(raised, OtherChips) and self.space.is_discovered:
+                    return JobOutcome(ended=time.monotonic(), skipped=str(raised))
                 error = as_error(raised, self.space.scheduled.file)
                 work.outcome = work.outcome._replace(error=error)
             work.remember()

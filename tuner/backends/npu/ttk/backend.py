@@ -4,7 +4,7 @@ import os
 import secrets
 import shlex
 import shutil
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -81,8 +81,7 @@ class TtkBackend(NpuBackend):
     def measure(
         self, build: Built, request: BuildRequest, workload: int, device: str | None
     ) -> Timing | Failure:
-        every = request.workloads or self.space.workloads
-        indices = [n for n, each in enumerate(every) if each.soc == every[workload].soc]
+        indices = self._in_call_of(request.workloads or self.space.workloads, workload)
         token = secrets.token_hex(6)
         names = {f"tuner_{token}_{index}": index for index in indices}
         try:
@@ -101,6 +100,9 @@ class TtkBackend(NpuBackend):
 
     def _check_tools(self, environment: Mapping[str, str]) -> None:
         self._root = ttk.locate(environment)
+
+    def _in_call_of(self, workloads: Sequence[Workload], index: int) -> list[int]:
+        return [n for n, each in enumerate(workloads) if each.soc == workloads[index].soc]
 
     def _timings(
         self, build: Built, request: BuildRequest, names: Mapping[str, int], at: Path, device: str
