@@ -90,6 +90,7 @@ def test_the_defaults():
         (LAST, f"{LAST}\n[platform]\nvector_core = 8", "platform: unknown key 'vector_core'"),
         (LAST, f"{LAST}\n[verdict]\nmin_gain = -1", "verdict.min_gain: should be greater"),
         (LAST, f"{LAST}\n[command]\nbuild = 'make'", "command.run: missing"),
+        (LAST, f"{LAST}\n[npu]\nlauncher = 'ttk'", "npu.launcher: the test kit needs an `op`"),
         ("CORE > 0", "CORE >", "constraints[#1]: 'MIN_ELEM_PER_CORE >' is not an expression"),
         (
             "CORE > 0",

@@ -6,9 +6,8 @@ from pathlib import Path
 
 from tuner.errors import InputError
 from tuner.plan.cpp.trees import library_of
-from tuner.plan.load import is_compiled
 from tuner.space.reading import Reading
-from tuner.space.schema import NEEDS_AN_OPERATOR, CommandTable
+from tuner.space.schema import CommandTable
 from tuner.space.space import Space
 
 BUILD = "TUNER_BUILD"
@@ -20,8 +19,7 @@ _MARKS_OF_A_PRODUCT = ("CMakeCache.txt", "pyvenv.cfg")
 
 def with_kit_defaults(space: Space) -> Space:
     """Its `command` is then whole, and has nothing that only a `run` would use."""
-    if not (space.op and is_compiled(space.op.folder)):
-        raise InputError(f"{space.file}: npu.launcher: {NEEDS_AN_OPERATOR}")
+    assert space.op is not None
     reading, command = Reading(space.file, [*space.warnings]), space.command or CommandTable()
     if not (build := command.build or os.environ.get(BUILD, "").strip()):
         raise InputError(

@@ -37,6 +37,8 @@ def load_space(
     text, table = read_space_file(source)
     name = name_of(reading, table)
     op, other_ops = read_ops(reading, table, op_seconds)
+    if not (op and is_compiled(op.folder)):
+        _refuse_kit(reading, table)
     workloads = read_workloads(reading, table, socs, op, other_ops)
     with reading.at("op"):
         if op:
@@ -141,6 +143,14 @@ def read_space_file(source: SpaceSource) -> tuple[str, SpaceFile]:
             if isinstance(found := document.get(key), list | dict):
                 textfile.check_count(len(found), most, key)
         return text, SpaceFile.model_validate(document)
+
+
+def _refuse_kit(reading: Reading, table: SpaceFile) -> None:
+    if table.npu and table.npu.launcher:
+        cause = "the test kit needs an `op` that names a folder with op_host/"
+        raise InputError(f"{reading.where('npu.launcher')}: {cause}")
+    if table.command and not table.command.run:
+        raise InputError(f"{reading.where('command.run')}: missing")
 
 
 def _constraint(

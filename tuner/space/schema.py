@@ -28,7 +28,6 @@ _MAX_CHOICE = 200
 TIMES = ("time_ns", "time_us", "time_ms", "time_s", "rate")
 TEXTS = ("workload", "check", "plan")
 PLACEHOLDER = r"(?<!\$)\{([\w-]+)\}"  # in a command, for a field or a constant
-NEEDS_AN_OPERATOR = "the test kit needs an `op` that names a folder with op_host/"
 
 
 def _value(given: object) -> object:
@@ -270,14 +269,6 @@ class SpaceFile(StrictTable):
                     f"{key!r} has its own meaning in a run's output; rename the metric"
                 )
         return tables
-
-    @model_validator(mode="after")
-    def _something_launches(self) -> Self:
-        if self.npu and self.npu.launcher and not self.op:
-            raise ValueError(f"npu.launcher: {NEEDS_AN_OPERATOR}")
-        if self.command and not (self.command.run or self.op):
-            raise ValueError("command.run: missing")
-        return self
 
     @model_validator(mode="after")
     def _groups_are_known(self) -> Self:
