@@ -6,6 +6,8 @@ on:
     - cron: "0 1 * * *"
   workflow_dispatch:
 
+# Under Settings > Actions > General, also tick
+# "Allow GitHub Actions to create and approve pull requests".
 permissions:
   contents: write
   pull-requests: write
@@ -15,8 +17,8 @@ concurrency:
 
 jobs:
   nightly:
-    # Times compare from night to night only on one machine. Give its runner's labels here.
-    runs-on: [self-hosted, linux]
+    # Times compare from night to night only on one machine. Give its runner the label `npu`.
+    runs-on: [self-hosted, linux, "${{ vars.TUNER_RUNNER || 'npu' }}"]
     timeout-minutes: 330
     defaults:
       run:
@@ -25,9 +27,11 @@ jobs:
       - uses: actions/checkout@v4
 
       # `tuner` is installed on the runner. The history must outlive the checkout.
+      # Set the variables that your spaces name, such as the library's build command, here too.
       - name: Tune
         run: |
-          tuner nightly --time 18000 --keep 30 --json \
+          source "${ASCEND_HOME_PATH:-/usr/local/Ascend/cann}/set_env.sh"
+          tuner nightly --backend npu --time 18000 --keep 30 --json \
             --results "$HOME/tuner-results" --out "$RUNNER_TEMP/night" >"$RUNNER_TEMP/night.jsonl"
 
       # The steps below also run when one space could not be tuned.

@@ -49,6 +49,15 @@ def test_a_cluster_with_no_npu_is_an_error(nodes):
     assert "the cluster has no NPU resource" in done.stderr
 
 
+def test_another_version_than_the_clusters_is_one_message(nodes):
+    code = "import ray; ray.__version__ = '2.48.0'; from tuner.cli.main import main; "
+    code += f"raise SystemExit(main(['doctor', '--address', '{nodes.address}']))"
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    [line] = done.stdout.splitlines()
+    assert "and this is Ray 2.48.0 on Python" in line and "install tuner with ray==" in line
+    assert (done.returncode, done.stderr) == (1, "")
+
+
 def test_an_address_where_nothing_answers_is_an_error(folder):
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))

@@ -63,6 +63,12 @@ def test_ray_stays_on_loopback_and_leaves_nothing_behind(workspace, monkeypatch)
     assert_all_end(family)
 
 
+def test_a_ray_that_is_not_known_to_stay_on_loopback_is_not_started(folder):
+    Path("ray.py").write_text("__version__ = '2.9.3'\ndef is_initialized(): return False\n")
+    done = subprocess.run([*TUNE[:-1], "doctor"], capture_output=True, text=True)
+    assert "Ray 2.9.3 is not known to stay on loopback" in done.stdout
+
+
 @pytest.mark.parametrize(
     "budget",
     [

@@ -8,6 +8,7 @@ npu-smi
     first_npu    the first card's NPU id; default 0
     unhealthy    devices that show Alarm
     busy         devices that list a process, whose pid is 7000 + the device
+    process      that process's name; default `python3`
     held         devices whose memory is in use, with no process listed
     smi_fails    calls that fail: `info`, `mapping`, `board`
     smi_hangs    calls that give no answer for a minute

@@ -40,13 +40,7 @@ class _Ask(Protocol):
 def discover_npus(environment: Mapping[str, str], timeout: float = 30) -> list[Npu]:
     """List every chip, by rising id. `timeout` is in seconds, for one call of npu-smi."""
     visible = visible_ids(environment.get(VISIBLE))
-    program = shutil.which("npu-smi", path=environment.get("PATH", os.defpath))
-    if program is None:
-        raise TunerError(
-            "npu-smi is not on PATH. It comes with the Ascend driver, usually in /usr/local/bin "
-            "or /usr/local/sbin; in a container, mount it and the driver from the host"
-        )
-    ask = partial(_ask, program, environment, timeout)
+    ask = _asker(environment, timeout)
     try:
         chips = smi.parse_info(text := ask("info"))
         if not chips:
@@ -63,6 +57,25 @@ def discover_npus(environment: Mapping[str, str], timeout: float = 30) -> list[N
         Npu(id_ := ids[c.address], socs[c.address.npu], why_skipped(c, id_, visible), c.address)
         for c in chips
     ]
+
+
+def raw_answers(environment: Mapping[str, str], timeout: float = 30) -> dict[str, str]:
+    """What npu-smi prints for each kind of call that is made of it, or why it did not."""
+    answers = {}
+
+    def answer(*arguments: str) -> str:
+        try:
+            text = _asker(environment, timeout)(*arguments)
+        except TunerError as error:
+            text = str(error)
+        answers[f"npu-smi {' '.join(arguments)}"] = text
+        return text
+
+    chips = smi.parse_info(answer("info"))
+    answer("info", "-m")
+    for arguments in _board_calls(chips[0]) if chips else ():
+        answer(*arguments)
+    return answers
 
 
 def visible_ids(setting: str | None) -> frozenset[int] | None:
@@ -126,12 +139,26 @@ def _socs(chips: Sequence[ChipStatus], ask: _Ask) -> dict[int, str | None]:
 def _soc(ask: _Ask, chip: ChipStatus) -> str | None:
     if soc := smi.soc_of_name(chip.name):
         return soc
-    card = ("info", "-t", "board", "-i", str(chip.address.npu))
-    for arguments in ((*card, "-c", str(chip.address.chip)), card):  # 950 refuses -c
+    for arguments in _board_calls(chip):
         with suppress(TunerError):
             if soc := smi.parse_board(ask(*arguments)):
                 return soc
     return None
+
+
+def _board_calls(chip: ChipStatus) -> list[tuple[str, ...]]:
+    card = ("info", "-t", "board", "-i", str(chip.address.npu))
+    return [(*card, "-c", str(chip.address.chip)), card]  # 950 refuses -c
+
+
+def _asker(environment: Mapping[str, str], timeout: float) -> _Ask:
+    program = shutil.which("npu-smi", path=environment.get("PATH", os.defpath))
+    if program is None:
+        raise TunerError(
+            "npu-smi is not on PATH. It comes with the Ascend driver, usually in /usr/local/bin "
+            "or /usr/local/sbin; in a container, mount it and the driver from the host"
+        )
+    return partial(_ask, program, environment, timeout)
 
 
 def _ask(program: str, environment: Mapping[str, str], timeout: float, *arguments: str) -> str:

@@ -3,7 +3,8 @@
 import os
 import shlex
 import shutil
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from math import log
 from pathlib import Path
 from statistics import median
@@ -11,15 +12,18 @@ from typing import Literal, NamedTuple
 
 from tuner.ascend import msprof
 from tuner.backends.command.process import Limits, run_command
+from tuner.backends.npu import raw
 from tuner.backends.registry import capabilities_of
 from tuner.errors import TunerError
 from tuner.measure.builds import StageConfig
 from tuner.measure.checks import ResultChecker, last_lines
 from tuner.measure.executor import Executor
 from tuner.measure.problem import Problem
+from tuner.measure.ray.startup import NO_TOKEN, environment, takes_token
 from tuner.measure.scratch import scratch_folder
 from tuner.noise import noise_of
-from tuner.records import Failure, Timing, socs_of
+from tuner.plan.planner import Tiling
+from tuner.records import Failure, Fields, Timing, socs_of
 from tuner.session.load import load_problem
 from tuner.session.settings import Settings
 from tuner.socs import is_host
@@ -40,27 +44,56 @@ class Finding(NamedTuple):
     noise: float | None = None
 
 
+class RawRun(NamedTuple):
+    """One run on an NPU, with all that its tools wrote."""
+
+    workload: Fields
+    settings: Mapping[str, str | None]  # the space's commands, and its table `npu`
+    failure: str | None
+    samples_us: tuple[float, ...]
+    host_plan: Fields | None
+    device_plan: str | None
+    log: str
+    tables: Mapping[str, str]  # by file
+
+
+@dataclass
+class Notes:
+    """What the checks came across, for a report."""
+
+    files: list[Path] = field(default_factory=list)
+    spaces: list[Space] = field(default_factory=list)
+    nodes: set[str] = field(default_factory=set)
+    runs: list[RawRun] = field(default_factory=list)
+
+
 def examine(
-    names: Sequence[str], address: str | None, tell: Callable[[str], None]
+    names: Sequence[str], address: str | None, tell: Callable[[str], None], notes: Notes
 ) -> Iterator[Finding]:
     """With an `address`, the toolchain that counts is the nodes', and a real run shows that."""
     files = [*map(space_file, names)] or any_space_files()
-    with Executor(address) as executor:
+    notes.files += files
+    with (
+        scratch_folder() as kept,
+        environment({raw.VARIABLE: None if address else str(kept)}),
+        Executor(address) as executor,
+    ):
         yield (ray := _ray(executor, address))
         if address is None:
             yield from (_compiler(), _cann(), _profiler())
         elif ray.status != "ok":
             return
-        devices = _devices(executor)
+        devices = _devices(executor, notes)
         yield from devices
 
         ready: list[Problem] = []
         for file in files:
-            yield from _space(file, address, executor, ready)
+            yield from _space(file, address, executor, ready, notes)
         on_npus = [problem for problem in ready if problem.backend.capabilities.npus]
         for problem in on_npus[: None if names else 1]:
             tell(f"building {problem.space.name} once, to run it on an NPU")
-            yield _real_run(problem, executor, address)
+            notes.spaces.append(problem.space)
+            yield _real_run(problem, executor, address, kept, notes)
         if not on_npus and any(finding.status == "ok" for finding in devices):
             yield Finding("real run", "missing", "it needs a space that is ready for npu")
 
@@ -72,7 +105,10 @@ def _ray(executor: Executor, address: str | None) -> Finding:
         if error.exit_status == 2:
             raise
         return Finding("Ray", "failed", str(error))
-    return Finding("Ray", "ok", f"{version} runs a worker, on {address or 'loopback'}")
+    detail = f"{version} runs a worker, on {address or 'loopback'}"
+    if address is None and not takes_token(version):
+        detail += f"\nwarning: {NO_TOKEN}"
+    return Finding("Ray", "ok", detail)
 
 
 def _compiler() -> Finding:
@@ -102,11 +138,12 @@ def _profiler() -> Finding:
     return Finding("msprof", "missing" if cause else "ok", cause or "it is on PATH")
 
 
-def _devices(executor: Executor) -> list[Finding]:
+def _devices(executor: Executor, notes: Notes) -> list[Finding]:
     try:
         found = executor.discover()
     except TunerError as error:
         return [Finding("devices", "missing", str(error))]
+    notes.nodes |= {device.node.name for device, _ in found if device.node}
     return [
         Finding(f"device {device.name}", "missing", skipped)
         if skipped
@@ -116,13 +153,14 @@ def _devices(executor: Executor) -> list[Finding]:
 
 
 def _space(
-    file: Path, address: str | None, executor: Executor, ready: list[Problem]
+    file: Path, address: str | None, executor: Executor, ready: list[Problem], notes: Notes
 ) -> Iterator[Finding]:
     try:
         space = load_space(file)
     except TunerError as error:
         yield Finding(file.stem, "failed", str(error))
         return
+    notes.spaces.append(space)
     for backend in _backends(space):
         kind = capabilities_of(backend)
         joined = address if kind.builds and not kind.host else None
@@ -148,7 +186,9 @@ def _backends(space: Space) -> list[str]:
     return list(dict.fromkeys([space.backend, *([real] if space.command else [])]))
 
 
-def _real_run(problem: Problem, executor: Executor, address: str | None) -> Finding:
+def _real_run(
+    problem: Problem, executor: Executor, address: str | None, kept: Path, notes: Notes
+) -> Finding:
     """The current constants, twice, on a workload of middling size."""
     space, check = problem.space, f"real run of {problem.space.name}"
     by_size = sorted(enumerate(space.workloads), key=lambda pair: pair[1].size or 0)
@@ -160,8 +200,11 @@ def _real_run(problem: Problem, executor: Executor, address: str | None) -> Find
     except TunerError as error:
         return Finding(check, "failed", str(error))
 
+    outcomes = [checked.outcome for checked in map(ResultChecker(space).checked, taken)]
+    shown = next((each for each in outcomes if isinstance(each, Failure)), outcomes[-1])
+    notes.runs.append(_raw_run(space, index, shown, raw.take_last(kept)))
     timings: list[Timing] = []
-    for outcome in (checked.outcome for checked in map(ResultChecker(space).checked, taken)):
+    for outcome in outcomes:
         if isinstance(outcome, Failure):
             return Finding(check, "failed", f"{outcome}{last_lines(outcome.output)}")
         timings.append(outcome)
@@ -174,3 +217,23 @@ def _real_run(problem: Problem, executor: Executor, address: str | None) -> Find
     )
     warned = f"\nwarning: {timings[0].warning}" if timings[0].warning else ""
     return Finding(check, "ok", detail + warned, times, noise)
+
+
+def _raw_run(
+    space: Space, index: int, outcome: Timing | Failure, tables: Mapping[str, str]
+) -> RawRun:
+    assert space.command is not None
+    commands = {"build": space.command.build, "run": space.command.run}
+    table = space.npu.model_dump(exclude_unset=True) if space.npu else {}
+    [tiling] = space.tilings(space.current, [index]) if space.op else [None]
+    timing = outcome if isinstance(outcome, Timing) else Timing(())
+    return RawRun(
+        workload=space.workloads[index].fields,
+        settings=commands | {f"npu.{key}": str(value) for key, value in table.items()},
+        failure=str(outcome) if isinstance(outcome, Failure) else None,
+        samples_us=timing.samples_us,
+        host_plan=tiling.fields if isinstance(tiling, Tiling) else None,
+        device_plan=timing.plan,
+        log=outcome.output,
+        tables=tables,
+    )

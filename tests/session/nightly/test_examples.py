@@ -5,13 +5,33 @@ import sys
 from pathlib import Path
 from textwrap import dedent
 
+import pytest
+
 from tests.backends.command.project import needs
 from tests.git import commit, git
-from tests.session.nightly.nights import recorded
 from tests.support import ROOT
+from tests.toolchain import stand_ins
+from tests.toolchain.kernel import npu_space
 
 WORKFLOW = ROOT / "docs/examples/nightly.yml"
 BIN = Path(sys.executable).parent
+
+
+@pytest.fixture
+def cann(folder, tmp_path_factory, monkeypatch):
+    """Only its set_env.sh puts the tools on PATH."""
+    home = tmp_path_factory.mktemp("cann")
+    (home / "set_env.sh").write_text(f'export PATH="{stand_ins.FOLDER}:$PATH"\n')
+    monkeypatch.setenv("ASCEND_HOME_PATH", str(home))
+
+
+def workspace_with(values):
+    """Its space does not ask for the NPU itself."""
+    text = npu_space(values=values).read_text().replace('backend = "npu"', 'backend = "replay"')
+    Path("scale.toml").unlink()
+    Path("search_spaces").mkdir(exist_ok=True)
+    Path("search_spaces/a.toml").write_text(text.replace('"repo', '"../repo'))
+    commit()
 
 
 @needs("actionlint")
@@ -20,7 +40,7 @@ def test_the_workflow_passes_actionlint():
     assert done.returncode == 0, done.stdout
 
 
-def test_the_cron_line_is_silent_unless_something_is_wrong(folder):
+def test_the_cron_line_is_silent_unless_something_is_wrong(cann):
     def mail():
         line = (ROOT / "docs/examples/crontab").read_text().splitlines()[-1].split(" ", 5)[-1]
         variables = os.environ | {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
@@ -28,8 +48,7 @@ def test_the_cron_line_is_silent_unless_something_is_wrong(folder):
             line, shell=True, env=variables, capture_output=True, text=True
         ).stdout
 
-    recorded("a", [10, 20])
-    commit()
+    workspace_with((1, 3))
     assert "my-tuning" in mail()
     git("clone", "--quiet", ".", "my-tuning")
     assert mail() == ""
@@ -37,9 +56,8 @@ def test_the_cron_line_is_silent_unless_something_is_wrong(folder):
 
 
 @needs("jq")
-def test_the_workflow_stages_the_patches(folder):
-    recorded("a", [10, 5])
-    commit()
+def test_the_workflow_stages_the_patches(cann, folder):
+    workspace_with((1, 2))
     outside = str(folder.parent)
     variables = {"HOME": outside, "RUNNER_TEMP": outside, "GITHUB_STEP_SUMMARY": "../shown"}
     variables["PATH"] = f"{BIN}{os.pathsep}{os.environ['PATH']}"
@@ -48,5 +66,8 @@ def test_the_workflow_stages_the_patches(folder):
     for step in steps:
         script = ["bash", "-eo", "pipefail", "-c", dedent(step)]
         subprocess.run(script, env=os.environ | variables, check=True)
-    assert git("diff", "--cached", "--name-only").split() == ["a.py", "results/a/accepted.json"]
+    assert git("diff", "--cached", "--name-only").split() == [
+        "repo/tile.h",
+        "results/a/accepted.json",
+    ]
     assert "`a.patch`" in Path("../shown").read_text()

@@ -73,7 +73,7 @@ def toolchain(command: CommandTable, environment: Mapping[str, str]) -> dict[str
         **{Fact.VERSION.of(w): text for w, text in _versions(found, environment).items()},
         **{Fact.PROGRAM.of(word): _digest(file) for word, file in programs.items()},
         **{Fact.VARIABLE.of(name): digest(text) for name, text in variables.items()},
-        **{Fact.FILE.of(file): file_digest(file) for file in _of_cann(environment)},
+        **{Fact.FILE.of(file): file_digest(file) for file in cann_version_files(environment)},
     }
 
 
@@ -120,7 +120,7 @@ def _versions(compilers: Sequence[str], environment: Mapping[str, str]) -> dict[
     return dict(zip(compilers, texts, strict=False))
 
 
-def _of_cann(environment: Mapping[str, str]) -> list[Path]:
+def cann_version_files(environment: Mapping[str, str]) -> list[Path]:
     home = environment.get("ASCEND_HOME_PATH")
     files = [*Path(home).glob("version.*"), *Path(home).glob("*/version.info")] if home else []
     return sorted(filter(os.path.isfile, [*files, _DRIVER]))

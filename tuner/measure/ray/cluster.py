@@ -12,7 +12,12 @@ from typing import Any
 
 import ray
 from ray.exceptions import RayError
-from ray.util.placement_group import PlacementGroup, placement_group, remove_placement_group
+from ray.util.placement_group import (
+    PlacementGroup,
+    placement_group,
+    placement_group_table,
+    remove_placement_group,
+)
 from ray.util.scheduling_strategies import PlacementGroupSchedulingStrategy
 
 from tuner.backends.protocol import Backend, Host
@@ -20,6 +25,7 @@ from tuner.errors import TunerError
 from tuner.measure.discovery import DiscoveredDevice
 from tuner.measure.ray import node as on_node
 from tuner.measure.ray.actors import actor_machine, living_nodes, result_of, start_on
+from tuner.measure.ray.startup import is_at_least
 from tuner.measure.scratch import scratch_folder
 from tuner.measure.worker import Machine, Worker, WorkerLost, by_machine
 from tuner.records import Device, Node
@@ -141,16 +147,14 @@ class DeviceReservations:
     def take(self, counts: dict[Node, int]) -> None:
         """Reserve every free NPU. `counts` are the nodes' totals."""
         asked = [
-            (
-                node,
-                placement_group([{"NPU": 1}], bundle_label_selector=[{"ray.io/node-id": node.id}]),
-            )
+            _group_on(node)
             for node, count in counts.items()
             for _ in range(count - len(self.on(node)))
         ]
         end, granted = time.monotonic() + _GRANT_SECONDS, []
-        for node, group in asked:
-            if group.wait(max(end - time.monotonic(), 0.1)):
+        nodes = {node.id: node for node in counts}
+        for group in asked:
+            if group.wait(max(end - time.monotonic(), 0.1)) and (node := nodes.get(_place(group))):
                 granted.append((node, group, _ask_id(group)))
             else:
                 remove_placement_group(group)
@@ -197,6 +201,17 @@ def cause_of(error: Exception) -> str:
         said = str(error).strip().splitlines()[-1]
         return f"tuner does not run on its node; is it installed there? Ray says: {said:.200}"
     return str(error)
+
+
+def _group_on(node: Node) -> PlacementGroup:
+    """An older Ray cannot be told the node, and takes any that has a free NPU."""
+    if not is_at_least(ray.__version__, (2, 50)):
+        return placement_group([{"NPU": 1}])
+    return placement_group([{"NPU": 1}], bundle_label_selector=[{"ray.io/node-id": node.id}])
+
+
+def _place(group: PlacementGroup) -> str:
+    return str(placement_group_table(group)["bundles_to_node_id"][0])
 
 
 def _within(group: PlacementGroup) -> dict[str, Any]:

@@ -6,6 +6,7 @@ services who it is. Some of the settings that stop this are read when Ray is imp
 
 import logging
 import os
+import re
 import secrets
 import signal
 import site
@@ -24,6 +25,7 @@ QUIET = {
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_USAGE_STATS_REPORT_URL": "disabled:",
     "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
+    "RAY_ACCEL_ENV_VAR_OVERRIDE_ON_ZERO": "0",  # older ones hide the NPUs from workers, or warn
     "RAY_DISABLE_FAILURE_SIGNAL_HANDLER": "1",  # it would print a stack on SIGTERM
 }
 SETTINGS = {
@@ -33,6 +35,11 @@ SETTINGS = {
     "RAY_AUTH_TOKEN": secrets.token_hex(32),  # one for each process, as Ray caches the first
     "RAY_ADDRESS": None,
 }
+NO_TOKEN = (
+    "before 2.52, Ray takes no token, so other users of this machine can run code through it"
+)
+
+_OLDEST = (2, 47)  # that was seen to keep to loopback with these settings
 _LONGEST_TMPDIR = 39  # beyond it, the paths of Ray's sockets are too long
 _OBJECT_STORE_BYTES = 100 * 2**20
 
@@ -69,6 +76,11 @@ def local_ray(workers: int) -> Iterator[None]:
             _imported_here = True
             if ray.is_initialized():
                 raise TunerError("this program is already running Ray; pass workers=0")
+            if not is_at_least(ray.__version__, _OLDEST):
+                raise TunerError(
+                    f"Ray {ray.__version__} is not known to stay on loopback, so it is not "
+                    f"started; install {_OLDEST[0]}.{_OLDEST[1]} or later, or give `--workers 0`"
+                )
             try:
                 _start(str(folder), workers)
                 yield
@@ -90,10 +102,30 @@ def _joined_ray(address: str) -> Iterator[None]:
             try:
                 ray.init(address, logging_level=logging.CRITICAL, log_to_driver=False)
             except Exception as error:  # Ray has no one class for these
-                raise TunerError(f"{address}: Ray could not join it: {error}") from None
+                raise TunerError(f"{address}: {_why_not_joined(error)}") from None
             yield
         finally:
             ray.shutdown()
+
+
+def _why_not_joined(error: Exception) -> str:
+    versions = re.findall(r"Ray: (\S+)\s+Python: (\S+)", str(error))
+    if len(versions) != 2:
+        return f"Ray could not join it: {error}"
+    (ray, python), (own_ray, own_python) = versions
+    needs = [f"ray=={ray}"] * (ray != own_ray) + [f"Python {python}"] * (python != own_python)
+    return (
+        f"the cluster has Ray {ray} on Python {python}, and this is Ray {own_ray} on Python "
+        f"{own_python}; they must be the same, so install tuner with {' and '.join(needs)}"
+    )
+
+
+def is_at_least(version: str, least: tuple[int, int]) -> bool:
+    return tuple(map(int, re.findall(r"\d+", version)[:2])) >= least
+
+
+def takes_token(version: str) -> bool:
+    return is_at_least(version, (2, 52))
 
 
 @contextmanager

@@ -1,0 +1,1 @@
+"""The file that `doctor --report` writes."""
