@@ -205,9 +205,10 @@ def cause_of(error: Exception) -> str:
 
 def _group_on(node: Node) -> PlacementGroup:
     """An older Ray cannot be told the node, and takes any that has a free NPU."""
-    if not is_at_least(ray.__version__, (2, 50)):
-        return placement_group([{"NPU": 1}])
-    return placement_group([{"NPU": 1}], bundle_label_selector=[{"ray.io/node-id": node.id}])
+    labels = {"bundle_label_selector": [{"ray.io/node-id": node.id}]}
+    told = is_at_least(ray.__version__, (2, 50))
+    group: PlacementGroup = placement_group([{"NPU": 1}], **(labels if told else {}))
+    return group
 
 
 def _place(group: PlacementGroup) -> str:
