@@ -152,7 +152,9 @@ def fault_of_a_relative(candidate: Candidate, evaluator: Evaluator) -> Failure |
     One that is wrong in every run owes that to the constants in which they differ.
     """
     problem = evaluator.problem
-    relatives = [r for own in problem.space.pieces(candidate) for r in problem.wrong.relatives(own)]
+    relatives = [
+        r for own in problem.space.pieces(candidate) for r in problem.wrong.relatives(own)
+    ]
     for other, wrong in relatives[:_MAX_RELATIVES]:
         plans, workload = problem.space.plans(other), problem.wrong.workload_of(wrong)
         if isinstance(plans, Failure) or workload is None:

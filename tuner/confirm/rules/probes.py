@@ -74,7 +74,9 @@ class Probes:
                 case [now, new] if not isinstance(now, Failure) and not isinstance(new, Failure):
                     losses.append(log(new / now))
                 case _:
-                    self.faulty |= {c for c, fault in own.faults.items() if fault.kind != "timeout"}
+                    self.faulty |= {
+                        c for c, fault in own.faults.items() if fault.kind != "timeout"
+                    }
                     return False
             # One slow run may be a hiccup.
             is_clear = abs(median(losses) - limit) > _ERRORS * self._noise * sqrt(2 / len(losses))

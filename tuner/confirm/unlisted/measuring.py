@@ -81,7 +81,11 @@ class DeviceCheck:
                 [plan] = self._plans.of(candidate, [point], counted=True)
                 self._refuted.append(_Refuted(point, plan, finding.excess))
         return FinalistResult(
-            result.finalist, last=result.last, failed_elsewhere=True, refuted_on=refuted, fault=result.fault
+            result.finalist,
+            last=result.last,
+            failed_elsewhere=True,
+            refuted_on=refuted,
+            fault=result.fault,
         )
 
     def _measurable(self, candidate: Candidate, survey: Survey) -> Iterator[tuple[Point, Finding]]:

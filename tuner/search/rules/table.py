@@ -161,7 +161,9 @@ class RuleTable:
         """Each cell's gain, and whether it is an open gap. Even cells are gaps."""
         timed = self.sizes
         safe_at = {size: self._safe_at(size) for size in timed}
-        everywhere = np.logical_and.reduce([*safe_at.values()])
+        everywhere = np.logical_and.reduce(
+            [*safe_at.values(), *map(np.invert, self._forbidden.values())]
+        )
 
         def safe_around(size: float) -> Bools:
             above = bisect_left(timed, size)
