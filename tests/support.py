@@ -73,10 +73,10 @@ def lay_out_upstream(every_chip=False):
     for op in OPS:
         tuner.set_constants(f"ops/{op}/tiling.py", upstream_constants(op))
         if not every_chip:
-            _pin_one_soc(op)
+            pin_one_soc(op)
 
 
-def _pin_one_soc(op):
+def pin_one_soc(op):
     space, kernel = Path(f"search_spaces/{op}.toml"), Path(f"ops/{op}/kernel.py")
     soc = "ascend950pr_9589" if op == "bincount" else "ascend910b4"
     text = re.sub(r"(?m)^soc = \[.*", f'soc = "{soc}"', space.read_text())
@@ -89,7 +89,7 @@ def add_lerp_clamp(every_chip=False):
     """The space of the shipped Ascend C operator, with its first values. It needs a compiler."""
     shutil.copy(ROOT / "search_spaces/lerp_clamp.toml", "search_spaces")
     if not every_chip:
-        _pin_one_soc("lerp_clamp")
+        pin_one_soc("lerp_clamp")
     tuner.set_constants(LERP_TILING, {"MIN_ELEMENTS_PER_CORE": 1024, "TILE_BYTES": 4096})
     tuner.set_constants(LERP_HEADER, {"BUFFER_NUM": 2})
 

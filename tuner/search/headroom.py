@@ -1,7 +1,7 @@
 """Whether a verdict's headroom is more than noise, and which size a rule could claim it by.
 
-The fastest of many noisy trials is partly luck. So each gain here is less what luck may give the
-best of so many, and a rule must beat the best single candidate, which keeps its luck.
+The fastest of many noisy trials is partly luck. So a gain counts only if luck would seldom give
+it to the best of so many, and a rule must beat the best single candidate, which keeps its luck.
 """
 
 from collections.abc import Sequence
@@ -57,8 +57,8 @@ def with_suggestion(verdict: Verdict, problem: Problem, search: SearchResult) ->
         if gain >= max(min_gain, _PLAINER * max(gains)):
             plans = [row.plan for row in verdict.comparisons]
             return replace(verdict, suggested_rule=suggested_rule(space, size, plans))
-    alone = (table.gains - table.luck * table.errors) * (1 - table.barred)
-    shown = alone.max(axis=0).clip(0) @ table.weights - log(verdict.speedup) >= min_gain
+    alone = table.gains * (table.gains > table.luck * table.errors) * (1 - table.barred)
+    shown = alone.max(axis=0) @ table.weights - log(verdict.speedup) >= min_gain
     return replace(verdict, headroom_may_be_noise=not (problem.backend.exact or shown))
 
 
@@ -83,14 +83,15 @@ def _gains(
     if (guard := MetricGuard(problem, cache)).metrics:
         barred |= [[guard.is_broken(p, [n]) for n in searched] for p in candidates.values()]
     weights = np.array([space.workloads[index].weight for index in searched])
-    ranges = min(len(searched), _MAX_GROUPS) ** 2 / 2
+    timed = np.count_nonzero(gains, axis=1).clip(max=_MAX_GROUPS)
+    ranges = max((timed * (timed + 1) / 2).sum(), 1)
     # Near the normal quantile for `_ALPHA` over so many tries.
-    luck = sqrt(2 * log(len(candidates) * ranges / _ALPHA)) - 0.5
+    luck = sqrt(2 * log(ranges / _ALPHA)) - 0.5
     return _Gains(gains, noise * (gains != 0), 1.0 * barred, weights / weights.sum(), luck)
 
 
 def _best_pieces(table: _Gains, sizes: Sequence[int]) -> float:
-    """The gain of the best candidate for each of a few ranges of size, less their luck."""
+    """The gain of the best candidate for each of a few ranges of size, where it is beyond luck."""
     distinct, ranks = np.unique(np.array(sizes, dtype=float), return_inverse=True)
     count = min(len(distinct), _MAX_GROUPS)
     below = (ranks * count // len(distinct))[:, None] < np.arange(count + 1)
@@ -101,6 +102,6 @@ def _best_pieces(table: _Gains, sizes: Sequence[int]) -> float:
     best[0, 1:] = -np.inf
     for end in range(1, count + 1):
         gain, variance, bar = (s[:, end, None] - s[:, :end] for s in (gains, variances, barred))
-        sure = np.where(bar > 0, 0, gain - table.luck * np.sqrt(variance.clip(0)))
-        best[1:, end] = (best[:-1, :end] + sure.max(axis=0).clip(0)).max(axis=1)
+        sure = gain * (bar == 0) * (gain > table.luck * np.sqrt(variance.clip(0)))
+        best[1:, end] = (best[:-1, :end] + sure.max(axis=0)).max(axis=1)
     return float(best[-1, -1])

@@ -8,7 +8,7 @@ from html.parser import HTMLParser
 from pathlib import Path
 
 import tuner
-from tests.support import replay_space, tune, upstream_constants
+from tests.support import pin_one_soc, replay_space, tune, upstream_constants
 from tuner.records import Failure
 from tuner.report.page.render import html_page
 from tuner.store import documents
@@ -28,6 +28,7 @@ def fill():
     for record in list(Path().glob("results/*/accepted.json")):
         shutil.rmtree(record.parent)
     tuner.set_constants("ops/sdot/tiling.py", upstream_constants("sdot"))
+    pin_one_soc("sdot")
     tune("sdot")
     close = [[100, 100], [92, 100]]
     tune(replay_space(close, noise=0.03, samples=18, text='name = "noisy"'))

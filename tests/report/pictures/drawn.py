@@ -6,7 +6,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import tuner
-from tests.support import DATA, replay_space, table_space, tune, upstream_constants
+from tests.support import DATA, pin_one_soc, replay_space, table_space, tune, upstream_constants
 from tuner.report.pictures.gallery import canvas_of
 from tuner.report.pictures.style import styled
 from tuner.store.history import Night, Step, add_night
@@ -21,6 +21,7 @@ def fill():
     tuner.init(".")
     shutil.rmtree("results", ignore_errors=True)
     tuner.set_constants("ops/sdot/tiling.py", upstream_constants("sdot"))
+    pin_one_soc("sdot")
     tune("sdot")
     tune(replay_space([[100, 100], [92, 100]], noise=0.03, samples=18, text='name = "noisy"'))
     tune(replay_space([[100], [80], [90]], noise=0.01, samples=60, text='name = "one"'))
