@@ -60,11 +60,8 @@ class Commands:
         self, build: Built, request: BuildRequest, workload: int, device: str | None
     ) -> Filled:
         """The command, and its whole environment."""
-        space, own = self._space, (request.workloads or self._space.workloads)[workload]
-        given, values = (
-            fields_of(own, space.defaults),
-            space.named(space.on(request.candidate, own)),
-        )
+        space, values = self._space, self._space.named(request.candidate)
+        given = fields_of((request.workloads or space.workloads)[workload], space.defaults)
         command, words = fill(
             self._command.run, {**given, **fileless.values_of(space, request.candidate)}
         )
