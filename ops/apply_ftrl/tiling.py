@@ -20,10 +20,6 @@ UB_BLOCK_SIZE = 32
 
 _DTYPE_CODES = {"float32": 0, "float16": 1, "bfloat16": 27}
 _INT64_MAX = 2**63 - 1
-_CONSTANTS_FIT = all(
-    0 <= constant <= _INT64_MAX
-    for constant in (MIN_ELEM_PER_CORE, TILE_ELEM_NUM_TARGET, UB_FP32_SLOTS, SELECT_TMP_BYTES)
-)
 
 
 class Workload(NamedTuple):
@@ -51,21 +47,23 @@ class Plan(NamedTuple):
 
 
 def plan(workload: Workload, platform: Platform) -> Plan:
-    if not _CONSTANTS_FIT:
+    total = _count_elements(workload)
+    least, target, slots = MIN_ELEM_PER_CORE, TILE_ELEM_NUM_TARGET, UB_FP32_SLOTS
+    constants = least, target, slots, SELECT_TMP_BYTES
+    if min(constants) < 0 or max(constants) > _INT64_MAX:
         raise ValueError("a constant is negative or does not fit int64")
-    if UB_FP32_SLOTS == 0:
+    if slots == 0:
         raise ValueError("UB_FP32_SLOTS is 0")
     if platform.vector_cores < 1 or not 0 < platform.ub_bytes <= _INT64_MAX:
         raise ValueError("the platform has no vector cores, or an impossible UB")
-    total = _count_elements(workload)
 
     block_factor, ub_factor, block_dim = 0, 0, 1
     if total:
-        share = max(ceil_div(total, platform.vector_cores), MIN_ELEM_PER_CORE)
+        share = max(ceil_div(total, platform.vector_cores), least)
         block_factor = ceil_div(share, UB_BLOCK_SIZE) * UB_BLOCK_SIZE
         if block_factor > _INT64_MAX:
             raise ValueError("a core's share does not fit int64")
-        ub_factor = _tile_elements(block_factor, platform.ub_bytes)
+        ub_factor = _tile_elements(min(target, block_factor), slots, platform.ub_bytes)
         block_dim = ceil_div(total, block_factor)
 
     pad_tail = int(total % UB_BLOCK_SIZE != 0)
@@ -96,12 +94,12 @@ def _count_elements(workload: Workload) -> int:
     return total
 
 
-def _tile_elements(block_factor: int, ub_bytes: int) -> int:
+def _tile_elements(most: int, slots: int, ub_bytes: int) -> int:
     usable = ub_bytes - SELECT_TMP_BYTES
     if usable <= 0:
         raise ValueError("no UB is left after SELECT_TMP_BYTES")
-    capacity = usable // TYPE_SIZE_FP32 // UB_FP32_SLOTS
-    wanted = min(TILE_ELEM_NUM_TARGET, capacity, block_factor)
+    capacity = usable // TYPE_SIZE_FP32 // slots
+    wanted = min(most, capacity)
     # A tile is never below one compare block, even where the UB cannot hold one.
     return max(wanted // kCmpAlignElem, 1) * kCmpAlignElem
 

@@ -114,3 +114,11 @@ def workload_of(launch: Launch) -> Workload:
         weights_shape=weights.shape or (0,),
         array_dtype=array.dtype or "unknown",
     )
+
+
+def operator_workload(workload: Workload) -> dict[str, object] | None:
+    if workload.deterministic:
+        return None  # a setting of the runtime, which no input or attribute carries
+    array = {"shape": workload.array_shape, "dtype": workload.array_dtype}
+    size = {"shape": (), "dtype": workload.size_dtype, "values": (workload.size,)}
+    return {"inputs": [array, size, {"shape": workload.weights_shape, "dtype": workload.dtype}]}

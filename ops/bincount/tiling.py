@@ -7,6 +7,8 @@ from typing import NamedTuple
 GM_ATOMIC_ADD_FACTOR = 100
 # The bytes of UB given up to the SIMT data cache.
 SIMD_SIMT_DCACHE_SIZE = 32 * 1024
+# The most passes over the input, as more have timed out. The C++ spells it so.
+MAX_UB_LOOP_FOR_BATH = 8
 
 # Fixed by the kernel.
 WORK_SPACE_SIZE = 16 * 1024 * 1024
@@ -143,7 +145,9 @@ def _schedule(workload: Workload, ub_bins: int) -> int:
         return SCH_ID_SIMT_NOT_FULL_LOAD
     if workload.size < ub_bins:  # strict, as in the C++: bins that just fit take one pass instead
         return SCH_ID_SIMT_FULL_LOAD
-    if workload.array_shape[0] + workload.weights_shape[0] > workload.size // GM_ATOMIC_ADD_FACTOR:
+    read = workload.array_shape[0] + workload.weights_shape[0]
+    passes = -(-workload.size // ub_bins)
+    if read > workload.size // GM_ATOMIC_ADD_FACTOR and passes <= MAX_UB_LOOP_FOR_BATH:
         return SCH_ID_SIMT_BATCH_LOAD
     return SCH_ID_SIMT_NOT_FULL_LOAD
 

@@ -22,7 +22,25 @@ def assert_agree(op, cases):
 @pytest.mark.parametrize("op", OPS)
 def test_every_vector_agrees_with_the_cpp(op):
     assert len(vectors(op)) == 400
-    assert_agree(op, vectors(op))
+    # Bincount's were recorded before its C++ limited the passes.
+    older = {"MAX_UB_LOOP_FOR_BATH": 2**31} if op == "bincount" else {}
+    assert_agree(op, [case | {"constants": case["constants"] | older} for case in vectors(op)])
+
+
+def test_bincount_adds_in_gm_where_the_ub_would_take_over_8_passes():
+    cases, passes = vectors("bincount"), []
+    for plan in (case["expect"] for case in cases if case["expect"].get("sch_id") == 1):
+        passes.append(plan["ub_loop_num"])
+        if plan["ub_loop_num"] > 8:
+            plan.update(sch_id=2, tiling_key=plan["tiling_key"] + 1)
+    assert min(passes) < 8 < max(passes)
+    assert_agree("bincount", cases)
+
+    def schedule(size):
+        fields = {"array_shape": [10**6], "size": size, "dtype": "float32"}
+        return tuner.plan("bincount", fields, soc="ascend950pr_9589").fields["sch_id"]
+
+    assert [schedule(8 * 55_296), schedule(8 * 55_296 + 1)] == [1, 2]
 
 
 @pytest.mark.parametrize(("op", "count"), [("apply_ftrl", 34), ("bincount", 6)])

@@ -166,6 +166,19 @@ class Port:
             raise InputError(f"{module.__file__}: {cause}")
         return dict(workload._asdict())
 
+    def operator_workloads(self) -> list[Fields | None] | None:
+        variant, inputs = self._load({})
+        if (function := getattr(variant.kernel_module, "operator_workload", None)) is None:
+            return None
+        every: list[Fields | None] = []
+        for workload, _ in inputs:
+            fields = variant.guarded(function, workload)
+            if not (fields is None or isinstance(fields, dict)):
+                cause = f"operator_workload must return a dict or None, not {fields!r:.80}"
+                raise InputError(f"{variant.kernel_module.__file__}: {cause}")
+            every.append(to_jsonable_python(fields, fallback=str))
+        return every
+
     def _load(self, values: Values) -> tuple[Variant, list[Records]]:
         """Candidates that share the records' classes share the records."""
         if values != self._last.values:

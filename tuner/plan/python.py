@@ -86,6 +86,13 @@ class PythonPlanner(Planner):
     def workload_of(self, launch: Launch) -> Fields | None:
         return process.call(self.source, Port.workload_of, launch)
 
+    def operator_workloads(self, workloads: Sequence[Workload]) -> list[Fields | None] | None:
+        """What its C++ is given for each, if the port says."""
+        stated = self._call(workloads, Port.operator_workloads)
+        if isinstance(stated, Failure):
+            raise OpCrash(stated)
+        return stated
+
     def with_timeout(self, workloads: Sequence[Workload], deadline: float = math.inf) -> Self:
         with process.using(self.source, workloads) as child:
             started = time.perf_counter()

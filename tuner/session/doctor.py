@@ -27,6 +27,7 @@ from tuner.records import Failure, Fields, Timing, socs_of
 from tuner.session.load import load_problem
 from tuner.session.settings import Settings
 from tuner.socs import is_host
+from tuner.space.drift.check import DriftCheck
 from tuner.space.load import load_space
 from tuner.space.space import Space
 from tuner.space.workspace import any_space_files, space_file
@@ -35,10 +36,12 @@ from tuner.store.locks import lock_devices
 _PROGRAM = "#include <optional>\nint main() { return std::optional<int>().value_or(0); }\n"
 _COMPILER_LIMITS = Limits(timeout=60, seconds=60, output_bytes=2**20)
 
+Status = Literal["ok", "warning", "missing", "failed"]  # what failed is there, and does not work
+
 
 class Finding(NamedTuple):
     check: str
-    status: Literal["ok", "missing", "failed"]  # what failed is there, and does not work
+    status: Status
     detail: str
     times_us: tuple[float, ...] = ()
     noise: float | None = None
@@ -161,6 +164,9 @@ def _space(
         yield Finding(file.stem, "failed", str(error))
         return
     notes.spaces.append(space)
+    if drift := DriftCheck(space).at_some_values():
+        status: Status = "ok" if drift.status == "none" else "warning"
+        yield Finding(f"{space.name} port", status, drift.text)
     for backend in _backends(space):
         kind = capabilities_of(backend)
         joined = address if kind.builds and not kind.host else None

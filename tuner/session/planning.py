@@ -44,6 +44,7 @@ class OpPlanner:
         self._models: dict[str, Calibrated] = {}
         self._platforms: dict[object, tuple[str | None, Fields]] = {}
         self._sites: dict[tuple[str | None, str], Site] = {}
+        self._asked_on: set[str] = set()
 
     def workload(self, fields: Fields, soc: str | None, overrides: Fields) -> Workload:
         """`overrides` are for the SoC's fields. An op that names SoCs has the first as default."""
@@ -62,6 +63,7 @@ class OpPlanner:
         for name in workload.fields:
             if name not in self._op.workload.names:
                 raise InputError(unknown("field", name, self._op.workload.names))
+        self._warn_if_unregistered(workload.soc)
         values = []
         for name, value in constants.items():
             if (key := (workload.soc, name)) not in self._sites:
@@ -125,6 +127,13 @@ class OpPlanner:
         return [
             replace(w, fields={k: v for k, v in w.fields.items() if k in known}) for w in usual
         ]
+
+    def _warn_if_unregistered(self, soc: str | None) -> None:
+        """Once. A compiled operator refuses the SoC instead."""
+        if soc and soc not in self._asked_on and not self._op.is_compiled:
+            self._asked_on.add(soc)
+            if cause := self._op.unregistered(soc):
+                _log.warning("%s", cause)
 
     def _site(self, name: str, workload: Workload) -> Site:
         self._op.tiling_files([workload])

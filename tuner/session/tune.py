@@ -23,6 +23,7 @@ from tuner.session.repair import Repair
 from tuner.session.settings import Settings
 from tuner.session.stages import announce
 from tuner.session.usage import HostLoad, machine_info, time_spent
+from tuner.space.drift.check import DriftCheck
 from tuner.store.pairs import write_pairs
 from tuner.store.runs import RunFolder, warm_starts
 from tuner.store.samples import RunLog
@@ -80,6 +81,8 @@ def tune_space(
 ) -> Verdict:
     space, time = problem.space, options.time
     writer = RunLog(folder.path, space, problem.backend.evidence, problem.backend.l2)
+    drift = DriftCheck(space)
+    drift.warn()
     load = HostLoad.now()
     with _live_study(problem, options, folder) as live:
         with executor.start(problem.backend, options.workers) as devices:
@@ -98,6 +101,7 @@ def tune_space(
         verdict = replace(
             verdict, l2=problem.backend.l2, model_error=model_error(problem, verdict)
         )
+        drift.warn(tuple(verdict.chosen[key] for key in space.keys))
         if verdict.changes_constants and space.op and is_compiled(space.op.folder):
             announce(space.name, "running its tiling tests")
         verdict = with_diff(verdict, space, options.allow_modelled, time.end)

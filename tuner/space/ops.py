@@ -23,7 +23,8 @@ def read_ops(
             raise InputError(f"{absent}: no such folder")
     with reading.at("op"):
         op = load_planner(folder, seconds, include) if folder else None
-    if include and not (folder and is_compiled(folder)):
+    has_twins = any(constant.twins for constant in table.constants.values())
+    if include and not (folder and (has_twins or is_compiled(folder))):
         reading.warn("include", "nothing reads it, as `op` names no folder with op_host/")
     others, spellings = _others(reading, table, folder, include)
     return SharedPlanner(op, others) if op and others else op, spellings

@@ -39,6 +39,7 @@ from tuner.writeback.stale import (
     refuse_if_twins_moved,
 )
 from tuner.writeback.tiling_tests import Tested
+from tuner.writeback.unfounded import unfounded
 
 _log = logging.getLogger(__name__)
 
@@ -173,6 +174,9 @@ def from_run(
         refuse_if_code_changed(space, folder, moved, index)
         refuse_if_wrong(wrong_file(results, space.name), space, verdict.chosen)
     if not allow_modelled and (why := outranked(space, verdict, info, writes, results, index)):
+        return _withheld(space, results, why)
+    is_modelled_gain = moved and verdict.evidence == "modelled"
+    if is_modelled_gain and (why := unfounded(space, verdict.chosen, verdict.socs)):
         return _withheld(space, results, why)
     proposal = proposal_of(space, writes, verdict.evidence == "measured", results, verdict)
     tested = proposal.tested

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from tuner.errors import InputError, TunerError
 from tuner.source import edit, languages
+from tuner.space.drift.check import DriftCheck
 from tuner.space.fingerprint import changes, fingerprint, unseen
 from tuner.space.index import SpaceIndex
 from tuner.space.load import load_space, loadable_files
@@ -83,4 +84,6 @@ def _checked(space: Space, record: Accepted, index: SpaceIndex) -> CheckResult:
             f"{file}: the run did not see it, so only its values are checked"
             for file in unseen(space, record.fingerprint)
         ]
+    if (drift := DriftCheck(space).at_some_values()) and drift.status == "found":
+        notes.append(drift.text)
     return CheckResult(space.name, record, differs, changed, notes, held)

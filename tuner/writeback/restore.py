@@ -8,6 +8,7 @@ from pathlib import Path
 
 from tuner.errors import InputError
 from tuner.records import Site
+from tuner.source import languages
 from tuner.space.dictionary import SpaceSource, source_named
 from tuner.space.load import load_space, loadable_files
 from tuner.space.space import Space
@@ -23,6 +24,7 @@ from tuner.writeback.record import (
 from tuner.writeback.stale import (
     why_invalid,
 )
+from tuner.writeback.unfounded import unfounded
 
 _log = logging.getLogger(__name__)
 
@@ -42,6 +44,7 @@ def from_records(
         if record:
             _warn_if_outdated(space, record)
             writes = writes_for(space, record.chosen, record.best_evidence, allow_modelled)
+            _refuse_if_unfounded(space, record, writes)
             evidence = (part.evidence for part in (record, record.renewed) if part)
             wanted.append((space, writes, "measured" in evidence))
         elif names:
@@ -60,6 +63,14 @@ def _warn_if_outdated(space: Space, record: Accepted) -> None:
     )
     if cause := why_invalid(space, values):
         _log.warning("%s: the accepted values %s", space.file, cause)
+
+
+def _refuse_if_unfounded(space: Space, record: Accepted, writes: Writes) -> None:
+    """The port itself may always return to its record."""
+    in_cpp = any(languages.is_cpp(site.file) for site, _ in writes.moved)
+    is_modelled = record.best_evidence == "modelled"
+    if in_cpp and is_modelled and (why := unfounded(space, record.chosen, record.socs)):
+        raise InputError(f"{space.name}: {why}")
 
 
 def _refuse_if_at_odds(wanted: Iterable[tuple[Space, Writes]]) -> None:

@@ -69,3 +69,12 @@ def test_the_doctor_runs_one_workload_twice(repository, monkeypatch):
     run = findings["real run of apply_ftrl"]
     assert run["times_us"] == pytest.approx([3.1, 3.1], rel=0.05)
     assert run["noise"] == pytest.approx(max(run["times_us"]) / min(run["times_us"]) - 1)
+
+
+@pytest.mark.slow
+def test_the_doctor_is_not_ready_on_a_chip_that_the_op_is_not_for(repository, monkeypatch):
+    stand_ins.install(monkeypatch, soc="ascend950pr_9589")
+    lines = json_lines(cli("doctor", "apply_ftrl", "--json").stdout)
+    [finding] = (each for each in lines if each["check"] == "apply_ftrl --backend npu")
+    assert finding["status"] == "missing"
+    assert "ApplyFtrl is registered for ascend910b, not for ascend950pr_9589" in finding["detail"]

@@ -1,17 +1,18 @@
 """What a finalist's plan at one unlisted input comes to: a fault, or a modelled time."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from tuner.confirm.unlisted.forms import works
 from tuner.confirm.unlisted.plans import Outcome, UnlistedPlans
-from tuner.confirm.unlisted.sweeps import Point
+from tuner.confirm.unlisted.sweeps import Point, Sweep
 from tuner.cost.calibration import Calibrated
 from tuner.cost.model import time_us
 from tuner.errors import InputError
 from tuner.measure.problem import Problem
 from tuner.plan.planner import Tiling
-from tuner.records import Candidate, Failure, Work, Workload, planned_metric
+from tuner.records import Candidate, Failure, Work, Workload, planned_metric, socs_of
 from tuner.store.calibrations import calibrated
 
 
@@ -35,9 +36,31 @@ class Assessor:
     def __init__(self, problem: Problem, plans: UnlistedPlans) -> None:
         self._problem, self._space, self._plans = problem, problem.space, plans
         self._models: dict[tuple[str | None, str | None], Calibrated | None] = {}
+        self._moved: dict[Sweep, Sweep] = {}
 
     def findings(self, candidate: Candidate, points: Sequence[Point]) -> dict[Point, Finding]:
         """It leaves out the points that current refuses or is unsafe on."""
+        found, socs = self._findings(candidate, points), socs_of(self._space.workloads)
+        if not self._space.absent_socs:
+            return found
+        # No device times those, so the model decides there. A loss that it also sees on the
+        # measured SoC is for that SoC's devices to judge.
+        slower = [p for p, own in found.items() if own.excess > 1 and not own.decides]
+        moved = {p: self._on_measured_soc(p) for p in slower if p.sweep.base.soc not in socs}
+        here = self._findings(candidate, [*moved.values()])
+        for point, own in moved.items():
+            shared = max((here[own].ratio or 1) if own in here else 1, 1)
+            found[point] = found[point]._replace(decides=found[point].excess > shared)
+        return found
+
+    def _on_measured_soc(self, point: Point) -> Point:
+        if (sweep := point.sweep) not in self._moved:
+            measured = self._space.workloads[0]
+            base = replace(sweep.base, soc=measured.soc, platform=measured.platform)
+            self._moved[sweep] = replace(sweep, base=base)
+        return Point(self._moved[sweep], point.length)
+
+    def _findings(self, candidate: Candidate, points: Sequence[Point]) -> dict[Point, Finding]:
         space, plans = self._space, self._plans
         current = dict(zip(points, plans.of(space.current, points, True), strict=True))
         sound = {p: now for p, now in current.items() if isinstance(now, Tiling) and works(now)}

@@ -52,7 +52,8 @@ def unchecked(
             + [f"on {others}"] * bool(others)
         )
         worst = max(untimed, key=lambda point: changed[point].excess)
-        text = f"plans also change {where}, which this run cannot time; only safety is checked"
+        checked = "safety and the model are" if space.absent_socs and others else "safety is"
+        text = f"plans also change {where}, which this run cannot time; only {checked} checked"
         if changed[worst].excess > 1 and (ratio := changed[worst].ratio):
             text += f". On the cost model, {example([worst])} takes {ratio - 1:+.1%} time"
         yield text
