@@ -1,7 +1,7 @@
 """The device time of a run with the test kit, beside one that calls it once for each workload.
 
-The kit is the tests' stand-in. Each call is charged a start-up and each case a little more, by
-counting and not by waiting. So this measures how calls are shared, and says nothing of a kernel.
+The kit is the tests' stand-in. Each call is charged a profiler's start-up, by counting and not
+by waiting. So this measures how calls are shared, and says nothing of a kernel.
 """
 
 import argparse
@@ -21,7 +21,7 @@ from tuner.backends.protocol import BackendOptions
 from tuner.records import Workload
 from tuner.space.space import Space
 
-_START_SECONDS, _CASE_SECONDS = 7, 0.1
+_START_SECONDS = 7
 _WORKLOADS = 25
 _SPACE = """op = "library/blend/lerp_clamp"
 soc = "ascend910b4"
@@ -68,15 +68,10 @@ def main() -> None:
         "the same cases, one call each": (cases, cases, ""),
         "a run with one call each": tune(OneCallEach, seed),
     }
-    charged = {
-        name: _START_SECONDS * run[0] + _CASE_SECONDS * run[1] for name, run in runs.items()
-    }
-    rows = []
-    for name, (calls, cases, verdict) in runs.items():
-        ratio = charged[name] / charged["one call for all"]
-        rows.append(
-            [name, str(calls), str(cases), f"{charged[name]:.0f} s", f"{ratio:.1f}", verdict]
-        )
+    rows = [
+        [name, str(own), str(timed), f"{own * _START_SECONDS:,} s", f"{own / calls:.1f}", said]
+        for name, (own, timed, said) in runs.items()
+    ]
     print_table(["", "calls", "cases", "device time", "ratio", "verdict"], rows)
 
 

@@ -185,11 +185,9 @@ def _space(
 
 
 def _backends(space: Space) -> list[str]:
-    if space.is_for_kit:
-        return list(dict.fromkeys([space.backend, "npu"]))
     hosted = any(map(is_host, socs_of(space.workloads)))
     real = "npu" if space.npu else "cpu" if hosted else "command"
-    return list(dict.fromkeys([space.backend, *([real] if space.command else [])]))
+    return list(dict.fromkeys([space.backend, *([real] if space.command or space.is_for_kit else [])]))
 
 
 def _real_run(

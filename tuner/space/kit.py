@@ -1,4 +1,4 @@
-"""What a space that the test kit times needs not say: its library, and how that is built."""
+"""Which spaces the test kit times, and what they need not say: their library and its build."""
 
 import os
 from dataclasses import replace
@@ -7,23 +7,36 @@ from pathlib import Path
 from tuner.errors import InputError
 from tuner.plan.cpp.trees import library_of
 from tuner.space.reading import Reading
-from tuner.space.schema import CommandTable
+from tuner.space.schema import CommandTable, NpuTable, SpaceFile
 from tuner.space.space import Space
 
-BUILD = "TUNER_BUILD"
-
+_BUILD = "TUNER_BUILD"
+_BY_KIT = {"launcher": "ttk"}
 _CALL_SECONDS = 3600  # as one call times every workload
 _NOT_BUILT_FROM = ("/build_out", "*/tests/st")  # old packages, and cases for a device
 _MARKS_OF_A_PRODUCT = ("CMakeCache.txt", "pyvenv.cfg")
 
 
+def with_launcher(reading: Reading, table: SpaceFile, is_compiled: bool) -> NpuTable | None:
+    """The kit launches any Ascend C operator that has no `run`, and no other op."""
+    has_run = table.command and table.command.run
+    if is_compiled:
+        return table.npu if has_run else (table.npu or NpuTable()).model_copy(update=_BY_KIT)
+    if table.npu and table.npu.launcher:
+        cause = "the test kit needs an `op` that names a folder with op_host/"
+        raise InputError(f"{reading.where('npu.launcher')}: {cause}")
+    if table.command and not has_run:
+        raise InputError(f"{reading.where('command.run')}: missing")
+    return table.npu
+
+
 def with_kit_defaults(space: Space) -> Space:
     """Its `command` is then whole, and has nothing that only a `run` would use."""
-    assert space.op is not None
+    assert space.op is not None and space.npu is not None
     reading, command = Reading(space.file, [*space.warnings]), space.command or CommandTable()
-    if not (build := command.build or os.environ.get(BUILD, "").strip()):
+    if not (build := command.build or os.environ.get(_BUILD, "").strip()):
         raise InputError(
-            f"{reading.where('command.build')}: missing; give it, or set {BUILD} to the one "
+            f"{reading.where('command.build')}: missing; give it, or set {_BUILD} to the one "
             "command that builds any operator of the library and installs it into $TUNER_PREFIX"
         )
     defaults: dict[str, object] = {"timeout": _CALL_SECONDS}
@@ -33,10 +46,9 @@ def with_kit_defaults(space: Space) -> Space:
     own = {key: getattr(command, key) for key in command.model_fields_set}
     of_a_run = {"run": "", "output": None, "pattern": None}
     command = command.model_copy(update=defaults | own | of_a_run | {"build": build})
-    if npu := space.npu:
-        for key in (key for key in ("timer", "kernel") if getattr(npu, key)):
-            reading.warn(f"npu.{key}", "nothing reads it, as the test kit gives the times")
-        npu = npu.model_copy(update={"timer": None, "kernel": None})
+    for key in (key for key in ("timer", "kernel") if getattr(space.npu, key)):
+        reading.warn(f"npu.{key}", "nothing reads it, as the test kit gives the times")
+    npu = space.npu.model_copy(update={"timer": None, "kernel": None})
     return replace(space, command=command, npu=npu, warnings=tuple(reading.warnings))
 
 

@@ -17,6 +17,7 @@ from tuner.space import constraints
 from tuner.space.constants import read_constants
 from tuner.space.constraints import Constraint
 from tuner.space.dictionary import SpaceSource, SpaceText, file_of
+from tuner.space.kit import with_launcher
 from tuner.space.ops import read_ops
 from tuner.space.reading import Reading
 from tuner.space.rule_table import read_rule
@@ -37,8 +38,7 @@ def load_space(
     text, table = read_space_file(source)
     name = name_of(reading, table)
     op, other_ops = read_ops(reading, table, op_seconds)
-    if not (op and is_compiled(op.folder)):
-        _refuse_kit(reading, table)
+    npu = with_launcher(reading, table, bool(op and is_compiled(op.folder)))
     workloads = read_workloads(reading, table, socs, op, other_ops)
     with reading.at("op"):
         if op:
@@ -88,7 +88,7 @@ def load_space(
         max_slowdown=table.verdict.max_slowdown,
         warnings=tuple(reading.warnings),
         command=table.command,
-        npu=table.npu,
+        npu=npu,
         spellings=reading.spellings,
         lists_socs=bool(table.soc),
         metrics=tuple(Metric(k, m.better, m.max_loss) for k, m in table.metrics.items()),
@@ -143,14 +143,6 @@ def read_space_file(source: SpaceSource) -> tuple[str, SpaceFile]:
             if isinstance(found := document.get(key), list | dict):
                 textfile.check_count(len(found), most, key)
         return text, SpaceFile.model_validate(document)
-
-
-def _refuse_kit(reading: Reading, table: SpaceFile) -> None:
-    if table.npu and table.npu.launcher:
-        cause = "the test kit needs an `op` that names a folder with op_host/"
-        raise InputError(f"{reading.where('npu.launcher')}: {cause}")
-    if table.command and not table.command.run:
-        raise InputError(f"{reading.where('command.run')}: missing")
 
 
 def _constraint(

@@ -9,7 +9,6 @@ from typing import Self
 
 from tuner.errors import InputError
 from tuner.piecewise import each_value, is_rule, thresholds, value_at
-from tuner.plan.load import is_compiled
 from tuner.plan.planner import Planner, Tiling, require
 from tuner.records import Candidate, Failure, Fields, Metric, Plans, Site, Workload
 from tuner.space.constraints import Constraint, refuse_too_many
@@ -109,11 +108,8 @@ class Space:
 
     @property
     def is_for_kit(self) -> bool:
-        """Whether the test kit launches it on an NPU, as it does any operator with no `run`."""
-        if self.npu and self.npu.launcher:
-            return True
-        has_run = self.command and self.command.run
-        return bool(self.op and not has_run and is_compiled(self.op.folder))
+        """Whether the test kit launches it on an NPU."""
+        return bool(self.npu and self.npu.launcher)
 
     @property
     def combinations(self) -> int:

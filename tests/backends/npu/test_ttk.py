@@ -55,6 +55,7 @@ def measuring(more=""):
     Path("lerp.toml").write_text(Path("lerp.toml").read_text() + more)
     options = BackendOptions(devices=(Device("3", "ascend910b4"),))
     backend = create_backend(load_space(Path("lerp.toml")), "npu", options)
+    assert backend.l2 == "copied"
     (scratch := Path("scratch").resolve()).mkdir()
     backend.pack(scratch)
     backend.set_up(Host(scratch, os.environ, "ascend910b4"))

@@ -35,7 +35,8 @@ class TtkBackend(NpuBackend):
     def __init__(self, space: Space, options: BackendOptions) -> None:
         super().__init__(space, options)
         self.times_all = True
-        self._golden = space.npu is None or space.npu.golden
+        assert space.npu is not None
+        self._golden = space.npu.golden
         self._ops = [*dict.fromkeys(map(self._op_of, space.workloads))]
         self._cases: dict[Hashable, Case] = {}
         self._referenced: set[Hashable] = set()  # the cases that need no dump
