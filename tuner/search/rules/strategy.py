@@ -90,7 +90,9 @@ class RuleEvaluation(FullEvaluation):
         if sum(gains.values()) > 0:
             return [*range(len(self._by_size))]
         good = {n for n, gain in gains.items() if gain > _PROMISING * self._best_gains[n]}
-        spans = (span for span in pairwise(self._first) if good.intersection(span))
+        # Its piece may have to reach over sizes at which it only does no harm.
+        safe = {size for size, gain in gains.items() if good and gain > -inf}
+        spans = (s for s in pairwise(self._first) if good.intersection(s) or safe.issuperset(s))
         return [size for low, high in spans for size in range(low + 1, high)]
 
     def _score_to_learn(self, trial: Trial) -> Score | None:

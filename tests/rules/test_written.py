@@ -1,0 +1,98 @@
+"""A rule from the search into the source, and back out of it on a later run."""
+
+import subprocess
+from pathlib import Path
+
+import pytest
+
+import tuner
+from tests.backends.command.project import needs, write
+from tests.support import cli, json_lines, replace_text, trials_of, tune
+
+SDOT, SDOT_SPACE = Path("ops/sdot/tiling.py"), Path("search_spaces/sdot.toml")
+KERNEL = """
+constexpr int kTile = 64;
+
+inline double cost(long count) {
+    const int tile = kTile;
+    return (100 + count / 10.0) * (tile == 64 ? 1 : tile == BEST && count <= LIMIT ? 0.5 : 1.5);
+}
+"""
+BENCH = """
+#define BEST 16
+#define LIMIT 3000
+#include "kernel.h"
+extern "C" int printf(const char*, ...);
+extern "C" long atol(const char*);
+int main(int, char** argv) { printf("time_us=%.3f\\n", cost(atol(argv[1]))); }
+"""
+SPACE = """
+workloads = [{ n = 1 }, { n = 100 }, { n = 1000 }, { n = 10000 }, { n = 100000 }]
+constants.kTile = { file = "../tree/kernel.h", values = [8, 16, 64], rebuild = false }
+rule = { by = "n", expression = "count" }
+command = { source = "../tree", build = "g++ -o bench bench.cpp", run = "./bench {n}" }
+"""
+
+
+@pytest.fixture
+def kernel(folder):
+    write({"kernel.h": KERNEL, "bench.cpp": BENCH})
+    Path("search_spaces").mkdir()
+    Path("search_spaces/tile.toml").write_text(SPACE)
+
+
+def time_without_tuner(n):
+    return float(subprocess.check_output(["./bench", str(n)]).partition(b"=")[2])
+
+
+@needs("g++")
+@pytest.mark.slow
+def test_a_measured_rule_is_written_read_back_and_retuned(kernel):
+    first = tune("tile", apply=True)
+    assert (first.evidence, first.chosen) == ("measured", {"kTile": "16 up to 1000, else 64"})
+    unlisted = {line["label"] for line in json_lines((first.run / "unlisted.jsonl").read_text())}
+    assert unlisted >= {"the unlisted n=999", "the unlisted n=1001"}
+    subprocess.run(["g++", "-Wall", "-Werror", "-o", "bench", "tree/bench.cpp"], check=True)
+    assert [*map(time_without_tuner, (1000, 1010))] == [100, 201]
+    assert "tile: ok" in cli("check").stdout
+
+    replace_text("tree/bench.cpp", "BEST 16\n#define LIMIT 3000", "BEST 8\n#define LIMIT 30000")
+    second = tune("tile", apply=True)
+    assert (second.current, second.chosen) == (first.chosen, {"kTile": "8 up to 10000, else 64"})
+    assert [row["kTile"] for row in trials_of(second)][:1] == ["16 up to 1000, else 64"]
+    tuner.set_constants("tree/kernel.h", {"kTile": 64})
+    assert Path("tree/kernel.h").read_text() == KERNEL
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "line"),
+    [("const int tile = kTile", "char t[kTile]; const int tile = sizeof t", 5), ("count", "m", 5)],
+)
+def test_a_source_that_cannot_take_a_rule_is_refused_with_its_line(kernel, old, new, line):
+    replace_text("tree/kernel.h", old, new)
+    message = cli("tune", "tile", status=2).stderr
+    assert f"kernel.h:{line}: kTile can have no rule" in message
+
+
+def test_sdot_gains_on_every_chip_and_a_second_run_changes_nothing(every_chip):
+    first = tune("sdot", apply=True)
+    assert {"ascend910b2", "ascend910b3", "ascend910b4"} <= {*first.socs}
+    assert first.speedup >= 1.15
+    assert first.worst_ratio <= 1.03
+    for piece in first.rule.pieces:
+        for n in (piece.up_to, (piece.up_to or 10**7) - 1)[not piece.up_to :]:
+            plan = tuner.plan("ops/sdot", {"n": n}, soc="ascend910b2")
+            assert plan.fields["core_num"] == piece.values["DEFAULT_VECTOR_NUM"]
+    written, second = SDOT.read_text(), tune("sdot", apply=True)
+    assert (second.verdict, second.rule, SDOT.read_text()) == ("kept", first.rule, written)
+    assert [*tuner.load_runs("results").iloc[-21][[*first.chosen]]] == [*first.chosen.values()]
+
+    replace_text(SDOT_SPACE, '[rule]\nby = "n"\nexpression = "workload.n"', "")
+    assert "its source has a rule" in cli("tune", "sdot", status=2).stderr
+
+
+def test_an_expression_that_is_another_number_gets_no_rule(every_chip):
+    replace_text(SDOT_SPACE, '"workload.n"', '"workload.n * 4"')
+    verdict = tune("sdot", soc="ascend910b4")
+    assert verdict.rule is None
+    assert any("`expression` must equal `by`" in warning for warning in verdict.warnings)
