@@ -68,6 +68,7 @@ def _fields(found: "ScannedConstant") -> dict[str, object]:
     return _place(found) | {
         "value": found.definition.value,
         "type": "int" if found.definition.value is None else kind_of(found.definition.value),
+        "rule": found.rule,
         "members": found.members,
         "writable": not found.obstacle,
         "why_not": found.obstacle,
@@ -84,6 +85,7 @@ def _text(found: "ScannedConstant") -> str:
         value = json.dumps(value, ensure_ascii=False)
     notes = [f"not writable: it {found.obstacle}" if found.obstacle else "writable"]
     notes += [f"occurrence {found.site.occurrence}"] if found.site.occurrence else []
+    notes += [f"rule: {found.rule}"] if found.rule else []
     notes += [] if found.read else ["nothing scanned reads it"]
     notes += [f"twin {twin.site.name} at {twin.place}" for twin in found.twins]
     return f"{found.place}: {found.site.name} = {value}  ({'; '.join(notes)})"

@@ -17,7 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         nargs="+",
         type=assignment,
         metavar="NAME=VALUE",
-        help="a number, true, false or a choice; all or none is set",
+        help="a number, true, false, a choice or a rule; all or none is set",
     )
     add("--expect", type=_value, metavar="OLD", help="refuse any other old value")
     add(
@@ -25,6 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="TEXT",
         help="the text around a value that has no name, with {} in its place",
     )
+    add("--expression", metavar="TEXT", help="for a rule: the size, as the source spells it")
     add(
         "--occurrence",
         type=int,
@@ -41,7 +42,9 @@ def run(options: argparse.Namespace, out: Output) -> int:
     if options.at and options.values[1:]:
         raise InputError("--at finds one value, so it takes one NAME=VALUE")
     values = [(name, _value(text)) for name, text in options.values]
-    changes = set_constants(options.file, values, options.expect, options.occurrence, options.at)
+    changes = set_constants(
+        options.file, values, options.expect, options.occurrence, options.at, options.expression
+    )
     if options.json:
         out.json({"file": str(options.file), "changes": [*map(change_json, changes)]})
     else:

@@ -20,7 +20,7 @@ from tuner.source.lookup import definitions as definitions
 from tuner.source.rules.files import Files, top_of
 from tuner.source.rules.reads import Reads
 from tuner.source.rules.writing import rewritten
-from tuner.source.rules.written import rule_of
+from tuner.source.rules.written import masked, rule_of
 from tuner.source.scalars import BOOLS, BoolDefinition
 from tuner.values import Value, kind_of, spelt
 from tuner.verdict import Change
@@ -53,7 +53,8 @@ def locate(site: Site, data: bytes) -> tuple[Definition, Span]:
 
 
 def _literal(site: Site, data: bytes) -> tuple[Definition, Span]:
-    definition = lookup.literal(site, data)
+    # An `at` is a piece of the text as it is with no rule.
+    definition = lookup.literal(site, masked(site.file, data) if site.at else data)
     assert definition.literal is not None
     return definition, definition.literal
 
@@ -113,7 +114,7 @@ def _edits(
         befores = {**given, **{file: each.before for file, each in edits.items()}}
         afters = {file: each.after for file, each in edits.items()}
         for step in rewritten(ruled, befores, afters, top):
-            each = edits.get(step.file) or Edit(step.file, step.before, b"", (), ())
+            each = edits.get(step.file) or Edit(step.change.file, step.before, b"", (), ())
             changes = tuple(dict.fromkeys([*each.changes, step.change]))
             edits[step.file] = replace(each, after=step.after, changes=changes)
         for file, own in by_file.items():

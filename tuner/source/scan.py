@@ -14,6 +14,8 @@ from tuner.source.architectures import Architectures
 from tuner.source.choices import ChoiceDefinition
 from tuner.source.cpp.uses import computed_consts
 from tuner.source.literals import Definition, Enumeration, Pin, Uses
+from tuner.source.rules.written import added_names, rules_in
+from tuner.values import kind_of, spelt
 
 _MAX_TWINS = 6  # outside an operator's folder, more than this is only a common name
 
@@ -28,6 +30,7 @@ class ScannedConstant:
     members: tuple[str, ...] = ()  # of the enum that its value is from
     derived: Definition | None = None  # as an integer, if its value is another's name
     pinned: str | None = None  # the static_assert's file and line
+    rule: str | None = None  # its values by size, or why they cannot be read
     twins: list["ScannedConstant"] = field(default_factory=list, repr=False, compare=False)
 
     @property
@@ -91,7 +94,8 @@ def _in_file(
 ) -> Iterator[ScannedConstant]:
     computed = computed_consts(data, definitions)
     counts, seen = Counter(definition.name for definition in definitions), Counter[str]()
-    for plain in definitions:
+    added, rules = added_names(file, data), {r.constant.span for r in rules_in(file, data)}
+    for plain in (each for each in definitions if each.name not in added):
         name, definition = plain.name, knobs.as_it_seems(file, data, plain)
         seen[name] += 1
         is_integer = plain.integer and (plain.literal or (name, plain.line) not in computed)
@@ -105,7 +109,16 @@ def _in_file(
         found.likely, found.derived = not varies, plain if is_integer else None
         if pin := next((pin for pin in uses.pins if pin.holds(plain)), None):
             found.pinned = f"{file}:{pin.line}"
+        if plain.span in rules and definition.value is not None:
+            found.rule = _rule(site._replace(kind=kind_of(definition.value)), data)
         yield found
+
+
+def _rule(site: Site, data: bytes) -> str:
+    try:
+        return spelt(edit.locate(site, data)[1].value)
+    except InputError as error:
+        return str(error)
 
 
 def _settle_choice(

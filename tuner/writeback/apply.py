@@ -100,17 +100,21 @@ def set_constants(
     expect: Value | None,
     occurrence: int | None,
     at: str | None = None,
+    expression: str | None = None,
 ) -> tuple[Change, ...]:
     """`tuner set`: rewrite literals in one file, all of them or none."""
     journal.recover()
-    edits = edit.prepare(((Site(file, name, occurrence, at), new) for name, new in values), expect)
+    site = Site(file, "", occurrence, at, expression=expression)
+    edits = edit.prepare(((site._replace(name=name), new) for name, new in values), expect)
     journal.replace_together(edit.contents(edits))
     for file_edit in edits:
         for warning in file_edit.warnings:
             _log.warning("%s", warning)
-        for pin in languages.uses(file, file_edit.before).pins:
+        for pin in languages.uses(file_edit.file, file_edit.before).pins:
             if any((pin.name, pin.value) == (c.name, c.old) for c in file_edit.changes):
-                _log.warning("%s:%d: a static_assert still pins %s", file, pin.line, pin.name)
+                _log.warning(
+                    "%s:%d: a static_assert still pins %s", file_edit.file, pin.line, pin.name
+                )
     return tuple(change for file_edit in edits for change in file_edit.changes)
 
 

@@ -6,7 +6,9 @@ from functools import partial
 from pathlib import Path
 
 from tuner.errors import InputError, TunerError
+from tuner.piecewise import is_rule
 from tuner.source import edit, languages
+from tuner.source.rules.reads import bypassed
 from tuner.space.drift.check import DriftCheck
 from tuner.space.fingerprint import changes, fingerprint, unseen
 from tuner.space.index import SpaceIndex
@@ -55,6 +57,8 @@ def _checked(space: Space, record: Accepted, index: SpaceIndex) -> CheckResult:
         wanted = record.chosen[constant.key]
         for label, site in constant.labelled_sites.items():
             definition, literal = edit.locate(site, edit.read(site.file))
+            if is_rule(literal.value) and (cause := bypassed(site)):
+                raise InputError(cause)
             if literal.value == wanted:
                 continue
             text = (

@@ -66,7 +66,8 @@ def merged(edits: Sequence[Edit]) -> Edit:
         raise InputError(f"{first.file}: it was edited meanwhile")
     every = sorted({each for edit in edits for each in _replacements(edit)})
     for one, two in pairwise(every):
-        if two.start < one.end or two.start == one.start:
+        adds_lines = one.start == one.end and one.new.endswith(b"\n")  # as a rule does
+        if two.start < one.end or (two.start == one.start and not adds_lines):
             line = 1 + first.before.count(b"\n", 0, two.start)
             raise InputError(f"{first.file}:{line} would get two different values")
     changes = tuple(dict.fromkeys(change for edit in edits for change in edit.changes))

@@ -51,7 +51,7 @@ def _constants(proposals: Sequence[Proposal]) -> list[edit.Edit]:
 def _jointly(group: Sequence[Proposal], edits: Sequence[edit.Edit]) -> Tested | None:
     if len(group) == 1:
         return group[0].tested
-    files = {site.file.resolve() for proposal in group for site, _ in proposal.moved}
+    files = set[Path]().union(*map(_changed, group))
     own = [file_edit for file_edit in edits if file_edit.file.resolve() in files]
     return run_tests((proposal.space for proposal in group), own)
 
@@ -79,7 +79,12 @@ def _covered(proposal: Proposal) -> frozenset[Path]:
 
 
 def _touched(proposal: Proposal) -> frozenset[Path]:
-    return _covered(proposal) | {site.file.resolve() for site, _ in proposal.moved}
+    return _covered(proposal) | _changed(proposal)
+
+
+def _changed(proposal: Proposal) -> set[Path]:
+    """A rule also changes the files that read its constant."""
+    return {file_edit.file.resolve() for file_edit in proposal.edits if file_edit.changes}
 
 
 def _names(group: Sequence[Proposal]) -> str:

@@ -18,6 +18,7 @@ from tuner.source.cpp.tokens import Tokens, decoded, is_name
 from tuner.source.knobs import stem_of
 from tuner.source.literals import Definition
 from tuner.source.pieces import ANY
+from tuner.source.rules.written import added_names
 from tuner.space import hazards
 
 _MIN_LITERAL = 16
@@ -96,7 +97,8 @@ def _integers(file: Path, data: bytes, usage: Usage | None) -> Iterator[tuple[Si
 
 def _definitions(file: Path, data: bytes) -> Sequence[Definition]:
     with suppress(InputError):  # it compiles, but it is beyond our reader
-        return edit.definitions(file, data) if languages.is_cpp(file) else ()
+        every = edit.definitions(file, data) if languages.is_cpp(file) else ()
+        return [each for each in every if each.name not in added_names(file, data)]
     return ()
 
 

@@ -1,10 +1,10 @@
 """The text of a discovered space, and its merge with a user's edits."""
 
+import hashlib
 import json
 import os
 import re
 import tomllib
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, MutableMapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -12,13 +12,14 @@ from typing import Any
 import tomlkit
 
 from tuner.errors import InputError
+from tuner.piecewise import pieces_of
 from tuner.records import OTHER_OP, Fields, Site
 from tuner.session.discover.findings import FamilyFindings, Findings
 from tuner.session.discover.same_job import largest_input
 from tuner.session.discover.sharing import JointConstant
 from tuner.source import edit
-from tuner.source.literals import Span
 from tuner.source.outline import digest
+from tuner.source.rules.written import has_rule, stripped
 from tuner.space import hazards
 from tuner.space.schema import FORMAT
 from tuner.space.writing import workloads_toml
@@ -70,25 +71,32 @@ def basis_of(text: str, folder: Path, op: Path, read: Mapping[Path, str]) -> str
 
     `read` has their plain digests. None if a constant is gone, or has left its range.
     """
-    spans: dict[Path, list[tuple[Span, str]]] = defaultdict(list)
+    sites: list[Site] = []
     try:
         for key, table in tomllib.loads(text).get("constants", {}).items():
             for place in (table, *table.get("twins", ())):
                 file = (folder / place["file"]).resolve()
                 name = place.get("name", table.get("name", key))
-                site = Site(file, name, place.get("occurrence"), place.get("at"), "int")
-                if (literal := edit.locate(site, edit.read(file))[1]).value not in table["values"]:
+                sites.append(Site(file, name, place.get("occurrence"), place.get("at"), "int"))
+                pieces = pieces_of(edit.value_of(sites[-1]))
+                if any(piece.value not in table["values"] for piece in pieces):
                     return None
-                spans[file].append((literal, ""))
+        ruled = [*filter(has_rule, sites)]
+        own = {file: known for file, known in read.items() if file.is_relative_to(op)}
+        return digest([_less_values(file, sites, ruled) or known for file, known in own.items()])
     except InputError:
         return None
-    return digest(
-        [
-            edit.splice(edit.read(file), spans[file]).hex() if file in spans else known
-            for file, known in read.items()
-            if file.is_relative_to(op)
-        ]
-    )
+
+
+def _less_values(file: Path, sites: Sequence[Site], ruled: Sequence[Site]) -> str | None:
+    """None if no write-back has touched the file, nor will."""
+    own = [site for site in sites if site.file == file]
+    if not (own or ruled):
+        return None
+    plain = stripped(file, data := edit.read(file), ruled)
+    if own:
+        return edit.splice(plain, [(edit.locate(site, plain)[1], "") for site in own]).hex()
+    return None if plain == data else hashlib.sha256(plain).hexdigest()[:16]
 
 
 def merged(old: str, edited: str, new: str) -> str | None:

@@ -9,8 +9,9 @@ from tuner.source import languages
 from tuner.source.cpp import integers
 from tuner.source.cpp.scopes import Scopes, scopes_of
 from tuner.source.cpp.tokens import is_name, tokenize
+from tuner.source.rules.cpp_places import Place
 from tuner.source.rules.cpp_reads import Constant
-from tuner.source.rules.cpp_sizes import Place, SizeType
+from tuner.source.rules.cpp_sizes import SizeType, type_of
 from tuner.source.rules.files import Files
 from tuner.source.rules.parts import Read
 
@@ -59,7 +60,7 @@ def forms(
         target = None if is_dependent else _converted_to(constant, place, at)
         is_conditional = is_local or bool(target and in_c and may_repeat)
         target = target if is_conditional or not in_c else None
-        own = place.type_of(size, 0, size.tokens.count)
+        own = type_of(size, 0, size.tokens.count, place.type_of)
         found.append(Form(read, own, is_conditional, target, device))
         if "__aicore__" in (devices := {each.device for each in found}) and len(devices) > 1:
             raise InputError(f"{where}: both the host and the kernel read it")
@@ -78,36 +79,32 @@ def _converted_to(constant: Constant, place: Place, at: int) -> str | None:
     first = max((n + 1 for n in outer if n < start and words[n] in _SEPARATING), default=outer[0])
     stop = min((n for n in outer if n > start and words[n] in _SEPARATING), default=scope.closer)
     if sign := next((n for n in outer if first <= n < stop and words[n] in _COMPARING), None):
-        mine, other = sorted(
-            [(first, sign), (sign + 1, stop)], key=lambda s: not s[0] <= at < s[1]
-        )
-        if (
-            not own.low
-            or "-" in words[slice(*mine)]
-            or place.type_of(scopes, *mine, own=at) != "signed"
-        ):
-            return None
-        if (theirs := place.type_of(scopes, *other)) == "wide":
-            return "size_t" if "size_t" in words else "unsigned long"
-        return "unsigned" if theirs == "narrow" and own.high < 2**31 else None
+        sides = (first, sign), (sign + 1, stop)
+        return _compared_with(own, place, at, *(sides if at < sign else sides[::-1]))
     if (first, stop) != (at, at + 1) or not (scope.kind == "list" or words[at - 1] == "="):
         return None
-    name = words[at - 2]
-    if scope.kind == "list":
-        name = next(
-            (
-                words[n]
-                for n in reversed(scopes.outer(scope.head, scope.opener))
-                if is_name(words[n])
-            ),
-            "",
-        )
+    before = scopes.outer(scope.head, scope.opener) if scope.kind == "list" else [at - 2]
+    name = next((words[n] for n in reversed(before) if is_name(words[n])), "")
     declared = next((each.type for each in scopes.locals_at(at) if words[each.at] == name), ())
-    spelt = [word for word in declared if word not in ("const", "volatile", "*")]
-    whole = integers.built_in((*spelt,))
-    return (
-        " ".join(spelt) if whole and not (whole.holds(own.low) and whole.holds(own.high)) else None
+    spelt = tuple(word for word in declared if word not in ("const", "volatile", "*"))
+    whole = integers.built_in(spelt)
+    is_narrower = whole and not (whole.holds(own.low) and whole.holds(own.high))
+    return " ".join(spelt) if is_narrower else None
+
+
+def _compared_with(
+    own: integers.IntegerType, place: Place, at: int, mine: tuple[int, int], other: tuple[int, int]
+) -> str | None:
+    """The unsigned type to which a comparison converts a signed constant's side."""
+    scopes, words = place.scopes, place.scopes.words
+    side = type_of(
+        scopes, *mine, lambda name: ["int"] if name == words[at] else place.type_of(name)
     )
+    if not own.low or side != "signed" or "-" in words[slice(*mine)]:
+        return None
+    if (theirs := type_of(scopes, *other, place.type_of)) == "wide":
+        return "size_t" if "size_t" in words else "unsigned long"
+    return "unsigned" if theirs == "narrow" and own.high < 2**31 else None
 
 
 def _integer_type(constant: Constant) -> integers.IntegerType | None:

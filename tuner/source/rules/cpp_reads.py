@@ -10,7 +10,7 @@ from tuner.source.cpp.scopes import Declared, Scope, Scopes, scopes_of
 from tuner.source.cpp.tokens import decoded, is_name
 from tuner.source.literals import Definition
 from tuner.source.rules import cpp_contexts
-from tuner.source.rules.cpp_sizes import Place
+from tuner.source.rules.cpp_places import Place
 from tuner.source.rules.files import Files, near
 from tuner.source.rules.parts import Read, Use
 
@@ -91,12 +91,10 @@ def readers(
     if constant.scope.function and declared:
         return
     is_header, close = languages.is_header(home), near(home)
-    is_linked = declared and {"static", "constexpr"}.isdisjoint(declared.type)
-    own = files.included(home)
-    for file in files.naming(
-        names, home, None if is_header or is_linked or not declared else close
-    ):
-        headers = files.included(file)
+    is_private = {"static", "constexpr"} | ({"const"} if home.suffix != ".c" else set())
+    is_linked = declared and ("extern" in declared.type or is_private.isdisjoint(declared.type))
+    for file in files.naming(names, home, None if is_header or is_linked else close):
+        headers, own = files.included(file), files.included(home)
         if home in headers or (file in own and not declared):
             yield file, None
         elif (declared and file in own) or not _is_beside(file, home):

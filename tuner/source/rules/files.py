@@ -11,6 +11,8 @@ from tuner.errors import InputError
 from tuner.io import limits, textfile
 from tuner.source import languages, tree
 
+_PARTS = ("include", "src")
+
 
 class Files:
     """Either the given `contents` alone, or with them all that lies under `top` on disk."""
@@ -32,10 +34,9 @@ class Files:
 
     def naming(self, names: Collection[str], home: Path, folder: Path | None = None) -> list[Path]:
         """The other files of `home`'s language, under any `folder`, whose text has a name."""
-        prefix = os.path.join(folder if folder and self._top else "", "")  # noqa: PTH118
         if new := [name for name in names if (name, folder) not in self._holding]:
             self._holding |= {(name, folder): set() for name in new}
-            for file in (file for file in self._all if str(file).startswith(prefix)):
+            for file in self._inside(folder):
                 with suppress(OSError):
                     data = self.contents.get(file) or (file.read_bytes() if self._top else b"")
                     for name in (name for name in new if name.encode() in data):
@@ -52,11 +53,15 @@ class Files:
             found |= dict.fromkeys(new)
         return [*found][1:]
 
+    def _inside(self, folder: Path | None) -> list[Path]:
+        is_inner = folder and self._top and folder.is_relative_to(self._top)
+        return _under(folder) if folder and is_inner else self._all
+
     @cached_property
     def _all(self) -> list[Path]:
         if self._top is None:
             return [*self.contents]
-        return [file for file in tree.source_files(self._top) if not file.is_symlink()]
+        return _under(self._top)
 
     @cached_property
     def _by_name(self) -> dict[str, list[Path]]:
@@ -72,6 +77,16 @@ class Files:
         return []
 
 
+def _under(folder: Path) -> list[Path]:
+    return [file for file in tree.source_files(folder) if not file.is_symlink()]
+
+
+def from_here(text: str) -> str:
+    """With the paths in a message relative to the working folder, if they lie in it."""
+    here = Path.cwd().resolve()
+    return text.replace(os.path.join(here, ""), "") if here.name else text  # noqa: PTH118
+
+
 def top_of(file: Path) -> Path:
     """Its repository, or else the folder that is `near`."""
     above = file.resolve().parents
@@ -83,8 +98,6 @@ def near(file: Path) -> Path:
     here = file.resolve().parent
     while (here / "__init__.py").exists() and here != here.parent:
         here = here.parent
-    inner = (
-        f for f in (here, *here.parents[:2]) if f.name == "include" or f == here.with_name("src")
-    )
-    own = next(inner, None) if here.name else None
-    return tree.operator_folder(file) or (own.parent if own else here)
+    folders = (here, *here.parents[:2])
+    inner = next((folder for folder in folders if folder.name == "include"), here)
+    return tree.operator_folder(file) or (inner.parent if inner.name in _PARTS else here)

@@ -9,7 +9,8 @@ _LABELS = ("small", "medium", "large", "huge")
 _WORD = re.compile(r"[A-Z]+\d*(?![a-z])|[A-Z]?[^\WA-Z_]+")
 _TAG = re.compile(rb"(?:[Tt]uned|TUNED)(\d*)")
 HINT = re.compile(rb"_SMALL|_small|Small")
-"""A file with no match holds no rule."""
+"""A file with no match holds no rule, not even a mangled one."""
+THRESHOLD = re.compile(rb"_SMALL_UP_TO|_small_up_to|SmallUpTo")
 
 
 class Names(NamedTuple):

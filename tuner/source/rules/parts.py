@@ -9,11 +9,12 @@ from tuner.source import languages
 from tuner.source.literals import Span
 
 Replacement = tuple[Span, str]
+VariableKind = Literal["parameter", "local", "member", "global"]
 
 
 class Variable(NamedTuple):
     name: str
-    kind: Literal["parameter", "local", "member", "global"]
+    kind: VariableKind
     type: str = ""  # as it is declared, if it is
 
 

@@ -8,7 +8,8 @@ from tuner.source.literals import Definition
 from tuner.source.rules import parts
 from tuner.source.rules.names import Names
 from tuner.source.rules.parts import Mangled, Read, Replacement, Use, replacing
-from tuner.source.rules.python_reads import Defining, Module, imports_of, module_of, target_of
+from tuner.source.rules.python_places import Defining, Module, module_of, target_of
+from tuner.source.rules.python_reads import imports_of
 
 _TYPES = {bool: "bool", int: "int", float: "float"}
 

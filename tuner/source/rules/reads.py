@@ -8,12 +8,12 @@ from tuner.errors import InputError
 from tuner.records import Site
 from tuner.source import languages, lookup
 from tuner.source.literals import Definition
-from tuner.source.rules import cpp_forms, cpp_reads, cpp_sizes, python_reads
-from tuner.source.rules.files import Files
+from tuner.source.rules import cpp_forms, cpp_reads, cpp_sizes, python_places, python_reads
+from tuner.source.rules.files import Files, from_here
 from tuner.source.rules.parts import Read
 from tuner.source.rules.written import Written, check_uses, rule_of
 
-_CAST = re.compile(r"static_cast<[\w:]+>|\((?:(?:std::)?u?int64_t|(?:unsigned)?longlong|double)\)")
+_WRAPPED = re.compile(r"(?:static_cast<[\w:]+>|\([\w:]+\))?\((.*)\)")
 
 
 class Reads:
@@ -29,10 +29,10 @@ class Reads:
     def constant(self) -> cpp_reads.Constant:
         return cpp_reads.constant_at(self.site.file, self.data, self.definition)
 
-    def others(self) -> dict[Path, str | None]:
-        """The other files that may read it or its rule, each with any doubt that they do."""
+    def others(self, more: Collection[str] = ()) -> dict[Path, str | None]:
+        """The other files that may read it, its rule or `more` names, each with any doubt."""
         home = self.site.file
-        names = {self.site.name, *(self.rule.names.functions if self.rule else ())}
+        names = {self.site.name, *more, *(self.rule.names.functions if self.rule else ())}
         if not self.is_python:
             return dict(cpp_reads.readers(self.constant, self.files, names))
         found = self.files.naming(names, home) if self.definition.outermost else ()
@@ -79,6 +79,17 @@ class Reads:
         )
         return [use.size.strip() for use in uses if use.size is not None]
 
+    def other_size(self) -> str | None:
+        """Say so if that rule does not go by the site's expression."""
+        site = self.site
+        for size in self.sizes():
+            if site.expression and not is_same_size(size, site.expression):
+                return (
+                    f"{site.file}:{self.definition.line}: the rule of {site.name} goes by "
+                    f"`{size}`, not `{site.expression}`; set one value to take it out"
+                )
+        return None
+
     def refusal(self, pieces: int, tuned: Collection[str], may_be_unread: bool) -> str | None:
         site, expression = self.site, self.site.expression
         where = f"{site.file}:{self.definition.line}: {site.name} can have no rule"
@@ -88,7 +99,7 @@ class Reads:
             cause = python_reads.unfit(self.data, site.name, self.definition.line)
         else:
             cause = cpp_reads.unfit(self.constant)
-        language = python_reads if self.is_python else cpp_sizes
+        language = python_places if self.is_python else cpp_sizes
         names = language.size_names(expression) if expression is not None else []
         if names is None:
             cause = cause or f"`{expression}` is not one expression"
@@ -114,11 +125,12 @@ class Reads:
 
 def is_same_size(written: str, expression: str) -> bool:
     """But for layout, and for the brackets and the cast that a rule adds."""
+    own, theirs = (re.sub(r"\s", "", text).replace("'", '"') for text in (written, expression))
+    return own == theirs or any(_unwrapped(a) == b for a, b in ((own, theirs), (theirs, own)))
 
-    def bare(text: str) -> str:
-        return re.sub("[()]", "", _CAST.sub("", "".join(text.split())).replace("'", '"'))
 
-    return bare(written) == bare(expression)
+def _unwrapped(size: str) -> str:
+    return found[1] if (found := _WRAPPED.fullmatch(size)) else size
 
 
 def reads_of(site: Site, files: Files | None = None) -> list[Read]:
@@ -141,18 +153,19 @@ def refusal(
     try:
         own = _on_disk(site, files)
         own.check_others()
-        cause = own.refusal(pieces, tuned, is_twin)
-        others = (
-            s for s in own.sizes() if site.expression and not is_same_size(s, site.expression)
-        )
-        if not cause and (other := next(others, None)):
-            return (
-                f"{site.file}:{own.definition.line}: the rule of {site.name} goes by `{other}`, "
-                f"not `{site.expression}`; `tuner set` with one value takes it out"
-            )
+        cause = own.refusal(pieces, tuned, is_twin) or own.other_size()
     except InputError as error:
-        return str(error)
-    return cause
+        cause = str(error)
+    return cause and (cause if site.file.is_absolute() else from_here(cause))
+
+
+def bypassed(site: Site) -> str | None:
+    """The read in another file, if any, that goes past the rule which the source holds."""
+    try:
+        _on_disk(site, None).check_others()
+    except InputError as error:
+        return from_here(str(error))
+    return None
 
 
 def _on_disk(site: Site, files: Files | None) -> Reads:

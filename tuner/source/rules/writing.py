@@ -13,8 +13,8 @@ from tuner.records import Site
 from tuner.source import lookup
 from tuner.source.literals import Definition, splice
 from tuner.source.rules import cpp_forms, cpp_text, python_text
-from tuner.source.rules.files import Files
-from tuner.source.rules.names import unused
+from tuner.source.rules.files import Files, from_here
+from tuner.source.rules.names import Names, unused
 from tuner.source.rules.parts import Replacement
 from tuner.source.rules.reads import Reads, is_same_size
 from tuner.source.rules.written import without
@@ -44,7 +44,14 @@ def rewritten(
     trees = cache(lambda folder: Files(contents, folder))
     tuned = [site.name for site, change in changes.items() if is_rule(change.new)]
     # All is tested first, while the lines are those that the user sees.
-    checked = [_checked(Reads(s, trees(top(s.file))), c.new, tuned) for s, c in changes.items()]
+    is_relative = not all(change.file.is_absolute() for change in changes.values())
+    shown = from_here if is_relative else str
+    try:
+        checked = [
+            _checked(Reads(s, trees(top(s.file))), c.new, tuned) for s, c in changes.items()
+        ]
+    except InputError as error:
+        raise InputError(shown(str(error))) from None
     first = dict(contents)
     contents |= afters
     for (site, lines), change in zip(checked, changes.values(), strict=True):
@@ -52,9 +59,8 @@ def rewritten(
         yield Step(site.file, first[site.file], contents[site.file], change)
         for file, line in lines.items():
             if file != site.file and contents[file] != first[file]:
-                yield Step(
-                    file, first[file], contents[file], replace(change, file=file, line=line)
-                )
+                own = replace(change, file=Path(shown(str(file))), line=line)
+                yield Step(file, first[file], contents[file], own)
 
 
 def _checked(own: Reads, new: Value, tuned: Sequence[str]) -> tuple[Site, dict[Path, int]]:
@@ -62,7 +68,7 @@ def _checked(own: Reads, new: Value, tuned: Sequence[str]) -> tuple[Site, dict[P
     site = own.site
     own.check_others()
     sizes = own.sizes() if site.expression is None else ()
-    if sizes and all(is_same_size(size, sizes[0]) for size in sizes):
+    if sizes and all(is_same_size(size, min(sizes, key=len)) for size in sizes):
         site = site._replace(expression=" ".join(min(sizes, key=len).split()))
     own, pieces = Reads(site, own.files), pieces_of(new)[:-1]
     if pieces and not _keeps_form(own, pieces):
@@ -70,8 +76,8 @@ def _checked(own: Reads, new: Value, tuned: Sequence[str]) -> tuple[Site, dict[P
             raise InputError(cause)
         for read in own.all() if site.expression is None else ():
             raise InputError(
-                f"{read.file}:{read.line}: a rule for {site.name} needs the size, as the source "
-                "spells it there; give that as its expression"
+                f"{read.file}:{read.line}: a rule for {site.name} needs an expression: the size, "
+                "as the source spells it there"
             )
     return site, {read.file: read.line for read in reversed(own.all())}
 
@@ -98,14 +104,11 @@ def _set(own: Reads, pieces: Sequence[Piece]) -> None:
 
 def _retuned(old: Reads, pieces: Sequence[Piece]) -> list[Replacement]:
     assert old.rule is not None
-    site, data, found = old.site, old.data, []
+    site, whole, data, found = old.site, Site(old.site.file, "", kind="int"), old.data, []
     for piece, threshold, value in zip(pieces, old.rule.thresholds, old.rule.values, strict=True):
         assert piece.up_to is not None
-        for kind, own, new in (
-            (Site(site.file, ""), threshold, piece.up_to),
-            (site, value, piece.value),
-        ):
-            definition = lookup.as_kind(kind._replace(name=own.name), data, own)
+        for like, own, new in (whole, threshold, piece.up_to), (site, value, piece.value):
+            definition = lookup.as_kind(like._replace(name=own.name), data, own)
             if cause := definition.misfit(new):
                 raise InputError(f"{site.file}:{own.line}: {own.name}: {cause}")
             if definition.literal and definition.literal.value != new:
@@ -117,9 +120,9 @@ def _add(own: Reads, pieces: Sequence[Piece]) -> None:
     site, files, reads = own.site, own.files, own.all()
     expression = site.expression or ""
     changed = dict.fromkeys([site.file, *(read.file for read in reads)])
-    seen = {*changed, *(h for file in changed if not own.is_python for h in files.included(file))}
-    texts_near = (files.read(file) for file in seen)
-    taken = {word.decode() for data in texts_near for word in _ADDED.findall(data)}
+    seen = {*changed, *own.others(Names(site.name).functions)}
+    seen |= {header for file in changed if not own.is_python for header in files.included(file)}
+    taken = {word.decode() for file in seen for word in _ADDED.findall(files.read(file))}
     names = unused(site.name, len(pieces), taken)
     texts = [(up_to or 0, _spelt(own.definition, own.data, value)) for up_to, value in pieces]
     edits: dict[Path, list[Replacement]] = {file: [] for file in changed}

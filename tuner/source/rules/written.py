@@ -1,5 +1,6 @@
 """Read a rule back from the source, and take it out again."""
 
+import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import lru_cache
@@ -14,7 +15,7 @@ from tuner.records import Site
 from tuner.source import languages, lookup
 from tuner.source.literals import Definition, splice
 from tuner.source.rules import cpp_written, python_text
-from tuner.source.rules.names import HINT, Names, possible
+from tuner.source.rules.names import HINT, THRESHOLD, Names, possible
 from tuner.source.rules.parts import Mangled, Replacement, Use, removal, replacing
 from tuner.values import Value
 
@@ -89,15 +90,15 @@ def _rule_of(file: Path, data: bytes, name: str, span: tuple[int, int]) -> Writt
 def _first_part(
     file: Path, data: bytes, names: Names, every: Sequence[Definition]
 ) -> Definition | None:
-    """Any two of a rule's parts that are in use tell of it. One may be a name by chance."""
-    first = [name for name in (names.value(0), names.threshold(0)) if name.encode() in data]
-    if not first:
+    """A threshold that is in use tells of a rule, and so does the start of its function."""
+    value, threshold = names.value(0), names.threshold(0)
+    own = next((each for each in every if each.name in (value, threshold)), None)
+    if own is None:
         return None
-    mentions = languages.uses(file, data).mentions
-    signs = sum(mentions[name] > 1 for name in first) + any(map(mentions.get, names.functions))
-    if signs < 2 and mentions[names.threshold(0)] < 2:
-        return None
-    return next((each for each in every if each.name in first), None)
+    function = "|".join(names.functions)
+    start = rf"\b(?:{function})\([^()]*\)[^()]*?if[ (]+\w+ <= \w+[):\s{{]+return {value}\b"
+    is_used = languages.uses(file, data).mentions[threshold] > 1
+    return own if is_used or re.search(start.encode(), data) else None
 
 
 def _written(
@@ -121,12 +122,11 @@ def _written(
 
 def check_uses(rule: Written, file: Path, data: bytes, is_home: bool) -> None:
     """Refuse a part of the rule that other code has come to need."""
-    rest = without(rule, file, data, is_home)
-    with suppress(StopIteration):
-        name = next(filter(languages.uses(file, rest).mentions.get, sorted(rule.added)))
-        gone = [span for span, _ in _removals(rule, file, data, is_home)]
-        starts = (at for at in range(len(data)) if data.startswith(name.encode(), at))
-        kept = (at for at in starts if not any(span.start <= at < span.end for span in gone))
+    gone = _removals(rule, file, data, is_home)
+    mentions = languages.uses(file, splice(data, gone)).mentions
+    for name in filter(mentions.get, sorted(rule.added)):
+        starts = (found.start() for found in re.finditer(rf"\b{name}\b".encode(), data))
+        kept = (at for at in starts if not any(span.start <= at < span.end for span, _ in gone))
         at = next((at for at in kept if languages.is_in_code(file, data, at)), 0)
         raise unreadable(file, data, rule.names.constant, Mangled(at, f"{name} has another use"))
 
@@ -138,6 +138,36 @@ def _removals(rule: Written, file: Path, data: bytes, is_home: bool) -> list[Rep
 
 def without(rule: Written, file: Path, data: bytes, is_home: bool) -> bytes:
     return splice(data, _removals(rule, file, data, is_home))
+
+
+@lru_cache(maxsize=64)
+def rules_in(file: Path, data: bytes) -> list[Written]:
+    """Those of its own constants that can be read."""
+    found: list[Written | None] = []
+    with suppress(InputError):
+        every = lookup.definitions(file, data) if THRESHOLD.search(data) else []
+        for each in (
+            each for each in every if any(n.occur_in(data) for n in possible(each.name, data))
+        ):
+            with suppress(InputError):
+                found.append(rule_of(file, data, each))
+    return [*filter(None, found)]
+
+
+def added_names(file: Path, data: bytes) -> set[str]:
+    """Of all its rules. They are no constants of their own."""
+    return {name for rule in rules_in(file, data) for name in rule.added}
+
+
+def masked(file: Path, data: bytes) -> bytes:
+    """With spaces for what its own rules added, so that every offset and line stays."""
+    blanked = bytearray(data)
+    for rule in rules_in(file, data):
+        for (start, end, _), text in _removals(rule, file, data, is_home=True):
+            blanked[start:end] = re.sub(rb"[^\r\n]", b" ", data[start:end])
+            if b"\n" not in data[start : start + len(text)] and len(text) <= end - start:
+                blanked[start : start + len(text)] = text.encode("ascii", "replace")
+    return bytes(blanked)
 
 
 def has_rule(site: Site) -> bool:

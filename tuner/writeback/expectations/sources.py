@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tuner.errors import InputError
+from tuner.piecewise import is_rule
 from tuner.plan.tiling_tests import CaseResult, FailedAssertion
 from tuner.source import edit, languages
 from tuner.source.literals import Span
@@ -71,7 +72,7 @@ class Sources:
 
     def twins(self, changes: Iterable[Change]) -> Iterator[tuple[Literal, Change]]:
         """The tests' copies of constants: of the same value, and by name or by a comment."""
-        for change in changes:
+        for change in (each for each in changes if not is_rule(each.new)):
             for literal in self._literals:
                 if literal.value == change.old and _is_copy(literal, change.name):
                     yield literal, change
