@@ -29,6 +29,7 @@ NOT_FOLLOWED = {
     ("README.md", "pip install"): "it needs a network; test_end_to_end.py runs a built wheel",
     ("README.md", "tuner discover"): "it needs a library",
     ("docs/how-to/write-back.md", "-constexpr"): "it is a part of a patch, for illustration",
+    ("docs/reference/source-edits.md", "constexpr"): "tests/source/rules/ compiles such rules",
     ("docs/concepts.md", "flowchart"): "it is a diagram",
     ("docs/method/cost-model.md", "time    ="): "it is a formula",
     ("docs/cpp.md", ""): "its times are real; test_cpp_example.py follows the page",

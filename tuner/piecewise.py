@@ -26,7 +26,12 @@ class Piece(NamedTuple):
 
 def piecewise(pieces: Iterable[Piece]) -> Value:
     """Equal neighbours are joined, and a single piece is a plain value."""
-    *bounded, last = ([*alike][-1] for _, alike in groupby(pieces, lambda piece: piece.value))
+    return as_given([*alike][-1] for _, alike in groupby(pieces, lambda piece: piece.value))
+
+
+def as_given(pieces: Iterable[Piece]) -> Value:
+    """With none joined, as a source may hold them after an edit by hand."""
+    *bounded, last = pieces
     if not bounded:
         return last.value
     texts = (f"{_spelt(value)} up to {up_to}, " for up_to, value in bounded)

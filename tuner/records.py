@@ -53,6 +53,7 @@ class Site(NamedTuple):
     choices: tuple[str, ...] = ()
     bare: tuple[str, ...] = ()  # those that were given as numbers or bools, and so are no strings
     expression: str | None = None  # a rule's size, as the source spells it where this is read
+    trees: tuple[Path, ...] = ()  # where a rule's reads are looked for, if not just around it
 
     def canonical(self) -> "Site":
         """The same for every way of naming one definition."""

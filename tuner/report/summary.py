@@ -24,7 +24,7 @@ from tuner.report.text import (
     values_text,
 )
 from tuner.report.why import SUGGESTION, contribution_text, piece_rows, plan_change, plan_text
-from tuner.verdict import Applied, Change, FailureGroup, Finalist, SocBest, Verdict
+from tuner.verdict import Applied, Change, FailureGroup, Finalist, Verdict
 
 __all__ = ["applied_text", "change_text", "columns", "counted", "left_behind_text", "verdict_text"]
 

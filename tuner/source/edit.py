@@ -1,6 +1,6 @@
 """Read constants, and work out the bytes that give them new values."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -17,7 +17,7 @@ from tuner.source.comments import stale_lines
 from tuner.source.literals import Definition, Span
 from tuner.source.literals import splice as splice
 from tuner.source.lookup import definitions as definitions
-from tuner.source.rules.files import Files, top_of
+from tuner.source.rules.files import Files
 from tuner.source.rules.reads import Reads
 from tuner.source.rules.writing import rewritten
 from tuner.source.rules.written import masked, rule_of
@@ -71,14 +71,12 @@ def value_of(site: Site) -> Value:
     return locate(site, read(site.file))[1].value
 
 
-def prepare(
-    values: Iterable[tuple[Site, Value]], expect: Value | None = None, top: Path | None = None
-) -> list[Edit]:
+def prepare(values: Iterable[tuple[Site, Value]], expect: Value | None = None) -> list[Edit]:
     """The edits that set `values`, one for each file that changes. One refusal refuses all.
 
-    A rule also changes the files that read its constant: those under `top`, or else around it.
+    A rule also changes the other files that read its constant.
     """
-    return _edits(values, expect, {}, lambda file: top or top_of(file))
+    return _edits(values, expect, {})
 
 
 def with_values(
@@ -96,10 +94,7 @@ def among(files: Mapping[Path, bytes], values: Iterable[tuple[Site, Value]]) -> 
 
 
 def _edits(
-    values: Iterable[tuple[Site, Value]],
-    expect: Value | None,
-    given: Mapping[Path, bytes],
-    top: Callable[[Path], Path | None] = lambda _: None,
+    values: Iterable[tuple[Site, Value]], expect: Value | None, given: Mapping[Path, bytes]
 ) -> list[Edit]:
     by_file: dict[Path, list[tuple[Site, Value]]] = {}
     for site, value in values:
@@ -113,10 +108,12 @@ def _edits(
     if ruled:
         befores = {**given, **{file: each.before for file, each in edits.items()}}
         afters = {file: each.after for file, each in edits.items()}
-        for step in rewritten(ruled, befores, afters, top):
+        for step in rewritten(ruled, befores, afters, on_disk=not given):
             each = edits.get(step.file) or Edit(step.change.file, step.before, b"", (), ())
             changes = tuple(dict.fromkeys([*each.changes, step.change]))
-            edits[step.file] = replace(each, after=step.after, changes=changes)
+            edits[step.file] = replace(
+                each, after=step.after, changes=changes, warnings=each.warnings + step.warnings
+            )
         for file, own in by_file.items():
             for site, new in own:
                 _check_value(site, new, edits[file])

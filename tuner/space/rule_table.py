@@ -2,11 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import NamedTuple
 
 from tuner.errors import InputError, unknown
 from tuner.piecewise import is_rule
-from tuner.records import Fields, Workload
+from tuner.plan.load import is_compiled
+from tuner.records import Fields, Site, Workload
+from tuner.source.rules.files import top_of
 from tuner.source.rules.reads import refusal
 from tuner.space.reading import Reading
 from tuner.space.rule import RuleOptions
@@ -39,6 +42,8 @@ def read_rule(
                 reading.warn("rule.by", "all workloads that are searched have one size")
         spelling = given.expression or given.by
         constants = [_with_expression(c, table.constants[c.key], spelling) for c in constants]
+        trees = _trees(reading, table)
+        constants = [_with_trees(constant, trees) for constant in constants]
         rule = replace(rule, keys=_ruled_keys(reading, table, constants))
     for constant in constants:
         if is_rule(constant.current) and not (rule and constant.key in rule.keys):
@@ -57,6 +62,27 @@ def _with_expression(constant: Constant, table: ConstantTable, expression: str) 
     )
     site = constant.site and constant.site._replace(expression=expression)
     return replace(constant, site=site, twins=tuple(twins))
+
+
+def _trees(reading: Reading, table: SpaceFile) -> list[Path]:
+    """Those that are built together, so that one's header may be read in another."""
+    spelt = (table.op, *table.include, table.command and table.command.source)
+    op, *others = (
+        reading.path(text).resolve() if text and not reading.unset_variable(text) else None
+        for text in spelt
+    )
+    own = top_of(op / "op_host") if op and is_compiled(op) else None
+    beside = reading.file.parent.resolve() if table.command and not table.command.source else None
+    return [tree for tree in (own, beside, *others) if tree and tree.is_dir()]
+
+
+def _with_trees(constant: Constant, trees: Sequence[Path]) -> Constant:
+    def placed(site: Site) -> Site:
+        is_inside = any(map(site.file.resolve().is_relative_to, trees))
+        return site._replace(trees=(top_of(site.file), *trees)) if is_inside else site
+
+    twins = tuple(replace(twin, site=placed(twin.site)) for twin in constant.twins)
+    return replace(constant, site=constant.site and placed(constant.site), twins=twins)
 
 
 def _ruled_keys(

@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 import tuner
+from tests.backends.command.project import command_line
 from tests.plan.cpp.test_includes import lay_out
 from tests.support import cli, json_lines, replace_text
 from tuner.plan import timeout
@@ -124,6 +125,17 @@ def test_a_constant_that_must_be_known_to_the_compiler_is_rebuilt(space):
     failure = space.plans((4, 4, 0, 100))
     assert failure.kind == "build"
     assert f"{TILING}:8: static" in failure.cause and "too deep" in failure.cause
+
+
+def test_a_source_that_holds_a_rule_plans_with_it_and_with_plain_values(folder):
+    table = '[rule]\nby = "prod(shape)"\nexpression = "elements"\n'
+    lay_out(FILES | {"halve.toml": FILES["halve.toml"] + table})
+    rule = "LEAST=2000 up to 7, else 100"
+    command_line("set", "lib/common/inc/shares.h", rule, "--expression", "elements")
+    space = load_space(Path("halve.toml"))
+    for parts, least, shares in (8, space.current[-1], [2000, 1000]), (8, 1500, [1500, 1500]):
+        plans = space.plan_fields((parts, 2, 0, least))
+        assert [(plan["share"], plan["tile"]) for plan in plans] == [(s, 512) for s in shares]
 
 
 def test_memory_that_the_tiling_never_sets_is_zero(space):

@@ -7,15 +7,17 @@ from pathlib import Path
 import pytest
 
 from tests.backends.command.project import needs
-from tuner.piecewise import thresholds, value_at
+from tests.source.rules.support import THREE, TWO, lay_out, sizes_around, write
+from tuner.errors import InputError
+from tuner.piecewise import value_at
 from tuner.records import Site
 from tuner.source import edit
-from tuner.source.rules.reads import refusal
+from tuner.source.rules.reads import reads_of, refusal
 
 pytestmark = pytest.mark.usefixtures("folder")
 
-TWO, THREE = "6 up to 250000, else 40", "2 up to 9, 6 up to 5000000000, else 32"
 WARNINGS = "-Wall -Wextra -Wconversion -Wshadow -Werror".split()  # noqa: SIM905
+LEAST = "template <class T> T least(T a, T b) { return a < b ? a : b; }\n"  # of one type
 
 # Each defines `long long run(size)`, in which `@` is a number of its own. Then the size.
 CPP = {
@@ -34,12 +36,12 @@ CPP = {
         "n",
     ),
     "macro": (
-        "#define TILE@ (40)\nlong long run@(uint64_t n) { return std::min(TILE@, 99); }",
+        "#define TILE@ (40)\nlong long run@(uint64_t n) { return least(TILE@, 99); }",
         "n",
     ),
     "macro with a default": (
         "#ifndef STEP@\n#define STEP@ 40UL\n#endif\n"
-        "long long run@(int64_t n) { return (long long)std::min(STEP@, 99UL); }",
+        "long long run@(int64_t n) { return (long long)least(STEP@, 99UL); }",
         "n",
     ),
     "class": (
@@ -90,26 +92,16 @@ C = {
 }
 
 
-def write(values):
-    for file, data in edit.contents(edit.prepare(values)).items():
-        file.write_bytes(data)
-
-
 def printed(compiler, *files):
     subprocess.run([compiler, *WARNINGS, *files, "-o", "program"], check=True)
     return subprocess.run(["./program"], capture_output=True, text=True, check=True).stdout.split()
 
 
-def sizes_around(rule):
-    return [size + step for size in thresholds([rule]) for step in (0, 1)]
-
-
 @needs("g++")
-@pytest.mark.parametrize("rule", [TWO, THREE])
 @pytest.mark.parametrize(("compiler", "name", "forms"), [("g++", "k.cpp", CPP), ("gcc", "k.c", C)])
-def test_every_form_gives_the_rule_and_comes_out_again(compiler, name, forms, rule):
-    file, sites = Path(name), []
-    text = "#include <stdint.h>\n#include <stdio.h>\n" + "#include <algorithm>\n" * (forms is CPP)
+def test_every_form_gives_the_rule_and_comes_out_again(compiler, name, forms):
+    file, sites, rule = Path(name), [], THREE
+    text = "#include <stdint.h>\n#include <stdio.h>\n" + LEAST * (forms is CPP)
     for number, (form, expression) in enumerate(forms.values()):
         text += (own := form.replace("@", str(number))) + "\n"
         constant = re.search(r"(\w+)[ ={(]+40", own)[1]
@@ -124,8 +116,200 @@ def test_every_form_gives_the_rule_and_comes_out_again(compiler, name, forms, ru
     unspelt = [site._replace(expression=None) for site in sites]
     assert {edit.value_of(site) for site in (*sites, *unspelt)} == {rule}
     assert edit.prepare((site, rule) for site in sites) == []
-    other = THREE if rule == TWO else TWO
-    write((site, other) for site in unspelt)
-    assert {edit.value_of(site) for site in sites} == {other}
+    write((site, TWO) for site in unspelt)
+    assert {edit.value_of(site) for site in sites} == {TWO}
     write((site, 40) for site in unspelt)
     assert file.read_text() == original
+
+
+@needs("g++")
+def test_floats_bools_and_choices():
+    file = Path("k.cpp")
+    original = """#include <stdio.h>
+enum class Mode { kSafe, kFast };
+constexpr float kFill = 0.75f;
+static const bool kFetch = true;
+constexpr Mode kMode = Mode::kSafe;
+const char* const kCodec = "lz4";
+#define SHARE 0.5
+void show(unsigned n) { printf("%g %d %d %s %g\\n", kFill, kFetch, int(kMode), kCodec, SHARE); }
+int main() { show(9); show(10); }
+"""
+    file.write_text(original)
+    values = {
+        "kFill": ("0.5 up to 9, else 0.75", 0.75),
+        "kFetch": ("false up to 9, else true", True),
+        "kMode": ('"Mode::kFast" up to 9, else "Mode::kSafe"', "Mode::kSafe"),
+        "kCodec": ('"zstd" up to 9, else "lz4"', "lz4"),
+        "SHARE": ("2.0 up to 9, else 0.5", 0.5),
+    }
+    write((Site(file, name, expression="n"), rule) for name, (rule, _) in values.items())
+    assert printed("g++", file) == ["0.5", "0", "1", "zstd", "2", "0.75", "1", "0", "lz4", "0.5"]
+    assert edit.prepare((Site(file, name), rule) for name, (rule, _) in values.items()) == []
+    write((Site(file, name), old) for name, (_, old) in values.items())
+    assert file.read_text() == original
+
+
+def test_the_text_is_in_the_files_style_and_keeps_its_other_bytes():
+    def saved(text):
+        return text.replace("\n", "\r\n").encode("gbk")
+
+    head = "namespace op {\nstatic const uint32_t kCores = 0x28U;  // 核数\n"
+    added = """static const uint32_t kCoresSmall = 0x6U;
+static const int64_t kCoresSmallUpTo = 250000;
+static inline uint32_t coresFor(int64_t size) {
+  if (size <= kCoresSmallUpTo) {
+    return kCoresSmall;
+  }
+  return kCores;
+}
+"""
+    tail = "int blockDim(int n) {\n  return %s;\n}\n}"
+    site = Site(Path("k.cc"), "kCores", expression="n")
+    after = edit.with_values(saved(head + tail % "kCores"), [(site, TWO)]).after
+    assert after == saved(head + added + tail % "coresFor(n)")
+
+
+REFUSED = {
+    "void f(int n) { float a[TILE]; }": "an array's size",
+    "void f(int n) { std::array<int, (TILE + 1)> a; }": "a template argument",
+    "void f(int n) { g<TILE>(n); }": "a template argument",
+    "void f(int n) { static_assert(TILE > 0); }": "a static_assert",
+    "void f(int n) { switch (n) { case TILE: break; } }": "a case label",
+    "void f(int n) { if constexpr (TILE > 1) {} }": "`if constexpr`",
+    "void f(int n) { constexpr int twice = TILE * 2; }": "the constexpr twice",
+    "void f(int n) { static int once = TILE; }": "the static once",
+    "void f(int n) { const int two = TILE * 2; char a[two]; }": "two, and line 3 needs that",
+    "void f(int n) { g(&TILE); }": "its address",
+    "constexpr int f(int n) { return TILE; }": "a constexpr function",
+    "const int twice = TILE * 2;": "outside any function",
+    "struct S { int own = TILE; };": "outside any function",
+    "enum { kTwice = TILE * 2 };": "an enum",
+    "void f(int n, int tile = TILE);": "a default argument",
+    "#if TILE > 1\n#endif": "a preprocessor line",
+    "#define TWICE (TILE * 2)": "a preprocessor line",
+    "int f(int m) { return TILE; }": "n is not in scope",
+    "int f(int m) { { int n = m; } for (int n = 0;;) {} return TILE; }": "n is not in scope",
+    "int f(int m) { int a = TILE;\nint n = m; }": "n is declared only on line 4",
+    "int f(int m) { int n = m / TILE; }": "n is declared only on line 3",
+    "int f(int m) { int n; return TILE; }": "n has no value yet",
+    "int f(int m) { int n = 0; g(TILE); n = m; }": "n gets its value only on line 3",
+    "int f(int n) { n /= 2; return TILE; }": "n is changed on line 3",
+    "int f(int n) { while (n > 0) n -= TILE; }": "n is changed on line 3",
+    "int f(int n) { return [] { return TILE; }(); }": "does not capture n",
+    "struct S { int n; static int f() { return TILE; } };": "n is not in scope",
+}
+ACCEPTED = [
+    "int f(int m) { int n = 1; for (int i = 0; i < m; ++i) n *= i; return TILE; }",
+    "int f(int n) { int a = TILE; n = 0; return a; }",
+    "int f(int n, int a) { return a < TILE && n > (2) ? new int[TILE][0] : g(a < TILE, n > a); }",
+    "struct B { long n; }; struct S : B { S(); int a; }; S::S() : B{1}, a{2} { a = TILE; }",
+    "#if A\nint f(int n) {\n#else\nint f(long n) {\n#endif\nreturn TILE; }",
+    "int f(P p) { auto [n, m] = p; switch (m) { case 1: return TILE; } }",
+]
+
+
+@pytest.mark.parametrize("use", [*REFUSED, *ACCEPTED])
+def test_a_read_that_cannot_take_a_rule_is_refused_with_its_line(use):
+    Path("k.cpp").write_text(
+        f"constexpr int TILE = 40;\nint ok(int n) {{ return TILE; }}\n{use}\n"
+    )
+    site = Site(Path("k.cpp"), "TILE", kind="int", expression="n")
+    if use in ACCEPTED:
+        assert refusal(site) is None and len(reads_of(site)) > 1
+        return
+    assert re.match(f"k.cpp:3: TILE can have no rule: .*{re.escape(REFUSED[use])}", refusal(site))
+    with pytest.raises(InputError, match=re.escape(refusal(site))):
+        edit.prepare([(site, TWO)])
+
+
+@pytest.mark.parametrize(
+    ("text", "keys", "cause"),
+    [
+        ("const int A = 4;", {}, "nothing reads it"),
+        ("int f(int n) { return g(n, 4); }", {"at": "g(n, {})"}, "it has no name"),
+        ("enum E { A = 4 }; int f(int n) { return A; }", {}, "a named enum"),
+        ("enum { A = 4, B }; int f(int n) { return A; }", {}, "the next enumerator"),
+        ("struct S { int A = 4; int f(int n) { return A; } };", {}, "a member of each object"),
+        ("int A = 4; int f(int n) { return A++; }", {}, "assigned again"),
+        ("#define A 2 * 2\nint f(int n) { return n / A; }", {}, "has no brackets"),
+        ("int f(V n) { const int A = 4; return A; }", {"expression": "n.size()"}, "in a variable"),
+        ("const int A = 4; int f(int n) { return A; }", {"expression": "n, 1"}, "one expression"),
+        ("const int A = 4; int f(int n) { return A; }", {"expression": "n / B"}, "reads B"),
+    ],
+)
+def test_a_constant_that_cannot_take_a_rule_is_refused(text, keys, cause):
+    Path("k.cpp").write_text(text)
+    site = Site(Path("k.cpp"), "A", kind="int", expression="n")._replace(**keys)
+    assert re.match(f"k.cpp:1: .*{cause}", refusal(site, tuned=["B"]))
+
+
+def test_a_twin_that_nothing_reads_holds_the_rule_all_the_same():
+    (file := Path("k.cpp")).write_text("const int A = 40;\n")
+    site = Site(file, "A")
+    assert refusal(site, is_twin=True) is None
+    write([(site, TWO)])
+    assert edit.value_of(site) == TWO
+
+
+def test_the_names_in_scope_are_listed_for_each_read():
+    lay_out(
+        {
+            "t.h": "class Base { int64_t total_; }; class T : public Base { int f(); };",
+            "t.cpp": '#include "t.h"\nconst int A = 4;\nint T::f(size_t rows) {\n'
+            "  for (int i = 0;;) { uint32_t cols = 1; return A; }\n  int late; }",
+        }
+    )
+    [read] = reads_of(Site(Path("t.cpp"), "A"))
+    assert (read.line, read.function) == (4, "T::f")
+    assert [*map(tuple, read.variables())] == [
+        ("cols", "local", "uint32_t"),
+        ("i", "local", "int"),
+        ("rows", "parameter", "size_t"),
+        ("total_", "member", "int64_t"),
+        ("A", "global", "const int"),
+    ]
+
+
+LIBRARY = {
+    "include/lib/tile.h": "#pragma once\nnamespace lib { constexpr int TILE = 40; }\n",
+    "include/lib/all.h": '#include "tile.h"\n',
+    "src/a.cpp": '#include "lib/all.h"\nint a(long n) { return lib::TILE; }\n',
+    "src/b.cpp": "#include <lib/tile.h>\nusing namespace lib;\nint b(int n) { return TILE; }\n",
+    "src/own.cpp": "const int TILE = 1;\nint own() { return TILE; }\n",
+    "src/main.cpp": "#include <stdio.h>\nint a(long), b(int), own();\n"
+    'int main() { printf("%d %d %d %d", a(250000), a(250001), b(1), own()); }\n',
+}
+
+
+@needs("g++")
+def test_the_files_that_include_a_header_read_its_rule():
+    lay_out(LIBRARY)
+    site = Site(Path("include/lib/tile.h"), "TILE", expression="n")
+    assert write([(site, TWO)]) == {"tile.h", "a.cpp", "b.cpp"}
+    assert printed("g++", "-Iinclude", *Path("src").iterdir()) == ["6", "40", "6", "1"]
+    assert write([(site, "5 up to 70, else 40")]) == {"tile.h"}
+
+    assert write([(site, THREE)]) == {"tile.h"}
+
+    late = Path("src/late.cpp")
+    late.write_text('#include "lib/all.h"\n\nint late(int n) { return lib::TILE; }\n')
+    assert refusal(site).startswith("src/late.cpp:3: this reads TILE itself")
+    with pytest.raises(InputError, match=r"late\.cpp:3"):
+        write([(site, TWO)])
+    late.unlink()
+    write([(site, 40)])
+    assert {name: Path(name).read_text() for name in LIBRARY} == LIBRARY
+
+
+@pytest.mark.parametrize(
+    ("home", "other", "cause"),
+    [
+        ("k.h", '#include "k.h"\nint f() { return A; }', "n is not in scope"),
+        ("k.h", "// built with -include\nint f(int n) { return A; }", "does not include k.h"),
+        ("k.c", "\nextern const int A;\nint f(int n) { return A; }", "`extern`"),
+    ],
+)
+def test_a_read_in_another_file_is_never_missed(home, other, cause):
+    lay_out({home: "const int A = 4;\n", "other.c": other})
+    assert re.match(f"other.c:2: .*{cause}", refusal(Site(Path(home), "A", expression="n")))

@@ -1,15 +1,18 @@
 """A rule that is written into Python runs, reads back and comes out."""
 
 import runpy
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
-from tests.source.rules.test_cpp_rules import THREE, TWO, sizes_around, write
+from tests.source.rules.support import THREE, TWO, lay_out, sizes_around, write
+from tuner.errors import InputError
 from tuner.piecewise import value_at
 from tuner.records import Site
 from tuner.source import edit
-from tuner.source.rules.reads import refusal
+from tuner.source.rules.reads import reads_of, refusal
 
 pytestmark = pytest.mark.usefixtures("folder")
 
@@ -43,3 +46,81 @@ def test_every_form_gives_the_rule_and_comes_out_again(text, saved):
         assert edit.prepare([(site, rule)]) == []
     write([(site, 40)])
     assert file.read_bytes() == saved(text)
+
+
+def test_the_function_goes_with_the_others_and_the_names_beside_the_constant():
+    head, rest = "CORES = 40  # the most\n", "LANES = 8\n\n\n"
+    names = "CORES_SMALL = 6\nCORES_SMALL_UP_TO = 250000\n"
+    function = (
+        "def cores_for(size: int) -> int:\n    if size <= CORES_SMALL_UP_TO:\n"
+        "        return CORES_SMALL\n    return CORES\n\n\n"
+    )
+    tail = "# The plan.\ndef plan(w) -> int:\n    return min(%s, w.cores)\n"
+    site = Site(Path("k.py"), "CORES", expression="w.n")
+    after = edit.with_values((head + rest + tail % "CORES").encode(), [(site, TWO)]).after
+    assert after.decode() == head + names + rest + function + tail % "cores_for(w.n)"
+
+
+REFUSED = {
+    "TWICE = TILE * 2": "outside any function",
+    "class A: own = TILE": "outside any function",
+    "def f(n, tile=TILE): pass": "a default argument",
+    "def f(m): return TILE": "n is not in scope",
+    "def f(m): n = m // TILE": "n gets its value only on line 4",
+    "def f(n): n //= 2; return TILE": "n is changed on line 4",
+    "def f(n): return globals()['TILE']": "by a string",
+}
+
+
+@pytest.mark.parametrize(("use", "cause"), REFUSED.items())
+def test_a_read_that_cannot_take_a_rule_is_refused_with_its_line(use, cause):
+    Path("k.py").write_text(f"TILE = 40\ndef ok(n):\n    return TILE\n{use}\n")
+    site = Site(Path("k.py"), "TILE", expression="n")
+    assert refusal(site).startswith("k.py:4: TILE can have no rule") and cause in refusal(site)
+    with pytest.raises(InputError, match=cause):
+        edit.prepare([(site, TWO)])
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("A = 4\ndef f(n):\n    global A\n    A = n\n    return A\n", "assigned again on line 4"),
+        ("class K:\n    A = 4\n", "an attribute of a class"),
+        ("A = 4\n@numba.njit(cache=True)\ndef f(n): return A\n", "@numba.njit compiles"),
+        ("A = 4\ndef f(n):\n    while n:\n        n -= A\n", "n is changed on line 4"),
+    ],
+)
+def test_a_constant_that_cannot_take_a_rule_is_refused(text, cause):
+    Path("k.py").write_text(text)
+    assert cause in refusal(Site(Path("k.py"), "A", 1, expression="n"))
+
+
+PACKAGE = {
+    "ops/__init__.py": "",
+    "ops/one/__init__.py": "",
+    "ops/one/tiling.py": "TILE = 40\nLANES = 8\n",
+    "ops/one/kernel.py": "from .tiling import LANES, TILE\ndef a(n): return TILE\n",
+    "ops/one/star.py": "from .tiling import *\ndef b(n): return TILE\n",
+    "ops/far.py": "from ops.one import tiling as t\ndef c(n): return t.TILE\n",
+    "ops/two/tiling.py": "TILE = 1\n",
+    "ops/two/kernel.py": "from .tiling import TILE\ndef d(n): return TILE\n",
+}
+SHOW = """from ops.one import kernel, star
+from ops import far
+from ops.two.kernel import d
+print(*(f(n) for f in (kernel.a, star.b, far.c, d) for n in (250000, 250001)))
+"""
+
+
+def test_the_modules_that_import_a_constant_read_its_rule():
+    lay_out(PACKAGE)
+    site = Site(Path("ops/one/tiling.py"), "TILE", expression="n")
+    assert [read.function for read in reads_of(site)] == ["c", "a", "b"]
+    assert write([(site, TWO)]) == {"tiling.py", "kernel.py", "star.py", "far.py"}
+    shown = subprocess.run([sys.executable, "-Bc", SHOW], capture_output=True, text=True)
+    assert shown.stdout == "6 40 6 40 6 40 1 1\n", shown.stderr
+    write([(site, 40)])
+    assert {name: Path(name).read_text() for name in PACKAGE} == PACKAGE
+
+    Path("ops/one/__init__.py").write_text("\nfrom .tiling import TILE\n")
+    assert refusal(site).startswith("ops/one/__init__.py:2: TILE can have no rule: it is imported")

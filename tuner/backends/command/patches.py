@@ -55,14 +55,14 @@ class Patches:
         current = self._space.named(self._space.current)
         values = {**values, **{key: pieces_of(current[key])[-1].value for key in runtime}}
         changes = (
-            (site._replace(file=top / site.file), value)
+            (site._replace(file=top / site.file, trees=(top.resolve(),)), value)
             for key, value in values.items()
             if value != current[key]
             for site in self._sites[key]
         )
         edited = {
             file.relative_to(top if file.is_relative_to(top) else top.resolve()): after
-            for file, after in edit.contents(edit.prepare(changes, top=top.resolve())).items()
+            for file, after in edit.contents(edit.prepare(changes)).items()
         }
         self._rewritten = self._rewritten | edited.keys()
         contents = {file: edit.read(top / file) for file in self.files | self._rewritten} | edited

@@ -2,30 +2,33 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from functools import cache, cached_property
+from itertools import dropwhile, takewhile
 from pathlib import Path
 
 from tuner.errors import InputError
 from tuner.io import limits, textfile
+from tuner.records import Site
 from tuner.source import languages, tree
 
-_PARTS = ("include", "src")
+_PARTS = ("include", "inc", "src")
+_PROJECTS = ("CMakeLists.txt", "Makefile", "meson.build", "pyproject.toml", "setup.py")
 
 
 class Files:
-    """Either the given `contents` alone, or with them all that lies under `top` on disk."""
+    """Either the given `contents` alone, or with them all that lies under `tops` on disk."""
 
-    def __init__(self, contents: dict[Path, bytes], top: Path | None = None) -> None:
-        self.contents, self._top = contents, top
+    def __init__(self, contents: dict[Path, bytes], tops: Sequence[Path] = ()) -> None:
+        self.contents, self._tops = contents, tops
         self._direct = cache(self._included_by)
         self._namesakes = cache(lambda name: tree.Namesakes(self._by_name.get(name, ())))
-        self._holding: dict[tuple[str, Path | None], set[Path]] = {}
+        self._on_disk: dict[tuple[str, Path | None], set[Path]] = {}
 
     @classmethod
     def around(cls, file: Path) -> "Files":
-        return cls({}, top_of(file))
+        return cls({}, [top_of(file)])
 
     def read(self, file: Path) -> bytes:
         if file not in self.contents:
@@ -33,17 +36,22 @@ class Files:
         return self.contents[file]
 
     def naming(self, names: Collection[str], home: Path, folder: Path | None = None) -> list[Path]:
-        """The other files of `home`'s language, under any `folder`, whose text has a name."""
-        if new := [name for name in names if (name, folder) not in self._holding]:
-            self._holding |= {(name, folder): set() for name in new}
-            for file in self._inside(folder):
+        """The other files of `home`'s language whose text has a name.
+
+        With a `folder`, no other is searched on disk.
+        """
+        if new := [name for name in names if (name, folder) not in self._on_disk]:
+            self._on_disk |= {(name, folder): set() for name in new}
+            for file in self._inside(folder) if self._tops else ():
                 with suppress(OSError):
-                    data = self.contents.get(file) or (file.read_bytes() if self._top else b"")
+                    data = file.read_bytes()
                     for name in (name for name in new if name.encode() in data):
-                        self._holding[name, folder].add(file)
-        found = set[Path]().union(*(self._holding[name, folder] for name in names)) - {home}
+                        self._on_disk[name, folder].add(file)
+        found = set[Path]().union(*(self._on_disk[name, folder] for name in names))
+        texts = [name.encode() for name in names]
+        found |= {file for file, data in self.contents.items() if any(t in data for t in texts)}
         is_own = languages.is_python if languages.is_python(home) else languages.is_cpp
-        return sorted(filter(is_own, found))
+        return sorted(filter(is_own, found - {home}))
 
     def included(self, file: Path) -> list[Path]:
         """Directly or not, nearest first."""
@@ -54,14 +62,15 @@ class Files:
         return [*found][1:]
 
     def _inside(self, folder: Path | None) -> list[Path]:
-        is_inner = folder and self._top and folder.is_relative_to(self._top)
+        is_inner = folder and any(map(folder.is_relative_to, self._tops))
         return _under(folder) if folder and is_inner else self._all
 
     @cached_property
     def _all(self) -> list[Path]:
-        if self._top is None:
+        if not self._tops:
             return [*self.contents]
-        return _under(self._top)
+        inner = {top for top in self._tops if not set(top.parents).isdisjoint(self._tops)}
+        return [file for top in sorted({*self._tops} - inner) for file in _under(top)]
 
     @cached_property
     def _by_name(self) -> dict[str, list[Path]]:
@@ -87,10 +96,22 @@ def from_here(text: str) -> str:
     return text.replace(os.path.join(here, ""), "") if here.name else text  # noqa: PTH118
 
 
+def trees_of(site: Site) -> tuple[Path, ...]:
+    return site.trees or (top_of(site.file),)
+
+
 def top_of(file: Path) -> Path:
-    """Its repository, or else the folder that is `near`."""
+    """Its repository, or else its project by the build files, or else what is `near`."""
+    close = near(file)
     above = file.resolve().parents
-    return next((folder for folder in above if (folder / ".git").exists()), None) or near(file)
+    if repository := next((folder for folder in above if (folder / ".git").exists()), None):
+        return repository
+
+    def is_built(folder: Path) -> bool:
+        return folder != Path.home() and any((folder / name).is_file() for name in _PROJECTS)
+
+    project = [*takewhile(is_built, dropwhile(lambda folder: not is_built(folder), above))]
+    return project[-1] if project and close.is_relative_to(project[-1]) else close
 
 
 def near(file: Path) -> Path:

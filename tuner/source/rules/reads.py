@@ -9,7 +9,7 @@ from tuner.records import Site
 from tuner.source import languages, lookup
 from tuner.source.literals import Definition
 from tuner.source.rules import cpp_forms, cpp_reads, cpp_sizes, python_places, python_reads
-from tuner.source.rules.files import Files, from_here
+from tuner.source.rules.files import Files, from_here, trees_of
 from tuner.source.rules.parts import Read
 from tuner.source.rules.written import Written, check_uses, rule_of
 
@@ -169,4 +169,4 @@ def bypassed(site: Site) -> str | None:
 
 
 def _on_disk(site: Site, files: Files | None) -> Reads:
-    return Reads(site._replace(file=site.file.resolve()), files or Files.around(site.file))
+    return Reads(site._replace(file=site.file.resolve()), files or Files({}, trees_of(site)))

@@ -1,7 +1,7 @@
 """Give a constant a rule, in all the files that read it, or take its rule out."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -13,7 +13,7 @@ from tuner.records import Site
 from tuner.source import lookup
 from tuner.source.literals import Definition, splice
 from tuner.source.rules import cpp_forms, cpp_text, python_text
-from tuner.source.rules.files import Files, from_here
+from tuner.source.rules.files import Files, from_here, trees_of
 from tuner.source.rules.names import Names, unused
 from tuner.source.rules.parts import Replacement
 from tuner.source.rules.reads import Reads, is_same_size
@@ -31,35 +31,41 @@ class Step(NamedTuple):
     before: bytes  # as it was before all steps
     after: bytes
     change: Change
+    warnings: tuple[str, ...] = ()
 
 
 def rewritten(
     changes: Mapping[Site, Change],
     befores: Mapping[Path, bytes],
     afters: Mapping[Path, bytes],
-    top: Callable[[Path], Path | None],
+    on_disk: bool,
 ) -> Iterator[Step]:
     """Write all of each rule but its last piece, which `afters` has in the constant's literal."""
     contents = dict(befores)
-    trees = cache(lambda folder: Files(contents, folder))
+    trees = cache(lambda tops: Files(contents, tops))
+
+    def reads_of(site: Site) -> Reads:
+        return Reads(site, trees(trees_of(site) if on_disk else ()))
+
     tuned = [site.name for site, change in changes.items() if is_rule(change.new)]
-    # All is tested first, while the lines are those that the user sees.
-    is_relative = not all(change.file.is_absolute() for change in changes.values())
-    shown = from_here if is_relative else str
-    try:
-        checked = [
-            _checked(Reads(s, trees(top(s.file))), c.new, tuned) for s, c in changes.items()
-        ]
+    shown = str if all(change.file.is_absolute() for change in changes.values()) else from_here
+    try:  # all is tested first, while the lines are those that the user sees
+        checked = [_checked(reads_of(site), each.new, tuned) for site, each in changes.items()]
     except InputError as error:
         raise InputError(shown(str(error))) from None
     first = dict(contents)
     contents |= afters
     for (site, lines), change in zip(checked, changes.values(), strict=True):
-        _set(Reads(site, trees(top(site.file))), pieces_of(change.new)[:-1])
-        yield Step(site.file, first[site.file], contents[site.file], change)
-        for file, line in lines.items():
-            if file != site.file and contents[file] != first[file]:
-                own = replace(change, file=Path(shown(str(file))), line=line)
+        earlier = dict(contents)
+        _set(reads_of(site), pieces_of(change.new)[:-1])
+        unread = (
+            f"{change.file}:{change.line}: {site.name} gets a rule, but no read of it was found"
+        )
+        warnings = (unread,) if is_rule(change.new) and not lines else ()
+        yield Step(site.file, first[site.file], contents[site.file], change, warnings)
+        for file, data in earlier.items():
+            if file != site.file and contents[file] != data:
+                own = replace(change, file=Path(shown(str(file))), line=lines.get(file, 1))
                 yield Step(file, first[file], contents[file], own)
 
 

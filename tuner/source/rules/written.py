@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from tuner.errors import InputError
 from tuner.io import limits, textfile
-from tuner.piecewise import Piece, piecewise
+from tuner.piecewise import Piece, as_given
 from tuner.records import Site
 from tuner.source import languages, lookup
 from tuner.source.literals import Definition, splice
@@ -50,7 +50,7 @@ class Written(NamedTuple):
                 where = f"{site.file}:{own.line}: {own.name}"
                 raise InputError(f"{where} must be a whole number above {low}, not {high}")
         values = (_literal(site, data, definition) for definition in self.values)
-        return piecewise([*map(Piece, map(int, up_to), values), Piece(None, last)])
+        return as_given([*map(Piece, map(int, up_to), values), Piece(None, last)])
 
 
 def _literal(site: Site, data: bytes, definition: Definition) -> Value:
