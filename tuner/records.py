@@ -171,6 +171,14 @@ class Plan:
     queue_depths: tuple[int, ...] | None = None  # the buffers of each of its kernel's queues
 
 
+class PlanCheck(NamedTuple):
+    """How the plan that a run showed stands to the host's, in the parts that it showed."""
+
+    seen: str  # a digest
+    changed: bool  # whether the host's plan for its candidate is not current's
+    as_current: bool  # whether the device's is
+
+
 @dataclass(frozen=True)
 class Failure:
     """Why a candidate has no time. It is data: it costs that candidate, never the run."""
@@ -180,6 +188,7 @@ class Failure:
     log: str | None = None
     output: str = field(default="", repr=False, compare=False)  # on its way to the log
     transient: bool = False  # the machine may have caused it, so `--resume` measures it again
+    plan_check: PlanCheck | None = None  # if the device ran another plan than the host's
 
     @property
     def is_fault(self) -> bool:
@@ -224,6 +233,7 @@ class Timing:
     calls: Calls | None = None  # under a profiler
     # Where one run times all workloads: its timing of each of the others, by index.
     others: Mapping[int, "Timing"] = field(default_factory=dict)
+    plan_check: PlanCheck | None = None  # if the device ran the host's plan
 
 
 class Planned(NamedTuple):

@@ -8,6 +8,13 @@ INTERFACE = 1
 KERNEL_NAME = "ApplyFtrl"
 CHIPS = ("ascend910b",)
 
+# The structure in which the C++ sends a plan to the kernel.
+TILING_DATA = {
+    "total_elements": "int64_t",
+    "block_factor": "int64_t",
+    "ub_factor": "int64_t",
+}
+
 # The kernel's own figures. They do not follow the tiling's constants, which only budget for them.
 _SELECT_BYTES = 8192
 _COMPARE_ELEMENTS = 64

@@ -19,6 +19,23 @@ INTERFACE = 1
 KERNEL_NAME = "Bincount"
 CHIPS = ("ascend950",)
 
+# The structure in which the C++ sends a plan to the kernel.
+TILING_DATA = {
+    "size": "int64_t",
+    "ub_num_can_use": "int64_t",
+    "ub_loop_num": "int64_t",
+    "need_x_core_num": "int64_t",
+    "former_length": "int64_t",
+    "tail_length": "int64_t",
+    "clear_y_core_num": "int64_t",
+    "clear_y_factor": "int64_t",
+    "clear_y_tail": "int64_t",
+    "bins_former_length": "int64_t",
+    "need_bins_core_num": "int64_t",
+    "bins_tail_length": "int64_t",
+    "array_size": "int64_t",
+}
+
 _THREADS = 1024
 
 

@@ -92,5 +92,7 @@ mkdir -p "$out"
 $cxx -pie "$object" -o "$out/launch" -Wl,--no-as-needed,--allow-shlib-undefined "$@" \
     -L"$cann/lib64" $operators $(first_present ascendcl acl_rt) -lnnopbase -ldl ||
     fail "the launcher does not link against $TUNER_PREFIX/$package"
+$cxx -shared -fPIC "$(dirname "$0")/held_launch.cpp" -o "$out/libheld_launch.so"
+printf '%s\n' "$entry" >"$out/entry"
 # Relative, since the prefix may move to another machine.
 printf '%s\n' "${package#./}" >"$out/package"

@@ -29,6 +29,7 @@ class Device {
         MUST(aclrtDestroyStream, stream_);
         MUST(aclrtResetDevice, id_);
         check(aclFinalize(), "aclFinalize");
+        std::printf("calls=%d\n", calls_);
         for (float ms : times_ms_) std::printf("time_us=%.3f\n", ms * 1e3);
         if (std::fflush(stdout) != 0) fail("the times cannot be written");
     }
@@ -39,7 +40,10 @@ class Device {
     void run(Kernel& kernel) {
         kernel.prepare();
         kernel.launch(stream_);
+        ++calls_;
         MUST(aclrtSynchronizeStream, stream_);
+        // run.sh wants only the log of one call, whose kernel may not have run.
+        if (std::getenv("TUNER_PLAN_ONLY")) std::_Exit(std::fflush(nullptr) != 0);
     }
 
     template <class Kernel>
@@ -53,6 +57,7 @@ class Device {
             kernel.prepare();
             MUST(aclrtRecordEvent, start, stream_);
             kernel.launch(stream_);
+            ++calls_;
             MUST(aclrtRecordEvent, end, stream_);
         }
         MUST(aclrtSynchronizeStream, stream_);
@@ -66,6 +71,7 @@ class Device {
   private:
     int32_t id_;
     aclrtStream stream_;
+    int calls_ = 0;
     Values times_ms_;
 };
 

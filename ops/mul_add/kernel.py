@@ -10,6 +10,19 @@ INTERFACE = 1
 KERNEL_NAME = "MulAdd"
 CHIPS = ("ascend910b", "ascend910_93", "ascend950")
 
+# The structure in which the C++ sends a plan to the kernel.
+TILING_DATA = {
+    "batch_size": "int64_t",
+    "seq_len": "int64_t",
+    "hidden_size": "int64_t",
+    "hidden_size_align": "int64_t",
+    "former_num": "int64_t",
+    "former_length": "int64_t",
+    "tail_length": "int64_t",
+    "rows_per_tile": "int64_t",
+    "dtype_flag": "int64_t",
+}
+
 _COPY_ELEMENTS = 16  # a copy pads each row to 32 bytes
 _MOST_COPY_ROWS = 4095
 _ROW_CALLS = 5  # three casts, a multiply and an add

@@ -10,6 +10,15 @@ INTERFACE = 1
 KERNEL_NAME = "Sdot"
 CHIPS = ("ascend910b", "ascend910_93")  # its one kernel, built for the 910B, serves both
 
+# The structure in which the C++ sends a plan to the kernel.
+TILING_DATA = {
+    "n": "uint32_t",
+    "core_num": "uint32_t",
+    "isconj": "uint32_t",
+    "start_offset": "uint32_t[40]",
+    "cal_num": "uint32_t[40]",
+}
+
 _CHUNK_FLOATS = 11776
 
 

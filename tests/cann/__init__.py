@@ -2,7 +2,8 @@
 
 Two variables steer it. STAND_IN_LAUNCHES names a file that gets a line
 `name duration_us blocks device` for each launch. STAND_IN_FAULT is the name of a call that is to
-fail, or `tail` for kernels that skip their last element, or `unwritten` for ones that do nothing.
+fail, or `tail` for kernels that skip their last element, or `unwritten` for ones that do nothing,
+or `log` for a CANN that logs nothing.
 """
 
 import os

@@ -3,9 +3,11 @@
 import contextlib
 import functools
 import os
+import random
 import re
 import shlex
 import shutil
+import struct
 import subprocess
 import tempfile
 import tomllib
@@ -17,6 +19,7 @@ import tuner
 from tests.cann import FTRL, stand_in
 from tests.support import lay_out_upstream, replace_text
 from tests.toolchain.compiled import locked, run_folder
+from tuner.backends.npu.proof import DevicePlan
 from tuner.space.load import load_space
 
 # Long enough that the harness checks them in several blocks, and of no round length.
@@ -94,9 +97,12 @@ class Bench:
     def launches(self, op, fields, prefix=None, **variables):
         """A good run's times, and the launches that the runtime saw."""
         log = self._folder() / "launches"
+        if op == "sdot":  # the call that shows its plan is launched too, but only once a build
+            self.run(op, fields, prefix, **variables)
         done = self.run(op, fields, prefix, STAND_IN_LAUNCHES=log, **variables)
         assert (done.returncode, done.stderr) == (0, "")
-        times = [float(line.removeprefix("time_us=")) for line in done.stdout.splitlines()]
+        times = [*map(float, re.findall(r"(?m)^time_us=(.*)", done.stdout))]
+        assert "calls=31\n" in done.stdout
         return times, [line.split() for line in log.read_text().splitlines()]
 
     def _folder(self):
@@ -147,6 +153,57 @@ def test_a_right_answer_passes_and_each_time_is_one_launch(bench, op, fields):
     assert name.startswith((*bench.space(op)["npu"]["kernel"].split("|"),)) and device == "5"
     assert times == pytest.approx([float(duration)] * 25, abs=0.002)
     assert len(launches) == 1 + 5 + 25
+
+
+def plan_in(done):
+    assert (done.returncode, done.stderr) == (0, "")
+    [line] = re.findall(r"(?m)^plan=(.*)", done.stdout)
+    return DevicePlan.printed(line)
+
+
+@pytest.mark.parametrize(
+    ("op", "blocks", "key", "numbers"),
+    [
+        ("apply_ftrl", 8, 65536, [4096, 512, 512, 0]),
+        ("bincount", 1, 0, [10, *[0] * 11, 100, 0, 0, 0]),
+        ("mul_add", 1, 0, [3, 5, 7, *[0] * 6]),
+        ("sdot", 20, 0, []),
+    ],
+)
+def test_a_launcher_reports_the_plan_of_its_own_kernel(bench, op, blocks, key, numbers):
+    data = struct.pack(f"<{len(numbers)}q", *numbers) or None
+    assert plan_in(bench.run(op, SHORT[op])) == (blocks, key, data)
+
+
+@each_op
+def test_a_users_log_neither_slows_the_timed_calls_nor_shows(bench, op):
+    log = {"ASCEND_GLOBAL_LOG_LEVEL": "0", "ASCEND_SLOG_PRINT_TO_STDOUT": "1"}
+    assert bench.run(op, SHORT[op], **log).stdout == bench.run(op, SHORT[op]).stdout
+
+
+def test_a_cann_that_logs_no_plan_is_still_timed(bench):
+    fields = {"shape": [77], "dtype": "float32"}
+    printed = bench.run("apply_ftrl", fields, STAND_IN_FAULT="log").stdout
+    assert "time_us=" in printed and "plan=" not in printed
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_data_that_the_log_cuts_into_lines_is_read_whole_or_not_at_all(bench, seed):
+    words = [random.Random(seed + n).getrandbits(n % 32 + 1) for n in range(400)]
+    text = f"Aligned TilingData Size: 1600, data(uint32_t): {' '.join(map(str, words))} "
+    lines = [f"Get function handle by tiling key [{2**64 - 1}] successfully"]
+    lines += [
+        f"PrintTilingData[{n // 700}]: {text[n : n + 700]}" for n in range(0, len(text), 700)
+    ]
+    lines += ["Launch kernel engine type: 0, numBlocks: 48, scheduleMode: 0"]
+
+    def read(kept):
+        log = "".join(f"[INFO] OP(1,a): OpName:[aclnnAdd_3_Add] {line}\n" for line in kept)
+        command = ["awk", "-v", "entry=aclnnAdd", "-f", bench.root / "ops/harness/plan.awk"]
+        return plan_in(subprocess.run(command, input=log, capture_output=True, text=True))
+
+    assert read(lines) == (48, 2**64 - 1, struct.pack("<400I", *words))
+    assert read(lines[:2] + lines[3:]) == (48, 2**64 - 1, None)
 
 
 @pytest.mark.parametrize(
@@ -246,7 +303,7 @@ def test_the_patched_copy_runs_though_the_user_has_a_package_and_names_their_che
     assert new_times[0] < 0.95 * old_times[0]
 
 
-def test_the_stand_in_repository_has_the_shipped_twins_and_the_ports_blocks(
+def test_the_stand_in_repository_has_the_shipped_twins_and_the_ports_plans(
     bench, workspace, monkeypatch
 ):
     monkeypatch.setenv("OPS_NN", bench.variables["OPS_NN"])
@@ -255,7 +312,9 @@ def test_the_stand_in_repository_has_the_shipped_twins_and_the_ports_blocks(
     for workload, plan in zip(space.workloads, space.plan_fields(space.current), strict=True):
         if 0 < plan["total_elements"] < 100_000:
             fields = {"shape": list(workload.fields["shape"]), "dtype": workload.fields["dtype"]}
-            assert int(bench.launches("apply_ftrl", fields)[1][0][2]) == plan["block_dim"]
+            seen = plan_in(bench.run("apply_ftrl", fields))
+            assert seen[:2] == (plan["block_dim"], plan["tiling_key"])
+            assert not space.op.tiling_bytes({}, workload, plan).difference(seen.tiling_data)
 
 
 @each_op

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from dataclasses import replace
 
 from tuner.errors import InputError
 from tuner.measure.checks import CurrentFails, current_fails
@@ -61,7 +62,7 @@ def measure_baseline(
 def choose_runtime_constants(evaluator: Evaluator) -> None:
     """Read at start-up as many `rebuild = false` constants as compile and run so."""
     problem = evaluator.problem
-    if not (keys := _that_compile(evaluator, problem.backend.runtime_constants)):
+    if not (keys := _that_build(evaluator, problem.backend.runtime_constants)):
         return
     try:
         evaluator.times(problem.current, problem.searched_workloads)
@@ -78,7 +79,7 @@ def choose_runtime_constants(evaluator: Evaluator) -> None:
         )
 
 
-def _that_compile(evaluator: Evaluator, wanted: Sequence[str]) -> Sequence[str]:
+def _that_build(evaluator: Evaluator, wanted: Sequence[str]) -> Sequence[str]:
     space = evaluator.problem.space
 
     def attempt(*keys: str) -> Failure | None:
@@ -93,11 +94,12 @@ def _that_compile(evaluator: Evaluator, wanted: Sequence[str]) -> Sequence[str]:
     for key in wanted:
         if failure := together if len(good) + 1 == len(wanted) else attempt(*good, key):
             _log.warning(
-                "%s: %s does not compile as a value read at start-up, so each of its values is "
-                "built in spite of `rebuild = false`: %s",
+                "%s: %s %s read at start-up, so each of its values is built in spite of "
+                "`rebuild = false`: %s",
                 space.name,
                 key,
-                failure,
+                "does not compile as a value" if failure.kind == "build" else "cannot be",
+                replace(failure, kind="build"),
             )
         else:
             good.append(key)

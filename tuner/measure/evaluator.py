@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from concurrent.futures import Future
 from dataclasses import replace
 from statistics import median
@@ -12,6 +12,7 @@ from tuner.measure.builds import StageConfig
 from tuner.measure.cache import TimingCache
 from tuner.measure.checks import current_fails
 from tuner.measure.log import MeasurementLog
+from tuner.measure.mismatches import Mismatches
 from tuner.measure.problem import Problem, TimeBudget
 from tuner.records import (
     Candidate,
@@ -59,13 +60,22 @@ class Evaluator:
             *(problem.searched_workloads if stage == "search" else problem.all_workloads)
         }
         self.faults: dict[Candidate, Failure] = {}  # each one's first
+        self.failed_on: int | None = None  # the workload, if current has failed
+        self.mismatches = Mismatches(space, self._build_of)
         if not same_builds:
             self.devices.builders.clear()
 
     def on(self, space: Space, same_builds: bool = False) -> "Evaluator":
         """For the same space with other workloads. It has its own times, and by default builds."""
         problem, stage = self.problem.on(space), self._config.stage
-        return Evaluator(problem, self.log.on(problem), stage, self.time, None, same_builds)
+        other = Evaluator(problem, self.log.on(problem), stage, self.time, None, same_builds)
+        other.mismatches = self.mismatches
+        return other
+
+    def try_once(self, candidate: Candidate, workload: int) -> Timing | Failure:
+        """With no control, as current may fail. It is neither logged nor counted."""
+        config = self._config._replace(controlled=False)
+        return self.devices.submit(((candidate, workload),), config).result()[-1].outcome
 
     def current_runs_on(self, workload: Workload) -> bool:
         """Try an unlisted one. A failure says nothing against the device or the constants."""
@@ -153,6 +163,9 @@ class Evaluator:
     def needs_no_rebuild(self, planned: Planned) -> bool:
         return not self.devices.builders.was_evicted(planned.candidate, self._config)
 
+    def _build_of(self, candidate: Candidate) -> Hashable:
+        return self.devices.builders.key(candidate, self._config._replace(build=0))
+
     def _sharing_runs(self, jobs: Sequence[Sequence[Request]]) -> list[list[int]]:
         """Where one run times all workloads, jobs that differ only in theirs are done as one."""
         if not self.problem.backend.times_all:
@@ -198,7 +211,9 @@ class Evaluator:
             label = space.workloads[measurement.workload].label
             failure = replace(failure, cause=f"{label}: {failure.cause}")
         if measurement.candidate == space.current and failure.is_fault:
+            self.failed_on = measurement.workload
             raise current_fails(space, failure)
+        failure = self.mismatches.explained(measurement.candidate, failure)
         if failure.is_fault:
             self.faults.setdefault(measurement.candidate, failure)
         return failure
@@ -209,6 +224,7 @@ class Evaluator:
         # A rate's tick grows with the time, so a slow candidate's would be far too coarse.
         if timing.tick_us and request.planned.candidate == self.problem.space.current:
             self.log.timer.state(request.workload, timing.tick_us)
+        self.mismatches.add(request.planned.candidate, timing)
         self.cache.add_metrics(request, timing.metrics)
         if cached:
             self.cache.add(request, median(timing.samples_us) * scale, self.count, timing.plan)

@@ -62,7 +62,8 @@ class ReferenceFinder:
         """None if the current constants work."""
         space = self._space
         try:
-            if (current := self._try(space.current)).failure is None:
+            current = self._try(space.current)
+            if current.failure is None or current.failure.plan_check:  # no values can mend that
                 return None
             found = self._agreeing(current, self._working(current, max_trials, seed))
             # The machine may have been at fault, and have recovered since.

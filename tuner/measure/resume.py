@@ -94,6 +94,7 @@ def _timing(line: LogLine, others: Sequence[LogLine] = ()) -> Timing:
         line.samples_us,
         line.check,
         line.plan,
+        plan_check=line.plan_check,
         code=line.code,
         metrics=line.metrics,
         tick_us=line.tick_us,

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, Protocol, Self
 
 from tuner.ascend.launch import Launch
 from tuner.errors import InputError, TunerError, unknown
+from tuner.plan.tiling_bytes import TilingBytes
 from tuner.plan.tiling_tests import TilingTests
 from tuner.records import Failure, Fields, Plans, Site, Work, Workload
 from tuner.socs import is_of_chip, socs_of_chip, socs_of_chips
@@ -197,6 +198,10 @@ class Planner(ABC):
     def in_other_dtypes(self, workload: Workload) -> Sequence[Fields]:
         """The workload in each other dtype that the op is built for on its SoC."""
         return []
+
+    def tiling_bytes(self, values: Values, workload: Workload, plan: Fields) -> TilingBytes | None:
+        """What the kernel gets under the plan with these fields. None if the op cannot tell."""
+        return None
 
     def kernel_reads(self, values: Values, workload: Workload) -> bool:
         """Whether its kernel may read one of these itself, so that equal plans do other work."""

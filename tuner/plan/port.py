@@ -16,6 +16,7 @@ from tuner.errors import InputError
 from tuner.plan.fields import FieldTypes
 from tuner.plan.package import Package
 from tuner.plan.planner import Refusal, Tiling, Values, as_failure
+from tuner.plan.tiling_bytes import TilingBytes, packed
 from tuner.records import Failure, Fields, Plans, Work, Workload
 
 INTERFACE = 1
@@ -155,6 +156,13 @@ class Port:
         except InputError as error:
             return [as_failure(error)] * len(indices)
         return [_tiling(variant, inputs[index], work) for index in indices]
+
+    def tiling_bytes(self, plan: Fields) -> TilingBytes | None:
+        module = self._original.kernel_module
+        try:
+            return packed(module.TILING_DATA, plan) if hasattr(module, "TILING_DATA") else None
+        except InputError as error:
+            raise InputError(f"{module.__file__}: TILING_DATA: {error}") from None
 
     def workload_of(self, launch: Launch) -> Fields | None:
         variant, module = self._original, self._original.kernel_module

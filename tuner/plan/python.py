@@ -14,6 +14,7 @@ from tuner.plan import process
 from tuner.plan.planner import Job, OpCrash, Planner, Scaling, Tiling, Values
 from tuner.plan.port import Port, PortSource, RecordName
 from tuner.plan.port_scalings import scalings_of
+from tuner.plan.tiling_bytes import TilingBytes
 from tuner.plan.timeout import Timeout
 from tuner.records import Failure, Fields, Plans, Workload
 from tuner.source import edit
@@ -82,6 +83,9 @@ class PythonPlanner(Planner):
 
     def scalings(self, workload: Workload) -> Sequence[Scaling]:
         return scalings_of(workload.fields, self.workload.names)
+
+    def tiling_bytes(self, values: Values, workload: Workload, plan: Fields) -> TilingBytes | None:
+        return process.call(self.source, Port.tiling_bytes, plan)
 
     def workload_of(self, launch: Launch) -> Fields | None:
         return process.call(self.source, Port.workload_of, launch)

@@ -12,6 +12,7 @@ from typing import Any, Self
 from tuner import socs
 from tuner.ascend.launch import Launch
 from tuner.plan.planner import Effort, Job, Planner, Scaling, Tiling, Values
+from tuner.plan.tiling_bytes import TilingBytes
 from tuner.plan.tiling_tests import TilingTests
 from tuner.records import OTHER_OP, Failure, Fields, Plans, Site, Workload
 
@@ -147,6 +148,10 @@ class SharedPlanner(Planner):
     def in_other_dtypes(self, workload: Workload) -> Sequence[Fields]:
         bare = replace(workload, fields=_unmarked(workload.fields))
         return [_marked(f, workload) for f in self.op_of(workload.fields).in_other_dtypes(bare)]
+
+    def tiling_bytes(self, values: Values, workload: Workload, plan: Fields) -> TilingBytes | None:
+        own = self._values_of(workload.other_op, values)
+        return self.op_of(workload.fields).tiling_bytes(own, workload, plan)
 
     def kernel_reads(self, values: Values, workload: Workload) -> bool:
         own = self._values_of(workload.other_op, values)

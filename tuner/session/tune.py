@@ -19,6 +19,7 @@ from tuner.search.storage import Storage
 from tuner.search.strategy import SearchOptions
 from tuner.search.summary import summarise
 from tuner.session.effect import explained, without_effect
+from tuner.session.proving import proving, warn_if_unproven
 from tuner.session.repair import Repair
 from tuner.session.settings import Settings
 from tuner.session.stages import announce
@@ -89,10 +90,15 @@ def tune_space(
             log = MeasurementLog(problem, devices, writer, earlier)
             evaluator = Evaluator(problem, log, "search", time, options.search.max_measurements)
             announce(space.name, "starting on the current constants", evaluator)
-            search = run_search(problem, evaluator, replace(options.search, live=live), progress)
+            with proving(searching := evaluator):
+                search = run_search(
+                    problem, evaluator, replace(options.search, live=live), progress
+                )
             evaluator = Evaluator(problem, log, "confirmation", time)
             announce(space.name, "confirming", evaluator)
-            confirmation = confirm(problem, search, evaluator, options.confirm)
+            with proving(evaluator):
+                confirmation = confirm(problem, search, evaluator, options.confirm)
+            warn_if_unproven(searching, evaluator)
             idle = without_effect(problem, search, confirmation, devices, time)
         verdict = make_verdict(problem, search, confirmation, folder.path, earlier.used)
         spent, machine = time_spent(problem, log, time), machine_info(problem, folder, load)

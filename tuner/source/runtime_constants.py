@@ -18,6 +18,9 @@ from tuner.source.cpp.declarations import Declaration, declarations
 from tuner.source.cpp.tokens import Tokens, decoded
 from tuner.source.literals import Definition, Span
 
+NOT_ARRIVED = "did not arrive, and `rebuild = false` needs it"
+MARK = "_IS_READ"  # after a variable's name: a folder to be made once the value has been read
+
 # Valid C too, with no #include, as it comes before the file's own `#define _GNU_SOURCE`.
 # A missing variable aborts, or every candidate would seem to be the same.
 _READER = r"""#ifndef READS_NAME
@@ -25,11 +28,14 @@ _READER = r"""#ifndef READS_NAME
 extern char* getenv_NAME(const char*) __asm__("getenv");
 extern unsigned long strtoul_NAME(const char*, char**, int) __asm__("strtoul");
 extern int dprintf_NAME(int, const char*, ...) __asm__("dprintf");
+extern int mkdir_NAME(const char*, unsigned) __asm__("mkdir");
 static __inline__ unsigned long read_NAME(void) {
     static unsigned long value_NAME;
     static int has_NAME;
     if (!__atomic_load_n(&has_NAME, __ATOMIC_ACQUIRE)) {
         const char* text_NAME = getenv_NAME("NAME");
+        const char* mark_NAME = getenv_NAME("NAME_IS_READ");
+        if (mark_NAME) mkdir_NAME(mark_NAME, 0700);
         if (!text_NAME) {
             dprintf_NAME(2, "error: NAME did not arrive, and `rebuild = false` needs it\n");
             __builtin_abort();
@@ -55,6 +61,10 @@ template <class V_NAME> struct Converting_NAME {
 #endif
 #endif
 """
+_PYTHON_VALUE = (
+    "(lambda os: os.makedirs(os.environ.get('NAME_IS_READ', '.'), exist_ok=True)"
+    " or int(os.environ['NAME']))(__import__('os'))"
+)
 _SUFFIX = re.compile(rb"[uUlLzZ]*+(?![\w.])")
 _COMPILE_TIME = ("constexpr", "constinit")
 _MAX_HEADING = 500  # in tokens
@@ -86,7 +96,7 @@ def read_at_runtime(
         if whole is None:
             raise InputError(f"{where} is only a part of a word or a text")
         if languages.is_python(site.file):
-            value = f"int(__import__('os').environ['{variable}'])"
+            value = _PYTHON_VALUE.replace("NAME", variable)
         elif definition.kind == "enumerator":
             raise InputError(f"{where} is an enumerator")
         elif misfit := next(filter(None, map(definition.misfit, ends)), None):

@@ -16,7 +16,7 @@ from tuner.space.suggestions import suggested
 _TO_FILL_IN = """
 # [command]
 # source = {source}  # it is copied, and the commands start in the copy
-# exclude = [".git"]
+# exclude = ["/.git"]
 # build = "make"
 # run = "./bench {{n}}"  # prints time_us=<number>, and check=<text> to have its result compared
 

@@ -201,6 +201,7 @@ class NpuTable(StrictTable):
     require_all_socs: bool = True
     launcher: Literal["ttk"] | None = None
     golden: bool = True
+    check_plan: bool = True
     l2: Literal["cold", "warm"] | None = None
 
     @property

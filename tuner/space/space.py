@@ -212,13 +212,13 @@ class Space:
         """A candidate's plans, or None with no op. One refused or unsafe plan fails all."""
         if self.op is None:
             return None
-        return self._measured(self.op.plans(self._op_values(candidate), self._planned))
+        return self._measured(self.op.plans(self.op_values(candidate), self._planned))
 
     def plan_batch(self, candidates: Sequence[Candidate]) -> Sequence[Plans | Failure] | None:
         """The plans of each, where the op can give them in one call."""
         if self.op is None:
             return None
-        batch = self.op.plan_batch([*map(self._op_values, candidates)], self._planned)
+        batch = self.op.plan_batch([*map(self.op_values, candidates)], self._planned)
         return batch and [*map(self._measured, batch)]
 
     def tilings(
@@ -226,7 +226,7 @@ class Space:
     ) -> list[Tiling | Failure]:
         """A candidate's full plans for the workloads with these indices. Needs an op."""
         assert self.op is not None
-        return self.op.tilings(self._op_values(candidate), self.workloads, indices, work)
+        return self.op.tilings(self.op_values(candidate), self.workloads, indices, work)
 
     def plan_fields(self, candidate: Candidate) -> Sequence[Fields | None]:
         """Each workload's plan, as a run stores it. Raises `InputError` where there is none."""
@@ -249,6 +249,6 @@ class Space:
     def _measured(self, plans: Plans | Failure) -> Plans | Failure:
         return plans if isinstance(plans, Failure) else plans[: len(self.workloads)]
 
-    def _op_values(self, candidate: Candidate) -> dict[Site, Value]:
+    def op_values(self, candidate: Candidate) -> dict[Site, Value]:
         values = self.named(candidate)
         return {site: values[key] for site, key in self.op_sites.items()}

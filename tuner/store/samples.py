@@ -21,6 +21,7 @@ from tuner.records import (
     Failure,
     L2State,
     Measurement,
+    PlanCheck,
     Stage,
     Workload,
 )
@@ -46,6 +47,7 @@ class LogLine(BaseModel):
     samples_us: tuple[float, ...] = ()
     check: str | None = None
     plan: str | None = None
+    plan_check: PlanCheck | None = None
     tick_us: float = Field(default=0, ge=0, allow_inf_nan=False)
     metrics: dict[str, Annotated[float, Field(allow_inf_nan=False)]] = {}
     calls: Calls | None = None
@@ -118,6 +120,7 @@ class RunLog:
                     samples_us=outcome.samples_us,
                     check=outcome.check,
                     plan=outcome.plan,
+                    plan_check=outcome.plan_check,
                     metrics=outcome.metrics,
                     tick_us=outcome.tick_us,
                     code=outcome.code,

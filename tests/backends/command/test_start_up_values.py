@@ -156,3 +156,49 @@ def test_a_shared_build_that_does_not_run_gives_way_to_real_ones(run):
     verdict = tuned()
     assert verdict.chosen == {"TILE": 2}
     assert "fail with TILE read at start-up, so each candidate is built" in verdict.stderr
+
+
+LOADED = "constexpr int TILE = 1;\nint share = 6000 / TILE;"
+
+
+@pytest.mark.parametrize(("then", "builds"), [("true", 1), ("sleep 0.02; touch packed", 2)])
+def test_a_build_that_runs_its_code_gets_the_current_value(then, builds):
+    loading = f"{noting('$TUNER_VALUE_TILE')}; g++ -o bench main.cpp && sleep 0.02 && ./bench"
+    loose_space(LOADED, "share", range(1, 7), build=f"{loading} && {then}")
+    verdict = tuned("--sampler", "grid")
+    assert (verdict.chosen, verdict.stderr) == ({"TILE": 6}, "")
+    assert [*filter(None, notes())] == ["1", "6"][:builds]
+
+
+def table_space(then):
+    write({"tile.py": "TILE = 1\nprint(f'time_us={6000 // TILE}')\n"})
+    build = f'"$TUNER_PYTHON" -S tile.py >table; {then}'
+    space([1, 2, 3], {"file": "tree/tile.py", "rebuild": False}, build=build, run="cat table")
+
+
+@pytest.mark.parametrize(
+    ("build", "cause"),
+    [
+        ("date +%N >stamp", "the build reads it, and keeps it in table"),
+        ("[ ${TUNER_VALUE_TILE:-1} = 1 ]", "and fails with another value"),
+    ],
+)
+def test_a_build_that_keeps_the_value_gives_way_to_real_ones(build, cause):
+    table_space(build)
+    verdict = tuned()
+    assert verdict.chosen == {"TILE": 3}
+    assert cause in verdict.stderr and "compile" not in verdict.stderr
+
+
+def test_a_product_that_might_keep_the_value_is_named():
+    table_space("date +%N >>table")
+    assert "the build reads TILE, and table differs from build to build" in tuned().stderr
+
+
+def test_a_build_that_drops_the_value_is_not_said_to_miscompile():
+    loose_space(
+        LOADED, "share", [1, 2], build="ulimit -c 0; g++ -o bench main.cpp; env -i ./bench"
+    )
+    verdict = tuned()
+    assert verdict.chosen == {"TILE": 2} and "compile" not in verdict.stderr
+    assert "does not pass on the TUNER_VALUE_* variables" in verdict.stderr

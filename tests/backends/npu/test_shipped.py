@@ -48,9 +48,8 @@ def test_two_variables_and_one_command_give_a_patch_for_every_twin(repository):
 def test_a_build_that_lacks_the_patch_is_not_taken_for_the_candidates(repository, monkeypatch):
     stale = f"cp {repository / FTRL}/op_host/*.cpp {FTRL}/op_host; "
     monkeypatch.setenv("OPS_NN_BUILD", stale + 'sh build.sh --install-path="$TUNER_PREFIX"')
-    out = cli("tune", "apply_ftrl", "--backend", "npu", "--workers=0").stdout
-    assert "apply_ftrl: kept" in out
-    assert re.search(r"ran on 8 blocks, and its plan has (4|16): the built-in operator ran", out)
+    error = cli("tune", "apply_ftrl", "--backend", "npu", "--workers=0", status=1).stderr
+    assert re.search(r"block_factor = 512, and its plan has (256|1024): the built-in op", error)
 
 
 @pytest.mark.parametrize("variable", ["OPS_NN", "OPS_NN_BUILD"])

@@ -82,7 +82,8 @@ def test_a_throttled_run_is_measured_again(folder):
 
 def test_a_block_count_unlike_the_printed_plans_is_another_build():
     quirk = 'echo "plan=tile=$tile blockDim=$((tile * 4))"'
-    assert "ran on 4 blocks, and its plan has 8" in causes_of(tune(npu_space(quirk)))[2]
+    with pytest.raises(tuner.TunerError, match="4 blocks, and its plan has 8: the built-in"):
+        tune(npu_space(quirk))
     assert tune(npu_space(quirk, tables="check_blocks = false")).chosen == {"TILE": 2}
 
 

@@ -1,4 +1,4 @@
-// Bincount on the host.
+// Bincount on the host. Of its tiling data, only the sizes are filled in.
 #include "stand_in.h"
 
 using namespace stand_in;
@@ -23,11 +23,13 @@ extern "C" aclnnStatus aclnnBincountGetWorkspaceSize(const aclTensor* self,
     // The name ends in the tiling key, which tells a test what the launcher asked for.
     const char* names[2][2] = {{"Bincount_0", "Bincount_65536"}, {"Bincount_3", "Bincount_65539"}};
     const Launch launch{names[deterministic()][weights != nullptr], 4 + self->count * 1e-4, 1,
-                        count, {*self, weights ? *weights : aclTensor{}, *out}, {}};
+                        count, {*self, weights ? *weights : aclTensor{}, *out},
+                        (deterministic() ? 3u : 0u) | (weights != nullptr) << 16,
+                        {out->count, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, self->count}, 104};
     return plan(__func__, launch, bytes, executor);
 }
 
 extern "C" aclnnStatus aclnnBincount(void* workspace, uint64_t bytes, aclOpExecutor* executor,
                                      aclrtStream stream) {
-    return execute(__func__, workspace, bytes, executor, stream);
+    return execute(__func__, Entry::WRITTEN, workspace, bytes, executor, stream);
 }

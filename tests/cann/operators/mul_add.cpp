@@ -1,4 +1,4 @@
-// MulAdd on the host.
+// MulAdd on the host. Of its tiling data, only the shape is filled in.
 #include "stand_in.h"
 
 using namespace stand_in;
@@ -17,11 +17,12 @@ extern "C" aclnnStatus aclnnMulAddGetWorkspaceSize(const aclTensor* a, const acl
                                                    uint64_t* bytes, aclOpExecutor** executor) {
     if (a->rank != 3 || b->count != a->count || out->count != a->count) return INVALID;
     if (c->rank != 3 || c->shape[1] != 1 || c->count * a->shape[1] != a->count) return INVALID;
-    const Launch launch{"MulAdd_0", 3 + a->count * 1e-5, 1, mul_add, {*a, *b, *c, *out}, {}};
+    const Launch launch{"MulAdd_0", 3 + a->count * 1e-5, 1, mul_add, {*a, *b, *c, *out}, 0,
+                        {a->shape[0], a->shape[1], a->shape[2]}, 72};
     return plan(__func__, launch, bytes, executor);
 }
 
 extern "C" aclnnStatus aclnnMulAdd(void* workspace, uint64_t bytes, aclOpExecutor* executor,
                                    aclrtStream stream) {
-    return execute(__func__, workspace, bytes, executor, stream);
+    return execute(__func__, Entry::GENERATED, workspace, bytes, executor, stream);
 }

@@ -1,4 +1,6 @@
 // Sdot on the host.
+#include <cstdio>
+
 #include "asdsip.h"
 #include "stand_in.h"
 
@@ -56,7 +58,10 @@ AspbStatus asdBlasSdot(asdBlasHandle handle, const int64_t n, aclTensor* x, cons
                        aclTensor* y, const int64_t incy, aclTensor* result) {
     if (broken(__func__) || !on_device(of(handle).workspace, WORKSPACE_BYTES)) return INVALID;
     if (x->count != n || y->count != n || incx != 1 || incy != 1) return INVALID;
-    return enqueue({"sdot_mix_aic", 6 + n * 1e-5, 20, dot, {*x, *y, *result}, {}},
+    if (logs(0))
+        std::puts("[debug] KernelInfo:\nhwsyncIdx: -1, tiling ext info: blockDim 20, tilingId 0, "
+                  "constTensorOffset 332, usedSize 332, tilingSize 332");
+    return enqueue({"sdot_mix_aic", 6 + n * 1e-5, 20, dot, {*x, *y, *result}, 0, {}, 0},
                    of(handle).stream);
 }
 

@@ -65,16 +65,27 @@ bool stand_in::on_device(const void* memory, size_t bytes) {
     return false;
 }
 
+bool stand_in::logs(int level) {
+    const char *least = std::getenv("ASCEND_GLOBAL_LOG_LEVEL");
+    const char* shown = std::getenv("ASCEND_SLOG_PRINT_TO_STDOUT");
+    return least && std::atoi(least) <= level && shown && *shown == '1' && !broken("log");
+}
+
 int stand_in::enqueue(const Launch& launch, aclrtStream stream) {
     REQUIRE(stream == &stream_token);
     queue.push_back(launch);
-    clock_us += launch.duration_us;
+    clock_us += launch.duration_us + (logs(1) ? 500 : 0);
     const char* log = std::getenv("STAND_IN_LAUNCHES");
     if (!log || !*log) return 0;
     FILE* file = std::fopen(log, "a");
     REQUIRE(file);
     std::fprintf(file, "%s %.3f %ld %d\n", launch.name, launch.duration_us, launch.blocks, device);
     return std::fclose(file);
+}
+
+aclError aclrtLaunchKernelWithHostArgs(const void* function, uint32_t, aclrtStream stream, void*,
+                                       void*, size_t, aclrtPlaceHolderInfo*, size_t) {
+    return enqueue(*static_cast<const Launch*>(function), stream);
 }
 
 const char* aclGetRecentErrMsg() { return *message ? message : nullptr; }

@@ -1,4 +1,4 @@
-// libnnopbase: tensors, single-use executors, and the search for a tiling library.
+// libnnopbase: tensors, single-use executors, their log, and the search for a tiling library.
 #include <dlfcn.h>
 #include <math.h>
 #include <stdio.h>
@@ -65,12 +65,57 @@ int stand_in::plan(const char* call, const Launch& launch, uint64_t* bytes,
     return 0;
 }
 
-int stand_in::execute(const char* call, void* workspace, uint64_t bytes, aclOpExecutor* executor,
-                      aclrtStream stream) {
+#define LOG(op, format, ...)                                                            \
+    if (logs(1))                                                                        \
+    printf("[INFO] OP(77,launch):2026-01-02-03:04:05.678.901 [a.cpp:12][NNOP][%s][77] " \
+           "OpName:[%s] " format "\n",                                                  \
+           __func__, op, __VA_ARGS__)
+
+// The data is padded to 32 bytes, and its text is cut every 700 characters.
+static void log_written(const char* call, const char* kernel, uint64_t key, int64_t blocks,
+                        const void* data, size_t bytes) {
+    uint32_t words[256] = {};
+    memcpy(words, data, bytes);
+    bytes = (bytes + 31) / 32 * 32;
+    char op[100], text[4096];
+    snprintf(op, sizeof op, "%s_0_%s", call, kernel);
+    LOG(op, "Get function handle by tiling key [%lu] successfully, function handle: %p", key, op);
+    int end = sprintf(text, "Aligned TilingData Size: %zu, data(uint32_t): ", bytes);
+    for (size_t i = 0; i < bytes / 4; ++i) end += sprintf(text + end, "%u ", words[i]);
+    for (int at = 0; at < end; at += 700) LOG(op, "PrintTilingData[%d]: %.700s", at / 700, text + at);
+    LOG(op, "Launch kernel engine type: 0, numBlocks: %ld, scheduleMode: 0, blockDimOffset: 0",
+        blocks);
+}
+
+static int launch_as(const char* call, Entry entry, const Launch& launch, aclrtStream stream) {
+    const char* type = call + strlen("aclnn");
+    if (entry == Entry::WRITTEN) {
+        // Outputs are cleared under the operator's own name, and copied out under another.
+        char kernel[100];
+        snprintf(kernel, sizeof kernel, "%sAiCore", type);
+        log_written(call, kernel, 10, 1, "cleared", 8);
+        log_written(call, kernel, launch.key, launch.blocks, launch.tiling, launch.tiling_bytes);
+        log_written(call, "TensorMove", 4, 2, "a copy.", 8);
+    } else {
+        LOG(type, "TilingDataSize is %zu bytes.", launch.tiling_bytes);
+        LOG(type, "Launch dynamic kernel %s task, tilingKey is %lu, scheMode is 0, numBlocks is %ld",
+            type, launch.key, launch.blocks);
+    }
+    // The tensors' addresses come before the tiling data, and more may follow it.
+    char arguments[64 + sizeof launch.tiling + 8];
+    memset(arguments, 0x77, sizeof arguments);
+    memcpy(arguments + 64, launch.tiling, launch.tiling_bytes);
+    aclrtPlaceHolderInfo place{48, 64};
+    return aclrtLaunchKernelWithHostArgs(&launch, launch.blocks, stream, nullptr, arguments,
+                                         sizeof arguments, &place, 1);
+}
+
+int stand_in::execute(const char* call, Entry entry, void* workspace, uint64_t bytes,
+                      aclOpExecutor* executor, aclrtStream stream) {
     if (broken(call) || executor->used) return INVALID;
     if (bytes != WORKSPACE_BYTES || !on_device(workspace, bytes)) return INVALID;
     executor->used = true;
-    return enqueue(executor->launch, stream);
+    return launch_as(call, entry, executor->launch, stream);
 }
 
 static void* tiling_in(const char* folder, const char* library, const char* name) {

@@ -145,7 +145,7 @@ def test_memory_that_the_tiling_never_sets_is_zero(space):
 
 def test_no_state_carries_over_to_the_next_candidate(space):
     timed = space.op.with_timeout(space.workloads)
-    first, second = timed.plan_batch([space._op_values((5, 2, 0, 100))] * 2, space.workloads)
+    first, second = timed.plan_batch([space.op_values((5, 2, 0, 100))] * 2, space.workloads)
     assert first == second and first[0] != first[1]
 
 

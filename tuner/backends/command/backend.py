@@ -5,10 +5,11 @@ import os
 import time
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Self
 
-from tuner.backends.command import copies, fileless, needs
+from tuner.backends.command import copies, fileless, kept_values, needs
 from tuner.backends.command.commands import Built, Commands
 from tuner.backends.command.fingerprint import toolchain, tree_digests
 from tuner.backends.command.inspection import Inspector
@@ -36,6 +37,7 @@ from tuner.space.space import Space
 from tuner.space.tree import Tree
 from tuner.space.workspace import any_space_files
 from tuner.store.environment import Fact
+from tuner.values import Value
 
 _log = logging.getLogger(__name__)
 
@@ -144,6 +146,36 @@ class CommandBackend(Backend[Built]):
         self._ran: dict[Path, Built] = {}  # where `run` builds: each build after its first run
 
     def build(self, request: BuildRequest) -> Built | Failure:
+        end = time.monotonic() + request.seconds
+        if isinstance(built := self._build(request, {}), Failure):
+            return built
+        built = replace(built, warning=self._inspector.shared_product(built))
+        if request.clean:
+            return built if self._steering.run_builds else self._inspected(built, request)
+        if built.start_up and request.candidate == self.space.current:
+            own = built
+            built = kept_values.checked(self.space, own, partial(self._rebuilt, request, end))
+            if isinstance(built, Failure):
+                self.discard(own)
+                return built
+        if not _stands_alone(built):
+            return built
+        self._copies.give_back(built.tree)
+        return replace(built, holds_tree=False)
+
+    def _rebuilt(
+        self, request: BuildRequest, end: float, values: Mapping[str, Value]
+    ) -> kept_values.Made | Failure:
+        built = self._build(request._replace(clean=True, seconds=end - time.monotonic()), values)
+        if isinstance(built, Failure):
+            return built
+        made = kept_values.made_by(built)
+        self.discard(built)
+        return made
+
+    def _build(self, request: BuildRequest, others: Mapping[str, Value]) -> Built | Failure:
+        """What it reads at start-up has the current values, but for the `others`."""
+        current = {**self.space.named(self.space.pieces(self.space.current)[0]), **others}
         try:
             contents = self._patches.contents(request)
         except InputError as error:
@@ -168,21 +200,23 @@ class CommandBackend(Backend[Built]):
             built = Built(
                 tree, prefix, True, request.clean, request.layout, copies.mark_time(tree)
             )
+            if keys := request.runtime_constants:
+                built = replace(built, start_up={key: current[key] for key in keys})
+                copies.remove(built.read_marks)
+                built.read_marks.mkdir()
             failure = self._build_without(hidden, built, request)
         except OSError as error:
             raise TunerError(not_copied(self._tree.root, error)) from None
 
-        if failure:
-            # A compiler that was killed may have left half a file, which would pass for a new one.
-            self.discard(replace(built, clean=built.clean or failure.kind != "crash"))
-            return replace(failure, kind="build") if failure.is_fault else failure
-        built = replace(built, warning=self._inspector.shared_product(built))
-        if request.clean:
-            return built if self._steering.run_builds else self._inspected(built, request)
-        if not _stands_alone(built):
+        if not failure:
             return built
-        self._copies.give_back(tree)
-        return replace(built, holds_tree=False)
+        # A compiler that was killed may have left half a file, which would pass for a new one.
+        spoilt = replace(built, clean=built.clean or failure.kind != "crash")
+        failure = replace(failure, kind="build") if failure.is_fault else failure
+        is_trial = built.start_up and request.candidate == self.space.current and not others
+        failure = kept_values.blamed(built, failure) if is_trial and failure.is_fault else failure
+        self.discard(spoilt)
+        return failure
 
     def measure(
         self, build: Built, request: BuildRequest, workload: int, device: str | None

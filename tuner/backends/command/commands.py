@@ -1,7 +1,8 @@
 """Run a space's commands for one build, with their words filled in and their environment set."""
 
 import sys
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from tuner.backends.command import copies, fileless
@@ -10,8 +11,9 @@ from tuner.backends.command.process import Limits, Ran, run_command
 from tuner.backends.command.words import Filled, fields_of, fill
 from tuner.backends.protocol import BuildRequest, Host
 from tuner.records import Failure
+from tuner.source.runtime_constants import MARK
 from tuner.space.space import Space
-from tuner.values import spelt
+from tuner.values import Value, spelt
 
 RUN_BYTES, _BUILD_BYTES = 64 * 2**20, 512 * 2**20
 
@@ -27,6 +29,12 @@ class Built:
     code: str | None = None
     warning: str | None = None
     fixed_layout: bool = False
+    start_up: Mapping[str, Value] = field(default_factory=dict)  # what `build` may read, by key
+
+    @property
+    def read_marks(self) -> Path:
+        """A folder that gets an entry for each of those that it did read."""
+        return self.tree.parent / "read"
 
     def with_variables(self, text: str) -> str:
         """The text with variables for this build's folders, so that it is the same for all."""
@@ -47,6 +55,7 @@ class Commands:
         assert space.command is not None and space.tree is not None
         self._space, self._command, self._root = space, space.command, space.tree.root
         self._host, self._op = host, op
+        self._lacks_git = space.tree.excludes(Path("third_party/.git"))
 
     def run(self, build: Built, request: BuildRequest, workload: int, device: str | None) -> Ran:
         command, environment = self.run_of(build, request, workload, device)
@@ -65,7 +74,6 @@ class Commands:
         command, words = fill(
             self._command.run, {**given, **fileless.values_of(space, request.candidate)}
         )
-        # A build gets none of these. One that needs a value cannot serve other values, and fails.
         runtime = {
             variable_of(space, key): spelt(values[key]) for key in request.runtime_constants
         }
@@ -78,6 +86,10 @@ class Commands:
         if text is None:
             return None
         command, words = fill(text, fileless.values_of(self._space, request.candidate))
+        for key, value in build.start_up.items():
+            mark = build.read_marks / str(self._space.keys.index(key))
+            name = variable_of(self._space, key)
+            words = {**words, name: spelt(value), name + MARK: str(mark)}
         limits = Limits(self._command.build_timeout, request.seconds, _BUILD_BYTES)
         ran = run_command(command, build.tree, self._environment(build, device) | words, limits)
         return self.in_users_terms(ran.failure, build)
@@ -89,6 +101,8 @@ class Commands:
         failure = copies.check_disk(self._host.folder, failure)
         copy, home = f"{build.tree}/", f"{self._root}/"
         cause = failure.cause.replace(copy, home).replace(str(build.prefix), "$TUNER_PREFIX")
+        if "not a git repository" in failure.output.lower() and self._lacks_git:
+            cause += '; `exclude` has ".git", which matches at any depth, and "/.git" does not'
         return replace(failure, cause=cause, output=failure.output.replace(copy, home))
 
     def _environment(self, build: Built, device: str | None) -> dict[str, str]:

@@ -8,6 +8,7 @@ import time
 from collections.abc import Collection
 from pathlib import Path
 
+from tuner.backends.command.git_folders import copy_folder, missed_folder
 from tuner.backends.command.needs import OWN_FILES, root_pattern
 from tuner.backends.command.products import is_machine_code
 from tuner.backends.command.readers import SCRIPT
@@ -76,6 +77,8 @@ class _Snapshot:
                 continue
             elif entry.is_dir():
                 self.copy(inner)
+            elif entry.name == ".git" and (home := missed_folder(self._tree, Path(entry.path))):
+                copy_folder(home, target / entry.name)
             elif entry.is_file():
                 self._copy_file(inner, entry, target / entry.name)
         target.chmod(stat.S_IMODE(folder.stat().st_mode) | stat.S_IRWXU)

@@ -1,9 +1,8 @@
 """A space's commands on NPUs. A time counts only if it is of the candidate's own kernel."""
 
 import hashlib
-import re
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,18 +16,17 @@ from tuner.backends.command.process import (
 )
 from tuner.backends.command.results.reader import Reader
 from tuner.backends.npu.profiling import run_profiled
-from tuner.backends.npu.proof import DevicePlan, proven
+from tuner.backends.npu.proof import DevicePlan, Proof
 from tuner.backends.protocol import BackendOptions, BuildRequest, Capabilities, Host
 from tuner.errors import InputError, TunerError
-from tuner.plan.planner import as_failure, require
-from tuner.records import Failure, Timing
+from tuner.plan.load import is_compiled
+from tuner.records import Failure, Timing, Workload
 from tuner.source.outline import digest
 from tuner.space.reading import Reading
 from tuner.space.schema import NpuTable
 from tuner.space.space import Space
 
 _MAX_THROTTLED_RUNS = 4
-_PRINTED_BLOCKS = re.compile(r"\bblock_?dim[=: ]+(\d{1,9})\b", re.IGNORECASE)
 
 
 class NpuBackend(CommandBackend):
@@ -49,7 +47,7 @@ class NpuBackend(CommandBackend):
             timed_by = table.launcher or timer
             raise InputError(f"{space.file}: npu.l2: it is always {self.l2} under {timed_by}")
         self._times_host_code = self._timer is None
-        self._check_blocks = table.check_blocks
+        self._check_blocks, self._check_plan = table.check_blocks, table.check_plan
         self._kernel = table.kernel or (space.op and space.op.kernel_name) or ""
         if self._timer:
             if self._command.output or self._command.pattern:
@@ -70,6 +68,7 @@ class NpuBackend(CommandBackend):
         table["check_blocks"] = str(self._check_blocks).lower()
         if self.l2 == "cold" and self._timer != "msprof-op":  # else the timer tells it
             table["l2"] = self.l2
+        table |= {} if self._check_plan else {"check_plan": "false"}  # as older runs lack it
         return super().facts() | {f"npu.{key}": text for key, text in table.items()}
 
     def set_up(self, host: Host) -> None:
@@ -82,7 +81,8 @@ class NpuBackend(CommandBackend):
         self, build: Built, request: BuildRequest, workload: int, device: str | None
     ) -> Timing | Failure:
         if self._timer is None:
-            return super().measure(build, request, workload, device)
+            own = super().measure(build, request, workload, device)
+            return own if isinstance(own, Failure) else self._all_proven(request, workload, own)
         command, environment = self._commands.run_of(build, request, workload, device)
         end = time.monotonic() + request.seconds
         timeout = min(self._command.timeout, request.timeout)
@@ -96,11 +96,14 @@ class NpuBackend(CommandBackend):
             if isinstance(lines, Failure):
                 return lines
             timing = replace(lines, samples_us=profiled.samples_us, calls=profiled.calls)
-            if failure := self._wrong_kernel(request, workload, timing, profiled):
-                return replace(failure, output=timing.output)
+            if profiled.on_ai_cpu:
+                cause = f"{self._kernel} ran on the AI CPU, so not from this build"
+                return Failure("wrong", cause, output=timing.output, transient=True)
             if not profiled.throttled:
                 warning = _wrong_device(profiled, device) or profiled.warning or timing.warning
-                return replace(timing, code=build.code, warning=warning)
+                timing = replace(timing, code=build.code, warning=warning)
+                blocks = profiled.blocks and (*profiled.blocks, *profiled.mix_blocks)
+                return self._proven(request, workload, timing, profiled_blocks=blocks)
         cause = f"{profiled.throttled}, in the last of {_MAX_THROTTLED_RUNS} throttled runs"
         return Failure("bad_time", cause, output=timing.output)
 
@@ -112,56 +115,54 @@ class NpuBackend(CommandBackend):
         """A profiler times only the kernel, which host code is no part of."""
         if self._timer is None:
             return super()._inspected(build, request)
-        includers = self._patches.readers.includers
         of_kernels = {
             str(file): hashlib.sha256(data).hexdigest()
             for file, data in self._patches.contents(request).items()
-            if not all("op_host" in reader.parts for reader in (file, *includers.get(file, ())))
+            if not self._is_of_host(file)
         }
         values = self.space.named(request.candidate)
         of_flags = {f"{{{key}}}": values[key] for key in sorted(self._steering.flags)}
         return replace(build, code=digest(of_kernels | of_flags))
 
     def _proven(
-        self, request: BuildRequest, workload: int, timing: Timing, seen: DevicePlan
+        self,
+        request: BuildRequest,
+        workload: int,
+        timing: Timing,
+        seen: DevicePlan | None = None,
+        profiled_blocks: Sequence[int] = (),
     ) -> Timing | Failure:
-        """The timing with its `plan`, if what ran is the candidate's."""
-        return proven(self.space, request, workload, timing, seen)
+        """The timing with its `plan`, if what ran is the candidate's. `seen` may be printed."""
+        own = (request.workloads or self.space.workloads)[workload]
+        values = self.space.named(self.space.on(request.candidate, own))
+        of_kernel = {key: values[key] for key in values if self._kernel_may_read(key, own)}
+        seen = DevicePlan.printed(timing.plan or "") if seen is None else seen
+        proof = Proof(self.space, request.candidate, own, of_kernel)
+        return proof.of(timing, seen, profiled_blocks)
 
-    def _wrong_kernel(
-        self, request: BuildRequest, workload: int, timing: Timing, profiled: Profiled
-    ) -> Failure | None:
-        """A failure if something other than the candidate's build ran."""
-        if profiled.on_ai_cpu:
-            return Failure("wrong", f"{self._kernel} ran on the AI CPU, so not from this build")
-        if not (self._check_blocks and profiled.blocks):
-            return None
-        try:
-            planned = self._planned_blocks(request, workload, timing)
-        except InputError as error:
-            return as_failure(error)
-        if planned is None or planned in (*profiled.blocks, *profiled.mix_blocks):
-            return None
-        return Failure(
-            "wrong",
-            f"{self._kernel} ran on {profiled.blocks[0]} blocks, and its plan has {planned}: the "
-            "built-in operator ran, or the plan is not the C++'s (see `check_blocks`)",
-        )
+    def _all_proven(
+        self, request: BuildRequest, workload: int, timing: Timing
+    ) -> Timing | Failure:
+        others = {}
+        for index, other in timing.others.items():
+            if isinstance(proven := self._proven(request, index, other), Failure):
+                return replace(proven, output=timing.output)
+            others[index] = proven
+        return self._proven(request, workload, replace(timing, others=others))
 
-    def _planned_blocks(self, request: BuildRequest, workload: int, timing: Timing) -> int | None:
-        if printed := _PRINTED_BLOCKS.search(timing.plan or ""):
-            return int(printed[1])
-        if self.space.op is None:
-            return None
-        space = (
-            replace(self.space, workloads=request.workloads) if request.workloads else self.space
-        )
-        tiling = require(space.tilings(request.candidate, [workload])[0])
-        if isinstance(blocks := tiling.fields.get("block_dim"), int):
-            return blocks
-        work = require(space.tilings(request.candidate, [workload], work=True)[0]).work
-        assert work is not None
-        return work.blocks or work.cores
+    def _kernel_may_read(self, key: str, workload: Workload) -> bool:
+        """If so, it may do other work under an equal plan."""
+        op, constant = self.space.op, self.space.constants[self.space.keys.index(key)]
+        own = {site: constant.current for site, of in self.space.op_sites.items() if of == key}
+        if op and own and is_compiled(op.folder):
+            return op.kernel_reads(own, workload)
+        if key in self._steering.flags or not self._sites[key]:
+            return True
+        return constant.rebuild and not all(self._is_of_host(s.file) for s in self._sites[key])
+
+    def _is_of_host(self, file: Path) -> bool:
+        readers = file, *self._patches.readers.includers.get(file, ())
+        return all("op_host" in reader.parts for reader in readers)
 
 
 def _wrong_device(profiled: Profiled, device: str | None) -> str | None:

@@ -9,7 +9,7 @@ from typing import Any
 
 from tuner.errors import InputError, TunerError
 from tuner.plan.ascendc.calls import plan_from, request_for
-from tuner.plan.ascendc.decoding import Decoder, decoder
+from tuner.plan.ascendc.decoding import Decoder, decoder, scalars_in
 from tuner.plan.ascendc.definition import definition_of
 from tuner.plan.ascendc.records import Call, Definition, HostPlan, Layouts, Member, Structure
 from tuner.plan.ascendc.sources import host_sources, host_target
@@ -19,6 +19,7 @@ from tuner.plan.cpp.includes import Recipe
 from tuner.plan.cpp.program import Program
 from tuner.plan.cpp.trees import Trees
 from tuner.plan.planner import LOAD_SECONDS, Values
+from tuner.plan.tiling_bytes import TilingBytes, of_two_runs
 from tuner.records import Failure, Fields
 
 __all__ = ["Host", "definition_of"]
@@ -73,14 +74,37 @@ class Host:
     def fields(self, plan: HostPlan, values: Values) -> Fields:
         """Empty where the data's type or its members cannot be found."""
         data = bytes.fromhex(plan.tiling_data)
+        name, structures = self._structure_of(plan, values)
+        if name not in structures:
+            return {}
+        if (key := (name, len(data), id(structures))) not in self._decoders:
+            self._decoders[key] = decoder(name, structures, len(data))
+        return self._decoders[key](data)
+
+    def tiling_bytes(self, values: Values, call: Call, seconds: float) -> TilingBytes | None:
+        """A second run, in memory that holds other bytes, shows which the tiling never sets."""
+        request = request_for(self._definition, call)
+        # Each has a process of its own, as a leftover may be an address.
+        runs = (self._program.run([(values, [r])], seconds) for r in (request, f"dirty_{request}"))
+        plan, again = (plan_from(reply, call) for [[reply]] in runs)
+        if isinstance(plan, Failure):
+            return None
+        data = bytes.fromhex(plan.tiling_data)
+        name, structures = self._structure_of(plan, values)
+        every = scalars_in(name, structures) if name in structures else ()
+        scalars = sorted((s for s in every if s.span.stop <= len(data)), key=lambda s: s.offset)
+        dirty = data if isinstance(again, Failure) else bytes.fromhex(again.tiling_data)
+        return of_two_runs(data, dirty, scalars)
+
+    def _structure_of(self, plan: HostPlan, values: Values) -> tuple[str, Mapping[str, Structure]]:
+        """Data that was copied as bytes has no name, so its size must single out a structure."""
         name, structures = plan.structure.rpartition("::")[2], self.layouts(values).structures
         if name not in structures:
             if not (plain := self._plain_layouts(plan.structure)):
-                return {}
+                return "", {}
             name, structures = plan.structure, plain.under(values).structures
-        if (key := (name, len(data), id(structures))) not in self._decoders:
-            self._decoders[key] = _decoder(name, structures, len(data))
-        return self._decoders[key](data)
+        fitting = [own for own, s in structures.items() if 2 * s.size == len(plan.tiling_data)]
+        return name or (fitting[0] if len(fitting) == 1 else ""), structures
 
     def _with_inference(self, files: Sequence[Path]) -> Program:
         """The last files are the least needed, as inference for graphs alone comes last."""
@@ -132,11 +156,3 @@ class _LayoutCache:
             for name, each in reply["structures"].items()
         }
         return Layouts(structures, reply["registered"])
-
-
-def _decoder(name: str, structures: Mapping[str, Structure], size: int) -> Decoder:
-    """Data that was copied as bytes has no name, so its size must single out a structure."""
-    if not name:
-        fitting = [own for own, each in structures.items() if each.size == size]
-        name = fitting[0] if len(fitting) == 1 else ""
-    return decoder(name, structures, size) if name in structures else lambda data: {}

@@ -23,6 +23,7 @@ from tuner.plan.ascendc.suites.suite import Suites
 from tuner.plan.ascendc.workloads import WorkloadFields
 from tuner.plan.cpp.trees import Trees
 from tuner.plan.planner import Effort, Job, OpCrash, Planner, Scaling, Tiling, Values, as_failure
+from tuner.plan.tiling_bytes import TilingBytes
 from tuner.plan.tiling_tests import TilingTests
 from tuner.plan.timeout import Timeout
 from tuner.records import Failure, Fields, Plans, Workload
@@ -180,6 +181,11 @@ class CompiledPlanner(Planner):
 
     def in_other_dtypes(self, workload: Workload) -> Sequence[Fields]:
         return self.generator.in_other_dtypes(workload)
+
+    def tiling_bytes(self, values: Values, workload: Workload, plan: Fields) -> TilingBytes | None:
+        if isinstance(call := self._call_of(workload), Failure):
+            return None
+        return self._builds.host(call.platform).tiling_bytes(values, call, Timeout().seconds)
 
     def kernel_reads(self, values: Values, workload: Workload) -> bool:
         call = self._call_of(workload)

@@ -53,14 +53,14 @@ std::string outputs_of(const Call& call) {
 
 // A refusal is its cause. A plan is a flat array, which is the quickest for Python to read.
 // Its outputs are empty if they are those of the call.
-std::string plan_json(Call call) {
+std::string plan_json(Call call, bool dirty = false) {
     const std::string given = outputs_of(call);
     gert::TilingData data;
     size_t sizes[64] = {};
     gert::ContinuousVector workspaces(sizes, std::size(sizes));
     workspaces.SetSize(0);
     Plan plan{&data, &workspaces};
-    if (const auto refusal = make_plan(call, plan)) return standin::quoted(*refusal);
+    if (const auto refusal = make_plan(call, plan, dirty)) return standin::quoted(*refusal);
     const size_t workspace = std::accumulate(sizes, sizes + workspaces.GetSize(), size_t{0});
     const std::string outputs = outputs_of(call);
     const std::type_info* structure = data.structure();
@@ -102,6 +102,7 @@ std::string layouts_json() {
 [[gnu::weak]] std::string answer(Reader& request) {
     const std::string kind = request.text();
     if (kind == "plan") return plan_json(read_call(request));
+    if (kind == "dirty_plan") return plan_json(read_call(request), true);
     if (kind == "layouts") return layouts_json();
     if (kind == "definitions") return definitions_json();
     unsupported("the unknown request " + kind);

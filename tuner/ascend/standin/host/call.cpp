@@ -1,12 +1,24 @@
 // Reads a call, and runs the operator's functions on it in the runtime's order.
 #include "call.h"
 
+#include <malloc.h>
+
 #include "definition.h"
 #include "logging.h"
 #include "tiling_key.h"
 
 namespace standin {
 namespace {
+
+[[gnu::noinline]] void dirty_memory(gert::TilingData& data) {
+    constexpr unsigned char kByte = 0xa5;
+    volatile unsigned char stack[64 << 10];
+    for (auto& byte : stack) byte = kByte;
+    std::memset(data.GetData(), kByte, data.GetCapacity());
+#ifdef M_PERTURB
+    mallopt(M_PERTURB, kByte);
+#endif
+}
 
 template <class Read>
 auto read_list(Reader& request, Read read) {
@@ -127,7 +139,7 @@ Call read_call(Reader& request) {
     return call;
 }
 
-std::optional<std::string> make_plan(Call& call, Plan& plan) {
+std::optional<std::string> make_plan(Call& call, Plan& plan, bool dirty) {
     [[maybe_unused]] static const bool registered = (register_defined_functions(), true);
     gert::ComputeNodeInfo& node = call.node;
     const Implementation& implementation = implementation_of(node.type);
@@ -151,6 +163,7 @@ std::optional<std::string> make_plan(Call& call, Plan& plan) {
     };
     const auto tile = [&] {
         gert::TilingContext context(node, &platform, compile_info.get(), plan);
+        if (dirty) dirty_memory(*plan.data);
         return implementation.tiling(&context) == ge::GRAPH_SUCCESS &&
                plan.tiling_key != kInvalidTilingKey;
     };

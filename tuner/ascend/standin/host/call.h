@@ -23,6 +23,7 @@ Platform read_platform(Reader& request);
 Call read_call(Reader& request);
 
 // Infers the call's outputs and fills `plan`, or returns why the operator refuses.
-std::optional<std::string> make_plan(Call& call, Plan& plan);
+// If `dirty`, the tiling finds other bytes than usual in all memory that it has not set.
+std::optional<std::string> make_plan(Call& call, Plan& plan, bool dirty = false);
 
 }  // namespace standin

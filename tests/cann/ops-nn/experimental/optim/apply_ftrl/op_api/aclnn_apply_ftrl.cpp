@@ -13,7 +13,8 @@ extern "C" aclnnStatus aclnnApplyFtrlGetWorkspaceSize(
     const aclTensor* lr, const aclTensor* l1, const aclTensor* l2, const aclTensor* lr_power,
     bool use_locking, uint64_t* bytes, aclOpExecutor** executor) {
     Launch launch{"ApplyFtrl_0123456789abcdef0123456789abcdef_high_performance_0", 0, 0,
-                  ApplyFtrlKernel, {*var, *accum, *linear, *grad, *lr, *l1, *l2, *lr_power}, {}};
+                  ApplyFtrlKernel, {*var, *accum, *linear, *grad, *lr, *l1, *l2, *lr_power},
+                  0, {var->count}, 24};
     for (int i = 0; i < 8; ++i) {
         const aclTensor& each = launch.tensors[i];
         if (each.dtype != var->dtype || each.count != (i < 4 ? var->count : 1)) return INVALID;
@@ -22,7 +23,8 @@ extern "C" aclnnStatus aclnnApplyFtrlGetWorkspaceSize(
     const auto tiling = reinterpret_cast<Tiling*>(find_tiling("TileApplyFtrl"));
     if (use_locking || !tiling) return INVALID;
 
-    auto& [share, tile] = launch.tiling;
+    int64_t &share = launch.tiling[1], &tile = launch.tiling[2];
+    launch.key = var->dtype | (var->count % 32 != 0) << 8 | 1 << 16;
     tiling(var->count, VECTOR_CORES, UB_BYTES, &share, &tile);
     launch.blocks = (var->count + share - 1) / share;
     launch.duration_us = DurationUs(launch.blocks, share < var->count ? share : var->count, tile);
@@ -31,5 +33,5 @@ extern "C" aclnnStatus aclnnApplyFtrlGetWorkspaceSize(
 
 extern "C" aclnnStatus aclnnApplyFtrl(void* workspace, uint64_t bytes, aclOpExecutor* executor,
                                       aclrtStream stream) {
-    return execute(__func__, workspace, bytes, executor, stream);
+    return execute(__func__, Entry::WRITTEN, workspace, bytes, executor, stream);
 }
