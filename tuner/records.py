@@ -177,6 +177,7 @@ class PlanCheck(NamedTuple):
     seen: str  # a digest
     changed: bool  # whether the host's plan for its candidate is not current's
     as_current: bool  # whether the device's is
+    workload: int | None = None  # a listed one's index, as one run may time them all
 
 
 @dataclass(frozen=True)

@@ -60,7 +60,6 @@ class Evaluator:
             *(problem.searched_workloads if stage == "search" else problem.all_workloads)
         }
         self.faults: dict[Candidate, Failure] = {}  # each one's first
-        self.failed_on: int | None = None  # the workload, if current has failed
         self.mismatches = Mismatches(space, self._build_of)
         if not same_builds:
             self.devices.builders.clear()
@@ -211,7 +210,6 @@ class Evaluator:
             label = space.workloads[measurement.workload].label
             failure = replace(failure, cause=f"{label}: {failure.cause}")
         if measurement.candidate == space.current and failure.is_fault:
-            self.failed_on = measurement.workload
             raise current_fails(space, failure)
         failure = self.mismatches.explained(measurement.candidate, failure)
         if failure.is_fault:

@@ -47,13 +47,17 @@ def warn_if_unproven(search: Evaluator, confirmation: Evaluator) -> None:
 def _diagnosis(evaluator: Evaluator, check: PlanCheck) -> str:
     """Current's plan alone cannot tell, so a candidate with another is run."""
     problem, space = evaluator.problem, evaluator.problem.space
-    if check.as_current or (workload := evaluator.failed_on) is None:
+    if (workload := check.workload) is None:
         return culprit(space, built_in=check.as_current)
     for candidate in _telling(problem, workload)[:_MAX_RUN]:
         other = evaluator.try_once(candidate, workload).plan_check
-        if other and other.seen != check.seen:
+        # Where one run times all, it fails at its first mismatch. Current passed the earlier ones.
+        if not other or other.workload is None or other.workload > workload:
+            continue
+        stayed = other.seen == check.seen if other.workload == workload else other.as_current
+        if not stayed:
             return f"the device's plan follows the constants, so {culprit(space, False)}"
-        if other and other.changed:
+        if other.changed:
             return f"other constants left the device's plan as it is, so {culprit(space, True)}"
     return f"{culprit(space, False)}; no other candidate could show whether this build ran at all"
 

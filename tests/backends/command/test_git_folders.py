@@ -66,10 +66,8 @@ def test_a_build_that_misses_an_excluded_git_folder_is_told_why():
     repository("base", {"version": "old"})
     space(build="cd third_party && git --git-dir=.git status", exclude=[".git"])
     shell("git clone base tree/third_party")
-    assert (
-        '`exclude` has ".git", which matches at any depth'
-        in command_line("tune", "tile.toml", "--workers=0", status=1).stderr
-    )
+    done = command_line("tune", "tile.toml", "--workers=0", status=1)
+    assert '`exclude` has ".git", which matches at any depth' in done.stderr
 
 
 def test_no_shipped_space_leaves_out_an_inner_git_folder():

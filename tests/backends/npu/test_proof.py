@@ -124,6 +124,22 @@ def test_a_plan_that_follows_the_candidate_but_differs_blames_the_stand_in(quirk
     assert difference in error and "our stand-in" in error and "built-in" not in error
 
 
+@pytest.mark.parametrize(
+    ("quirk", "culprit"),
+    [("[ $n = 1 ] || tile=7", "the built-in operator"), ("[ $n = 1 ] || n=8", "our stand-in")],
+)
+def test_where_one_run_times_all_the_workload_that_differs_tells(quirk, culprit):
+    file = space(quirk)
+    replace_text(file, "{n = 1}, {n = 9}", '{n = 1, name = "1"}, {n = 9, name = "9"}')
+    pattern = r"'(?P<workload>\d) plan=(?P<plan>.*) time_us=(?P<time_us>\d+)'"
+    replace_text(
+        file,
+        '"sh run.sh {n}"',
+        f"'for n in 1 9; do echo $n $(sh run.sh $n); done'\npattern = {pattern}",
+    )
+    assert f"so {culprit}" in error_of(file)
+
+
 def test_once_a_changed_plan_has_run_a_mismatch_costs_one_candidate_for_one_run():
     verdict = tune(space("[ $tile != 4 ] || n=8"), sampler="grid")
     assert (verdict.verdict, verdict.chosen) == ("improved", {"TILE": 3})

@@ -211,11 +211,11 @@ class CommandBackend(Backend[Built]):
         if not failure:
             return built
         # A compiler that was killed may have left half a file, which would pass for a new one.
-        spoilt = replace(built, clean=built.clean or failure.kind != "crash")
+        unusable = replace(built, clean=built.clean or failure.kind != "crash")
         failure = replace(failure, kind="build") if failure.is_fault else failure
         is_trial = built.start_up and request.candidate == self.space.current and not others
         failure = kept_values.blamed(built, failure) if is_trial and failure.is_fault else failure
-        self.discard(spoilt)
+        self.discard(unusable)
         return failure
 
     def measure(

@@ -60,9 +60,7 @@ def checked(space: Space, build: Built, rebuild: Rebuild) -> Built | Failure:
 def blamed(build: Built, failure: Failure) -> Failure:
     """A build that ran the code did compile it."""
     if NOT_ARRIVED in failure.output:
-        cause = (
-            "the build runs code that reads it, and does not pass on the TUNER_VALUE_* variables"
-        )
+        cause = "the build reads it, and does not pass on the TUNER_VALUE_* variables"
     elif any(build.read_marks.iterdir()):
         cause = f"the build fails after it has read the value: {failure.cause}"
     else:

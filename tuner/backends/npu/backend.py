@@ -137,18 +137,19 @@ class NpuBackend(CommandBackend):
         values = self.space.named(self.space.on(request.candidate, own))
         of_kernel = {key: values[key] for key in values if self._kernel_may_read(key, own)}
         seen = DevicePlan.printed(timing.plan or "") if seen is None else seen
-        proof = Proof(self.space, request.candidate, own, of_kernel)
+        index = None if request.workloads else workload
+        proof = Proof(self.space, request.candidate, own, of_kernel, index)
         return proof.of(timing, seen, profiled_blocks)
 
     def _all_proven(
         self, request: BuildRequest, workload: int, timing: Timing
     ) -> Timing | Failure:
-        others = {}
-        for index, other in timing.others.items():
-            if isinstance(proven := self._proven(request, index, other), Failure):
+        every = {}
+        for index, own in sorted({**timing.others, workload: timing}.items()):
+            if isinstance(proven := self._proven(request, index, own), Failure):
                 return replace(proven, output=timing.output)
-            others[index] = proven
-        return self._proven(request, workload, replace(timing, others=others))
+            every[index] = proven
+        return replace(every.pop(workload), others=every)
 
     def _kernel_may_read(self, key: str, workload: Workload) -> bool:
         """If so, it may do other work under an equal plan."""
