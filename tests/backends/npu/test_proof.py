@@ -132,11 +132,8 @@ def test_where_one_run_times_all_the_workload_that_differs_tells(quirk, culprit)
     file = space(quirk)
     replace_text(file, "{n = 1}, {n = 9}", '{n = 1, name = "1"}, {n = 9, name = "9"}')
     pattern = r"'(?P<workload>\d) plan=(?P<plan>.*) time_us=(?P<time_us>\d+)'"
-    replace_text(
-        file,
-        '"sh run.sh {n}"',
-        f"'for n in 1 9; do echo $n $(sh run.sh $n); done'\npattern = {pattern}",
-    )
+    run = "'for n in 1 9; do echo $n $(sh run.sh $n); done'"
+    replace_text(file, '"sh run.sh {n}"', f"{run}\npattern = {pattern}")
     assert f"so {culprit}" in error_of(file)
 
 

@@ -81,7 +81,7 @@ class Proof(NamedTuple):
     candidate: Candidate
     workload: Workload
     of_kernel: Mapping[str, object]  # the constants that the kernel may read itself
-    index: int | None = None  # of the workload, if the space lists it
+    listed_at: int | None = None  # the workload's index, if the space lists it
 
     def of(self, timing: Timing, seen: DevicePlan, profiled: Sequence[int]) -> Timing | Failure:
         """The timing with its `plan`, if that is the candidate's.
@@ -109,7 +109,7 @@ class Proof(NamedTuple):
             digest(str(own.compared(checked))),
             changed=bool(current.differences(own.as_shown(checked))),
             as_current=not current.differences(checked, profiled),
-            workload=self.index,
+            workload=self.listed_at,
         )
         if differences := own.differences(checked, profiled):
             return _mismatch("; ".join(differences), timing, check)
