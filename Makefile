@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 MARKS ?= not slow
-BENCHMARKS ?= speed quality guards accuracy curve builds rules steps devices launcher operators workers spaces library scan report morning scale kills fuzz
+BENCHMARKS ?= speed quality ordering guards accuracy curve builds rules steps devices launcher operators workers spaces library scan report morning scale kills fuzz
 
 .PHONY: install run test test-all lint bench calibrate
 

@@ -29,7 +29,7 @@ _MIN_GAIN = 0.03  # with less to find, the current constants would nearly do
 _MAX_DRAWS = 200
 _WAVES = 8
 # By whether one run times all workloads: the budget, and for how long a good pick has to last.
-_BUDGET, _HELD = {False: 200, True: 40}, {False: 15, True: 3}
+_BUDGET, _HELD = {False: 150, True: 30}, {False: 15, True: 3}
 
 
 class Table(NamedTuple):
@@ -190,7 +190,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--kind", choices=KINDS, action="append", help="default: all")
     parser.add_argument("--op", choices=OPS, action="append", help="default: all")
-    parser.add_argument("--seeds", type=int, default=6, help="for each operator")
+    parser.add_argument("--seeds", type=int, default=4, help="for each operator")
     parser.add_argument("--first-seed", type=int, default=100)
     options = parser.parse_args()
     seeds = range(options.first_seed, options.first_seed + options.seeds)
