@@ -68,6 +68,7 @@ class Notes:
     spaces: list[Space] = field(default_factory=list)
     nodes: set[str] = field(default_factory=set)
     runs: list[RawRun] = field(default_factory=list)
+    private: set[str] = field(default_factory=set)  # checks whose details quote the user's plans
 
 
 def examine(
@@ -166,7 +167,8 @@ def _space(
     notes.spaces.append(space)
     if drift := DriftCheck(space).at_some_values():
         status: Status = "ok" if drift.status == "none" else "warning"
-        yield Finding(f"{space.name} port", status, drift.text)
+        notes.private.add(check := f"{space.name} port")
+        yield Finding(check, status, drift.text)
     for backend in _backends(space):
         kind = capabilities_of(backend)
         joined = address if kind.builds and not kind.host else None
@@ -187,7 +189,9 @@ def _space(
 def _backends(space: Space) -> list[str]:
     hosted = any(map(is_host, socs_of(space.workloads)))
     real = "npu" if space.npu else "cpu" if hosted else "command"
-    return list(dict.fromkeys([space.backend, *([real] if space.command or space.is_for_kit else [])]))
+    return list(
+        dict.fromkeys([space.backend, *([real] if space.command or space.is_for_kit else [])])
+    )
 
 
 def _real_run(

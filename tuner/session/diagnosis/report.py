@@ -34,7 +34,9 @@ def write_report(
         "format": FORMAT,
         "versions": _versions(clean),
         "checks": [
-            each._asdict() | {"check": clean(each.check), "detail": clean(each.detail)}
+            each._asdict()
+            | {"check": clean(each.check), "detail": clean(each.detail)}
+            | ({"detail": ""} if each.check in notes.private else {})
             for each in findings
         ],
         "devices": {call: _lines(clean(_masked(call, text))) for call, text in answers.items()},
