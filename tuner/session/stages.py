@@ -12,7 +12,7 @@ from typing import Self
 
 from tuner.measure.evaluator import Evaluator
 from tuner.records import Candidate
-from tuner.values import spelt
+from tuner.report.text import value_text
 
 _STAGES = logging.getLogger("tuner.stages")
 _FIRST_PAUSES, _LATER_PAUSE = (15, 30, 45, 90, 120), 300  # in seconds, between lines
@@ -25,7 +25,7 @@ def announce(space: str, stage: str, evaluator: Evaluator | None = None) -> None
 
 
 def best_text(incumbent: Candidate) -> str:
-    return f"best so far: {', '.join(map(spelt, incumbent))}" if incumbent else ""
+    return f"best so far: {', '.join(map(value_text, incumbent))}" if incumbent else ""
 
 
 class ProgressLines(logging.Handler):

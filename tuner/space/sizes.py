@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from tuner.errors import InputError
 from tuner.plan.load import is_compiled
 from tuner.records import Fields
+from tuner.source.rules.reads import refusal
 from tuner.space.constraints import with_tuples
 from tuner.space.expressions import names_in, tree_of
 from tuner.space.rule import RuleOptions
@@ -16,7 +17,10 @@ from tuner.space.space import Space
 from tuner.verdict import SuggestedRule
 
 _MAX_SIZES, _MAX_RANK, _MAX_FACTORS = 40, 4, 4
-_A_GUESS = "a guess: spell that number as the source does where the constants are read"
+_A_GUESS = "a guess: check that it is the same number"
+_NOT_IN_SCOPE = "replace it: spell that number as the source does where the constants are read"
+_NO_PROD = "the port needs `from math import prod`"
+_TWINS = "give a twin its own `expression`, if it spells that number otherwise"
 
 
 class Size(NamedTuple):
@@ -26,8 +30,6 @@ class Size(NamedTuple):
 
 def sizes_of(space: Space) -> Iterator[Size]:
     """Those that every workload has, the plainest first. No two order the workloads alike."""
-    if space.command and not space.sites:  # there is no source to write a rule into
-        return
     fields = {
         name: value
         for name, value in with_tuples({**space.defaults, **space.workloads[0].fields}).items()
@@ -48,17 +50,24 @@ def sizes_of(space: Space) -> Iterator[Size]:
                 yield Size(by, values)
 
 
-def suggested_rule(space: Space, size: Size, plans: Sequence[Fields | None]) -> SuggestedRule:
-    """`plans` has one for each workload, or none at all."""
-    if not space.sites:
-        return SuggestedRule(size.by)
+def suggested_rule(
+    space: Space, size: Size, plans: Sequence[Fields | None]
+) -> SuggestedRule | None:
+    """None if no constant can take a rule. `plans` has one for each workload, or none at all."""
+    if not (sites := [c.site for c in space.constants if c.site and len(c.values) > 1]):
+        return None if space.command else SuggestedRule(size.by)
+    if not (sites := [site for site in sites if not refusal(site)]):
+        return None
     if space.op and not is_compiled(space.op.folder):
-        expression, comment = _in_a_port(space, size.by)
+        spellings = [_in_a_port(space, size.by)]
     else:
-        expression, comment = _guess(size, plans), _A_GUESS
-    if not comment and any(twin.value is not None for c in space.constants for twin in c.twins):
-        comment = "give a twin its own `expression`, if it spells that number otherwise"
-    return SuggestedRule(size.by, expression, comment)
+        spellings = [(guess, _A_GUESS) for guess in _guesses(size, plans)]
+    for expression, comment in spellings:
+        if any(not refusal(site._replace(expression=expression)) for site in sites):
+            has_twins = any(t.value is not None for c in space.constants for t in c.twins)
+            return SuggestedRule(size.by, expression, comment or (_TWINS if has_twins else None))
+    expression, comment = spellings[0]
+    return SuggestedRule(size.by, expression, _NOT_IN_SCOPE if comment != _NO_PROD else comment)
 
 
 def _in_a_port(space: Space, by: str) -> tuple[str, str | None]:
@@ -75,15 +84,15 @@ def _in_a_port(space: Space, by: str) -> tuple[str, str | None]:
     ranks = {len({**space.defaults, **w.fields}[product[1]]) for w in space.workloads}
     if len(ranks) == 1:
         return " * ".join(f"workload.{product[1]}[{n}]" for n in range(ranks.pop())), None
-    return text, "the port needs `from math import prod`"
+    return text, _NO_PROD
 
 
-def _guess(size: Size, plans: Sequence[Fields | None]) -> str:
+def _guesses(size: Size, plans: Sequence[Fields | None]) -> Iterator[str]:
     """A field of the plan that always holds the size is likely named as a variable is."""
     for name in (plans[0] or {}) if len(plans) == len(size.values) else ():
         if [(plan or {}).get(name) for plan in plans] == size.values:
-            return name
-    return size.by if re.fullmatch(r"[\w *]+", size.by) else "size"
+            yield name
+    yield size.by if re.fullmatch(r"[\w *]+", size.by) else "size"
 
 
 def _shapes(path: str, value: Any) -> Iterator[str]:

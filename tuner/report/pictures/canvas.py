@@ -72,7 +72,7 @@ class Canvas:
         badge = evidence.upper()
         spare = room - width(badge) - width(f": {title}", 12) - 0.4
         self._text(_EDGE, 0.33, f"{ellipsize(space, spare, 12)}: {title}", size=12)
-        self._text(_EDGE, 0.56, ellipsize(subtitle, room), color=DARK)
+        self._text(_EDGE, 0.56, _cut_short(subtitle, room), color=DARK)
         box = {"facecolor": "none", "edgecolor": BLACK, "linewidth": 0.8, "pad": 3}
         self._text(WIDTH - _EDGE - 0.05, 0.31, badge, ha="right", bbox=box)
         for number, line in enumerate(reversed(lines)):
@@ -171,6 +171,12 @@ def ellipsize(text: str, room: float, size: float = 9) -> str:
     half = (room - width("…", size)) / 2
     head, tail = _fitting(text, half, size), _fitting(text[::-1], half, size)
     return f"{text[:head]}…{text[len(text) - tail :]}"
+
+
+def _cut_short(text: str, room: float) -> str:
+    """For a text whose start matters most."""
+    text = _one_line(text)
+    return text if width(text) <= room else f"{text[: _fitting(text, room - width('…'), 9)]}…"
 
 
 def wrap(text: str, room: float, size: float, max_lines: int) -> list[str]:
