@@ -111,7 +111,9 @@ def test_the_size_is_the_one_that_explains_the_headroom():
 
 
 def test_noise_alone_asks_for_no_rule():
-    verdict = tune(replay_space([[100] * 8] * 6, noise=0.05, samples=12))
+    file = replay_space([[100] * 8] * 6, noise=0.05, samples=12)
+    Path("x.py").write_text("X = 0\ndef f(n):\n    return n // X\n")
+    verdict = tune(file)
     assert verdict.headroom > 1.01 and verdict.headroom_may_be_noise
     assert verdict.suggested_rule is None
     assert "not shown to be more than noise" in verdict_text(verdict)
@@ -119,4 +121,28 @@ def test_noise_alone_asks_for_no_rule():
 
 def test_real_headroom_shows_through_noise():
     times = [[100] * 8, [70] * 4 + [130] * 4, [130] * 4 + [70] * 4]
-    assert tune(replay_space(times, noise=0.02, samples=12)).suggested_rule.by == "n"
+    file = replay_space(times, noise=0.02, samples=12)
+    Path("x.py").write_text("X = 0\ndef f(n):\n    return n // X\n")
+    assert tune(file).suggested_rule.by == "n"
+
+
+@pytest.mark.parametrize(
+    ("source", "comment"),
+    [
+        ("def f(n):\n    return n // X\n", "a guess"),
+        (
+            "def f(count):\n    return count // X\n",
+            "x.py:3: X can have no rule: n is not in scope",
+        ),
+        ("", "nothing reads it"),
+        ("Y = 2 * X\n", None),
+    ],
+)
+def test_the_lines_say_whether_the_source_takes_them(source, comment):
+    file = replay_space([[100] * 2, [70, 130]])
+    Path("x.py").write_text(f"X = 0\n{source}")
+    suggested = tune(file).suggested_rule
+    assert comment in suggested.comment if comment else suggested is None
+    if comment == "a guess":
+        file.write_text(f"{file.read_text()}{suggested.toml}")
+        assert tune(file).by == "n"

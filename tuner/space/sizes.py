@@ -18,7 +18,7 @@ from tuner.verdict import SuggestedRule
 
 _MAX_SIZES, _MAX_RANK, _MAX_FACTORS = 40, 4, 4
 _A_GUESS = "a guess: check that it is the same number"
-_NOT_IN_SCOPE = "replace it: spell that number as the source does where the constants are read"
+_REFUSED = "change this, or the source: "
 _NO_PROD = "the port needs `from math import prod`"
 _TWINS = "give a twin its own `expression`, if it spells that number otherwise"
 
@@ -56,7 +56,8 @@ def suggested_rule(
     """None if no constant can take a rule. `plans` has one for each workload, or none at all."""
     if not (sites := [c.site for c in space.constants if c.site and len(c.values) > 1]):
         return None if space.command else SuggestedRule(size.by)
-    if not (sites := [site for site in sites if not refusal(site)]):
+    # One that nothing reads may be a copy, and the comment will say so.
+    if (fit := next((site for site in sites if not refusal(site, is_twin=True)), None)) is None:
         return None
     if space.op and not is_compiled(space.op.folder):
         spellings = [_in_a_port(space, size.by)]
@@ -67,7 +68,12 @@ def suggested_rule(
             has_twins = any(t.value is not None for c in space.constants for t in c.twins)
             return SuggestedRule(size.by, expression, comment or (_TWINS if has_twins else None))
     expression, comment = spellings[0]
-    return SuggestedRule(size.by, expression, _NOT_IN_SCOPE if comment != _NO_PROD else comment)
+    cause = str(refusal(fit._replace(expression=expression))).removeprefix(
+        f"{fit.file.resolve().parent}/"
+    )
+    return SuggestedRule(
+        size.by, expression, comment if comment == _NO_PROD else _REFUSED + " ".join(cause.split())
+    )
 
 
 def _in_a_port(space: Space, by: str) -> tuple[str, str | None]:
