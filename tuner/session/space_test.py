@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from tuner.backends.command.backend import CommandBackend
+from tuner.backends.npu.ttk.backend import TtkBackend
 from tuner.backends.protocol import BackendOptions
 from tuner.backends.registry import fit_to
 from tuner.errors import InputError, OutOfTime, TunerError
@@ -110,7 +111,7 @@ def _with_test(verdict: Verdict, failure: Failure | None) -> Verdict:
 def _tested(proposal: Proposal, outputs: Sequence[Path], end: float) -> Failure | None:
     space = _by_literal(proposal)
     device = Device("0", next(iter(socs_of(space.workloads)), None))
-    backend = CommandBackend(space, BackendOptions(outputs=tuple(outputs), devices=(device,)))
+    backend = _builder_of(space)(space, BackendOptions(outputs=tuple(outputs), devices=(device,)))
     config = StageConfig("confirmation", deadline=end)
     with (
         when_free(space.name, partial(lock_own_devices, backend), end),
@@ -127,9 +128,13 @@ def _tested(proposal: Proposal, outputs: Sequence[Path], end: float) -> Failure 
     return failure
 
 
+def _builder_of(space: Space) -> type[CommandBackend]:
+    return CommandBackend if space.command and space.command.run else TtkBackend
+
+
 def _by_literal(proposal: Proposal) -> Space:
     """The space with a constant for each literal to write, as its twins may be ahead of it."""
-    space, constants = fit_to(proposal.space, CommandBackend.name), []
+    space, constants = fit_to(proposal.space, _builder_of(proposal.space).name), []
     assert space.tree is not None
     if not any(space.tree.relative_path(site.file) for site, _ in proposal.moved):
         raise InputError(f"{space.file}: command.source: none of the files to write is in it")

@@ -10,7 +10,8 @@ from tuner.space.reading import Reading
 from tuner.space.schema import CommandTable, NpuTable, SpaceFile
 from tuner.space.space import Space
 
-_BUILD = "TUNER_BUILD"
+BUILD = "TUNER_BUILD"
+
 _BY_KIT = {"launcher": "ttk"}
 _CALL_SECONDS = 3600  # as one call times every workload
 _NOT_BUILT_FROM = ("/build_out", "*/tests/st")  # old packages, and cases for a device
@@ -31,14 +32,10 @@ def with_launcher(reading: Reading, table: SpaceFile, is_compiled: bool) -> NpuT
 
 
 def with_kit_defaults(space: Space) -> Space:
-    """Its `command` is then whole, and has nothing that only a `run` would use."""
+    """It may still lack a `build`, which a stored verdict can be applied without."""
     assert space.op is not None and space.npu is not None
     reading, command = Reading(space.file, [*space.warnings]), space.command or CommandTable()
-    if not (build := command.build or os.environ.get(_BUILD, "").strip()):
-        raise InputError(
-            f"{reading.where('command.build')}: missing; give it, or set {_BUILD} to the one "
-            "command that builds any operator of the library and installs it into $TUNER_PREFIX"
-        )
+    build = command.build or os.environ.get(BUILD, "").strip() or None
     defaults: dict[str, object] = {"timeout": _CALL_SECONDS}
     if command.source is None:
         library = library_of(space.op.folder.resolve())

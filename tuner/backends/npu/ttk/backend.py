@@ -23,6 +23,7 @@ from tuner.plan.ascendc.planner import CompiledPlanner
 from tuner.plan.planner import as_failure
 from tuner.records import Failure, Timing, Workload
 from tuner.source.outline import digest
+from tuner.space.kit import BUILD
 from tuner.space.space import Space
 
 _LEAVE_OUT = '; `_backends = ["model"]` leaves a workload out'
@@ -33,9 +34,14 @@ class TtkBackend(NpuBackend):
     _commands_type = package.PackageCommands
 
     def __init__(self, space: Space, options: BackendOptions) -> None:
+        assert space.command is not None and space.npu is not None
+        if not space.command.build:
+            raise InputError(
+                f"{space.file}: command.build: missing; give it, or set {BUILD} to one command "
+                "that builds any operator of the library and installs it into $TUNER_PREFIX"
+            )
         super().__init__(space, options)
         self.times_all = True
-        assert space.npu is not None
         self._golden = space.npu.golden
         self._ops = [*dict.fromkeys(map(self._op_of, space.workloads))]
         self._cases: dict[Hashable, Case] = {}
