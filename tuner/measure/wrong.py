@@ -140,7 +140,9 @@ class WrongCandidates:
             return None
         if self._failure(candidate, workload):
             return None
-        plans = self._plans(candidate, [workload] if workload else self._workloads)
+        # A run that times all workloads may have failed on any of them.
+        suspects = [workload] if workload and not self._backend.times_all else self._workloads
+        plans = self._plans(candidate, suspects)
         run = Path(failure.log).parents[1].name
         values = self._space.named(candidate)
         return WrongCandidate(values, kind, failure.cause, run, workload, plans)
