@@ -10,7 +10,7 @@ from pathlib import Path
 from statistics import median
 from typing import Literal, NamedTuple
 
-from tuner.ascend import msprof
+from tuner.ascend import msprof, ttk
 from tuner.backends.command.process import Limits, run_command
 from tuner.backends.npu import raw
 from tuner.backends.registry import capabilities_of
@@ -84,7 +84,7 @@ def examine(
     ):
         yield (ray := _ray(executor, address))
         if address is None:
-            yield from (_compiler(), _cann(), _profiler())
+            yield from (_compiler(), _cann(), _profiler(), _kit())
         elif ray.status != "ok":
             return
         devices = _devices(executor, notes)
@@ -140,6 +140,13 @@ def _cann() -> Finding:
 def _profiler() -> Finding:
     cause = msprof.missing(os.environ)
     return Finding("msprof", "missing" if cause else "ok", cause or "it is on PATH")
+
+
+def _kit() -> Finding:
+    try:
+        return Finding("test kit", "ok", str(ttk.locate(os.environ)))
+    except TunerError as error:
+        return Finding("test kit", "missing", str(error))
 
 
 def _devices(executor: Executor, notes: Notes) -> list[Finding]:
@@ -232,7 +239,7 @@ def _raw_run(
 ) -> RawRun:
     assert space.command is not None
     commands = {"build": space.command.build, "run": space.command.run}
-    table = space.npu.model_dump(exclude_unset=True) if space.npu else {}
+    table = space.npu.model_dump(exclude_unset=True, exclude_none=True) if space.npu else {}
     [tiling] = space.tilings(space.current, [index]) if space.op else [None]
     timing = outcome if isinstance(outcome, Timing) else Timing(())
     return RawRun(

@@ -108,6 +108,7 @@ def test_a_missing_profiler_is_named_before_any_build(folder, monkeypatch):
     ("old", "new", "message"),
     [
         ('kernel = "Scale"', "", "npu.kernel: missing"),
+        ("[npu]", '[metrics.calls]\nbetter = "lower"\n[npu]', "metrics.calls: under msprof-op"),
         ('"Scale"', '"a b"', "npu.kernel: kernel 'a b': `msprof op` takes letters"),
         ("cp tile.h", "${ITS_BUILD:?say how}", "variable ITS_BUILD, which is not set; say how"),
     ],

@@ -179,6 +179,15 @@ def test_a_case_has_a_place_for_every_parameter():
     ]
 
 
+def test_the_doctors_report_has_the_kits_tables_without_the_operators_name(monkeypatch):
+    monkeypatch.setenv("RAY_OVERRIDE_RESOURCES", "not json")  # to spare its start
+    assert "ok       test kit" in cli("doctor", "lerp.toml", "--report", status=1).stdout
+    text = Path("tuner-report.json").read_text()
+    run = json.loads(text)["run"]
+    assert run["samples_us"] and run["device_plan"] and run["host_plan"]["tiling_data"]
+    assert "bin_perf_us" in text and "lerp" not in text.lower() and "blend" not in text
+
+
 def test_what_is_missing_is_named(monkeypatch):
     monkeypatch.delenv("TUNER_BUILD")
     assert "or set TUNER_BUILD" in cli("tune", "lerp.toml", "--backend=npu", status=2).stderr

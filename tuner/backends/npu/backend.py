@@ -55,6 +55,9 @@ class NpuBackend(CommandBackend):
                     f'`output` and `pattern` need timer = "program", as {timer} gives the times'
                 )
                 raise InputError(f"{space.file}: npu.timer: {cause}")
+            if any(metric.name == "calls" for metric in space.metrics):
+                cause = f"under {timer}, `calls=` is the number of calls; give it another name"
+                raise InputError(f"{space.file}: metrics.calls: {cause}")
             self._reader = Reader(space, timed=False)
             with Reading(space.file).at("npu.kernel"):
                 if not self._kernel:

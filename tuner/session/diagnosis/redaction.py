@@ -9,7 +9,7 @@ from pathlib import PurePath
 # Those that are the same on every machine.
 _SYSTEM = r"/(usr/local/Ascend|usr/(s?bin|lib\w*|include)|usr/local/s?bin|s?bin|lib\w*|dev|proc)\b"
 _KNOWN_FILES = (
-    r"(run|set_env)\.sh|launch\.cpp|acl\w*\.h|(op_summary|OpBasicInfo)[\w]*\.csv"
+    r"(run|set_env)\.sh|launch\.cpp|acl\w*\.h|(op_summary\w*|OpBasicInfo\w*|cases|results?)\.csv"
     r"|lib(a[cs]|cust_op|nnop|op|runtime|graph|register|stdc|c\b)[\w.+]*"
 )
 _SUFFIXES = r"c|cc|cpp|cxx|h|hpp|inc|py|sh|toml|json|csv|txt|log|so|o|a|bin|run|cmake|mk"
