@@ -13,10 +13,11 @@ from tests.backends.command.project import (
     needs,
     space,
     state,
-    tuned,
+    timings,
     write,
 )
 from tests.support import ROOT
+from tuner.backends.protocol import BuildRequest
 from tuner.space.tree import Tree
 
 pytestmark = [needs("git"), pytest.mark.usefixtures("folder")]
@@ -57,8 +58,8 @@ def test_git_works_in_a_copy_and_leaves_the_users_repositories_alone(layout, exc
     before = state(*theirs)
     checkout = "(cd third_party/base && git checkout -q old && grep -q old version)"
     at_top = "true" if exclude else "git status -s && git tag -f built"
-    space(build=f"{checkout} && {at_top} && {BUILD}", exclude=exclude)
-    assert tuned().chosen == {"TILE": 2}
+    file = space(build=f"{checkout} && {at_top} && {BUILD}", exclude=exclude)
+    assert timings(file, BuildRequest((2,)))[0].samples_us == (3000,)
     assert state(*theirs) == before
 
 

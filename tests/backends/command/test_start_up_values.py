@@ -1,8 +1,19 @@
 """With `rebuild = false`, one build serves the search, and stands for the real ones."""
 
+from pathlib import Path
+
 import pytest
 
-from tests.backends.command.project import needs, notes, noting, settled, space, tuned, write
+from tests.backends.command.project import (
+    needs,
+    notes,
+    noting,
+    settled,
+    space,
+    timings,
+    tuned,
+    write,
+)
 from tuner.backends.protocol import BuildRequest
 from tuner.records import Failure
 
@@ -165,8 +176,8 @@ LOADED = "constexpr int TILE = 1;\nint share = 6000 / TILE;"
 def test_a_build_that_runs_its_code_gets_the_current_value(then, builds):
     loading = f"{noting('$TUNER_VALUE_TILE')}; g++ -o bench main.cpp && sleep 0.02 && ./bench"
     loose_space(LOADED, "share", range(1, 7), build=f"{loading} && {then}")
-    verdict = tuned("--sampler", "grid")
-    assert (verdict.chosen, verdict.stderr) == ({"TILE": 6}, "")
+    [timing] = timings(Path("tile.toml"), BuildRequest((1,), ("TILE",)))
+    assert (timing.samples_us, timing.warning) == ((6000,), None)
     assert [*filter(None, notes())] == ["1", "6"][:builds]
 
 

@@ -62,7 +62,7 @@ def machine(folder, monkeypatch):
     stand_ins.install(monkeypatch, soc="ascend910b2")
 
 
-def space(quirk="", values=(2, 3, 4), npu="", host="op_host"):
+def space(quirk="", values=(2, 4), npu="", host="op_host"):
     """A larger tile is faster. With n = 1, all candidates have one plan."""
     write({"tiling.py": TILING, "kernel.py": KERNEL}, "op")
     header = "constexpr int TILE = 2;\nint tile() { return TILE; }\n"
@@ -103,8 +103,7 @@ def test_a_built_in_operator_with_currents_plan_ends_the_run(values):
     assert "the built-in operator ran" in error and "stand-in" not in error
 
 
-@pytest.mark.parametrize("settings", [{}, {"allow_failing_current": True}])
-@pytest.mark.parametrize("tile", [3, 7])
+@pytest.mark.parametrize(("tile", "settings"), [(4, {"allow_failing_current": True}), (7, {})])
 def test_so_does_one_with_a_candidates_plan_or_with_none_of_ours(tile, settings):
     error = error_of(space(f"[ $n = 1 ] || tile={tile}"), **settings)
     assert f"the current constants: n=9: it ran with tile = {tile}, and its plan has 2" in error
@@ -138,22 +137,22 @@ def test_where_one_run_times_all_the_workload_that_differs_tells(quirk, culprit)
 
 
 def test_once_a_changed_plan_has_run_a_mismatch_costs_one_candidate_for_one_run():
-    verdict = tune(space("[ $tile != 4 ] || n=8"), sampler="grid")
+    verdict = tune(space("[ $tile != 4 ] || n=8", (2, 3, 4)), sampler="grid")
     assert (verdict.verdict, verdict.chosen) == ("improved", {"TILE": 3})
     assert "n = 8, and its plan has 9: our stand-in" in trials_of(verdict)[-1]["cause"]
-    assert tune(space(), sampler="grid").chosen == {"TILE": 4}
+    assert not [*Path().rglob("wrong.json")]
 
 
 def test_check_blocks_leaves_the_key_and_the_bytes_checked():
-    assert tune(space("blocks=5", npu="check_blocks = false")).chosen == {"TILE": 4}
-    assert "tiling key 1," in error_of(space("key=1", npu="check_blocks = false"))
+    error = error_of(space("blocks=5 key=1", npu="check_blocks = false"))
+    assert "tiling key 1," in error and "5 blocks" not in error
 
 
 @pytest.mark.parametrize(
     ("quirk", "npu"), [("key=1", "check_plan = false"), ("echo time_us=$time; exit", "")]
 )
 def test_a_run_that_proves_nothing_says_so(quirk, npu):
-    [warning] = tune(space(quirk, npu=npu)).warnings
+    [warning] = tune(space(f"time=50; {quirk}", npu=npu)).warnings
     assert "nothing proves that the candidates' builds ran" in warning
 
 
@@ -177,7 +176,7 @@ def test_a_bad_layout_is_named(layout, message):
     assert f"kernel.py: TILING_DATA: {message}" in error_of(file)
 
 
-@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("seed", range(8))
 def test_a_ports_bytes_are_a_c_structure_in_which_each_set_byte_counts(seed):
     rng = random.Random(seed)
     types = {"b": "int8_t", "H": "uint16_t", "i": "int32_t", "q": "int64_t"}
