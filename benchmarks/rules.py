@@ -9,6 +9,7 @@ import re
 import sys
 import tempfile
 from collections import Counter
+from collections.abc import Callable
 from math import log
 from pathlib import Path
 from statistics import geometric_mean, median
@@ -30,7 +31,7 @@ expression = "count"
 pieces = 4
 """
 # By name: the true time of a value at a size, over that of the current value, 3.
-_TRUTHS = {
+_TRUTHS: dict[str, Callable[[int, int], float]] = {
     "all values are equal": lambda value, n: 1,
     "all others are 10% faster at every size": lambda value, n: 1 if value == 3 else 0.9,
     "one is 10% faster up to 4,096, and 20% slower above": (
