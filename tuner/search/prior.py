@@ -1,5 +1,6 @@
 """What the cost model expects of candidates, before any of them is measured."""
 
+import time
 from collections.abc import Sequence
 
 import numpy as np
@@ -14,32 +15,37 @@ from tuner.search.pool import CandidatePool
 _CELLS_AT_ONCE, _MIN_AT_ONCE = 6000, 24
 _MAX_STEPS = 6
 _CLIMBERS = 2
+_BATCH = 24  # between two looks at the clock
 
 
 def in_model_order(
-    problem: Problem, cells: FeatureTable, base: Baseline, seed: int
+    problem: Problem, cells: FeatureTable, base: Baseline, seed: int, seconds: float
 ) -> list[Candidate]:
     """The candidates that the model expects a gain of, the best first.
 
     Those that it expects to break the guard come after the others. With no model there are none.
+    Those that were not planned within the `seconds` are left out.
     """
     if not cells.has_model:
         return []
-    current, valid = problem.space.current, problem.candidates
+    current, valid, end = problem.space.current, problem.candidates, time.monotonic() + seconds
     weights, limits = np.array(base.weights), np.log(np.divide(base.limits, base.times))
     at_once = max(_CELLS_AT_ONCE // len(weights), _MIN_AT_ONCE)
     # By candidate: how far it breaks the guard, its loss, and the size of its diff.
     ranks: dict[Candidate, tuple[float, float, tuple[int, float]]] = {}
 
     def rank(some: Sequence[Candidate]) -> list[Candidate]:
-        problem.plans.prefetch(some)
-        for planned in map(problem.plans.get, some):
-            if isinstance(planned, Planned):
+        for number, candidate in enumerate(some):
+            if number % _BATCH == 0:
+                if time.monotonic() > end:
+                    break
+                problem.plans.prefetch(some[number : number + _BATCH])
+            if isinstance(planned := problem.plans.get(candidate), Planned):
                 ratios = cells.modelled(planned)
-                ranks[planned.candidate] = (
+                ranks[candidate] = (
                     round(max((ratios - limits).max(), 0), 9),
                     round(ratios @ weights, 9),
-                    distance(planned.candidate, current),
+                    distance(candidate, current),
                 )
         return sorted(ranks, key=ranks.__getitem__)
 

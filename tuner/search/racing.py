@@ -20,6 +20,7 @@ from tuner.search.trial_table import TrialTable
 from tuner.search.workloads import WorkloadSelector
 
 _NOISE_PROBES = 3
+_ORDERING_SHARE = 0.1  # of the time, for planning the candidates that the model orders
 _MAX_RUNS = 81  # for one request with its controls, should it take that to explain a failure
 _MIN_FOR_LAST_CONTROL = 10  # measurements; a smaller budget goes to candidates alone
 _PATIENCE = 2  # work in flight at the search's end gets this many times the longest so far
@@ -120,7 +121,8 @@ class Racing:
 
     def _enqueue_modelled(self) -> None:
         """The surrogate takes over after the model's best, and learns how far to trust it."""
-        order = in_model_order(self._problem, self._model.cells, self._base, self._options.seed)
+        seed, seconds = self._options.seed, _ORDERING_SHARE * self._evaluator.time.seconds
+        order = in_model_order(self._problem, self._model.cells, self._base, seed, seconds)
         self._study.enqueue(order[:1] if self._options.sampler == "gp" else order)
 
     @property
