@@ -77,6 +77,12 @@ CPP = {
         " auto f = [&] { return DEPTH@; }; return f(); }",
         "n",
     ),
+    "read twice": (
+        "constexpr long MOST@ = 40;\nlong long run@(int64_t n) {\n  long cores = 99;\n"
+        "  cores = cores > MOST@ ? MOST@ : cores;\n  cores = least(cores, MOST@ + MOST@);\n"
+        "  return n < 0 && MOST@ ? MOST@ : cores;\n}",
+        "n",
+    ),
     "auto": ("constexpr auto kAuto@ = 40;\nlong long run@(int64_t n) { return kAuto@; }", "n + 0"),
 }
 C = {
@@ -168,6 +174,23 @@ static inline uint32_t coresFor(int64_t size) {
     site = Site(Path("k.cc"), "kCores", expression="n")
     after = edit.with_values(saved(head + tail % "kCores"), [(site, TWO)]).after
     assert after == saved(head + added + tail % "coresFor(n)")
+
+
+@pytest.mark.parametrize(
+    ("statement", "is_held"),
+    [
+        ("a = a > A ? A : a;", True),
+        ("a = p ? A + A : a;", False),
+        ("if (a > A) a = A;", False),
+        ("int m = 1, *p = &m, b = A + A;", False),
+    ],
+)
+def test_a_statement_that_reads_it_twice_gets_a_local_if_that_is_safe(statement, is_held):
+    text = f"const int A = 40;\nvoid F(int a, int* p) {{ {{\n    {statement}\n}} }}\n"
+    site = Site(Path("k.cc"), "A", expression="*p")
+    after = edit.with_values(text.encode(), [(site, TWO)]).after.decode()
+    held = "    const auto tunedA = AFor(*p);\n    a = a > tunedA ? tunedA : a;\n"
+    assert (held if is_held else statement.replace("A", "AFor(*p)")) in after
 
 
 REFUSED = {

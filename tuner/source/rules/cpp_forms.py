@@ -1,22 +1,24 @@
 """Choose how each read of C++ goes through a rule, so that a compiler has no new warning."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from tuner.errors import InputError
 from tuner.source import languages
 from tuner.source.cpp import integers
-from tuner.source.cpp.scopes import Scopes, scopes_of
+from tuner.source.cpp.scopes import CONTROLS, Scope, Scopes, scopes_of
 from tuner.source.cpp.tokens import is_name, tokenize
 from tuner.source.rules.cpp_places import Place
 from tuner.source.rules.cpp_reads import Constant
 from tuner.source.rules.cpp_sizes import SizeType, type_of
 from tuner.source.rules.files import Files
-from tuner.source.rules.parts import Read
+from tuner.source.rules.parts import Read, line_start
 
 _COMPARING = frozenset(["<", ">", "<=", ">=", "==", "!="])
 _SEPARATING = frozenset(["&&", "||", "?", ":", ",", "=", ";", "return", "and", "or", "<<"])
+_BRANCHING = CONTROLS | {"?", "&&", "||", "and", "or", "else", "do"}
 _ON_DEVICE = {"__aicore__": "__aicore__", "__global__": "__device__", "__device__": "__device__"}
 _CALL = re.compile(r"[\w>]\s*\(|\+\+|--")
 
@@ -27,6 +29,7 @@ class Form(NamedTuple):
     is_conditional: bool  # or else a call
     converted_to: str | None  # a type that the constant fits with no warning, as a call does not
     device: str  # the qualifier that a function needs to be called there
+    held_at: int | None = None  # the offset of its statement, if a local before that holds it
 
 
 def forms(
@@ -64,7 +67,34 @@ def forms(
         found.append(Form(read, own, is_conditional, target, device))
         if "__aicore__" in (devices := {each.device for each in found}) and len(devices) > 1:
             raise InputError(f"{where}: both the host and the kernel read it")
-    return found
+    return found if is_c(constant) else _with_locals(found, files, expression)
+
+
+def _with_locals(found: Sequence[Form], files: Files, expression: str) -> list[Form]:
+    """In each function, the first statement that would call a rule twice gets a local instead."""
+    statements: dict[tuple[Scope, int], list[Form]] = defaultdict(list)
+    for form in (form for form in found if not (form.is_conditional or form.converted_to)):
+        scopes = scopes_of(files.read(form.read.file))
+        if scopes.words[(at := scopes.tokens.at(form.read.start)) - 1] not in (".", "->", "::"):
+            while scopes.around[at].kind in ("(", "[", "list"):
+                at = scopes.around[at].opener
+            statements[scopes.around[at], scopes.statement[at]].append(form)
+    held, functions = dict[Form, int](), set[Scope | None]()
+    for (block, start), own in statements.items():
+        file, data = own[0].read.file, files.read(own[0].read.file)
+        scopes, place = scopes_of(data), Place(file, files, start)
+        words, offset = scopes.words, scopes.tokens.start(start)
+        # A condition before the first read may be what makes the size safe to work out.
+        before = words[start : scopes.tokens.at(own[0].read.start)]
+        is_plain = _BRANCHING.isdisjoint(before) and words[start - 1] in (";", "{", "}")
+        is_plain &= all(words[n] != "," for n in scopes.outer(start, start + len(before)))
+        has_jumps = "goto" in words or "switch" in words[block.head : block.opener]
+        starts_line = not data[line_start(data, offset) : offset].strip()
+        may_hold = is_plain and starts_line and not has_jumps and block.function not in functions
+        if own[1:] and may_hold and not place.why_no_value(expression):
+            functions.add(block.function)
+            held |= dict.fromkeys(own, offset)
+    return [form._replace(held_at=held.get(form)) for form in found]
 
 
 def _converted_to(constant: Constant, place: Place, at: int) -> str | None:

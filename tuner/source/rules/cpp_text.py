@@ -60,7 +60,15 @@ class Writer:
         indent = parts.indent_at(data, tokens.start(first))
         return replacing(end, end, "".join(newline + indent + line for line in lines))
 
-    def read(self, form: Form, data: bytes, expression: str) -> Replacement:
+    def read(self, form: Form, data: bytes, expression: str) -> list[Replacement]:
+        span, text = self._read(form, data, expression)
+        local = self._names.variable(self._function.islower())
+        if (at := form.held_at) is None or local.encode() in data:
+            return [(span, text)]
+        line = f"const auto {local} = {text};{parts.newline_of(data, at)}"
+        return [replacing(at, at, line + parts.indent_at(data, at)), (span, local)]
+
+    def _read(self, form: Form, data: bytes, expression: str) -> Replacement:
         names, start, size = self._names, form.read.start, expression.strip()
         end = start + len(names.constant)
         converts = form.size != self._size and (self._size, form.size) != ("signed", "narrow")

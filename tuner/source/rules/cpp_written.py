@@ -14,7 +14,7 @@ from tuner.source.rules.parts import Mangled, Replacement, Use
 
 def uses(data: bytes, names: Names, pieces: int) -> Iterator[Use]:
     scopes = scopes_of(data)
-    tokens, functions, first = scopes.tokens, names.functions, names.threshold(0)
+    functions, first = names.functions, names.threshold(0)
     for at, word in enumerate(scopes.words):
         if (word in functions or word == first) and (around := scopes.around[at].function):
             if around.names[-1:] and around.names[-1] in functions:
@@ -22,9 +22,21 @@ def uses(data: bytes, names: Names, pieces: int) -> Iterator[Use]:
             if word == first and scopes.around[at].kind == "(":
                 yield _conditional(scopes, data, at, names, pieces)
             elif word != first and (brackets := _arguments(scopes, at)):
-                size = data[tokens.end(brackets.opener) : tokens.start(brackets.closer)]
-                end = tokens.end(brackets.closer)
-                yield Use(tokens.start(at), end, names.constant, size.decode(errors="replace"))
+                yield from _call(scopes, data, at, brackets, names)
+
+
+def _call(scopes: Scopes, data: bytes, at: int, brackets: Scope, names: Names) -> Iterator[Use]:
+    """With the reads of a local that holds its result."""
+    tokens, words, last = scopes.tokens, scopes.words, brackets.closer
+    size = data[tokens.end(brackets.opener) : tokens.start(last)].decode(errors="replace")
+    local = names.variable(words[at].islower())
+    if words[at - 4 : at] != ["const", "auto", local, "="] or words[last + 1] != ";":
+        yield Use(tokens.start(at), tokens.end(last), names.constant, size)
+        return
+    rest = data[tokens.end(last + 1) :]
+    yield Use(tokens.start(at - 4), len(data) - len(rest.lstrip()), "", size)
+    for later in (n for n in range(last, scopes.around[at].closer) if words[n] == local):
+        yield Use(tokens.start(later), tokens.end(later), names.constant, None)
 
 
 def _arguments(scopes: Scopes, at: int) -> Scope | None:

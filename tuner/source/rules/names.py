@@ -33,6 +33,11 @@ class Names(NamedTuple):
             return "_" * self.constant.startswith("_") + "_".join(words)
         return "".join(w if style == "camel" and not n else w.title() for n, w in enumerate(words))
 
+    def variable(self, is_snake: bool) -> str:
+        """Of a local that holds the value for a statement that reads it twice."""
+        function = self.function("snake" if is_snake else "Pascal")
+        return f"tuned_{function[:-4].lstrip('_')}" if is_snake else f"tuned{function[:-3]}"
+
     @property
     def functions(self) -> set[str]:
         return {self.function(style) for style in ("snake", "camel", "Pascal")}

@@ -35,7 +35,7 @@ class Use(NamedTuple):
     start: int
     end: int
     plain: str  # what it is with no rule
-    size: str | None  # None in an import
+    size: str | None  # None in an import, and where a local holds the value
 
 
 class Mangled(Exception):

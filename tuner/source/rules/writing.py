@@ -144,8 +144,8 @@ def _add(own: Reads, pieces: Sequence[Piece]) -> None:
         writer = cpp_text.Writer(own.constant, names, texts, forms)
         edits[site.file].append(writer.block())
         for each in forms:
-            edits[each.read.file].append(writer.read(each, files.read(each.read.file), expression))
-    files.contents |= {file: splice(files.read(file), edits[file]) for file in changed}
+            edits[each.read.file] += writer.read(each, files.read(each.read.file), expression)
+    files.contents |= {file: splice(files.read(file), set(edits[file])) for file in changed}
 
 
 def _spelt(definition: Definition, data: bytes, value: Value) -> str:
