@@ -12,6 +12,7 @@ from tuner.ascend.launch import Launch
 from tuner.errors import InputError, TunerError, unknown
 from tuner.plan.tiling_bytes import TilingBytes
 from tuner.plan.tiling_tests import TilingTests
+from tuner.piecewise import pieces_of
 from tuner.records import Failure, Fields, Plans, Site, Work, Workload
 from tuner.socs import is_of_chip, socs_of_chip, socs_of_chips
 from tuner.source import edit
@@ -235,7 +236,11 @@ class Planner(ABC):
         """A constant that no space describes. It is of its literal's kind, or else a choice."""
         site = Site(self.file_of(name, workloads), name)
         with suppress(InputError):
-            return site._replace(kind=kind_of(edit.locate(site, self.sources[site.file])[1].value))
+            return site._replace(
+                kind=kind_of(
+                    pieces_of(edit.locate(site, self.sources[site.file])[1].value)[-1].value
+                )
+            )
         edit.locate(site := site._replace(kind="choice"), self.sources[site.file])
         return site
 

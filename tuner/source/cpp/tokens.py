@@ -78,7 +78,7 @@ class Tokens:
 
     @cached_property
     def _ends(self) -> list[int]:
-        return list(accumulate(map(len, self._spaced), initial=self._offset))
+        return list(accumulate(map(len, [*self._spaced, END, END, END]), initial=self._offset))
 
     @cached_property
     def _shape(self) -> str:
