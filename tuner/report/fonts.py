@@ -22,7 +22,10 @@ def font_face(text: str, family: str) -> str:
     if not (characters := [*dict.fromkeys(_CJK.findall(text))][:_MAX_EMBEDDED]):
         return ""
     data = base64.b64encode(_subset("".join(characters))).decode()
-    return f'@font-face {{ font-family: "{family}"; src: url(data:font/woff;base64,{data}); }}'
+    return (
+        f'@font-face {{ font-family: "{family}"; unicode-range: U+2E80-3FFFF; '
+        f"src: url(data:font/woff;base64,{data}); }}"
+    )
 
 
 @lru_cache(maxsize=1)

@@ -82,7 +82,8 @@ def html_page(
         script=Markup(script),
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
-    face = fonts.font_face(page, "embedded")  # the last of each list of fonts in page.css
+    # page.css lists it first: as a mere fallback, Chromium leaves some text as boxes.
+    face = fonts.font_face(page, "embedded")
     return page.replace("</style>", f"{face}</style>", 1).encode()
 
 
