@@ -10,9 +10,9 @@ from typing import Any, NamedTuple, Protocol, Self
 
 from tuner.ascend.launch import Launch
 from tuner.errors import InputError, TunerError, unknown
+from tuner.piecewise import pieces_of
 from tuner.plan.tiling_bytes import TilingBytes
 from tuner.plan.tiling_tests import TilingTests
-from tuner.piecewise import pieces_of
 from tuner.records import Failure, Fields, Plans, Site, Work, Workload
 from tuner.socs import is_of_chip, socs_of_chip, socs_of_chips
 from tuner.source import edit
