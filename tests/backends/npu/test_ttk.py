@@ -211,7 +211,7 @@ def test_a_night_on_two_socs_makes_one_call_for_each(folder, monkeypatch):
     assert {call["device"] for call in calls} == {"0", "1"}
     assert {len(call["cases"]) for call in calls[:6]} == {3}
     monkeypatch.delenv("TUNER_BUILD")
-    cli("apply", "--run", night["run"])
+    cli("apply", "--run", night["run"], "--allow-untimed")
     assert "TILE_BYTES = 8192" in (OP / "op_host/lerp_clamp_tiling.cpp").read_text()
 
 
