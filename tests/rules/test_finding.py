@@ -12,6 +12,7 @@ from tuner.piecewise import value_at
 
 pytestmark = pytest.mark.usefixtures("folder")
 
+CONSTANTS = {"T": {"values": [8, 16, 64, 256], "current": 64}}
 SIZES = [4**k for k in range(3, 10)]
 EVERY_SIZE = sorted({int(1.07**k) for k in range(330)})
 
@@ -27,7 +28,7 @@ def tuned(factor, noise=0.002, seed=0, sizes=SIZES, calls=None, rule=(), **keys)
         return (50 + n / 100) * factor(values["T"], n) * rng.lognormvariate(0, noise)
 
     space = {
-        "constants": {"T": {"values": [8, 16, 64, 256], "current": 64}},
+        "constants": CONSTANTS,
         "workloads": [{"n": n} for n in sizes],
         "rule": {"by": "n", **dict(rule)},
     }
@@ -137,6 +138,20 @@ def test_unlisted_sizes_meet_the_constraints_and_a_hopeless_trial_is_not_timed_w
     assert {n for _, n in calls} - {*sizes}
     assert sum(t == 256 for t, _ in calls) == 6
     assert [row["status"] for row in trials_of(verdict) if row["T"] == "256"] == ["outside_guard"]
+
+
+@pytest.mark.parametrize(("low", "high"), [(0, 5000), (5000, 10**9)])
+def test_a_space_with_no_rule_is_told_of_a_gain_that_its_race_dropped(low, high):
+    factor, rng = good_between(low, high), random.Random(0)
+
+    def measure(values, workload):
+        return 100 * factor(values["T"], workload["n"]) * rng.lognormvariate(0, 0.01)
+
+    space = {"constants": CONSTANTS, "workloads": [{"n": n} for n in SIZES]}
+    [verdict] = tuner.tune(space, measure=measure)
+    assert (verdict.verdict, verdict.rule, verdict.suggested_rule.by) == ("kept", None, "n")
+    share = sum(low <= n <= high for n in SIZES) / len(SIZES)
+    assert verdict.headroom == pytest.approx(0.6**-share, rel=0.03)
 
 
 def write_table(rule='by = "n"', more=""):

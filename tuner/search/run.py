@@ -15,6 +15,7 @@ from tuner.measure.problem import Problem
 from tuner.records import Candidate, Planned, Trial
 from tuner.score import Baseline
 from tuner.search.racing import Racing
+from tuner.search.rules.ends import time_at_the_ends
 from tuner.search.rules.strategy import RuleEvaluation, sound_trials
 from tuner.search.strategy import FullEvaluation, Ranking, SearchOptions, Strategy
 
@@ -63,6 +64,9 @@ def run_search(
                 if options.is_spent and options.is_spent(trials_so_far):
                     break
         trials, ranking = strategy.finish()
+    if not (problem.space.rule or problem.space.reference):
+        with suppress(OutOfTime):
+            time_at_the_ends(evaluator, trials, strategy.noise)
     return SearchResult(
         cache=evaluator.cache,
         measurements=evaluator.count,
