@@ -4,24 +4,24 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
-from numbers import Integral, Real
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol, Self
 
 from tuner.ascend.launch import Launch
-from tuner.errors import InputError, TunerError, unknown
+from tuner.errors import InputError, TunerError
 from tuner.piecewise import pieces_of
 from tuner.plan.tiling_bytes import TilingBytes
 from tuner.plan.tiling_tests import TilingTests
 from tuner.records import Failure, Fields, Plans, Site, Work, Workload
 from tuner.socs import is_of_chip, socs_of_chip, socs_of_chips
 from tuner.source import edit
-from tuner.values import Value, kind_of, spelt
+from tuner.values import Value, kind_of
 
 Values = Mapping[Site, Value]
 """The constants to replace. The others keep the values that the source has."""
 
 LOAD_SECONDS = 60.0
+UNASKED = Failure("cut", "was not asked")
 
 
 class Refusal(InputError):
@@ -146,10 +146,13 @@ class Planner(ABC):
         """The `plans` of several candidates in one call. None if they must be asked one by one."""
 
     @abstractmethod
-    def tilings(
-        self, values: Values, workloads: Sequence[Workload], indices: Sequence[int], work: bool
-    ) -> list[Tiling | Failure]:
-        """One for each of the workloads with these indices."""
+    def tiling_batch(
+        self, jobs: Sequence[Job], work: bool, safety: bool
+    ) -> list[list[Tiling | Failure]]:
+        """One for each workload of each job. Without `safety`, an op may skip a costly check.
+
+        A crash costs one workload. After a timeout, the job's others may be `cut`.
+        """
 
     @abstractmethod
     def workload_of(self, launch: Launch) -> Fields | None:
@@ -163,14 +166,12 @@ class Planner(ABC):
         an op that is slow or loops raises `OutOfTime`.
         """
 
-    def tiling_batch(
-        self, jobs: Sequence[Job], work: bool, safety: bool
-    ) -> list[list[Tiling | Failure]]:
-        """The `tilings` of each job. Without `safety`, an op may spare itself a costly check.
-
-        A crash costs one workload. After a timeout, the job's others may be `cut`.
-        """
-        return [[self.tilings(values, [w], [0], work)[0] for w in own] for values, own in jobs]
+    def tilings(
+        self, values: Values, workloads: Sequence[Workload], indices: Sequence[int], work: bool
+    ) -> list[Tiling | Failure]:
+        """One for each of the workloads with these indices."""
+        chosen = [workloads[index] for index in indices]
+        return self.tiling_batch([(values, chosen)], work, safety=True)[0]
 
     def op_of(self, fields: Fields) -> "Planner":
         """The one op whose workload this is, of the several that a space may have."""
@@ -282,26 +283,3 @@ def require(tiling: Tiling | Failure) -> Tiling:
 def as_failure(error: InputError, where: str = "") -> Failure:
     """What an op's refusal or fault means for the candidate that met it."""
     return Failure("refused" if isinstance(error, Refusal) else "crash", f"{where}{error}")
-
-
-def given_value(site: Site, given: object) -> tuple[Site, Value]:
-    """What a user gave for a constant, as its site's kind. The site comes to know a choice."""
-    is_number = isinstance(given, Real) and not isinstance(given, bool)
-    if site.kind == "choice" and (isinstance(given, str | bool) or (is_number and site.choices)):
-        return site._replace(choices=site.choices or (spelt(given),)), spelt(given)
-    if site.kind == "bool" and given in (0, 1):
-        return site, bool(given)
-    if site.kind == "float" and is_number and math.isfinite(number := float(str(given))):
-        return site, number
-    if site.kind == "int" and is_number and isinstance(given, Integral):
-        return site, int(given)
-    wanted = {"int": "an integer", "float": "a number", "bool": "true or false"}
-    raise InputError(f"should be {wanted.get(site.kind or '', 'a choice')}, not {given!r:.60}")
-
-
-def given_fields(signature: Signature, texts: Mapping[str, str]) -> dict[str, Any]:
-    """Parse the fields that `--field` gave."""
-    for name in texts:
-        if name not in signature.names:
-            raise InputError(f"--field: {unknown('field', name, signature.names)}")
-    return signature.parse(texts)

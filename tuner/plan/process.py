@@ -91,10 +91,8 @@ class Child:
                 raise TimeoutError
             result, error = self._connection.recv()
         except (EOFError, OSError) as trouble:
-            silent, step = (
-                isinstance(trouble, TimeoutError),
-                "loading" if method is _load else "planning",
-            )
+            step = "loading" if method is _load else "planning"
+            silent = isinstance(trouble, TimeoutError)
             raise OpCrash(self._failure(step, seconds, silent)) from None
         except BaseException:  # its reply would be taken for that of the next call
             self.close()

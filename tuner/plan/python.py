@@ -11,7 +11,7 @@ from typing import Any, Concatenate, ParamSpec, Self, TypeVar, get_args
 from tuner.ascend.launch import Launch
 from tuner.errors import InputError
 from tuner.plan import process
-from tuner.plan.planner import Job, OpCrash, Planner, Scaling, Tiling, Values
+from tuner.plan.planner import UNASKED, Job, OpCrash, Planner, Scaling, Tiling, Values
 from tuner.plan.port import Port, PortSource, RecordName
 from tuner.plan.port_scalings import scalings_of
 from tuner.plan.tiling_bytes import TilingBytes
@@ -118,7 +118,7 @@ class PythonPlanner(Planner):
             found += self.tilings(values, workloads, [index], work)
             if isinstance(last := found[-1], Failure) and last.kind == "timeout":
                 break
-        return found + [Failure("cut", "was not asked")] * (len(workloads) - len(found))
+        return found + [UNASKED] * (len(workloads) - len(found))
 
     def _call(
         self,

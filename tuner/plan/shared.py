@@ -11,7 +11,7 @@ from typing import Any, Self
 
 from tuner import socs
 from tuner.ascend.launch import Launch
-from tuner.plan.planner import Effort, Job, Planner, Scaling, Tiling, Values
+from tuner.plan.planner import UNASKED, Effort, Job, Planner, Scaling, Tiling, Values
 from tuner.plan.tiling_bytes import TilingBytes
 from tuner.plan.tiling_tests import TilingTests
 from tuner.records import OTHER_OP, Failure, Fields, Plans, Site, Workload
@@ -19,8 +19,6 @@ from tuner.records import OTHER_OP, Failure, Fields, Plans, Site, Workload
 _Key = str | None  # a workload's `other_op`
 _Parts = Mapping[_Key, tuple[list[int], list[Workload]]]
 """Each operator's workloads, with their indices."""
-
-_UNASKED = Failure("cut", "was not asked")
 
 
 class SharedPlanner(Planner):
@@ -109,16 +107,10 @@ class SharedPlanner(Planner):
                     keys[number][index] = plan
         return [failures.get(number) or tuple(row) for number, row in enumerate(keys)]
 
-    def tilings(
-        self, values: Values, workloads: Sequence[Workload], indices: Sequence[int], work: bool
-    ) -> list[Tiling | Failure]:
-        chosen = [workloads[index] for index in indices]
-        return self.tiling_batch([(values, chosen)], work, safety=True)[0]
-
     def tiling_batch(
         self, jobs: Sequence[Job], work: bool, safety: bool
     ) -> list[list[Tiling | Failure]]:
-        rows: list[list[Tiling | Failure]] = [[_UNASKED] * len(own) for _, own in jobs]
+        rows: list[list[Tiling | Failure]] = [[UNASKED] * len(own) for _, own in jobs]
         shares = defaultdict(list)
         for row, (values, workloads) in zip(rows, jobs, strict=True):
             for key, (indices, own) in _parts_of(workloads).items():

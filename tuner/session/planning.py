@@ -13,8 +13,9 @@ from tuner.backends.model import modelled_states
 from tuner.cost.calibration import Calibrated
 from tuner.cost.model import time_us
 from tuner.errors import InputError, unknown
+from tuner.plan.given import given_value
 from tuner.plan.load import is_compiled, load_planner
-from tuner.plan.planner import Tiling, given_value, require
+from tuner.plan.planner import Tiling, require
 from tuner.records import Failure, Fields, Plan, Site, Workload
 from tuner.space import hazards
 from tuner.space.load import load_space, read_space_file

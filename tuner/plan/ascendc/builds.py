@@ -11,13 +11,11 @@ from tuner.plan.ascendc.host import Host
 from tuner.plan.ascendc.kernel import Job, Kernel
 from tuner.plan.ascendc.records import Call, Count, Definition, HostPlan, Platform, Uncounted
 from tuner.plan.cpp.trees import Trees
-from tuner.plan.planner import Effort, Values
+from tuner.plan.planner import UNASKED, Effort, Values
 from tuner.records import Failure, Site
 
 T = TypeVar("T")
 Counted = Count | Uncounted | Failure
-
-_UNASKED = Failure("cut", "was not asked")
 
 
 class Launch(NamedTuple):
@@ -62,7 +60,7 @@ class Builds:
     def plans(
         self, jobs: Sequence[tuple[Values, Sequence[Call]]], seconds: float
     ) -> list[list[HostPlan | Failure]]:
-        plans: list[list[HostPlan | Failure]] = [[_UNASKED] * len(calls) for _, calls in jobs]
+        plans: list[list[HostPlan | Failure]] = [[UNASKED] * len(calls) for _, calls in jobs]
         self._planned += sum(map(len, plans))
         families = {call.platform.family: call.platform for _, calls in jobs for call in calls}
         for family, platform in families.items():
@@ -76,7 +74,7 @@ class Builds:
             replies = self.host(platform).plans(own, seconds)
             for row, indices, answered in zip(plans, places, replies, strict=True):
                 for at, plan in zip(indices, answered, strict=True):
-                    row[at] = _told("its tiling", plan)
+                    row[at] = _with_subject("its tiling", plan)
         return plans
 
     def counts(self, launches: Sequence[Launch], seconds: float) -> list[Counted]:
@@ -91,7 +89,9 @@ class Builds:
         new: dict[Hashable, Counted] = {}
         for kernel, jobs in wanted.items():
             counts = kernel.counts([*jobs.values()], seconds)
-            new.update(zip(jobs, (_told("its kernel", each) for each in counts), strict=True))
+            new.update(
+                zip(jobs, (_with_subject("its kernel", each) for each in counts), strict=True)
+            )
         self._counts |= {key: count for key, count in new.items() if not ran_out(count)}
         return [new.get(key) or self._counts[key] for key in keys]
 
@@ -100,10 +100,8 @@ class Builds:
         platform = call.platform
         for site in values:
             if (platform.chip, site) not in self._is_read:
-                files, name = (
-                    self.kernel(platform).files,
-                    rb"\b%s\b" % re.escape(site.name).encode(),
-                )
+                files = self.kernel(platform).files
+                name = rb"\b%s\b" % re.escape(site.name).encode()
                 mentions = (len(re.findall(name, data)) for data in files.values())
                 is_used = site.at is not None or sum(mentions) > 1
                 self._is_read[platform.chip, site] = site.file in files and is_used
@@ -115,7 +113,7 @@ def ran_out(reply: object) -> bool:
     return isinstance(reply, Failure) and reply.kind in ("timeout", "cut")
 
 
-def _told(subject: str, reply: T) -> T | Failure:
+def _with_subject(subject: str, reply: T) -> T | Failure:
     if isinstance(reply, Failure) and reply.kind in ("crash", "timeout", "cut"):
         return replace(reply, cause=f"{subject} {reply.cause}")
     if isinstance(reply, Failure) and reply.kind == "unsupported":

@@ -117,10 +117,8 @@ def packed_values(name: str, tensor: Tensor) -> bytes:
 def unpacked_values(dtype: str, data: bytes) -> tuple[float, ...]:
     """Empty for a dtype that cannot have `values`."""
     if dtype == "bfloat16":
-        dtype, data = (
-            "float32",
-            b"".join(b"\0\0" + data[i : i + 2] for i in range(0, len(data), 2)),
-        )
+        widened = b"".join(b"\0\0" + data[i : i + 2] for i in range(0, len(data), 2))
+        return unpacked_values("float32", widened)
     if dtype not in _LETTERS:
         return ()
     return tuple(value + 0 for [value] in struct.iter_unpack(f"<{_LETTERS[dtype]}", data))

@@ -8,14 +8,13 @@ from functools import lru_cache
 from typing import Any
 
 from tuner.plan.ascendc.calls import packed_values
-from tuner.plan.ascendc.dtypes import DTYPES
+from tuner.plan.ascendc.dtypes import bytes_of
 from tuner.plan.ascendc.records import (
     Call,
     Config,
     Count,
     HostPlan,
     Parameter,
-    Tensor,
     Tensors,
     Uncounted,
     Violation,
@@ -80,7 +79,3 @@ def _arguments(
             words.append(line(*described, len(tensor.shape), *tensor.shape))
     sizes = [bytes_of(tensor) for tensors in arguments for tensor in tensors]
     return len(sizes), max(sizes, default=0), words
-
-
-def bytes_of(tensor: Tensor) -> int:
-    return -(-math.prod(tensor.shape) * DTYPES[tensor.dtype].bits // 8)

@@ -6,7 +6,7 @@ from typing import Any
 
 from tuner.errors import InputError
 from tuner.plan.ascendc.records import Attribute, Config, Definition, Parameter
-from tuner.plan.ascendc.sources import definition_sources, host_target
+from tuner.plan.ascendc.sources import definition_sources, folded, host_target
 from tuner.plan.cpp.includes import Recipe
 from tuner.plan.cpp.program import Program
 from tuner.plan.cpp.trees import Trees
@@ -33,14 +33,13 @@ def definition_of(trees: Trees) -> Definition:
         for new in map(_definition, reply):  # each architecture may have its own
             known = definitions.get(new.type, new)
             definitions[new.type] = known._replace(configs={**new.configs, **known.configs})
-    name = trees.folder.name.replace("_", "").lower()
+    name = folded(trees.folder.name)
     chosen = [each for each in definitions.values() if each.type.lower() == name]
     if len(chosen := chosen or [*definitions.values()]) != 1:
+        advice = "; to plan them, give each a folder of its own" if definitions else ""
         raise InputError(
             f"{trees.folder}: it should define one operator, or one that it is named after, "
-            f"but it defines {', '.join(definitions) or 'none'}"
-            + "; to plan them, give each a folder of its own"
-            * bool(definitions)
+            f"but it defines {', '.join(definitions) or 'none'}{advice}"
         )
     return chosen[0]
 

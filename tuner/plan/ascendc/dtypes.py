@@ -1,6 +1,9 @@
-"""The dtypes that a kernel can be built for."""
+"""The dtypes that a kernel can be built for, and the sizes of tensors."""
 
+from math import prod
 from typing import NamedTuple
+
+from tuner.plan.ascendc.records import Tensor, Tensors
 
 
 class Dtype(NamedTuple):
@@ -29,3 +32,17 @@ DTYPES = {
     "float4_e2m1": Dtype("fp4x2_e2m1_t", "DT_FLOAT4_E2M1", 4),
     "float4_e1m2": Dtype("fp4x2_e1m2_t", "DT_FLOAT4_E1M2", 4),
 }
+
+
+def bits_of(dtype: str) -> int:
+    """A dtype that no kernel is built for counts as a word."""
+    return DTYPES[dtype].bits if dtype in DTYPES else 32
+
+
+def bytes_of(tensor: Tensor) -> int:
+    return -(-prod(tensor.shape) * bits_of(tensor.dtype) // 8)
+
+
+def bytes_in(tensors: Tensors) -> int:
+    """About the size of them all. A length that depends on data is -1, and counts as 1."""
+    return sum(abs(prod(t.shape)) * bits_of(t.dtype) for own in tensors for t in own) // 8

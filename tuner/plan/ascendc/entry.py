@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tuner.plan.ascendc.records import Config
+from tuner.plan.ascendc.sources import folded
 from tuner.plan.cpp.trees import Target, Trees
 from tuner.source.cpp.tokens import code
 
@@ -60,20 +61,20 @@ class Entry(NamedTuple):
 
 def entry_of(trees: Trees, type_: str, config: Config, target: Target) -> Entry | None:
     """The file and the function that the definition names, or else those named like the type."""
-    stem = _squashed(config.options.get("opFile.value", type_))
-    names = [_squashed(config.options.get("opInterface.value", type_)), _squashed(type_), stem]
+    stem = folded(config.options.get("opFile.value", type_))
+    names = [folded(config.options.get("opInterface.value", type_)), folded(type_), stem]
     ranks = {}
     kernels = trees.sources_below("op_kernel") if "opFile.value" in config.options else ()
-    named = (Path(f) for f in kernels if _squashed(f[f.rfind("/") + 1 : f.rfind(".")]) == stem)
+    named = (Path(f) for f in kernels if folded(f[f.rfind("/") + 1 : f.rfind(".")]) == stem)
     for file in sorted({*trees.own_sources, *named}, key=str):
-        is_named, is_own = _squashed(file.stem) == stem, file.is_relative_to(trees.folder)
+        is_named, is_own = folded(file.stem) == stem, file.is_relative_to(trees.folder)
         if "op_kernel" not in file.parts or trees.is_other_architectures(file, target):
             continue
         is_common = set(target.architectures).isdisjoint(file.parts)
         functions = [match["name"] for match in _ENTRY.finditer(code(trees.read(file)))]
         # A file that only includes its entry is taken at the definition's word.
         for function in functions or [config.options.get("opInterface.value", file.stem)]:
-            rank = [*names, _squashed(function)].index(_squashed(function))
+            rank = [*names, folded(function)].index(folded(function))
             if is_named or (functions and rank < len(names)):
                 ranks[Entry(file, function)] = (not is_own, not is_named, is_common, rank)
     return min(ranks, key=ranks.__getitem__, default=None)
@@ -95,8 +96,3 @@ def without_launches(data: bytes) -> bytes:
         blank = re.sub(rb"[^\n]", b" ", data[launch.start() : launch.end()])
         data = data[: launch.start()] + blank + data[launch.end() :]
     return data
-
-
-def _squashed(name: str) -> str:
-    """Libraries differ in where the snake case of a type has its underscores."""
-    return name.replace("_", "").lower()

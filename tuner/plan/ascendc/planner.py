@@ -111,12 +111,6 @@ class CompiledPlanner(Planner):
         self._timeout.allows_batches = not any(map(ran_out, plans))  # a slow one may be the best
         return plans if self._timeout.allows_batches else None
 
-    def tilings(
-        self, values: Values, workloads: Sequence[Workload], indices: Sequence[int], work: bool
-    ) -> list[Tiling | Failure]:
-        chosen = [workloads[index] for index in indices]
-        return self.tiling_batch([(values, chosen)], work, safety=True)[0]
-
     def tiling_batch(
         self, jobs: Sequence[Job], work: bool, safety: bool
     ) -> list[list[Tiling | Failure]]:

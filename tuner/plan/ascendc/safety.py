@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from tuner.plan.ascendc.builds import Builds, Counted, Launch
-from tuner.plan.ascendc.counts import bytes_of
+from tuner.plan.ascendc.dtypes import bytes_of
 from tuner.plan.ascendc.records import (
     Call,
     Config,

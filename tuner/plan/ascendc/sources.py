@@ -140,3 +140,8 @@ def is_for(trees: Trees, file: Path, target: Target, family: str) -> bool:
     if of_chip and socs.platform_of(of_chip[0])["family"] != family:
         return False
     return not (trees.is_other_architectures(file, target) or trees.is_other_sides(file, target))
+
+
+def folded(name: str) -> str:
+    """Libraries differ in where the snake case of a type has its underscores."""
+    return name.replace("_", "").lower()

@@ -10,6 +10,7 @@ from tuner.ascend.standin import stand_in
 from tuner.io.stamps import are_unchanged, content, stamp
 from tuner.plan.ascendc.sources import (
     HOST_FOLDERS,
+    folded,
     is_host,
     operator_of,
     registrations_in,
@@ -77,7 +78,7 @@ class Users:
             if types := types_in(data := content(file)):
                 self._types[home := str(operator_of(Path(file)))].update(types)
                 self._entries[home].update(
-                    map(_squashed, map(os.fsdecode, _ENTRY_FILE.findall(data)))
+                    map(folded, map(os.fsdecode, _ENTRY_FILE.findall(data)))
                 )
         defined = {type_ for types in self._types.values() for type_ in types}
         for file in hosts:
@@ -143,9 +144,9 @@ class Users:
             for entry in self._entries[operator]:
                 by_entry[entry].append(operator)
         kernels = self.index.sources_below("op_kernel")
-        own_entries = {(self._home(file), _squashed(_stem(file))) for file in kernels}
+        own_entries = {(self._home(file), folded(_stem(file))) for file in kernels}
         for file in kernels:
-            entry = _squashed(_stem(file))
+            entry = folded(_stem(file))
             yield from ((op, file) for op in by_entry[entry] if (op, entry) not in own_entries)
         for file in self._includes:
             if (home := self._home(file)) and not _NOT_BUILT.search(file):
@@ -187,7 +188,3 @@ def _nearest(files: Iterable[str], origin: str) -> list[str]:
 
 def _stem(file: str) -> str:
     return file.rpartition("/")[2].rpartition(".")[0]
-
-
-def _squashed(name: str) -> str:
-    return name.replace("_", "").lower()

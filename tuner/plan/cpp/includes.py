@@ -5,6 +5,7 @@ Conditions are not evaluated, so a file may come along that the compiler never r
 
 import os
 import re
+from codecs import BOM_UTF8
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -19,7 +20,6 @@ _INCLUDE = re.compile(rb"#[ \t]*include[ \t]*%s()" % _NAME)  # it starts with a 
 _INCLUDE_OR_TEST = re.compile(
     rb"#[ \t]*include[ \t]*%s|\b__has_include\s*\(\s*%s\s*\)" % (_NAME, _NAME)
 )
-_BOM = b"\xef\xbb\xbf"
 
 Links = Mapping[bytes, Path | None]
 """The file for each name that a file includes; None for the stand-in. The rest are left alone."""
@@ -120,7 +120,7 @@ def included_names(data: bytes) -> list[bytes]:
 def _directives(data: bytes) -> Iterator[re.Match[bytes]]:
     for match in (_INCLUDE_OR_TEST if b"__has_include" in data else _INCLUDE).finditer(data):
         before = data[data.rfind(b"\n", 0, match.start()) + 1 : match.start()]
-        if match[2] or not before.removeprefix(_BOM).strip(b" \t"):
+        if match[2] or not before.removeprefix(BOM_UTF8).strip(b" \t"):
             yield match
 
 

@@ -1,12 +1,12 @@
 """Signs that a value changes what a kernel computes, though its plans are safe."""
 
 from collections.abc import Sequence
-from math import prod
 
 import numpy as np
 
 from tuner.plan.ascendc.defaults import tensors_in
-from tuner.plan.ascendc.dtypes import DTYPES
+from tuner.plan.ascendc.dtypes import DTYPES, bytes_of
+from tuner.plan.ascendc.records import Tensor
 from tuner.plan.planner import Tiling
 from tuner.records import Failure, Fields, Work, Workload
 
@@ -49,8 +49,8 @@ def _arithmetic(work: Work) -> float:
 def largest_input(fields: Fields) -> int:
     """In bytes, of those whose dtype the workload gives."""
     tensors = [t for entry in fields.get("inputs") or [fields] for t in tensors_in(entry)]
-    typed = ((t["shape"], DTYPES.get(t.get("dtype", ""))) for t in tensors)
-    return max((prod(shape) * dtype.bits // 8 for shape, dtype in typed if dtype), default=0)
+    typed = (Tensor(t["shape"], t["dtype"]) for t in tensors if t.get("dtype") in DTYPES)
+    return max(map(bytes_of, typed), default=0)
 
 
 def powers_of_two(tiling_data: Sequence[str]) -> set[int]:

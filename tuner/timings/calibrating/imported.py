@@ -9,7 +9,8 @@ from tuner import socs
 from tuner.backends.replay.recording import Recording, field_of
 from tuner.errors import InputError
 from tuner.io.tables import Table
-from tuner.plan.planner import Planner, Tiling, given_fields
+from tuner.plan.given import given_fields
+from tuner.plan.planner import Planner, Tiling
 from tuner.records import Site
 from tuner.report.summary import counted
 from tuner.space.load import load_space

@@ -13,8 +13,9 @@ from tuner import socs
 from tuner.ascend.launch import Launch
 from tuner.errors import InputError, unknown
 from tuner.plan.ascendc.planner import CompiledPlanner
+from tuner.plan.given import given_fields, given_value
 from tuner.plan.load import load_planner
-from tuner.plan.planner import Planner, Refusal, Values, given_fields, given_value
+from tuner.plan.planner import Planner, Refusal, Values
 from tuner.records import Fields, Site
 from tuner.space.load import load_space, read_space_file
 from tuner.space.reading import Reading

@@ -1,15 +1,14 @@
 """What an operator makes of workloads on one platform, under the current constants."""
 
 from collections.abc import Sequence
-from math import prod
 from typing import NamedTuple
 
 from tuner.errors import InputError
 from tuner.plan.ascendc.builds import Builds, Counted, Launch
 from tuner.plan.ascendc.calls import packed_values
 from tuner.plan.ascendc.defaults import Defaults
-from tuner.plan.ascendc.dtypes import DTYPES
-from tuner.plan.ascendc.records import Call, Definition, HostPlan, Platform, Tensors
+from tuner.plan.ascendc.dtypes import bytes_in
+from tuner.plan.ascendc.records import Call, Definition, HostPlan, Platform
 from tuner.plan.ascendc.workloads import WorkloadFields
 from tuner.records import Fields
 
@@ -77,11 +76,3 @@ class Current:
 
     def count(self, workload: Accepted) -> Counted:
         return self._builds.counts([Launch({}, workload.call, workload.plan)], _COUNT_SECONDS)[0]
-
-
-def bits_of(dtype: str) -> int:
-    return DTYPES[dtype].bits if dtype in DTYPES else 32
-
-
-def bytes_in(tensors: Tensors) -> int:
-    return sum(abs(prod(t.shape)) * bits_of(t.dtype) for own in tensors for t in own) // 8

@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 from math import isclose, prod
 from typing import Any
 
-from tuner.plan.ascendc.generated.current import Accepted, Current, bits_of
+from tuner.plan.ascendc.dtypes import bits_of
+from tuner.plan.ascendc.generated.current import Accepted, Current
 from tuner.plan.ascendc.generated.lengths import Path, replaced, tensors_of
 from tuner.plan.ascendc.records import Call, Config, Tensors
 from tuner.records import Fields

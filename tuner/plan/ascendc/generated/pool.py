@@ -5,9 +5,10 @@ from itertools import count
 from math import gcd, log2, prod
 from typing import NamedTuple
 
+from tuner.plan.ascendc.dtypes import bytes_in
 from tuner.plan.ascendc.generated import forms
 from tuner.plan.ascendc.generated.axes import Axis, axes_of
-from tuner.plan.ascendc.generated.current import Accepted, Current, bytes_in
+from tuner.plan.ascendc.generated.current import Accepted, Current
 from tuner.records import Fields
 
 _MAX_POOL, _MAX_SCALED, _MAX_AXES = 400, 5, 4
@@ -95,9 +96,8 @@ def _diverse(current: Current, seeds: Sequence[Accepted], dtype: str) -> list[Ac
 
 
 def _form(seed: Accepted) -> Hashable:
-    return tuple(
-        tuple(len(t.shape) for t in own) for own in seed.call.inputs
-    ), seed.call.attributes
+    ranks = tuple(tuple(len(t.shape) for t in own) for own in seed.call.inputs)
+    return ranks, seed.call.attributes
 
 
 def _oddness(seed: Accepted) -> tuple[int, ...]:

@@ -9,10 +9,10 @@ from pathlib import Path
 
 from tuner.ascend import standin
 from tuner.errors import InputError
+from tuner.plan.cpp.index import SOURCES
 from tuner.plan.cpp.trees import Target, Trees
 from tuner.source.cpp.tokens import code
 
-_SOURCES = (".cpp", ".cc", ".cxx")
 _TESTS = re.compile(r"tests?|testcases?|unit_?tests?|ut")
 # They hold tests of other things, and fakes of the real headers for those.
 _SKIPPED = re.compile(r"\..*|stubs?|build(_out)?|op_api|op_graph|op_kernel\w*|third_party")
@@ -94,7 +94,7 @@ class SuiteTrees(Trees):
     def _texts(self) -> dict[Path, bytes]:
         """Of the sources in the folders of tests."""
         texts = {}
-        for file in (file for file in self._files if file.suffix in _SOURCES):
+        for file in (file for file in self._files if file.suffix in SOURCES):
             with suppress(InputError):  # such as a broken link
                 texts[file] = self.read(file)
         return texts
