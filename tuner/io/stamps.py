@@ -6,6 +6,8 @@ from collections.abc import Callable, Hashable, Mapping
 from functools import lru_cache
 from typing import TypeVar
 
+from tuner.io.textfile import open_at_once
+
 T = TypeVar("T")
 
 _TICK_NS = 2 * 10**9  # of the coarsest file systems' clocks
@@ -40,11 +42,7 @@ def until_changed(digested: Callable[[bytes], T]) -> Callable[[str], T]:
 def content(path: str) -> bytes:
     """Empty if it cannot be read, or is no regular file."""
     try:
-        with open(path, "rb", buffering=0, opener=_without_waiting) as file:
+        with open(path, "rb", buffering=0, opener=open_at_once) as file:
             return (os.fstat(file.fileno()).st_size and file.readall()) or b""
     except OSError:
         return b""
-
-
-def _without_waiting(path: str, flags: int) -> int:
-    return os.open(path, flags | os.O_NONBLOCK)

@@ -59,8 +59,7 @@ def naming(file: Path | str) -> Iterator[None]:
 def read(file: Path, max_bytes: int) -> bytes:
     """Read a file or a pipe of at most `max_bytes`. A device is refused."""
     try:
-        # Opening a pipe would otherwise wait for a writer that may never come.
-        with naming(file), open(file, "rb", opener=_open_at_once) as stream:
+        with naming(file), open(file, "rb", opener=open_at_once) as stream:
             found = os.fstat(stream.fileno())
             is_pipe = stat.S_ISFIFO(found.st_mode)
             if not (is_pipe or stat.S_ISREG(found.st_mode)):
@@ -73,6 +72,11 @@ def read(file: Path, max_bytes: int) -> bytes:
             return data
     except OSError as error:
         raise InputError(f"{file}: {error.strerror}") from None
+
+
+def open_at_once(path: str, flags: int) -> int:
+    """An `opener` with which a pipe does not wait for a writer that may never come."""
+    return os.open(path, flags | os.O_NONBLOCK)
 
 
 def drain(stream: _Stream, max_bytes: int) -> bytes:
@@ -164,7 +168,3 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 _JSON = json.JSONDecoder(object_pairs_hook=_without_repeats)
-
-
-def _open_at_once(path: str, flags: int) -> int:
-    return os.open(path, flags | os.O_NONBLOCK)

@@ -57,8 +57,7 @@ def is_accepted(results: Path, space: str) -> bool:
 
 
 def read_accepted(results: Path, space: str) -> Accepted | None:
-    file = accepted_file(results, space)
-    return documents.read(file, Accepted) if file.exists() else None
+    return documents.read_if_present(accepted_file(results, space), Accepted)
 
 
 def original_values(record: Accepted | None, current: Values) -> dict[str, Value]:

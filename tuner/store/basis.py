@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tuner.errors import InputError
-from tuner.io import files
 from tuner.records import Site
 from tuner.store import documents
 from tuner.store.tested import Replacement
@@ -68,7 +67,7 @@ def read_basis(results: Path, space: str) -> Basis | None:
 def write_basis(results: Path, space: str, basis: Basis) -> None:
     """A failure only costs the next night a run."""
     with suppress(InputError, ValueError):  # a file's name need not be UTF-8
-        files.replace({_file(results, space): documents.encode(basis)})
+        documents.write(_file(results, space), basis)
 
 
 def read_checks(run: Path) -> dict[str, str | None]:
@@ -79,7 +78,7 @@ def read_checks(run: Path) -> dict[str, str | None]:
 
 def write_checks(run: Path, causes: Mapping[str, str | None]) -> None:
     with suppress(InputError, ValueError):
-        files.replace({run / _CHECKS: documents.encode(_Checks(causes))})
+        documents.write(run / _CHECKS, _Checks(causes))
 
 
 def _file(results: Path, space: str) -> Path:

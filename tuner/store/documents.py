@@ -1,7 +1,7 @@
 """Records as JSON files that carry a format version."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from pydantic import TypeAdapter
 
 from tuner.errors import InputError, TunerError
-from tuner.io import limits, textfile
+from tuner.io import files, limits, textfile
 
 FORMAT = 1
 
@@ -27,15 +27,25 @@ def adapter(kind: type[T]) -> TypeAdapter[T]:
 
 
 def encode(record: object) -> bytes:
-    fields = adapter(type(record)).dump_python(record, mode="json")
-    text = json.dumps({"format": FORMAT, **fields}, indent=2, ensure_ascii=False)
-    return f"{text}\n".encode()
+    return f"{json.dumps(as_json(record), indent=2, ensure_ascii=False)}\n".encode()
+
+
+def as_json(record: object) -> dict[str, Any]:
+    return {"format": FORMAT, **adapter(type(record)).dump_python(record, mode="json")}
+
+
+def write(file: Path, record: object) -> None:
+    files.replace({file: encode(record)})
 
 
 def read(file: Path, kind: type[T]) -> T:
     with textfile.naming(file):
         fields = fields_of(textfile.read(file, limits.RECORD_BYTES))
         return adapter(kind).validate_json(json.dumps(fields), strict=True)
+
+
+def read_if_present(file: Path, kind: type[T]) -> T | None:
+    return read(file, kind) if file.exists() else None
 
 
 def fields_of(data: bytes) -> dict[str, Any]:
@@ -63,8 +73,16 @@ def writing(file: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise unwritten(f"{file}: cannot be written: {error.strerror}") from None
+        raise _unwritten(f"{file}: cannot be written: {error.strerror}") from None
 
 
-def unwritten(cause: object) -> TunerError:
+def replace_in_run(contents: Mapping[Path, bytes]) -> None:
+    """As `files.replace`, for files that a run cannot do without."""
+    try:
+        files.replace(contents)
+    except InputError as error:
+        raise _unwritten(error) from None
+
+
+def _unwritten(cause: object) -> TunerError:
     return TunerError(f"{cause}; once it can, --resume goes on from here")

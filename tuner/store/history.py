@@ -8,12 +8,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import geometric_mean
 
-from pydantic import PositiveFloat, TypeAdapter, ValidationError
+from pydantic import PositiveFloat, ValidationError
 
 from tuner.errors import InputError, explain
 from tuner.io import files, limits, textfile
 from tuner.records import Evidence, Interval, L2State
-from tuner.store.documents import FORMAT, fields_of
+from tuner.store.documents import adapter, as_json, fields_of
 from tuner.values import Values
 from tuner.verdict import Outcome
 
@@ -70,9 +70,6 @@ class Night:
         return geometric_mean(self.current_us.values()) if self.current_us else None
 
 
-_NIGHT = TypeAdapter(Night)
-
-
 def history_file(results: Path, space: str) -> Path:
     return results / space / "history.jsonl"
 
@@ -83,7 +80,7 @@ def read_nights(results: Path, space: str) -> list[Night]:
     for number, line in enumerate(_lines(file), start=1):
         try:
             if line.strip():
-                nights.append(_NIGHT.validate_python(fields_of(line)))
+                nights.append(adapter(Night).validate_python(fields_of(line)))
         except textfile.OtherFormat as error:
             raise InputError(f"{file}:{number}: {error}") from None
         except (textfile.Malformed, ValidationError) as error:
@@ -94,8 +91,8 @@ def read_nights(results: Path, space: str) -> list[Night]:
 
 def add_night(results: Path, space: str, night: Night) -> None:
     """The caller holds the space's lock. A reader sees the file with the line or without."""
-    file, fields = history_file(results, space), _NIGHT.dump_python(night, mode="json")
-    line = json.dumps({"format": FORMAT, **fields}, ensure_ascii=False).encode(errors="replace")
+    file = history_file(results, space)
+    line = json.dumps(as_json(night), ensure_ascii=False).encode(errors="replace")
     files.replace({file: b"\n".join([*_lines(file), line, b""])})
 
 

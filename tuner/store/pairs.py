@@ -9,7 +9,6 @@ from typing import Annotated
 from pydantic import Field, NonNegativeInt, PositiveInt
 
 from tuner.errors import InputError
-from tuner.io import files
 from tuner.records import Candidate, Carried, Pair
 from tuner.store import documents
 from tuner.store.runs import RunFolder, finished_runs
@@ -46,7 +45,7 @@ def write_pairs(folder: RunFolder, keys: Sequence[str], carried: OpenFinalists) 
         for candidate, (attempt, pairs) in carried.items()
     )
     if kept := tuple(islice(finalists, _MAX_FINALISTS)):
-        files.replace({folder.path / _FILE: documents.encode(_Document(kept))})
+        documents.write(folder.path / _FILE, _Document(kept))
 
 
 def carried_pairs(folder: RunFolder, keys: Sequence[str]) -> OpenFinalists:

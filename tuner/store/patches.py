@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tuner.errors import InputError
-from tuner.io import files
 from tuner.store import documents
 
 _NAME = "patches.json"
@@ -27,14 +26,13 @@ def write_note(run: Path, note: PatchNote) -> None:
     """A failure costs a later report its links, which is not worth the night."""
     paths = tuple(Path(os.path.relpath(file.resolve(), run.resolve())) for file in note.files)
     try:
-        files.replace({run / _NAME: documents.encode(replace(note, files=paths))})
+        documents.write(run / _NAME, replace(note, files=paths))
     except (InputError, ValueError) as error:
         _log.warning("a later report will not link the patches: %s", error)
 
 
 def read_note(run: Path) -> PatchNote | None:
-    if not (run / _NAME).exists():
+    if (note := documents.read_if_present(run / _NAME, PatchNote)) is None:
         return None
-    note = documents.read(run / _NAME, PatchNote)
     paths = (Path(os.path.normpath(run.resolve() / file)) for file in note.files)
     return replace(note, files=tuple(paths))

@@ -10,7 +10,6 @@ from typing import Annotated
 from pydantic import StringConstraints
 
 from tuner.errors import InputError
-from tuner.io import files
 from tuner.store import documents
 
 _NAME = "pictures.json"
@@ -30,7 +29,7 @@ class _Pictures:
 
 
 def read_pictures(run: Path, version: str) -> dict[str, Figure | None]:
-    """None, unless that version of the code drew them for the verdict as it now stands."""
+    """Empty, unless that version of the code drew them for the verdict as it now stands."""
     with suppress(InputError, OSError):
         if (stored := documents.read(run / _NAME, _Pictures)).key == _key(run, version):
             return dict(stored.figures)
@@ -39,7 +38,7 @@ def read_pictures(run: Path, version: str) -> dict[str, Figure | None]:
 
 def write_pictures(run: Path, version: str, figures: Mapping[str, Figure | None]) -> None:
     with suppress(InputError, OSError, ValueError):  # they can be drawn again
-        files.replace({run / _NAME: documents.encode(_Pictures(_key(run, version), figures))})
+        documents.write(run / _NAME, _Pictures(_key(run, version), figures))
 
 
 def _key(run: Path, version: str) -> str:

@@ -75,7 +75,7 @@ def refined(
 
 def read_refinement(file: Path, start: Calibrated) -> Refinement:
     """An empty one if there is no file. A fit from another start is left out."""
-    stored = documents.read(file, Refinement) if file.exists() else Refinement()
+    stored = documents.read_if_present(file, Refinement) or Refinement()
     for name in (name for timing in stored.timings for name in timing.work):
         if name not in Work._fields:
             raise InputError(f"{file}: timings: {unknown('count', name, Work._fields)}")
@@ -87,7 +87,7 @@ def read_refinement(file: Path, start: Calibrated) -> Refinement:
 
 def write_refinement(file: Path, refinement: Refinement) -> None:
     """The caller holds the folder. Those of the oldest versions of the kernel go."""
-    files.replace({file: documents.encode(refinement)})
+    documents.write(file, refinement)
     versions = file.parent.glob(f"{file.name.rpartition('-')[0]}-*.json")
     files.discard(sorted(versions, key=lambda each: each.stat().st_mtime_ns)[:-_MAX_VERSIONS])
 

@@ -12,7 +12,7 @@ from itertools import takewhile
 from pathlib import Path
 
 from tuner.errors import InputError
-from tuner.io import files, limits, textfile
+from tuner.io import limits, textfile
 from tuner.source.outline import digest
 from tuner.store import documents
 from tuner.store.runs import RunFolder, started_runs
@@ -41,7 +41,7 @@ class Unfinished:
 
     started: str
     folder: str  # from the results, so that a copy of them never writes to the original
-    # By space. A night adds to these in the file of `left_file`.
+    # By space. While a night runs, it appends more of them to its `left_file`.
     patches: Mapping[str, tuple[LeftPatch, ...]] = field(default_factory=dict)
 
 
@@ -57,7 +57,7 @@ def left_file(unfinished: Path) -> Path:
 
 
 def add_left(unfinished: Path, space: str, patches: tuple[LeftPatch, ...]) -> None:
-    fields = json.loads(documents.encode(_Left(space, patches)))
+    fields = documents.as_json(_Left(space, patches))
     with documents.writing(file := left_file(unfinished)), file.open("a") as stream:
         stream.write(f"\n{json.dumps(fields)}")  # the last line may be torn
 
@@ -76,8 +76,7 @@ def supersede(space_folder: Path, backend: str) -> None:
     """Make the space's runs so far unresumable on this back end."""
     with suppress(InputError, OSError):  # the space's run will meet the same trouble, and say so
         if runs := started_runs(space_folder):
-            note = documents.encode(Superseded(runs[0].path.name))
-            files.replace({_superseded_file(space_folder, backend): note})
+            documents.write(_superseded_file(space_folder, backend), Superseded(runs[0].path.name))
 
 
 def resumable_runs(space_folder: Path, backend: str) -> list[RunFolder]:

@@ -18,7 +18,7 @@ from tuner.records import Candidate, L2State, Trial, Workload
 from tuner.source import git
 from tuner.source.outline import Fingerprint
 from tuner.store import documents
-from tuner.store.documents import unwritten, writing
+from tuner.store.documents import writing
 from tuner.store.environment import Environment
 from tuner.store.locks import try_hold
 from tuner.store.samples import SAMPLES, LogLine, samples_so_far
@@ -237,8 +237,7 @@ class RunFolder:
         return (self.path / "verdict.json").exists()
 
     def environment(self) -> Environment | None:
-        file = self.path / "grounds.json"
-        return documents.read(file, Environment) if file.exists() else None
+        return documents.read_if_present(self.path / "grounds.json", Environment)
 
     def l2(self) -> L2State | None:
         """The L2's state under the run's timer, for samples that do not record theirs."""
@@ -247,8 +246,7 @@ class RunFolder:
         return ("cold" if timer == "msprof-op" else "warm") if timer else None
 
     def summary(self) -> SearchSummary | None:
-        file = self.path / "survey.json"
-        return documents.read(file, SearchSummary) if file.exists() else None
+        return documents.read_if_present(self.path / "survey.json", SearchSummary)
 
     def info(self) -> RunInfo:
         return documents.read(self.path / "run.json", RunInfo)
@@ -261,7 +259,4 @@ class RunFolder:
         return read_verdict(self.path / "verdict.json")
 
     def _write(self, contents: Mapping[str, bytes]) -> None:
-        try:
-            files.replace({self.path / name: data for name, data in contents.items()})
-        except InputError as error:
-            raise unwritten(error) from None
+        documents.replace_in_run({self.path / name: data for name, data in contents.items()})

@@ -78,10 +78,8 @@ class RunLog:
     ) -> None:
         self._run, self._keys, self._evidence, self._l2 = run, space.keys, evidence, l2
         self._labels = [workload.label for workload in space.workloads]
-        self._file, self._numbers = (
-            run / SAMPLES,
-            itertools.count(len([*run.glob("logs/*.log")]) + 1),
-        )
+        self._file = run / SAMPLES
+        self._numbers = itertools.count(len([*run.glob("logs/*.log")]) + 1)
 
     def unlisted(self, workloads: Sequence[Workload]) -> Self:
         other = copy(self)

@@ -31,7 +31,7 @@ class StoredTests:
 
 
 def write_tests(run: Path, tests: StoredTests) -> None:
-    files.replace({run / _FILE: documents.encode(tests)})
+    documents.write(run / _FILE, tests)
 
 
 def forget_tests(run: Path) -> None:

@@ -5,8 +5,6 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-from tuner.errors import InputError
-from tuner.io import files
 from tuner.store import documents
 
 Span = tuple[datetime, datetime]
@@ -20,10 +18,7 @@ class _Document:
 
 
 def write_timeline(run: Path, spans: Sequence[Span]) -> None:
-    try:
-        files.replace({run / _FILE: documents.encode(_Document(tuple(spans)))})
-    except InputError as error:
-        raise documents.unwritten(error) from None
+    documents.replace_in_run({run / _FILE: documents.encode(_Document(tuple(spans)))})
 
 
 def read_timeline(run: Path) -> Sequence[Span]:

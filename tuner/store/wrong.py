@@ -5,8 +5,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from tuner.errors import InputError
-from tuner.io import files
 from tuner.source.outline import Outline
 from tuner.store import documents
 from tuner.values import Values
@@ -30,9 +28,7 @@ class WrongCandidate:
     cause: str
     run: str
     workload: str | None = None  # a digest; none if it failed the test
-    plans: Mapping[str, str] = field(
-        default_factory=dict
-    )  # digests of those at fault, by workload
+    plans: Mapping[str, str] = field(default_factory=dict)  # digests of the faulty, by workload
 
 
 @dataclass(frozen=True)
@@ -61,7 +57,4 @@ def update_wrong(
     known = [wrong for version in versions if version.code == code for wrong in version.candidates]
     latest = Version(code, tuple(wrong for wrong in (*known, *added) if wrong not in removed))
     kept = [v for v in (*(v for v in versions if v.code != code), latest) if v.candidates]
-    try:
-        files.replace({file: documents.encode(WrongRecord(tuple(kept[-_MAX_VERSIONS:])))})
-    except InputError as error:
-        raise documents.unwritten(error) from None
+    documents.replace_in_run({file: documents.encode(WrongRecord(tuple(kept[-_MAX_VERSIONS:])))})

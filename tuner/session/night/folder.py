@@ -63,7 +63,7 @@ class NightFolder:
         if fresh:  # or `git add` would take the runs along with the records
             files.replace({results / ".gitignore": (SHIPPED / "results/.gitignore").read_bytes()})
         files.discard([left_file(self._note_file)])
-        files.replace({self._note_file: documents.encode(note)})
+        documents.write(self._note_file, note)
 
     def __enter__(self) -> None:
         return
