@@ -9,18 +9,17 @@ from functools import partial
 from pathlib import Path
 from typing import Self
 
-from tuner.backends.command import copies, fileless, kept_values, needs
+from tuner.backends.command import fileless, needs
+from tuner.backends.command.builder import Builder
 from tuner.backends.command.commands import Built, Commands
 from tuner.backends.command.fingerprint import toolchain, tree_digests
-from tuner.backends.command.inspection import Inspector
-from tuner.backends.command.leftovers import Leftovers
 from tuner.backends.command.needs import likely_mistakes
-from tuner.backends.command.patches import SPOILT, Patches, sites_in_tree
+from tuner.backends.command.patches import SPOILT, sites_in_tree
 from tuner.backends.command.readers import Readers
 from tuner.backends.command.results.reader import Reader
-from tuner.backends.command.snapshot import not_copied, take_snapshot
+from tuner.backends.command.snapshot import snapshot_in, take_snapshot
 from tuner.backends.command.suspects import Suspects
-from tuner.backends.command.words import fields_of, fill
+from tuner.backends.command.words import run_key
 from tuner.backends.protocol import (
     Backend,
     BackendOptions,
@@ -29,7 +28,7 @@ from tuner.backends.protocol import (
     Host,
     Suspect,
 )
-from tuner.errors import InputError, TunerError
+from tuner.errors import TunerError
 from tuner.records import Device, Evidence, Failure, Timing, Workload
 from tuner.source import edit
 from tuner.source.outline import digest
@@ -37,7 +36,6 @@ from tuner.space.space import Space
 from tuner.space.tree import Tree
 from tuner.space.workspace import any_space_files
 from tuner.store.environment import Fact
-from tuner.values import Value
 
 _log = logging.getLogger(__name__)
 
@@ -80,12 +78,9 @@ class CommandBackend(Backend[Built]):
         return self._options.devices or tuple(Device(str(n)) for n in range(self._command.devices))
 
     def new_run(self, workload: Workload) -> Hashable | None:
-        def run_of(each: Workload) -> Hashable:
-            command, variables = fill(self._command.run, fields_of(each, self.space.defaults))
-            return command, *variables.values()
-
         if self._command.names_workloads or workload.other_op:
             return None
+        run_of = partial(run_key, self._command.run, self.space.defaults)
         return None if (run := run_of(workload)) in map(run_of, self.space.workloads) else run
 
     def variables(self) -> Mapping[str, str]:
@@ -117,7 +112,7 @@ class CommandBackend(Backend[Built]):
     def pack(self, folder: Path) -> None:
         for mistake in likely_mistakes(self.space, os.environ):
             _log.warning("%s: %s", self.space.file, mistake)
-        self._packed = snapshot = self._snapshot_in(folder)
+        self._packed = snapshot = snapshot_in(folder, self._tree)
         patched = {site.file for sites in self._sites.values() for site in sites}
         ours = [folder, *self._options.outputs]
         take_snapshot(self._tree, snapshot, patched, ours)
@@ -131,92 +126,20 @@ class CommandBackend(Backend[Built]):
             take_snapshot(Tree(source.resolve(), ()), folder / "ops" / source.name, (), ours)
 
     def set_up(self, host: Host) -> None:
-        self._host, self._snapshot = host, self._snapshot_in(host.folder)
-        self._copies = copies.Copies(self._snapshot, host.folder)
-        settings = needs.settings(self._command, host.environment)
-        self._patches = Patches(self.space, self._sites, self._snapshot, settings)
-        self._patches.readers.has_flags = bool(self._steering.flags)
-        self._leftovers = Leftovers(
-            self._snapshot, self._patches.readers, self._patches.files, self._steering.variables
-        )
-        self._inspector = Inspector(self._command, self._patches, self._leftovers)
+        self._host = host
         is_shipped = self._op and self._op.is_absolute() and self._remote
         op = host.folder / "ops" / self._op.name if self._op and is_shipped else self._op
         self._commands = self._commands_type(self.space, host, op or None)
-        self._ran: dict[Path, Built] = {}  # where `run` builds: each build after its first run
+        self._builder = Builder(
+            self.space, self._sites, self._steering, host, self._commands, self._times_host_code
+        )
+        self._after_first_run: dict[Path, Built] = {}  # by tree, where it is `run` that builds
 
     def build(self, request: BuildRequest) -> Built | Failure:
-        end = time.monotonic() + request.seconds
-        if isinstance(built := self._build(request, {}), Failure):
+        built = self._builder.build(request)
+        if isinstance(built, Failure) or not request.clean or self._steering.run_builds:
             return built
-        built = replace(built, warning=self._inspector.shared_product(built))
-        if request.clean:
-            return built if self._steering.run_builds else self._inspected(built, request)
-        if built.start_up and request.candidate == self.space.current:
-            own = built
-            built = kept_values.checked(self.space, own, partial(self._rebuilt, request, end))
-            if isinstance(built, Failure):
-                self.discard(own)
-                return built
-        if not _stands_alone(built):
-            return built
-        self._copies.give_back(built.tree)
-        return replace(built, holds_tree=False)
-
-    def _rebuilt(
-        self, request: BuildRequest, end: float, values: Mapping[str, Value]
-    ) -> kept_values.Made | Failure:
-        built = self._build(request._replace(clean=True, seconds=end - time.monotonic()), values)
-        if isinstance(built, Failure):
-            return built
-        made = kept_values.made_by(built)
-        self.discard(built)
-        return made
-
-    def _build(self, request: BuildRequest, others: Mapping[str, Value]) -> Built | Failure:
-        """What it reads at start-up has the current values, but for the `others`."""
-        current = {**self.space.named(self.space.pieces(self.space.current)[0]), **others}
-        try:
-            contents = self._patches.contents(request)
-        except InputError as error:
-            return Failure("build", str(error).replace(str(self._snapshot), str(self._tree.root)))
-        if self._command.build and not (self._leftovers.is_settled or self._is_users_own(request)):
-            end = time.monotonic() + request.seconds
-            own = self.build(BuildRequest(self.space.current, (), True, request.seconds))
-            if isinstance(own, Built):
-                self.discard(own)
-            request = request._replace(seconds=end - time.monotonic())
-        try:
-            if request.layout and self._times_host_code:
-                contents |= self._patches.padded(
-                    contents, request.layout, self._leftovers.generated
-                )
-            tree = self._copies.take(request.clean, self._steering.setting(request.candidate))
-            hidden = (
-                self._leftovers.hide(tree, copies.is_new(tree)) if self._command.build else set()
-            )
-            self._copies.patch(tree, contents, self._patches.readers.possible)
-            prefix = copies.new_folder(self._host.folder, "prefix")
-            built = Built(
-                tree, prefix, True, request.clean, request.layout, copies.mark_time(tree)
-            )
-            if keys := request.runtime_constants:
-                built = replace(built, start_up={key: current[key] for key in keys})
-                copies.remove(built.read_marks)
-                built.read_marks.mkdir()
-            failure = self._build_without(hidden, built, request)
-        except OSError as error:
-            raise TunerError(not_copied(self._tree.root, error)) from None
-
-        if not failure:
-            return built
-        # A compiler that was killed may have left half a file, which would pass for a new one.
-        unusable = replace(built, clean=built.clean or failure.kind != "crash")
-        failure = replace(failure, kind="build") if failure.is_fault else failure
-        is_trial = built.start_up and request.candidate == self.space.current and not others
-        failure = kept_values.blamed(built, failure) if is_trial and failure.is_fault else failure
-        self.discard(unusable)
-        return failure
+        return self._inspected(built, request)
 
     def measure(
         self, build: Built, request: BuildRequest, workload: int, device: str | None
@@ -228,9 +151,9 @@ class CommandBackend(Backend[Built]):
         if isinstance(outcome, Failure):
             return outcome
         if build.clean and self._steering.run_builds:
-            build = self._ran[build.tree] = self._ran.get(build.tree) or self._inspected(
-                build, request
-            )
+            if build.tree not in self._after_first_run:
+                self._after_first_run[build.tree] = self._inspected(build, request)
+            build = self._after_first_run[build.tree]
         warning = "; ".join(filter(None, [build.warning, outcome.warning])) or None
         return replace(outcome, code=build.code, warning=warning, fixed_layout=build.fixed_layout)
 
@@ -255,35 +178,7 @@ class CommandBackend(Backend[Built]):
         return build.holds_tree
 
     def discard(self, build: Built) -> None:
-        copies.remove(build.prefix)
-        if build.clean:
-            copies.remove(build.tree.parent)
-        elif build.holds_tree:
-            self._copies.give_back(build.tree)
-
-    def _build_without(
-        self, hidden: set[Path], build: Built, request: BuildRequest
-    ) -> Failure | None:
-        """Only the user's own source gets a second try with the leftovers.
-
-        With them, a candidate that does not compile might pass for one that does.
-        """
-        leftovers, end = self._leftovers, time.monotonic() + request.seconds
-        failure = self._commands.step(self._command.build, build, request, None)
-        restored, needed = leftovers.restore(build.tree, hidden), set[Path]()
-        if hidden and not leftovers.is_settled and self._is_users_own(request):
-            if restored and failure and failure.kind == "crash":
-                rest = request._replace(seconds=end - time.monotonic())
-                failure = self._commands.step(self._command.build, build, rest, None)
-                needed = leftovers.unchanged(build.tree)
-            if not failure:
-                leftovers.settle(needed)
-        copies.mark_time(build.tree)
-        return failure
-
-    def _is_users_own(self, request: BuildRequest) -> bool:
-        edited = request.layout or request.runtime_constants or request.probe
-        return request.candidate == self.space.current and not edited
+        self._builder.discard(build)
 
     def _probe(self, build: Built, request: BuildRequest, device: str | None) -> Failure | None:
         """Whatever read the spoilt literal has failed, printed it, or put it into a product."""
@@ -294,10 +189,10 @@ class CommandBackend(Backend[Built]):
                 return outcome
             if SPOILT in outcome.output:
                 return read
-        return read if self._inspector.holds_spoilt_literal(build) else None
+        return read if self._builder.inspector.holds_spoilt_literal(build) else None
 
     def _inspected(self, build: Built, request: BuildRequest) -> Built:
-        return self._inspector.inspected(build)
+        return self._builder.inspector.inspected(build)
 
     def _op_folders(self) -> list[Path]:
         """The op's, and those beside it that the commands name, unless they lie in the tree."""
@@ -306,9 +201,6 @@ class CommandBackend(Backend[Built]):
         names = self._op.name, *sorted(needs.siblings_named(self._command))
         return [folder for name in names if (folder := self._op.with_name(name)).is_dir()]
 
-    def _snapshot_in(self, folder: Path) -> Path:
-        return folder / "snapshot" / (self._tree.root.name or "tree")
-
 
 class CpuBackend(CommandBackend):
     name = "cpu"
@@ -316,10 +208,3 @@ class CpuBackend(CommandBackend):
 
     def devices(self) -> tuple[Device, ...]:
         return (Device("0"),)
-
-
-def _stands_alone(build: Built) -> bool:
-    installed = [path for path in build.prefix.rglob("*") if path.is_symlink() or path.is_file()]
-    return bool(installed) and not any(
-        Path(os.path.realpath(path)).is_relative_to(build.tree) for path in installed
-    )

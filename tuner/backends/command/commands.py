@@ -1,11 +1,11 @@
 """Run a space's commands for one build, with their words filled in and their environment set."""
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from tuner.backends.command import copies, fileless
+from tuner.backends.command import copies, fileless, products
 from tuner.backends.command.patches import variable_of
 from tuner.backends.command.process import Limits, Ran, run_command
 from tuner.backends.command.words import Filled, fields_of, fill
@@ -35,6 +35,11 @@ class Built:
     def read_marks(self) -> Path:
         """A folder that gets an entry for each of those that it did read."""
         return self.tree.parent / "read"
+
+    def made_since(self, time_ns: int) -> Iterator[Path]:
+        """The files that commands have made since, in any of its folders."""
+        for folder in (self.tree, self.prefix, copies.scratch_of(self.tree)):
+            yield from products.made_since(folder, time_ns)
 
     def with_variables(self, text: str) -> str:
         """The text with variables for this build's folders, so that it is the same for all."""

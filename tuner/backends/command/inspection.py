@@ -4,10 +4,9 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from itertools import filterfalse
 from pathlib import Path
 
-from tuner.backends.command import copies, products
+from tuner.backends.command import products
 from tuner.backends.command.commands import Built
 from tuner.backends.command.leftovers import Leftovers
 from tuner.backends.command.patches import SPOILT, Patches
@@ -63,5 +62,4 @@ class Inspector:
 
     def _products(self, build: Built) -> Iterator[Path]:
         old = {build.tree / file for file in self._leftovers.unchanged(build.tree)}
-        for folder in (build.tree, build.prefix, copies.scratch_of(build.tree)):
-            yield from filterfalse(old.__contains__, products.made_since(folder, build.patched_ns))
+        return (file for file in build.made_since(build.patched_ns) if file not in old)

@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from tuner.backends.command import copies, products
+from tuner.backends.command import products
 from tuner.backends.command.commands import Built
 from tuner.records import Failure
 from tuner.source.runtime_constants import NOT_ARRIVED
@@ -72,10 +72,9 @@ def made_by(build: Built) -> Made:
     if not (marks := [*build.read_marks.iterdir()]):
         return Made({}, set())
     since = min(mark.stat().st_ctime_ns for mark in marks)
-    folders = build.tree, build.prefix, copies.scratch_of(build.tree)
 
     def files(time_ns: int) -> dict[str, Path]:
-        made = (file for folder in folders for file in products.made_since(folder, time_ns))
+        made = build.made_since(time_ns)
         return {build.with_variables(str(file)).removeprefix("$PWD/"): file for file in made}
 
     own = build.tree.parent, build.prefix

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from tuner.backends.command.words import fields_of, fill
+from tuner.backends.command.words import run_key
 from tuner.errors import InputError
 from tuner.space.schema import CommandTable
 from tuner.space.space import Space
@@ -95,14 +95,12 @@ def likely_mistakes(space: Space, environment: Mapping[str, str]) -> Iterator[st
 
     seen: dict[object, int] = {}
     for index, workload in enumerate(space.workloads if space.command.run else ()):
-        command, variables = fill(space.command.run, fields_of(workload, space.defaults))
+        run = run_key(space.command.run, space.defaults, workload)
         case = space.command.names_workloads and str(workload.fields.get("name"))
-        first = space.workloads[
-            seen.setdefault((command, *variables.values(), workload.soc, case), index)
-        ]
+        first = space.workloads[seen.setdefault((run, workload.soc, case), index)]
         if first.fields != workload.fields:
             yield (
                 f"command.run: the workloads {first.label} and {workload.label} run the same "
-                f"command, {command!r:.100}; write a field in it as {{name}}"
+                f"command, {run[0]!r:.100}; write a field in it as {{name}}"
             )
             return

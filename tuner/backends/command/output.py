@@ -125,9 +125,8 @@ def _error_among(lines: Sequence[str]) -> int | None:
             next((n for n in range(start + 1, len(lines)) if lines[n][:1] != " "), start)
             for start in starts
         ]
-        ranks = {n: rank for n, rank in ranks.items() if n not in (*starts, *raised)} | {
-            raised[-1]: 0
-        }
+        ranks = {n: rank for n, rank in ranks.items() if n not in (*starts, *raised)}
+        ranks[raised[-1]] = 0
     return min(ranks, key=lambda index: (ranks[index], index), default=None)
 
 

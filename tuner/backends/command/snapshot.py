@@ -25,6 +25,10 @@ _MAX_NAMED = 3
 _log = logging.getLogger(__name__)
 
 
+def snapshot_in(folder: Path, tree: Tree) -> Path:
+    return folder / "snapshot" / (tree.root.name or "tree")
+
+
 def take_snapshot(
     tree: Tree, target: Path, patched: Collection[Path], ours: Collection[Path]
 ) -> None:

@@ -53,6 +53,12 @@ def fill(command: str, fields: Fields) -> Filled:
     return Filled(_PIECE.sub(replaced, command), variables)
 
 
+def run_key(command: str, defaults: Fields, workload: Workload) -> tuple[str, ...]:
+    """The filled command and then its variables: equal for workloads that run alike."""
+    filled = fill(command, fields_of(workload, defaults))
+    return filled.command, *filled.variables.values()
+
+
 def names_in(command: str) -> list[str]:
     """Those in braces, less any that awk or hyperfine is meant to read."""
     foreign = {*_OF_AWK, *_OF_HYPERFINE.findall(command)}

@@ -120,7 +120,7 @@ class NpuBackend(CommandBackend):
             return super()._inspected(build, request)
         of_kernels = {
             str(file): hashlib.sha256(data).hexdigest()
-            for file, data in self._patches.contents(request).items()
+            for file, data in self._builder.patches.contents(request).items()
             if not self._is_of_host(file)
         }
         values = self.space.named(request.candidate)
@@ -165,7 +165,7 @@ class NpuBackend(CommandBackend):
         return constant.rebuild and not all(self._is_of_host(s.file) for s in self._sites[key])
 
     def _is_of_host(self, file: Path) -> bool:
-        readers = file, *self._patches.readers.includers.get(file, ())
+        readers = file, *self._builder.patches.readers.includers.get(file, ())
         return all("op_host" in reader.parts for reader in readers)
 
 

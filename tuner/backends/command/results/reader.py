@@ -12,7 +12,7 @@ from tuner.backends.command.results.lines import read_lines
 from tuner.backends.command.results.pattern import read_pattern
 from tuner.backends.command.results.rows import Row, Unusable, timing_of
 from tuner.backends.command.results.tools import read_json
-from tuner.backends.command.words import fields_of, fill
+from tuner.backends.command.words import run_key
 from tuner.records import Candidate, Failure, Timing, socs_of
 from tuner.space.schema import PLACEHOLDER
 from tuner.space.space import Space
@@ -38,11 +38,11 @@ class Reader:
         self._line_keys = [key for key in keys if key not in self._command.groups]
         # Its cases are the commands that `run` lists, and their names are the commands' texts.
         self._is_hyperfine = self._command.output == "hyperfine"
-        runs = (fill(self._command.run, fields_of(w, space.defaults)) for w in space.workloads)
+        runs = (run_key(self._command.run, space.defaults, w) for w in space.workloads)
         self.times_all = (
             self._command.names_workloads
             and len(space.workloads) > 1 >= len(socs_of(space.workloads))
-            and len({(run.command, *run.variables.values()) for run in runs}) == 1
+            and len(set(runs)) == 1
         )
 
     def timing(
