@@ -99,9 +99,8 @@ class Metric:
         """
         now, then = self.loss(current, value), self.loss(original, value)
         excess = max(now - self.max_loss, min(then - self.max_loss, now))
-        return round(
-            min(max(excess, -_MAX_EXCESS), _MAX_EXCESS), 12
-        )  # less a quotient's last bits
+        # Rounded, so that a quotient's last bits cannot break the guard.
+        return round(min(max(excess, -_MAX_EXCESS), _MAX_EXCESS), 12)
 
 
 def planned_metric(plan: Fields, name: str) -> float | None:
@@ -195,8 +194,15 @@ class Failure:
     def is_fault(self) -> bool:
         return self.kind not in ("spent", "cut")
 
+    def at(self, place: object) -> "Failure":
+        """With a place, such as a workload's label, before its cause."""
+        return replace(self, cause=f"{place}: {self.cause}")
+
     def __str__(self) -> str:
         return f"{self.kind}: {self.cause}" + (f" (see {self.log})" if self.log else "")
+
+
+OUT_OF_TIME = Failure("cut", "the time ran out")
 
 
 class OtherKernel(NamedTuple):

@@ -3,15 +3,17 @@
 import argparse
 import json
 import os
+import re
 import sys
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import fields
 from io import TextIOWrapper
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
 
 from tuner.errors import TunerError
+from tuner.values import Value
 
 if TYPE_CHECKING:
     from tuner.session.settings import Settings
@@ -117,6 +119,17 @@ def add_field(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_set(parser: argparse.ArgumentParser, meaning: str) -> None:
+    parser.add_argument(
+        "--set",
+        action="append",
+        default=[],
+        type=_value_assignment,
+        metavar="NAME=VALUE",
+        help=meaning,
+    )
+
+
 def add_allow_modelled(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--allow-modelled",
@@ -216,18 +229,14 @@ def assignment(text: str) -> tuple[str, str]:
     return name.strip(), value
 
 
-def integer(text: str) -> int:
-    try:
-        return int(text, 0)
-    except ValueError:
-        raise argparse.ArgumentTypeError(
-            f"{text!r} should be an integer, like 512 or 0x200"
-        ) from None
-
-
-def integer_assignment(text: str) -> tuple[str, int]:
+def _value_assignment(text: str) -> tuple[str, Value]:
+    """`NAME=VALUE`. A value that is no number and no bool is a choice."""
     name, value = assignment(text)
-    return name, integer(value)
+    with suppress(ValueError):
+        return name, int(value, 0)
+    if re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d\d?)?", value, re.IGNORECASE):
+        return name, float(value)
+    return name, {"true": True, "false": False}.get(value.lower(), value)
 
 
 def _workers(text: str) -> int | None:

@@ -8,8 +8,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tuner.cli.common import Output, add_field, integer
-from tuner.cli.plan import value_assignment
+from tuner.cli.common import Output, add_field, add_set
 from tuner.errors import InputError
 from tuner.records import Fields
 
@@ -35,13 +34,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--op", metavar="OP", help="print this op's or space's workloads, weighted by their time")
     add("--kernel", metavar="NAME", help="the operator to take (default: the op's)")
     add("--timings", action="store_true", help="print a table for `tune --replay` instead")
-    add(
-        "--set",
-        action="append",
-        default=[],
-        type=value_assignment,
-        metavar="NAME=VALUE",
-        help="with --timings, a constant's value in the profiled build (default: the current one)",
+    add_set(
+        parser,
+        "with --timings, a constant's value in the profiled build (default: the current one)",
     )
     add(
         "--calls",
@@ -69,12 +64,11 @@ def run(options: argparse.Namespace, out: Output) -> int:
     if options.op and options.out and not options.timings and _is_space(options.out):
         return _fill(profile, options, out)
     if listing:
-        noun, (records, text) = "operator", _listing(profile, options)
+        noun = "operator"
+        records, text = _listing(profile, options)
     else:
-        noun, (records, text) = (
-            "timing" if options.timings else "workload",
-            _workloads_or_timings(profile, options),
-        )
+        noun = "timing" if options.timings else "workload"
+        records, text = _workloads_or_timings(profile, options)
 
     if options.out is None:
         out.raw(_encoded("".join(f"{json.dumps(r)}\n" for r in records) if options.json else text))
@@ -187,6 +181,11 @@ def _encoded(text: str) -> bytes:
 
 
 def _count(text: str) -> int:
-    if (count := integer(text)) < 1:
+    try:
+        count = int(text, 0)
+    except ValueError:
+        cause = f"{text!r} should be an integer, like 512 or 0x200"
+        raise argparse.ArgumentTypeError(cause) from None
+    if count < 1:
         raise argparse.ArgumentTypeError(f"{text!r} should be 1 or more")
     return count

@@ -7,21 +7,18 @@ import argparse
 import gc
 import json
 import logging
-import re
 import select
 import sys
 from collections.abc import Iterator
-from contextlib import suppress
 from io import BufferedReader
 from itertools import takewhile
 from typing import TYPE_CHECKING, Any, cast
 
-from tuner.cli.common import Output, add_include, assignment, complain
+from tuner.cli.common import Output, add_include, add_set, assignment, complain
 from tuner.errors import InputError, refuse_typos
 from tuner.io import limits, textfile
 from tuner.records import Plan
 from tuner.socs import platform_of
-from tuner.values import Value
 
 if TYPE_CHECKING:
     from tuner.session.planning import OpPlanner, Question
@@ -48,14 +45,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="NAME",
         help="the platform (default, without --jsonl: that of the op's space)",
     )
-    add(
-        "--set",
-        action="append",
-        default=[],
-        type=value_assignment,
-        metavar="NAME=VALUE",
-        help="try another value for a constant; no file changes",
-    )
+    add_set(parser, "try another value for a constant; no file changes")
     add_include(parser)
     add("--cost", action="store_true", help="add the kernel's work, and the model's time_us")
     add(
@@ -64,16 +54,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help='read {"input": ..., "platform": ..., "constants": ...} lines on standard input, '
         "and print a plan or an error for each; with --json, also whether it is safe",
     )
-
-
-def value_assignment(text: str) -> tuple[str, Value]:
-    """`NAME=VALUE`. A value that is no number and no bool is a choice."""
-    name, value = assignment(text)
-    with suppress(ValueError):
-        return name, int(value, 0)
-    if re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d\d?)?", value, re.IGNORECASE):
-        return name, float(value)
-    return name, {"true": True, "false": False}.get(value.lower(), value)
 
 
 def run(options: argparse.Namespace, out: Output) -> int:

@@ -47,7 +47,7 @@ class ResultChecker:
         self._original, self._originals, self._wrong = original, dict[int, str](), wrong
         self._workloads, self._metrics = space.workloads, dict[int, set[str]]()
         self._calls = CallMatcher(space.current)
-        self._tolerance = space.command.tolerance if space.command else 0
+        self._tolerance = space.tolerance
         self._has_runtime_constants = any(not constant.rebuild for constant in space.constants)
 
     def checked(self, measurement: Measurement) -> Measurement:
@@ -59,9 +59,9 @@ class ResultChecker:
             if failure := (
                 self._failure(part, timing.check) or remembered or self._lacking(index, timing)
             ):
-                where = f"{self._workloads[index].label}: " if len(parts) > 1 else ""
-                failure = replace(failure, cause=where + failure.cause, output=timing.output)
-                return replace(measurement, outcome=failure)
+                if len(parts) > 1:
+                    failure = failure.at(self._workloads[index].label)
+                return replace(measurement, outcome=replace(failure, output=timing.output))
         return self._calls.matched(measurement)
 
     def _lacking(self, workload: int, timing: Timing) -> Failure | None:

@@ -54,7 +54,7 @@ def _commands(space: Space) -> str:
     command = space.command
     if space.is_for_kit:  # its build may come from a variable that only a night with devices has
         golden = not space.npu or space.npu.golden
-        return digest(["ttk", float(command.tolerance if command else 0), golden])
+        return digest(["ttk", float(space.tolerance), golden])
     npu = space.npu and space.npu.model_dump(include={"kernel", "timer", "check_blocks"})
     if command is None:
         return digest(None)

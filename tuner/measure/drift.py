@@ -36,11 +36,11 @@ class _Time(NamedTuple):
 
 
 @dataclass
-class _Spell:
+class _Period:
     """One device, for as long as its speed holds."""
 
     times: dict[int, list[float]] = field(default_factory=dict)  # the current ones, by workload
-    expected: dict[int, float] = field(default_factory=dict)  # from the spell before, if any
+    expected: dict[int, float] = field(default_factory=dict)  # from the period before, if any
     trusted: set[int] = field(default_factory=set)  # where that needs no control
     unchecked: list[tuple[float, Measurement]] = field(default_factory=list)  # with log ratios
     checked: list[float] = field(default_factory=list)  # the latest log ratios before those
@@ -65,8 +65,8 @@ class DeviceBaselines:
 
     def __init__(self, one_device: bool, max_slowdown: float) -> None:
         self._one_device, self._guard = one_device, log1p(max_slowdown)
-        self._spells: dict[str, _Spell] = defaultdict(_Spell)  # each device's latest
-        self._references: dict[int, list[float]] = {}  # the times of each workload's first spell
+        self._periods: dict[str, _Period] = defaultdict(_Period)  # each device's latest
+        self._references: dict[int, list[float]] = {}  # the times of each workload's first period
         self._steps: list[float] = []  # between repeats that no other candidate parted
         self._tolerance = _SAME_LOG_TIME
         self._stale: list[Stale] = []
@@ -86,43 +86,43 @@ class DeviceBaselines:
 
     def has(self, device: str, workload: int) -> bool:
         with self._lock:
-            return self._spells[device].typical(workload) is not None
+            return self._periods[device].typical(workload) is not None
 
     def is_reliable(self, device: str, workload: int) -> bool:
         """A time that no other bears out may be an outlier, which would flatter all candidates."""
         with self._lock:
-            spell = self._spells[device]
-            if not (own := spell.times.get(workload)):
-                return workload in spell.trusted
-            if workload in spell.trusted or (self._one_device and not spell.expected):
+            period = self._periods[device]
+            if not (own := period.times.get(workload)):
+                return workload in period.trusted
+            if workload in period.trusted or (self._one_device and not period.expected):
                 return True
-            every = [t for other in self._spells.values() for t in other.times.get(workload, ())]
-            every += [spell.expected[workload]] if workload in spell.expected else []
+            every = [t for other in self._periods.values() for t in other.times.get(workload, ())]
+            every += [period.expected[workload]] if workload in period.expected else []
             near = sum(abs(log(time / median_low(own))) < self._tolerance for time in every)
             return near > 1 or len(own) >= _MAX_CONTROLS
 
     def scale(self, device: str, workload: int) -> float:
         """What makes a time there, now, comparable with the workload's first."""
         with self._lock:
-            typical = self._spells[device].typical(workload)
+            typical = self._periods[device].typical(workload)
             return median_low(self._references[workload]) / typical if typical else 1
 
     def due(self, device: str, last: bool) -> int | None:
         """The workload for a control, if the device needs one now. `last` spares none."""
         with self._lock:
-            spell = self._spells[device]
-            gap = min(max(spell.runs / 2, _MIN_GAP), _MAX_GAP) if spell.expected else _MAX_GAP
-            differs = any(abs(ratio) > self._tolerance for ratio, _ in spell.unchecked)
-            due = len(spell.unchecked) >= gap or (differs and (last or spell.credit >= 1))
-            return spell.best_known if due and spell.times else None
+            period = self._periods[device]
+            gap = min(max(period.runs / 2, _MIN_GAP), _MAX_GAP) if period.expected else _MAX_GAP
+            differs = any(abs(ratio) > self._tolerance for ratio, _ in period.unchecked)
+            due = len(period.unchecked) >= gap or (differs and (last or period.credit >= 1))
+            return period.best_known if due and period.times else None
 
     def in_doubt(self, taken: Sequence[Measurement], current: Candidate) -> int | None:
         """The workload for one more control, if those of this job may show a change."""
         with self._lock:
-            spell = self._spells[taken[-1].device or ""]
-            deviations = spell.deviations(_times_of(taken, current))
+            period = self._periods[taken[-1].device or ""]
+            deviations = period.deviations(_times_of(taken, current))
             doubt = len(deviations) < _MAX_CONTROLS and self._change(deviations)
-            return spell.best_known if doubt else None
+            return period.best_known if doubt else None
 
     def take_stale(self) -> list[Stale]:
         """The times since found stale that may matter, the most promising first."""
@@ -137,35 +137,35 @@ class DeviceBaselines:
         return median(latest) if shown else 0
 
     def _add_controls(self, device: str, times: Sequence[_Time]) -> None:
-        spell = self._spells[device]
-        deviations = spell.deviations(times)
+        period = self._periods[device]
+        deviations = period.deviations(times)
         if self._change(deviations):
-            self._learn_noise(spell, times)  # it may explain them
-            spell.latest.clear()
+            self._learn_noise(period, times)  # it may explain them
+            period.latest.clear()
             if change := self._change(deviations):
-                spell = self._spells[device] = self._after(device, change)
+                period = self._periods[device] = self._after(device, change)
         else:
-            self._learn_noise(spell, times)
-        if deviations and spell.unchecked:
-            spell.checked = [*spell.checked, *(r for r, _ in spell.unchecked)][-_MAX_GAP:]
-            spell.unchecked.clear()
-            spell.credit = max(spell.credit - 1, 0)
+            self._learn_noise(period, times)
+        if deviations and period.unchecked:
+            period.checked = [*period.checked, *(r for r, _ in period.unchecked)][-_MAX_GAP:]
+            period.unchecked.clear()
+            period.credit = max(period.credit - 1, 0)
         for workload, us in times:
-            spell.times.setdefault(workload, []).append(us)
-            self._references.setdefault(workload, spell.times[workload])
+            period.times.setdefault(workload, []).append(us)
+            self._references.setdefault(workload, period.times[workload])
 
-    def _learn_noise(self, spell: _Spell, times: Sequence[_Time]) -> None:
+    def _learn_noise(self, period: _Period, times: Sequence[_Time]) -> None:
         for workload, us in times:
-            if workload in spell.latest:
-                self._steps.append(abs(log(us / spell.latest[workload])))
+            if workload in period.latest:
+                self._steps.append(abs(log(us / period.latest[workload])))
                 noise = _STEPS * median(self._steps)
                 most = _LARGE_CHANGE if len(self._steps) < _STEPS_TO_TRUST else inf
                 self._tolerance = min(max(noise, _SAME_LOG_TIME), most)
-            spell.latest[workload] = us
+            period.latest[workload] = us
 
-    def _after(self, device: str, change: float) -> _Spell:
+    def _after(self, device: str, change: float) -> _Period:
         """A small change is taken to hold for every workload. A large one is measured on each."""
-        old, small = self._spells[device], abs(change) < _LARGE_CHANGE
+        old, small = self._periods[device], abs(change) < _LARGE_CHANGE
         # A time may matter if it may be inside the guard. If it is the only one, it has to gain.
         bar = self._guard + self._tolerance if len(self._references) > 1 else -small * abs(change)
         ratios = [ratio for ratio, _ in old.unchecked]
@@ -175,17 +175,17 @@ class DeviceBaselines:
                 self._stale.append(Stale(taken, likely < -self._tolerance / 2))
         expected = {n: us * exp(change) for n in self._references if (us := old.typical(n))}
         trusted = {n for n in expected if small and self.is_reliable(device, n)}
-        return _Spell(expected=expected, trusted=trusted, credit=_MAX_SAVED)
+        return _Period(expected=expected, trusted=trusted, credit=_MAX_SAVED)
 
     def _add_others(self, device: str, taken: Sequence[Measurement]) -> None:
-        spell = self._spells[device]
+        period = self._periods[device]
         for measurement in taken:
-            timing, typical = measurement.outcome, spell.typical(measurement.workload)
+            timing, typical = measurement.outcome, period.typical(measurement.workload)
             if typical and isinstance(timing, Timing) and not measurement.control:
-                spell.unchecked.append((log(median(timing.samples_us) / typical), measurement))
-                spell.latest.clear()
-                spell.runs += 1
-                spell.credit = min(spell.credit + 1 / _RUNS_PER_CONTROL, _MAX_SAVED)
+                period.unchecked.append((log(median(timing.samples_us) / typical), measurement))
+                period.latest.clear()
+                period.runs += 1
+                period.credit = min(period.credit + 1 / _RUNS_PER_CONTROL, _MAX_SAVED)
 
 
 def _corrected(checked: Sequence[float], ratios: Sequence[float], change: float) -> list[float]:

@@ -207,8 +207,7 @@ class Evaluator:
     def _noted(self, measurement: Measurement, failure: Failure) -> Failure:
         space = self.problem.space
         if failure.kind != "build" and not self.problem.backend.times_all:
-            label = space.workloads[measurement.workload].label
-            failure = replace(failure, cause=f"{label}: {failure.cause}")
+            failure = failure.at(space.workloads[measurement.workload].label)
         if measurement.candidate == space.current and failure.is_fault:
             raise current_fails(space, failure)
         failure = self.mismatches.explained(measurement.candidate, failure)

@@ -9,7 +9,6 @@ from threading import RLock
 
 from tuner.records import Candidate, Failure, Job, JobResult, Measurement, Stage, Timing
 from tuner.space.space import Space
-from tuner.values import values_text
 
 _MAX_STRIKES, _MAX_STRIKES_EVER = 2, 3  # stops of a device that a candidate may be present at
 _RUNS_TO_CLEAR = 3  # sound ones, each with a sound run after it, that make a strike look chance
@@ -18,10 +17,6 @@ _MAX_INQUIRIES = 3  # in a stage
 _NUMBER = re.compile(r"(?<!status )\b0x[\da-fA-F]+|(?<!status )(?<!\d)\d+")
 
 _log = logging.getLogger(__name__)
-
-
-def values_of(space: Space, candidate: Candidate) -> str:
-    return values_text(space.named(candidate))
 
 
 def symptom(failure: Failure) -> Hashable:

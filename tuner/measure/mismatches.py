@@ -8,7 +8,6 @@ from collections.abc import Callable, Hashable
 from dataclasses import replace
 
 from tuner.errors import TunerError
-from tuner.measure.faults import values_of
 from tuner.plan.load import is_compiled
 from tuner.records import Candidate, Failure, Timing
 from tuner.space.space import Space
@@ -49,7 +48,7 @@ class Mismatches:
         """A `kept` would say that the candidates had been tried."""
         if self._first and not self._proven:
             candidate, failure = next(iter(self._first.items()))
-            raise mismatch_error(self._space, values_of(self._space, candidate), failure)
+            raise mismatch_error(self._space, self._space.text_of(candidate), failure)
 
 
 def culprit(space: Space, built_in: bool) -> str:

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import chain, islice, zip_longest
 from typing import NamedTuple
 
@@ -14,7 +13,6 @@ from tuner.measure.problem import Problem, TimeBudget
 from tuner.measure.scheduler import DeviceScheduler
 from tuner.records import Candidate, Failure, Timing
 from tuner.score import distance
-from tuner.values import values_text
 
 _MAX_PLANNED = 40_000
 
@@ -97,7 +95,7 @@ class ReferenceFinder:
             if same := next((other for other in earlier if self._agree(other, tried)), None):
                 return same
             earlier.append(tried)
-        names = [values_text(self._space.named(tried.candidate)) for tried in earlier]
+        names = [self._space.text_of(tried.candidate) for tried in earlier]
         if len(earlier) > 1:
             raise TunerError(
                 f"{self._space.file}: the current constants fail, and no two of the candidates "
@@ -132,8 +130,8 @@ class ReferenceFinder:
             raise OutOfTime
         if failure.kind == "build" or self._problem.backend.times_all:
             return self._writer.save_output(failure, candidate, None)
-        cause = f"{self._space.workloads[workload].label}: {failure.cause}"
-        return self._writer.save_output(replace(failure, cause=cause), candidate, workload)
+        label = self._space.workloads[workload].label
+        return self._writer.save_output(failure.at(label), candidate, workload)
 
     def _passes_test(self, candidate: Candidate) -> bool:
         failure = self._devices.test(candidate, self._config) if self._space.has_test else None
@@ -142,7 +140,7 @@ class ReferenceFinder:
         return not failure
 
     def _agree(self, one: _Tried, other: _Tried) -> bool:
-        tolerance = self._space.command.tolerance if self._space.command else 0
+        tolerance = self._space.tolerance
         both = one.timings.keys() & other.timings.keys()
         return all(
             checks_agree(one.timings[n].check, other.timings[n].check, tolerance) for n in both

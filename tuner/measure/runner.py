@@ -10,10 +10,10 @@ from time import sleep
 from typing import NamedTuple
 
 from tuner.measure.builds import Builds, StageConfig
-from tuner.measure.faults import FaultHistory, symptom, values_of
+from tuner.measure.faults import FaultHistory, symptom
 from tuner.measure.timeouts import RunTimeouts
 from tuner.measure.worker import Build, Task, Worker, WorkerHandle
-from tuner.records import Candidate, Failure, Job, JobResult, Measurement, Timing
+from tuner.records import OUT_OF_TIME, Candidate, Failure, Job, JobResult, Measurement, Timing
 from tuner.space.space import Space
 
 _PAUSES = (0.0, 1.0, 2.0, 4.0)  # in seconds, before each new try of the current candidate
@@ -134,7 +134,7 @@ class JobRunner:
 
     def _control(self, index: int, after_failure: bool = False) -> bool:
         """Whether it worked at once. If it does not work in the end, the job ends."""
-        last = self._run(((self._current, self._sound(index)),))
+        last = self._run(((self._current, self._control_workload(index)),))
         if not last.was_taken:
             if after_failure and (fault := self._taken[-2].fault) and fault.kind == "timeout":
                 self._taken.pop()
@@ -148,10 +148,11 @@ class JobRunner:
 
     def _cut(self, fault: Failure) -> None:
         """The time ran out before the last failure could be explained."""
-        cut = Failure("cut", "the time ran out", output=fault.output)
+        cut = replace(OUT_OF_TIME, output=fault.output)
         self._taken[-1] = replace(self._taken[-1], outcome=cut)
 
-    def _sound(self, index: int) -> int:
+    def _control_workload(self, index: int) -> int:
+        """This one, unless current has so far worked only on others."""
         worked = self._faults.worked_on(self._current)
         return worked[0] if worked and index not in worked else index
 
@@ -193,7 +194,7 @@ class JobRunner:
             if hangs >= _MAX_HANGS or pause >= self._config.request(self._current).seconds:
                 break
             sleep(pause)
-            again = self._run(((self._current, self._sound(failed.workload)),))
+            again = self._run(((self._current, self._control_workload(failed.workload)),))
             if isinstance(again.outcome, Timing):
                 return True
             if not (fault := again.fault):
@@ -218,8 +219,8 @@ class JobRunner:
     def _why_stopped(self, fault: Failure, unproven: bool) -> str:
         space, name = self._space, self._device.name
         suspects = self._faults.last_suspects(name)
-        after = " and then ".join(values_of(space, candidate) for candidate in suspects)
-        blamed = " and ".join(values_of(space, c) for c in suspects if self._faults.is_blamed(c))
+        after = " and then ".join(space.text_of(candidate) for candidate in suspects)
+        blamed = " and ".join(space.text_of(c) for c in suspects if self._faults.is_blamed(c))
         return (
             f"{fault.cause}; device {name} stopped working"
             + (f" after {after}" if after else "")
@@ -233,10 +234,8 @@ class JobRunner:
         faults, name = self._faults, self._device.name
         tasks = []
         for task in tasks_of(self._builds, self._config, job):
-            candidate, limit = (
-                task.request.candidate,
-                max(map(self._timeouts.limit, task.workloads)),
-            )
+            candidate = task.request.candidate
+            limit = max(map(self._timeouts.limit, task.workloads))
             ran = all((self._build, name, index) in faults.proven for index in task.workloads)
             # A build's first run may compile, and it is what tells how long that takes.
             self._limits[candidate] = limit if ran or candidate != self._current else inf

@@ -18,7 +18,7 @@ from tuner.backends.protocol import Backend
 from tuner.measure.builds import Builders, Builds, StageConfig
 from tuner.measure.devices import DevicePool
 from tuner.measure.drift import DeviceBaselines
-from tuner.measure.faults import FaultHistory, values_of
+from tuner.measure.faults import FaultHistory
 from tuner.measure.runner import JobRunner, Shared, run_tasks, tasks_of
 from tuner.measure.timeouts import RunTimeouts
 from tuner.measure.worker import Build, Machine, Worker, WorkerHandle, WorkerLost
@@ -116,9 +116,9 @@ class DeviceScheduler:
 
     def _measure(self, job: Job, config: StageConfig) -> JobResult:
         current, (first, index) = self._space.current, job[0]
-        wanted = [candidate for candidate, _ in job] + (
-            [current] if self._has_controls(config) else []
-        )
+        wanted = [candidate for candidate, _ in job]
+        if self._has_controls(config):
+            wanted.append(current)
         # In the search a candidate stays where it was built. Pairs are spread over all machines.
         own_build = self.builders.key(first, config) != self.builders.key(current, config)
         sticky = config.stage == "search" and own_build
@@ -237,9 +237,8 @@ class DeviceScheduler:
     ) -> bool:
         """Where the current candidate fails, another device has to show whose fault that is."""
         if last.candidate == self._space.current and last.fault:
-            if last.fault.kind == "wrong" or not self._pool.has_any(
-                [*foreign, *failing, *devices]
-            ):
+            has_another = self._pool.has_any([*foreign, *failing, *devices])
+            if last.fault.kind == "wrong" or not has_another:
                 return True
             failing.update(dict.fromkeys(devices, last))
             return False
@@ -257,7 +256,7 @@ class DeviceScheduler:
         if last.candidate != space.current:
             label = space.workloads[last.workload].label
             ran = f"had run on {label} for {last.seconds:.1f} s" if last.device else "was building"
-            values = values_of(space, last.candidate)
+            values = space.text_of(last.candidate)
             _log.warning("%s: %s %s when --time cut it short", space.name, values, ran)
 
     @contextmanager

@@ -17,7 +17,6 @@ from tuner.session.stages import announce
 from tuner.store.runs import RunFolder
 from tuner.store.samples import RunLog
 from tuner.store.wrong import wrong_file
-from tuner.values import values_text
 from tuner.verdict import Comparison, MetricChange, Verdict
 
 _ANY_SLOWDOWN = 1000.0  # the reference was never shipped, so no workload has its time to keep
@@ -124,6 +123,6 @@ def find_repair(
         finder = ReferenceFinder(problem, devices, writer, time)
         if (reference := finder.find(search.max_trials, search.seed)) is None:
             return None
-    values = values_text(space.named(reference.candidate))
+    values = space.text_of(reference.candidate)
     _log.info("%s: the current constants fail, so all are held against %s", space.name, values)
     return Repair(problem, reference, folder.path.parent.parent)

@@ -17,7 +17,7 @@ from tuner.space.rule import RuleOptions
 from tuner.space.schema import CommandTable, NpuTable
 from tuner.space.tree import Tree
 from tuner.space.workloads import size_in
-from tuner.values import Value
+from tuner.values import Value, values_text
 
 
 @dataclass(frozen=True)
@@ -107,6 +107,11 @@ class Space:
         return bool(self.tree and self.command and self.command.test)
 
     @property
+    def tolerance(self) -> float:
+        """By how much the numbers of two checks may differ, as a share of them."""
+        return self.command.tolerance if self.command else 0
+
+    @property
     def is_for_kit(self) -> bool:
         """Whether the test kit launches it on an NPU."""
         return bool(self.npu and self.npu.launcher)
@@ -166,6 +171,9 @@ class Space:
 
     def named(self, candidate: Candidate) -> dict[str, Value]:
         return dict(zip(self.keys, candidate, strict=True))
+
+    def text_of(self, candidate: Candidate) -> str:
+        return values_text(self.named(candidate))
 
     def at(self, candidate: Candidate, size: float) -> Candidate:
         """The values that a rule gives this size."""

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from tuner.backends.command.output import OutputBuffer, cause_in
 from tuner.backends.command.pipelines import Pipelines
-from tuner.records import Failure
+from tuner.records import OUT_OF_TIME, Failure
 
 # `timeout`, `ninja` and `mpirun` move their children to other groups. Those still carry the
 # command's mark, $1, in their environment. It looks again for any that they started meanwhile.
@@ -29,7 +29,6 @@ done"""
 _WATCHDOG = f"trap '' HUP INT TERM; (read -r _ || {{ {SWEEP}; kill -s KILL 0; }}); :"
 _FROM_OUTSIDE = (signal.SIGTERM, signal.SIGKILL, signal.SIGINT, signal.SIGHUP)
 _MARK = "TUNER_COMMAND"
-_CUT = Failure("cut", "the time ran out")
 _LOOK_SECONDS = 0.2  # for a command that has ended while a child of it holds its output open
 
 
@@ -50,7 +49,7 @@ def run_command(
     command: str, folder: Path, environment: Mapping[str, str], limits: Limits, read: bool = False
 ) -> Ran:
     if limits.seconds <= 0:
-        return Ran(b"", b"", "", _CUT)
+        return Ran(b"", b"", "", OUT_OF_TIME)
     capture, end = OutputBuffer(), time.monotonic() + min(limits.timeout, limits.seconds)
     try:
         with NamedTemporaryFile(prefix="tuner-") if "|" in command else nullcontext() as notes:
@@ -164,6 +163,6 @@ def _follow(
         process.wait(max(end - time.monotonic(), 0))
     except subprocess.TimeoutExpired:
         if limits.seconds < limits.timeout:
-            return _CUT
+            return OUT_OF_TIME
         return Failure("timeout", f"it took over {limits.timeout:g} s")
     return None

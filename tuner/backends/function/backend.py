@@ -13,7 +13,7 @@ from threadpoolctl import ThreadpoolController
 
 from tuner.backends.protocol import Backend, BackendOptions, BuildRequest, Capabilities
 from tuner.errors import InputError
-from tuner.records import Device, Evidence, Failure, Timing, Workload
+from tuner.records import OUT_OF_TIME, Device, Evidence, Failure, Timing, Workload
 from tuner.space.plain import plain
 from tuner.space.space import Space
 from tuner.values import is_number
@@ -62,7 +62,7 @@ class FunctionBackend(Backend[None]):
         self, build: None, request: BuildRequest, workload: int, device: str | None
     ) -> Timing | Failure:
         if request.seconds <= 0:
-            return Failure("cut", "the time ran out")
+            return OUT_OF_TIME
         given = (request.workloads or self.space.workloads)[workload]
         fields = plain({**self.space.defaults, **given.fields})
         pairs = zip(self.space.constants, self.space.on(request.candidate, given), strict=True)

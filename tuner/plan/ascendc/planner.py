@@ -4,7 +4,6 @@ import copy
 import math
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
@@ -157,7 +156,7 @@ class CompiledPlanner(Planner):
 
     def with_timeout(self, workloads: Sequence[Workload], deadline: float = math.inf) -> Self:
         if isinstance(plans := self.plans({}, workloads), Failure) and ran_out(plans):
-            raise OpCrash(replace(plans, cause=f"{self.folder}: {plans.cause}"))
+            raise OpCrash(plans.at(self.folder))
         timed = copy.copy(self)
         timed._timeout = Timeout(deadline=deadline)
         return timed
@@ -234,7 +233,7 @@ class CompiledPlanner(Planner):
                 own = self._builds.kernel_values(launch.values, call).items()
                 keys[number].append((*launch.plan[:4], launch.plan.settings, *own))
             for number, fault in faults.items():
-                failures[number] = replace(fault, cause=f"{workload.label}: {fault.cause}")
+                failures[number] = fault.at(workload.label)
         return [failures.get(number) or tuple(key) for number, key in enumerate(keys)]
 
     def _tiling(
@@ -266,7 +265,7 @@ class CompiledPlanner(Planner):
         if workloads is not self._last[0]:
             calls = [*map(self._call_of, workloads)]
             failures = (
-                replace(call, cause=f"{workload.label}: {call.cause}")
+                call.at(workload.label)
                 for workload, call in zip(workloads, calls, strict=True)
                 if isinstance(call, Failure)
             )

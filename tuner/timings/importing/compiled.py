@@ -55,17 +55,13 @@ def profiled_workloads(
 def _launches_of(kernel: str, launches: Sequence[Launch]) -> list[Launch]:
     """Stricter than `--kernel`, since nobody looks: `Gelu` must not take `gelu_grad`."""
 
+    prefix = f"{kernel.lower()}_"
+
     def is_own(operator: str) -> bool:
-        is_longer = operator.lower().startswith(f"{kernel.lower()}_") and fold(operator) != fold(
-            kernel
-        )
+        is_longer = operator.lower().startswith(prefix) and fold(operator) != fold(kernel)
         return not is_longer or bool(_SUFFIX.match(operator, len(kernel)))
 
     own = [e for e in launches if e.core != "AI_CPU" and is_own(names.operator_of(e))]
     with suppress(names.Ambiguous):
         return names.pick(kernel, own)
-    return [
-        launch
-        for launch in own
-        if names.operator_of(launch).lower().startswith(f"{kernel.lower()}_")
-    ]
+    return [launch for launch in own if names.operator_of(launch).lower().startswith(prefix)]

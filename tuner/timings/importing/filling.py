@@ -88,9 +88,7 @@ def _usable(
         chips = [*dict.fromkeys(op.platform.record(name, {}).chip for name in takers[number])]
         mark = {} if {*every} <= {*takers[number]} else {"_socs": chips}
         usable.append(_plain({**each.fields, "weight": each.total_us, **mark}))
-    if not usable:
-        raise InputError(f"no launch can be used: left out {'; '.join(left_out.lines())}")
-    left_out.warn()
+    left_out.conclude(any_used=bool(usable))
     return usable
 
 

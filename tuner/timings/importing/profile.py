@@ -50,6 +50,12 @@ class LeftOut:
             lines[_MAX_CAUSES:] = [f"{_amount(rest)} for {more}"]
         return lines
 
+    def conclude(self, any_used: bool) -> None:
+        """Warn of what was left out, or refuse an import that has nothing else."""
+        if not any_used:
+            raise InputError(f"no launch can be used: left out {'; '.join(self.lines())}")
+        self.warn()
+
     def warn(self) -> None:
         for line in self.lines():
             _log.warning("left out %s", line)

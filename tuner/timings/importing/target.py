@@ -58,14 +58,14 @@ class OpTarget:
         self._values: Values = {}
         self.given = given_fields(self._signature, texts)
         self.kernel, self.defaults = self._op.kernel_name, self._signature.defaults
-        self._unmet: set[str] = set()
+        self._warned_of: set[str] = set()
 
     def fields_of(self, launch: Launch) -> Fields:
         """Without those at their defaults. Raises `Refusal` if a space could not hold it."""
         own = self._op.workload_of(launch) if launch.inputs else {}
         fields: Fields = {
             **self.given,
-            **self._told(_generic_fields(launch) if own is None else own),
+            **self._without_defaults(_generic_fields(launch) if own is None else own),
         }
         if self.compiled:
             fields = self._completed(self.compiled, launch, fields)
@@ -75,7 +75,7 @@ class OpTarget:
         for platform in self._platforms:
             if cause := self._op.tiling(self._values, fields, platform).unsafe:
                 raise Refusal(f"its plan is unsafe: {cause}")
-        return self._told(fields)
+        return self._without_defaults(fields)
 
     def constants(self, chosen: Mapping[str, Value]) -> Mapping[str, Value]:
         literals = self._op.literals()
@@ -96,8 +96,12 @@ class OpTarget:
     def _completed(self, op: CompiledPlanner, launch: Launch, fields: Fields) -> Fields:
         for soc in self._socs if launch.inputs else ():
             if own := op.generator.completed(launch, soc, self.given):
-                if own.get("attrs", {}).keys() - self.given.get("attrs", {}).keys() - self._unmet:
-                    self._unmet.update(own["attrs"])
+                if (
+                    own.get("attrs", {}).keys()
+                    - self.given.get("attrs", {}).keys()
+                    - self._warned_of
+                ):
+                    self._warned_of.update(own["attrs"])
                     _log.warning(
                         "a profile has no attributes, so %s come from the operator's cases; "
                         "check them, or give them with --field attrs=TABLE",
@@ -111,7 +115,7 @@ class OpTarget:
             raise Refusal(f"{cause}{error}") from None
         return fields
 
-    def _told(self, fields: Fields) -> Fields:
+    def _without_defaults(self, fields: Fields) -> Fields:
         return {
             name: fields[name]
             for name in self._signature.names
@@ -122,8 +126,8 @@ class OpTarget:
     def _unfinished(self, launch: Launch, missing: list[str]) -> Fields:
         if not launch.inputs:
             raise Refusal(f"the row has no shapes, and --field does not give {', '.join(missing)}")
-        if not self._unmet.issuperset(missing):
-            self._unmet.update(missing)
+        if not self._warned_of.issuperset(missing):
+            self._warned_of.update(missing)
             _log.warning(
                 "%s has no workload_of, so these are the inputs' shapes and dtypes, and its "
                 "workloads still need %s",

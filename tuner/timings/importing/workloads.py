@@ -94,9 +94,7 @@ def sort_launches(
         places = {id(launch): place for place, launch in enumerate(profile)}
         found = [_timings(workload, count, places, left_out) for workload in found]
         found = [workload for workload in found if workload.launches]
-    if not found:
-        raise InputError(f"no launch can be used: left out {'; '.join(left_out.lines())}")
-    left_out.warn()
+    left_out.conclude(any_used=bool(found))
     return found
 
 
