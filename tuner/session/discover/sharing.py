@@ -44,6 +44,7 @@ class Library:
     """The findings so far. `users_of` names the operators that may build a file."""
 
     def __init__(self, users_of: Callable[[Path], Collection[Path]]) -> None:
+        self._constants: dict[Path, tuple[int, list[JointConstant]]] = {}  # after so many findings
         self.findings: dict[Path, Findings] = {}
         self._users_of = users_of
 
@@ -56,11 +57,15 @@ class Library:
 
     def constants_of(self, folder: Path) -> list[JointConstant]:
         """Those that the operator alone could tune."""
-        joined: list[JointConstant] = []
+        count, joined = self._constants.get(folder, (0, []))
+        if count == len(self.findings):  # they are only ever added to
+            return joined
+        joined = []
         for family in self.findings[folder].families:
             for finding in (each for each in family.constants if each.is_tunable):
                 if not any(_overlap(finding.sites, joint.sites) for joint in joined):
                     joined.append(self._joined(Reader(folder, family, finding)))
+        self._constants[folder] = len(self.findings), joined
         return joined
 
     def _neighbours(self, folder: Path) -> set[Path]:
