@@ -4,12 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from math import inf
 from pathlib import Path
 from typing import Any, Literal
 
 from tuner.backends.protocol import Backend
 from tuner.errors import InputError
 from tuner.measure.code import code_of, is_unchanged
+from tuner.piecewise import thresholds, values_at
 from tuner.records import Candidate, Failure, Measurement, Planned, Plans, Timing
 from tuner.source.outline import digest
 from tuner.space.space import Space
@@ -189,14 +191,17 @@ class WrongCandidates:
 
 
 def refuse_if_wrong(file: Path, space: Space, values: Values) -> None:
-    """For a stored verdict, whose winner a later run may have seen to be wrong."""
+    """For a stored verdict, whose winner a later run may have seen to be wrong.
+
+    A rule is refused for any of its pieces, unless the source has those values already.
+    """
+    held = [*map(space.named, space.pieces(space.current))]
+    pieces = (values_at(values, size) for size in (*thresholds([*values.values()]), inf))
+    refused = [values, *(piece for piece in pieces if piece not in held)]
     for version in read_wrong(file):
         for wrong in version.candidates:
-            if (
-                wrong.values == values
-                and wrong.kind != "test"
-                and is_unchanged(version.code, space)
-            ):
+            is_fault = wrong.values in refused and wrong.kind != "test"
+            if is_fault and is_unchanged(version.code, space):
                 raise InputError(f"{file}: {story_of(wrong)}; its verdict is refused")
 
 

@@ -8,7 +8,9 @@ import pytest
 
 from tests.backends.command.project import FASTER, HEADER, command_line, space, tuned, write
 from tests.support import DATA, table_space
+from tuner.errors import InputError
 from tuner.measure.executor import Executor
+from tuner.measure.wrong import refuse_if_wrong
 from tuner.records import Failure, Measurement, Timing
 from tuner.session.load import load_problem
 from tuner.session.settings import Settings
@@ -182,6 +184,16 @@ def test_a_stored_file_opens_and_a_damaged_one_is_named():
     assert read_wrong(MEMORY)[0].candidates[1].values == {"TILE": 3}
     MEMORY.write_text("{")
     assert str(MEMORY) in command_line("tune", "tile.toml", status=2).stderr
+
+
+def test_a_rule_is_refused_for_a_piece_that_was_wrong():
+    flaky()
+    seen_once()
+    own = problem().space
+    refuse_if_wrong(MEMORY, own, {"TILE": "2 up to 100, else 1"})
+    for rule in ("3 up to 100, else 1", "1 up to 100, 2 up to 200, else 3"):
+        with pytest.raises(InputError, match="TILE=3 was wrong"):
+            refuse_if_wrong(MEMORY, own, {"TILE": rule})
 
 
 def test_an_earlier_verdict_gives_no_diff_once_its_winner_was_wrong():
