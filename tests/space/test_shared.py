@@ -139,5 +139,6 @@ def test_a_workload_for_none_of_the_socs_gets_a_warning():
 
 def test_every_question_to_a_planner_is_passed_on():
     by_the_others = {"literals", "site_of", "kernel_key", "own", "tiling", "tilings"}
-    public = {name for name in vars(Planner) if name[0] != "_"} - {"socs", "unknown_chips"}
+    from_attributes = {"chips", "socs", "unknown_chips", "unregistered", "is_compiled"}
+    public = {name for name in vars(Planner) if name[0] != "_"} - from_attributes
     assert public - by_the_others <= set(vars(SharedPlanner))
