@@ -1,5 +1,6 @@
 """How a run ended, and what writing that back changed."""
 
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from heapq import nlargest
@@ -260,13 +261,19 @@ class SuggestedRule:
     by: str
     expression: str | None = None  # None where no constant has a source
     comment: str | None = None  # on the expression
+    constants: tuple[str, ...] = ()  # if only these can take it
+    obstacle: str | None = None  # why none can
 
     @property
     def toml(self) -> str:
+        if self.obstacle:
+            return ""
         lines = ["[rule]", f'by = "{self.by}"']
         if self.expression:
             comment = f"  # {self.comment}" if self.comment else ""
             lines.append(f'expression = "{self.expression}"{comment}')
+        if self.constants:
+            lines.append(f"constants = {json.dumps(self.constants, ensure_ascii=False)}")
         return "\n".join(lines)
 
 

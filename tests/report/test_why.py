@@ -11,7 +11,7 @@ from markdown_it import MarkdownIt
 
 import tuner
 from tests.report.test_contributions import outputs
-from tests.support import lay_out_upstream, replay_space, tune
+from tests.support import cli, lay_out_upstream, replay_space, tune
 from tuner.confirm.explanation import _printed_fields
 from tuner.report.summary import verdict_text
 from tuner.report.why import plan_text
@@ -127,22 +127,21 @@ def test_real_headroom_shows_through_noise():
 
 
 @pytest.mark.parametrize(
-    ("source", "comment"),
+    ("source", "obstacle"),
     [
-        ("def f(n):\n    return n // X\n", "a guess"),
-        (
-            "def f(count):\n    return count // X\n",
-            "x.py:3: X can have no rule: n is not in scope",
-        ),
+        ("def f(count):\n    return count // X\n", None),
+        ("def f(a, b):\n    return a // X\n", "x.py:3: X can have no rule: n is not in scope"),
         ("", "nothing reads it"),
-        ("Y = 2 * X\n", None),
     ],
 )
-def test_the_lines_say_whether_the_source_takes_them(source, comment):
+def test_the_lines_say_whether_the_source_takes_them(source, obstacle):
     file = replay_space([[100] * 2, [70, 130]])
     Path("x.py").write_text(f"X = 0\n{source}")
-    suggested = tune(file).suggested_rule
-    assert comment in suggested.comment if comment else suggested is None
-    if comment == "a guess":
-        file.write_text(f"{file.read_text()}{suggested.toml}")
+    verdict = tune(file)
+    if obstacle:
+        summary = cli("tune", file).stdout
+        assert obstacle in verdict.suggested_rule.obstacle
+        assert obstacle in summary and "[rule]" not in summary
+    else:
+        file.write_text(f"{file.read_text()}{verdict.suggested_rule.toml}")
         assert tune(file).by == "n"

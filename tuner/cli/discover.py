@@ -41,6 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="a model's profile, whose launches become weighted workloads",
     )
+    add("--no-rules", action="store_true", help="offer no [rule], so each constant has one value")
     add_workers(parser, "an operator")
     add("--address", metavar="HOST:PORT", help="spread the operators over this Ray cluster")
 
@@ -58,7 +59,8 @@ def run(options: argparse.Namespace, out: Output) -> int:
     launches = read_profile(options.profile).launches if options.profile else ()
     socs = dict.fromkeys(soc.lower() for soc in options.soc)
     include = (tree.resolve() for tree in options.include)
-    job = Discover(options.paths, options.out, ExamineOptions((*include,), (*socs,), (*launches,)))
+    asked = ExamineOptions((*include,), (*socs,), (*launches,), rules=not options.no_rules)
+    job = Discover(options.paths, options.out, asked)
     counts, bar = Counter[str](), ProgressBar()
 
     def progress(done: int, total: int) -> None:

@@ -246,6 +246,11 @@ class Planner(ABC):
         return site
 
     @property
+    def required_inputs(self) -> int:
+        """Of an Ascend C operator, how many of the first inputs are always one tensor each."""
+        return 0
+
+    @property
     def effort(self) -> Effort:
         return Effort()
 

@@ -46,6 +46,10 @@ class SharedPlanner(Planner):
     def files_read(self) -> Mapping[Path, bytes]:
         return {f: data for p in self._planners.values() for f, data in p.files_read.items()}
 
+    @property
+    def required_inputs(self) -> int:
+        return min(each.required_inputs for each in self._planners.values())
+
     def op_of(self, fields: Fields) -> Planner:
         return self._planners[fields.get(OTHER_OP)]
 

@@ -23,7 +23,7 @@ from tuner.report.text import (
     value_text,
     values_text,
 )
-from tuner.report.why import SUGGESTION, contribution_text, piece_rows, plan_change, plan_text
+from tuner.report.why import contribution_text, piece_rows, plan_change, plan_text, suggestion_text
 from tuner.verdict import Applied, Change, FailureGroup, Finalist, Verdict
 
 __all__ = ["applied_text", "change_text", "columns", "counted", "left_behind_text", "verdict_text"]
@@ -178,7 +178,7 @@ def _rule_table(verdict: Verdict) -> list[str]:
 def _suggestion_lines(verdict: Verdict) -> list[str]:
     if not (rule := verdict.suggested_rule):
         return []
-    return ["", f"  {SUGGESTION}", *(f"    {line}" for line in rule.toml.splitlines())]
+    return ["", f"  {suggestion_text(rule)}", *(f"    {line}" for line in rule.toml.splitlines())]
 
 
 def _update_lines(verdict: Verdict) -> list[str]:

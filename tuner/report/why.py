@@ -6,11 +6,7 @@ from typing import Any
 
 from tuner.report.text import counted, one_line, value_text, values_text
 from tuner.values import spelt
-from tuner.verdict import PlanChange, Verdict
-
-SUGGESTION = (
-    "A rule by size may claim some of the headroom. Add these lines at the end of the space:"
-)
+from tuner.verdict import PlanChange, SuggestedRule, Verdict
 
 _MAX_FIELDS, _MAX_NAMES = 5, 3
 _MAX_VALUE, _MAX_PRINTED = 24, 60  # characters
@@ -92,3 +88,11 @@ def _where_apart(old: str, new: str) -> list[str]:
     start = max(alike - _MAX_VALUE // 2, 0) if max(len(old), len(new)) > _MAX_PRINTED else 0
     room = _MAX_VALUE if start else _MAX_PRINTED
     return ["…" * bool(start) + one_line(text[start:], room) for text in (old, new)]
+
+
+def suggestion_text(rule: SuggestedRule) -> str:
+    if rule.obstacle:
+        return f"A rule by size might claim some of the headroom, but {rule.obstacle}"
+    return (
+        "A rule by size may claim some of the headroom. Add these lines at the end of the space:"
+    )

@@ -6,6 +6,7 @@ it to the best of so many, and a rule must beat the best single candidate, which
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 from math import log, log1p, sqrt
 from typing import NamedTuple
 
@@ -22,6 +23,7 @@ from tuner.verdict import Verdict
 _PIECES = 3
 _MAX_GROUPS = 32  # of neighbouring sizes
 _GUARD_NOISES = 3
+_MAX_SUGGESTED = 3  # sizes that are looked for in the source
 _ALPHA = 0.01
 _PLAINER = 0.9  # of the largest gain, with which a plainer size is preferred
 
@@ -53,10 +55,12 @@ def with_suggestion(verdict: Verdict, problem: Problem, search: SearchResult) ->
     single = _best_pieces(table._replace(luck=0), [0] * len(searched))
     sizes = [] if verdict.by else [*sizes_of(space)]
     gains = [_best_pieces(table, [size.values[n] for n in searched]) - single for size in sizes]
-    for size, gain in zip(sizes, gains, strict=True):
-        if gain >= max(min_gain, _PLAINER * max(gains)):
-            plans = [row.plan for row in verdict.comparisons]
-            return replace(verdict, suggested_rule=suggested_rule(space, size, plans))
+    least = max(min_gain, _PLAINER * max(gains, default=0))
+    good = [size.by for size, gain in zip(sizes, gains, strict=True) if gain >= least]
+    if first := good and suggested_rule(space, good[0]):
+        tried = chain([first], (suggested_rule(space, by) for by in good[1:_MAX_SUGGESTED]))
+        usable = next((each for each in tried if not each.obstacle), first)
+        return replace(verdict, suggested_rule=usable)
     alone = table.gains * (table.gains > table.luck * table.errors) * (1 - table.barred)
     shown = alone.max(axis=0) @ table.weights - log(verdict.speedup) >= min_gain
     return replace(verdict, headroom_may_be_noise=not (problem.backend.exact or shown))

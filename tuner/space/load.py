@@ -46,7 +46,7 @@ def load_space(
     constants = read_constants(reading, table.constants, op, workloads)
 
     defaults = {**op.platform.defaults, **op.workload.defaults} if op else {}
-    rule, constants, workloads = read_rule(reading, table, constants, workloads, defaults)
+    rule, constants, workloads = read_rule(reading, table, op, constants, workloads, defaults)
 
     sizes = (*thresholds([constant.current for constant in constants]), inf)
     current = [{c.key: value_at(c.current, size) for c in constants} for size in sizes]

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 
 from tuner.errors import InputError, unknown
+from tuner.plan.ascendc.defaults import tensors_in
 from tuner.records import Fields, Workload
 from tuner.space.constraints import with_tuples
 from tuner.space.expressions import Evaluate, TooLarge, compiled, names_in, tree_of
@@ -19,6 +20,7 @@ class RuleOptions:
     pieces: int
     defaults: Fields  # the op's, for the fields that a workload leaves out
     keys: tuple[str, ...] = ()  # the other constants have one value for all sizes
+    inputs: int = 0  # the op's `required_inputs`
 
     @property
     def names(self) -> Sequence[str]:
@@ -29,6 +31,10 @@ class RuleOptions:
         """Raises `InputError` for a workload that `by` does not fit."""
         evaluate, names = _parsed(self.by)
         scope = {**self.defaults, **workload.platform, **workload.fields}
+        if self.inputs and scope["inputs"]:  # either form of a workload also has the other's field
+            scope["shape"] = next(iter(tensors_in(scope["inputs"][0])), {}).get("shape")
+        elif self.inputs:
+            scope["inputs"] = [{"shape": scope["shape"]}] * self.inputs
         for name in names:
             if name not in scope:
                 raise InputError(unknown("field", name, scope))

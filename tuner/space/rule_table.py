@@ -1,6 +1,6 @@
 """Read `[rule]`: size the workloads, and find the constants whose source can take a rule."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -8,16 +8,17 @@ from typing import NamedTuple
 from tuner.errors import InputError, unknown
 from tuner.piecewise import is_rule
 from tuner.plan.load import is_compiled
+from tuner.plan.planner import Planner
 from tuner.records import Fields, Site, Workload
 from tuner.source.rules.files import top_of
-from tuner.source.rules.reads import refusal
 from tuner.space.reading import Reading
 from tuner.space.rule import RuleOptions
-from tuner.space.schema import ConstantTable, SpaceFile
+from tuner.space.schema import ConstantTable, RuleTable, SpaceFile
 from tuner.space.space import Constant
+from tuner.space.spelling import Speller, Spelt
 
 
-class _Refusal(NamedTuple):
+class Refusal(NamedTuple):
     constant: Constant
     cause: str
     in_twin: bool
@@ -26,6 +27,7 @@ class _Refusal(NamedTuple):
 def read_rule(
     reading: Reading,
     table: SpaceFile,
+    op: Planner | None,
     constants: Sequence[Constant],
     workloads: Sequence[Workload],
     defaults: Fields,
@@ -33,18 +35,22 @@ def read_rule(
     """With the constants' sites given their expressions, and the workloads their sizes."""
     rule = None
     if given := table.rule:
-        rule = RuleOptions(given.by, given.pieces, defaults)
+        rule = RuleOptions(
+            given.by, given.pieces, defaults, inputs=op.required_inputs if op else 0
+        )
         with reading.at("rule.by"):
             if own := [name for name in rule.names if name in table.constants]:
                 raise InputError(f"it reads the constant {own[0]}, and a size is a workload's")
             workloads = [*map(rule.sized, workloads)]
             if len({workload.size for workload in workloads if not workload.holdout}) == 1:
                 reading.warn("rule.by", "all workloads that are searched have one size")
-        spelling = given.expression or given.by
-        constants = [_with_expression(c, table.constants[c.key], spelling) for c in constants]
-        trees = _trees(reading, table)
-        constants = [_with_trees(constant, trees) for constant in constants]
-        rule = replace(rule, keys=_ruled_keys(reading, table, constants))
+        constants = with_given(reading, table, constants, given.expression)
+        wanted = _wanted(reading, given, constants)
+        with reading.at("rule"):
+            spelt = spelt_for(wanted, Speller(op, rule, workloads, names_of(wanted)))
+        refused = refusals(wanted, spelt, bool(table.command))
+        rule = replace(rule, keys=_ruled_keys(reading, given, wanted, refused))
+        constants = [_with_found(constant, spelt, given.by) for constant in constants]
     for constant in constants:
         if is_rule(constant.current) and not (rule and constant.key in rule.keys):
             raise InputError(
@@ -55,13 +61,65 @@ def read_rule(
     return rule, tuple(constants), tuple(workloads)
 
 
-def _with_expression(constant: Constant, table: ConstantTable, expression: str) -> Constant:
+def with_given(
+    reading: Reading, table: SpaceFile, constants: Sequence[Constant], expression: str | None
+) -> list[Constant]:
+    """With their trees, and the expressions that the space gives them, or else this one."""
+    trees = _trees(reading, table)
+    return [
+        _with_trees(_with_expression(each, table.constants[each.key], expression), trees)
+        for each in constants
+    ]
+
+
+def varying(constants: Sequence[Constant]) -> Sequence[Constant]:
+    return [c for c in constants if len(c.values) > 1 or is_rule(c.current)] or constants
+
+
+def names_of(constants: Sequence[Constant]) -> set[str]:
+    return {site.name for constant in constants for site in constant.writable_sites}
+
+
+def spelt_for(
+    constants: Sequence[Constant], speller: Speller, may_guess: bool = False
+) -> dict[Site, Spelt]:
+    """For each of their sites. Those with no expression yet get one found."""
+    sites = {site: site is not c.site for c in constants for site in c.writable_sites}
+    found = speller.found({s: own for s, own in sites.items() if not s.expression}, may_guess)
+    given = (site for site in sites if site.expression)
+    return found | {s: Spelt(s.expression, speller.refusal(s, sites[s])) for s in given}
+
+
+def refusals(
+    constants: Sequence[Constant], spelt: Mapping[Site, Spelt], has_command: bool
+) -> list[Refusal]:
+    found = []
+    for each in constants:
+        if each.site is None and has_command:
+            cause = f"{each.key} can have no rule, as it has no `file` to write one into"
+            found.append(Refusal(each, cause, in_twin=False))
+        causes = ((site, spelt[site].refusal) for site in each.writable_sites)
+        found += [Refusal(each, cause, s is not each.site) for s, cause in causes if cause][:1]
+    return found
+
+
+def _with_expression(constant: Constant, table: ConstantTable, usual: str | None) -> Constant:
+    expression = table.expression or usual
     twins = (
         replace(twin, site=twin.site._replace(expression=own.expression or expression))
         for twin, own in zip(constant.twins, table.twins or (), strict=True)
     )
     site = constant.site and constant.site._replace(expression=expression)
     return replace(constant, site=site, twins=tuple(twins))
+
+
+def _with_found(constant: Constant, spelt: Mapping[Site, Spelt], by: str) -> Constant:
+    def filled(site: Site) -> Site:
+        found = spelt.get(site, Spelt()).expression
+        return site._replace(expression=site.expression or found or by)
+
+    twins = tuple(replace(twin, site=filled(twin.site)) for twin in constant.twins)
+    return replace(constant, site=constant.site and filled(constant.site), twins=twins)
 
 
 def _trees(reading: Reading, table: SpaceFile) -> list[Path]:
@@ -85,36 +143,27 @@ def _with_trees(constant: Constant, trees: Sequence[Path]) -> Constant:
     return replace(constant, site=constant.site and placed(constant.site), twins=twins)
 
 
-def _ruled_keys(
-    reading: Reading, table: SpaceFile, constants: Sequence[Constant]
-) -> tuple[str, ...]:
-    assert table.rule is not None
-    named = table.rule.constants or []
-    for key in named:
-        if key not in table.constants:
-            cause = unknown("constant", key, table.constants)
+def _wanted(
+    reading: Reading, table: RuleTable, constants: Sequence[Constant]
+) -> Sequence[Constant]:
+    """Taking a constant out of a discovered space need not stop it from loading."""
+    keys, named = [each.key for each in constants], table.constants or []
+    wanted = [constant for constant in constants if constant.key in named]
+    for cause in (unknown("constant", key, keys) for key in named if key not in keys):
+        if not wanted:
             raise InputError(f"{reading.where('rule.constants')}: {cause}")
-    varying = [c for c in constants if len(c.values) > 1 or is_rule(c.current)] or constants
-    wanted = [constant for constant in constants if constant.key in named] or varying
-    refused = [found for c in wanted if (found := _refusal(c, wanted, table))]
+        reading.warn("rule.constants", cause)
+    return wanted or varying(constants)
+
+
+def _ruled_keys(
+    reading: Reading, table: RuleTable, wanted: Sequence[Constant], refused: Sequence[Refusal]
+) -> tuple[str, ...]:
     # A twin comes and goes with its variable, and must not stop the space from loading.
     is_useless = sum(not each.in_twin for each in refused) == len(wanted)
     for constant, cause, in_twin in refused:
-        if is_useless or named or (is_rule(constant.current) and not in_twin):
+        if is_useless or table.constants or (is_rule(constant.current) and not in_twin):
             raise InputError(f"{reading.where('rule')}: {cause}")
         reading.warn("rule", cause)
     left_out = {each.constant.key for each in refused if not is_rule(each.constant.current)}
     return tuple(constant.key for constant in wanted if constant.key not in left_out)
-
-
-def _refusal(constant: Constant, wanted: Sequence[Constant], table: SpaceFile) -> _Refusal | None:
-    assert table.rule is not None
-    if constant.site is None:
-        cause = f"{constant.key} can have no rule, as it has no `file` to write one into"
-        return _Refusal(constant, cause, in_twin=False) if table.command else None
-    others = {site.name for c in wanted if c is not constant for site in c.writable_sites}
-    for site in constant.writable_sites:
-        is_twin = site is not constant.site
-        if found := refusal(site, table.rule.pieces, others, is_twin):
-            return _Refusal(constant, found, is_twin)
-    return None

@@ -95,6 +95,7 @@ class ConstantTable(StrictTable):
     occurrence: Count | None = None
     twins: Several[TwinTable] | None = None
     rebuild: bool = True
+    expression: Text | None = None
 
     @model_validator(mode="after")
     def _one_kind_of_range(self) -> Self:

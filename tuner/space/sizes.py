@@ -1,26 +1,23 @@
 """What a `[rule]` could go by, and how the source may spell it. Only here is one suggested."""
 
-import re
+import tomllib
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations, islice
 from keyword import iskeyword
 from typing import Any, NamedTuple
 
 from tuner.errors import InputError
-from tuner.plan.load import is_compiled
-from tuner.records import Fields
-from tuner.source.rules.reads import refusal
 from tuner.space.constraints import with_tuples
-from tuner.space.expressions import names_in, tree_of
+from tuner.space.reading import Reading
 from tuner.space.rule import RuleOptions
+from tuner.space.rule_table import names_of, refusals, spelt_for, varying, with_given
+from tuner.space.schema import RuleTable, SpaceFile
 from tuner.space.space import Space
+from tuner.space.spelling import Speller, Spelt
 from tuner.verdict import SuggestedRule
 
 _MAX_SIZES, _MAX_RANK, _MAX_FACTORS = 40, 4, 4
-_A_GUESS = "a guess: check that it is the same number"
-_REFUSED = "change this, or the source: "
-_NO_PROD = "the port needs `from math import prod`"
-_TWINS = "give a twin its own `expression`, if it spells that number otherwise"
+_A_GUESS = "by its name alone: check that it is that number"
 
 
 class Size(NamedTuple):
@@ -30,6 +27,8 @@ class Size(NamedTuple):
 
 def sizes_of(space: Space) -> Iterator[Size]:
     """Those that every workload has, the plainest first. No two order the workloads alike."""
+    if space.command and not space.sites:  # there is no source to write a rule into
+        return
     fields = {
         name: value
         for name, value in with_tuples({**space.defaults, **space.workloads[0].fields}).items()
@@ -50,55 +49,34 @@ def sizes_of(space: Space) -> Iterator[Size]:
                 yield Size(by, values)
 
 
-def suggested_rule(
-    space: Space, size: Size, plans: Sequence[Fields | None]
-) -> SuggestedRule | None:
-    """None if no constant can take a rule. `plans` has one for each workload, or none at all."""
-    if not (sites := [c.site for c in space.constants if c.site and len(c.values) > 1]):
-        return None if space.command else SuggestedRule(size.by)
-    # One that nothing reads may be a copy, and the comment will say so.
-    if (fit := next((site for site in sites if not refusal(site, is_twin=True)), None)) is None:
-        return None
-    if space.op and not is_compiled(space.op.folder):
-        spellings = [_in_a_port(space, size.by)]
-    else:
-        spellings = [(guess, _A_GUESS) for guess in _guesses(size, plans)]
-    for expression, comment in spellings:
-        if any(not refusal(site._replace(expression=expression)) for site in sites):
-            has_twins = any(t.value is not None for c in space.constants for t in c.twins)
-            return SuggestedRule(size.by, expression, comment or (_TWINS if has_twins else None))
-    expression, comment = spellings[0]
-    cause = str(refusal(fit._replace(expression=expression))).removeprefix(
-        f"{fit.file.resolve().parent}/"
-    )
-    return SuggestedRule(
-        size.by, expression, comment if comment == _NO_PROD else _REFUSED + " ".join(cause.split())
-    )
+def suggested_rule(space: Space, by: str) -> SuggestedRule:
+    """Lines that the space would load with, or else why there are none."""
+    if not space.sites:
+        return SuggestedRule(by)
+    table = SpaceFile.model_validate(tomllib.loads(space.text))
+    wanted = varying(with_given(Reading(space.file), table, space.constants, None))
+    speller = Speller(space.op, _options(by, space), space.workloads, names_of(wanted))
+    spelt = spelt_for(wanted, speller, may_guess=True)
+    refused = refusals(wanted, spelt, bool(space.command))
+    own = [each for each in wanted if all(each is not other.constant for other in refused)]
+    if not own:
+        return SuggestedRule(by, obstacle=refused[0].cause)
+    found = {c.key: {spelt[s] for s in c.writable_sites if not s.expression} for c in own}
+    found = {key: each - {Spelt()} for key, each in found.items()}
+    every = [each for group in found.values() for each in group]
+    usual = max(every, key=every.count, default=Spelt())
+    if len({*every}) > 1 and not any(each.is_guess for each in every):
+        usual = Spelt()  # loading finds each its own again
+    elif not (own := [each for each in own if found[each.key] <= {usual}]):
+        cause = f"{next(iter(found))} and its twins spell `{by}` in different ways"
+        return SuggestedRule(by, obstacle=f"{cause}; give each twin its own `expression`")
+    keys = tuple(each.key for each in own) if len(own) < len(wanted) else ()
+    return SuggestedRule(by, usual.expression, _A_GUESS if usual.is_guess else None, keys)
 
 
-def _in_a_port(space: Space, by: str) -> tuple[str, str | None]:
-    """A port's `plan` has the fields in `workload`."""
-    assert space.op is not None
-    names = "|".join(names_in(tree_of(by)))
-    text = re.sub(rf"\b(?:{names})\b", r"workload.\g<0>", by)
-    if not (product := re.fullmatch(r"prod\((\w+)\)", by)):
-        return text, None
-    sources = [space.op.sources[site.file].decode(errors="replace") for site in space.op_sites]
-    for pattern, module in ((r"^from math import .*\bprod\b", ""), (r"^import math\s", "math.")):
-        if all(re.search(pattern, source, re.MULTILINE) for source in sources):
-            return module + text, None
-    ranks = {len({**space.defaults, **w.fields}[product[1]]) for w in space.workloads}
-    if len(ranks) == 1:
-        return " * ".join(f"workload.{product[1]}[{n}]" for n in range(ranks.pop())), None
-    return text, _NO_PROD
-
-
-def _guesses(size: Size, plans: Sequence[Fields | None]) -> Iterator[str]:
-    """A field of the plan that always holds the size is likely named as a variable is."""
-    for name in (plans[0] or {}) if len(plans) == len(size.values) else ():
-        if [(plan or {}).get(name) for plan in plans] == size.values:
-            yield name
-    yield size.by if re.fullmatch(r"[\w *]+", size.by) else "size"
+def _options(by: str, space: Space) -> RuleOptions:
+    inputs = space.op.required_inputs if space.op else 0
+    return RuleOptions(by, RuleTable(by=by).pieces, space.defaults, inputs=inputs)
 
 
 def _shapes(path: str, value: Any) -> Iterator[str]:
@@ -115,7 +93,7 @@ def _shapes(path: str, value: Any) -> Iterator[str]:
 def _values(by: str, space: Space) -> list[int] | None:
     """None unless a rule would take them, and they differ."""
     try:
-        values = [*map(RuleOptions(by, 1, space.defaults).size_of, space.workloads)]
+        values = [*map(_options(by, space).size_of, space.workloads)]
     except InputError:
         return None
     return values if len({*values}) > 1 else None

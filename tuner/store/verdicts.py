@@ -176,6 +176,8 @@ class _SuggestedRule(_Schema):
     by: str
     expression: str | None = None
     comment: str | None = None
+    constants: tuple[str, ...] = ()
+    obstacle: str | None = None
 
 
 class _Verdict(_Schema):

@@ -14,6 +14,7 @@ from tuner.plan.ascendc.definition import definition_of
 from tuner.plan.ascendc.records import Call, Definition, HostPlan, Layouts, Member, Structure
 from tuner.plan.ascendc.sources import host_sources, host_target
 from tuner.plan.ascendc.structures import classes_in, describing_source, likely_types
+from tuner.plan.ascendc.watching import Seen, Watched, watch
 from tuner.plan.cpp.compiler import BuildError
 from tuner.plan.cpp.includes import Recipe
 from tuner.plan.cpp.program import Program
@@ -21,6 +22,7 @@ from tuner.plan.cpp.trees import Trees
 from tuner.plan.planner import LOAD_SECONDS, Values
 from tuner.plan.tiling_bytes import TilingBytes, of_two_runs
 from tuner.records import Failure, Fields
+from tuner.source.rules.written import without_rules
 
 __all__ = ["Host", "definition_of"]
 
@@ -59,6 +61,11 @@ class Host:
             list(map(plan_from, answered, calls))
             for answered, (_, calls) in zip(replies, jobs, strict=True)
         ]
+
+    def watched(self, watched: Watched, calls: Sequence[Call]) -> Seen:
+        """The places are those of its files `without_rules`."""
+        requests = [request_for(self._definition, call) for call in calls]
+        return watch(self._program.linker.link, without_rules(self.files), watched, requests)
 
     def objects(self, changed: Mapping[Path, bytes]) -> list[Path]:
         """For the tiling tests to be linked with."""

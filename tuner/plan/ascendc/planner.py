@@ -3,7 +3,9 @@
 import copy
 import math
 import time
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import takewhile
 from pathlib import Path
 from typing import Self
 
@@ -19,6 +21,7 @@ from tuner.plan.ascendc.records import Call, Count, Definition, HostPlan, Platfo
 from tuner.plan.ascendc.safety import SafetyCheck, unwritten
 from tuner.plan.ascendc.sources import definition_sources
 from tuner.plan.ascendc.suites.suite import Suites
+from tuner.plan.ascendc.watching import Seen, Watched
 from tuner.plan.ascendc.workloads import WorkloadFields
 from tuner.plan.cpp.trees import Trees
 from tuner.plan.planner import Effort, Job, OpCrash, Planner, Scaling, Tiling, Values, as_failure
@@ -139,6 +142,22 @@ class CompiledPlanner(Planner):
         if isinstance(calls := self._calls_of(workloads), Failure):
             raise InputError(f"{self.folder}: {calls.cause}")
         return self._builds.plans([(values, calls) for values in batch], seconds)
+
+    def watched(
+        self, watched: Watched, workloads: Sequence[Workload]
+    ) -> Iterator[tuple[Sequence[Workload], Seen]]:
+        """For each family of chips, its valid workloads, and what they gave at those places."""
+        families = defaultdict(list)
+        for workload in workloads:
+            if isinstance(call := self._call_of(workload), Call):
+                families[self._builds.host(call.platform)].append((workload, call))
+        for host, own in families.items():
+            yield [w for w, _ in own], host.watched(watched, [call for _, call in own])
+
+    @property
+    def required_inputs(self) -> int:
+        kinds = ([each.kind for each in own.inputs] for own in self._definition.configs.values())
+        return min(len([*takewhile("required".__eq__, own)]) for own in kinds)
 
     @property
     def definition(self) -> Definition:

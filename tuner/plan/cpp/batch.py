@@ -23,7 +23,9 @@ def line(*words: int | float | str) -> str:
     )
 
 
-def run(program: Path, jobs: Sequence[Job], seconds: float) -> list[list[Any]]:
+def run(
+    program: Path, jobs: Sequence[Job], seconds: float, descriptors: Sequence[int] = ()
+) -> list[list[Any]]:
     """For each job, a reply or a `Failure` for each request, which may take `seconds` of CPU."""
     lines = [repr(seconds)]
     for variables, requests in jobs:
@@ -33,7 +35,8 @@ def run(program: Path, jobs: Sequence[Job], seconds: float) -> list[list[Any]]:
         lines += requests
     with tempfile.TemporaryFile() as output:  # a pipe would wake this process for every reply
         try:
-            subprocess.run([program], input="\n".join([*lines, ""]).encode(), stdout=output)
+            text = "\n".join([*lines, ""]).encode()
+            subprocess.run([program], input=text, stdout=output, pass_fds=descriptors)
         except OSError as error:
             raise TunerError(f"{program}: cannot be run: {error.strerror}") from None
         output.seek(0)

@@ -18,7 +18,7 @@ from tuner.source.cpp.tokens import Tokens, decoded, is_name
 from tuner.source.knobs import stem_of
 from tuner.source.literals import Definition
 from tuner.source.pieces import ANY
-from tuner.source.rules.written import added_names
+from tuner.source.rules.written import without_rules
 from tuner.space import hazards
 
 _MIN_LITERAL = 16
@@ -49,8 +49,8 @@ def source_constants(
     host: Mapping[Path, bytes], kernel: Mapping[Path, bytes]
 ) -> list[SourceConstant]:
     """Of one architecture's files. Those that the host never reads are left out."""
-    usage = Usage(host)
-    named = [*_named(host, kernel, usage)]
+    usage, plain = Usage(host), without_rules(host)
+    named = [*_named(plain, without_rules(kernel), usage if plain == host else Usage(plain))]
     return named + [each for file, data in host.items() for each in _bare(file, data, usage)]
 
 
@@ -97,8 +97,7 @@ def _integers(file: Path, data: bytes, usage: Usage | None) -> Iterator[tuple[Si
 
 def _definitions(file: Path, data: bytes) -> Sequence[Definition]:
     with suppress(InputError):  # it compiles, but it is beyond our reader
-        every = edit.definitions(file, data) if languages.is_cpp(file) else ()
-        return [each for each in every if each.name not in added_names(file, data)]
+        return edit.definitions(file, data) if languages.is_cpp(file) else ()
     return ()
 
 

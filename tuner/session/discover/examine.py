@@ -21,10 +21,12 @@ from tuner.plan.library import types_of
 from tuner.session.discover.constants import source_constants
 from tuner.session.discover.experiment import Experiment
 from tuner.session.discover.findings import FamilyFindings, Finding, Findings
+from tuner.session.discover.rules import size_findings
 from tuner.session.job import captured_log, warnings_in
 from tuner.source import languages
 from tuner.source.architectures import is_for_family
 from tuner.source.outline import digest, file_digest
+from tuner.source.rules.written import without_rules
 from tuner.timings.importing.compiled import profiled_workloads
 
 _CASES = (".csv", ".json")
@@ -38,6 +40,7 @@ class ExamineOptions:
     include: tuple[Path, ...] = ()
     socs: tuple[str, ...] = ()  # by default, all that an operator is registered for
     launches: tuple[Launch, ...] = ()  # of a model's profile
+    rules: bool = True  # whether a space may get a `[rule]` that its source does not need
 
 
 def examine(folder: Path, options: ExamineOptions) -> Findings:
@@ -105,10 +108,12 @@ def _examined(folder: Path, options: ExamineOptions) -> Findings:
             absent.append(str(error))
     causes = [each.failure for each in found if each.failure]
     failure = [*causes, *absent][0] if len(causes) == len(found) else None
-    code = [cache.digest({file.name: _NUMBERS.sub(b"", data)}) for file, data in read.items()]
+    plain = without_rules(read)
+    code = [cache.digest({file.name: _NUMBERS.sub(b"", data)}) for file, data in plain.items()]
     code += [file_digest(file) for file in _own_files(folder) if file.suffix in _CASES]
     digests = {file: file_digest(file) for file in read}
-    return Findings(folder, found, tuple(op.socs), failure, digests, digest(code))
+    sizes = size_findings(op, found, options.include, options.rules)
+    return Findings(folder, found, tuple(op.socs), failure, digests, digest(code), sizes=sizes)
 
 
 def _on_family(

@@ -44,6 +44,14 @@ class FamilyFindings:
 
 
 @dataclass(frozen=True)
+class SizeFindings:
+    """What a rule could go by."""
+
+    by: str
+    expressions: Mapping[Site, str | None]  # of those that can take one; None if it is unread
+
+
+@dataclass(frozen=True)
 class Findings:
     folder: Path
     families: Sequence[FamilyFindings] = ()
@@ -52,3 +60,4 @@ class Findings:
     read: Mapping[Path, str] = field(default_factory=dict)  # a digest of each file of its builds
     code: str = ""  # a digest of its cases, and of its sources less their numbers
     warnings: Sequence[str] = ()
+    sizes: SizeFindings | None = None

@@ -58,7 +58,9 @@ class Discover:
         self._spaces = SpaceFolder(out, [*self._wanted])
         self._library = Library(cache(self._users))
         self._selector = Selector(self._library, self._spaces, self._wanted)
-        self._cache = FindingsCache([self._setting, options.include, os.getenv("CXX"), own_code()])
+        self._cache = FindingsCache(
+            [self._setting, options.include, options.rules, os.getenv("CXX"), own_code()]
+        )
 
     def results(
         self, workers: int | None, address: str | None, progress: Progress
@@ -103,14 +105,17 @@ class Discover:
 
     def _written(self, op: Path) -> Discovered:
         every, folder, options = self._library.findings, self._spaces.path, self._options
-        own, left_alone, shared, status, reason = self._selector.select(op)
-        text = space_text(folder, op, own, every, options.include, options.socs) if own else ""
+        own, left_alone, shared, status, reason, rule = self._selector.select(op)
+        trees, socs = options.include, options.socs
+        text = space_text(folder, op, own, every, trees, socs, rule) if own else ""
         readers = sorted({op, *(other for constant in own.values() for other in constant.folders)})
+
+        asked = ["rules"] if options.rules and rule else []
 
         def code_of(text: str) -> str:
             basis = basis_of(text, folder, op, every[op].read)
             codes = [every[reader].code for reader in readers]
-            return digest([basis, codes, shared, self._setting]) if basis else "outdated"
+            return digest([basis, codes, shared, self._setting, *asked]) if basis else "outdated"
 
         record = Discovery(
             name=self._spaces.name_of(op),

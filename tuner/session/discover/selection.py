@@ -6,9 +6,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tuner.session.discover.findings import Findings
+from tuner.session.discover.rules import Offer, offer_for
 from tuner.session.discover.sharing import JointConstant, Library
 from tuner.session.discover.space_file import relative
 from tuner.session.discover.spaces import SpaceFolder
+from tuner.source.rules.written import has_rule
 from tuner.store.discoveries import Status
 
 _MAX_NOTES = 3
@@ -20,6 +22,7 @@ class Selection(NamedTuple):
     shared: Sequence[str]  # the places of those that serve other operators too
     status: Status
     reason: str | None
+    rule: Offer | None
 
 
 class Selector:
@@ -36,8 +39,14 @@ class Selector:
         if not all(each.why_no_work for each in own.values()):  # one space has one back end
             for key in [key for key, each in own.items() if each.why_no_work]:
                 left[key] = f"it needs a device, as {own.pop(key).why_no_work}"
+        findings = self._library.findings[op]
+        rule = offer_for(op, own, findings.sizes, self._library.users_of)
+        for key in [key for key in own if key not in (rule.keys if rule else ())]:
+            if any(map(has_rule, own[key].sites)) and not self._spaces.has_users_rule(op):
+                left[key] = "its source has a rule, and it was not found what size that goes by"
+                del own[key]
         shared = [self._place(each) for each in own.values() if each.folders[1:]]
-        return Selection(own, left, shared, *_status(self._library.findings[op], own, left))
+        return Selection(own, left, shared, *_status(findings, own, left), rule)
 
     def _why_not(self, constant: JointConstant, op: Path) -> str | None:
         if constant.obstacle or not constant.folders[1:]:

@@ -46,7 +46,7 @@ class Library:
     def __init__(self, users_of: Callable[[Path], Collection[Path]]) -> None:
         self._constants: dict[Path, tuple[int, list[JointConstant]]] = {}  # after so many findings
         self.findings: dict[Path, Findings] = {}
-        self._users_of = users_of
+        self.users_of = users_of
 
     def may_share(self, folder: Path) -> bool:
         return bool(self._neighbours(folder) - {folder})
@@ -70,7 +70,7 @@ class Library:
 
     def _neighbours(self, folder: Path) -> set[Path]:
         files = {site.file for joint in self.constants_of(folder) for site in joint.sites}
-        return {user for file in files for user in self._users_of(file)}
+        return {user for file in files for user in self.users_of(file)}
 
     def _joined(self, first: Reader) -> JointConstant:
         readers, sites = [first], [*first.finding.sites]
@@ -98,7 +98,7 @@ class Library:
             return f"it is shared with {folder.name}"
 
         for file in dict.fromkeys(site.file for site in sites):
-            for folder in sorted(self._users_of(file)):
+            for folder in sorted(self.users_of(file)):
                 if (known := self.findings.get(folder)) and not known.families:
                     yield f"{whose(folder, None)}, which cannot be planned: {known.failure}"
             for folder, family in self._families(file, home):
@@ -116,7 +116,7 @@ class Library:
             yield f"it is shared, and {cause}: {timed[0].finding.reason}"
 
     def _families(self, file: Path, home: Path) -> Iterator[tuple[Path, FamilyFindings]]:
-        for folder in sorted({home, *self._users_of(file)} & self.findings.keys()):
+        for folder in sorted({home, *self.users_of(file)} & self.findings.keys()):
             yield from ((folder, family) for family in self.findings[folder].families)
 
 

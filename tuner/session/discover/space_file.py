@@ -15,6 +15,7 @@ from tuner.errors import InputError
 from tuner.piecewise import pieces_of
 from tuner.records import OTHER_OP, Fields, Site
 from tuner.session.discover.findings import FamilyFindings, Findings
+from tuner.session.discover.rules import Offer
 from tuner.session.discover.same_job import largest_input
 from tuner.session.discover.sharing import JointConstant
 from tuner.source import edit
@@ -37,6 +38,7 @@ def space_text(
     findings: Mapping[Path, Findings],
     include: Sequence[Path],
     socs: Sequence[str],
+    rule: Offer | None,
 ) -> str:
     """Its paths are from `folder`. With no `socs`, it is for all that the operator has."""
     readers = (reader for constant in constants.values() for reader in constant.readers)
@@ -58,7 +60,8 @@ def space_text(
         workloads += ({**each, **marks} for each in sorted(listed, key=largest_input))
     lines += ["", workloads_toml(workloads).rstrip()]
     for key, constant in constants.items():
-        lines += ["", *_table(key, constant, folder, op)]
+        lines += ["", *_table(key, constant, folder, op, rule.others if rule else {})]
+    lines += ["", *rule.lines()] if rule else []
     return "\n".join([*lines, ""])
 
 
@@ -107,7 +110,9 @@ def merged(old: str, edited: str, new: str) -> str | None:
     if edited == old:
         return new or None
     document, ours = tomlkit.parse(edited), tomlkit.parse(new)
-    base, theirs, fresh = map(tomllib.loads, (old, edited, new))
+    base, theirs = map(tomllib.loads, (old, edited))
+    _fit_rule(ours, base, theirs)
+    fresh = ours.unwrap()
     if not new:  # the rest stays for the constants that the user added or changed
         fresh = {**base, "constants": {}}
     _merge(document, base, theirs, fresh, ours)
@@ -134,6 +139,29 @@ def _merge(
             document[key] = styled[key]
 
 
+def _fit_rule(
+    ours: MutableMapping[str, Any], base: Mapping[str, Any], theirs: Mapping[str, Any]
+) -> None:
+    """A new rule must not name a constant that the user removed, nor spell another size."""
+    gone = base.get("constants", {}).keys() - theirs.get("constants", {}).keys()
+    if (rule := ours.get("rule")) and gone.intersection(rule["constants"]):
+        rule["constants"] = [key for key in rule["constants"] if key not in gone]
+    if theirs.get("rule") == base.get("rule"):
+        if rule and not rule["constants"]:
+            del ours["rule"]
+        return
+    # The user's table stays whole, and so do the expressions that go with it.
+    ours.pop("rule", None)
+    ours.update({"rule": base["rule"]} if "rule" in base else {})
+    for key, table in ours.get("constants", {}).items():
+        before = base["constants"].get(key, {})
+        written = (place.get("expression") for place in (before, *before.get("twins", ())))
+        for place in (table, *table.get("twins", ())):
+            place.pop("expression", None)
+            if expression := next(written, None):
+                place["expression"] = expression
+
+
 def _merge_guards(
     document: MutableMapping[str, Any],
     base: Mapping[str, Any],
@@ -155,23 +183,27 @@ def _listed(family: FamilyFindings, others: int) -> Sequence[Fields]:
     return [*first, *rest[:: -(-len(rest) // (count - count // 2)) or 1]]
 
 
-def _table(key: str, constant: JointConstant, folder: Path, op: Path) -> Iterator[str]:
+def _table(
+    key: str, constant: JointConstant, folder: Path, op: Path, expressions: Mapping[Site, str]
+) -> Iterator[str]:
     if others := [own.name for own in constant.folders if own != op]:
         shown = ", ".join(others[:3]) + (f" and {len(others) - 3} more" if others[3:] else "")
         yield f"# Shared with {_toml(shown)[1:-1]}, whose workloads guard it."
     site, *twins = constant.sites
     yield f"[constants.{key if re.fullmatch(r'(?a)[0-9A-Za-z_]+', key) else _toml(key)}]"
-    yield from _place(site, key, folder)
-    yield f"values = {_toml(constant.values)}"
+    yield from _place(site, key, folder, expressions)
+    held = (int(piece.value) for piece in pieces_of(edit.value_of(site)) if has_rule(site))
+    yield f"values = {_toml(sorted({*constant.values, *held}))}"
     if twins:
         yield "twins = ["
-        yield from (f"    {{ {', '.join(_place(twin, site.name, folder))} }}," for twin in twins)
+        for twin in twins:
+            yield f"    {{ {', '.join(_place(twin, site.name, folder, expressions))} }},"
         yield "]"
     elif not site.at and any(hazards.namesakes(site)):
         yield "twins = []  # no build has this constant together with its namesake"
 
 
-def _place(site: Site, name: str, folder: Path) -> Iterator[str]:
+def _place(site: Site, name: str, folder: Path, expressions: Mapping[Site, str]) -> Iterator[str]:
     yield f"file = {_toml(relative(site.file, folder))}"
     if site.at:
         yield f"at = {_toml(site.at)}"
@@ -179,6 +211,8 @@ def _place(site: Site, name: str, folder: Path) -> Iterator[str]:
         yield f"name = {_toml(site.name)}"
     if site.occurrence:
         yield f"occurrence = {site.occurrence}"
+    if site in expressions:
+        yield f"expression = {_toml(expressions[site])}"
 
 
 def _toml(value: str | Sequence[str | int]) -> str:

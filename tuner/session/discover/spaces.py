@@ -47,6 +47,14 @@ class SpaceFolder:
         """For each shared constant that a space tunes already, that space's operator."""
         return {key: self._op_of(each) for each in self._records.values() for key in each.shared}
 
+    def has_users_rule(self, op: Path) -> bool:
+        """Whether its space has a `[rule]` that is not as it was written."""
+        record, file = self._records.get(name := self.name_of(op)), self.file_of(name)
+        with suppress(InputError, tomllib.TOMLDecodeError):
+            written = tomllib.loads(record.generated if record else "").get("rule")
+            return tomllib.loads(_text_of(file)).get("rule") not in (None, written)
+        return False
+
     def put(self, new: Discovery, code_of: Callable[[str], str]) -> Discovery:
         """Write its space and its record, and return that.
 

@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from contextlib import suppress
 from functools import cache, cached_property
 from itertools import dropwhile, takewhile
@@ -10,11 +10,13 @@ from pathlib import Path
 
 from tuner.errors import InputError
 from tuner.io import limits, textfile
+from tuner.io.stamps import are_unchanged, stamp
 from tuner.records import Site
 from tuner.source import languages, tree
 
 _PARTS = ("include", "inc", "src")
 _PROJECTS = ("CMakeLists.txt", "Makefile", "meson.build", "pyproject.toml", "setup.py")
+_LISTED: dict[Path, tuple[dict[str, Hashable], list[Path]]] = {}
 
 
 class Files:
@@ -87,7 +89,14 @@ class Files:
 
 
 def _under(folder: Path) -> list[Path]:
-    return [file for file in tree.source_files(folder) if not file.is_symlink()]
+    """A library takes seconds to list, so it is listed again only once a folder has changed."""
+    if folder not in _LISTED or not are_unchanged(_LISTED[folder][0]):
+        stamps = {str(folder): stamp(str(folder))}
+        for parent, folders, _ in os.walk(folder):
+            folders[:] = [name for name in folders if not name.startswith(".")]
+            stamps |= {path: stamp(path) for path in (f"{parent}/{name}" for name in folders)}
+        _LISTED[folder] = stamps, [f for f in tree.source_files(folder) if not f.is_symlink()]
+    return _LISTED[folder][1]
 
 
 def from_here(text: str) -> str:

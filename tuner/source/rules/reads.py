@@ -138,6 +138,12 @@ def reads_of(site: Site, files: Files | None = None) -> list[Read]:
     return _on_disk(site, files).all()
 
 
+def held_expression(site: Site, files: Files | None = None) -> str | None:
+    """The size that the source's rule goes by, if it holds one that something reads."""
+    sizes = _on_disk(site, files).sizes()
+    return " ".join(min(sizes, key=len).split()) if sizes else None
+
+
 def refusal(
     site: Site,
     pieces: int = 3,

@@ -1,7 +1,7 @@
 """Read a rule back from the source, and take it out again."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from itertools import count, pairwise, takewhile
@@ -152,6 +152,21 @@ def rules_in(file: Path, data: bytes) -> list[Written]:
             with suppress(InputError):
                 found.append(rule_of(file, data, each))
     return [*filter(None, found)]
+
+
+def without_rules(files: Mapping[Path, bytes]) -> dict[Path, bytes]:
+    """As they would be if each constant among them had only its last piece."""
+    plain = dict(files)
+    homes = [file for file, data in files.items() if rules_in(file, data)]
+    for home in homes:
+        for _ in rules_in(home, files[home]):
+            for rule in rules_in(home, plain[home])[:1]:  # each removal moves the others
+                for file, data in plain.items():
+                    has_namesake = any(r.names == rule.names for r in rules_in(file, data))
+                    if file == home or (languages.is_code(file) and not has_namesake):
+                        with suppress(InputError):
+                            plain[file] = without(rule, file, data, file == home)
+    return plain
 
 
 def added_names(file: Path, data: bytes) -> set[str]:
