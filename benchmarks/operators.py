@@ -14,7 +14,8 @@ from pathlib import Path
 from benchmarks.builds_trees import TUNER
 from benchmarks.speed import row
 from tuner.plan.ascendc.defaults import Defaults
-from tuner.plan.ascendc.host import Host, definition_of
+from tuner.plan.ascendc.definition import definition_of
+from tuner.plan.ascendc.host import Host
 from tuner.plan.ascendc.platforms import PlatformFields
 from tuner.plan.cpp.trees import Trees
 from tuner.plan.load import load_planner

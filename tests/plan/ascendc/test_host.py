@@ -6,7 +6,8 @@ import struct
 import pytest
 
 from tuner.errors import InputError
-from tuner.plan.ascendc.host import Host, definition_of
+from tuner.plan.ascendc.definition import definition_of
+from tuner.plan.ascendc.host import Host
 from tuner.plan.ascendc.records import Attribute, Call, Member, Parameter, Platform, Tensor
 from tuner.plan.cpp.trees import Trees
 from tuner.records import Failure, Site

@@ -3,7 +3,8 @@
 import pytest
 
 from tuner.errors import InputError
-from tuner.plan.ascendc.host import Host, definition_of
+from tuner.plan.ascendc.definition import definition_of
+from tuner.plan.ascendc.host import Host
 from tuner.plan.ascendc.records import Call, Platform, Tensor
 from tuner.plan.ascendc.sources import host_sources
 from tuner.plan.cpp.trees import Trees

@@ -10,7 +10,6 @@ from typing import Any
 from tuner.errors import InputError, TunerError
 from tuner.plan.ascendc.calls import plan_from, request_for
 from tuner.plan.ascendc.decoding import Decoder, decoder, scalars_in
-from tuner.plan.ascendc.definition import definition_of
 from tuner.plan.ascendc.records import Call, Definition, HostPlan, Layouts, Member, Structure
 from tuner.plan.ascendc.sources import host_sources, host_target
 from tuner.plan.ascendc.structures import classes_in, describing_source, likely_types
@@ -23,8 +22,6 @@ from tuner.plan.planner import LOAD_SECONDS, Values
 from tuner.plan.tiling_bytes import TilingBytes, of_two_runs
 from tuner.records import Failure, Fields
 from tuner.source.rules.written import without_rules
-
-__all__ = ["Host", "definition_of"]
 
 
 class Host:

@@ -13,9 +13,9 @@ from tuner.ascend import launch as profiled
 from tuner.errors import InputError, unknown
 from tuner.plan.ascendc.builds import Builds, Counted, Launch, ran_out
 from tuner.plan.ascendc.defaults import Defaults
+from tuner.plan.ascendc.definition import definition_of
 from tuner.plan.ascendc.generated.completion import entries_of
 from tuner.plan.ascendc.generated.generator import Generator
-from tuner.plan.ascendc.host import definition_of
 from tuner.plan.ascendc.platforms import PlatformFields
 from tuner.plan.ascendc.records import Call, Count, Definition, HostPlan, Platform
 from tuner.plan.ascendc.safety import SafetyCheck, unwritten
