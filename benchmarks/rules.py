@@ -1,6 +1,6 @@
-"""Rules: how often noise makes one, and a measured one at sizes that its tuning never saw.
+"""Rules: what they gain on the shipped spaces, how often noise makes one, and a measured one.
 
-Name `noise` or `radix` to run only that part.
+Name `shipped`, `noise` or `radix` to run only that part.
 """
 
 import json
@@ -10,11 +10,14 @@ import sys
 import tempfile
 from collections import Counter
 from collections.abc import Callable
+from contextlib import chdir
 from math import log
 from pathlib import Path
 from statistics import geometric_mean, median
 from typing import Any
 from unittest.mock import patch
+
+import tomlkit
 
 import tuner
 from benchmarks.builds_trees import RADIX, TUNER, output_of
@@ -30,6 +33,14 @@ by = "n"
 expression = "count"
 pieces = 4
 """
+_SIZES = {
+    "sdot": ("n", "workload.n"),
+    "bincount": ("size", "workload.size"),
+    "embedding_shard": ("total", "workload.total"),
+    "apply_ftrl": ("prod(shape)", "total"),
+    "mul_add": ("shape[1] * shape[2]", "workload.shape[1] * workload.shape[2]"),
+    "lerp_clamp": ("prod(shape)", "elements"),
+}
 # By name: the true time of a value at a size, over that of the current value, 3.
 _TRUTHS: dict[str, Callable[[int, int], float]] = {
     "all values are equal": lambda value, n: 1,
@@ -38,6 +49,26 @@ _TRUTHS: dict[str, Callable[[int, int], float]] = {
         lambda value, n: 1 if value else 0.9 if n <= 4096 else 1.2
     ),
 }
+
+
+def shipped() -> None:
+    """On the model, each space as it ships with no rule, and with one by this size."""
+    rows = []
+    for name, (by, expression) in _SIZES.items():
+        with tempfile.TemporaryDirectory() as folder, chdir(folder):
+            tuner.init(".")
+            file = Path(f"search_spaces/{name}.toml")
+            space = tomlkit.parse(file.read_text())
+            space.pop("rule", None)
+            verdicts = []
+            for rule in ({}, {"rule": {"by": by, "expression": expression}}):
+                file.write_text(tomlkit.dumps(space.unwrap() | rule))
+                verdicts += tuner.tune(name, workers=0)
+        plain, ruled = verdicts
+        changed = {k: new for k, new in ruled.chosen.items() if new != ruled.current[k]}
+        speedups = (f"{each:.3f}" for each in (plain.speedup, plain.headroom or 1, ruled.speedup))
+        rows.append([name, by, *speedups, "; ".join(f"{k}: {v}" for k, v in changed.items())])
+    print_table(["space", "by", "one value", "headroom", "with a rule", "values"], rows)
 
 
 def noise() -> None:
@@ -115,6 +146,6 @@ def _ratios(old: Path, new: Path, sizes: list[int]) -> dict[int, float]:
 
 
 if __name__ == "__main__":
-    for part in (noise, radix):
+    for part in (shipped, noise, radix):
         if part.__name__ in (sys.argv[1:] or [part.__name__]):
             part()

@@ -27,11 +27,16 @@ from pathlib import Path
 
 # Not imported: cached bytecode can hide a literal that was rewritten within the same second.
 tiling = runpy.run_path("tiling.py")
+costs, Workload, most = tiling["costs"], tiling["Workload"], 2**63 - 1
+print('#include "../constants.h"\nconst Costs kCosts[] = {')
 try:
-    tiling["_check_constants"]()
+    for up_to in sorted({most, *(size for name, size in tiling.items() if name.endswith("UpTo"))}):
+        if (own := costs(Workload(up_to, 1, row_floats=1))) != costs(Workload(up_to, most, row_floats=most)):
+            raise ValueError("the gather takes a rule only by total")
+        print(f"    {{{up_to}, {own[0]}, {own[1]}}},")
 except ValueError as error:
     sys.exit(f"tiling.py: {error}")
-print('#include "../constants.h"')
+print("};")
 for declaration, name in re.findall(r"extern (.* (\w+));", Path("constants.h").read_text()):
     print(f"{declaration}{{{tiling[name]}}};")
 PYTHON

@@ -3,8 +3,12 @@
 
 #include <cstdint>
 
-extern const std::uint32_t kMaxTaskSize;
-extern const std::uint32_t kTotalCostFactor;
+struct Costs {
+    std::int64_t up_to;  // units of work
+    std::uint32_t task, least;
+};
+
+extern const Costs kCosts[];  // one, or one for each piece of a rule
 extern const std::int32_t kHalfCoresNum;
 extern const std::int32_t kPerformanceMulitCoresNum;
 extern const std::int32_t kPerformanceMulitCoresNumForLargeCores;

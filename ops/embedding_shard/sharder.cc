@@ -24,9 +24,11 @@ int pool_size(int cpus, const char* variable) {
 }
 
 double claimed_cycles(std::int64_t total, std::int64_t per_unit_size, int threads) {
-    const double task = kMaxTaskSize;
+    const Costs* costs = kCosts;
+    while (total > costs->up_to) ++costs;
+    const double task = costs->task;
     if (per_unit_size > total / threads) return task / per_unit_size;
-    return std::max<double>(task * threads, kTotalCostFactor) / total;
+    return std::max<double>(task * threads, costs->least) / total;
 }
 
 }  // namespace

@@ -10,7 +10,6 @@ kTotalCostFactor = 210000
 
 # It mirrors Eigen's own task size. Only the product with the factor is read.
 kTaskSize = 40000
-kMaxTaskSize = kTaskSize * kMaxOverShardingFactor
 
 # The pool's size is policy, not tiling.
 kHalfCoresNum = 2
@@ -48,7 +47,7 @@ class Plan(NamedTuple):
 
 
 def plan(workload: Workload, platform: Platform) -> Plan:
-    _check_constants()
+    task_cost, least_cost = costs(workload)
     total = workload.total
     if not (0 < total <= _INT64_MAX and 0 < workload.per_unit_size <= _INT64_MAX):
         raise ValueError("total and per_unit_size must be positive and fit int64")
@@ -58,9 +57,9 @@ def plan(workload: Workload, platform: Platform) -> Plan:
 
     # Doubles, in the order of the C++: at the edge of running inline the last bit decides.
     if workload.per_unit_size <= total // threads:
-        cost = max(float(kMaxTaskSize) * threads / total, float(kTotalCostFactor) / total)
+        cost = max(float(task_cost) * threads / total, float(least_cost) / total)
     else:
-        cost = float(kMaxTaskSize) / workload.per_unit_size
+        cost = float(task_cost) / workload.per_unit_size
 
     threads_worth = (total * cost - _EIGEN_THREAD_CYCLES) / _EIGEN_THREAD_CYCLES + 0.9
     if total == 1 or threads == 1 or threads_worth < 2:
@@ -69,14 +68,18 @@ def plan(workload: Workload, platform: Platform) -> Plan:
     return Plan(threads=threads, block_size=size, block_count=_ceil_div(total, size))
 
 
-def _check_constants() -> None:
-    if not (kTaskSize > 0 and 0 < kMaxTaskSize <= _UINT32_MAX):
+def costs(workload: Workload) -> tuple[int, int]:
+    """The C++'s kMaxTaskSize, and the least total cost. build.sh asks for them too."""
+    task_cost = kTaskSize * kMaxOverShardingFactor
+    least_cost = kTotalCostFactor
+    if not (kTaskSize > 0 and 0 < task_cost <= _UINT32_MAX):
         raise ValueError("kTaskSize * kMaxOverShardingFactor must be from 1 to 2^32 - 1")
-    if not 0 <= kTotalCostFactor <= _UINT32_MAX:
+    if not 0 <= least_cost <= _UINT32_MAX:
         raise ValueError("kTotalCostFactor must be from 0 to 2^32 - 1")
     policy = (kHalfCoresNum, kPerformanceMulitCoresNum, kPerformanceMulitCoresNumForLargeCores)
     if min(policy) < 0 or max(policy) > _INT32_MAX or kHalfCoresNum == 0:
         raise ValueError("a pool constant is negative or overflows int32, or kHalfCoresNum is 0")
+    return task_cost, least_cost
 
 
 def _pool_size(variable: str | int | None, cpus: int) -> int:

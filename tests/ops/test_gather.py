@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 import tuner
-from tests.support import ROOT, replace_text, upstream_constants
+from tests.support import ROOT, cli, replace_text, upstream_constants
 from tests.toolchain.compiled import compiled_once
 from tuner.session.planning import OpPlanner
 
@@ -137,6 +137,14 @@ def test_they_agree_where_the_last_bit_decides_whether_to_shard(copy):
         assert found == python_plan(planner, fields)
         inline.add(found.endswith(f":1x{total}"))
     assert inline == {True, False}
+
+
+def test_a_rule_reaches_the_build(copy):
+    rules = "kMaxOverShardingFactor=1 up to 1001, else 4", "kTotalCostFactor=0 up to 1001, else 9"
+    cli("set", copy / "tiling.py", *rules, "--expression", "workload.total")
+    assert shell(SPACE["command"]["build"], copy).returncode == 0
+    assert printed(gather(copy, SHARDED), "plan") == ["threads:2 shards:1x1001"]
+    assert printed(gather(copy, SHARDED | {"total": 1008}), "plan") == ["threads:2 shards:8x126"]
 
 
 def test_other_shards_give_the_same_check(copy):

@@ -41,7 +41,7 @@ def test_a_candidate_touches_no_file_and_no_other_candidate(workspace):
     op = Path("ops/embedding_shard")
     factor = Site(op / "tiling.py", "kMaxOverShardingFactor")
     variants = [variant_of(op, values) for values in ({factor: 1}, {factor: 9}, {})]
-    assert [each.tiling_module.kMaxTaskSize for each in variants] == [40000, 360000, 160000]
+    assert [each.tiling_module.costs(None)[0] for each in variants] == [40000, 360000, 160000]
     assert snapshot("ops") == before
     assert not [name for name in set(sys.modules) - modules if "tiling" in name]
 
