@@ -15,13 +15,15 @@ from math import log
 from pathlib import Path
 from statistics import geometric_mean, median
 from typing import Any
-from unittest.mock import patch
 
 import tomlkit
 
 import tuner
 from benchmarks.builds_trees import RADIX, TUNER, output_of
-from benchmarks.simulation import on_all_cores, print_table
+from benchmarks.simulation import Simulation, on_all_cores, print_table
+from tuner.backends.function.backend import Measure
+from tuner.piecewise import is_rule
+from tuner.session.settings import Settings
 
 _RUNS, _NOISE, _HICCUPS = 200, 0.02, 0.05
 _FRESH_SIZES, _ROUNDS = 50, 60
@@ -33,6 +35,11 @@ by = "n"
 expression = "count"
 pieces = 4
 """
+_NOISY_SPACE = {
+    "constants": {"X": {"low": 0, "high": 7, "current": 3}},
+    "workloads": [{"n": 4**k} for k in range(2, 10)],
+    "rule": {"by": "n"},
+}
 _SIZES = {
     "sdot": ("n", "workload.n"),
     "bincount": ("size", "workload.size"),
@@ -87,14 +94,13 @@ def _outcome(truth: str, seed: int) -> str:
         true = (50 + workload["n"] / 100) * _TRUTHS[truth](values["X"], workload["n"])
         return float(true * rng.lognormvariate(0, _NOISE) * hiccup)
 
-    space = {
-        "constants": {"X": {"low": 0, "high": 7, "current": 3}},
-        "workloads": [{"n": 4**k} for k in range(2, 10)],
-        "rule": {"by": "n"},
-    }
-    with tempfile.TemporaryDirectory() as folder, patch("tuner.session.job.draw_curve"):
-        [verdict] = tuner.tune(space, measure=measure, seed=seed, results=folder)
-    return "a rule" if verdict.rule else "a value" if verdict.changes_constants else "nothing"
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "x.toml").write_text(tomlkit.dumps(_NOISY_SPACE))
+        run = Simulation(Path(folder, "x.toml"), Settings(seed=seed, measure=Measure(measure, "")))
+        winner = run.confirm(run.search()).winner
+    if winner is None:
+        return "nothing"
+    return "a rule" if is_rule(winner.finalist.values["X"]) else "a value"
 
 
 def radix() -> None:

@@ -70,7 +70,7 @@ class SearchSummary:
 def with_headroom(
     verdict: Verdict, summary: SearchSummary, workloads: Sequence[Workload]
 ) -> Verdict:
-    """Over all workloads, as the speedup is. A held-out one has only current and chosen."""
+    """Over the workloads that were searched, as no trial has a time for the others."""
     own = {
         identity(workloads[row.workload]): row.current_us / row.best_us
         for row in summary.headroom
@@ -83,7 +83,8 @@ def with_headroom(
         return verdict
     rows = verdict.comparisons
     gains = [max(1, 1 / row.ratio, own.get(identity(row.workload), 1)) for row in rows]
-    mean = exp(fmean(map(log, gains), [row.workload.weight for row in rows]))
+    weights = [row.workload.weight * (not row.workload.holdout) for row in rows]
+    mean = exp(fmean(map(log, gains), weights if any(weights) else None))
     rows = tuple(
         row if row.workload.holdout else replace(row, best_us=row.current_us / gain)
         for row, gain in zip(rows, gains, strict=True)
