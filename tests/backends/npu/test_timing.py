@@ -87,6 +87,14 @@ def test_a_block_count_unlike_the_printed_plans_is_another_build():
     assert tune(npu_space(quirk, tables="check_blocks = false")).chosen == {"TILE": 2}
 
 
+def test_a_metric_named_calls_is_no_count_of_calls():
+    file = npu_space("echo calls=$((1000 - tile))", timer="msprof")
+    file.write_text(f'{file.read_text()}\n[metrics.calls]\nbetter = "lower"\n')
+    verdict = tune(file)
+    assert verdict.speedup == pytest.approx(1.5, rel=0.01)
+    assert [(each.before, each.after) for each in verdict.metrics] == [(999, 998)]
+
+
 def test_a_program_that_ignores_its_device_gets_one_warning():
     npu_space("device=5", values=(1, 3))
     warned = cli("tune", "scale.toml", "--workers=0").stderr
@@ -108,7 +116,6 @@ def test_a_missing_profiler_is_named_before_any_build(folder, monkeypatch):
     ("old", "new", "message"),
     [
         ('kernel = "Scale"', "", "npu.kernel: missing"),
-        ("[npu]", '[metrics.calls]\nbetter = "lower"\n[npu]', "metrics.calls: under msprof-op"),
         ('"Scale"', '"a b"', "npu.kernel: kernel 'a b': `msprof op` takes letters"),
         ("cp tile.h", "${ITS_BUILD:?say how}", "variable ITS_BUILD, which is not set; say how"),
     ],

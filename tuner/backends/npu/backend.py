@@ -15,7 +15,7 @@ from tuner.backends.command.process import (
     Limits,
 )
 from tuner.backends.command.results.reader import Reader
-from tuner.backends.npu.profiling import run_profiled
+from tuner.backends.npu.profiling import Profiling
 from tuner.backends.npu.proof import DevicePlan, Proof
 from tuner.backends.protocol import BackendOptions, BuildRequest, Capabilities, Host
 from tuner.errors import InputError, TunerError
@@ -55,14 +55,13 @@ class NpuBackend(CommandBackend):
                     f'`output` and `pattern` need timer = "program", as {timer} gives the times'
                 )
                 raise InputError(f"{space.file}: npu.timer: {cause}")
-            if any(metric.name == "calls" for metric in space.metrics):
-                cause = f"under {timer}, `calls=` is the number of calls; give it another name"
-                raise InputError(f"{space.file}: metrics.calls: {cause}")
             self._reader = Reader(space, timed=False)
             with Reading(space.file).at("npu.kernel"):
                 if not self._kernel:
                     raise InputError(f'missing; {timer} needs it, and timer = "program" does not')
                 msprof.arguments(self._timer, self._kernel, Path("/"), Path("/"))
+            counts_calls = all(metric.name != "calls" for metric in space.metrics)
+            self._profiling = Profiling(self._timer, self._kernel, counts_calls)
 
     def facts(self) -> dict[str, str]:
         table = {"timer": self._timer or "program", "kernel": self._kernel}
@@ -91,7 +90,7 @@ class NpuBackend(CommandBackend):
         timeout = min(self._command.timeout, request.timeout)
         for _ in range(_MAX_THROTTLED_RUNS):
             limits = Limits(timeout, end - time.monotonic(), RUN_BYTES)
-            ran = run_profiled(self._timer, self._kernel, command, build.tree, environment, limits)
+            ran = self._profiling.run(command, build.tree, environment, limits)
             if isinstance(ran, Failure):
                 return self._commands.in_users_terms(ran, build) or ran
             printed, profiled = ran

@@ -5,7 +5,7 @@ import shlex
 import tempfile
 import time
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from math import inf
 from pathlib import Path
 
@@ -32,68 +32,73 @@ exit "$(cat {folder}/status)"
 """
 
 
-def run_profiled(
-    timer: Profiler,
-    kernel: str,
-    command: str,
-    tree: Path,
-    environment: Mapping[str, str],
-    limits: Limits,
-) -> tuple[Ran, Profiled] | Failure:
-    """Profile one run.
+@dataclass(frozen=True)
+class Profiling:
+    """How a space's runs are profiled."""
 
-    `msprof op` takes seconds for each launch, so plain msprof first finds those that are needed.
-    """
-    end = time.monotonic() + limits.seconds
-    first = _run("msprof", kernel, command, tree, environment, limits, None)
-    unprofiled = isinstance(first, Failure) and first.kind in ("bad_time", "wrong")
-    if timer == "msprof" or (isinstance(first, Failure) and not unprofiled):
-        return first
-    seen = None if isinstance(first, Failure) or not first[1].replay else first[1]
-    rest = limits._replace(seconds=end - time.monotonic())
-    return _run(timer, kernel, command, tree, environment, rest, seen)
+    profiler: Profiler
+    kernel: str
+    counts_calls: bool  # whether a line `calls=` does, or gives a metric of that name
 
+    def run(
+        self, command: str, tree: Path, environment: Mapping[str, str], limits: Limits
+    ) -> tuple[Ran, Profiled] | Failure:
+        """`msprof op` takes seconds a launch, so plain msprof first finds those that it needs."""
+        end = time.monotonic() + limits.seconds
+        first = replace(self, profiler="msprof")._once(command, tree, environment, limits)
+        unprofiled = isinstance(first, Failure) and first.kind in ("bad_time", "wrong")
+        if self.profiler == "msprof" or (isinstance(first, Failure) and not unprofiled):
+            return first
+        seen = None if isinstance(first, Failure) or not first[1].replay else first[1]
+        rest = limits._replace(seconds=end - time.monotonic())
+        return self._once(command, tree, environment, rest, seen)
 
-def _run(
-    timer: Profiler,
-    kernel: str,
-    command: str,
-    tree: Path,
-    environment: Mapping[str, str],
-    limits: Limits,
-    seen: Profiled | None,
-) -> tuple[Ran, Profiled] | Failure:
-    """What the program printed is kept apart from the profiler's lines."""
-    with _private_folder(tree.parent) as name:
-        folder = Path(name).resolve()  # older profilers refuse a link
-        script, tables = folder / "run.sh", folder / "tables"
-        tables.mkdir(mode=0o700)
-        pipelines = Pipelines(command, folder / "stages")
-        words = {"tree": str(tree), "command": pipelines.script, "folder": str(folder)}
-        quoted = {key: shlex.quote(text) for key, text in words.items()}
-        text = _SCRIPT.format(**quoted, most=limits.output_bytes + 1)
-        script.write_text(text, encoding="utf-8", errors="surrogateescape")
-        script.chmod(0o700)
+    def _once(
+        self,
+        command: str,
+        tree: Path,
+        environment: Mapping[str, str],
+        limits: Limits,
+        seen: Profiled | None = None,
+    ) -> tuple[Ran, Profiled] | Failure:
+        """What the program printed is kept apart from the profiler's lines."""
+        with _private_folder(tree.parent) as name:
+            folder = Path(name).resolve()  # older profilers refuse a link
+            tables, pipelines = folder / "tables", Pipelines(command, folder / "stages")
+            tables.mkdir(mode=0o700)
+            script = _write_script(folder, tree, pipelines.script, limits)
+            count = seen.replay.launch_count if seen and seen.replay else None
+            called = msprof.arguments(self.profiler, self.kernel, tables, script, count)
+            ran = run_command(shlex.join(called), tree, environment, limits)
+            raw.keep(environment, tables)
 
-        count = seen.replay.launch_count if seen and seen.replay else None
-        called = shlex.join(msprof.arguments(timer, kernel, tables, script, count))
-        ran = run_command(called, tree, environment, limits)
-        raw.keep(environment, tables)
-        printed = ran.output.partition("\n")[2]
-        output = f"# run.sh runs: {command}\n{ran.output}"
-        stopped = ran.failure if ran.failure and ran.failure.kind != "crash" else None
-        failure = stopped or _program_failure(folder, printed, limits)
-        failure = failure or pipeline_failure(pipelines, printed)
-        ended = (folder / "status").exists()
-        stdout = (folder / "stdout").read_bytes() if ended and not failure else b""
-        profiled = failure or msprof.read_run(timer, kernel, printed, tables, _said(stdout), seen)
-        if ran.failure and isinstance(profiled, Profiled):
-            profiled = ran.failure
+            printed = ran.output.partition("\n")[2]
+            output = f"# run.sh runs: {command}\n{ran.output}"
+            stopped = ran.failure if ran.failure and ran.failure.kind != "crash" else None
+            failure = stopped or _program_failure(folder, printed, limits)
+            if failure := failure or pipeline_failure(pipelines, printed):
+                return replace(failure, output=output)
+
+            ended = (folder / "status").exists()
+            stdout = (folder / "stdout").read_bytes() if ended else b""
+            said = _said(stdout) if self.counts_calls else _said(stdout)._replace(calls=None)
+            profiled = msprof.read_run(self.profiler, self.kernel, printed, tables, said, seen)
         if isinstance(profiled, Failure):
             return replace(profiled, output=output)
+        if ran.failure:
+            return replace(ran.failure, output=output)
         if not ended:
             return Failure("crash", "the profiler did not let the program end", output=output)
         return Ran(stdout, b"", output, None), profiled
+
+
+def _write_script(folder: Path, tree: Path, command: str, limits: Limits) -> Path:
+    words = {"tree": str(tree), "command": command, "folder": str(folder)}
+    quoted = {key: shlex.quote(text) for key, text in words.items()}
+    text, script = _SCRIPT.format(**quoted, most=limits.output_bytes + 1), folder / "run.sh"
+    script.write_text(text, encoding="utf-8", errors="surrogateescape")
+    script.chmod(0o700)
+    return script
 
 
 def _said(stdout: bytes) -> Printed:
