@@ -93,6 +93,25 @@ def test_timings_are_of_calls(folder, run):
     assert "which 4 calls cannot share" in times(*[("K", 60)] * 6, flags=["--calls=4"], status=2)
 
 
+@pytest.mark.parametrize(
+    ("now", "launches", "time", "outcome"),
+    [(1, 2, 60, "kept"), (2, 3, 70, "kept"), (1, 2, 30, "improved"), (1, 1, 60, "improved")],
+)
+def test_a_replay_takes_more_equal_launches_for_no_gain(now, launches, time, outcome, folder, run):
+    def imported(tile, count, us):
+        file = profile(*(["K", us + n % 7 / 100, "8", "FLOAT"] for n in range(60 * count)))
+        return run(file, "--timings", f"--set=TILE={tile}").out
+
+    Path("t.csv").write_text(imported(1, now, 100) + imported(2, launches, time))
+    Path("s.toml").write_text('replay = "t.csv"\nconstants.TILE = {values = [1, 2], current = 1}')
+    verdict = tune("s.toml")
+    assert verdict.verdict == outcome
+    assert verdict.finalists == () or verdict.finalists[0].speedup == pytest.approx(
+        100 * now / (launches * time), rel=0.01
+    )
+    assert any("more launches" in text for text in verdict.warnings) == (launches > now)
+
+
 def test_the_list_says_what_to_type_next_and_that_works(workspace, run):
     file = profile(
         ftrl(10, "64"),

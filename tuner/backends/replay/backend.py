@@ -19,6 +19,12 @@ from tuner.space.reading import Reading
 from tuner.space.space import Space
 from tuner.store.environment import Fact
 
+_CLEARLY_MORE = 1.2  # times current's rows; a few may have been left out
+_MORE_LAUNCHES = (
+    "a candidate has more launches than current, so its times are those of as many calls as "
+    "current had; give every profile the same number of calls, and import it with --calls N"
+)
+
 
 class ReplayBackend(Backend[list[Key]]):
     name = "replay"
@@ -57,9 +63,10 @@ class ReplayBackend(Backend[list[Key]]):
         for measurement in () if self.exact else taken:
             keys, timing = build(measurement.candidate), measurement.outcome
             if isinstance(timing, Timing) and not isinstance(keys, Failure):
-                left, [drawn] = self._left(keys[measurement.workload]), timing.samples_us
-                if drawn in left:
-                    del left[-1 - left[::-1].index(drawn)]
+                key, [drawn] = keys[measurement.workload], timing.samples_us
+                left, launches = self._left(key), self._launches_a_call(key, measurement.workload)
+                if places := [n for n, time in enumerate(left) if time * launches == drawn]:
+                    del left[places[-1]]
 
     def build(self, request: BuildRequest) -> list[Key] | Failure:
         try:
@@ -82,23 +89,23 @@ class ReplayBackend(Backend[list[Key]]):
         if not (left := self._left(key)):
             values = self._lookup.keys.describe(key)
             return Failure("spent", f"{self.file}: the row with {values} has no sample left")
-        return Timing((left.pop(),), metrics=metrics, warning=self._doubt(row, workload))
+        launches = self._launches_a_call(key, workload)
+        warning = f"{self.file}: {_MORE_LAUNCHES}" if launches > 1 else None
+        return Timing((left.pop() * launches,), metrics=metrics, warning=warning)
 
-    def _doubt(self, row: Sequence[float], workload: int) -> str | None:
-        """An imported profile has a row for each launch but the first, whatever its calls were."""
+    def _launches_a_call(self, key: Key, workload: int) -> float:
+        """For each of current's. Equal launches get a row each, though one call may make several.
+
+        So an imported candidate with clearly more rows is taken to have had no more calls.
+        """
         if not self._imported:
-            return None
-        current = self._lookup.rows.by_key.get(
-            [*self._lookup.keys_of(self.space.current)][workload]
-        )
-        if not isinstance(current, tuple) or len(row) <= len(current):
-            return None
-        if (len(row) + 1) % (len(current) + 1):
-            return None
-        return (
-            f"{self.file}: a candidate has a multiple of current's launches; if each of its calls "
-            "launches several times, its gain is false: import it again with --calls N"
-        )
+            return 1
+        rows, current = self._lookup.rows.by_key, [*self._lookup.keys_of(self.space.current)]
+        own, usual = rows.get(key), rows.get(current[workload])
+        if not (isinstance(own, tuple) and isinstance(usual, tuple)):
+            return 1
+        ratio = (len(own) + 1) / (len(usual) + 1)  # the first launch was left out as cold
+        return ratio if ratio >= _CLEARLY_MORE else 1
 
     def _left(self, key: Key) -> list[float]:
         """The next to be drawn is last."""
