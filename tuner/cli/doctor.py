@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from tuner.cli.common import Output, add_address, add_spaces
 
 if TYPE_CHECKING:
-    from tuner.session.doctor import Finding
+    from tuner.session.diagnosis.findings import Finding
 
 _WIDTH = 32
 _REPORT = "tuner-report.json"
@@ -31,8 +31,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace, out: Output) -> int:
+    from tuner.session.diagnosis.findings import Finding, Notes
     from tuner.session.diagnosis.report import check_target, write_report
-    from tuner.session.doctor import Finding, Notes, examine
+    from tuner.session.doctor import examine
     from tuner.space.workspace import any_space_files
 
     spaces, report = options.spaces, options.report

@@ -3,27 +3,21 @@
 import os
 import shlex
 import shutil
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from math import log
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from statistics import median
-from typing import Literal, NamedTuple
 
 from tuner.ascend import msprof, ttk
 from tuner.backends.command.process import Limits, run_command
 from tuner.backends.npu import raw
 from tuner.backends.registry import capabilities_of
 from tuner.errors import TunerError
-from tuner.measure.builds import StageConfig
-from tuner.measure.checks import ResultChecker, last_lines
 from tuner.measure.executor import Executor
 from tuner.measure.problem import Problem
 from tuner.measure.ray.startup import NO_TOKEN, environment, takes_token
 from tuner.measure.scratch import scratch_folder
-from tuner.noise import noise_of
-from tuner.plan.planner import Tiling
-from tuner.records import Failure, Fields, Timing, socs_of
+from tuner.records import Failure, socs_of
+from tuner.session.diagnosis.findings import Finding, Notes, Status
+from tuner.session.diagnosis.real_run import real_run
 from tuner.session.load import load_problem
 from tuner.session.settings import Settings
 from tuner.socs import is_host
@@ -31,44 +25,9 @@ from tuner.space.drift.check import DriftCheck
 from tuner.space.load import load_space
 from tuner.space.space import Space
 from tuner.space.workspace import any_space_files, space_file
-from tuner.store.locks import lock_devices
 
 _PROGRAM = "#include <optional>\nint main() { return std::optional<int>().value_or(0); }\n"
 _COMPILER_LIMITS = Limits(timeout=60, seconds=60, output_bytes=2**20)
-
-Status = Literal["ok", "warning", "missing", "failed"]  # what failed is there, and does not work
-
-
-class Finding(NamedTuple):
-    check: str
-    status: Status
-    detail: str
-    times_us: tuple[float, ...] = ()
-    noise: float | None = None
-
-
-class RawRun(NamedTuple):
-    """One run on an NPU, with all that its tools wrote."""
-
-    workload: Fields
-    settings: Mapping[str, str | None]  # the space's commands, and its table `npu`
-    failure: str | None
-    samples_us: tuple[float, ...]
-    host_plan: Fields | None
-    device_plan: str | None
-    log: str
-    tables: Mapping[str, str]  # by file
-
-
-@dataclass
-class Notes:
-    """What the checks came across, for a report."""
-
-    files: list[Path] = field(default_factory=list)
-    spaces: list[Space] = field(default_factory=list)
-    nodes: set[str] = field(default_factory=set)
-    runs: list[RawRun] = field(default_factory=list)
-    private: set[str] = field(default_factory=set)  # checks whose details quote the user's plans
 
 
 def examine(
@@ -97,7 +56,7 @@ def examine(
         for problem in on_npus[: None if names else 1]:
             tell(f"building {problem.space.name} once, to run it on an NPU")
             notes.spaces.append(problem.space)
-            yield _real_run(problem, executor, address, kept, notes)
+            yield real_run(problem, executor, address, kept, notes)
         if not on_npus and any(finding.status == "ok" for finding in devices):
             yield Finding("real run", "missing", "it needs a space that is ready for npu")
 
@@ -198,57 +157,4 @@ def _backends(space: Space) -> list[str]:
     real = "npu" if space.npu else "cpu" if hosted else "command"
     return list(
         dict.fromkeys([space.backend, *([real] if space.command or space.is_for_kit else [])])
-    )
-
-
-def _real_run(
-    problem: Problem, executor: Executor, address: str | None, kept: Path, notes: Notes
-) -> Finding:
-    """The current constants, twice, on a workload of middling size."""
-    space, check = problem.space, f"real run of {problem.space.name}"
-    by_size = sorted(enumerate(space.workloads), key=lambda pair: pair[1].size or 0)
-    index, workload = by_size[len(by_size) // 2]
-    try:
-        ids = [] if address else [problem.backend.devices()[0].id]
-        with lock_devices(ids), executor.start(problem.backend, 1 if address else 0) as devices:
-            taken = devices.submit(((space.current, index),) * 2, StageConfig()).result()
-    except TunerError as error:
-        return Finding(check, "failed", str(error))
-
-    outcomes = [checked.outcome for checked in map(ResultChecker(space).checked, taken)]
-    shown = next((each for each in outcomes if isinstance(each, Failure)), outcomes[-1])
-    notes.runs.append(_raw_run(space, index, shown, raw.take_last(kept)))
-    timings: list[Timing] = []
-    for outcome in outcomes:
-        if isinstance(outcome, Failure):
-            return Finding(check, "failed", f"{outcome}{last_lines(outcome.output)}")
-        timings.append(outcome)
-    first, second = times = tuple(median(timing.samples_us) for timing in timings)
-    noise = max(times) / min(times) - 1
-    within, _ = noise_of([*map(log, timing.samples_us)] for timing in timings)
-    detail = (
-        f"{first:.4g} and {second:.4g} us, measured on device {taken[0].device}: {workload.label}"
-        f"\nnoise: {noise:.1%} between the two runs, and {within:.1%} within a run"
-    )
-    warned = f"\nwarning: {timings[0].warning}" if timings[0].warning else ""
-    return Finding(check, "ok", detail + warned, times, noise)
-
-
-def _raw_run(
-    space: Space, index: int, outcome: Timing | Failure, tables: Mapping[str, str]
-) -> RawRun:
-    assert space.command is not None
-    commands = {"build": space.command.build, "run": space.command.run}
-    table = space.npu.model_dump(exclude_unset=True, exclude_none=True) if space.npu else {}
-    [tiling] = space.tilings(space.current, [index]) if space.op else [None]
-    timing = outcome if isinstance(outcome, Timing) else Timing(())
-    return RawRun(
-        workload=space.workloads[index].fields,
-        settings=commands | {f"npu.{key}": str(value) for key, value in table.items()},
-        failure=str(outcome) if isinstance(outcome, Failure) else None,
-        samples_us=timing.samples_us,
-        host_plan=tiling.fields if isinstance(tiling, Tiling) else None,
-        device_plan=timing.plan,
-        log=outcome.output,
-        tables=tables,
     )

@@ -1,7 +1,7 @@
 """End a stage whose candidates' plans did not run on the device, and say whose fault that is."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import chain, islice
@@ -12,7 +12,10 @@ from tuner.measure.mismatches import culprit, mismatch_error
 from tuner.measure.problem import Problem
 from tuner.measure.reference import alternatives
 from tuner.plan.planner import Tiling
-from tuner.records import Candidate, PlanCheck, Planned
+from tuner.records import Candidate, Failure, PlanCheck, Planned, Timing
+
+Run = Callable[[Candidate, int], Timing | Failure]
+"""Builds a candidate, and runs it once on a workload."""
 
 _MAX_PLANNED, _MAX_COMPARED, _MAX_RUN = 500, 30, 2
 
@@ -25,10 +28,9 @@ def proving(evaluator: Evaluator) -> Iterator[None]:
     try:
         yield
     except CurrentFails as error:
-        if not (check := error.failure.plan_check):
+        if not error.failure.plan_check:
             raise
-        cause = f"{error.failure.cause}: {_diagnosis(evaluator, check)}"
-        failure = replace(error.failure, cause=cause)
+        failure = diagnosed(error.failure, evaluator.problem, evaluator.try_once)
         raise mismatch_error(space, "the current constants", failure) from None
     evaluator.mismatches.refuse_unproven()
 
@@ -44,13 +46,21 @@ def warn_if_unproven(search: Evaluator, confirmation: Evaluator) -> None:
         )
 
 
-def _diagnosis(evaluator: Evaluator, check: PlanCheck) -> str:
+def diagnosed(failure: Failure, problem: Problem, run: Run) -> Failure:
+    """A failure of the current constants, with whose fault it is if another plan ran."""
+    if not failure.plan_check:
+        return failure
+    why = _diagnosis(failure.plan_check, problem, run)
+    return replace(failure, cause=f"{failure.cause}: {why}")
+
+
+def _diagnosis(check: PlanCheck, problem: Problem, run: Run) -> str:
     """Current's plan alone cannot tell, so a candidate with another is run."""
-    problem, space = evaluator.problem, evaluator.problem.space
+    space = problem.space
     if (workload := check.workload) is None:
         return culprit(space, built_in=check.as_current)
     for candidate in _telling(problem, workload)[:_MAX_RUN]:
-        other = evaluator.try_once(candidate, workload).plan_check
+        other = run(candidate, workload).plan_check
         # Where one run times all, it fails at its first mismatch. Current passed the earlier ones.
         if not other or other.workload is None or other.workload > workload:
             continue

@@ -20,8 +20,14 @@ from tests.support import (
 )
 from tests.toolchain import stand_ins
 from tuner.backends.npu.proof import DevicePlan, Proof
+from tuner.measure.executor import Executor
+from tuner.measure.scratch import scratch_folder
 from tuner.plan.tiling_bytes import packed
 from tuner.records import Timing
+from tuner.session.diagnosis.findings import Notes
+from tuner.session.diagnosis.real_run import real_run
+from tuner.session.load import load_problem
+from tuner.session.settings import Settings
 from tuner.space.load import load_space
 
 TILING = """from typing import NamedTuple
@@ -134,6 +140,17 @@ def test_where_one_run_times_all_the_workload_that_differs_tells(quirk, culprit)
     run = "'for n in 1 9; do echo $n $(sh run.sh $n); done'"
     replace_text(file, '"sh run.sh {n}"', f"{run}\npattern = {pattern}")
     assert f"so {culprit}" in error_of(file)
+
+
+@pytest.mark.parametrize(
+    ("quirk", "culprit"), [("tile=7", "the built-in operator"), ("n=8", "our stand-in")]
+)
+def test_doctor_says_whose_fault_a_mismatch_is(quirk, culprit):
+    with Executor() as executor, scratch_folder() as kept:
+        problem = load_problem(space(quirk), Settings(workers=0), executor)
+        found = real_run(problem, executor, None, kept, notes := Notes())
+    assert found.status == "failed" and f"so {culprit}" in found.detail
+    assert f"so {culprit}" in notes.runs[0].failure
 
 
 def test_once_a_changed_plan_has_run_a_mismatch_costs_one_candidate_for_one_run():

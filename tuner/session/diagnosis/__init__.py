@@ -1,1 +1,1 @@
-"""The file that `doctor --report` writes."""
+"""The parts of `tuner doctor`: its findings, its real run, and the file of `--report`."""

@@ -13,8 +13,8 @@ from pathlib import Path
 from tuner.ascend import msprof, names, profiles, smi
 from tuner.ascend.launch import Launch
 from tuner.errors import InputError
+from tuner.session.diagnosis.findings import Notes
 from tuner.session.diagnosis.redaction import Redactor
-from tuner.session.doctor import Notes
 from tuner.space.space import Space
 
 # Words that tell nothing of a user, and that the tools' own lines have too.

@@ -13,9 +13,9 @@ from tuner.ascend import devices
 from tuner.backends.command.fingerprint import cann_version_files
 from tuner.errors import InputError
 from tuner.io import files
+from tuner.session.diagnosis.findings import Finding, Notes, RawRun
 from tuner.session.diagnosis.private import redactor_for
 from tuner.session.diagnosis.redaction import without_processes
-from tuner.session.doctor import Finding, Notes, RawRun
 
 FORMAT = 1
 
