@@ -8,6 +8,7 @@ import pytest
 
 import tuner
 from tests.support import cli, json_lines, replace_text, snapshot
+from tuner.records import Site
 from tuner.session.discover.space_file import merged
 from tuner.source import edit
 from tuner.space.load import load_space
@@ -24,7 +25,8 @@ int64_t ByProduct(int64_t rows, int64_t columns) { return BY_PRODUCT; }
 int64_t ByContext(gert::TilingContext* context, int64_t count) { return BY_CONTEXT; }
 int64_t InBytes(int64_t elements) { return IN_BYTES; }
 struct Sizes { int64_t total; };
-class Steps {
+class Base { int64_t hidden_ = 0; };
+class Steps : public Base {
   public:
     int64_t Early() { return TOO_EARLY + (absent_ ? absent_->total : 0); }
     void Set(int64_t total) { sizes_.total = total; }
@@ -64,6 +66,10 @@ def test_an_operators_expressions_are_proved_on_more_than_the_listed_workloads()
     add_operator()
     replace_text(TILING, "struct LerpClampCompileInfo", DECOYS + "struct LerpClampCompileInfo")
     replace_text(TILING, "    workspaces[0] = 0;\n", CALLS)
+    held = Site(TILING, "TILE_BYTES", kind="int", expression="elements + 0")
+    TILING.write_bytes(
+        edit.with_values(TILING.read_bytes(), [(held, "1 up to 9, else 4096")]).after
+    )
     keys = "TILE_BYTES", "BY_PRODUCT", "BY_CONTEXT", "BY_MEMBER", "TOO_EARLY", "IN_BYTES"
     # On these, the rows are the elements.
     Path("x.toml").write_text(
@@ -75,7 +81,7 @@ def test_an_operators_expressions_are_proved_on_more_than_the_listed_workloads()
     )
     space = load_space(Path("x.toml"))
     assert expressions(space) == {
-        "TILE_BYTES": "elements",
+        "TILE_BYTES": "elements + 0",
         "BY_PRODUCT": "columns * rows",
         "BY_CONTEXT": ELEMENTS,
         "BY_MEMBER": "sizes_.total",

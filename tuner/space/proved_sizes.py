@@ -34,9 +34,10 @@ def proved(
     op: Planner, sites: Sequence[Site], rule: RuleOptions, listed: Sequence[Workload], files: Files
 ) -> Proved:
     """On the listed workloads and some hundreds more. It is kept until the code changes."""
+    reads = {site: reads_of(site, files) for site in sites}
     if (plain := without_rules(op.sources)) != op.sources:
         files = Files(plain, trees_of(sites[0]))
-    reads = {site: reads_of(site, files) for site in sites}
+        reads = {site: _at_lines(reads_of(site, files), own) for site, own in reads.items()}
     watched = _watched(reads, rule, files)
     code = cache.digest({str(file): data for file, data in op.sources.items()})
     inputs = [(each.fields, each.soc, each.platform) for each in listed]
@@ -49,6 +50,13 @@ def proved(
     return dict(zip(sites, json.loads((folder / "proved.json").read_text()), strict=True))
 
 
+def _at_lines(reads: Sequence[Read], as_written: Sequence[Read]) -> list[Read]:
+    """Taking a rule out moves the lines, and a message has to name the user's."""
+    if len(reads) != len(as_written):  # the rule has joined some
+        return [*reads]
+    return [read._replace(line=own.line) for read, own in zip(reads, as_written, strict=True)]
+
+
 def _watched(reads: Mapping[Site, Sequence[Read]], rule: RuleOptions, files: Files) -> Watched:
     return {
         _place(site, read): spellings(read, files.read(read.file), rule.inputs)
@@ -58,7 +66,7 @@ def _watched(reads: Mapping[Site, Sequence[Read]], rule: RuleOptions, files: Fil
 
 
 def _place(site: Site, read: Read) -> Place:
-    return Place(read.file, read.line, read.start, site.name)
+    return Place(read.file, read.start, site.name)
 
 
 def _varied(op: Planner, listed: Sequence[Workload]) -> Iterator[Workload]:
@@ -110,7 +118,7 @@ def _equal_at_all(
     if not reads:
         return f"{site.file}: {site.name} can have no rule: nothing reads it"
     if unbuilt := next((read for read in reads if _place(site, read) not in rows), None):
-        return none_at(unbuilt, "this is not built into the tiling, or must be a constant there")
+        return none_at(unbuilt, "the tiling does not build this, or not with a variable")
     seen = [(read, rows[_place(site, read)]) for read in reads]
     sure = {
         (read.file, read.function)

@@ -6,7 +6,7 @@ from itertools import combinations, islice
 from keyword import iskeyword
 from typing import Any, NamedTuple
 
-from tuner.errors import InputError
+from tuner.errors import InputError, TunerError
 from tuner.space.constraints import with_tuples
 from tuner.space.reading import Reading
 from tuner.space.rule import RuleOptions
@@ -53,6 +53,13 @@ def suggested_rule(space: Space, by: str) -> SuggestedRule:
     """Lines that the space would load with, or else why there are none."""
     if not space.sites:
         return SuggestedRule(by)
+    try:
+        return _for_its_source(space, by)
+    except TunerError as error:  # a verdict must not be lost over a suggestion
+        return SuggestedRule(by, obstacle=str(error))
+
+
+def _for_its_source(space: Space, by: str) -> SuggestedRule:
     table = SpaceFile.model_validate(tomllib.loads(space.text))
     wanted = varying(with_given(Reading(space.file), table, space.constants, None))
     speller = Speller(space.op, _options(by, space), space.workloads, names_of(wanted))

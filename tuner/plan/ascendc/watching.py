@@ -15,6 +15,7 @@ from tuner.plan.cpp import batch
 from tuner.plan.cpp.compiler import BuildError
 from tuner.source.cpp.scopes import scopes_of
 from tuner.source.cpp.tokens import is_name
+from tuner.source.languages import line_at
 from tuner.source.literals import splice
 from tuner.source.rules.cpp_spellings import Spelling
 from tuner.source.rules.cpp_text import first_qualifier
@@ -60,7 +61,6 @@ class Place(NamedTuple):
     """Where a constant's name is read."""
 
     file: Path
-    line: int
     start: int
     name: str
 
@@ -84,7 +84,7 @@ def watch(
         try:
             return _run(link({**files, **_printing(files, own)}), own, requests)
         except BuildError as error:
-            own = _without_cause(own, str(error))
+            own = _without_cause(own, files, str(error))
     return {}
 
 
@@ -111,10 +111,16 @@ def _number(spelling: Spelling) -> str:
     return f"{tests}::tuner_watch::number({spelling.text})"
 
 
-def _without_cause(watched: Watched, error: str) -> dict[Place, Sequence[Spelling]]:
+def _without_cause(
+    watched: Watched, files: Mapping[Path, bytes], error: str
+) -> dict[Place, Sequence[Spelling]]:
     """Less the spellings that the compiler names, or else the place nearest to its error."""
     lines = {p: re.match(rf"{re.escape(str(p.file))}:(\d+): ", error) for p in watched}
-    distances = {place: abs(place.line - int(line[1])) for place, line in lines.items() if line}
+    distances = {
+        place: abs(line_at(files[place.file], place.start) - int(line[1]))
+        for place, line in lines.items()
+        if line
+    }
     if not distances:
         return {}
     nearest = min(distances, key=distances.__getitem__)
