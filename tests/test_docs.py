@@ -9,6 +9,7 @@ import glob
 import io
 import re
 import shlex
+import shutil
 import tomllib
 from contextlib import redirect_stdout
 from pathlib import Path
@@ -25,7 +26,11 @@ TUTORIAL = "docs/how-to/add-an-op.md"
 # By page, and by how the block starts.
 NOT_FOLLOWED = {
     ("README.md", "make run"): "it edits the checkout; test_end_to_end.py runs its command",
-    ("README.md", "sdot: improved"): "it is the output of `make run`, and has its own test here",
+    ("README.md", "make install"): "the tutorial runs it",
+    ("README.md", "lerp_clamp: improved"): "it is the tutorial's output",
+    ("README.md", "-constexpr"): "it is the tutorial's output",
+    ("docs/how-to/report.md", "    [rule]"): "tests/report/test_rules.py pastes such lines",
+    ("docs/how-to/rules.md", "[rule]"): "it is a part of Sdot's space",
     ("README.md", "pip install"): "it needs a network; test_end_to_end.py runs a built wheel",
     ("README.md", "tuner discover"): "it needs a library",
     ("docs/how-to/write-back.md", "-constexpr"): "it is a part of a patch, for illustration",
@@ -50,7 +55,7 @@ PRINTS = {
         "unsafe: n=4000000: a tile overflows the UB",
         "TILE_BLOCKS 8 -> 128",
     ],
-    "docs/python.md": ["improved modelled", "overflows the UB", "n=6710000"],
+    "docs/python.md": ["improved modelled", "overflows the UB", "n=1 on ascend910b4"],
     "docs/reference/spaces.md": ["11 trials"],
     "docs/how-to/write-back.md": ["DEFAULT_CUBE_NUM is 8"],
 }
@@ -77,6 +82,9 @@ def run_shell(script):
 
 @pytest.mark.parametrize("page", [page for page in PAGES if followed(page)])
 def test_the_examples_of(page, workspace):
+    if any("sdot" in block.text for block in followed(page)):  # with its rule, and all its chips
+        for file in ("search_spaces/sdot.toml", "ops/sdot/kernel.py"):
+            shutil.copy(ROOT / file, file)
     if page == TUTORIAL:  # pages that tune every space are spared the time of this one
         add_lerp_clamp(every_chip=True)
     printed, names = [""], {}
@@ -103,9 +111,12 @@ def test_every_excuse_is_still_needed():
         assert any(block.text.startswith(start) for block in blocks(page)), (page, start)
 
 
-def test_the_readme_shows_what_a_first_run_prints(workspace):
-    [shown] = blocks("README.md", "text")
-    assert shown.text in cli("tune", "sdot", "--workers=0").stdout
+def test_the_readme_opens_with_what_the_tutorial_runs_and_prints():
+    commands, *printed = blocks("README.md")[:3]
+    tutorial = [block.text for block in followed(TUTORIAL)]
+    assert {*commands.text.splitlines(keepends=True)[1:], *(b.text for b in printed)} <= {
+        *tutorial
+    }
 
 
 @pytest.mark.parametrize("page", PAGES)
@@ -150,7 +161,7 @@ def test_every_command_is_listed_and_every_flag_that_is_named_exists(capsys):
     listed = re.findall(r"(?m)^\| `([a-z]+) [A-Z\[]", table)
     assert sorted(listed) == sorted(commands)
 
-    flag = re.compile(r"--[a-z][a-z-]*")
+    flag = re.compile(r"--[a-z][a-z0-9-]*")
     known = {each for command in commands for each in flag.findall(help_of(capsys, command))}
     of_others = {"--task-time", "--resources"}  # msprof's and Ray's
     for page in set(PAGES) - {BENCHMARKS}:
