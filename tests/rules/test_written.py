@@ -1,6 +1,7 @@
 """A rule from the search into the source, and back out of it on a later run."""
 
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -62,6 +63,29 @@ def test_a_measured_rule_is_written_read_back_and_retuned(kernel):
     assert [row["kTile"] for row in trials_of(second)][:1] == ["16 up to 1000, else 64"]
     tuner.set_constants("tree/kernel.h", {"kTile": 64})
     assert Path("tree/kernel.h").read_text() == KERNEL
+
+
+@pytest.mark.slow
+def test_a_rules_times_are_resumed_only_under_the_same_expression(folder):
+    kernel = """import sys
+TILE = 64
+def cost(count):
+    return 100 if TILE == 64 else 50 if count <= 3000 else 150
+print(f"time_us={cost(int(sys.argv[1]))}")
+"""
+    write({"kernel.py": kernel})
+    Path("tile.toml").write_text(
+        f"""workloads = [{{ n = 1 }}, {{ n = 10000 }}]
+        constants.TILE = {{ file = "tree/kernel.py", values = [16, 64] }}
+        rule = {{ by = "n", expression = "count" }}
+        command = {{ source = "tree", run = "'{sys.executable}' -S kernel.py {{n}}" }}"""
+    )
+    first, resumed = tune("tile.toml"), tune("tile.toml", resume=True, pairs=100)
+    assert first.rule and resumed.rule == first.rule and resumed.reused
+    replace_text("tile.toml", '"count"', '"count + 10000"')
+    changed = tune("tile.toml", resume=True, trials=1)
+    assert not changed.reused
+    assert "the size that its rules go by changed" in changed.warnings[0]
 
 
 @pytest.mark.parametrize(

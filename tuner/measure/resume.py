@@ -23,7 +23,7 @@ class ResumeCache:
         self.history: list[JobResult] = []  # all that was logged, reusable or not
         self._waiting: dict[Stage, dict[Job, deque[_Logged]]] = defaultdict(dict)
         for number, (stage, result) in enumerate(results):
-            job = tuple(sorted(_asked(result)))
+            job = _in_order(_asked(result))
             self._waiting[stage].setdefault(job, deque()).append(_Logged(number, result))
 
     def has_any(self, stage: Stage) -> bool:
@@ -59,7 +59,7 @@ class ResumeCache:
     def _key(self, stage: Stage, job: Job) -> Job | None:
         if not (waiting := self._waiting[stage]):
             return None
-        if (key := tuple(sorted(job))) in waiting:
+        if (key := _in_order(job)) in waiting:
             return key
         # A pair that failed at once has one side. Its finalist gets no second chance.
         alone = ((request,) for request in job if (request,) in waiting)
@@ -71,6 +71,11 @@ def resume_cache(space: Space, lines: Sequence[LogLine]) -> ResumeCache:
     cache = ResumeCache(entry for entry in results if _is_reusable(entry[1], space.current))
     cache.history = [result for _, result in results]
     return cache
+
+
+def _in_order(job: Iterable[tuple[Candidate, int]]) -> Job:
+    """A rule is a text, and may be paired with a number."""
+    return tuple(sorted(job, key=lambda r: ([(isinstance(v, str), v) for v in r[0]], r[1])))
 
 
 def _complete_groups(lines: Sequence[LogLine]) -> Iterator[Sequence[LogLine]]:

@@ -18,6 +18,7 @@ from tuner.writeback.code import is_build_product, tuned_by_others
 
 _MAX_NAMED = 3
 _METRICS = "the set of metrics"
+_SIZE = "the size that its rules go by"
 _DIGEST = re.compile(r"[0-9a-f]{16}")
 
 
@@ -42,6 +43,8 @@ def environment_of(problem: Problem, code: Fingerprint, executor: Executor) -> E
     }
     if space.metrics:  # samples that were logged without one cannot guard it
         facts[_METRICS] = ", ".join(sorted(metric.name for metric in space.metrics))
+    if space.rule:  # under another expression, the same rule is another program
+        facts[_SIZE] = digest([space.rule.by, *(site.expression for site in space.sites)])
     values, files = space.named(space.current) | space.twin_values, backend.files()
     return Environment(facts, values, files, tuned_by_others(space, files, SpaceIndex()))
 
@@ -79,7 +82,8 @@ def _changes(space: Space, old: Environment, new: Environment, written: Values) 
         if old.facts.get(name) != new.facts[name]:  # the other changes follow from it
             yield _difference(name, old.facts.get(name), new.facts[name])
             return
-    yield from _differences(old.facts, new.facts)
+    # A run with no [rule] timed none, so adding one costs no sample.
+    yield from _differences({_SIZE: new.facts.get(_SIZE), **old.facts}, new.facts)
     ours = {
         label: written.get(c.key) for c in space.constants for label in (c.key, *c.labelled_sites)
     }

@@ -49,7 +49,8 @@ class Domain:
         return len(self.values)
 
     def __contains__(self, value: object) -> bool:
-        return value in self._members
+        # A range would compare a rule's text with each of its numbers.
+        return not (self.ordered and isinstance(value, str)) and value in self._members
 
     def __str__(self) -> str:
         first, last, count = self.values[0], self.values[-1], len(self)
