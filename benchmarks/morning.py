@@ -30,7 +30,9 @@ from tuner.store.patches import PatchNote, write_note
 from tuner.store.results import StoredRun, each_stored_space, read_run
 from tuner.store.runs import finished_runs
 from tuner.store.verdicts import encode_verdict
-from tuner.verdict import LeftBehind, TilingTestResult, UnlistedCheck, UpdatedExpectation, Verdict
+from tuner.verdict import Verdict
+from tuner.verdict.workloads import UnlistedCheck
+from tuner.verdict.writeback import LeftBehind, TilingTestResult, UpdatedExpectation
 
 OPERATORS, WITH_RUNS, IMPROVED = 600, 300, 100
 WORKLOADS = (60, 120, 200)

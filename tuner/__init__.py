@@ -11,7 +11,8 @@ if TYPE_CHECKING:
     from tuner.ascend.launch import Launch
     from tuner.errors import InputError, TunerError
     from tuner.records import Plan, Work
-    from tuner.verdict import Change, Verdict
+    from tuner.verdict import Verdict
+    from tuner.verdict.writeback import Change
 
 __all__ = [
     "Change",
@@ -31,7 +32,7 @@ __all__ = [
 ]
 
 _MODULES = {
-    "Change": "verdict",
+    "Change": "verdict.writeback",
     "InputError": "errors",
     "Launch": "ascend.launch",
     "Plan": "records",

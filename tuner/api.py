@@ -13,7 +13,8 @@ from tuner.errors import InputError
 from tuner.records import Plan
 from tuner.space.plain import plain
 from tuner.values import Value, Values, values_text
-from tuner.verdict import Change, Verdict
+from tuner.verdict import Verdict
+from tuner.verdict.writeback import Change
 
 if TYPE_CHECKING:
     import optuna

@@ -7,7 +7,7 @@ from tests.support import table_space, tune
 from tuner.records import Workload
 from tuner.report.pictures.curve import curve, draw_curve
 from tuner.report.pictures.style import styled
-from tuner.verdict import Comparison
+from tuner.verdict.workloads import Comparison
 
 
 @pytest.mark.parametrize("sizes", [[5], [None, 3], [0, 1, 2**62], range(500)])

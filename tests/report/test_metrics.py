@@ -13,7 +13,7 @@ from tests.support import table_space, tune
 from tuner.report.fields import verdict_json
 from tuner.report.metrics import change_text, loss_text
 from tuner.report.summary import verdict_text
-from tuner.verdict import MetricChange
+from tuner.verdict.workloads import MetricChange
 
 
 @pytest.mark.parametrize(

@@ -21,7 +21,7 @@ from tuner.space.load import load_space
 from tuner.store.environment import Environment
 from tuner.store.results import stored_spaces
 from tuner.store.runs import RunFolder
-from tuner.verdict import TimeSpent
+from tuner.verdict.usage import TimeSpent
 
 pytestmark = pytest.mark.usefixtures("folder")
 

@@ -17,7 +17,7 @@ from tuner.report.summary import verdict_text
 from tuner.report.why import plan_text
 from tuner.store.results import read_run
 from tuner.store.verdicts import read_verdict
-from tuner.verdict import PlanChange
+from tuner.verdict.workloads import PlanChange
 
 pytestmark = pytest.mark.usefixtures("folder")
 

@@ -22,7 +22,7 @@ from tuner.store.accepted import Accepted
 from tuner.store.history import Night
 from tuner.store.summary import SearchSummary
 from tuner.store.verdicts import encode_verdict, read_verdict
-from tuner.verdict import LeftBehind
+from tuner.verdict.writeback import LeftBehind
 
 CURRENT = {"FILL": 0.5, "FETCH": False, "OPT": "-O2", "TILE": 1}
 CHOSEN = {"FILL": 1.0, "FETCH": True, "OPT": "1", "TILE": 1}

@@ -13,7 +13,8 @@ from tuner.measure.problem import Problem
 from tuner.plan.planner import Tiling
 from tuner.records import Fields
 from tuner.store.samples import samples_so_far
-from tuner.verdict import PlanChange, Verdict
+from tuner.verdict import Verdict
+from tuner.verdict.workloads import PlanChange
 
 _PRINTED_FIELD = re.compile(r"([A-Za-z_][\w.]*)\s*[=:]\s*(\S+?)(?:[\s,;]+(?=[\w.]+\s*[=:])|$)")
 _MAX_PRINTED = 10_000  # characters

@@ -21,7 +21,8 @@ from tuner.records import (
 from tuner.score import Baseline, meets_min_gain, score
 from tuner.space.space import Space
 from tuner.values import Values
-from tuner.verdict import Finalist, MetricChange, UnlistedCheck
+from tuner.verdict.candidates import Finalist
+from tuner.verdict.workloads import MetricChange, UnlistedCheck
 
 PASSES = "gains enough, and keeps every workload within the slowdown limit"
 

@@ -26,7 +26,7 @@ from tuner.measure.evaluator import Evaluator
 from tuner.measure.metrics import MetricGuard
 from tuner.records import Candidate, Carried, Failure, Interval, Pair, Planned, Times
 from tuner.values import Values
-from tuner.verdict import Finalist
+from tuner.verdict.candidates import Finalist
 
 _CONTRIBUTION_ALPHA = 0.005
 _CONTRIBUTION_SHARE = 0.5  # of `min_gain`, that a constant has to add

@@ -12,7 +12,7 @@ from tuner.measure.problem import Problem, TimeBudget
 from tuner.records import Candidate, Work
 from tuner.score import meets_min_gain
 from tuner.search.strategy import Ranking
-from tuner.verdict import Finalist
+from tuner.verdict.candidates import Finalist
 
 _WorksByWorkload = dict[int, set[Work | None]]
 

@@ -31,7 +31,7 @@ from tuner.records import Candidate, Failure, Planned
 from tuner.search.run import SearchResult
 from tuner.search.strategy import Ranking
 from tuner.store.pairs import OpenFinalists
-from tuner.verdict import Finalist, SocBest
+from tuner.verdict.candidates import Finalist, SocBest
 
 _AGAIN_ALPHA = 0.025
 _CLEARLY_MORE = 0.1

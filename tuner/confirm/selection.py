@@ -26,7 +26,7 @@ from tuner.score import MAX_FINALISTS
 from tuner.search.run import SearchResult
 from tuner.search.strategy import Ranking
 from tuner.values import Values
-from tuner.verdict import Finalist
+from tuner.verdict.candidates import Finalist
 
 _log = logging.getLogger(__name__)
 

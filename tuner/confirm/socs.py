@@ -21,7 +21,8 @@ from tuner.score import (
 )
 from tuner.search.run import SearchResult
 from tuner.values import Values
-from tuner.verdict import Comparison, SocBest
+from tuner.verdict.candidates import SocBest
+from tuner.verdict.workloads import Comparison
 
 
 def soc_bests(

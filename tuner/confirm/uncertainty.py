@@ -11,7 +11,7 @@ from tuner.cost.model import Floats, stacked, times_us
 from tuner.cost.terms import Terms
 from tuner.records import Work
 from tuner.score import guard_limits, meets_min_gain
-from tuner.verdict import ModelUncertainty
+from tuner.verdict.model import ModelUncertainty
 
 Soc = str | None
 TermTable = Mapping[Soc, Floats]

@@ -17,7 +17,9 @@ from tuner.score import MAX_FINALISTS, total_ratio
 from tuner.search.run import SearchResult
 from tuner.space.space import Space
 from tuner.values import values_text
-from tuner.verdict import Comparison, FailureGroup, Finalist, MetricChange, Verdict
+from tuner.verdict import Verdict
+from tuner.verdict.candidates import FailureGroup, Finalist
+from tuner.verdict.workloads import Comparison, MetricChange
 
 _MAX_DISAGREEMENT, _NOISES = 0.2, 4
 

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from tuner.cost.terms import Chip, Terms, priors_of
 from tuner.records import L2State
-from tuner.verdict import CalibrationSource
+from tuner.verdict.model import CalibrationSource
 
 Positive = Annotated[float, Field(gt=1e-12, lt=1e12)]
 

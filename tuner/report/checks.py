@@ -1,7 +1,8 @@
 """What was checked beside the listed workloads: other sizes, and the operator's tiling tests."""
 
 from tuner.report.text import counted, ratio_text
-from tuner.verdict import TilingTestResult, UpdatedExpectation, Verdict
+from tuner.verdict import Verdict
+from tuner.verdict.writeback import TilingTestResult, UpdatedExpectation
 
 
 def check_rows(verdict: Verdict) -> list[tuple[str, str]]:

@@ -4,7 +4,9 @@ from dataclasses import asdict
 from math import isfinite
 from typing import Any
 
-from tuner.verdict import Applied, Change, MetricFigures, Verdict
+from tuner.verdict import Verdict
+from tuner.verdict.workloads import MetricFigures
+from tuner.verdict.writeback import Applied, Change
 
 
 def verdict_json(verdict: Verdict) -> dict[str, Any]:

@@ -3,7 +3,8 @@
 from math import isinf
 
 from tuner.records import Metric, planned_metric
-from tuner.verdict import Comparison, MetricFigures, Verdict
+from tuner.verdict import Verdict
+from tuner.verdict.workloads import Comparison, MetricFigures
 
 _DIGITS = range(5, 18)
 _MAX_IN_FULL = 1e15

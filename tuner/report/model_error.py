@@ -1,7 +1,8 @@
 """The cost model's error beside a run's own times, in the words that every format shares."""
 
 from tuner.report.text import calibration_text, counted
-from tuner.verdict import Comparison, Verdict
+from tuner.verdict import Verdict
+from tuner.verdict.workloads import Comparison
 
 _STATES = {
     "cold": "timed with a cold L2, cleared before each launch",

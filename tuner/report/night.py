@@ -12,7 +12,8 @@ from tuner.report.summary import applied_text, verdict_text
 from tuner.report.text import columns, counted, one_line, step_text
 from tuner.store.history import Night
 from tuner.store.patches import PatchNote
-from tuner.verdict import Applied, Verdict
+from tuner.verdict import Verdict
+from tuner.verdict.writeback import Applied
 from tuner.writeback.patches import Patch
 
 MAX_IN_FULL = 20  # spaces; a night with more gives each a line

@@ -24,7 +24,9 @@ from tuner.report.text import (
     values_text,
 )
 from tuner.report.why import contribution_text, piece_rows, plan_change, plan_text, suggestion_text
-from tuner.verdict import Applied, Change, FailureGroup, Finalist, Verdict
+from tuner.verdict import Verdict
+from tuner.verdict.candidates import FailureGroup, Finalist
+from tuner.verdict.writeback import Applied, Change
 
 __all__ = ["applied_text", "change_text", "columns", "counted", "left_behind_text", "verdict_text"]
 

@@ -8,7 +8,9 @@ from tuner.cost.terms import term_text
 from tuner.piecewise import is_rule
 from tuner.records import Interval
 from tuner.values import Value, Values, spelt
-from tuner.verdict import CalibrationSource, MachineInfo, ModelUncertainty, TimeSpent, Verdict
+from tuner.verdict import Verdict
+from tuner.verdict.model import CalibrationSource, ModelUncertainty
+from tuner.verdict.usage import MachineInfo, TimeSpent
 
 if TYPE_CHECKING:  # the store is slow to import, and `tuner set` needs none of it
     from tuner.store.history import Step

@@ -6,7 +6,9 @@ from typing import Any
 
 from tuner.report.text import counted, one_line, value_text, values_text
 from tuner.values import spelt
-from tuner.verdict import PlanChange, SuggestedRule, Verdict
+from tuner.verdict import Verdict
+from tuner.verdict.candidates import SuggestedRule
+from tuner.verdict.workloads import PlanChange
 
 _MAX_FIELDS, _MAX_NAMES = 5, 3
 _MAX_VALUE, _MAX_PRINTED = 24, 60  # characters

@@ -17,7 +17,8 @@ from tuner.space.dictionary import SpaceSource, SpaceText
 from tuner.space.index import SpaceIndex
 from tuner.space.workspace import RESULTS, space_file
 from tuner.store.runs import RunFolder
-from tuner.verdict import Finalist, Verdict
+from tuner.verdict import Verdict
+from tuner.verdict.candidates import Finalist
 from tuner.writeback.apply import Proposal, from_run
 from tuner.writeback.restore import from_records
 from tuner.writeback.together import held_back_together, together

@@ -27,7 +27,8 @@ from tuner.space.load import load_space, loadable_files
 from tuner.space.space import Space
 from tuner.store.locks import DeviceBusy
 from tuner.store.resume import supersede
-from tuner.verdict import Applied, Verdict
+from tuner.verdict import Verdict
+from tuner.verdict.writeback import Applied
 from tuner.writeback.apply import propose
 
 _FRESH_SECONDS = 1

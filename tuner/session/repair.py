@@ -17,7 +17,8 @@ from tuner.session.stages import announce
 from tuner.store.runs import RunFolder
 from tuner.store.samples import RunLog
 from tuner.store.wrong import wrong_file
-from tuner.verdict import Comparison, MetricChange, Verdict
+from tuner.verdict import Verdict
+from tuner.verdict.workloads import Comparison, MetricChange
 
 _ANY_SLOWDOWN = 1000.0  # the reference was never shipped, so no workload has its time to keep
 

@@ -31,7 +31,8 @@ from tuner.store.resume import supersede
 from tuner.store.runs import RunFolder
 from tuner.store.samples import RunLog
 from tuner.values import values_text
-from tuner.verdict import Finalist, Verdict
+from tuner.verdict import Verdict
+from tuner.verdict.candidates import Finalist
 from tuner.writeback.code import changed_code
 
 _LEFT_SHARE = 0.25

@@ -13,7 +13,7 @@ from tuner.measure.problem import Problem, TimeBudget
 from tuner.session.compilers import likely_compilers
 from tuner.store.environment import Environment, Fact
 from tuner.store.runs import RunFolder
-from tuner.verdict import MachineInfo, TimeSpent
+from tuner.verdict.usage import MachineInfo, TimeSpent
 
 _BUSY_SHARE = 1 / 3  # of the cores
 _MIN_SECONDS = 2  # over less, one burst of another process would count as load

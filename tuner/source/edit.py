@@ -23,7 +23,7 @@ from tuner.source.rules.writing import rewritten
 from tuner.source.rules.written import masked, rule_of
 from tuner.source.scalars import BOOLS, BoolDefinition
 from tuner.values import Value, kind_of, spelt
-from tuner.verdict import Change
+from tuner.verdict.writeback import Change
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from tuner.space.rule_table import names_of, refusals, spelt_for, varying, with_
 from tuner.space.schema import RuleTable, SpaceFile
 from tuner.space.space import Space
 from tuner.space.spelling import Speller, Spelt
-from tuner.verdict import SuggestedRule
+from tuner.verdict.candidates import SuggestedRule
 
 _MAX_SIZES, _MAX_RANK, _MAX_FACTORS = 40, 4, 4
 _A_GUESS = "by its name alone: check that it is that number"

@@ -9,7 +9,7 @@ from tuner.errors import InputError, unknown
 from tuner.records import Fields
 from tuner.space.workspace import SHIPPED
 from tuner.store import documents
-from tuner.verdict import CalibrationSource
+from tuner.verdict.model import CalibrationSource
 
 CALIBRATIONS = Path("calibrations")
 

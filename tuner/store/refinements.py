@@ -21,7 +21,7 @@ from tuner.source import edit, languages
 from tuner.source.outline import digest, outline
 from tuner.store import documents
 from tuner.store.calibrations import check_fit
-from tuner.verdict import CalibrationSource
+from tuner.verdict.model import CalibrationSource
 
 _MAX_VERSIONS = 3  # of a kernel's code, for those who switch between branches
 

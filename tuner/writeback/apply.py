@@ -24,7 +24,8 @@ from tuner.store.accepted import accepted_file, read_accepted
 from tuner.store.runs import RunFolder
 from tuner.store.wrong import wrong_file
 from tuner.values import Value, Values
-from tuner.verdict import Applied, Change, Verdict
+from tuner.verdict import Verdict
+from tuner.verdict.writeback import Applied, Change
 from tuner.writeback import tiling_tests
 from tuner.writeback.record import (
     Writes,

@@ -15,7 +15,8 @@ from tuner.space.space import Space
 from tuner.store.accepted import Accepted, Renewal, accepted_file, original_values, read_accepted
 from tuner.store.runs import RunInfo
 from tuner.values import Value, Values, spelt, values_text
-from tuner.verdict import LeftBehind, Verdict
+from tuner.verdict import Verdict
+from tuner.verdict.writeback import LeftBehind
 
 _MODELLED = "the verdict is modelled; --allow-modelled writes C++ and other files"
 _NO_FILE = "it has no file; set it in your own build, and update its current value"

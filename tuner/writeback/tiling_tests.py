@@ -17,7 +17,8 @@ from tuner.source import edit
 from tuner.space.reading import shortened
 from tuner.space.space import Space
 from tuner.store.tested import StoredTests, read_tests, write_tests
-from tuner.verdict import Change, TilingTestResult, UpdatedExpectation, Verdict
+from tuner.verdict import Verdict
+from tuner.verdict.writeback import Change, TilingTestResult, UpdatedExpectation
 from tuner.writeback import lines
 from tuner.writeback.expectations.sources import Sources
 from tuner.writeback.expectations.update import HeldBack, Updated, updated

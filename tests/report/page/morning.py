@@ -15,7 +15,9 @@ from tuner.store import documents
 from tuner.store.history import Night, Step, add_night
 from tuner.store.results import read_run, stored_spaces
 from tuner.store.verdicts import encode_verdict
-from tuner.verdict import FailureGroup, LeftBehind, MachineInfo
+from tuner.verdict.candidates import FailureGroup
+from tuner.verdict.usage import MachineInfo
+from tuner.verdict.writeback import LeftBehind
 
 ODD_NAME = "<img src=x onerror=1> \"'{{7*7}} 算子" + "W" * 40
 ODD = '</pre></style><script>alert("1")</script><a href="//x">{{7*7}} 算子\x1b\u202e' + "W" * 400

@@ -16,7 +16,7 @@ from tuner.report.page.render import html_page
 from tuner.report.pictures import KINDS, gallery
 from tuner.store.accepted import Renewal
 from tuner.store.results import stored_spaces
-from tuner.verdict import SocBest
+from tuner.verdict.candidates import SocBest
 
 
 def with_run(stored, **changes):

@@ -24,7 +24,8 @@ from tuner.store.discoveries import Discovery, discovery_file
 from tuner.store.history import Night
 from tuner.store.patches import PatchNote, write_note
 from tuner.store.results import StoredSpace
-from tuner.verdict import TilingTestResult, UnlistedCheck, UpdatedExpectation
+from tuner.verdict.workloads import UnlistedCheck
+from tuner.verdict.writeback import TilingTestResult, UpdatedExpectation
 from tuner.writeback.patches import Patch
 
 pytestmark = pytest.mark.usefixtures("folder")

@@ -14,7 +14,7 @@ from tuner.measure.evaluator import Evaluator
 from tuner.piecewise import thresholds
 from tuner.plan.planner import Tiling
 from tuner.records import Candidate, Failure, Workload
-from tuner.verdict import Finalist
+from tuner.verdict.candidates import Finalist
 
 _MAX_TRIED = 6  # inputs for one side of a threshold
 

@@ -25,7 +25,8 @@ from tuner.confirm.unlisted.unchecked import unchecked
 from tuner.errors import InputError
 from tuner.measure.evaluator import Evaluator
 from tuner.records import Candidate, Failure
-from tuner.verdict import Finalist, UnlistedCheck
+from tuner.verdict.candidates import Finalist
+from tuner.verdict.workloads import UnlistedCheck
 
 _MAX_FAILED, _MAX_FAILED_ON_DEVICE = 40, 8
 

@@ -18,7 +18,8 @@ from tuner.measure.checks import CurrentFails
 from tuner.measure.evaluator import Evaluator
 from tuner.plan.planner import Tiling
 from tuner.records import Candidate, Failure, Workload
-from tuner.verdict import Finalist, UnlistedCheck
+from tuner.verdict.candidates import Finalist
+from tuner.verdict.workloads import UnlistedCheck
 
 _MEASURED, _MAX_TRIED = 3, 8  # sizes of one finalist; and those on which current is tried for them
 _NO_GAIN_NEEDED = 1e-9 - 1  # as a `min_gain`

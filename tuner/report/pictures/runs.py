@@ -13,7 +13,8 @@ from tuner.report.text import counted, search_text, speedup_text, values_text
 from tuner.store.results import StoredRun
 from tuner.store.summary import SearchSummary
 from tuner.values import Values
-from tuner.verdict import Finalist, Verdict
+from tuner.verdict import Verdict
+from tuner.verdict.candidates import Finalist
 
 SCORE_LABEL = "speedup (unconfirmed)"
 

@@ -16,7 +16,8 @@ from tuner.space.index import SpaceIndex
 from tuner.space.space import Space
 from tuner.store.basis import StoredEdit, StoredOffer
 from tuner.values import Value
-from tuner.verdict import Applied, Verdict
+from tuner.verdict import Verdict
+from tuner.verdict.writeback import Applied
 from tuner.writeback import lines, patches
 from tuner.writeback.apply import propose
 from tuner.writeback.patches import Placed

@@ -19,7 +19,7 @@ from tuner.source.rules.parts import Replacement
 from tuner.source.rules.reads import Reads, is_same_size
 from tuner.source.rules.written import without
 from tuner.values import Value
-from tuner.verdict import Change
+from tuner.verdict.writeback import Change
 
 _ADDED = re.compile(rb"\b\w+?(?i:small|medium|large|huge|range\d+|up_?to|for)_*\b")
 

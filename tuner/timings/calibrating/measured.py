@@ -14,7 +14,8 @@ from tuner.measure.problem import Problem
 from tuner.records import Candidate, Work
 from tuner.score import baseline, score
 from tuner.store.samples import samples_so_far
-from tuner.verdict import ModelError, ModelledTimes, Verdict
+from tuner.verdict import Verdict
+from tuner.verdict.model import ModelError, ModelledTimes
 
 
 def timings_of(problem: Problem, run: Path) -> list[Predicted]:

@@ -12,7 +12,7 @@ from tuner.piecewise import is_rule
 from tuner.plan.tiling_tests import CaseResult, FailedAssertion
 from tuner.source import edit, languages
 from tuner.source.literals import Span
-from tuner.verdict import Change
+from tuner.verdict.writeback import Change
 from tuner.writeback.expectations.flow import EQUALITY, Flow, Reach, Reader
 from tuner.writeback.expectations.literals import Expected, Literal, literals, same
 from tuner.writeback.expectations.syntax import Syntax

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tuner.plan.tiling_tests import CaseResult, FailedAssertion, SuiteResult
 from tuner.source.knobs import words_of
-from tuner.verdict import Change, UpdatedExpectation
+from tuner.verdict.writeback import Change, UpdatedExpectation
 from tuner.writeback.expectations import invariants
 from tuner.writeback.expectations.flow import EQUALITY
 from tuner.writeback.expectations.literals import Expected, Literal, same, spelt
