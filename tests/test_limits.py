@@ -13,7 +13,7 @@ import pytest
 import tuner
 from tests.support import DATA, ROOT, cli
 from tuner import InputError
-from tuner.ascend import msprof
+from tuner.ascend import console
 from tuner.backends.replay.formats import read_recording
 from tuner.io import limits
 from tuner.source import edit
@@ -154,7 +154,7 @@ def test_huge_numbers_overflow_nothing(folder):
     assert [each.value for each in READERS["x.py"](Path("x.py"))] == [1, None, None]
     Path("s.toml").write_text(f"{TILE}workloads = [{{ n = {[10**18] * 99 + [0.5]} }}]")
     assert load_space(Path("s.toml")).workloads[0].size == 1e300
-    assert msprof.failure_in(f"Child process killed by signal {'9' * 9000}").kind == "crash"
+    assert console.failure_in(f"Child process killed by signal {'9' * 9000}").kind == "crash"
     Path("t.csv").write_text(f"TILE,time_us\n0x{'f' * 9000},1")
     with pytest.raises(InputError, match=r"t\.csv:2: TILE: .* limit of 256 bits"):
         tuner.tune("s.toml", replay="t.csv", workers=0)

@@ -7,7 +7,7 @@ import pytest
 from tests.support import shared
 from tests.toolchain import stand_ins
 from tuner import InputError
-from tuner.ascend import msprof, profiles
+from tuner.ascend import console, profiles
 from tuner.ascend.msprof import Profiled, arguments, read_run
 from tuner.records import Failure
 
@@ -99,8 +99,8 @@ def test_a_crash_is_a_failure_though_it_leaves_a_table(ending, cause, output):
 
 
 def test_a_raw_wait_status_is_decoded():
-    assert "signal 11" in msprof.failure_in("Child process exited with status 139").cause
-    assert "status 2" in msprof.failure_in("Child process exited with status 512").cause
+    assert "signal 11" in console.failure_in("Child process exited with status 139").cause
+    assert "status 2" in console.failure_in("Child process exited with status 512").cause
 
 
 def test_an_error_line_alone_is_no_failure_and_a_broken_table_is(output):
@@ -177,15 +177,15 @@ def test_the_real_success(output):
     shutil.copy(shared("ascend/samples/OpBasicInfo_vector.csv"), output / "OpBasicInfo.csv")
     profiled = read_run("msprof-op", "clamped_swiglu", log, output)
     assert profiled == Profiled((2.899942,), (2,), (), (4,), False, None)
-    [printed], [written] = msprof.reported(Path("log"), log), profiles.read_folder(output)
+    [printed], [written] = console.reported(Path("log"), log), profiles.read_folder(output)
     assert printed._replace(place="") == written._replace(place="")
-    assert [name[:5] for name in msprof.skipped(log)] == ["Cast_"]
+    assert [name[:5] for name in console.skipped(log)] == ["Cast_"]
 
 
 def test_a_real_timeline_that_failed_leaves_the_time():
     log = real_log("timeline_failed")
-    assert msprof.failure_in(log) is None
-    assert [each.duration_us for each in msprof.reported(Path("log"), log)] == [7.00014]
+    assert console.failure_in(log) is None
+    assert [each.duration_us for each in console.reported(Path("log"), log)] == [7.00014]
 
 
 def test_the_real_failures(output):

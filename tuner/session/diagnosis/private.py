@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from tuner.ascend import msprof, names, profiles, smi
+from tuner.ascend import console, names, profiles, smi
 from tuner.ascend.launch import Launch
 from tuner.errors import InputError
 from tuner.session.diagnosis.findings import Notes
@@ -84,7 +84,7 @@ def _operators(notes: Notes) -> Iterator[str]:
         named += {Path(str(w.other_op)).name for w in space.workloads if w.other_op}
         yield from (name for text in named if text for name in re.split(r"[|*]", text))
     for run in notes.runs:
-        seen = re.findall(r"(?:kernel:|Op Name:) +([^\s,]+)", run.log) + msprof.skipped(run.log)
+        seen = re.findall(r"(?:kernel:|Op Name:) +([^\s,]+)", run.log) + console.skipped(run.log)
         launches = [Launch(name, 0) for name in seen]
         for name, text in run.tables.items():
             with suppress(InputError):

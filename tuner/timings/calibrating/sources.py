@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tuner import socs
-from tuner.ascend import msprof, profiles
+from tuner.ascend import console, profiles
 from tuner.ascend.profiles import is_launch_table
 from tuner.backends.replay.formats import read_delimited
 from tuner.cost.timed import Timed
@@ -41,7 +41,7 @@ def read_timings(
     for path in distinct.values():
         if path.is_dir():
             add_run(path, ops)
-        elif is_launch_table(text := profiles.read_text(path)) or msprof.is_console(text):
+        elif is_launch_table(text := profiles.read_text(path)) or console.is_console(text):
             profiled.append(path)
         elif is_described((recording := read_delimited(path, text)).table):
             timings += described_timings(recording, soc, published)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from math import fsum
 from pathlib import Path
 
-from tuner.ascend import msprof, pipes, profiles
+from tuner.ascend import console, pipes, profiles
 from tuner.ascend.launch import Launch
 from tuner.ascend.profiles import parse_launches
 from tuner.errors import InputError
@@ -68,7 +68,7 @@ def read_profile(paths: Sequence[Path]) -> Profile:
         text = profiles.read_text(file)
         if pipes.is_pipe_table(text):
             cores[file] = pipes.parse_pipes(file, text)
-        elif msprof.is_console(text):
+        elif console.is_console(text):
             launches[file] = _from_console(file, text)
         else:
             launches[file] = parse_launches(file, text)
@@ -102,8 +102,8 @@ def _files(path: Path) -> list[Path]:
 
 
 def _from_console(file: Path, text: str) -> list[Launch]:
-    failure, launches = msprof.failure_in(text), msprof.reported(file, text)
-    if failure and not (msprof.timed_in_part(text) and any(e.timed for e in launches)):
+    failure, launches = console.failure_in(text), console.reported(file, text)
+    if failure and not (console.timed_in_part(text) and any(e.timed for e in launches)):
         raise InputError(f"{file}: the profiled run failed, so it has no timing: {failure.cause}")
     if not launches:
         raise InputError(f"{file}: this log gives no duration; import the run's output folder")
