@@ -12,8 +12,9 @@ from pathlib import Path
 from tuner.errors import InputError, TunerError
 from tuner.measure.executor import Executor
 from tuner.measure.problem import Problem, TimeBudget
-from tuner.session.job import Message, SpaceJob, as_error, captured_log, warnings_in
+from tuner.session.job import SpaceJob, as_error
 from tuner.session.load import load_problem
+from tuner.session.messages import Message, captured_log, warnings_in
 from tuner.session.schedule import ScheduledSpace, scheduled
 from tuner.session.scheduler import Progress, Scheduler, SpaceResult
 from tuner.session.settings import Settings

@@ -5,7 +5,7 @@ import math
 import signal
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -17,6 +17,7 @@ from tuner.measure.problem import Problem, TimeBudget
 from tuner.records import Candidate
 from tuner.report.pictures.curve import draw_curve
 from tuner.search.run import Progress
+from tuner.session.messages import Message, captured_log, warnings_in
 from tuner.session.names import find_names, with_names
 from tuner.session.night.offer import Offer
 from tuner.session.repair import find_repair
@@ -33,7 +34,6 @@ from tuner.verdict import Verdict
 _GRACE_SHARE, _MIN_GRACE_SECONDS = 0.05, 20
 _ALARM_AGAIN_SECONDS = 10  # in case a library swallows it
 _MAX_TRANSIT_SECONDS = 10  # more is a clock that is wrong, or a task that runs again
-_MAX_WARNING_CHARACTERS = 1_990
 
 _log = logging.getLogger(__name__)
 
@@ -41,19 +41,12 @@ _log = logging.getLogger(__name__)
 SPACE_ERRORS = (Exception, Overdue)
 
 
-class Message(NamedTuple):
-    level: int
-    text: str
-
-
 @dataclass(frozen=True)
 class SpaceJob:
     problem: Problem
     options: RunOptions
     settings: Settings
-    counts_since: str | None = (
-        None  # in a night: a finished run that started earlier is not resumed
-    )
+    counts_since: str | None = None  # in a night: no finished run from before it is resumed
     curve: bool = True
     messages: Sequence[Message] = ()  # those that were logged while it was loaded
     index: SpaceIndex | None = None  # the command's, as a new one reads every space
@@ -161,46 +154,6 @@ def watchdog(budget: TimeBudget) -> Iterator[None]:
         signal.setitimer(signal.ITIMER_REAL, 0)
         signal.signal(signal.SIGALRM, handler or signal.SIG_DFL)
         signal.setitimer(signal.ITIMER_REAL, *timer)  # a script's own
-
-
-class _Capture(logging.Handler):
-    def __init__(self, on_message: Callable[[Message], None]) -> None:
-        super().__init__()
-        self.messages: list[Message] = []
-        self._on_message = on_message
-
-    def emit(self, record: logging.LogRecord) -> None:
-        self.messages.append(message := Message(record.levelno, record.getMessage()))
-        self._on_message(message)
-        if logging.lastResort and record.levelno >= logging.WARNING and self._has_to_print():
-            logging.lastResort.handle(record)
-
-    def _has_to_print(self) -> bool:
-        """With no handler Python prints a warning itself, and ours must not stop that."""
-        handlers = *logging.getLogger("tuner").handlers, *logging.getLogger().handlers
-        return handlers[:1] == (self,) and all(isinstance(each, _Capture) for each in handlers)
-
-
-@contextmanager
-def captured_log(
-    on_message: Callable[[Message], None] = lambda _: None,
-) -> Iterator[list[Message]]:
-    log, capture = logging.getLogger("tuner"), _Capture(on_message)
-    log.addHandler(capture)
-    try:
-        yield capture.messages
-    finally:
-        log.removeHandler(capture)
-
-
-def warnings_in(messages: Iterable[Message]) -> list[str]:
-    """Their texts, each once, and fit to be stored."""
-    return [*dict.fromkeys(_fit(text) for level, text in messages if level >= logging.WARNING)]
-
-
-def _fit(warning: str) -> str:
-    text = warning.encode(errors="backslashreplace").decode()  # a file's name need not be UTF-8
-    return text[:_MAX_WARNING_CHARACTERS] + "…" * (len(text) > _MAX_WARNING_CHARACTERS)
 
 
 def _run(

@@ -13,7 +13,8 @@ from tuner.measure.problem import TimeBudget
 from tuner.report.night import MAX_IN_FULL, NightResult
 from tuner.session import history
 from tuner.session.history import find_step
-from tuner.session.job import as_error, captured_log, warnings_in
+from tuner.session.job import as_error
+from tuner.session.messages import captured_log, warnings_in
 from tuner.session.night.folder import NightFolder
 from tuner.session.night.offer import Offer
 from tuner.session.night.patches import NightPatches

@@ -22,12 +22,10 @@ from tuner.records import Candidate
 from tuner.session.job import (
     SPACE_ERRORS,
     JobOutcome,
-    Message,
     SpaceJob,
     Task,
     Turn,
     as_error,
-    captured_log,
     no_progress,
     run_job,
     run_job_in_actor,
@@ -35,6 +33,7 @@ from tuner.session.job import (
     watchdog,
 )
 from tuner.session.locking import lock_own_devices, lock_space
+from tuner.session.messages import Message, captured_log
 from tuner.session.night.offer import Offer
 from tuner.session.schedule import ScheduledSpace, share
 from tuner.session.settings import Settings

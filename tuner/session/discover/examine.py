@@ -22,7 +22,7 @@ from tuner.session.discover.constants import source_constants
 from tuner.session.discover.experiment import Experiment
 from tuner.session.discover.findings import FamilyFindings, Finding, Findings
 from tuner.session.discover.rules import size_findings
-from tuner.session.job import captured_log, warnings_in
+from tuner.session.messages import captured_log, warnings_in
 from tuner.source import languages
 from tuner.source.architectures import is_for_family
 from tuner.source.outline import digest, file_digest

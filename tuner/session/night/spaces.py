@@ -9,7 +9,8 @@ from pathlib import Path
 
 from tuner.errors import InputError
 from tuner.session import history
-from tuner.session.job import Message, as_error
+from tuner.session.job import as_error
+from tuner.session.messages import Message
 from tuner.session.night.reuse import Inputs, conditions_of, reused
 from tuner.session.schedule import (
     ScheduledSpace,

@@ -12,20 +12,10 @@ from tuner.errors import NoModelledTime, OtherChips
 from tuner.io import files
 from tuner.measure.executor import Executor
 from tuner.session import history
-from tuner.session.job import (
-    SPACE_ERRORS,
-    JobOutcome,
-    Message,
-    SpaceJob,
-    Turn,
-    as_error,
-    captured_log,
-    run_job,
-    warnings_in,
-    watchdog,
-)
+from tuner.session.job import SPACE_ERRORS, JobOutcome, SpaceJob, Turn, as_error, run_job, watchdog
 from tuner.session.load import load_problem
 from tuner.session.locking import lock_own_devices
+from tuner.session.messages import Message, captured_log, warnings_in
 from tuner.session.night import reuse
 from tuner.session.night.budget import within_default_budget
 from tuner.session.night.offer import Offer, make_offer, stored
