@@ -15,10 +15,6 @@ from tuner.records import (
     Metric,
     socs_of,
 )
-from tuner.records import FailureKind as FailureKind
-from tuner.records import Fields as Fields
-from tuner.records import Workload as Workload
-from tuner.values import Value as Value
 from tuner.values import Values
 from tuner.verdict.candidates import (
     FailureGroup,
@@ -29,7 +25,6 @@ from tuner.verdict.candidates import (
     SuggestedRule,
 )
 from tuner.verdict.model import CalibrationSource, ModelError, ModelUncertainty
-from tuner.verdict.model import ModelledTimes as ModelledTimes
 from tuner.verdict.usage import MachineInfo, TimeSpent
 from tuner.verdict.workloads import (
     Comparison,
@@ -38,14 +33,10 @@ from tuner.verdict.workloads import (
     UnlistedCheck,
     WorkloadFigures,
 )
-from tuner.verdict.workloads import MetricChange as MetricChange
-from tuner.verdict.writeback import Applied as Applied
-from tuner.verdict.writeback import Change as Change
 from tuner.verdict.writeback import (
     LeftBehind,
     TilingTestResult,
 )
-from tuner.verdict.writeback import UpdatedExpectation as UpdatedExpectation
 
 # On these back ends a space's SoC only feeds the plans: nothing says that the code ran on one.
 HOSTED = {"command": "by command", "cpu": "on the host", "function": "by function"}
