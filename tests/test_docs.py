@@ -29,7 +29,7 @@ NOT_FOLLOWED = {
     ("README.md", "make install"): "the tutorial runs it",
     ("README.md", "lerp_clamp: improved"): "it is the tutorial's output",
     ("README.md", "-constexpr"): "it is the tutorial's output",
-    ("docs/how-to/report.md", "    [rule]"): "tests/report/test_rules.py pastes such lines",
+    ("docs/how-to/report.md", "    [rule]"): "tests/rules/test_expressions.py pastes such lines",
     ("docs/how-to/rules.md", "[rule]"): "it is a part of Sdot's space",
     ("README.md", "pip install"): "it needs a network; test_end_to_end.py runs a built wheel",
     ("README.md", "tuner discover"): "it needs a library",
@@ -163,7 +163,7 @@ def test_every_command_is_listed_and_every_flag_that_is_named_exists(capsys):
 
     flag = re.compile(r"--[a-z][a-z0-9-]*")
     known = {each for command in commands for each in flag.findall(help_of(capsys, command))}
-    of_others = {"--task-time", "--resources"}  # msprof's and Ray's
+    of_others = {"--task-time", "--replay-mode", "--resources"}  # msprof's and Ray's
     for page in set(PAGES) - {BENCHMARKS}:
         named = flag.findall(" ".join(each.content for each in inline(page, "code_inline")))
         assert not set(named) - known - of_others, page
