@@ -6,7 +6,6 @@ from typing import Any
 
 from tuner.backends.protocol import Backend, BackendOptions, BuildRequest, Capabilities
 from tuner.cost.calibration import Calibrated
-from tuner.cost.model import time_us
 from tuner.cost.terms import chip_of
 from tuner.errors import InputError, NoModelledTime
 from tuner.plan.planner import Tiling
@@ -121,4 +120,4 @@ class ModelBackend(Backend[None]):
                 "unsupported", f"it has no modelled time: {tiling.uncounted or tiling.unsafe}"
             )
         model = self.models[model_key(self.models, self.space.workloads[workload])]
-        return Timing((time_us(tiling.work, model.chip, model.terms),))
+        return Timing((model.time_us(tiling.work),))

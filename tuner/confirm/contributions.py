@@ -21,7 +21,7 @@ def simplified(
 ) -> FinalistResult:
     """The winner with each constant's contribution, or the part of it that passes on its own."""
     problem = evaluator.problem
-    space, whole = problem.space, tuple(winner.finalist.values.values())
+    space, whole = problem.space, winner.finalist.candidate
     changed = _changed(problem, whole)
     part, ratios = whole, dict[str, float | None]()
     with suppress(OutOfTime):
@@ -43,7 +43,7 @@ def simplified(
                 f"{', '.join(put_back)} could not be shown to add anything alone, but without "
                 f"that the change {again.finalist.reason}"
             )
-    left = _changed(problem, tuple(winner.finalist.values.values()))
+    left = _changed(problem, winner.finalist.candidate)
     shares = {key: ratios.get(key) if len(left) > 1 else winner.finalist.speedup for key in left}
     return replace(winner, contributions=shares, warnings=warnings)
 

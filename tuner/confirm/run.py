@@ -68,7 +68,7 @@ class ConfirmationResult:
 
     def left_open(self, earlier: OpenFinalists) -> OpenFinalists:
         """The pairs for the next run to go on from, with `earlier` ones that were not touched."""
-        own = {tuple(r.finalist.values.values()): r.open_pairs for r in self.finalists}
+        own = {r.finalist.candidate: r.open_pairs for r in self.finalists}
         every = own | {key: pairs for key, pairs in earlier.items() if key not in own}
         return {candidate: pairs for candidate, pairs in every.items() if pairs}
 
@@ -224,7 +224,7 @@ def _with_test(result: ConfirmationResult, evaluator: Evaluator) -> Confirmation
     evaluator.use_build(0, 0)  # with no padding, as the patch would leave it
     evaluator.keep_builds([])
     try:
-        failure = evaluator.test(tuple(winner.finalist.values.values()))
+        failure = evaluator.test(winner.finalist.candidate)
     except OutOfTime:
         reason = "could not be confirmed: the time ran out in the space's test"
         untested = FinalistResult(replace(winner.finalist, outcome="unsettled", reason=reason))

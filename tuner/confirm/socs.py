@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from tuner.backends.model import model_key
 from tuner.confirm.robustness import RobustnessCheck
-from tuner.cost.model import time_us
 from tuner.measure.cache import TimingCache
 from tuner.measure.metrics import MetricGuard
 from tuner.measure.problem import Problem
@@ -89,4 +88,4 @@ def _times(
     keys = (model_key(problem.models, problem.space.workloads[index]) for index in workloads)
     models = map(problem.models.__getitem__, keys)
     pairs = zip(problem.plans.works(candidate, workloads), models, strict=True)
-    return [time_us(work, model.chip, model.terms) for work, model in pairs if work]
+    return [model.time_us(work) for work, model in pairs if work]

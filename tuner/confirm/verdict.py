@@ -132,7 +132,7 @@ def _compare(
             for workload, time, plan, metrics in rows
             if time
         )
-    plans = space.plan_fields(tuple(winner.finalist.values.values()))
+    plans = space.plan_fields(winner.finalist.candidate)
     metrics = [winner.metrics.get(index, {}) for index in every]
     columns = winner.before, winner.after, plans, winner.intervals, winner.pairs, metrics
     return tuple(map(Comparison, space.workloads, *columns))
@@ -169,7 +169,7 @@ def _warn_of_disagreement(
         search.cache.known(problem.current, every),
     )
     for finalist in finalists:
-        planned = problem.plans.get(tuple(finalist.values.values()))
+        planned = problem.plans.get(finalist.candidate)
         if not (finalist.speedup and isinstance(planned, Planned)):
             continue
         times = zip(current, search.cache.known(planned, every), strict=True)

@@ -6,8 +6,9 @@ from typing import Annotated, NamedTuple
 
 from pydantic import Field
 
+from tuner.cost.model import time_us
 from tuner.cost.terms import Chip, Terms, priors_of
-from tuner.records import L2State
+from tuner.records import L2State, Work
 from tuner.verdict.model import CalibrationSource
 
 Positive = Annotated[float, Field(gt=1e-12, lt=1e12)]
@@ -47,6 +48,9 @@ class Calibrated(NamedTuple):
     terms: Terms
     fit: Fit
     provenance: CalibrationSource
+
+    def time_us(self, work: Work) -> float:
+        return time_us(work, self.chip, self.terms)
 
 
 def with_optional_terms(calibration: Calibration) -> Calibration:

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from math import log
 
 from tuner.cost.calibration import Calibrated
-from tuner.cost.model import time_us
 from tuner.records import Work
 
 # The verb and the noun of each field that can be told. Without a model, the first come first.
@@ -88,7 +87,7 @@ def _single(work: Work) -> float:
 
 
 def _time(model: Calibrated, work: Work) -> float:
-    return max(time_us(work, model.chip, model.terms), 1e-9)
+    return max(model.time_us(work), 1e-9)
 
 
 def _clause(field: str, before: Work, after: Work) -> str:

@@ -110,7 +110,7 @@ def _timing(line: LogLine, others: Sequence[LogLine] = ()) -> Timing:
 
 def _measurement(space: Space, line: LogLine, *others: LogLine) -> Measurement:
     outcome = line.failure or _timing(line, others)
-    candidate = tuple(line.candidate[key] for key in space.keys)
+    candidate = space.candidate(line.candidate)
     return Measurement(
         candidate,
         line.workload,
@@ -121,7 +121,7 @@ def _measurement(space: Space, line: LogLine, *others: LogLine) -> Measurement:
         line.control,
         line.build,
         line.layout,
-        suspects=tuple(tuple(each[key] for key in space.keys) for each in line.suspects),
+        suspects=tuple(map(space.candidate, line.suspects)),
     )
 
 

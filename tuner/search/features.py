@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 
 from tuner.backends.model import model_key
-from tuner.cost.model import time_us
 from tuner.measure.cache import TimingCache
 from tuner.measure.problem import Problem
 from tuner.records import Candidate, Planned, Work, Workload
@@ -155,7 +154,7 @@ class FeatureTable:
                 row[1 : 1 + work] = done or 0
                 key = model_key(self._models, self._space.workloads[index])
                 if done and (model := self._models.get(key)):
-                    row[0] = time_us(done, model.chip, model.terms)
+                    row[0] = model.time_us(done)
         return np.nan_to_num(counts, posinf=0, neginf=0)
 
     def _append(self, rows: Floats, keys: Sequence[Hashable]) -> None:

@@ -11,7 +11,6 @@ from typing import NamedTuple
 from tuner import socs
 from tuner.backends.model import modelled_states
 from tuner.cost.calibration import Calibrated
-from tuner.cost.model import time_us
 from tuner.errors import InputError, unknown
 from tuner.plan.given import given_value
 from tuner.plan.load import is_compiled, load_planner
@@ -164,7 +163,7 @@ class OpPlanner:
                 states = modelled_states(None)
                 self._models[key] = refined(start, RESULTS, self._op, workload.soc, states)
             model = self._models[key]
-            modelled = time_us(tiling.work, model.chip, model.terms)
+            modelled = model.time_us(tiling.work)
         return Plan(
             tiling.fields,
             tiling.unsafe,

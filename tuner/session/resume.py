@@ -77,7 +77,7 @@ def resumed(
     confirming = [line for line in lines if not line.copied_from and line.stage == "confirmation"]
 
     def candidates(some: Sequence[LogLine]) -> list[Candidate]:
-        every = dict.fromkeys(tuple(line.candidate[key] for key in space.keys) for line in some)
+        every = dict.fromkeys(space.candidate(line.candidate) for line in some)
         return [found for found in every if found != space.current and found in problem.candidates]
 
     starts = candidates(copied)

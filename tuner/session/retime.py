@@ -153,7 +153,7 @@ def _timed(
     space = problem.space
     if verdict.test == "failed":  # the user has allowed that, or it would not be timed
         problem.wrong.overlook_tests()
-    planned = problem.plans.get(tuple(verdict.chosen[key] for key in space.keys))
+    planned = problem.plans.get(space.candidate(verdict.chosen))
     if not isinstance(planned, Planned):
         return Finalist(verdict.chosen, "failed", f"fails: {planned}")
     with executor.start(problem.backend, workers) as devices:

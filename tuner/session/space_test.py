@@ -99,7 +99,7 @@ def run_test(
     if failure is None:
         _log.info("%s: the space's test passed", space.name)
     elif verdict:
-        chosen = tuple(verdict.chosen[key] for key in space.keys)
+        chosen = space.candidate(verdict.chosen)
         return RunLog(verdict.run, space, verdict.evidence).save_output(failure, chosen, None)
     return failure
 

@@ -107,7 +107,7 @@ def tune_space(
         verdict = replace(
             verdict, l2=problem.backend.l2, model_error=model_error(problem, verdict)
         )
-        drift.warn(tuple(verdict.chosen[key] for key in space.keys))
+        drift.warn(space.candidate(verdict.chosen))
         if verdict.changes_constants and space.op and is_compiled(space.op.folder):
             announce(space.name, "running its tiling tests")
         verdict = with_diff(verdict, space, options.allow_modelled, time.end)

@@ -17,7 +17,7 @@ from tuner.space.rule import RuleOptions
 from tuner.space.schema import CommandTable, NpuTable
 from tuner.space.tree import Tree
 from tuner.space.workloads import size_in
-from tuner.values import Value, values_text
+from tuner.values import Value, Values, values_text
 
 
 @dataclass(frozen=True)
@@ -174,6 +174,9 @@ class Space:
 
     def text_of(self, candidate: Candidate) -> str:
         return values_text(self.named(candidate))
+
+    def candidate(self, values: Values) -> Candidate:
+        return tuple(values[key] for key in self.keys)
 
     def at(self, candidate: Candidate, size: float) -> Candidate:
         """The values that a rule gives this size."""

@@ -7,14 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from tuner.piecewise import thresholds, values_at
-from tuner.records import (
-    Evidence,
-    Failure,
-    Interval,
-    L2State,
-    Metric,
-    socs_of,
-)
+from tuner.records import Evidence, Failure, Interval, L2State, Metric, socs_of
 from tuner.values import Values
 from tuner.verdict.candidates import (
     FailureGroup,
@@ -33,10 +26,7 @@ from tuner.verdict.workloads import (
     UnlistedCheck,
     WorkloadFigures,
 )
-from tuner.verdict.writeback import (
-    LeftBehind,
-    TilingTestResult,
-)
+from tuner.verdict.writeback import LeftBehind, TilingTestResult
 
 # On these back ends a space's SoC only feeds the plans: nothing says that the code ran on one.
 HOSTED = {"command": "by command", "cpu": "on the host", "function": "by function"}

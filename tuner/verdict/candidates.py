@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from tuner.records import (
+    Candidate,
     FailureKind,
     Interval,
 )
@@ -25,6 +26,10 @@ class Finalist:
     runs_to_settle: int | None = None
     pairs_to_settle: int | None = None
     doubt: ModelUncertainty | None = None  # named as its JSON field
+
+    @property
+    def candidate(self) -> Candidate:
+        return tuple(self.values.values())
 
 
 @dataclass(frozen=True)

@@ -76,7 +76,7 @@ def _changes(space: Space, verdict: Verdict, info: RunInfo) -> Iterator[str]:
     if not verdict.changes_constants:
         return
 
-    chosen = tuple(verdict.chosen[key] for key in space.keys)
+    chosen = space.candidate(verdict.chosen)
     if _inputs(space.workloads) != _inputs(
         comparison.workload for comparison in verdict.comparisons
     ):

@@ -23,7 +23,7 @@ def with_fewest_pieces(
 ) -> FinalistResult:
     """The winner, or a simpler one that passes and that it cannot be shown to beat."""
     space, plans = evaluator.problem.space, evaluator.problem.plans
-    while thresholds(whole := tuple(winner.finalist.values.values())):
+    while thresholds(whole := winner.finalist.candidate):
         planned, simpler = plans.get(whole), plans.get(_idle_put_back(space, whole, winner))
         if not (isinstance(planned, Planned) and isinstance(simpler, Planned)):
             break

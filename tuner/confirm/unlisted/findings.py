@@ -4,15 +4,17 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
+
 from tuner.confirm.unlisted.forms import works
 from tuner.confirm.unlisted.plans import Outcome, UnlistedPlans
 from tuner.confirm.unlisted.sweeps import Point, Sweep
 from tuner.cost.calibration import Calibrated
-from tuner.cost.model import time_us
 from tuner.errors import InputError
 from tuner.measure.problem import Problem
 from tuner.plan.planner import Tiling
 from tuner.records import Candidate, Failure, Work, Workload, planned_metric, socs_of
+from tuner.score import guard_limits
 from tuner.store.calibrations import calibrated
 
 
@@ -108,12 +110,8 @@ class Assessor:
         if model is None:
             return Finding(changed=changed, calls=calls)
         earlier = first.work if isinstance(first, Tiling) and works(first) else None
-        then, before, after = (
-            time_us(work, model.chip, model.terms)
-            for work in (earlier or now.work, now.work, new.work)
-        )
-        allowed = 1 + self._space.max_slowdown
-        limit = min(before * allowed, max(then * allowed, before))
+        then, before, after = map(model.time_us, (earlier or now.work, now.work, new.work))
+        limit = float(guard_limits(np.array(before), np.array(then), self._space.max_slowdown))
         return Finding(
             None, after / before, round(after / limit, 12), changed, None, calls, decides
         )

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tuner.backends.model import model_key, modelled_states, models_of
-from tuner.cost.model import time_us
 from tuner.errors import InputError
 from tuner.plan.planner import Planner, Tiling, Values
 from tuner.records import Failure, Site, Workload
@@ -90,5 +89,5 @@ def _modelled(
         works = [tiling.work for tiling in tilings if isinstance(tiling, Tiling) and tiling.work]
         if len(works) == len(rows):
             model = models[model_key(models, workload)]
-            timed.append((workload, [time_us(work, model.chip, model.terms) for work in works]))
+            timed.append((workload, [model.time_us(work) for work in works]))
     return timed

@@ -6,7 +6,6 @@ from statistics import median
 
 from tuner.backends.model import model_key
 from tuner.cost.accuracy import Predicted, accuracy_of
-from tuner.cost.model import time_us
 from tuner.cost.terms import family_of
 from tuner.cost.timed import Timed
 from tuner.errors import OutOfTime
@@ -29,7 +28,7 @@ def timings_of(problem: Problem, run: Path) -> list[Predicted]:
     for line in lines:
         usable = not (line.failure or line.candidate in wrong)
         if usable and unseen.items() <= line.candidate.items():
-            candidate = tuple(line.candidate[key] for key in space.keys)
+            candidate = space.candidate(line.candidate)
             samples[candidate][line.workload].append(median(line.samples_us))
 
     pooled: dict[tuple[int, Work], list[float]] = defaultdict(list)
@@ -53,7 +52,7 @@ def timings_of(problem: Problem, run: Path) -> list[Predicted]:
             binary=None,
             size=workload.label,
         )
-        if modelled_us := time_us(work, model.chip, model.terms):
+        if modelled_us := model.time_us(work):
             timings.append(Predicted(timed, modelled_us))
     return timings
 
@@ -91,12 +90,10 @@ def model_error(problem: Problem, verdict: Verdict) -> ModelError | None:
 
 def _modelled(problem: Problem, verdict: Verdict) -> dict[str, ModelledTimes]:
     space, found = problem.space, {}
-    sides = (
-        tuple(map(side.__getitem__, space.keys)) for side in (verdict.current, verdict.chosen)
-    )
+    sides = map(space.candidate, (verdict.current, verdict.chosen))
     works = (problem.plans.works(side, problem.all_workloads) for side in sides)
     for workload, *both in zip(space.workloads, *works, strict=True):
         model = problem.models[model_key(problem.models, workload)]
-        if all(times := [time_us(work, model.chip, model.terms) if work else 0 for work in both]):
+        if all(times := [model.time_us(work) if work else 0 for work in both]):
             found[workload.label] = ModelledTimes(*times)
     return found
