@@ -60,6 +60,12 @@ def unknown(kind: str, word: str, known: Iterable[str]) -> str:
     return f"unknown {kind} {word!r}; known: {listed or 'none'}"
 
 
+def first_few(names: Sequence[str], most: int) -> str:
+    """As in `a, b and 3 more`."""
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more
+
+
 def refuse_typos(keys: Iterable[str], known: Sequence[str], kind: str = "key") -> None:
     """Where any key is allowed, one that is nearly a known one is still a typo."""
     for key in keys:

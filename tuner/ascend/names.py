@@ -12,6 +12,7 @@ from functools import lru_cache
 from unicodedata import normalize
 
 from tuner.ascend.launch import Launch
+from tuner.errors import first_few
 from tuner.io.header import fold
 
 _STYLES = (
@@ -55,9 +56,7 @@ def pick(kernel: str, launches: Sequence[Launch]) -> list[Launch]:
 
 
 def listed(names: Iterable[str]) -> str:
-    distinct = [printable(name) for name in dict.fromkeys(names)]
-    shown, more = ", ".join(distinct[:_MAX_LISTED]), len(distinct) - _MAX_LISTED
-    return f"{shown} and {more} more" if more > 0 else shown or "none"
+    return first_few([*map(printable, dict.fromkeys(names))], _MAX_LISTED) or "none"
 
 
 def printable(name: str) -> str:

@@ -22,7 +22,7 @@ def run(options: argparse.Namespace, out: Output) -> int:
 
     from tuner.io import files
     from tuner.report.export import export
-    from tuner.report.summary import counted
+    from tuner.report.text import counted
 
     document, file = export(options.run_folder), options.out
     if file is None:

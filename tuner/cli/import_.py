@@ -73,7 +73,7 @@ def run(options: argparse.Namespace, out: Output) -> int:
     if options.out is None:
         out.raw(_encoded("".join(f"{json.dumps(r)}\n" for r in records) if options.json else text))
         return 0
-    from tuner.report.summary import counted
+    from tuner.report.text import counted
 
     _write(options.out, _encoded(text), profile.files)
     if options.json:
@@ -119,7 +119,7 @@ def _workloads_or_timings(
 
 
 def _fill(profile: "Profile", options: argparse.Namespace, out: Output) -> int:
-    from tuner.report.summary import counted
+    from tuner.report.text import counted
     from tuner.timings.importing.filling import fill
     from tuner.timings.importing.workloads import sort_launches
 

@@ -50,8 +50,7 @@ def _fields(listed: "Listed") -> dict[str, Any]:
 
 
 def _text(listed: "Listed") -> str:
-    from tuner.report.summary import columns
-    from tuner.report.text import value_text
+    from tuner.report.text import columns, value_text
 
     facts, accepted = _fields(listed), listed.accepted or {}
     size = f"{listed.candidates:,}" if listed.candidates else f"up to {facts['combinations']:,}"

@@ -66,7 +66,7 @@ def run(options: argparse.Namespace, out: Output) -> int:
 
 
 def _show(planner: "OpPlanner", options: argparse.Namespace, out: Output) -> int:
-    from tuner.report.summary import columns
+    from tuner.report.text import columns
 
     for workload in planner.workloads(dict(options.fields), options.soc):
         try:

@@ -5,10 +5,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 
-from jinja2 import Environment, PackageLoader, StrictUndefined, Template
+from jinja2 import Template
 
-from tuner.report import checks, metrics, model_error, ranking, text, why
+from tuner.report import ranking, text
 from tuner.report.night import MAX_IN_FULL, NightResult
+from tuner.report.templating import new_environment
 from tuner.store.discoveries import Discovery
 
 _MAX_CHARACTERS = 60_000  # GitHub takes 65,536 for a pull request
@@ -79,31 +80,9 @@ def _one_line(value: object) -> str:
 
 @cache
 def _template() -> Template:
-    environment = Environment(
-        loader=PackageLoader("tuner.report"),
-        finalize=escape,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-        auto_reload=False,
-    )
-    environment.globals |= {
-        "checks": checks,
-        "model_error": model_error,
-        "ranking": ranking,
-        "text": text,
-        "metrics": metrics,
-        "values_text": text.values_text,
-        "why": why,
-        "cut_point": Markdown(_CUT_POINT),
-    }
-    environment.filters |= {
-        "code": code,
-        "fenced": fenced,
-        "counted": text.counted,
-        "value": text.value_text,
-    }
+    environment = new_environment(escape, html=False)
+    environment.globals["cut_point"] = Markdown(_CUT_POINT)
+    environment.filters |= {"code": code, "fenced": fenced}
     return environment.get_template("night.md.jinja")
 
 

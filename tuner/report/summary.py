@@ -28,8 +28,6 @@ from tuner.verdict import Verdict
 from tuner.verdict.candidates import FailureGroup, Finalist
 from tuner.verdict.writeback import Applied, Change
 
-__all__ = ["applied_text", "change_text", "columns", "counted", "left_behind_text", "verdict_text"]
-
 _MAX_WORKLOADS = 24
 _MAX_CAUSES = 8
 _MAX_UPDATES = 20

@@ -4,6 +4,7 @@ from math import exp, inf, log
 from statistics import fmean
 from typing import Any
 
+from tuner.errors import first_few
 from tuner.report.text import counted, one_line, value_text, values_text
 from tuner.values import spelt
 from tuner.verdict import Verdict
@@ -71,8 +72,7 @@ def plan_text(change: PlanChange, arrow: str = "→") -> str:
             others.append(name)
     # The bytes say nothing more where their fields are known.
     if others := [name for name in others if name != "tiling_data" or len(change.before) == 1]:
-        more = f" and {len(others) - _MAX_NAMES} more" if others[_MAX_NAMES:] else ""
-        names = f"{', '.join(others[:_MAX_NAMES])}{more}"
+        names = first_few(others, _MAX_NAMES)
         return f"{', '.join(shown)}; also {names}" if shown else f"only {names} changed"
     return ", ".join(shown)
 

@@ -7,7 +7,7 @@ from decimal import Decimal
 from functools import cached_property
 from typing import Self, cast
 
-from tuner.errors import InputError
+from tuner.errors import InputError, first_few
 from tuner.piecewise import Piece, is_rule, pieces_of, piecewise
 from tuner.records import Site
 from tuner.values import Kind, Value, is_number, kind_of, spelt
@@ -56,8 +56,7 @@ class Domain:
         first, last, count = self.values[0], self.values[-1], len(self)
         if self.ordered:
             return f"{count:,} values from {first} to {last}"
-        shown = ", ".join(map(spelt, self.values[:_MAX_SHOWN]))
-        return shown + (f" and {count - _MAX_SHOWN:,} more" if count > _MAX_SHOWN else "")
+        return first_few([*map(spelt, self.values)], _MAX_SHOWN)
 
     @property
     def kind(self) -> Kind:

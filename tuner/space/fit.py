@@ -4,7 +4,7 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
-from tuner.errors import InputError, nearest
+from tuner.errors import InputError, first_few, nearest
 from tuner.source import edit
 from tuner.space.domain import Domain
 from tuner.space.kit import with_kit_defaults
@@ -49,11 +49,9 @@ def _own_operator_only(space: Space, backend: str) -> Space:
     if not (others and space.op):
         return space
     names = [*dict.fromkeys(str(space.op.name_in_label(w.fields)) for w in others)]
-    listed = ", ".join(names[:_MAX_NAMED])
-    listed += f" and {len(names) - _MAX_NAMED} more" if names[_MAX_NAMED:] else ""
     warning = (
         f"{space.file}: workloads: the {backend} back end times only {space.op.kernel_key}, "
-        f"so those of {listed} are planned and not measured"
+        f"so those of {first_few(names, _MAX_NAMED)} are planned and not measured"
     )
     own = tuple(workload for workload in space.workloads if not workload.other_op)
     return replace(space, workloads=own, unmeasured=others, warnings=(*space.warnings, warning))

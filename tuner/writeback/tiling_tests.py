@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import Literal
 
-from tuner.errors import InputError, OutOfTime, Overdue, TunerError
+from tuner.errors import InputError, OutOfTime, Overdue, TunerError, first_few
 from tuner.plan.tiling_tests import CaseResult, SuiteResult, TilingTests
 from tuner.source import edit
 from tuner.space.reading import shortened
@@ -222,6 +222,5 @@ def _outcome(case: CaseResult) -> list[tuple[object, ...]]:
 
 
 def _named(cases: Sequence[CaseResult]) -> str:
-    named = [f"{c.name} ({c.failures[0].file}:{c.failures[0].line})" for c in cases[:_MAX_NAMED]]
-    more = len(cases) - len(named)
-    return ", ".join(named) + (f" and {more} more" if more else "")
+    named = [f"{c.name} ({c.failures[0].file}:{c.failures[0].line})" for c in cases]
+    return first_few(named, _MAX_NAMED)

@@ -12,7 +12,7 @@ from tuner.backends.command.git_folders import copy_folder, missed_folder
 from tuner.backends.command.needs import OWN_FILES, root_pattern
 from tuner.backends.command.products import is_machine_code
 from tuner.backends.command.readers import SCRIPT
-from tuner.errors import TunerError
+from tuner.errors import TunerError, first_few
 from tuner.space.reading import shortened
 from tuner.space.tree import Tree
 
@@ -39,9 +39,8 @@ def take_snapshot(
     except OSError as error:
         raise TunerError(not_copied(tree.root, error)) from None
     for cause, files in snapshot.warnings.items():
-        named = ", ".join(str(shortened(f.parent) / f.name) for f in sorted(files)[:_MAX_NAMED])
-        more = f" and {len(files) - _MAX_NAMED:,} more" if len(files) > _MAX_NAMED else ""
-        _log.warning("%s%s: %s", named, more, cause)
+        named = [str(shortened(file.parent) / file.name) for file in sorted(files)]
+        _log.warning("%s: %s", first_few(named, _MAX_NAMED), cause)
 
 
 def not_copied(root: Path, error: OSError) -> str:

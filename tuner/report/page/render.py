@@ -11,15 +11,16 @@ from importlib.resources import files
 from pathlib import Path
 from typing import NamedTuple
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment
 from markupsafe import Markup
 
-from tuner.report import checks, fonts, metrics, model_error, ranking, text, why
+from tuner.report import fonts, ranking, text
 from tuner.report.night import MAX_IN_FULL, NightResult
 from tuner.report.page import sections, table
 from tuner.report.page.figures import Figures, draw_figures
 from tuner.report.page.sections import Section
 from tuner.report.ranking import Row
+from tuner.report.templating import new_environment
 from tuner.store.discoveries import Discovery
 from tuner.store.results import StoredSpace, space_as_read
 
@@ -137,36 +138,16 @@ def _macro(environment: Environment, template: str, name: str) -> Callable[..., 
 
 
 def _environment(now: datetime, crowded: bool) -> Environment:
-    environment = Environment(
-        loader=PackageLoader("tuner.report"),
-        autoescape=True,
-        finalize=_finalize,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        auto_reload=False,
-    )
+    environment = new_environment(_finalize, html=True)
     environment.globals |= {
         "space_as_read": cache(space_as_read),
         "crowded": crowded,
-        "text": text,
-        "checks": checks,
-        "model_error": model_error,
-        "metrics": metrics,
-        "ranking": ranking,
-        "values_text": text.values_text,
-        "why": why,
         "page": sections,
         "link": table.link,
         "by_reason": table.by_reason,
         "own_page_command": table.own_page_command,
     }
-    environment.filters |= {
-        "counted": text.counted,
-        "days_old": partial(sections.days_old, now),
-        "shell_word": shlex.quote,
-        "value": text.value_text,
-    }
+    environment.filters |= {"days_old": partial(sections.days_old, now), "shell_word": shlex.quote}
     return environment
 
 

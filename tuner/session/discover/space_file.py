@@ -11,7 +11,7 @@ from typing import Any
 
 import tomlkit
 
-from tuner.errors import InputError
+from tuner.errors import InputError, first_few
 from tuner.piecewise import pieces_of
 from tuner.records import OTHER_OP, Fields, Site
 from tuner.session.discover.findings import FamilyFindings, Findings
@@ -187,7 +187,7 @@ def _table(
     key: str, constant: JointConstant, folder: Path, op: Path, expressions: Mapping[Site, str]
 ) -> Iterator[str]:
     if others := [own.name for own in constant.folders if own != op]:
-        shown = ", ".join(others[:3]) + (f" and {len(others) - 3} more" if others[3:] else "")
+        shown = first_few(others, 3)
         yield f"# Shared with {_toml(shown)[1:-1]}, whose workloads guard it."
     site, *twins = constant.sites
     yield f"[constants.{key if re.fullmatch(r'(?a)[0-9A-Za-z_]+', key) else _toml(key)}]"

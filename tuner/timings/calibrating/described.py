@@ -18,7 +18,7 @@ from tuner.io import limits, textfile
 from tuner.io.header import fold
 from tuner.io.tables import EMPTY, Table
 from tuner.records import Failure, Fields
-from tuner.report.summary import counted
+from tuner.report.text import counted
 from tuner.space.schema import StrictTable
 from tuner.space.workspace import SHIPPED
 from tuner.store.calibrations import CALIBRATIONS

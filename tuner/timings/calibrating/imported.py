@@ -12,7 +12,7 @@ from tuner.io.tables import Table
 from tuner.plan.given import given_fields
 from tuner.plan.planner import Planner, Tiling
 from tuner.records import Site
-from tuner.report.summary import counted
+from tuner.report.text import counted
 from tuner.space.load import load_space
 from tuner.space.workspace import SPACES
 from tuner.timings.calibrating.described import timed_rows

@@ -18,7 +18,7 @@ from tuner.errors import InputError
 from tuner.io import files
 from tuner.records import L2State
 from tuner.report.pictures.predictions import draw_predictions
-from tuner.report.summary import counted
+from tuner.report.text import counted
 from tuner.store import documents
 from tuner.store.calibrations import CALIBRATIONS, shipped_calibration
 from tuner.timings.calibrating.described import Published, read_published

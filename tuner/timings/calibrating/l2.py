@@ -8,7 +8,7 @@ from tuner.cost.timed import Timed
 from tuner.errors import InputError, unknown
 from tuner.io.tables import EMPTY, Table
 from tuner.records import L2State
-from tuner.report.summary import counted
+from tuner.report.text import counted
 
 _log = logging.getLogger(__name__)
 

@@ -15,7 +15,7 @@ from tuner.ascend.names import printable
 from tuner.ascend.pipes import Core, busiest
 from tuner.errors import TunerError
 from tuner.plan.load import load_planner
-from tuner.report.summary import columns, counted
+from tuner.report.text import columns, counted
 from tuner.space.workspace import OPS
 from tuner.timings.importing.profile import LeftOut, spent_us
 

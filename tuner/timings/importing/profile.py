@@ -11,7 +11,7 @@ from tuner.ascend import console, pipes, profiles
 from tuner.ascend.launch import Launch
 from tuner.ascend.profiles import parse_launches
 from tuner.errors import InputError
-from tuner.report.summary import counted
+from tuner.report.text import counted
 
 _log = logging.getLogger(__name__)
 _NO_KERNEL = ("", "total")  # a launch that the profiler lost, or a sum added in a spreadsheet

@@ -13,6 +13,7 @@ from tuner.backends.command.results.pattern import read_pattern
 from tuner.backends.command.results.rows import Row, Unusable, timing_of
 from tuner.backends.command.results.tools import read_json
 from tuner.backends.command.words import run_key
+from tuner.errors import first_few
 from tuner.records import Candidate, Failure, Timing, socs_of
 from tuner.space.schema import PLACEHOLDER
 from tuner.space.space import Space
@@ -162,5 +163,4 @@ def _why_skipped(rows: Sequence[Row]) -> str | None:
 
 
 def _some(names: Sequence[str]) -> str:
-    more = f" and {len(names) - _MAX_NAMED:,} more" if len(names) > _MAX_NAMED else ""
-    return ", ".join(f"{name!r:.100}" for name in names[:_MAX_NAMED]) + more
+    return first_few([f"{name!r:.100}" for name in names], _MAX_NAMED)
