@@ -70,8 +70,12 @@ def names(file: Path, data: bytes, sites: Iterable[Site]) -> set[str]:
 
 
 def digest(value: object) -> str:
-    text = json.dumps(value, sort_keys=True, default=str)
-    return hashlib.sha256(text.encode()).hexdigest()[:16]
+    return bytes_digest(json.dumps(value, sort_keys=True, default=str).encode())
+
+
+def bytes_digest(data: bytes) -> str:
+    """As `file_digest` gives it for a file with these bytes."""
+    return hashlib.sha256(data).hexdigest()[:16]
 
 
 def file_digest(file: Path) -> str:

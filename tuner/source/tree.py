@@ -3,11 +3,11 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
-from tuner.source import languages, tree
+from tuner.source import languages
 
 _DIRECTIVE = re.compile(rb"^[ \t]*#[ \t]*(?:include|define|ifndef|pragma)\b", re.MULTILINE)
 
@@ -23,6 +23,20 @@ def source_files(folder: Path) -> Iterator[Path]:
             known = languages.is_python(file) or languages.is_cpp(file)
             if known and file.is_file() and (file.suffix or _has_directive(file)):
                 yield file
+
+
+def code_and_data(
+    folder: Path, suffixes: tuple[str, ...], skipped: Collection[str] = ()
+) -> Iterator[str]:
+    """The C++ files, and those with these suffixes. No build's or night's folder is entered."""
+    for parent, folders, names in os.walk(folder):
+        if parent in skipped or {"CMakeCache.txt", "report.html"} & set(names):
+            folders.clear()
+            continue
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        for name in (name for name in names if not name.startswith(".")):
+            if name.endswith(suffixes) or languages.is_cpp(Path(name)):
+                yield os.path.join(parent, name)  # noqa: PTH118 - there are very many
 
 
 def naming(folder: Path, name: str) -> Iterator[tuple[Path, bytes]]:
@@ -60,7 +74,7 @@ def includers_of(top: Path, files: Iterable[Path]) -> Iterator[tuple[Path, set[P
     naming: dict[str, list[tuple[Path, str]]] = defaultdict(list)
     links: dict[Path, list[Path]] = defaultdict(list)
     real_top = top.resolve()
-    for file in filter(languages.is_cpp, tree.source_files(top)):
+    for file in filter(languages.is_cpp, source_files(top)):
         named[file.name].append(place := file.relative_to(top))
         if not file.is_symlink():
             for text in includes(file.read_bytes()):

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from tuner.errors import InputError, unknown
+from tuner.source import git
 from tuner.source.lookup import USE_AT
 from tuner.source.scan import ScannedConstant
 from tuner.space.schema import FORMAT
@@ -74,9 +75,7 @@ def _source(chosen: Sequence[ScannedConstant]) -> Path:
     """The git repository of the constants and their twins, or else their folder."""
     copies = [copy for found in chosen for copy in (found, *found.twins)]
     shared = Path(os.path.commonpath([copy.site.file.resolve().parent for copy in copies]))
-    return next(
-        (folder for folder in (shared, *shared.parents) if (folder / ".git").exists()), shared
-    )
+    return git.top(shared) or shared
 
 
 def _keys(found: ScannedConstant, key: str, folder: Path | None) -> list[str]:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tuner.errors import InputError
 from tuner.records import Site
-from tuner.source import edit, languages, tree
+from tuner.source import edit, git, languages, tree
 from tuner.source.architectures import Architectures
 from tuner.source.cpp.uses import literal_offsets
 from tuner.source.literals import Definition
@@ -70,7 +70,7 @@ def pinned(sites: Sequence[Site]) -> str | None:
 
 def is_read(site: Site) -> bool:
     here = site.file.resolve().parent
-    top = next((parent for parent in (here, *here.parents) if (parent / ".git").exists()), None)
+    top = git.top(here)
     near = tree.operator_folder(site.file) or (here.parent if here.name == "include" else here)
     return any(
         languages.uses(file, data).mentions[site.name] > len(_named(file, data, site.name))

@@ -23,10 +23,10 @@ from tuner.session.discover.experiment import Experiment
 from tuner.session.discover.findings import FamilyFindings, Finding, Findings
 from tuner.session.discover.rules import size_findings
 from tuner.session.messages import captured_log, warnings_in
-from tuner.source import languages
 from tuner.source.architectures import is_for_family
 from tuner.source.outline import digest, file_digest
 from tuner.source.rules.written import without_rules
+from tuner.source.tree import code_and_data
 from tuner.timings.importing.compiled import profiled_workloads
 
 _CASES = (".csv", ".json")
@@ -162,5 +162,4 @@ def _outside(trees: Sequence[Path], library: Path) -> list[Path]:
 
 
 def _own_files(folder: Path) -> list[Path]:
-    every = (file for file in folder.rglob("[!.]*") if file.is_file())
-    return sorted(file for file in every if languages.is_cpp(file) or file.suffix in _CASES)
+    return sorted(filter(Path.is_file, map(Path, code_and_data(folder, _CASES))))

@@ -1,6 +1,5 @@
 """The text of a discovered space, and its merge with a user's edits."""
 
-import hashlib
 import json
 import os
 import re
@@ -19,7 +18,7 @@ from tuner.session.discover.rules import Offer
 from tuner.session.discover.same_job import largest_input
 from tuner.session.discover.sharing import JointConstant
 from tuner.source import edit
-from tuner.source.outline import digest
+from tuner.source.outline import bytes_digest, digest
 from tuner.source.rules.written import has_rule, stripped
 from tuner.space import hazards
 from tuner.space.schema import FORMAT
@@ -99,7 +98,7 @@ def _less_values(file: Path, sites: Sequence[Site], ruled: Sequence[Site]) -> st
     plain = stripped(file, data := edit.read(file), ruled)
     if own:
         return edit.splice(plain, [(edit.locate(site, plain)[1], "") for site in own]).hex()
-    return None if plain == data else hashlib.sha256(plain).hexdigest()[:16]
+    return None if plain == data else bytes_digest(plain)
 
 
 def merged(old: str, edited: str, new: str) -> str | None:

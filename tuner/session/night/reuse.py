@@ -1,8 +1,7 @@
 """Tell, without compiling, whether an operator's modelled verdict from an earlier night stands."""
 
-import hashlib
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -12,8 +11,8 @@ from tuner.errors import InputError
 from tuner.session.night.offer import Offer, restored
 from tuner.session.schedule import ScheduledSpace
 from tuner.session.settings import Settings
-from tuner.source import languages
-from tuner.source.outline import digest, file_digest
+from tuner.source.outline import bytes_digest, digest, file_digest
+from tuner.source.tree import code_and_data
 from tuner.space.workspace import RESULTS, SHIPPED
 from tuner.store.accepted import accepted_file, original_values, read_accepted
 from tuner.store.basis import Basis, Reusable, StoredOffer
@@ -46,7 +45,7 @@ class Inputs:
 
         A file there that nothing reads today may be read once it is edited.
         """
-        inside = (file for folder in space.op_folders for file in self._inside(folder))
+        inside = (f for op in space.op_folders for f in code_and_data(op, _DATA, [self._results]))
         named = map(str, (space.file.resolve(), *space.tuned_files, *space.trees))
         return {file: self._digest(file) for file in (*named, *inside)}
 
@@ -54,20 +53,10 @@ class Inputs:
         read = {file: self._digest(file) for file in basis.files}
         return digest({**read, **self.named_by(space)}) == basis.digest
 
-    def _inside(self, folder: Path) -> Iterator[str]:
-        for parent, folders, names in os.walk(folder):
-            if parent == self._results or {"CMakeCache.txt", "report.html"} & set(names):
-                folders.clear()
-                continue
-            folders[:] = [name for name in folders if not name.startswith(".")]
-            for name in (name for name in names if not name.startswith(".")):
-                if name.endswith(_DATA) or languages.is_cpp(Path(name)):
-                    yield os.path.join(parent, name)  # noqa: PTH118 - there are very many
-
 
 def basis_of(named: Digests, read: Mapping[Path, bytes]) -> Basis:
     """`named` is from before the space was loaded, so an edit since then shows next time."""
-    own = {os.path.realpath(f): hashlib.sha256(data).hexdigest()[:16] for f, data in read.items()}
+    own = {os.path.realpath(f): bytes_digest(data) for f, data in read.items()}
     return Basis(tuple(sorted(own)), digest({**own, **named}))
 
 
