@@ -14,7 +14,7 @@ from tuner.plan.load import load_planner
 from tuner.plan.tiling_tests import SuiteResult
 from tuner.records import Site
 from tuner.source import edit
-from tuner.writeback import lines
+from tuner.writeback import hunks
 from tuner.writeback.expectations.literals import literals
 from tuner.writeback.expectations.sources import Sources
 from tuner.writeback.expectations.syntax import Syntax
@@ -247,7 +247,7 @@ def test_a_string_over_several_lines_takes_any_new_text(data):
     [literal] = literals(Syntax(Path("t.cpp"), source))
     written = edit.splice(source, literal.pieces(new))
     assert [each.value for each in literals(Syntax(Path("t.cpp"), written))] == [new]
-    assert lines.replaced(source, lines.replacements(source, written)) == written
+    assert hunks.with_lines(source, hunks.replaced_lines(source, written)) == written
 
 
 @settings(derandomize=True, database=None, deadline=None, max_examples=300)

@@ -12,7 +12,6 @@ from tuner.backends.npu.ttk.backend import TtkBackend
 from tuner.backends.protocol import BackendOptions
 from tuner.backends.registry import fit_to
 from tuner.errors import InputError, OutOfTime, TunerError
-from tuner.io import files
 from tuner.measure.builds import StageConfig
 from tuner.measure.executor import Executor
 from tuner.records import Device, Failure, socs_of
@@ -23,7 +22,6 @@ from tuner.space.space import Constant, Space
 from tuner.store.runs import RunFolder
 from tuner.store.samples import RunLog
 from tuner.store.tested import forget_tests
-from tuner.store.verdicts import encode_verdict
 from tuner.verdict import Verdict
 from tuner.writeback.apply import Proposal
 
@@ -49,9 +47,8 @@ def tested_proposal(
             yield _as_proposed(verdict, proposal), proposal
             return
     failure = run_test(proposal, outputs, end, verdict)
-    stored = _with_test(RunFolder(verdict.run).verdict(), failure)  # reports read only that
-    files.replace({verdict.run / "verdict.json": encode_verdict(stored)})
-    verdict = _with_test(verdict, failure)
+    verdict = replace(verdict, test="failed" if failure else "passed", test_failure=failure)
+    RunFolder(verdict.run).amend(test=verdict.test, test_failure=failure)
     with lock():
         proposal = propose(verdict)
         yield _as_proposed(verdict, proposal), proposal
@@ -61,12 +58,11 @@ def _as_proposed(verdict: Verdict, proposal: Proposal | None) -> Verdict:
     """The tiling tests are run again if the run had no time for them, or a file has changed."""
     if not (proposal and proposal.tested) or proposal.tested.result == verdict.tiling_tests:
         return verdict
-    result, diff = proposal.tested.result, proposal.applied.diff.decode(errors="replace")
-    stored = RunFolder(verdict.run).verdict()
-    stored = replace(stored, tiling_tests=result, diff=diff or verdict.diff)
+    result = proposal.tested.result
+    diff = proposal.applied.diff.decode(errors="replace") or verdict.diff
     forget_tests(verdict.run)
-    files.replace({verdict.run / "verdict.json": encode_verdict(stored)})
-    return replace(verdict, tiling_tests=result, diff=stored.diff)
+    RunFolder(verdict.run).amend(tiling_tests=result, diff=diff)
+    return replace(verdict, tiling_tests=result, diff=diff)
 
 
 def needs_test(proposal: Proposal) -> bool:
@@ -102,10 +98,6 @@ def run_test(
         chosen = space.candidate(verdict.chosen)
         return RunLog(verdict.run, space, verdict.evidence).save_output(failure, chosen, None)
     return failure
-
-
-def _with_test(verdict: Verdict, failure: Failure | None) -> Verdict:
-    return replace(verdict, test="failed" if failure else "passed", test_failure=failure)
 
 
 def _tested(proposal: Proposal, outputs: Sequence[Path], end: float) -> Failure | None:

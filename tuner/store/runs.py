@@ -232,6 +232,11 @@ class RunFolder:
         self._write({"survey.json": documents.encode(summary), "verdict.json": last})
         files.discard([self.path / _WARNINGS])
 
+    def amend(self, **fields: Any) -> None:
+        """Store what a write-back has added to its verdict, as reports read nothing else."""
+        amended = encode_verdict(replace(self.verdict(), **fields))
+        files.replace({self.path / "verdict.json": amended})
+
     @property
     def is_finished(self) -> bool:
         return (self.path / "verdict.json").exists()

@@ -38,9 +38,9 @@ from tuner.writeback.stale import (
     refuse_if_code_changed,
     refuse_if_stale,
     refuse_if_twins_moved,
+    why_model_misleads,
 )
 from tuner.writeback.tiling_tests import Tested
-from tuner.writeback.unfounded import unfounded
 
 _log = logging.getLogger(__name__)
 
@@ -181,7 +181,7 @@ def from_run(
     if not allow_modelled and (why := outranked(space, verdict, info, writes, results, index)):
         return _withheld(space, results, why)
     is_modelled_gain = moved and verdict.evidence == "modelled"
-    if is_modelled_gain and (why := unfounded(space, verdict.chosen, verdict.socs)):
+    if is_modelled_gain and (why := why_model_misleads(space, verdict.chosen, verdict.socs)):
         return _withheld(space, results, why)
     proposal = proposal_of(space, writes, verdict.evidence == "measured", results, verdict)
     tested = proposal.tested

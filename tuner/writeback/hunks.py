@@ -3,7 +3,7 @@
 import io
 import os
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
 from itertools import pairwise
@@ -12,12 +12,13 @@ from typing import NamedTuple
 
 from tuner.errors import InputError
 from tuner.source.edit import Edit
+from tuner.store.tested import Replacement
 
 _CONTEXT = 3
 _WORD = re.compile(rb"[\w.]+|.", re.DOTALL)
 
 
-class _Replacement(NamedTuple):
+class _Splice(NamedTuple):
     start: int
     end: int
     new: bytes
@@ -36,20 +37,18 @@ def changed_lines(edit: Edit) -> set[int]:
     return {line for block in blocks for line in block.old or [block.old.start]}
 
 
-def _replacements(edit: Edit) -> list[_Replacement]:
+def _splices(edit: Edit) -> list[_Splice]:
     before, after, found = _lines(edit.before), _lines(edit.after), []
     for block in _blocks(before, after):
         old, new = _words(before, block.old), _words(after, block.new)
         offset = sum(map(len, before[: block.old.start]))
         for words in _blocks(old, new):
             start = offset + sum(map(len, old[: words.old.start]))
-            found.append(
-                _Replacement(start, start + len(_text(old, words.old)), _text(new, words.new))
-            )
+            found.append(_Splice(start, start + len(_text(old, words.old)), _text(new, words.new)))
     return found
 
 
-def _replaced(data: bytes, every: Sequence[_Replacement]) -> bytes:
+def _spliced(data: bytes, every: Sequence[_Splice]) -> bytes:
     parts, at = [], 0
     for start, end, new in sorted(every):
         parts += [data[at:start], new]
@@ -64,14 +63,30 @@ def merged(edits: Sequence[Edit]) -> Edit:
         return first
     if any(other.before != first.before for other in others):
         raise InputError(f"{first.file}: it was edited meanwhile")
-    every = sorted({each for edit in edits for each in _replacements(edit)})
+    every = sorted({each for edit in edits for each in _splices(edit)})
     for one, two in pairwise(every):
         adds_lines = one.start == one.end and one.new.endswith(b"\n")  # as a rule does
         if two.start < one.end or (two.start == one.start and not adds_lines):
             line = 1 + first.before.count(b"\n", 0, two.start)
             raise InputError(f"{first.file}:{line} would get two different values")
     changes = tuple(dict.fromkeys(change for edit in edits for change in edit.changes))
-    return replace(first, after=_replaced(first.before, every), changes=changes)
+    return replace(first, after=_spliced(first.before, every), changes=changes)
+
+
+def replaced_lines(before: bytes, after: bytes) -> tuple[Replacement, ...]:
+    """An edit in the form that is stored."""
+    old, new = before.splitlines(True), after.splitlines(True)
+    return tuple(
+        Replacement(block.old.start, block.old.stop, _text(new, block.new).decode("latin-1"))
+        for block in _blocks(old, new)
+    )
+
+
+def with_lines(before: bytes, changes: Iterable[Replacement]) -> bytes:
+    lines = before.splitlines(True)
+    for change in sorted(changes, key=lambda each: each.start, reverse=True):
+        lines[change.start : change.stop] = [change.text.encode("latin-1")]
+    return b"".join(lines)
 
 
 def unified(edit: Edit, top: Path, avoided: Collection[int]) -> bytes:

@@ -23,8 +23,8 @@ from tuner.writeback.record import (
 )
 from tuner.writeback.stale import (
     why_invalid,
+    why_model_misleads,
 )
-from tuner.writeback.unfounded import unfounded
 
 _log = logging.getLogger(__name__)
 
@@ -44,7 +44,7 @@ def from_records(
         if record:
             _warn_if_outdated(space, record)
             writes = writes_for(space, record.chosen, record.best_evidence, allow_modelled)
-            _refuse_if_unfounded(space, record, writes)
+            _refuse_if_model_misleads(space, record, writes)
             evidence = (part.evidence for part in (record, record.renewed) if part)
             wanted.append((space, writes, "measured" in evidence))
         elif names:
@@ -65,11 +65,11 @@ def _warn_if_outdated(space: Space, record: Accepted) -> None:
         _log.warning("%s: the accepted values %s", space.file, cause)
 
 
-def _refuse_if_unfounded(space: Space, record: Accepted, writes: Writes) -> None:
+def _refuse_if_model_misleads(space: Space, record: Accepted, writes: Writes) -> None:
     """The port itself may always return to its record."""
     in_cpp = any(languages.is_cpp(site.file) for site, _ in writes.moved)
     is_modelled = record.best_evidence == "modelled"
-    if in_cpp and is_modelled and (why := unfounded(space, record.chosen, record.socs)):
+    if in_cpp and is_modelled and (why := why_model_misleads(space, record.chosen, record.socs)):
         raise InputError(f"{space.name}: {why}")
 
 

@@ -10,10 +10,11 @@ from tuner.errors import InputError
 from tuner.piecewise import thresholds
 from tuner.records import Candidate, Failure, Site, Workload
 from tuner.score import meets_min_gain
+from tuner.space.drift.check import DriftCheck
 from tuner.space.index import SpaceIndex
 from tuner.space.space import Space
 from tuner.store.runs import RunFolder, RunInfo
-from tuner.values import Value, spelt
+from tuner.values import Value, Values, spelt
 from tuner.verdict import Verdict
 from tuner.writeback.code import changed_code
 
@@ -55,6 +56,18 @@ def why_invalid(space: Space, candidate: Candidate) -> str | None:
             return f"break the constraint {constraint.text!r}"
     if isinstance(plans := space.plans(candidate), Failure):
         return f"fail: {plans}"
+    return None
+
+
+def why_model_misleads(space: Space, chosen: Values, socs: Sequence[str]) -> str | None:
+    """Why a modelled gain is of code that will not run. A port's C++ may be at hand only now."""
+    if space.op is None:
+        return None
+    if cause := next(filter(None, map(space.op.unregistered, socs)), None):
+        return f"its modelled gain is not written, as {cause}"
+    values = tuple(chosen.get(constant.key, constant.current) for constant in space.constants)
+    if (drift := DriftCheck(space).at([values])) and drift.status == "found":
+        return f"its modelled gain is not written, as {drift.text}; mend the port, and tune again"
     return None
 
 

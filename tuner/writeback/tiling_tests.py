@@ -19,7 +19,7 @@ from tuner.space.space import Space
 from tuner.store.tested import StoredTests, read_tests, write_tests
 from tuner.verdict import Verdict
 from tuner.verdict.writeback import Change, TilingTestResult, UpdatedExpectation
-from tuner.writeback import lines
+from tuner.writeback import hunks
 from tuner.writeback.expectations.sources import Sources
 from tuner.writeback.expectations.update import HeldBack, Updated, updated
 
@@ -85,7 +85,8 @@ def store(run: Path, space: Space, edits: Sequence[edit.Edit], tested: Tested) -
     loaded = [space.op.sources, *(suite.files for suite in _suites([space]))]
     seen = {file.resolve(): data for files in loaded for file, data in files.items()} | changed
     replacements = {
-        str(file): lines.replacements(seen[file], after) for file, after in tested.contents.items()
+        str(file): hunks.replaced_lines(seen[file], after)
+        for file, after in tested.contents.items()
     }
     digests = {str(file): _digest(data) for file, data in seen.items()}
     with suppress(InputError, ValueError):  # the write-back then runs them again
@@ -102,7 +103,9 @@ def recalled(verdict: Verdict, space: Space, edits: Sequence[edit.Edit]) -> Test
         files = {*map(Path, stored.digests), *changed, *tests}
         now = {str(file): changed.get(file) or edit.read(file) for file in files}
         if {name: _digest(data) for name, data in now.items()} == stored.digests:
-            contents = {Path(f): lines.replaced(now[f], r) for f, r in stored.replacements.items()}
+            contents = {
+                Path(f): hunks.with_lines(now[f], r) for f, r in stored.replacements.items()
+            }
             # Its paths may be relative to another working folder.
             named = {Path(update.file).resolve() for update in verdict.tiling_tests.updates}
             if named == contents.keys():

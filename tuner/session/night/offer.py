@@ -18,7 +18,7 @@ from tuner.store.basis import StoredEdit, StoredOffer
 from tuner.values import Value
 from tuner.verdict import Verdict
 from tuner.verdict.writeback import Applied
-from tuner.writeback import lines, patches
+from tuner.writeback import hunks, patches
 from tuner.writeback.apply import propose
 from tuner.writeback.patches import Placed
 
@@ -74,7 +74,7 @@ def stored(offer: Offer, conditions: str, warnings: Sequence[str]) -> StoredOffe
             repository,
             is_source,
             _digest(file_edit.before),
-            lines.replacements(file_edit.before, file_edit.after),
+            hunks.replaced_lines(file_edit.before, file_edit.after),
         )
         for file_edit, top, repository, is_source in offer.edits
     )
@@ -88,7 +88,9 @@ def restored(offer: StoredOffer, op_files: Sequence[str]) -> Offer:
         before = edit.read(each.file) if each.file.exists() else b""
         if _digest(before) != each.before:
             raise InputError(f"{each.file}: it has changed")
-        file_edit = edit.Edit(each.file, before, lines.replaced(before, each.replacements), (), ())
+        file_edit = edit.Edit(
+            each.file, before, hunks.with_lines(before, each.replacements), (), ()
+        )
         edits.append(Placed(file_edit, each.top, each.repository, each.is_source))
     return Offer(edits, offer.moved, frozenset(op_files), offer.withheld)
 

@@ -9,7 +9,6 @@ from functools import partial
 from pathlib import Path
 
 from tuner.errors import NoModelledTime, OtherChips
-from tuner.io import files
 from tuner.measure.executor import Executor
 from tuner.session import history
 from tuner.session.job import SPACE_ERRORS, JobOutcome, SpaceJob, Turn, as_error, run_job, watchdog
@@ -29,7 +28,6 @@ from tuner.store.basis import Basis, read_basis, write_basis
 from tuner.store.history import read_nights
 from tuner.store.locks import Busy
 from tuner.store.runs import RunFolder
-from tuner.store.verdicts import encode_verdict
 from tuner.timings.calibrating.refining import refine
 from tuner.verdict import Verdict
 from tuner.writeback.apply import with_diff
@@ -168,6 +166,5 @@ def _with_new_diff(verdict: Verdict, space: Space, settings: Settings) -> Verdic
     """`--allow-modelled` may have come or gone since the run, and reports read the stored diff."""
     new = with_diff(verdict, space, settings.allow_modelled) if not settings.apply else verdict
     if new.diff != verdict.diff:
-        kept = replace(RunFolder(new.run).verdict(), diff=new.diff, left_behind=new.left_behind)
-        files.replace({new.run / "verdict.json": encode_verdict(kept)})
+        RunFolder(new.run).amend(diff=new.diff, left_behind=new.left_behind)
     return new

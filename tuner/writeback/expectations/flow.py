@@ -11,8 +11,9 @@ from typing import NamedTuple
 
 from tuner.source import languages
 from tuner.source.cpp.integers import built_in
+from tuner.source.cpp.scopes import CONTROLS
 from tuner.source.cpp.tokens import is_name
-from tuner.writeback.expectations.syntax import CONTROL, Function, Range, Syntax
+from tuner.writeback.expectations.syntax import Function, Range, Syntax
 
 ASSERTION = re.compile(r"(EXPECT|ASSERT)_\w+")
 EQUALITY = re.compile(r"(EXPECT|ASSERT)_(EQ|STREQ|FLOAT_EQ|DOUBLE_EQ)")
@@ -197,7 +198,7 @@ class Flow:
         elif name in ("for", "while"):  # a loop that asserts nothing may build an input
             body = words[stop : syntax.partner.get(stop, syntax.clause(stop).stop)]
             yield from [None] * (not any(map(ASSERTION.fullmatch, body)))
-        elif name in CONTROL or name == "sizeof" or syntax.has_parameters(opener):
+        elif name in CONTROLS or name == "sizeof" or syntax.has_parameters(opener):
             return
         elif not is_name(name) or name == "return":
             yield value.at(opener, stop)

@@ -11,6 +11,7 @@ from tuner.errors import InputError
 from tuner.piecewise import is_rule
 from tuner.plan.tiling_tests import CaseResult, FailedAssertion
 from tuner.source import edit, languages
+from tuner.source.knobs import stem_of
 from tuner.source.literals import Span
 from tuner.verdict.writeback import Change
 from tuner.writeback.expectations.flow import EQUALITY, Flow, Reach, Reader
@@ -134,16 +135,11 @@ def _is_operators(syntax: Syntax) -> bool:
 def _is_copy(literal: Literal, constant: str) -> bool:
     if (name := name_of(literal)) is None:
         return False
-    if _plain(name) == _plain(constant):
+    if stem_of(name) == stem_of(constant.rpartition(":")[2]):
         return True
     syntax, end = literal.syntax, literal.syntax.spans[literal.tokens.stop][1]
     comment = re.compile(rb"[ \t;]*/[/*][^\r\n]*?(?<!\w)%b(?!\w)" % re.escape(constant.encode()))
     return not syntax.function_at(literal.tokens.first) and bool(comment.match(syntax.data, end))
-
-
-def _plain(name: str) -> str:
-    """`kTileBytes` is `TILE_BYTES`."""
-    return re.sub(r"^k(?=[A-Z])|_", "", name.rpartition(":")[2]).lower()
 
 
 def _is_in(literal: Literal, case: CaseResult) -> bool | None:

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tuner.source import languages
+from tuner.source.cpp.scopes import CONTROLS
 from tuner.source.cpp.tokens import CLOSERS, end_of_string, is_name, tokenize
 
-CONTROL = frozenset(["if", "for", "while", "switch", "catch"])
 _QUALIFIERS = frozenset(["const", "override", "noexcept", "mutable", "final"])
 _BEFORE_BLOCK = frozenset([")", ";", "}", "else", "do", "try", *_QUALIFIERS])
 _SCOPES = frozenset(["namespace", "struct", "class", "union", "enum"])
@@ -79,7 +79,7 @@ class Syntax:
         first = stop = index
         while (at := first - 1) > parent and words[at] not in (";", ",", "else"):
             opener = min(partner.get(at, at), at)
-            if opener < at and (opener in self.blocks or words[opener - 1] in CONTROL):
+            if opener < at and (opener in self.blocks or words[opener - 1] in CONTROLS):
                 break
             first = opener
         while stop < partner[parent] and words[stop] not in (";", ","):
@@ -158,7 +158,7 @@ class Syntax:
             if words[name] == "]":  # a lambda goes by its variable
                 sign = self.partner.get(name, name) - 1
                 name = sign - 1 if words[sign] == "=" else name
-            if words[name] not in CONTROL:
+            if words[name] not in CONTROLS:
                 is_macro = words[name - 1] == "define"
                 found.append(Function(words[name], opener, self.inside(block), is_macro))
         return found
