@@ -50,11 +50,8 @@ class PairedConfirmer:
         problem = evaluator.problem
         self._evaluator, self._space, self._requirements = evaluator, problem.space, requirements
         self.current_times, self._original_works_on = current_times, original_works_on
-        self._runner, self._searched, self._carried = (
-            PairRunner(evaluator, seed),
-            searched,
-            carried,
-        )
+        self._runner = PairRunner(evaluator, seed)
+        self._searched, self._carried = searched, carried
         original = problem.plans.get(problem.original)
         self._original = original if isinstance(original, Planned) else problem.current
 

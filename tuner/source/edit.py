@@ -181,10 +181,9 @@ def _typed_pieces(data: bytes, site: Site, new: Value) -> tuple[Site, Value]:
 def _typed(data: bytes, site: Site, new: Value) -> tuple[Site, Value]:
     """For a site that no space reads: take the kind of `new`, if the source has a like one."""
     as_choice = site._replace(kind="choice", choices=(spelt(new),))
+    kind = "int" if isinstance(new, str) else kind_of(new)
     try:
-        old = _literal(site._replace(kind="int" if isinstance(new, str) else kind_of(new)), data)[
-            0
-        ]
+        old, _ = _literal(site._replace(kind=kind), data)
     except InputError:
         if isinstance(new, str):
             # The second choice says that a string is spelt with its quotes.

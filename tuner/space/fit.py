@@ -29,10 +29,7 @@ def fit(space: Space, backend: str, builds: bool) -> Space:
     if builds and not (by_kit or (space.command and space.command.run)):
         needed = "a `run` in [command]" if space.command else "a [command] table"
         raise InputError(f"{space.file}: the {backend} back end needs {needed}")
-    space = _as_built(space) if builds else space
-    # An op's plans say nothing of a compiler flag, so equal plans may take different times.
-    unplanned = space.op and any(c.site is None and len(c.values) > 1 for c in space.constants)
-    return replace(space, use_cache=False) if unplanned else space
+    return _as_built(space) if builds else space
 
 
 def sourceless(space: Space) -> list[str]:

@@ -81,8 +81,10 @@ class Scopes:
                 directive = word[1:].lstrip()
                 if directive.startswith("if"):
                     branches.append(scope)
-                elif directive.startswith(("el", "endif")) and branches:
-                    scope = branches[-1] if directive[1] == "l" else (branches.pop(), scope)[1]
+                elif directive.startswith("el") and branches:
+                    scope = branches[-1]
+                elif directive.startswith("endif") and branches:
+                    branches.pop()
                 if start == at or scope is not self.around[at]:
                     scope.statements.append(at + 1)
 

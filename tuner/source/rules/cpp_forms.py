@@ -56,10 +56,8 @@ def forms(
                 f"{where} of more than 2 pieces: it is local to a function, so `{expression}` "
                 "would be worked out for each threshold; put that in a variable"
             )
-        is_dependent = scopes.words[at - 1] in (".", "->") or scopes.words[at - 2 : at] == [
-            ">",
-            "::",
-        ]
+        before = scopes.words[at - 2 : at]
+        is_dependent = before[-1] in (".", "->") or before == [">", "::"]
         target = None if is_dependent else _converted_to(constant, place, at)
         is_conditional = is_local or bool(target and in_c and may_repeat)
         target = target if is_conditional or not in_c else None

@@ -30,6 +30,9 @@ class Module:
             yield self.parent[node], node
             node = self.parent[node]
 
+    def statement(self, node: ast.AST) -> ast.stmt:
+        return next(outer for outer, _ in self.outwards(node) if isinstance(outer, ast.stmt))
+
     def scopes(self, node: ast.AST) -> list[ast.AST]:
         """Those whose names it sees, nearest first."""
         found: list[ast.AST] = []

@@ -35,7 +35,7 @@ def unfit(data: bytes, name: str, line: int) -> str | None:
     for other in stores:
         if not isinstance(other, ast.Global | ast.Nonlocal) and module.owner(other, name) is scope:
             return f"it is assigned again on line {getattr(other, 'lineno', line)}"
-    statement = next(outer for outer, _ in module.outwards(target) if isinstance(outer, ast.stmt))
+    statement = module.statement(target)
     block = module.parent[statement]
     if (
         not isinstance(statement, ast.Assign | ast.AnnAssign)
@@ -113,9 +113,10 @@ def _name_start(module: Module, node: ast.AST) -> int:
 
 def _loads(module: Module, name: str, scope: ast.AST) -> Iterator[ast.Name]:
     for node in module.nodes:
-        is_load = isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)
-        if isinstance(node, ast.Name) and is_load and node.id == name:
-            yield from [node] if module.owner(node, name) is scope else []
+        match node:
+            case ast.Name(id=read, ctx=ast.Load()) if read == name:
+                if module.owner(node, name) is scope:
+                    yield node
 
 
 def _by_string(module: Module, name: str) -> Iterator[tuple[ast.AST, str | None]]:

@@ -25,7 +25,7 @@ def block(
     """Add the named values and thresholds, and the function. A piece has its value's text."""
     module = module_of(data)
     target = target_of(module, constant.name, constant.line)
-    statement = _statement(module, target)
+    statement = module.statement(target)
     start = module.span(statement)[0]
     newline, indent = parts.newline_of(data, start), parts.indent_at(data, start)
     declared = module.text(statement.annotation) if isinstance(statement, ast.AnnAssign) else ""
@@ -45,15 +45,12 @@ def block(
         yield replacing(end, end, text)
         yield replacing(place, place, newline.join([*function, "", "", ""]))
     else:
-        last, tail = (
-            _end_of_line(file, module, module.tree.body[-1]),
-            newline.join(["", "", "", *function]),
-        )
-        yield from (
-            [replacing(end, end, text + tail)]
-            if last == end
-            else (replacing(end, end, text), replacing(last, last, tail))
-        )
+        last = _end_of_line(file, module, module.tree.body[-1])
+        tail = newline.join(["", "", "", *function])
+        if last == end:
+            yield replacing(end, end, text + tail)
+        else:
+            yield from (replacing(end, end, text), replacing(last, last, tail))
 
 
 def calls(
@@ -104,12 +101,8 @@ def function_removal(file: Path, data: bytes, names: Names, pieces: int) -> Repl
 
 def statement_span(file: Path, data: bytes, definition: Definition) -> tuple[int, int]:
     module = module_of(data)
-    statement = _statement(module, target_of(module, definition.name, definition.line))
+    statement = module.statement(target_of(module, definition.name, definition.line))
     return module.span(statement)
-
-
-def _statement(module: Module, node: ast.AST) -> ast.stmt:
-    return next(outer for outer, _ in module.outwards(node) if isinstance(outer, ast.stmt))
 
 
 def _end_of_line(file: Path, module: Module, statement: ast.stmt) -> int:
