@@ -45,7 +45,8 @@ def test_a_forecast_never_rules_a_candidate_out_of_a_whole_search():
 
 
 def test_a_candidate_is_dropped_at_its_first_time_outside_the_guard_and_has_no_score():
-    verdict = tune(replay_space([[100] * 6] + [[200] * 6] * 9))
+    # Under a budget, nothing more is timed to show the headroom.
+    verdict = tune(replay_space([[100] * 6] + [[200] * 6] * 9), measurements=999)
     assert (verdict.verdict, verdict.measurements) == ("kept", 6 + 9)
     row = trials_of(verdict)[1]
     assert (row["status"], row["speedup"], row["worst_ratio"]) == ("outside_guard", "", "2.0")
@@ -153,6 +154,6 @@ def test_a_constant_that_does_nothing_seldom_rides_along_with_one_that_gains():
 def test_among_very_many_workloads_one_choice_serves_several_measurements(monkeypatch):
     reviews, review = [], TrialTable.review
     monkeypatch.setattr(TrialTable, "review", lambda *both: reviews.append(review(*both)))
-    verdict = tune(replay_space([[100] * 300, [200] * 300, [90] * 300]))
+    verdict = tune(replay_space([[100] * 300, [200] * 300, [90] * 300]), measurements=999)
     assert (verdict.chosen, verdict.measurements) == ({"X": 2}, 300 + 1 + 300)
     assert len(reviews) < 40

@@ -131,5 +131,5 @@ def test_the_page_in_chromium(results, folder):
         assert all(
             each[0] == "#" or each == "data:image/png;base64," for each in seen["references"]
         )
-        assert not re.search(r"url\(|@import", seen["css"])
+        assert not re.search(r'url\((?!"data:font/woff;base64,)|@import', seen["css"])
         assert ODD_NAME in seen["text"] and ODD_SHOWN in seen["text"]
