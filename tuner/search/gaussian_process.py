@@ -9,8 +9,6 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import cho_solve, cholesky, solve_triangular
-from scipy.optimize import minimize
-from scipy.spatial.distance import cdist
 from scipy.special import ndtr
 
 Floats = NDArray[np.float64]
@@ -96,6 +94,8 @@ class GaussianProcess:
             loss = (values @ pull + stray @ stray) / 2 + np.log(np.diag(root)).sum()
             return float(loss), gradient + stray / self._prior_spread
 
+        from scipy.optimize import minimize  # slow to import, and a small space needs no model
+
         bounds = [(-9, 5)] * len(self._guess)
         return minimize(
             misfit, self._learnt, jac=True, bounds=bounds, options={"maxiter": _FIT_STEPS}
@@ -154,6 +154,8 @@ class Posterior:
         return np.asarray(sum(share * np.exp(-scale * distance) for share, scale in scales))
 
     def _distance(self, points: Floats, among: NDArray[np.bool_]) -> Floats:
+        from scipy.spatial.distance import cdist
+
         among = among & (points.any(axis=0) | self._points.any(axis=0))  # many never vary
         ordered, labels = among & self._columns.ordered, among & ~self._columns.ordered
         steps, observed = self._weights[ordered], self._points

@@ -1,13 +1,12 @@
 """A run's `trials.csv`: a row for each trial, and a column for each constant."""
 
+import csv
 import re
 from collections.abc import Sequence
 from dataclasses import replace
 from math import isnan
 from pathlib import Path
 from typing import NamedTuple
-
-import pandas as pd
 
 from tuner.errors import InputError
 from tuner.io import tables
@@ -45,8 +44,8 @@ def write_trials(
         (number, *map(_cell, trial.candidate), *_cells(trial), evidence)
         for number, trial in enumerate(trials)
     ]
-    table = pd.DataFrame(rows, columns=["trial", *keys, *_OWN_COLUMNS])
-    table.to_csv(run / "trials.csv", index=False)
+    with (run / "trials.csv").open("w", encoding="utf-8", newline="") as stream:
+        csv.writer(stream, lineterminator="\n").writerows([("trial", *keys, *_OWN_COLUMNS), *rows])
 
 
 def read_trials(run: Path, like: Values) -> list[TrialRow]:
