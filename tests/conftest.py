@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 
@@ -6,11 +7,18 @@ from hypothesis import settings
 
 # Every core already has a test, so threads of numpy's own would only spin.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+# Ray's workers would yield to every other test, and so run out of time.
+os.environ.setdefault("RAY_worker_niceness", "0")
+gc.set_threshold(20_000)  # as in the command
 pytest.register_assert_rewrite("tests.support")
 from tests.support import DATA, lay_out_upstream  # noqa: E402
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # the modules and the tests, which every full collection would look at again
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -27,14 +35,14 @@ def _own_compiled_files(pytestconfig):
 
 @pytest.fixture(autouse=True)
 def _no_curve(monkeypatch, request):
-    """Drawing takes longer than the rest of most runs. A command in a process of its own draws."""
+    """Drawing takes longer than the rest of most runs. A new interpreter always draws."""
     if "drawing" not in request.fixturenames:
         monkeypatch.setattr("tuner.session.job.draw_curve", lambda verdict: None)
 
 
 @pytest.fixture
 def drawing():
-    """Runs in this process draw their curves."""
+    """Runs in this process, and commands that are forked, draw their curves."""
 
 
 @pytest.fixture

@@ -8,24 +8,29 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from tuner.cli.main import main
+from tuner.__main__ import main
+from tuner.report.pictures.curve import draw_curve
+from tuner.session import job
 
 _CONTEXT = multiprocessing.get_context("forkserver")
-_CONTEXT.set_forkserver_preload(["tuner.cli.main", "tuner.session.batch", "pytest"])
+_CONTEXT.set_forkserver_preload(["tests.preloaded"])
 
 
 def run_forked(command, stdin):
     with TemporaryDirectory() as folder:
         files = [Path(folder, name) for name in ("in", "out", "err")]
         files[0].write_text(stdin or "", encoding="utf-8")
-        process = _CONTEXT.Process(target=_run, args=(command, dict(os.environ), files))
+        draws = job.draw_curve is draw_curve  # as the test's own runs do
+        process = _CONTEXT.Process(target=_run, args=(command, dict(os.environ), files, draws))
         process.start()
         process.join()
         printed = (file.read_text(encoding="utf-8") for file in files[1:])
         return subprocess.CompletedProcess(command, process.exitcode, *printed)
 
 
-def _run(command, environment, files):
+def _run(command, environment, files, draws):
+    if not draws:
+        job.draw_curve = lambda verdict: None
     os.environ.clear()
     os.environ.update(environment)
     for number, file in enumerate(files):

@@ -113,7 +113,7 @@ class Page(HTMLParser):
 
     def __init__(self, data):
         super().__init__()
-        self.elements, self._texts, self._open = [], {"": ""}, []
+        self.elements, self._texts, self._open = [], {"": []}, []
         self._source = data.decode()
         self.feed(self._source)
 
@@ -129,10 +129,10 @@ class Page(HTMLParser):
 
     def handle_data(self, data):
         for key in ("", *self._open):
-            self._texts[key] = self._texts.get(key, "") + data
+            self._texts.setdefault(key, []).append(data)
 
     def text(self, key=""):
-        return " ".join(self._texts[key].split())
+        return " ".join("".join(self._texts[key]).split())
 
     def named(self, tag):
         return [attributes for name, attributes in self.elements if name == tag]
