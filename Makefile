@@ -2,6 +2,8 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 MARKS ?= not slow
+# Tests wait for Ray and for time-outs, so one more than the cores keeps them busy.
+WORKERS ?= $(shell echo $$(($$(nproc) + 1)))
 BENCHMARKS ?= speed quality ordering guards accuracy curve builds rules steps devices launcher operators workers spaces library scan report morning scale kills fuzz
 
 .PHONY: install run test test-all lint bench calibrate
@@ -13,7 +15,7 @@ run: install
 
 test: install
 	$(BIN)/python -m compileall -q tuner
-	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal --durations=15 -m "$(MARKS)"
+	$(BIN)/pytest --numprocesses=$(WORKERS) --maxprocesses=4 --dist=worksteal --durations=15 -m "$(MARKS)"
 
 test-all:
 	$(MAKE) test MARKS=
@@ -36,9 +38,11 @@ bench: $(VENV)/.peers
 calibrate: install
 	$(BIN)/python -m benchmarks.accuracy --out calibrations
 
+# pip would compile on one core, and the libraries' own tests too.
 $(VENV)/.installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install --quiet --editable ".[test]"
+	$(BIN)/pip install --quiet --no-compile --editable ".[test]"
+	-$(BIN)/python -W ignore -m compileall -qq -j0 -x '/site-packages/.*/(tests|rllib)/' $(VENV)/lib tuner
 	touch $@
 
 $(VENV)/.linters: $(VENV)/.installed
