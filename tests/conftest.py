@@ -11,7 +11,10 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 os.environ.setdefault("RAY_worker_niceness", "0")
 gc.set_threshold(20_000)  # as in the command
 pytest.register_assert_rewrite("tests.support")
-from tests.support import DATA, lay_out_upstream  # noqa: E402
+from tests.backends.command.project import command_line  # noqa: E402
+from tests.drawing import draw_nothing  # noqa: E402
+from tests.support import DATA, json_lines, lay_out_upstream  # noqa: E402
+from tuner.session.diagnosis.findings import Finding  # noqa: E402
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
@@ -34,15 +37,28 @@ def _own_compiled_files(pytestconfig):
 
 
 @pytest.fixture(autouse=True)
-def _no_curve(monkeypatch, request):
-    """Drawing takes longer than the rest of most runs. A new interpreter always draws."""
+def _no_drawing(monkeypatch, request):
     if "drawing" not in request.fixturenames:
-        monkeypatch.setattr("tuner.session.job.draw_curve", lambda verdict: None)
+        draw_nothing(monkeypatch.setattr)
 
 
 @pytest.fixture
 def drawing():
-    """Runs in this process, and commands that are forked, draw their curves."""
+    """Runs and nights draw, here and in a forked command. In a new interpreter they always do."""
+
+
+@pytest.fixture
+def doctor(monkeypatch):
+    """Gives each check of `tuner doctor`, run here. That of Ray would take seconds."""
+    monkeypatch.setattr(
+        "tuner.session.doctor._ray", lambda *_: Finding("Ray", "ok", "not started")
+    )
+
+    def findings(*arguments):
+        printed = command_line("doctor", "--json", *arguments).stdout
+        return {each["check"]: each for each in json_lines(printed)}
+
+    return findings
 
 
 @pytest.fixture

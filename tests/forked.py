@@ -8,9 +8,8 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from tests.drawing import draw_nothing, is_drawing
 from tuner.__main__ import main
-from tuner.report.pictures.curve import draw_curve
-from tuner.session import job
 
 _CONTEXT = multiprocessing.get_context("forkserver")
 _CONTEXT.set_forkserver_preload(["tests.preloaded"])
@@ -20,8 +19,8 @@ def run_forked(command, stdin):
     with TemporaryDirectory() as folder:
         files = [Path(folder, name) for name in ("in", "out", "err")]
         files[0].write_text(stdin or "", encoding="utf-8")
-        draws = job.draw_curve is draw_curve  # as the test's own runs do
-        process = _CONTEXT.Process(target=_run, args=(command, dict(os.environ), files, draws))
+        arguments = command, dict(os.environ), files, is_drawing()
+        process = _CONTEXT.Process(target=_run, args=arguments)
         process.start()
         process.join()
         printed = (file.read_text(encoding="utf-8") for file in files[1:])
@@ -30,7 +29,7 @@ def run_forked(command, stdin):
 
 def _run(command, environment, files, draws):
     if not draws:
-        job.draw_curve = lambda verdict: None
+        draw_nothing(setattr)
     os.environ.clear()
     os.environ.update(environment)
     for number, file in enumerate(files):

@@ -118,11 +118,12 @@ def test_a_stored_repair_is_resumed_shown_and_applied():
 
 
 @pytest.mark.slow
-def test_a_night_gives_a_patch_and_its_reports_claim_no_speedup():
+def test_a_night_gives_a_patch_and_its_reports_claim_no_speedup(drawing):
     overflowing()
     done = command_line("nightly", "tile.toml", FLAG, "--workers", 0, "--out", "night")
     [patch] = Path("night").glob("*.patch")
     assert "+#define TILE 4" in patch.read_text()
+    assert "<img" in Path("night/report.html").read_text()
     for text in (
         done.stdout,
         *(Path("night", f).read_text() for f in ("summary.md", "report.html")),

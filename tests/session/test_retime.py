@@ -71,7 +71,6 @@ def test_a_resumed_night_offers_only_a_patch_that_holds(flags, monkeypatch, sign
         if name == "later":
             raise KeyboardInterrupt
 
-    monkeypatch.setattr("tuner.report.page.figures._figure", lambda *_: None)
     recorded("later", [10, 5, 7])
     with monkeypatch.context() as patch:
         patch.setattr("tuner.cli.progress.ProgressBar.show", interrupt)

@@ -23,11 +23,6 @@ pytestmark = pytest.mark.usefixtures("folder")
 COMMANDS = pytest.mark.parametrize("command", ["tune", "nightly"])
 
 
-@pytest.fixture(autouse=True)
-def _no_pictures(monkeypatch):
-    monkeypatch.setattr("tuner.report.page.figures._figure", lambda *_: None)
-
-
 def modelled(name, costs=(100, 50), code="", op=None):
     """A space on a table op, whose module runs `code`."""
     if not (folder := Path("ops", op or name)).exists():

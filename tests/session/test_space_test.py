@@ -64,8 +64,7 @@ def test_apply_runs_it_before_the_cpp_follows(way):
 
 
 @pytest.mark.parametrize("test", ["true", FAILS])
-def test_a_night_offers_a_patch_of_cpp_only_if_it_passes(monkeypatch, test):
-    monkeypatch.setattr("tuner.report.page.figures._figure", lambda *_: None)
+def test_a_night_offers_a_patch_of_cpp_only_if_it_passes(test):
     with_test(test)
     entry = night("--backend=model", "--allow-modelled")["table"]
     assert entry["test"] == ("passed" if test == "true" else "failed")

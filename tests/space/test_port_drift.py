@@ -74,11 +74,9 @@ def test_a_record_made_without_the_cpp_is_not_written_into_it_later(port, monkey
     assert "TILE_BYTES = 4096;" in LERP_TILING.read_text()
 
 
-@pytest.mark.slow
-def test_the_doctor_warns_of_drift_and_keeps_the_plans_out_of_its_report(port):
+def test_the_doctor_warns_of_drift_and_keeps_the_plans_out_of_its_report(port, doctor):
     replace_text(TILING, *SMALLER_TILE)
-    findings = json_lines(cli("doctor", SPACE, "--json", "--report", "sent.json").stdout)
-    [finding] = (each for each in findings if each.get("check") == "lerp port")
+    finding = doctor(SPACE, "--report", "sent.json")["lerp port"]
     assert finding["status"] == "warning" and "tile_elements is 256" in finding["detail"]
     report = Path("sent.json").read_text()
     assert '"warning"' in report and "tile_elements" not in report

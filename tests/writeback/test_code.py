@@ -67,8 +67,7 @@ def test_code_that_is_edited_during_the_run_is_named_and_nothing_is_written(caus
     assert not is_written()
 
 
-def test_a_night_offers_no_patch_for_code_that_was_edited(monkeypatch):
-    monkeypatch.setattr("tuner.report.page.figures._figure", lambda *_: None)
+def test_a_night_offers_no_patch_for_code_that_was_edited():
     meanwhile("echo 'int more();' >> tree/lib/sum.cpp")
     entry = night("tile.toml", status=1)["tile"]
     assert "lib/sum.cpp: it changed" in entry["error"] and not entry["patches"]

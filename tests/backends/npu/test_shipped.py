@@ -70,10 +70,8 @@ def test_the_doctor_runs_one_workload_twice(repository, monkeypatch):
     assert run["noise"] == pytest.approx(max(run["times_us"]) / min(run["times_us"]) - 1)
 
 
-@pytest.mark.slow
-def test_the_doctor_is_not_ready_on_a_chip_that_the_op_is_not_for(repository, monkeypatch):
+def test_the_doctor_is_not_ready_on_a_chip_that_the_op_is_not_for(repository, doctor, monkeypatch):
     stand_ins.install(monkeypatch, soc="ascend950pr_9589")
-    lines = json_lines(cli("doctor", "apply_ftrl", "--json").stdout)
-    [finding] = (each for each in lines if each["check"] == "apply_ftrl --backend npu")
+    finding = doctor("apply_ftrl")["apply_ftrl --backend npu"]
     assert finding["status"] == "missing"
     assert "ApplyFtrl is registered for ascend910b, not for ascend950pr_9589" in finding["detail"]

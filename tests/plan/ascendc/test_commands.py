@@ -45,6 +45,13 @@ def lerp(workspace):
     Path("search_spaces/lerp_clamp.toml").write_text(SPACE)
 
 
+@pytest.fixture
+def one_dtype(lerp):
+    """A gain is also checked in each dtype that is not listed, which takes most of a run."""
+    replace_text(DEFINITION, "ge::DT_FLOAT16, ", "")
+    replace_text(DEFINITION, "ge::FORMAT_ND, ", "")
+
+
 def plan(*arguments):
     return json.loads(cli("plan", "lerp_clamp", *arguments, "--cost", "--json").stdout)
 
@@ -117,7 +124,7 @@ def test_a_modelled_verdict_goes_into_cpp_only_when_that_is_allowed(lerp):
     assert tune("--apply", "--allow-modelled")["verdict"] == "kept"
 
 
-def test_a_constant_of_the_kernel_is_tuned_though_the_tiling_data_stay_the_same(lerp):
+def test_a_constant_of_the_kernel_is_tuned_though_the_tiling_data_stay_the_same(one_dtype):
     replace_text("search_spaces/lerp_clamp.toml", "[4096, 16384, 49152]", "[4096]")
     before = snapshot("ops")
     tuner.set_constants(LERP_HEADER, {"BUFFER_NUM": 1})
@@ -125,13 +132,13 @@ def test_a_constant_of_the_kernel_is_tuned_though_the_tiling_data_stay_the_same(
     assert snapshot("ops") == before
 
 
-def test_check_fails_on_a_value_that_was_edited(lerp):
+def test_check_fails_on_a_value_that_was_edited(one_dtype):
     tune("--apply", "--allow-modelled")
     tuner.set_constants(LERP_TILING, {"TILE_BYTES": 8192})
     assert "is 8192, and its record has 16384" in cli("check", "lerp_clamp", status=1).stdout
 
 
-def test_check_watches_every_part_of_the_operator(lerp, monkeypatch):
+def test_check_watches_every_part_of_the_operator(one_dtype, monkeypatch):
     tune("--apply", "--allow-modelled")
     replace_text(KERNEL, "// LerpClamp's kernel", "// The kernel")
     assert "lerp_clamp: ok" in cli("check", "lerp_clamp").stdout
@@ -148,7 +155,7 @@ def test_check_watches_every_part_of_the_operator(lerp, monkeypatch):
     assert "a C++ compiler is missing" in cli("check", status=1).stderr
 
 
-def test_a_verdict_is_refused_once_the_kernel_has_made_it_unsafe(lerp):
+def test_a_verdict_is_refused_once_the_kernel_has_made_it_unsafe(one_dtype):
     run = tune()["run"]
     replace_text(KERNEL, "(yQueue_, BUFFER_NUM, tile_", "(yQueue_, BUFFER_NUM, 8 * tile_")
     before = snapshot("ops")
@@ -156,7 +163,7 @@ def test_a_verdict_is_refused_once_the_kernel_has_made_it_unsafe(lerp):
     assert snapshot("ops") == before
 
 
-def test_a_night_leaves_a_patch_of_the_cpp_that_passes_check(lerp):
+def test_a_night_leaves_a_patch_of_the_cpp_that_passes_check(one_dtype):
     commit()
     before = snapshot("ops")
     [patch] = tune("--allow-modelled", "--out=morning", command="nightly")["patches"]
@@ -166,7 +173,7 @@ def test_a_night_leaves_a_patch_of_the_cpp_that_passes_check(lerp):
     assert "lerp_clamp: ok" in cli("check", "lerp_clamp").stdout
 
 
-def test_a_run_is_resumed_unless_the_kernel_has_changed(lerp):
+def test_a_run_is_resumed_unless_the_kernel_has_changed(one_dtype):
     whole = tune()
     log = Path(whole["run"], "samples.jsonl")
     log.write_text("".join(log.read_text().splitlines(keepends=True)[:3]))
@@ -181,7 +188,7 @@ def test_a_run_is_resumed_unless_the_kernel_has_changed(lerp):
     assert changed["workloads"][0]["current_us"] > whole["workloads"][0]["current_us"]
 
 
-def test_a_report_needs_neither_the_operator_nor_a_compiler(lerp, monkeypatch):
+def test_a_report_needs_neither_the_operator_nor_a_compiler(one_dtype, monkeypatch):
     tune("--allow-modelled")
     shutil.rmtree("ops")
     lose_the_compiler(monkeypatch)
@@ -216,6 +223,6 @@ def test_the_wheel_holds_the_stand_ins_and_the_operator(folder):
     assert json.loads(printed)["work"]["written_bytes"] == 3 * 512 * 512 * 4
 
 
-def test_workers_reach_the_same_verdict(lerp):
+def test_workers_reach_the_same_verdict(one_dtype):
     shared = json.loads(cli("tune", "lerp_clamp", "--workers=2", "--json", installed=True).stdout)
     assert shared["chosen"] == BEST and shared["workloads"] == tune()["workloads"]
