@@ -52,7 +52,8 @@ class Patches:
         top, values = self._snapshot, self._space.named(request.candidate)
         # A rule is code, and so is built. A value that is read at start-up takes any rule's place.
         runtime = [key for key in request.runtime_constants if not is_rule(values[key])]
-        current = self._space.named(self._space.current)
+        # Not `space.current`, which may be a reference that the source does not hold.
+        current = {constant.key: constant.current for constant in self._space.constants}
         values = {**values, **{key: pieces_of(current[key])[-1].value for key in runtime}}
         changes = (
             (site._replace(file=top / site.file, trees=(top.resolve(),)), value)
