@@ -25,6 +25,8 @@ TABLE_TILING = Path("ops/table/tiling.py")
 LERP_TILING = Path("ops/lerp_clamp/op_host/lerp_clamp_tiling.cpp")
 LERP_HEADER = Path("ops/lerp_clamp/op_kernel/lerp_clamp_tiling_data.h")
 
+_UPSTREAM_TEXTS = {}
+
 
 def cli(*arguments, stdin=None, status=0, installed=False):
     """Run the command in a process of its own. No outcome may show a traceback."""
@@ -56,7 +58,8 @@ def vectors(op):
 
 def upstream_constants(op):
     """The first vector of each op has the values of its C++."""
-    return vectors(op)[0]["constants"]
+    with (DATA / "vectors" / f"{op}.jsonl").open() as stream:
+        return json.loads(stream.readline())["constants"]
 
 
 def lay_out_upstream(every_chip=False):
@@ -71,9 +74,18 @@ def lay_out_upstream(every_chip=False):
         if space.stem not in OPS:
             space.unlink()
     for op in OPS:
-        tuner.set_constants(f"ops/{op}/tiling.py", upstream_constants(op))
+        _put_back(op)
         if not every_chip:
             pin_one_soc(op)
+
+
+def _put_back(op):
+    """Each text is rewritten once, as hundreds of tests start from it."""
+    file = Path(f"ops/{op}/tiling.py")
+    if (tuned := file.read_bytes()) not in _UPSTREAM_TEXTS:
+        tuner.set_constants(file, upstream_constants(op))
+        _UPSTREAM_TEXTS[tuned] = file.read_bytes()
+    file.write_bytes(_UPSTREAM_TEXTS[tuned])
 
 
 def pin_one_soc(op):
