@@ -8,6 +8,7 @@ holds however heavy the tails are, and however often one looks.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from math import exp, inf, log, sqrt
 from typing import NamedTuple
 
@@ -103,7 +104,7 @@ def exceeds(bets: Sequence[Bet], value: float, alpha: float) -> bool:
 
     The wealth at the end counts, and not its peak: later gains can undo an early streak.
     """
-    gains, noises = np.array(bets).reshape(-1, 2).T
+    gains, noises = np.fromiter(chain.from_iterable(bets), float).reshape(-1, 2).T
     margins = (gains - value) / np.maximum(noises, _MIN_NOISE)
     winnings = _STAKES * np.clip(margins[:, None] / _FULL_WIN, -1, 1)
     growth = np.log1p(winnings).sum(axis=0)
