@@ -39,6 +39,8 @@ NOT_FOLLOWED = {
     ("docs/method/cost-model.md", "time    ="): "it is a formula",
     ("docs/cpp.md", ""): "its times are real; test_cpp_example.py follows the page",
     ("docs/how-to/library.md", "tuner discover ~"): "it needs a library",
+    ("docs/how-to/library.md", "[rule]"): "it is a part of a space; see test_expressions.py",
+    ("docs/how-to/npu.md", "plan="): "a launcher prints it; see test_launchers.py",
     ("docs/reference/operators.md", 'op = "${MY_LIBRARY}'): "test_shared.py has such a library",
     ("docs/how-to/npu.md", "export PYTHONPATH"): "it needs an NPU",
     ("docs/how-to/npu.md", 'op = "${MY_LIBRARY}'): "test_ttk.py has such a library",
