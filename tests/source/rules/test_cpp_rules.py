@@ -163,6 +163,7 @@ def test_the_text_is_in_the_files_style_and_keeps_its_other_bytes():
     head = "namespace op {\nstatic const uint32_t kCores = 0x28U;  // 核数\n"
     added = """static const uint32_t kCoresSmall = 0x6U;
 static const int64_t kCoresSmallUpTo = 250000;
+
 static inline uint32_t coresFor(int64_t size) {
   if (size <= kCoresSmallUpTo) {
     return kCoresSmall;
@@ -336,3 +337,14 @@ def test_the_files_that_include_a_header_read_its_rule():
 def test_a_read_in_another_file_is_never_missed(home, other, cause):
     lay_out({home: "const int A = 4;\n", "other.c": other})
     assert re.match(f"other.c:2: .*{cause}", refusal(Site(Path(home), "A", expression="n")))
+
+
+def test_a_header_with_no_function_takes_the_layout_of_a_file_that_reads_it():
+    header = "const int A = 40;\nconst int B = 1;\n"
+    Path("a.h").write_text(header)
+    Path("a.cpp").write_text('#include "a.h"\nint f(int n) {\n  return A;\n}\n')
+    site = Site(Path("a.h"), "A", expression="n")
+    write([(site, TWO)])
+    assert ";\n\nstatic inline int AFor(long long size) {\n  if (" in Path("a.h").read_text()
+    write([(site, 40)])
+    assert Path("a.h").read_text() == header

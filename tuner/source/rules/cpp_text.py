@@ -31,10 +31,13 @@ class Writer:
         names: Names,
         pieces: Sequence[tuple[int, str]],
         forms: Sequence[Form],
+        files: Sequence[bytes],  # the constant's, and then those that read it
     ) -> None:
         self._constant, self._names, self._pieces, self._forms = constant, names, pieces, forms
         self._data, self._scopes = constant.data, constant.scopes
         self._code = code(self._data)
+        # A header of constants has no function to follow, so one of its readers gives the layout.
+        self._layout = next(filter(_functions, files), self._data)
         self._is_c = is_c(constant)
         sizes = {each.size for each in forms}
         self._size: SizeType = (
@@ -51,14 +54,14 @@ class Writer:
         is_called = not self._forms or any(
             not each.is_conditional or each.read.file != file for each in self._forms
         )
-        lines += self._function_lines() if is_called else []
+        lines += ["", *self._function_lines()] if is_called else []
         if end is None:
-            text = "".join(f" {line.strip()}" for line in lines)
+            text = "".join(f" {line.strip()}" for line in lines if line)
             return replacing(tokens.end(last), tokens.end(last), text)
         newline = parts.newline_of(data, end)
         first = self._scopes.statement[last] if self._constant.declared else last
         indent = parts.indent_at(data, tokens.start(first))
-        return replacing(end, end, "".join(newline + indent + line for line in lines))
+        return replacing(end, end, "".join(newline + (line and indent + line) for line in lines))
 
     def read(self, form: Form, data: bytes, expression: str) -> list[Replacement]:
         span, text = self._read(form, data, expression)
@@ -138,7 +141,7 @@ class Writer:
         return before, " = " if is_assigned else "", f"{closing};"
 
     def _function_lines(self) -> list[str]:
-        unit, names = parts.indent_unit(self._constant.file, self._data), self._names
+        unit, names = parts.indent_unit(self._constant.file, self._layout), self._names
         taken = {self._scopes.words[each.at] for each in self._scopes.shared}
         options = ("size", "total_size" if self._function.islower() else "totalSize")
         size = next(o for o in (*options, f"size{len(taken)}") if o not in taken)
@@ -195,12 +198,8 @@ class Writer:
             return f"{sized[1] or ''}{'u' * (size == 'wide')}int64_t"
         return "unsigned long long" if size == "wide" else "long long"
 
-    def _functions(self) -> list[tuple[str, int]]:
-        own = (scope for scope in self._scopes.opened.values() if scope.kind == "function")
-        return [(scope.names[-1], scope.opener) for scope in own]
-
     def _function_style(self) -> str:
-        own = [name for name, _ in self._functions() if name not in ("main", "operator", "")]
+        own = [name for name, _ in _functions(self._data) if name not in ("main", "operator", "")]
         styles = [
             "Pascal" if n[0].isupper() else "snake" if n.islower() else "camel"
             for n in own
@@ -211,9 +210,16 @@ class Writer:
         return max(styles, key=styles.count)
 
     def _braces_on_own_line(self) -> bool:
-        starts = [self._scopes.tokens.start(opener) for _, opener in self._functions()]
-        alone = [not self._data[parts.line_start(self._data, at) : at].strip() for at in starts]
+        data = self._layout
+        alone = [not data[parts.line_start(data, at) : at].strip() for _, at in _functions(data)]
         return 2 * sum(alone) >= len(alone)
+
+
+def _functions(data: bytes) -> list[tuple[str, int]]:
+    """Each one's name, and where its body opens."""
+    scopes = scopes_of(data)
+    own = (scope for scope in scopes.opened.values() if scope.kind == "function")
+    return [(scope.names[-1], scopes.tokens.start(scope.opener)) for scope in own]
 
 
 def first_qualifier(scopes: Scopes, at: int) -> int:

@@ -1,5 +1,6 @@
 """Find the parts of a rule that C++ or C holds, however they are laid out."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -74,7 +75,10 @@ def function_removal(file: Path, data: bytes, names: Names, pieces: int) -> Repl
     if body != [*expected, "return", names.constant, ";"]:
         cause = f"{scope.names[-1]} no longer only compares the size with each threshold"
         raise Mangled(tokens.start(scope.head), cause)
-    return parts.removal(file, data, tokens.start(scope.head), tokens.end(scope.closer))
+    span, _ = parts.removal(file, data, tokens.start(scope.head), tokens.end(scope.closer))
+    blank = re.search(rb"(?:\r\n?|\n)\Z", data[: span.start])  # the line that sets it apart
+    is_whole = data[span.start : span.start + 1] in b"\r\n"
+    return parts.replacing(blank.start() if blank and is_whole else span.start, span.end)
 
 
 def statement_span(file: Path, data: bytes, definition: Definition) -> tuple[int, int]:

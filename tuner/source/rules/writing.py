@@ -141,7 +141,7 @@ def _add(own: Reads, pieces: Sequence[Piece]) -> None:
             edits[file] += python_text.calls(files.read(file), site.file, names, there, expression)
     else:
         forms = cpp_forms.forms(own.constant, files, reads, expression, len(pieces))
-        writer = cpp_text.Writer(own.constant, names, texts, forms)
+        writer = cpp_text.Writer(own.constant, names, texts, forms, [*map(files.read, changed)])
         edits[site.file].append(writer.block())
         for each in forms:
             edits[each.read.file] += writer.read(each, files.read(each.read.file), expression)
