@@ -120,3 +120,44 @@ def test_an_expression_that_is_another_number_gets_no_rule(every_chip):
     verdict = tune("sdot", soc="ascend910b4")
     assert verdict.rule is None
     assert any("`expression` must equal `by`" in warning for warning in verdict.warnings)
+
+
+def by_cases(cost, rule=""):
+    """A benchmark that times all its cases in one run."""
+    write(
+        {
+            "cases.py": f"TILE = 64\n\n\ndef cost(count):\n    return {cost}\n\n\n"
+            "for n in (1, 100, 1000, 10000, 100000):\n    print(f'BM_sort/{n} {cost(n):.3f}')\n"
+        }
+    )
+    Path("cases.toml").write_text(
+        'constants.TILE = { file = "tree/cases.py", values = [16, 64] }\n'
+        f"[command]\nsource = 'tree'\nrun = '{sys.executable} -S cases.py'\n"
+        f"pattern = '(?P<workload>\\S+) (?P<time_us>\\S+)'\n{rule}"
+    )
+
+
+def test_a_rule_by_the_names_of_cases_is_suggested_and_found(folder):
+    cost = "100 if TILE == 64 else 50 if count <= 3000 else 150"
+    by_cases(cost)
+    suggested = tune("cases.toml").suggested_rule
+    assert (suggested.by, suggested.expression) == ("name", "count")
+    by_cases(cost, suggested.toml)
+    assert tune("cases.toml").chosen == {"TILE": "16 up to 1000, else 64"}
+
+    by_cases(cost, '[rule]\nby = "n"')
+    with pytest.raises(tuner.InputError, match='only their names, so give "name"'):
+        tune("cases.toml")
+    by_cases(cost, suggested.toml)
+    replace_text("tree/cases.py", "for n in", "print('BM_idle 5')\nfor n in")
+    with pytest.raises(tuner.TunerError, match="BM_idle: its name has no size"):
+        tune("cases.toml")
+
+
+def test_a_rule_that_has_come_to_fail_is_repaired(folder):
+    by_cases("100 / (TILE == 64)", '[rule]\nby = "name"\nexpression = "count"')
+    before = Path("tree/cases.py").read_text()
+    cli("set", "tree/cases.py", "TILE=16 up to 100, else 64", "--expression", "count")
+    verdict = tune("cases.toml", allow_failing_current=True, apply=True)
+    assert (verdict.verdict, verdict.chosen) == ("repaired", {"TILE": 64})
+    assert Path("tree/cases.py").read_text() == before

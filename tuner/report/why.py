@@ -6,6 +6,7 @@ from typing import Any
 
 from tuner.errors import first_few
 from tuner.report.text import counted, one_line, value_text, values_text
+from tuner.space.rule import BY_NAME
 from tuner.values import spelt
 from tuner.verdict import Verdict
 from tuner.verdict.candidates import SuggestedRule
@@ -31,7 +32,7 @@ def contribution_text(verdict: Verdict, name: str) -> str:
 
 def piece_rows(verdict: Verdict) -> list[tuple[str, str, str]]:
     """For each piece of the chosen rule: its sizes, its values, and how its workloads fare."""
-    if not (rule := verdict.rule):
+    if not ((rule := verdict.rule) and verdict.comparisons):
         return []
     first, rows, above = rule.pieces[0].values, [], None
     varying = [key for key in first if any(p.values[key] != first[key] for p in rule.pieces)]
@@ -45,7 +46,7 @@ def piece_rows(verdict: Verdict) -> list[tuple[str, str, str]]:
             gain = fmean([-log(row.ratio) for row in own], [row.workload.weight for row in own])
             outcome = f"{exp(gain):.3f}x {verdict.evidence}, over {outcome}"
         values = values_text({key: piece.values[key] for key in varying})
-        rows.append((f"{rule.by} {sizes}", values, outcome))
+        rows.append((f"{'size' if rule.by == BY_NAME else rule.by} {sizes}", values, outcome))
         above = piece.up_to
     return rows
 

@@ -9,8 +9,10 @@ from tuner.plan.ascendc.defaults import tensors_in
 from tuner.records import Fields, Workload
 from tuner.space.constraints import with_tuples
 from tuner.space.expressions import Evaluate, TooLarge, compiled, names_in, tree_of
+from tuner.space.workloads import size_in
 from tuner.values import is_number
 
+BY_NAME = "name"  # as a size, the number in a benchmark's name, such as `BM_sort/4096`
 _MAX_SIZE = 2**53
 
 
@@ -42,6 +44,8 @@ class RuleOptions:
             size = evaluate({name: with_tuples(scope[name]) for name in names})
         except (ArithmeticError, ValueError, TypeError, LookupError, TooLarge) as error:
             raise InputError(f"{self.by!r} cannot be worked out: {error}") from None
+        if self.by == BY_NAME and isinstance(size, str) and (size := size_in(size)) is None:
+            raise InputError("its name has no size, as BM_sort/4096 has; list the cases that do")
         if not (is_number(size) and 0 <= size <= _MAX_SIZE and size == int(size)):
             hint = f"; try prod({self.by})" if isinstance(size, tuple) else ""
             raise InputError(f"{self.by!r} is {size!r:.60}, not a whole number from 0{hint}")

@@ -12,7 +12,7 @@ from tuner.plan.planner import Planner
 from tuner.records import Fields, Site, Workload
 from tuner.source.rules.files import top_of
 from tuner.space.reading import Reading
-from tuner.space.rule import RuleOptions
+from tuner.space.rule import BY_NAME, RuleOptions
 from tuner.space.schema import ConstantTable, RuleTable, SpaceFile
 from tuner.space.space import Constant
 from tuner.space.spelling import Speller, Spelt
@@ -41,9 +41,12 @@ def read_rule(
         with reading.at("rule.by"):
             if own := [name for name in rule.names if name in table.constants]:
                 raise InputError(f"it reads the constant {own[0]}, and a size is a workload's")
-            workloads = [*map(rule.sized, workloads)]
-            if len({workload.size for workload in workloads if not workload.holdout}) == 1:
-                reading.warn("rule.by", "all workloads that are searched have one size")
+            if table.workloads or not (table.command and table.command.names_workloads):
+                workloads = [*map(rule.sized, workloads)]
+                if len({workload.size for workload in workloads if not workload.holdout}) == 1:
+                    reading.warn("rule.by", "all workloads that are searched have one size")
+            elif given.by != BY_NAME:
+                raise InputError(f'the workloads have only their names, so give "{BY_NAME}"')
         constants = with_given(reading, table, constants, given.expression)
         wanted = _wanted(reading, given, constants)
         with reading.at("rule"):

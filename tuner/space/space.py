@@ -162,6 +162,11 @@ class Space:
             for name in dict.fromkeys(names)
             for workload in on_socs
         )
+        if self.rule:
+            try:
+                workloads = (*map(self.rule.sized, workloads),)
+            except InputError as error:
+                raise InputError(f"{self.file}: rule.by: {error}") from None
         return replace(self, workloads=workloads, lists_workloads=False)
 
     def as_in_run(self, workloads: Iterable[Workload]) -> Self:

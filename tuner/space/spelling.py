@@ -13,7 +13,7 @@ from tuner.source.rules.files import Files, from_here, trees_of
 from tuner.source.rules.parts import Variable
 from tuner.source.rules.reads import held_expression, is_same_size, reads_of, refusal
 from tuner.space.expressions import names_in, tree_of
-from tuner.space.rule import RuleOptions
+from tuner.space.rule import BY_NAME, RuleOptions
 
 _MAX_TRIED = 6
 _SIZE_WORDS = frozenset("n size count len length total numel elements elems".split())  # noqa: SIM905
@@ -89,9 +89,10 @@ class Speller:
     def _by_text(self, site: Site, known: Sequence[str], may_guess: bool) -> Spelt:
         is_ports = self._op and self._op.own(site) and languages.is_python(site.file)
         by = self._rule.by
-        found = self._first(site, [*known, *(self._in_a_port(site) if is_ports else ()), by])
+        plain = "size" if by == BY_NAME else by  # a variable `name` holds no number
+        found = self._first(site, [*known, *(self._in_a_port(site) if is_ports else ()), plain])
         if not found.refusal:
-            return found
+            return found._replace(is_guess=found.expression == plain != by)
         guesses = [*self._guesses(site)] if may_guess else []
         if guesses and not (guess := self._first(site, guesses)).refusal:
             return guess._replace(is_guess=True)
@@ -127,7 +128,12 @@ class Speller:
         numbers = [v for v in own if not _NO_INTEGER.search(v.type)]
         by, fields = self._rule.by, self._rule.names
         alike = {field: _named_like(field, numbers) for field in fields}
-        if all(alike.values()) and re.fullmatch(r"[\w\s*+()-]+", by) and "prod" not in by:
+        if (
+            by != BY_NAME
+            and all(alike.values())
+            and re.fullmatch(r"[\w\s*+()-]+", by)
+            and "prod" not in by
+        ):
             yield re.sub(r"\w+", lambda word: alike.get(word[0]) or word[0], by)
         near = [v for v in numbers if v.kind != "global" and v.name not in ("self", "cls", "argc")]
         sizes = [v.name for v in near if words_of(v.name) & _SIZE_WORDS]

@@ -121,7 +121,7 @@ def _is_among(soc: str | None, names: Sequence[str]) -> bool:
 
 
 def size_in(name: str) -> float | None:
-    """The size that a case's name gives, for the curve."""
+    """The size that a case's name gives, for the curve and for a rule."""
     return float(found[1]) if (found := _ARGUMENT.search(name)) else None
 
 
