@@ -34,6 +34,7 @@ SETTINGS = {
     "RAY_AUTH_MODE": "token",
     "RAY_AUTH_TOKEN": secrets.token_hex(32),  # one for each process, as Ray caches the first
     "RAY_ADDRESS": None,
+    "RAY_worker_niceness": "0",  # at Ray's 15, workers and their benchmarks starve on a busy host
 }
 NO_TOKEN = (
     "before 2.52, Ray takes no token, so other users of this machine can run code through it"
