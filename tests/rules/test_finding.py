@@ -17,7 +17,7 @@ SIZES = [4**k for k in range(3, 10)]
 EVERY_SIZE = sorted({int(1.07**k) for k in range(330)})
 
 
-def tuned(factor, noise=0.002, seed=0, sizes=SIZES, calls=None, rule=(), **keys):
+def tuned(factor, noise=0.002, seed=0, sizes=SIZES, calls=None, rule=(), apply=False, **keys):
     """`factor(T, n)` is the time over that of the current T, 64."""
     rng = random.Random(seed)
 
@@ -32,7 +32,7 @@ def tuned(factor, noise=0.002, seed=0, sizes=SIZES, calls=None, rule=(), **keys)
         "workloads": [{"n": n} for n in sizes],
         "rule": {"by": "n", **dict(rule)},
     }
-    [verdict] = tuner.tune(space | keys, measure=measure, seed=seed, warm_start=False)
+    [verdict] = tuner.tune(space | keys, measure=measure, seed=seed, warm_start=False, apply=apply)
     return verdict
 
 
@@ -85,6 +85,17 @@ def test_a_loss_beside_a_threshold_is_found_at_a_fresh_size():
 
     assert worst(verdict := tuned(factor), factor) == 1
     assert verdict.chosen == {"T": "8 up to 1024, else 64"}
+
+
+def test_a_size_that_keeps_its_values_does_not_stall_a_retuning():
+    """Below the new threshold, the old rule's value has become slower than the original."""
+    Path("k.py").write_text("T = 64\n\n\ndef tile(n):\n    return T\n")
+    constants = {"T": {"file": "k.py", "values": [8, 64]}}
+    first = tuned(good_between(0, 5000), constants=constants, apply=True)
+    assert first.chosen == {"T": "8 up to 4096, else 64"}
+    second = tuned(good_between(0, 900), constants=constants)
+    assert second.verdict == "improved"
+    assert [value_at(second.chosen["T"], n) for n in (256, 1024)] == [8, 64]
 
 
 def test_a_piece_that_gains_little_is_left_out():

@@ -20,7 +20,7 @@ from tuner.confirm.metrics import MetricTests
 from tuner.confirm.pairs import PairRunner, Sides
 from tuner.confirm.sequential import SequentialTest
 from tuner.confirm.slow_runs import SlowRuns, Suspect
-from tuner.errors import OutOfTime
+from tuner.errors import InputError, OutOfTime
 from tuner.measure.cache import TimingCache
 from tuner.measure.evaluator import Evaluator
 from tuner.measure.metrics import MetricGuard
@@ -70,6 +70,7 @@ class PairedConfirmer:
             for n in changed
             if n in self._original_works_on
             and key(sides.original, n) not in (key(sides.reference, n), key(planned, n))
+            and not self._keeps_values(planned, n)
         ]
         test = SequentialTest(replace(self._requirements, attempt=attempt), changed, retuned)
         test.carry(carried, evaluator.log.timer.tick_us)
@@ -113,13 +114,22 @@ class PairedConfirmer:
     def _with_metrics(self, result: FinalistResult, test: SequentialTest) -> FinalistResult:
         evaluator, (own, current, original) = self._evaluator, self._runner.sides
         guard = MetricGuard(evaluator.problem, evaluator.cache, self._searched)
-        retuned = self._original_works_on if original not in (own, current) else ()
+        works_on = self._original_works_on if original not in (own, current) else ()
+        retuned = [n for n in works_on if not self._keeps_values(own, n)]
         tests = MetricTests(evaluator, guard, self._runner, test.requirements, retuned)
         if not isinstance(outcome := tests.applied(result), Failure):
             return outcome
         if outcome.is_fault:
             return failed(result.finalist.values, outcome)
         return self._undecided(result.finalist.values, test, "the table has no more samples")
+
+    def _keeps_values(self, planned: Planned, index: int) -> bool:
+        """A rule may. It is then no worse than at present, which noisy pairs could never show."""
+        space, workload = self._space, self._space.workloads[index]
+        try:
+            return space.on(planned.candidate, workload) == space.on(space.current, workload)
+        except InputError:  # an unlisted input that `by` does not fit
+            return False
 
     def _begin(self, sides: Sides, carried: Sequence[Pair] = ()) -> list[int] | Failure:
         """The workloads on which the two sides have different plans."""

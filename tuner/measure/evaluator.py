@@ -52,6 +52,7 @@ class Evaluator:
     ) -> None:
         self.problem, self.log, self.devices, self.time = problem, log, log.devices, time
         self.count, self._budget = 0, max_measurements or math.inf
+        self.taken = Counter[Stage]()  # also on unlisted workloads, which `count` leaves out
         self._config, space = StageConfig(stage, deadline=time.end), problem.space
         # A Python port can drift from the C++ that is built, so its plans confirm nothing.
         by_plan = space.use_cache and (stage == "search" or space.tree is None)
@@ -68,7 +69,7 @@ class Evaluator:
         """For the same space with other workloads. It has its own times, and by default builds."""
         problem, stage = self.problem.on(space), self._config.stage
         other = Evaluator(problem, self.log.on(problem), stage, self.time, None, same_builds)
-        other.mismatches = self.mismatches
+        other.mismatches, other.taken = self.mismatches, self.taken
         return other
 
     def try_once(self, candidate: Candidate, workload: int) -> Timing | Failure:
@@ -191,7 +192,8 @@ class Evaluator:
 
     def _accepted(self, job: Sequence[Request], result: JobResult, cached: bool) -> list[_Run]:
         """Count a job's result, and take in what each of its runs gave."""
-        self.count += sum(measurement.was_taken for measurement in result)
+        self.count += (taken := sum(measurement.was_taken for measurement in result))
+        self.taken[self._config.stage] += taken
         runs = []
         for (planned, _), measurement in zip(job, _asked_for(result), strict=False):
             if isinstance(outcome := measurement.outcome, Failure):

@@ -20,7 +20,7 @@ _FIRST_PAUSES, _LATER_PAUSE = (15, 30, 45, 90, 120), 300  # in seconds, between 
 
 def announce(space: str, stage: str, evaluator: Evaluator | None = None) -> None:
     """The record's `measurements` tells how many the stage has taken by the time it is called."""
-    extra = {"measurements": lambda: evaluator.count if evaluator else 0}
+    extra = {"measurements": lambda: evaluator.taken.total() if evaluator else 0}
     _STAGES.debug("%s: %s", space, stage, extra=extra)
 
 

@@ -345,6 +345,6 @@ def test_a_header_with_no_function_takes_the_layout_of_a_file_that_reads_it():
     Path("a.cpp").write_text('#include "a.h"\nint f(int n) {\n  return A;\n}\n')
     site = Site(Path("a.h"), "A", expression="n")
     write([(site, TWO)])
-    assert ";\n\nstatic inline int AFor(long long size) {\n  if (" in Path("a.h").read_text()
+    assert ";\n\nstatic inline int a_for(long long size) {\n  if (" in Path("a.h").read_text()
     write([(site, 40)])
     assert Path("a.h").read_text() == header
