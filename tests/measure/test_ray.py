@@ -42,6 +42,7 @@ def lengthen_the_search():
 def test_ray_stays_on_loopback_and_leaves_nothing_behind(workspace, monkeypatch):
     monkeypatch.setenv("RAY_ADDRESS", "127.0.0.1:1")  # it would fail to join this
     monkeypatch.setenv("TMPDIR", str(workspace))  # too long for Ray's sockets
+    monkeypatch.delenv("RAY_worker_niceness")
     addresses, family, settings = set(), set(), {}
     with psutil.Popen([*TUNE, "sdot", "--workers=2"], stdout=subprocess.DEVNULL) as driver:
         while driver.poll() is None:
@@ -58,6 +59,7 @@ def test_ray_stays_on_loopback_and_leaves_nothing_behind(workspace, monkeypatch)
     assert addresses
     assert all(ipaddress.ip_address(ip.removeprefix("::ffff:")).is_loopback for ip in addresses)
     assert (settings["RAY_AUTH_MODE"], settings["RAY_USAGE_STATS_ENABLED"]) == ("token", "0")
+    assert settings["RAY_worker_niceness"] == "0"
     assert settings["HOME"] == settings["RAY_TMPDIR"]
     assert not Path(settings["HOME"]).exists()
     assert_all_end(family)
