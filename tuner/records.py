@@ -189,6 +189,8 @@ class Failure:
     output: str = field(default="", repr=False, compare=False)  # on its way to the log
     transient: bool = False  # the machine may have caused it, so `--resume` measures it again
     plan_check: PlanCheck | None = None  # if the device ran another plan than the host's
+    # Where a first run was to time all workloads: why it has no time for some, by their indices.
+    cannot_run: Mapping[int, str] = field(default_factory=dict, compare=False)
 
     @property
     def is_fault(self) -> bool:

@@ -59,6 +59,12 @@ def test_tiling_bytes_come_back_under_either_numpy(words, is_numpy_2):
         ("('TILING_NOT_4BYTE_ALIGNED',)", None),
         ("{'_dim_0': 7}", None),
         ("(0, False)", None),
+        ("[7, 4294967295]", b"\7\0\0\0\xff\xff\xff\xff"),
+        ("(np.uint32(7),)", b"\7\0\0\0"),
+        ("(4294967303,)", b"\7\0\0\0\1\0\0\0"),
+        ("0x070000FF", b"\7\0\0\xff"),
+        ("b'\\x07a'", b"\7a"),
+        ("b'\\x0", None),
     ],
 )
 def test_other_forms_of_tiling_data(cell, data):
@@ -94,6 +100,22 @@ def test_failed_and_skipped_rows(time, precision, status, kind, cause):
 )
 def test_a_missing_reference_is_neither_right_nor_wrong(precision, status):
     assert read(bin_precision=precision, precision_status=status).has_reference is False
+
+
+@pytest.mark.parametrize(
+    ("status", "reference", "has_plugin", "expected"),
+    [
+        ("PASS", True, True, True),
+        ("PASS", True, False, False),
+        ("NO_GOLDEN", True, False, False),
+        ("FAIL", True, False, "wrong"),
+        ("FAIL", False, True, False),
+    ],
+)
+def test_a_bare_status_vouches_only_with_a_plugin(status, reference, has_plugin, expected):
+    text = f"testcase_name,bin_perf_us,precision_status\na,2.5,{status}\n"
+    [result] = ttk.read_results(text, ["a"], reference, has_plugin)
+    assert (result.has_reference if isinstance(result, ttk.Result) else result.kind) == expected
 
 
 def test_a_process_that_failed_gives_the_end_of_its_trace():

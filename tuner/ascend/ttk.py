@@ -1,11 +1,11 @@
 """Call Huawei's test kit, ops-test-kit, in its `kernel` mode, and read its table of results."""
 
+import ast
 import csv
 import io
 import re
-import struct
 import subprocess
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from math import inf
 from pathlib import Path
@@ -25,6 +25,8 @@ _FIND = (
     "print((s.submodule_search_locations or [s.origin])[0] if s else '')"
 )
 _FIND_SECONDS = 60
+_OPTIONAL = "--seed", "--pc", "--golden-mode", "--dump"  # a time is sound without them
+_REFUSAL = re.compile(r"error: (?:unrecognized arguments:|ambiguous option:|argument) (.*)")
 
 # In place of a time, for a case that it passes over. Some come with a status of PASS.
 _SKIPPED = re.compile(
@@ -35,7 +37,9 @@ _UNTIMED = re.compile(r"(?:UNKNOWN|OK|None|nan|inf|,|[-+.\de])*")
 # In place of an output's precision. All but SUPPRESSED come with a status of FAIL.
 _NO_REFERENCE = {"UNSUPPORTED", "SUPPRESSED", "GOLDEN_FAILURE", "GOLDEN_TIMEOUT"}
 _RIGHT = re.compile(r"PASS|100(\.0*)?%")
-_WORDS = re.compile(r"(?:.*_vars: )?\(([-\d, ]*)\)")
+_WORDS = re.compile(r"(?:.*_vars: )?[(\[]((?:-?\d{1,20}|[,\s])*+)[)\]]", re.DOTALL)
+_NUMPY_WORD = re.compile(r"(?:np|numpy)\.u?int(?:32|64)\((-?\d+)\)")
+_HEX = re.compile(r"(?:0x)?((?:[\da-f]{8})+)", re.IGNORECASE)
 
 
 class Result(NamedTuple):
@@ -75,14 +79,22 @@ def arguments(
     plugins: Sequence[Path],
     reference: bool,
     dump: bool,
+    refused: Collection[str] = (),
 ) -> list[str]:
     """For a folder that holds `CASES`. It runs the package's own kernels, and compiles none."""
     words = [_python(environment), "-m", "ttk", "kernel", "-i", CASES, "-o", RESULTS]
-    words += ["-d=false", "-b=release", "--run", str(_LAUNCHES), "--seed", str(_SEED)]
-    words += ["--device-whitelist", device, "--pc", "1"]
+    words += ["-d=false", "-b=release", "--run", str(_LAUNCHES), "--device-whitelist", device]
     words += ["--plugin", ",".join(map(str, plugins))] * bool(plugins)
-    words += ["--golden-mode", "Disable"] * (not reference)
-    return words + ["--dump", "in,out"] * dump
+    values = str(_SEED), "1", "Disable" * (not reference), "in,out" * dump
+    for flag, value in zip(_OPTIONAL, values, strict=True):
+        words += [flag, value] * bool(value and flag not in refused)
+    return words
+
+
+def refused_in(output: str) -> set[str]:
+    """The flags that a version of the kit says it does not take, and that can be done without."""
+    said = " ".join(_REFUSAL.findall(output))
+    return {*re.findall(r"--[\w-]+", said)} & {*_OPTIONAL}
 
 
 def name_of(op_type: str) -> str:
@@ -110,8 +122,13 @@ def dumps_of(case: Path) -> tuple[dict[int, Path], dict[int, Path]]:
     return numbered("dyn_input"), numbered("bin_output")
 
 
-def read_results(text: str, cases: Sequence[str]) -> list[Result | Failure]:
-    """One for each case. The rows come as the cases end, and the exit status ignores them."""
+def read_results(
+    text: str, cases: Sequence[str], reference: bool = True, has_plugin: bool = True
+) -> list[Result | Failure]:
+    """One for each case. The rows come as the cases end, and the exit status ignores them.
+
+    `reference` is whether the kit was asked to compare with a reference result.
+    """
     rows: dict[str, dict[str, str]] = {}
     # A crash leaves half a row, whose time may have lost its last digits.
     with suppress(csv.Error):
@@ -120,14 +137,14 @@ def read_results(text: str, cases: Sequence[str]) -> list[Result | Failure]:
             row = {name.strip(): cell.strip() for name, cell in zip(names, cells, strict=True)}
             rows[row.get("testcase_name", "")] = row
     missing = Failure("bad_time", "the test kit's results have no row for it")
-    return [_result(rows[case]) if case in rows else missing for case in cases]
+    return [_result(rows[c], reference, has_plugin) if c in rows else missing for c in cases]
 
 
 def _python(environment: Mapping[str, str]) -> str:
     return environment.get(PYTHON) or "python3"
 
 
-def _result(row: Mapping[str, str]) -> Result | Failure:
+def _result(row: Mapping[str, str], reference: bool, has_plugin: bool) -> Result | Failure:
     time, status = row.get("bin_perf_us", ""), row.get("precision_status", "")
     parts = [part.strip() for part in (row.get("bin_precision") or status).split(",")]
     if not 0 < (time_us := _number(time)) < inf:
@@ -137,6 +154,9 @@ def _result(row: Mapping[str, str]) -> Result | Failure:
         return Failure("crash", f"the kernel did not end well: the test kit says {parts[0]:.80}")
     if row.get("memory_oob_status") == "FAIL":
         return Failure("wrong", "it wrote outside its tensors, as the test kit found")
+    # With no plugin, a bare status shows that outputs were compared only if it is a failure.
+    if not (reference and (row.get("bin_precision") or has_plugin or status.startswith("FAIL"))):
+        parts = ["SUPPRESSED"]
     compared = [part for part in parts if part and part not in _NO_REFERENCE]
     has_reference = len(compared) == len(parts) and status not in _NO_REFERENCE
     if status != "PASS" and (has_reference or not all(map(_RIGHT.fullmatch, compared))):
@@ -167,15 +187,21 @@ def _number(cell: str) -> float:
 
 def _integer(cell: str) -> int | None:
     """A key is given twice, as in `10 (0x000000000000000a)`."""
-    found = re.fullmatch(r"(-?\d{1,20})( \(.*\))?", cell)
-    return int(found[1]) if found else None
+    found = re.fullmatch(r"(?:0x([\da-fA-F]{1,16})|(-?\d{1,20}))(?: ?\(.*\))?", cell)
+    return found and (int(found[1], 16) if found[1] else int(found[2]))
 
 
 def _bytes(cell: str) -> bytes | None:
-    """From a tuple of signed 32-bit words. Other forms have lost some of the bytes."""
+    """From words, which have 32 bits unless they show otherwise, or from the bytes themselves."""
     if cell == "Tiling data is empty":
         return b""
-    if not (found := _WORDS.fullmatch(re.sub(r"np\.int32\((-?\d+)\)", r"\1", cell))):
+    if found := _HEX.fullmatch(cell):
+        return bytes.fromhex(found[1])
+    if cell.startswith(("b'", 'b"')):
+        with suppress(SyntaxError, ValueError):
+            return data if isinstance(data := ast.literal_eval(cell), bytes) else None
+    if not (found := _WORDS.fullmatch(_NUMPY_WORD.sub(r"\1", cell))):
         return None
-    words = [int(word) % 2**32 for word in re.findall(r"-?\d+", found[1])]
-    return struct.pack(f"<{len(words)}I", *words)
+    words = [*map(int, re.findall(r"-?\d+", found[1]))]
+    size = 4 if "int64" not in cell and all(-(2**31) <= word < 2**32 for word in words) else 8
+    return b"".join((word % 256**size).to_bytes(size, "little") for word in words)

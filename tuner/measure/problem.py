@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -12,7 +12,7 @@ from tuner.backends.protocol import Backend
 from tuner.cost.calibration import Calibrated
 from tuner.measure.checks import current_fails
 from tuner.measure.wrong import WrongCandidates
-from tuner.records import Candidate, Failure, Planned
+from tuner.records import Candidate, Failure, Planned, Workload
 from tuner.space.candidates import Candidates
 from tuner.space.plans import PlanCache
 from tuner.space.space import Space
@@ -39,6 +39,9 @@ class Problem:
         backend = copy(self.backend)
         backend.space = space
         return replace(self, space=space, backend=backend, wrong=self.wrong.on(backend))
+
+    def without(self, workloads: Sequence[Workload]) -> Self:
+        return self.on(self.space.without(workloads)) if workloads else self
 
     @cached_property
     def plans(self) -> PlanCache:

@@ -100,6 +100,7 @@ def _as_it_was(run: Path, file: Path, subject: RunSubject, keys: Sequence[str]) 
     try:
         source = stored_dictionary(run, file) or file
         space = fit_to(load_space(source, socs_of(subject.workloads)), subject.backend)
+        space = space.without(subject.left_out)
         if plan_digest(space) == subject.plan_digest and list(space.keys) == list(keys):
             return space
         cause = f"{file} or its op has changed"

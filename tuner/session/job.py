@@ -12,11 +12,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tuner.errors import InputError, OutOfTime, Overdue, TunerError
+from tuner.measure.checks import CurrentFails
 from tuner.measure.executor import Executor
 from tuner.measure.problem import Problem, TimeBudget
 from tuner.records import Candidate
 from tuner.report.pictures.curve import draw_curve
 from tuner.search.run import Progress
+from tuner.session.left_out import leave_out
 from tuner.session.messages import Message, captured_log, warnings_in
 from tuner.session.names import find_names, with_names
 from tuner.session.night.offer import Offer
@@ -159,12 +161,25 @@ def watchdog(budget: TimeBudget) -> Iterator[None]:
 def _run(
     job: SpaceJob, executor: Executor, progress: Progress, logged: Sequence[Message]
 ) -> Verdict:
-    """`logged` grows as the job goes. If a verdict does not hold, a run with new times follows."""
+    """`logged` grows as the job goes."""
     for warning in job.problem.space.warnings:
         _log.warning("%s", warning)
     if job.problem.space.awaits_names and job.problem.backend.capabilities.builds:
         names = find_names(job.problem, job.options, executor, job.settings.allow_failing_current)
         job = replace(job, problem=with_names(job.problem, names, job.settings.results))
+    while True:
+        try:
+            return _tune_until_it_holds(job, executor, progress, logged)
+        except CurrentFails as error:
+            if not (unrun := leave_out(job.problem.space, error.failure)):
+                raise
+            job = replace(job, problem=job.problem.without(unrun))
+
+
+def _tune_until_it_holds(
+    job: SpaceJob, executor: Executor, progress: Progress, logged: Sequence[Message]
+) -> Verdict:
+    """If a verdict does not hold, a run with new times follows."""
     settings, options = replace(job.settings, resume=False), replace(job.options, carry=False)
     for attempt in (job, replace(job, settings=settings, options=options)):
         verdict = _tune(attempt, executor, progress, logged)

@@ -97,7 +97,12 @@ def resumed(
 def _info(folder: RunFolder, problem: Problem, settings: Settings, code: Fingerprint) -> RunInfo:
     space, backend = problem.space, problem.backend
     subject = RunSubject(
-        space.name, backend.name, backend.exact, space.workloads, plan_digest(space)
+        space.name,
+        backend.name,
+        backend.exact,
+        space.workloads,
+        plan_digest(space),
+        space.left_out,
     )
     sources = [*(site.file for site in space.sites), *([space.tree.root] if space.tree else [])]
     return run_info(

@@ -110,7 +110,8 @@ def _why_in_doubt(verdict: Verdict, problem: Problem, executor: Executor) -> str
 
 
 def _timed_here(verdict: Verdict, space: Space, given: Settings, end: float) -> Finalist:
-    stored, kind = RunFolder(verdict.run).info().settings, capabilities_of(verdict.backend)
+    info, kind = RunFolder(verdict.run).info(), capabilities_of(verdict.backend)
+    stored = info.settings
     if (cluster := stored.get("address")) and not (given.address or kind.npus):
         raise InputError(f"it was measured on the cluster at {cluster}; give --address")
     settings = replace(
@@ -124,7 +125,7 @@ def _timed_here(verdict: Verdict, space: Space, given: Settings, end: float) -> 
     with Executor(settings.address) as executor, ExitStack() as held:
         source = source_of(space)
         load = partial(load_problem, source, settings, executor, end, outputs=[verdict.run])
-        problem = when_free(space.name, load, end)
+        problem = when_free(space.name, load, end).without(info.subject.left_out)
         if problem.space.awaits_names:
             names = [comparison.workload.fields["name"] for comparison in verdict.comparisons]
             problem = with_names(problem, names, settings.results)

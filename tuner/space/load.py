@@ -93,6 +93,7 @@ def load_space(
         lists_socs=bool(table.soc),
         metrics=tuple(Metric(k, m.better, m.max_loss) for k, m in table.metrics.items()),
         rule=rule,
+        generates_workloads=bool(op and op.is_compiled and not table.workloads),
     )
 
 

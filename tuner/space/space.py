@@ -11,6 +11,7 @@ from tuner.errors import InputError
 from tuner.piecewise import each_value, is_rule, thresholds, value_at
 from tuner.plan.planner import Planner, Tiling, require
 from tuner.records import Candidate, Failure, Fields, Metric, Plans, Site, Workload
+from tuner.source.outline import digest
 from tuner.space.constraints import Constraint, refuse_too_many
 from tuner.space.domain import Domain
 from tuner.space.rule import RuleOptions
@@ -88,6 +89,8 @@ class Space:
     lists_workloads: bool = True  # if not, they are the names that a run printed
     unmeasured: tuple[Workload, ...] = ()  # other operators', which its back end cannot launch
     rule: RuleOptions | None = None
+    generates_workloads: bool = False  # as with `workloads = "auto"`
+    left_out: tuple[Workload, ...] = ()  # those that its launcher could not run
 
     def __post_init__(self) -> None:
         refuse_too_many(self.constraints)
@@ -173,6 +176,14 @@ class Space:
         """With the names that a stored run found, if it awaits any."""
         names = [str(w.fields["name"]) for w in workloads if "name" in w.fields]
         return self.with_names(names) if names and self.awaits_names else self
+
+    def without(self, workloads: Iterable[Workload]) -> Self:
+        """They may be a stored run's, whose fields have lists for tuples."""
+        if not (unwanted := {digest([w.fields, w.soc]) for w in workloads}):
+            return self
+        gone = tuple(w for w in self.workloads if digest([w.fields, w.soc]) in unwanted)
+        kept = tuple(w for w in self.workloads if w not in gone)
+        return replace(self, workloads=kept, left_out=self.left_out + gone)
 
     def named(self, candidate: Candidate) -> dict[str, Value]:
         return dict(zip(self.keys, candidate, strict=True))

@@ -47,6 +47,7 @@ class RunSubject:
     exact: bool
     workloads: tuple[Workload, ...]
     plan_digest: str | None
+    left_out: tuple[Workload, ...] = ()  # the space's, which its launcher could not run
 
 
 @dataclass(frozen=True)

@@ -151,7 +151,7 @@ def from_run(
     own = stored_dictionary(run, home) or (home if home.exists() else None)
     source = file or own or space_file(verdict.space)
     space = fit_to(load_space(source, verdict.socs), verdict.backend)
-    space = space.as_in_run(info.subject.workloads)
+    space = space.as_in_run(info.subject.workloads).without(info.subject.left_out)
     refuse_sourceless(space)
     at_home = source is own or (home.exists() and home.samefile(space.file))
     in_place = at_home and run.resolve().parent.name == space.name

@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 from contextlib import contextmanager
+from dataclasses import replace
 from math import inf
 from pathlib import Path
 
@@ -25,6 +26,7 @@ from tuner.plan.ascendc.records import (
     Tensor,
 )
 from tuner.records import Device, Timing
+from tuner.session.left_out import leave_out
 from tuner.space.load import load_space
 from tuner.store import documents
 from tuner.store.discoveries import Discovery, discovery_file
@@ -72,6 +74,11 @@ def with_reference():
     (OP / "tests/assets/golden.py").write_text('__golden__ = {"kernel": {"lerp_clamp": "f"}}\n')
 
 
+def mark_as_discovered():
+    (record := discovery_file(Path(), "lerp")).parent.mkdir()
+    record.write_bytes(documents.encode(Discovery("lerp", str(OP), "device_only")))
+
+
 def test_one_call_gives_each_workload_a_time_and_a_plan(folder):
     with_reference()
     with measuring() as measure:
@@ -117,6 +124,36 @@ def test_with_no_reference_rounding_passes_and_unchecked_outputs_are_told(monkey
         early, _, rounded, undumped = map(measure, (8192, 4096, 8192, 16384))
     assert rounded.warning is None
     assert "went unchecked" in early.warning and "went unchecked" in undumped.warning
+
+
+def test_a_kit_that_lacks_some_flags_is_called_without_them(folder, monkeypatch):
+    Path("python").write_text(
+        '#!/bin/sh\ncase "$*" in *--dump*) echo "ttk: error: unrecognized arguments: '
+        '--dump in,out" >&2; exit 2 ;; esac\nexec python3 "$@"\n'
+    )
+    Path("python").chmod(0o755)
+    monkeypatch.setenv("TUNER_TTK_PYTHON", str(folder / "python"))
+    with measuring() as measure:
+        timing = measure(4096)
+    assert isinstance(timing, Timing) and "went unchecked" in timing.warning
+    assert timing.output.splitlines()[1].endswith("output_shapes,output_dtypes,attributes")
+
+
+@pytest.mark.parametrize(
+    ("fault", "is_generated", "left_out"),
+    [
+        ("shape == (1000,) and 'skipped'", True, ["shape=1000 dtype=float16"]),
+        ("shape == (1000,) and 'skipped'", False, []),
+        ("shape == (1000,) and 'overrun'", True, []),
+        ("shape != (1000,) and 'missing'", True, []),
+    ],
+)
+def test_only_a_few_generated_workloads_are_left_out(monkeypatch, fault, is_generated, left_out):
+    monkeypatch.setenv("STAND_IN_TTK_FAULT", fault)
+    with measuring() as measure:
+        failure = measure(4096)
+    space = replace(load_space(Path("lerp.toml")), generates_workloads=is_generated)
+    assert [workload.label for workload in leave_out(space, failure)] == left_out
 
 
 def test_a_build_must_install_the_operator_into_its_prefix(monkeypatch, folder):
@@ -181,7 +218,8 @@ def test_a_case_has_a_place_for_every_parameter():
 
 def test_the_doctors_report_has_the_kits_tables_without_the_operators_name(monkeypatch):
     monkeypatch.setenv("RAY_OVERRIDE_RESOURCES", "not json")  # to spare its start
-    assert "ok       test kit" in cli("doctor", "lerp.toml", "--report", status=1).stdout
+    printed = cli("doctor", "lerp.toml", "--report", status=1).stdout
+    assert "ok       test kit" in printed and "within a run" not in printed
     text = Path("tuner-report.json").read_text()
     run = json.loads(text)["run"]
     assert run["samples_us"] and run["device_plan"] and run["host_plan"]["tiling_data"]
@@ -201,13 +239,17 @@ def test_what_is_missing_is_named(monkeypatch):
 def test_a_night_on_two_socs_makes_one_call_for_each(folder, monkeypatch):
     monkeypatch.setenv("STAND_IN_SOC", "ascend910b3,ascend910b4")
     monkeypatch.setenv("STAND_IN_DEVICES", "2")
-    monkeypatch.setenv("STAND_IN_TTK_FAULT", "TILE_BYTES == 16384 and 'wrong'")
+    fault = "'died' if shape == (7,) else TILE_BYTES == 16384 and 'wrong'"
+    monkeypatch.setenv("STAND_IN_TTK_FAULT", fault)
+    mark_as_discovered()
+    replace_text("lerp.toml", "= [\n", '= [{ shape = [7], dtype = "float16" },\n')
     replace_text("lerp.toml", '"ascend910b4"', '["ascend910b3", "ascend910b4"]')
     night = json.loads(cli("nightly", "lerp.toml", "--backend=npu", "--json").stdout)
     assert (night["verdict"], night["evidence"]) == ("improved", "measured")
     assert night["chosen"] == {"TILE_BYTES": 8192}
     assert not any("unchecked" in warning for warning in night["warnings"])
-    calls = kit.calls(folder)
+    assert any("left out" in warning and "shape=7 " in warning for warning in night["warnings"])
+    calls = [call for call in kit.calls(folder) if len(call["cases"]) < 4]
     assert {call["device"] for call in calls} == {"0", "1"}
     assert {len(call["cases"]) for call in calls[:6]} == {3}
     monkeypatch.delenv("TUNER_BUILD")
@@ -217,7 +259,6 @@ def test_a_night_on_two_socs_makes_one_call_for_each(folder, monkeypatch):
 
 def test_a_night_skips_a_discovered_operator_of_other_chips(monkeypatch):
     monkeypatch.setenv("STAND_IN_SOC", "ascend310p3")
-    (record := discovery_file(Path(), "lerp")).parent.mkdir()
-    record.write_bytes(documents.encode(Discovery("lerp", str(OP), "device_only")))
+    mark_as_discovered()
     night = cli("nightly", "lerp.toml", "--backend=npu", "--workers=0", "--json").stdout
     assert "ascend310p3" in json.loads(night)["skipped"]

@@ -48,8 +48,10 @@ def real_run(
     within, _ = noise_of([*map(log, timing.samples_us)] for timing in timings)
     detail = (
         f"{first:.4g} and {second:.4g} us, measured on device {taken[0].device}: {workload.label}"
-        f"\nnoise: {noise:.1%} between the two runs, and {within:.1%} within a run"
+        f"\nnoise: {noise:.1%} between the two runs"
     )
+    if len(timings[0].samples_us) > 1:
+        detail += f", and {within:.1%} within a run"
     warned = f"\nwarning: {timings[0].warning}" if timings[0].warning else ""
     return Finding(check, "ok", detail + warned, times, noise)
 

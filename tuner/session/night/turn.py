@@ -135,7 +135,8 @@ class _Work:
             progress = partial(self._turn.progress, options.search.max_trials)
             self.outcome = run_job(job, self._executor, progress)
         if self.outcome.verdict:
-            refine(problem, self.outcome.verdict.run, settings.results)
+            run = self.outcome.verdict.run
+            refine(problem.without(RunFolder(run).info().subject.left_out), run, settings.results)
         self._read = self._files_of(problem.space)
         return problem.space
 

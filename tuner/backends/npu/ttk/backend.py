@@ -4,7 +4,7 @@ import os
 import secrets
 import shlex
 import shutil
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -28,6 +28,10 @@ from tuner.space.space import Space
 
 _LEAVE_OUT = '; `_backends = ["model"]` leaves a workload out'
 _NO_GOLDEN = "; with `golden = false`, outputs are compared with current's instead"
+_NO_BYTES = (
+    "the test kit's `bin_tiling_data` is missing or in a form that is not known, so only block "
+    "counts and tiling keys are compared with the host's plans"
+)
 
 
 class TtkBackend(NpuBackend):
@@ -46,6 +50,8 @@ class TtkBackend(NpuBackend):
         self._ops = [*dict.fromkeys(map(self._op_of, space.workloads))]
         self._cases: dict[Hashable, Case] = {}
         self._referenced: set[Hashable] = set()  # the cases that need no dump
+        self._has_timed_current = False
+        self._refused: set[str] = set()  # the flags that this version of the kit lacks
         if not self._remote:  # before the tree is copied
             ttk.locate(os.environ)
 
@@ -119,13 +125,18 @@ class TtkBackend(NpuBackend):
         if isinstance(ran := self._call(build, request, workloads, at, device), Failure):
             return ran
         table, output = ran
-        results, timings = ttk.read_results(table, [*names]), {}
+        has_plugin = any(self._host.folder.glob("plugins/*"))
+        results, timings = ttk.read_results(table, [*names], self._golden, has_plugin), {}
+        is_current = request.candidate == self.space.current
+        is_first = is_current and not (self._has_timed_current or request.workloads)
         for (name, index), result in zip(names.items(), results, strict=True):
             outcome = self._timing(request, index, result, at / name)
             if isinstance(outcome, Failure):
                 cause = f"{every[index].label}: {outcome.cause}"
-                return replace(outcome, cause=cause, output=output)
+                unrun = _cannot_run(names.values(), results) if is_first else {}
+                return replace(outcome, cause=cause, output=output, cannot_run=unrun)
             timings[index] = replace(outcome, output=output)
+        self._has_timed_current |= is_current
         return timings
 
     def _call(
@@ -148,11 +159,16 @@ class TtkBackend(NpuBackend):
         environment["NPU_DUMP_PATH"] = str(folder)
         plugins = sorted(self._host.folder.glob("plugins/*"))
         dump = not self._referenced.issuperset(map(_key, workloads.values()))
-        command = shlex.join(ttk.arguments(environment, device, plugins, self._golden, dump))
         limits = Limits(min(self._command.timeout, request.timeout), request.seconds, RUN_BYTES)
-        ran = run_command(command, folder, environment, limits)
+        while True:
+            words = ttk.arguments(environment, device, plugins, self._golden, dump, self._refused)
+            ran = run_command(shlex.join(words), folder, environment, limits)
+            if not (ran.failure and (refused := ttk.refused_in(ran.output) - self._refused)):
+                break
+            self._refused |= refused
         cases, table = (_text_of(folder / name) for name in (ttk.CASES, ttk.RESULTS))
-        output = ran.output and f"{ran.output}\n# {ttk.CASES}\n{cases}# {ttk.RESULTS}\n{table}"
+        # An error quotes the log's end, so the kit's own words come last.
+        output = ran.output and f"# {ttk.CASES}\n{cases}# {ttk.RESULTS}\n{table}\n{ran.output}"
         return replace(ran.failure, output=output) if ran.failure else (table, output)
 
     def _timing(
@@ -167,6 +183,8 @@ class TtkBackend(NpuBackend):
         timing = self._proven(request, index, Timing((result.time_us,)), seen)
         if isinstance(timing, Failure):
             return timing
+        if result.tiling_data is None and self._check_plan:
+            timing = replace(timing, warning=_NO_BYTES)
         if result.has_reference:
             self._referenced.add(_key(workload))
             return timing
@@ -190,6 +208,12 @@ class TtkBackend(NpuBackend):
         op = self.space.op and self.space.op.op_of(workload.fields)
         assert isinstance(op, CompiledPlanner)
         return op
+
+
+def _cannot_run(indices: Iterable[int], results: Sequence[ttk.Result | Failure]) -> dict[int, str]:
+    """A wrong result is not among them: it is the operator's fault, and not the kit's."""
+    pairs = zip(indices, results, strict=True)
+    return {n: own.cause for n, own in pairs if isinstance(own, Failure) and own.kind != "wrong"}
 
 
 def _key(workload: Workload) -> str:

@@ -12,6 +12,12 @@ from tuner.ascend import ttk
 from tuner.plan.ascendc.records import Call, Definition, Parameter, Tensor, Tensors
 
 _DECLARES = re.compile(rb"(?m)^__(golden|input|spec)__\s*=")
+_ALL_ND = re.compile(r"(?:'ND'|[(), ])*")
+_DEFAULTS = {
+    "input_formats": _ALL_ND,
+    "output_formats": _ALL_ND,
+    "manual_input_binaries": re.compile(r"\(\)"),
+}
 
 
 class Case(NamedTuple):
@@ -58,8 +64,14 @@ def row_of(case: Case, name: str, op_name: str, inputs: Mapping[int, Path]) -> d
 
 
 def write_cases(file: Path, rows: Sequence[Mapping[str, str]]) -> None:
+    """A column that holds only its default is left out, as not every version of the kit has it."""
+    names = [
+        name
+        for name in rows[0]
+        if name not in _DEFAULTS or not all(_DEFAULTS[name].fullmatch(row[name]) for row in rows)
+    ]
     with file.open("w", newline="", encoding="utf-8") as stream:
-        writer = csv.DictWriter(stream, [*rows[0]])
+        writer = csv.DictWriter(stream, names, extrasaction="ignore")
         writer.writeheader()
         writer.writerows(rows)
 
