@@ -153,8 +153,13 @@ class JobRunner:
 
     def _control_workload(self, index: int) -> int:
         """This one, unless current has so far worked only on others."""
-        worked = self._faults.worked_on(self._current)
+        worked = self._worked_beside(index)
         return worked[0] if worked and index not in worked else index
+
+    def _worked_beside(self, index: int) -> list[int]:
+        """Where current has worked on this workload's SoC. A device cannot run another's."""
+        every, worked = self._space.workloads, self._faults.worked_on(self._current)
+        return [other for other in worked if every[other].soc == every[index].soc]
 
     def _recover(self, failed: Measurement) -> None:
         """The current candidate has failed. Returns once it works again, or else ends the job."""
@@ -163,7 +168,7 @@ class JobRunner:
         padded = config.layout and not faults.padding_works
         altered = padded or config.runtime_constants or config.probe
         unproven = self._build not in faults.proven
-        trusted = bool(faults.worked_on(self._current)) and not (altered and unproven)
+        trusted = bool(self._worked_beside(failed.workload)) and not (altered and unproven)
         if self._works_again(failed, _PAUSES if trusted and self._alone else _PAUSES[:1]):
             return
         last = self._taken[-1]

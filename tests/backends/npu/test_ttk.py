@@ -249,7 +249,11 @@ def test_a_night_on_two_socs_makes_one_call_for_each(folder, monkeypatch):
     assert night["chosen"] == {"TILE_BYTES": 8192}
     assert not any("unchecked" in warning for warning in night["warnings"])
     assert any("left out" in warning and "shape=7 " in warning for warning in night["warnings"])
-    calls = [call for call in kit.calls(folder) if len(call["cases"]) < 4]
+    calls = kit.calls(folder)
+    for device in "01":  # each meets the bad workload twice, and runs no other SoC's instead
+        sizes = [len(call["cases"]) for call in calls if call["device"] == device]
+        assert sizes[:3] == [4, 4, 3]
+    calls = [call for call in calls if len(call["cases"]) < 4]
     assert {call["device"] for call in calls} == {"0", "1"}
     assert {len(call["cases"]) for call in calls[:6]} == {3}
     monkeypatch.delenv("TUNER_BUILD")

@@ -50,7 +50,7 @@ class TtkBackend(NpuBackend):
         self._ops = [*dict.fromkeys(map(self._op_of, space.workloads))]
         self._cases: dict[Hashable, Case] = {}
         self._referenced: set[Hashable] = set()  # the cases that need no dump
-        self._has_timed_current = False
+        self._timed_socs: set[str | None] = set()  # those on which current has run
         self._refused: set[str] = set()  # the flags that this version of the kit lacks
         if not self._remote:  # before the tree is copied
             ttk.locate(os.environ)
@@ -128,7 +128,8 @@ class TtkBackend(NpuBackend):
         has_plugin = any(self._host.folder.glob("plugins/*"))
         results, timings = ttk.read_results(table, [*names], self._golden, has_plugin), {}
         is_current = request.candidate == self.space.current
-        is_first = is_current and not (self._has_timed_current or request.workloads)
+        [soc] = {workload.soc for workload in workloads.values()}
+        is_first = is_current and not (soc in self._timed_socs or request.workloads)
         for (name, index), result in zip(names.items(), results, strict=True):
             outcome = self._timing(request, index, result, at / name)
             if isinstance(outcome, Failure):
@@ -136,7 +137,7 @@ class TtkBackend(NpuBackend):
                 unrun = _cannot_run(names.values(), results) if is_first else {}
                 return replace(outcome, cause=cause, output=output, cannot_run=unrun)
             timings[index] = replace(outcome, output=output)
-        self._has_timed_current |= is_current
+        self._timed_socs |= {soc} if is_current else set()
         return timings
 
     def _call(
