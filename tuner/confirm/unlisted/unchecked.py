@@ -53,7 +53,9 @@ def unchecked(
         )
         worst = max(untimed, key=lambda point: changed[point].excess)
         checked = "safety and the model are" if space.absent_socs and others else "safety is"
-        text = f"plans also change {where}, which this run cannot time; only {checked} checked"
+        text = f"plans also change {where}, which this run cannot time"
+        if not all(changed[point].unchecked for point in untimed):
+            text += f"; only {checked} checked"
         if changed[worst].excess > 1 and (ratio := changed[worst].ratio):
             text += f". On the cost model, {example([worst])} takes {ratio - 1:+.1%} time"
         yield text
