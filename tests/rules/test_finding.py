@@ -98,6 +98,13 @@ def test_a_size_that_keeps_its_values_does_not_stall_a_retuning():
     assert [value_at(second.chosen["T"], n) for n in (256, 1024)] == [8, 64]
 
 
+def test_a_piece_of_one_listed_size_is_widened_or_warned_of():
+    wide, narrow = tuned(good_between(1500, 9000)), tuned(good_between(4096, 4096))
+    assert wide.chosen == {"T": "64 up to 2047, 8 up to 4096, else 64"}
+    assert narrow.chosen == {"T": "64 up to 4095, 8 up to 4096, else 64"}
+    assert [any("4096 alone" in w for w in v.warnings) for v in (wide, narrow)] == [False, True]
+
+
 def test_a_piece_that_gains_little_is_left_out():
     def factor(t, n):
         return {8: 0.8, 16: 0.79 if n < 100 else 0.9}.get(t, 1)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import count, islice, product
+from itertools import count, islice, pairwise, product
 from math import expm1, isqrt, log1p
 
 from tuner.confirm.finalists import FinalistResult
@@ -15,13 +15,14 @@ from tuner.measure.metrics import MetricGuard
 from tuner.measure.problem import Problem
 from tuner.piecewise import thresholds
 from tuner.records import Candidate, Planned, Workload
-from tuner.search.rules.table import Found, Gap, RuleTable
+from tuner.search.rules.table import Found, Gap, RuleTable, Span
 from tuner.search.run import SearchResult
 
 _MAX_PROPOSALS, _MAX_PROPOSALS_ON_DEVICE = 24, 6
 _MAX_STEPS, _MAX_MEASURED = 600, 80  # after either, only what is known to be safe is used
 _MAX_TRIED = 4  # inputs for one size, as the program may not take the first
 _LADDER = 4  # the ratio of the sizes that are timed below the smallest listed one
+_NARROW, _LEAST_GAP = 2, 1.2  # as ratios of sizes
 _MORE_PIECES = 2  # that are tried, to say whether `pieces` stands in the way
 
 
@@ -119,9 +120,10 @@ class RuleProposals:
             elif not self._has_ladder:
                 self._add_ladder()
             elif all(self._ask(*question) for question in self._unasked(found)):
-                if not found.open_gaps:
+                if found.open_gaps:
+                    self._split(found.open_gaps[0])
+                elif not any(map(self._widen, found.pieces)):
                     return found
-                self._split(found.open_gaps[0])
         return None
 
     def _unasked(self, found: Found) -> Iterator[tuple[_Check, Candidate]]:
@@ -152,6 +154,20 @@ class RuleProposals:
         low, high = gap
         if not self._add(self._resizer.near(_round_middle(low, high), low + 1, high - 1)):
             self._table.closed.add(gap)
+
+    def _widen(self, piece: Span) -> bool:
+        """Time a size beside a narrow piece, whose gain would serve its listed size alone."""
+        table, (own, low, high) = self._table, piece
+        is_kept = own == self._space.at(self._space.current, high)
+        if is_kept or high >= _NARROW * low or low <= table.least:
+            return False
+        for gap in pairwise(before := table.sizes):
+            is_beside = gap[1] == low or gap[0] == high
+            if is_beside and gap not in table.closed and gap[1] > _LEAST_GAP * gap[0]:
+                self._split(gap)
+                table.widened |= dict.fromkeys(table.added.difference(before), own)
+                return True
+        return False
 
     def _add_ladder(self) -> None:
         """Small sizes cost little, and timing them saves the piece that would keep current."""

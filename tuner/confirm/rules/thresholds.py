@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import islice, pairwise
 from math import inf, isqrt
 
 from tuner.confirm.finalists import FinalistResult
@@ -88,6 +88,10 @@ class ThresholdCheck:
                 f"{self._evaluator.problem.backend} can time no fresh size beside the rule's "
                 "thresholds, so only the listed sizes on both sides vouch for them"
             )
+        space = self._space
+        for below, size in pairwise(thresholds(candidate)):
+            if size == below + 1 and space.at(candidate, size) != space.at(space.current, size):
+                warnings.append(f"a piece of the rule is for the size {size} alone")
         return replace(result, warnings=warnings)
 
     def _tested(self, candidate: Candidate, fresh: Sequence[Workload]) -> FinalistResult | None:

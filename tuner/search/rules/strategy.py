@@ -13,6 +13,7 @@ from tuner.search.rules.table import RuleTable
 from tuner.search.strategy import FullEvaluation, SearchOptions, confirmation_seconds
 
 _FIRST_SIZES = 6  # on a device, those on which every trial is timed
+_FEW_SIZES = 9  # of so few, leaving some out would save little and may hide a gain
 _PROMISING = 0.5  # of the best gain so far at a size
 _REPEATS, _MAX_REPEATS = 3, 7  # of a noisy time that a rule rests on; and of one near the guard
 _FOR_REPEATS = 0.2  # of the budgets
@@ -36,7 +37,7 @@ class RuleEvaluation(FullEvaluation):
         self._by_size = [by_size[size] for size in sorted(by_size)]
         self._positions = {index: n for n, index in enumerate(problem.searched_workloads)}
         last, saves = len(by_size) - 1, problem.backend.devices() and not problem.backend.times_all
-        steps = min(_FIRST_SIZES - 1, last) if saves else last
+        steps = _FIRST_SIZES - 1 if saves and len(by_size) > _FEW_SIZES else last
         self._first = sorted({round(n * last / max(steps, 1)) for n in range(steps + 1)})
         self._best_gains = [0.0] * len(by_size)
         budget = evaluator.remaining

@@ -23,7 +23,7 @@ Gap = tuple[int, int]
 
 CHANGE_SHARE = 0.5  # of `min_gain`, that a piece must gain over keeping the current values
 # As gains, these only break ties.
-_CHANGE_COST, _OPEN_GAP_COST = 1e-9, 1e-6
+_CHANGE_COST, _WIDENING_GAIN, _OPEN_GAP_COST = 1e-9, 1e-7, 1e-6
 _CAUTION = 0.5  # standard deviations that a noisy gain is taken down by
 
 
@@ -93,6 +93,7 @@ class RuleTable:
         self.closed: set[Gap] = set()  # no size in them can be timed
         self.can_time = False  # whether that goes for all
         self.added: set[int] = set()  # sizes at which all count as safe, until they are forbidden
+        self.widened: dict[int, Candidate] = {}  # an added size, and whose piece should take it
         self._forbidden: dict[int, Bools] = {}
 
     @property
@@ -188,6 +189,8 @@ class RuleTable:
         for size, rows in self._forbidden.items():
             cell = 2 * bisect_left(edges, size) + (size in edges)
             safe[rows, cell] = is_open[rows, cell] = False
+        for size, candidate in self.widened.items():
+            gains[self._rows[candidate], 2 * edges.index(size) + 1] += _WIDENING_GAIN
         gains -= self._costs[:, None] * ~in_force + _OPEN_GAP_COST * is_open
         return np.where(safe | is_open, gains, FORBIDDEN), is_open
 
