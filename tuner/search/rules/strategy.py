@@ -26,11 +26,8 @@ class RuleEvaluation(FullEvaluation):
         super().__init__(evaluator, base, options)
         problem, rule = self._problem, self._problem.space.rule
         assert rule is not None
-        self._cache, self._pieces, self._noisy = (
-            evaluator.cache,
-            rule.pieces,
-            not problem.backend.exact,
-        )
+        self._cache, self._pieces = evaluator.cache, rule.pieces
+        self._noisy = not problem.backend.exact
         by_size = defaultdict[int, list[int]](list)
         for index in problem.searched_workloads:
             by_size[rule.size_of(problem.space.workloads[index])].append(index)
@@ -39,6 +36,7 @@ class RuleEvaluation(FullEvaluation):
         last, saves = len(by_size) - 1, problem.backend.devices() and not problem.backend.times_all
         steps = _FIRST_SIZES - 1 if saves and len(by_size) > _FEW_SIZES else last
         self._first = sorted({round(n * last / max(steps, 1)) for n in range(steps + 1)})
+        self._slack = 0.0  # by which noise may put a time past its limit
         self._best_gains = [0.0] * len(by_size)
         budget = evaluator.remaining
         self._reserved = _FOR_REPEATS * budget if self._noisy and budget < inf else 0
@@ -60,10 +58,11 @@ class RuleEvaluation(FullEvaluation):
         while self._noisy and self._repeat():
             self._rebase()
 
-    def _is_over(self, share: float = 1 + _FOR_REPEATS) -> bool:
-        seconds = confirmation_seconds(self._evaluator)
-        spent = share > 1 and self._evaluator.remaining <= self._reserved
-        return spent or self._evaluator.time.search_is_over(share * seconds)
+    def _is_over(self) -> bool:
+        """The trials end early, to leave room for the repeats."""
+        seconds = (1 + _FOR_REPEATS) * confirmation_seconds(self._evaluator)
+        is_spent = self._evaluator.remaining <= self._reserved
+        return is_spent or self._evaluator.time.search_is_over(seconds)
 
     def _evaluate(self, candidate: Candidate) -> Trial | None:
         planned = self._problem.plans.get(candidate)
@@ -133,7 +132,8 @@ class RuleEvaluation(FullEvaluation):
         tried = sound_trials(self._evaluator, self._trials)
         table = RuleTable(problem, cache, self._base, tried, self.noise, optimism=1)
         table.can_time, table.least = True, table.sizes[0]
-        if self._is_over(1) or not (found := table.best(self._pieces)):
+        is_late = self._evaluator.time.search_is_over(confirmation_seconds(self._evaluator))
+        if is_late or not (found := table.best(self._pieces)):
             return False
         jobs = []
         for index in problem.searched_workloads:
@@ -144,12 +144,9 @@ class RuleEvaluation(FullEvaluation):
                 wanted = _MAX_REPEATS if table.is_doubtful(own, index) else _REPEATS
                 if len(cache.times(planned, index)) < wanted:
                     jobs.append([Request(planned, index), Request(problem.current, index)])
-        jobs, taken = (
-            jobs[: int(min(self._evaluator.remaining / 2, len(jobs)))],
-            len(cache.history),
-        )
+        jobs = jobs[: int(min(self._evaluator.remaining / 2, len(jobs)))]
         self._evaluator.keep_builds([job[0].planned.candidate for job in jobs])
-        faults = len(self._evaluator.faults)
+        taken, faults = len(cache.history), len(self._evaluator.faults)
         self._evaluator.measure(jobs)
         return len(cache.history) > taken or len(self._evaluator.faults) > faults
 

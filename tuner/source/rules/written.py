@@ -132,6 +132,9 @@ def check_uses(rule: Written, file: Path, data: bytes, is_home: bool) -> None:
 
 
 def _removals(rule: Written, file: Path, data: bytes, is_home: bool) -> list[Replacement]:
+    # The functions of `TILE` and of `kTile` have one name, and a file calls its own.
+    if not is_home and any(r.names.functions & rule.names.functions for r in rules_in(file, data)):
+        return []
     uses = (replacing(use.start, use.end, use.plain) for use in rule.uses(file, data))
     return [*uses, *(rule.removals if is_home else ())]
 
@@ -162,11 +165,14 @@ def without_rules(files: Mapping[Path, bytes]) -> dict[Path, bytes]:
         for _ in rules_in(home, files[home]):
             for rule in rules_in(home, plain[home])[:1]:  # each removal moves the others
                 for file, data in plain.items():
-                    has_namesake = any(r.names == rule.names for r in rules_in(file, data))
-                    if file == home or (languages.is_code(file) and not has_namesake):
+                    if _may_read(file, home):
                         with suppress(InputError):
                             plain[file] = without(rule, file, data, file == home)
     return plain
+
+
+def _may_read(file: Path, home: Path) -> bool:
+    return languages.is_code(file) and languages.is_python(file) == languages.is_python(home)
 
 
 def added_names(file: Path, data: bytes) -> set[str]:
@@ -198,7 +204,7 @@ def stripped(file: Path, data: bytes, sites: Iterable[Site]) -> bytes:
 
     A rule that cannot be read stays, and so counts as code.
     """
-    for site in (site for site in sites if not site.at and languages.is_code(file)):
+    for site in (site for site in sites if not site.at and _may_read(file, site.file)):
         is_home = site.file.resolve() == file.resolve()
         if not any(names.occur_in(data) for names in possible(site.name, data)):
             continue
