@@ -166,6 +166,7 @@ def test_every_command_is_listed_and_every_flag_that_is_named_exists(capsys):
     flag = re.compile(r"--[a-z][a-z0-9-]*")
     known = {each for command in commands for each in flag.findall(help_of(capsys, command))}
     of_others = {"--task-time", "--replay-mode", "--resources"}  # msprof's and Ray's
+    of_others |= {"--dump", "--golden-mode", "--pc"}  # the test kit's
     for page in set(PAGES) - {BENCHMARKS}:
         named = flag.findall(" ".join(each.content for each in inline(page, "code_inline")))
         assert not set(named) - known - of_others, page
