@@ -26,7 +26,7 @@ from tuner.piecewise import is_rule
 from tuner.session.settings import Settings
 
 _RUNS, _NOISE, _HICCUPS = 200, 0.02, 0.05
-_FRESH_SIZES, _ROUNDS = 50, 60
+_FRESH_SIZES, _ROUNDS = 50, 200
 _SPACE = """
 constants.kDigitBits = { file = "radix_sort.h", low = 3, high = 12 }
 
@@ -107,7 +107,7 @@ def radix() -> None:
     with tempfile.TemporaryDirectory() as name:
         old, new = (RADIX.lay_out(Path(name, each)) for each in ("old", "new"))
         (new / "radix.toml").write_text(_SPACE + RADIX.tables())
-        flags = "--backend", "cpu", "--apply", "--json"
+        flags = "--backend", "cpu", "--pairs", "2000", "--apply", "--json"
         verdict = json.loads(output_of(new, TUNER, "tune", "radix.toml", *flags))
         print(f"{verdict['verdict']}: {verdict['chosen']}, {verdict['speedup']:.3f}x measured\n")
         if not verdict["rule"]:

@@ -1,26 +1,36 @@
-// Times the sort of N random keys. Short arrays are sorted many at a time, for the clock's sake.
-#include <algorithm>
-#include <chrono>
+// Times the sort of N random keys: the fastest round in 1 ms, as the machine may be shared.
+// Short arrays are sorted many at a time, for the clock's sake.
 #include <cstdio>
 #include <cstdlib>
-#include <random>
-#include <vector>
+#include <ctime>
 
 #include "radix_sort.h"
 
+static double now_us() {
+    timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * 1e6 + now.tv_nsec / 1e3;
+}
+
 int main(int, char** argv) {
-    const size_t count = std::atol(argv[1]), arrays = std::max<size_t>(16384 / (count + 32), 1);
-    std::vector<uint32_t> source(count * arrays), keys, spare(source.size()), table(1 << 16);
-    std::generate(source.begin(), source.end(), std::mt19937());
-    const uint32_t* sorted = nullptr;
-    for (int sample = 0; sample < 9; ++sample) {
-        keys = source;
-        const auto start = std::chrono::steady_clock::now();
-        for (size_t at = 0; at < source.size(); at += count) {
-            sorted = radix_sort(&keys[at], &spare[at], count, table.data());
+    const size_t count = std::atol(argv[1]), total = count * (1024 / (count + 64) + 1);
+    uint32_t *source = new uint32_t[total], *keys = new uint32_t[total];
+    uint32_t *spare = new uint32_t[total], *table = new uint32_t[1 << 16], *sorted = nullptr;
+    uint64_t state = 1;
+    for (size_t i = 0; i < total; ++i) source[i] = (state = state * 6364136223846793005u + 1) >> 32;
+
+    double fastest = 1e300;
+    const double end = now_us() + 1000;
+    for (int round = 0; round < 3 || now_us() < end; ++round) {
+        std::memcpy(keys, source, total * sizeof *keys);
+        const double start = now_us();
+        for (size_t at = 0; at < total; at += count) {
+            sorted = radix_sort(keys + at, spare + at, count, table);
         }
-        const std::chrono::duration<double, std::micro> took = std::chrono::steady_clock::now() - start;
-        if (sample > 1) std::printf("time_us=%.5f\n", took.count() / arrays);
+        const double took = now_us() - start;
+        if (took < fastest) fastest = took;
     }
-    std::printf("check=%d %u\n", std::is_sorted(sorted, sorted + count), sorted[count / 2]);
+    uint64_t hash = 0;
+    for (size_t i = 0; i < count; ++i) hash = hash * 31 + sorted[i];
+    std::printf("time_us=%.5f\ncheck=%llx\n", fastest * count / total, (unsigned long long)hash);
 }

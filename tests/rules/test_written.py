@@ -27,6 +27,13 @@ extern "C" int printf(const char*, ...);
 extern "C" long atol(const char*);
 int main(int, char** argv) { printf("time_us=%.3f\\n", cost(atol(argv[1]))); }
 """
+SLOWED_BY_A_RULE = """
+tile=$(sed -n 's/.* kTile = \\(.*\\);/\\1/p' kernel.h) extra=0
+if grep -q UpTo kernel.h; then extra=10; [ $1 -gt 1000 ] || tile=16; fi
+if [ $tile = 16 ] && [ $1 -le 3000 ]; then time=50
+elif [ $tile = 64 ]; then time=100; else time=150; fi
+echo time_us=$((time + extra)).00$(($$ % 10)); echo plan=$tile
+"""
 SPACE = """
 workloads = [{ n = 1 }, { n = 100 }, { n = 1000 }, { n = 10000 }, { n = 100000 }]
 constants.kTile = { file = "../tree/kernel.h", values = [8, 16, 64], rebuild = false }
@@ -86,6 +93,16 @@ print(f"time_us={cost(int(sys.argv[1]))}")
     changed = tune("tile.toml", resume=True, trials=1)
     assert not changed.reused
     assert "the size that its rules go by changed" in changed.warnings[0]
+
+
+def test_a_printed_plan_does_not_hide_what_the_rule_itself_costs(kernel):
+    # With the rule in the source, every size takes a tenth longer.
+    write({"run.sh": SLOWED_BY_A_RULE})
+    replace_text("search_spaces/tile.toml", 'build = "g++ -o bench bench.cpp", ', "")
+    replace_text("search_spaces/tile.toml", "./bench {n}", "sh run.sh {n}")
+    verdict = tune("tile")
+    assert (verdict.verdict, verdict.rule) == ("kept", None)
+    assert "breaks the guard on n=10000" in verdict.reason
 
 
 @pytest.mark.parametrize(

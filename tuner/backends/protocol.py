@@ -87,6 +87,7 @@ class Backend(ABC, Generic[Build]):
     exact: bool  # whether a second measurement always gives the same samples
     times_all = False  # whether a run times all workloads of its SoC, the rest as `others`
     l2: L2State | None = None  # in which its NPUs are timed; None if it times none
+    times_host_code = False  # whether its times include the built code that reads the constants
     spare_builds = 0  # how many may be made while every device is measuring
     runtime_constants: tuple[str, ...] = ()  # those that a build could read at start-up
     run_constants: tuple[str, ...] = ()  # those that only a run is given, so that no build differs

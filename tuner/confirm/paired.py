@@ -24,6 +24,7 @@ from tuner.errors import InputError, OutOfTime
 from tuner.measure.cache import TimingCache
 from tuner.measure.evaluator import Evaluator
 from tuner.measure.metrics import MetricGuard
+from tuner.piecewise import is_rule
 from tuner.records import Candidate, Carried, Failure, Interval, Pair, Planned, Times
 from tuner.values import Values
 from tuner.verdict.candidates import Finalist
@@ -137,6 +138,10 @@ class PairedConfirmer:
         if self._searched.has_printed_plans and (failure := self._runner.learn_plans()):
             return failure
         key, every = self._evaluator.cache.owner, range(len(self.current_times))
+        # A compiler folds a constant and not a rule, so one plan may take two times.
+        own, other = ([*map(is_rule, side.candidate)] for side in sides[:2])
+        if own != other and self._evaluator.problem.backend.times_host_code:
+            return [*every]
         return [n for n in every if key(sides.own, n) != key(sides.reference, n)]
 
     def _run_tests(

@@ -45,7 +45,7 @@ class CommandBackend(Backend[Built]):
     capabilities = Capabilities(builds=True)
     evidence: Evidence = "measured"
     exact = False
-    _times_host_code = True
+    times_host_code = True
     _commands_type = Commands
 
     def __init__(self, space: Space, options: BackendOptions) -> None:
@@ -131,7 +131,7 @@ class CommandBackend(Backend[Built]):
         op = host.folder / "ops" / self._op.name if self._op and is_shipped else self._op
         self._commands = self._commands_type(self.space, host, op or None)
         self._builder = Builder(
-            self.space, self._sites, self._steering, host, self._commands, self._times_host_code
+            self.space, self._sites, self._steering, host, self._commands, self.times_host_code
         )
         self._after_first_run: dict[Path, Built] = {}  # by tree, where it is `run` that builds
 

@@ -46,7 +46,7 @@ class NpuBackend(CommandBackend):
         if table.l2 not in (None, self.l2):
             timed_by = table.launcher or timer
             raise InputError(f"{space.file}: npu.l2: it is always {self.l2} under {timed_by}")
-        self._times_host_code = self._timer is None
+        self.times_host_code = self._timer is None
         self._check_blocks, self._check_plan = table.check_blocks, table.check_plan
         self._kernel = table.kernel or (space.op and space.op.kernel_name) or ""
         if self._timer:
@@ -136,7 +136,7 @@ class NpuBackend(CommandBackend):
     ) -> Timing | Failure:
         """The timing with its `plan`, if what ran is the candidate's. `seen` may be printed."""
         own = (request.workloads or self.space.workloads)[workload]
-        values = self.space.named(self.space.on(request.candidate, own))
+        values = self.space.named(request.candidate)
         of_kernel = {key: values[key] for key in values if self._kernel_may_read(key, own)}
         seen = DevicePlan.printed(timing.plan or "") if seen is None else seen
         index = None if request.workloads else workload
