@@ -13,7 +13,7 @@ from collections.abc import Callable
 from contextlib import chdir
 from math import log
 from pathlib import Path
-from statistics import geometric_mean, median
+from statistics import geometric_mean
 from typing import Any
 
 import tomlkit
@@ -26,7 +26,7 @@ from tuner.piecewise import is_rule
 from tuner.session.settings import Settings
 
 _RUNS, _NOISE, _HICCUPS = 200, 0.02, 0.05
-_FRESH_SIZES, _ROUNDS = 50, 200
+_FRESH_SIZES, _ROUNDS = 50, 100
 _SPACE = """
 constants.kDigitBits = { file = "radix_sort.h", low = 3, high = 12 }
 
@@ -137,18 +137,16 @@ def _fresh_sizes(seen: set[int]) -> list[int]:
 
 
 def _ratios(old: Path, new: Path, sizes: list[int]) -> dict[int, float]:
-    """The median over rounds of the ratio of two runs. It shares no code with the verdict."""
+    """Of each side's fastest run, as a busy neighbour only adds. No code is the verdict's."""
     for tree in (old, new):
         output_of(tree, "make")
-    rng, ratios = random.Random(0), {n: list[float]() for n in sizes}
+    rng, times = random.Random(0), {(tree, n): list[float]() for tree in (old, new) for n in sizes}
     for _ in range(_ROUNDS):
         for n in sizes:
-            times = {}
             for tree in rng.sample([old, new], 2):
                 printed = output_of(tree, "./bench", str(n))
-                times[tree] = median(map(float, re.findall(r"time_us=(.*)", printed)))
-            ratios[n].append(times[new] / times[old])
-    return {n: median(own) for n, own in ratios.items()}
+                times[tree, n] += map(float, re.findall(r"time_us=(.*)", printed))
+    return {n: min(times[new, n]) / min(times[old, n]) for n in sizes}
 
 
 if __name__ == "__main__":
