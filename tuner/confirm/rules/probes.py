@@ -16,7 +16,7 @@ _MAX_PAIRS, _ERRORS = 9, 2
 
 
 class Probes:
-    """Its times only steer the choice of a rule. Any method may raise `OutOfTime`."""
+    """Its noisy times only steer the choice of a rule. Any method may raise `OutOfTime`."""
 
     def __init__(self, evaluator: Evaluator, noise: float) -> None:
         problem = self._problem = evaluator.problem

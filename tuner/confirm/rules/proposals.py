@@ -51,7 +51,6 @@ class RuleProposals:
         self._problem, self._space, self._rule = problem, space, space.rule
         self._robustness, self._metrics = robustness, MetricGuard(problem, search.cache)
         self._table = RuleTable(problem, search.cache, search.baseline, search.sound, search.noise)
-        self._table.can_time = True
         self._resizer, self._probes = Resizer(space), probes
         self._checks = [
             _Check(self._size_of(index), partial(self._holds, index), index)

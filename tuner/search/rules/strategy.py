@@ -131,7 +131,7 @@ class RuleEvaluation(FullEvaluation):
         problem, cache, space = self._problem, self._cache, self._problem.space
         tried = sound_trials(self._evaluator, self._trials)
         table = RuleTable(problem, cache, self._base, tried, self.noise, optimism=1)
-        table.can_time, table.least = True, table.sizes[0]
+        table.least = table.sizes[0]
         is_late = self._evaluator.time.search_is_over(confirmation_seconds(self._evaluator))
         if is_late or not (found := table.best(self._pieces)):
             return False

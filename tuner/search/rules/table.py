@@ -80,18 +80,19 @@ class RuleTable:
             if planned:
                 errors[row] = noise * self._error_shares(cache, planned, problem.current)
         for column, size in enumerate(self._sizes.tolist()):
-            self._ratios[self._in_force(size), column] = errors[self._in_force(size), column] = 0
+            in_force = self._in_force(size)
+            self._ratios[in_force, column] = errors[in_force, column] = 0
         # A noisy time near the limit would take confirmation too many pairs.
         margins = log1p(space.max_slowdown) / 2 * (errors > 0)
         limits = np.log(np.array(base.limits) / base.times)
         self._safe = self._ratios - optimism * errors <= limits - margins
-        self.doubtful = np.abs(self._ratios - limits + margins) < errors  # by row and workload
+        self._doubtful = np.abs(self._ratios - limits + margins) < errors  # by row and workload
         weights = np.array(base.weights) / sum(base.weights)
         self._gains = np.nan_to_num(((optimism - _CAUTION) * errors - self._ratios) * weights)
 
         self.least = 1  # no workload is smaller, unless it is empty
         self.closed: set[Gap] = set()  # no size in them can be timed
-        self.can_time = False  # whether that goes for all
+        self.can_time = True  # whether any more sizes can be
         self.added: set[int] = set()  # sizes at which all count as safe, until they are forbidden
         self.widened: dict[int, Candidate] = {}  # an added size, and whose piece should take it
         self._forbidden: dict[int, Bools] = {}
@@ -103,7 +104,7 @@ class RuleTable:
 
     def is_doubtful(self, candidate: Candidate, workload: int) -> bool:
         """Whether noise could put it on either side of the guard."""
-        return bool(self.doubtful[self._rows[candidate], self._workloads.index(workload)])
+        return bool(self._doubtful[self._rows[candidate], self._workloads.index(workload)])
 
     def forbid(self, size: int, candidate: Candidate) -> None:
         if candidate in self._rows:
