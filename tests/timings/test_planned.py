@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import tuner
-from tests.support import cli, replace_text, shared, tune
+from tests.support import cli, json_lines, replace_text, shared, tune
 from tuner.store.calibrations import read_calibration
 
 SIZES = (100, 5000, 100_000, 1_000_000, 6_000_000)
@@ -89,6 +89,15 @@ def test_a_run_outlasts_a_write_back_and_a_move_but_not_another_op(run):
         "ops/sdot/tiling.py", "divmod(workload.n, cores)", "divmod(workload.n, cores + 0)"
     )
     assert "ops/sdot has changed since the run" in cli("calibrate", run, status=2).stderr
+
+
+def test_no_time_of_a_candidate_that_later_proved_wrong_is_fitted(run):
+    lines = json_lines((run / "samples.jsonl").read_text())
+    few = [line for line in lines if line["candidate"]["DEFAULT_VECTOR_NUM"] == 2]
+    wrong = few[0] | {"samples_us": [], "failure": {"kind": "wrong", "cause": "it differs"}}
+    with (run / "samples.jsonl").open("a") as log:
+        print(json.dumps(wrong), file=log)
+    assert json.loads(cli("calibrate", run, "--json").stdout)["timings"] == 3 * len(SIZES)
 
 
 def test_the_model_is_never_calibrated_on_its_own_times(workspace):

@@ -13,6 +13,7 @@ from tuner.measure.problem import Problem
 from tuner.records import Candidate, Work
 from tuner.score import baseline, score
 from tuner.store.samples import samples_so_far
+from tuner.timings.calibrating.planned import usable_lines
 from tuner.verdict import Verdict
 from tuner.verdict.model import ModelError, ModelledTimes
 
@@ -20,16 +21,9 @@ from tuner.verdict.model import ModelError, ModelledTimes
 def timings_of(problem: Problem, run: Path) -> list[Predicted]:
     """One for each work that the run timed on a workload, with its time on the run's model."""
     space, lines = problem.space, samples_so_far(run, len(problem.space.workloads))
-    # A time under a constant that the op does not see, such as a flag, says nothing of a work.
-    unseen = {c.key: c.current for c in space.constants if c.key not in space.op_sites.values()}
     samples: dict[Candidate, dict[int, list[float]]] = defaultdict(lambda: defaultdict(list))
-    # A wrong candidate may be quick for skipping work.
-    wrong = [line.candidate for line in lines if line.failure and line.failure.kind == "wrong"]
-    for line in lines:
-        usable = not (line.failure or line.candidate in wrong)
-        if usable and unseen.items() <= line.candidate.items():
-            candidate = space.candidate(line.candidate)
-            samples[candidate][line.workload].append(median(line.samples_us))
+    for line in usable_lines(space, lines).values():
+        samples[space.candidate(line.candidate)][line.workload].append(median(line.samples_us))
 
     pooled: dict[tuple[int, Work], list[float]] = defaultdict(list)
     for candidate, own in samples.items():

@@ -1,6 +1,6 @@
 """Gather the times of an op's plans, and read them from stored runs. The op gives their work."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from statistics import median
@@ -17,7 +17,7 @@ from tuner.space.reading import shortened
 from tuner.space.space import Space
 from tuner.space.workspace import space_file
 from tuner.store.runs import RunFolder, RunSubject
-from tuner.store.samples import read_samples
+from tuner.store.samples import LogLine, read_samples
 from tuner.values import values_text
 
 
@@ -101,11 +101,7 @@ def add_run(run: Path, gathered: dict[Path, PlanTimes]) -> None:
         gathered[folder] = PlanTimes(space.op)
     times, l2 = gathered[folder], RunFolder(run).l2()
     sites = {times.op.own(site) or site: key for site, key in space.op_sites.items()}
-    # Times under another compiler flag say nothing of a plan's work.
-    flags = {c.key: c.current for c in space.constants if c.site is None}
-    for number, line in enumerate(logged, start=1):
-        if line.failure or not flags.items() <= line.candidate.items():
-            continue
+    for number, line in usable_lines(space, logged).items():
         workload = subject.workloads[line.workload]
         values = {site: line.candidate[key] for site, key in sites.items()}
         project = f"runs on {workload.soc or 'an unnamed SoC'}"
@@ -118,6 +114,20 @@ def add_run(run: Path, gathered: dict[Path, PlanTimes]) -> None:
             )
         except InputError as error:
             raise InputError(f"{place}: {error}") from None
+
+
+def usable_lines(space: Space, logged: Sequence[LogLine]) -> dict[int, LogLine]:
+    """Those whose time is that of their plan's work, by their number in the log."""
+    # Under another value of a constant that the op does not see, such as a flag, it is not.
+    unseen = {c.key: c.current for c in space.constants if c.key not in space.op_sites.values()}
+    # A wrong candidate may be quick for skipping work, also where no check showed it.
+    wrong = [line.candidate for line in logged if line.failure and line.failure.kind == "wrong"]
+    return {
+        number: line
+        for number, line in enumerate(logged, start=1)
+        if not (line.failure or line.candidate in wrong)
+        and unseen.items() <= line.candidate.items()
+    }
 
 
 def _as_it_was(run: Path, home: Path, subject: RunSubject) -> Space:
