@@ -9,14 +9,16 @@ import re
 import sys
 import tempfile
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import chdir
 from math import log
 from pathlib import Path
-from statistics import geometric_mean
-from typing import Any
+from statistics import geometric_mean, median
+from typing import Any, NamedTuple
 
+import numpy as np
 import tomlkit
+from scipy.stats import quantile_test
 
 import tuner
 from benchmarks.builds_trees import RADIX, TUNER, output_of
@@ -26,7 +28,7 @@ from tuner.piecewise import is_rule
 from tuner.session.settings import Settings
 
 _RUNS, _NOISE, _HICCUPS = 200, 0.02, 0.05
-_FRESH_SIZES, _ROUNDS = 50, 100
+_FRESH_SIZES, _ROUNDS = 50, 300
 _SPACE = """
 constants.kDigitBits = { file = "radix_sort.h", low = 3, high = 12 }
 
@@ -56,6 +58,13 @@ _TRUTHS: dict[str, Callable[[int, int], float]] = {
         lambda value, n: 1 if value else 0.9 if n <= 4096 else 1.2
     ),
 }
+
+
+class Ratio(NamedTuple):
+    """Of two builds' times at one size, over the rounds."""
+
+    median: float
+    bound: float  # which the true median is below, with a confidence of 99%
 
 
 def shipped() -> None:
@@ -105,7 +114,7 @@ def _outcome(truth: str, seed: int) -> str:
 
 def radix() -> None:
     with tempfile.TemporaryDirectory() as name:
-        old, new = (RADIX.lay_out(Path(name, each)) for each in ("old", "new"))
+        old, new, control = (RADIX.lay_out(Path(name, each)) for each in ("old", "new", "ctl"))
         (new / "radix.toml").write_text(_SPACE + RADIX.tables())
         flags = "--backend", "cpu", "--pairs", "2000", "--apply", "--json"
         verdict = json.loads(output_of(new, TUNER, "tune", "radix.toml", *flags))
@@ -114,18 +123,22 @@ def radix() -> None:
             raise SystemExit(f"no rule was written: {verdict['reason']}")
         logged = (Path(new, verdict["run"]) / "unlisted.jsonl").read_text()
         seen = {*RADIX.sizes, *map(int, re.findall(r"unlisted n=(\d+)", logged))}
-        ratios = _ratios(old, new, _fresh_sizes(seen))
+        for tree in (old, new, control):
+            output_of(tree, "make")
+        patched, unchanged = {}, {}
+        for n in _fresh_sizes(seen):
+            patched[n], unchanged[n] = _ratios(old, (new, control), n)
     rows, low = [], 0
     for piece in verdict["rule"]["pieces"]:
-        high = piece["up_to"] or max(ratios)
-        if own := [ratio for n, ratio in ratios.items() if low < n <= high]:
-            figures = (f"{f:.3f}" for f in (geometric_mean(own), min(own), max(own)))
-            rows.append(
-                [str(piece["up_to"] or "above"), str(piece["values"]), str(len(own)), *figures]
-            )
+        high = piece["up_to"] or max(patched)
+        if own := [ratio for n, ratio in patched.items() if low < n <= high]:
+            rows.append([str(piece["up_to"] or "above"), str(piece["values"]), *_cells(own)])
         low = high
-    print_table(["up to", "values", "fresh sizes", "new / old time", "least", "most"], rows)
-    print(f"{sum(ratio > 1.03 for ratio in ratios.values())} of {len(ratios)} are over 3% slower.")
+    rows.append(["all, in the control", "", *_cells([*unchanged.values()])])
+    header = "up to|values|fresh sizes|time over the old build's|least|most|highest bound"
+    print_table(header.split("|"), rows)
+    slower = [n for n, ratio in patched.items() if ratio.median > 1.03]
+    print(f"{len(slower)} of {len(patched)} are over 3% slower.", *slower)
 
 
 def _fresh_sizes(seen: set[int]) -> list[int]:
@@ -136,17 +149,28 @@ def _fresh_sizes(seen: set[int]) -> list[int]:
     return sorted(sizes)
 
 
-def _ratios(old: Path, new: Path, sizes: list[int]) -> dict[int, float]:
-    """Of each side's fastest run, as a busy neighbour only adds. No code is the verdict's."""
-    for tree in (old, new):
-        output_of(tree, "make")
-    rng, times = random.Random(0), {(tree, n): list[float]() for tree in (old, new) for n in sizes}
+def _ratios(old: Path, others: Sequence[Path], n: int) -> list[Ratio]:
+    """Each round runs all builds back to back, so a busy spell slows them alike.
+
+    No code is the verdict's.
+    """
+    rng, times = random.Random(n), {tree: list[float]() for tree in (old, *others)}
     for _ in range(_ROUNDS):
-        for n in sizes:
-            for tree in rng.sample([old, new], 2):
-                printed = output_of(tree, "./bench", str(n))
-                times[tree, n] += map(float, re.findall(r"time_us=(.*)", printed))
-    return {n: min(times[new, n]) / min(times[old, n]) for n in sizes}
+        for tree in rng.sample([*times], len(times)):
+            times[tree] += map(
+                float, re.findall(r"time_us=(.*)", output_of(tree, "./bench", str(n)))
+            )
+    rounds = (np.divide(times[tree], times[old]) for tree in others)
+    return [
+        Ratio(median(own), quantile_test(own, alternative="less").confidence_interval(0.99).high)
+        for own in rounds
+    ]
+
+
+def _cells(ratios: Sequence[Ratio]) -> list[str]:
+    medians, bounds = zip(*ratios, strict=True)
+    figures = geometric_mean(medians), min(medians), max(medians), max(bounds)
+    return [str(len(ratios)), *(f"{figure:.3f}" for figure in figures)]
 
 
 if __name__ == "__main__":
