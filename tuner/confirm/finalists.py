@@ -57,6 +57,12 @@ class FinalistResult:
     def passed(self) -> bool:
         return self.finalist.outcome == "passed"
 
+    def with_gain_of(self, listed: "FinalistResult") -> "FinalistResult":
+        """A failure at other inputs, with what the same finalist gained on the listed ones."""
+        speedup, interval = listed.finalist.speedup, listed.finalist.interval
+        finalist = replace(self.finalist, speedup=speedup, interval=interval)
+        return replace(self, finalist=finalist, builds=listed.builds)
+
 
 class Contribution(NamedTuple):
     """What one changed constant adds to a candidate."""

@@ -8,7 +8,6 @@ from collections.abc import Callable, Hashable
 from dataclasses import replace
 
 from tuner.errors import TunerError
-from tuner.plan.load import is_compiled
 from tuner.records import Candidate, Failure, Timing
 from tuner.space.space import Space
 
@@ -54,7 +53,7 @@ class Mismatches:
 def culprit(space: Space, built_in: bool) -> str:
     if built_in:
         return "the built-in operator ran, or a build that lacks the patch"
-    real = "CANN" if space.op and is_compiled(space.op.folder) else "the C++, the port,"
+    real = "CANN" if space.op and space.op.is_compiled else "the C++, the port,"
     return f"our stand-in for {real} is wrong, or the chip differs from its `[platform]`"
 
 

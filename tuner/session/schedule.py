@@ -73,7 +73,7 @@ def scheduled(space: Space, settings: Settings) -> ScheduledSpace:
     backend = settings.backend_or(space.backend)
     capabilities, size = capabilities_of(backend), space.combinations
     trials = min(settings.trial_limit(size, capabilities.analytic), size)
-    compiled = space.op and is_compiled(space.op.folder)
+    compiled = space.op and space.op.is_compiled
     per_trial = _TRIAL_SECONDS + len(space.workloads) * (
         _COUNT_SECONDS if compiled else _PLAN_SECONDS
     )

@@ -11,7 +11,6 @@ from tuner.measure.executor import Executor
 from tuner.measure.log import MeasurementLog
 from tuner.measure.problem import Problem, TimeBudget
 from tuner.measure.resume import ResumeCache
-from tuner.plan.load import is_compiled
 from tuner.search.headroom import with_suggestion
 from tuner.search.live import Callback, LiveStudy, evidence_attributes, verdict_attributes
 from tuner.search.run import Progress, run_search
@@ -108,7 +107,7 @@ def tune_space(
             verdict, l2=problem.backend.l2, model_error=model_error(problem, verdict)
         )
         drift.warn(space.candidate(verdict.chosen))
-        if verdict.changes_constants and space.op and is_compiled(space.op.folder):
+        if verdict.changes_constants and space.op and space.op.is_compiled:
             announce(space.name, "running its tiling tests")
         verdict = with_diff(verdict, space, options.allow_modelled, time.end)
         if problem.backend.evidence == "measured":

@@ -38,7 +38,7 @@ def load_space(
     text, table = read_space_file(source)
     name = name_of(reading, table)
     op, other_ops = read_ops(reading, table, op_seconds)
-    npu = with_launcher(reading, table, bool(op and is_compiled(op.folder)))
+    npu = with_launcher(reading, table, bool(op and op.is_compiled))
     workloads = read_workloads(reading, table, socs, op, other_ops)
     with reading.at("op"):
         if op:

@@ -19,7 +19,6 @@ from tuner.backends.npu.profiling import Profiling
 from tuner.backends.npu.proof import DevicePlan, Proof
 from tuner.backends.protocol import BackendOptions, BuildRequest, Capabilities, Host
 from tuner.errors import InputError, TunerError
-from tuner.plan.load import is_compiled
 from tuner.records import Failure, Timing, Workload
 from tuner.source.outline import digest
 from tuner.space.reading import Reading
@@ -157,7 +156,7 @@ class NpuBackend(CommandBackend):
         """If so, it may do other work under an equal plan."""
         op, constant = self.space.op, self.space.constants[self.space.keys.index(key)]
         own = {site: constant.current for site, of in self.space.op_sites.items() if of == key}
-        if op and own and is_compiled(op.folder):
+        if op and own and op.is_compiled:
             return op.kernel_reads(own, workload)
         if key in self._steering.flags or not self._sites[key]:
             return True

@@ -6,7 +6,6 @@ from dataclasses import replace
 from typing import NamedTuple, Self
 
 from tuner.errors import InputError
-from tuner.plan.load import is_compiled
 from tuner.plan.planner import as_failure, require
 from tuner.plan.tiling_bytes import TilingBytes
 from tuner.records import Candidate, Failure, Fields, PlanCheck, Timing, Workload
@@ -121,7 +120,7 @@ class Proof(NamedTuple):
             return timing.plan  # the launcher's own words
         # A port can drift from its C++, so it cannot stand in for bytes that were not seen.
         vouched = timing.plan and "tiling_data" not in timing.plan
-        compiled = self.space.op and is_compiled(self.space.op.folder)
+        compiled = self.space.op and self.space.op.is_compiled
         if not (str(seen) and (seen.tiling_data or vouched or compiled)):
             return None
         rest = digest([own and own.fields, _DATA.sub("", timing.plan or ""), self.of_kernel])

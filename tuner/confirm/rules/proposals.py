@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import count, islice, pairwise, product
+from itertools import count, islice, product
 from math import expm1, isqrt, log1p
 
 from tuner.confirm.finalists import FinalistResult
@@ -15,7 +15,7 @@ from tuner.measure.metrics import MetricGuard
 from tuner.measure.problem import Problem
 from tuner.piecewise import thresholds
 from tuner.records import Candidate, Planned, Workload
-from tuner.search.rules.table import Found, Gap, RuleTable, Span
+from tuner.search.rules.table import Found, GainTable, Gap, Span
 from tuner.search.run import SearchResult
 
 _MAX_PROPOSALS, _MAX_PROPOSALS_ON_DEVICE = 24, 6
@@ -50,7 +50,7 @@ class RuleProposals:
         assert space.rule is not None and search.baseline is not None
         self._problem, self._space, self._rule = problem, space, space.rule
         self._robustness, self._metrics = robustness, MetricGuard(problem, search.cache)
-        self._table = RuleTable(problem, search.cache, search.baseline, search.sound, search.noise)
+        self._table = GainTable(problem, search.cache, search.baseline, search.sound, search.noise)
         self._resizer, self._probes = Resizer(space), probes
         self._checks = [
             _Check(self._size_of(index), partial(self._holds, index), index)
@@ -111,7 +111,7 @@ class RuleProposals:
         table, enough = self._table, log1p(self._space.min_gain)
         while most and (found := table.best(most)) and found.gain >= enough:
             if next(self._steps) >= _MAX_STEPS or self._probes.measured >= _MAX_MEASURED:
-                table.can_time = False
+                table.close_all()
                 if not found.open_gaps and not any(self._unasked(found)):
                     return found
                 for check in self._checks:
@@ -149,22 +149,19 @@ class RuleProposals:
             return False
         return not self._robustness or self._robustness.keeps_guard(candidate, index)
 
-    def _split(self, gap: Gap) -> None:
+    def _split(self, gap: Gap, widens: Candidate | None = None) -> None:
         low, high = gap
-        if not self._add(self._resizer.near(_round_middle(low, high), low + 1, high - 1)):
-            self._table.closed.add(gap)
+        if not self._add(self._resizer.near(_round_middle(low, high), low + 1, high - 1), widens):
+            self._table.close(gap)
 
     def _widen(self, piece: Span) -> bool:
         """Time a size beside a narrow piece, whose gain would serve its listed size alone."""
-        table, (own, low, high) = self._table, piece
-        is_kept = own == self._space.at(self._space.current, high)
-        if is_kept or high >= _NARROW * low or low <= table.least:
+        own, low, high = piece
+        if own == self._space.at(self._space.current, high) or high >= _NARROW * low:
             return False
-        for gap in pairwise(before := table.sizes):
-            is_beside = gap[1] == low or gap[0] == high
-            if is_beside and gap not in table.closed and gap[1] > _LEAST_GAP * gap[0]:
-                self._split(gap)
-                table.widened |= dict.fromkeys(table.added.difference(before), own)
+        for gap in self._table.gaps_beside(piece):
+            if gap[1] > _LEAST_GAP * gap[0]:
+                self._split(gap, own)
                 return True
         return False
 
@@ -172,15 +169,16 @@ class RuleProposals:
         """Small sizes cost little, and timing them saves the piece that would keep current."""
         self._has_ladder, size = True, self._table.sizes[0]
         if size > 1 and self._add([self._resizer.smallest()]):
-            self._table.least = least = self._table.sizes[0]
+            self._table.start_at_smallest()
+            least = self._table.sizes[0]
             while (size := size // _LADDER) > least:
                 self._add(self._resizer.near(size, least + 1, size))
 
-    def _add(self, inputs: Iterable[Sequence[Workload]]) -> bool:
+    def _add(self, inputs: Iterable[Sequence[Workload]], widens: Candidate | None = None) -> bool:
         """Take the first input that can be timed as a size of the table."""
         for on_socs in islice(inputs, _MAX_TRIED):
             if on_socs and all(map(self._probes.can_time, on_socs)):
-                self._table.added.add(size := self._rule.size_of(on_socs[0]))
+                self._table.add(size := self._rule.size_of(on_socs[0]), widens)
                 self._checks += [
                     _Check(size, partial(self._probes.is_safe, workload=w)) for w in on_socs
                 ]

@@ -72,16 +72,13 @@ class ThresholdCheck:
         ]
         fresh = [*{repr(w): w for own in found for w in own}.values()]
         if (own := self._tested(candidate, fresh)) and not own.passed:
-            speedup, interval = result.finalist.speedup, result.finalist.interval
-            finalist = replace(own.finalist, speedup=speedup, interval=interval)
             return FinalistResult(
-                finalist,
+                own.finalist,
                 last=own.last,
-                builds=result.builds,
                 failed_elsewhere=True,
                 refuted_on=refuted_workloads(own, fresh),
                 fault=own.fault,
-            )
+            ).with_gain_of(result)
         warnings = [*result.warnings, *(own.warnings if own else ())]
         if not fresh:
             warnings.append(

@@ -69,9 +69,7 @@ class UnlistedGuard:
         """A result that has passed on the listed workloads, with how it fares elsewhere."""
         own = self._failure(candidate) or self._on_device(candidate)
         if own and not own.passed:
-            speedup, interval = result.finalist.speedup, result.finalist.interval
-            finalist = replace(own.finalist, speedup=speedup, interval=interval)
-            return replace(own, finalist=finalist, builds=result.builds)
+            return own.with_gain_of(result)
         survey, changes = self._survey(candidate), self._plans.changes(candidate)
         check = UnlistedCheck(len(survey.findings), 0, *self._modelled_worst(survey))
         warnings = unchecked(self._problem, survey, changes, self._unbuilt, timed=bool(own))

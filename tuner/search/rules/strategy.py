@@ -9,7 +9,7 @@ from tuner.measure.evaluator import Evaluator
 from tuner.noise import noise_of
 from tuner.records import Candidate, Failure, Planned, Pruned, Request, Score, Trial
 from tuner.score import Baseline, rebased
-from tuner.search.rules.table import RuleTable
+from tuner.search.rules.table import GainTable
 from tuner.search.strategy import FullEvaluation, SearchOptions, confirmation_seconds
 
 _FIRST_SIZES = 6  # on a device, those on which every trial is timed
@@ -130,8 +130,8 @@ class RuleEvaluation(FullEvaluation):
         """Luck flatters the best rule, so take its times again. False once that settles it."""
         problem, cache, space = self._problem, self._cache, self._problem.space
         tried = sound_trials(self._evaluator, self._trials)
-        table = RuleTable(problem, cache, self._base, tried, self.noise, optimism=1)
-        table.least = table.sizes[0]
+        table = GainTable(problem, cache, self._base, tried, self.noise, optimism=1)
+        table.start_at_smallest()
         is_late = self._evaluator.time.search_is_over(confirmation_seconds(self._evaluator))
         if is_late or not (found := table.best(self._pieces)):
             return False

@@ -44,7 +44,7 @@ class Found(NamedTuple):
     open_gaps: Sequence[Gap]  # where it counts on a candidate that is safe on one side only
 
 
-class RuleTable:
+class GainTable:
     """A row for each candidate. Its cells are the timed sizes, and the gaps around them.
 
     A candidate is safe in a gap if it is on both sides. Beyond the ends, only current is, and a
@@ -90,17 +90,41 @@ class RuleTable:
         weights = np.array(base.weights) / sum(base.weights)
         self._gains = np.nan_to_num(((optimism - _CAUTION) * errors - self._ratios) * weights)
 
-        self.least = 1  # no workload is smaller, unless it is empty
-        self.closed: set[Gap] = set()  # no size in them can be timed
-        self.can_time = True  # whether any more sizes can be
-        self.added: set[int] = set()  # sizes at which all count as safe, until they are forbidden
-        self.widened: dict[int, Candidate] = {}  # an added size, and whose piece should take it
+        self._least = 1  # no workload is smaller, unless it is empty
+        self._closed: set[Gap] = set()
+        self._can_time = True
+        self._added: set[int] = set()
+        self._widened: dict[int, Candidate] = {}
         self._forbidden: dict[int, Bools] = {}
 
     @property
     def sizes(self) -> list[int]:
         """Those that are timed."""
-        return sorted({*self._sizes.tolist(), *self.added})
+        return sorted({*self._sizes.tolist(), *self._added})
+
+    def add(self, size: int, widens: Candidate | None = None) -> None:
+        """All count as safe there, until they are forbidden. The piece of `widens` takes it."""
+        self._added.add(size)
+        if widens is not None:
+            self._widened[size] = widens
+
+    def start_at_smallest(self) -> None:
+        """Take it that no input is smaller than the smallest timed size."""
+        self._least = self.sizes[0]
+
+    def close(self, gap: Gap) -> None:
+        """No size in it can be timed."""
+        self._closed.add(gap)
+
+    def close_all(self) -> None:
+        self._can_time = False
+
+    def gaps_beside(self, piece: Span) -> list[Gap]:
+        """Those into which it could grow. One that starts at the smallest input has none."""
+        beside = (
+            gap for gap in pairwise(self.sizes) if piece.low == gap[1] or piece.high == gap[0]
+        )
+        return [gap for gap in beside if gap not in self._closed and piece.low > self._least]
 
     def is_doubtful(self, candidate: Candidate, workload: int) -> bool:
         """Whether noise could put it on either side of the guard."""
@@ -183,14 +207,14 @@ class RuleTable:
         for number, (low, high) in enumerate(pairwise(edges), start=1):
             below, above = safe[:, 2 * number - 1], safe[:, 2 * number + 1]
             safe[:, 2 * number] = above if high == low + 1 else below & above
-            if self.can_time and high > low + 1 and (low, high) not in self.closed:
+            if self._can_time and high > low + 1 and (low, high) not in self._closed:
                 is_open[:, 2 * number] = below ^ above
-        safe[:, 0] = safe[:, 1] if edges[0] <= self.least else safe_around(0)
+        safe[:, 0] = safe[:, 1] if edges[0] <= self._least else safe_around(0)
         safe[:, -1], in_force[:, -1] = safe_around(inf), self._in_force(inf)
         for size, rows in self._forbidden.items():
             cell = 2 * bisect_left(edges, size) + (size in edges)
             safe[rows, cell] = is_open[rows, cell] = False
-        for size, candidate in self.widened.items():
+        for size, candidate in self._widened.items():
             gains[self._rows[candidate], 2 * edges.index(size) + 1] += _WIDENING_GAIN
         gains -= self._costs[:, None] * ~in_force + _OPEN_GAP_COST * is_open
         return np.where(safe | is_open, gains, FORBIDDEN), is_open
