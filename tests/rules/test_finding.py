@@ -17,7 +17,9 @@ SIZES = [4**k for k in range(3, 10)]
 EVERY_SIZE = sorted({int(1.07**k) for k in range(330)})
 
 
-def tuned(factor, noise=0.002, seed=0, sizes=SIZES, calls=None, rule=(), apply=False, **keys):
+def tuned(
+    factor, noise=0.002, seed=0, sizes=SIZES, calls=None, rule=(), apply=False, time=None, **keys
+):
     """`factor(T, n)` is the time over that of the current T, 64."""
     rng = random.Random(seed)
 
@@ -32,7 +34,9 @@ def tuned(factor, noise=0.002, seed=0, sizes=SIZES, calls=None, rule=(), apply=F
         "workloads": [{"n": n} for n in sizes],
         "rule": {"by": "n", **dict(rule)},
     }
-    [verdict] = tuner.tune(space | keys, measure=measure, seed=seed, warm_start=False, apply=apply)
+    [verdict] = tuner.tune(
+        space | keys, measure=measure, seed=seed, warm_start=False, apply=apply, time=time
+    )
     return verdict
 
 
@@ -134,6 +138,18 @@ def test_no_size_slows_whatever_the_ranges(seed):
     gains = any(factor(t, n) < 1 for t in (8, 16, 256) for n in SIZES)
     assert verdict.verdict == ("improved" if gains else "kept")
     assert not gains or len(verdict.rule.pieces) <= 3
+
+
+def test_a_rule_that_the_time_cut_short_is_neither_written_nor_denied(monkeypatch):
+    def factor(t, n):
+        return {8: 0.6 if n <= 5000 else 2.5, 64: 1}.get(t, 1.5)
+
+    calls, listed = [], SIZES[2:]
+    monkeypatch.setattr("time.monotonic", lambda: sum(1 if n in listed else 4 for _, n in calls))
+    *cut, whole = (tuned(factor, sizes=listed, calls=calls, time=s) for s in (80, 130, 200, 500))
+    assert {(v.whole_space, v.verdict, v.chosen["T"]) for v in cut} == {(True, "inconclusive", 64)}
+    assert cut[0].reason == "the time ran out while a rule was looked for"
+    assert whole.chosen == {"T": "8 up to 4096, else 64"}
 
 
 def test_a_held_out_workload_guards_a_rule_too():

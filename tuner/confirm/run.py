@@ -61,6 +61,7 @@ class ConfirmationResult:
     passed_over: Finalist | None = None  # the model's best, if only its uncertainty ruled it out
     ruled_out: int = 0  # candidates that failed at unlisted sizes, and used up no finalist
     gave_up: bool = False  # whether those were too many to go on
+    rules_cut_short: bool = False  # whether the time ran out while a rule was looked for
 
     @property
     def winner(self) -> FinalistResult | None:
@@ -91,8 +92,14 @@ def confirm(
         )
         selection = _selection(evaluator, search, confirmer, robustness, options)
         finalists = [*selection.in_turn(search)]
-        result = replace(result, ruled_out=selection.ruled_out, gave_up=selection.gave_up)
+        result = replace(
+            result,
+            ruled_out=selection.ruled_out,
+            gave_up=selection.gave_up,
+            rules_cut_short=selection.rules_cut_short,
+        )
     except OutOfTime:
+        result = replace(result, rules_cut_short=bool(problem.space.rule))
         finalists = [out_of_time(problem.space.named(best)) for best, _ in search.ranking[:1]]
     result = _with_test(replace(result, finalists=finalists), evaluator)
     if robustness and finalists and search.ranking:

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Hashable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from math import inf, log1p
 
@@ -41,6 +40,7 @@ class Selection:
     thresholds: ThresholdCheck | None = None
     ruled_out: int = 0  # at unlisted sizes
     gave_up: bool = False
+    rules_cut_short: bool = False
     _count: int = 0  # of the finalists that are used up
     _proposing: bool = False
 
@@ -111,7 +111,7 @@ class Selection:
         if self.proposals and self.thresholds:
             yield from (entry for entry in ranking if entry[1] == inf)
             self._proposing, proposals = True, self.proposals.in_turn()
-            with suppress(OutOfTime):  # the next finalist will say so
+            try:
                 while self._count < MAX_FINALISTS - 1 and (entry := next(proposals, None)):
                     if why := self.thresholds.unfaithful(entry[0]):
                         space = self.evaluator.problem.space
@@ -120,6 +120,8 @@ class Selection:
                         )
                         break
                     yield entry
+            except OutOfTime:
+                self.rules_cut_short = True
             self._proposing = False
             ranking = [entry for entry in ranking if entry[1] < inf]
         yield from self.robustness.robust_first(ranking) if self.robustness else ranking

@@ -93,6 +93,8 @@ def _conclude(
         if finalist.outcome == "unsettled":
             subject = "a finalist" if number else "the best candidate"
             return "inconclusive", f"{subject} {finalist.reason}"
+    if confirmation.rules_cut_short:
+        return "inconclusive", "the time ran out while a rule was looked for"
     if finalists:
         reason = f"the best candidate {finalists[0].reason}"
         if others := confirmation.ruled_out - confirmation.finalists[0].unlisted_only:
