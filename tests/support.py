@@ -97,6 +97,13 @@ def pin_one_soc(op):
         kernel.write_text(re.sub(r"(?m)^CHIPS = .*", "", kernel.read_text()))
 
 
+def coarsen_the_largest_space():
+    """For tests that tune every space, and would spend most of their time on this one."""
+    space = Path("search_spaces/apply_ftrl.toml")
+    replace_text(space, "high = 4096\nstep = 128", "high = 4096\nstep = 512")
+    replace_text(space, "low = 64\nhigh = 2304\nstep = 64", "low = 256\nhigh = 2304\nstep = 256")
+
+
 def add_lerp_clamp(every_chip=False):
     """The space of the shipped Ascend C operator, with its first values. It needs a compiler."""
     shutil.copy(ROOT / "search_spaces/lerp_clamp.toml", "search_spaces")

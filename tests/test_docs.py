@@ -18,7 +18,7 @@ import pytest
 
 import tuner
 from tests.manual import BENCHMARKS, PAGES, anchors, blocks, inline, links, shell
-from tests.support import ROOT, add_lerp_clamp, cli
+from tests.support import ROOT, add_lerp_clamp, cli, coarsen_the_largest_space
 from tuner.cli.main import main
 from tuner.space.schema import SpaceFile, StrictTable
 
@@ -89,6 +89,7 @@ def test_the_examples_of(page, workspace):
             shutil.copy(ROOT / file, file)
     if page == TUTORIAL:  # pages that tune every space are spared the time of this one
         add_lerp_clamp(every_chip=True)
+    coarsen_the_largest_space()
     printed, names = [""], {}
     for block in followed(page):
         if block.file:

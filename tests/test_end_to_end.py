@@ -5,7 +5,15 @@ from statistics import geometric_mean
 
 import pytest
 
-from tests.support import OPS, ROOT, add_lerp_clamp, cli, json_lines, snapshot
+from tests.support import (
+    OPS,
+    ROOT,
+    add_lerp_clamp,
+    cli,
+    coarsen_the_largest_space,
+    json_lines,
+    snapshot,
+)
 from tests.wheel import from_wheel, unpacked_wheel
 from tuner.space.load import load_space
 
@@ -31,6 +39,7 @@ def test_make_run_rewrites_the_ops_and_a_second_changes_nothing(workspace):
         }
 
     add_lerp_clamp()
+    coarsen_the_largest_space()  # .ci/run tunes it whole
     cpp = snapshot("ops/lerp_clamp")
     verdicts = json_lines(cli("tune", "--apply", "--json", installed=True).stdout)
     assert [each["space"] for each in verdicts] == SPACES

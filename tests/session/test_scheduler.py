@@ -216,7 +216,11 @@ def test_a_large_job_on_the_model_starts_ray_unasked():
         with Path(f"search_spaces/{name}.toml").open("a") as space:
             space.write("constants.SPARE = { low = 0, high = 9999 }\n")
         replace_text(f"ops/{name}/tiling.py", "CHOICE = 0", "CHOICE = 0\nSPARE = 0")
-    program = "import sys, tuner; tuner.tune(trials=1500); print('ray' in sys.modules)"
+    # What Ray must save is a tenth of the usual, and so is the job.
+    program = """import sys, tuner, tuner.session.workers as workers
+workers._RAY_SECONDS /= 10
+tuner.tune(trials=150)
+print('ray' in sys.modules)"""
     assert python(program) == "True\n"
 
 

@@ -18,7 +18,7 @@ vendor=$target/vendors/custom_nn
 tiling=$vendor/op_impl/ai_core/tbe/op_tiling
 mkdir -p "$vendor/op_api/lib" "$tiling"
 g++ -std=c++17 -shared -fPIC $op/op_host/*.cpp -o "$tiling/libcust_opmaster_rt2.0.so"
-g++ -std=c++17 -shared -fPIC -O1 -I"$ASCEND_HOME_PATH/include" $op/op_api/*.cpp \
+g++ -std=c++17 -shared -fPIC -I"$ASCEND_HOME_PATH/include" $op/op_api/*.cpp \
     -o "$vendor/op_api/lib/libcust_opapi.so"
 # The real installer does this too, which gets in the way of whoever removes the prefix.
 chmod u-w "$target/vendors" "$vendor"
