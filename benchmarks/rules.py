@@ -18,7 +18,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import tomlkit
-from scipy.stats import quantile_test
+from scipy.stats import binom
 
 import tuner
 from benchmarks.builds_trees import RADIX, TUNER, output_of
@@ -161,10 +161,8 @@ def _ratios(old: Path, others: Sequence[Path], n: int) -> list[Ratio]:
                 float, re.findall(r"time_us=(.*)", output_of(tree, "./bench", str(n)))
             )
     rounds = (np.divide(times[tree], times[old]) for tree in others)
-    return [
-        Ratio(median(own), quantile_test(own, alternative="less").confidence_interval(0.99).high)
-        for own in rounds
-    ]
+    rank = int(binom.ppf(0.99, _ROUNDS, 0.5))
+    return [Ratio(median(own), sorted(own)[rank]) for own in rounds]
 
 
 def _cells(ratios: Sequence[Ratio]) -> list[str]:
