@@ -20,8 +20,9 @@ from tuner.values import Value
 # Parsing a copy with one ASCII character for each byte makes ast's columns byte offsets,
 # whatever the file's encoding.
 _ASCII = bytes(range(128)) + b"_" * 128
+# Early releases of Python 3.11 misread a possessive group whose last branch is a lookahead.
 _COMMENT_OR_STRING = re.compile(
-    rb"#[^\r\n]*|(\"\"\"|'''|\"|')(?:[^\\\"']++|\\.|(?!\1)[\"'])*+\1", re.DOTALL
+    rb"#[^\r\n]*|(\"\"\"|'''|\"|')(?:(?!\1)[\"']|[^\\\"']++|\\.)*+\1", re.DOTALL
 )
 _BLOCKS = ("body", "orelse", "finalbody", "handlers", "cases")
 _NAME = re.compile(r"[^\W\d]\w*")

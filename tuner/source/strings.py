@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 PATTERN = (
-    r"""(?:u8|[uULbB])?(?:R"\w*\((?:(?!\)\w*").)*+\)\w*"|"""
+    r"""(?:u8|[uULbB])?(?:R"\w*\((?>.*?\)\w*")|"""
     r"""[rR]?(?:"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'))"""
 )
 _RAW = re.compile(r'((?:u8|[uUL])?)(R"(\w*)\()((?:(?!\)\3").)*)(\)\3")()')
