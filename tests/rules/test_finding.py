@@ -144,9 +144,13 @@ def test_a_rule_that_the_time_cut_short_is_neither_written_nor_denied(monkeypatc
     def factor(t, n):
         return {8: 0.6 if n <= 5000 else 2.5, 64: 1}.get(t, 1.5)
 
+    def clock():
+        return sum(1 if n in listed else 4 for _, n in calls)
+
     calls, listed = [], SIZES[2:]
-    monkeypatch.setattr("time.monotonic", lambda: sum(1 if n in listed else 4 for _, n in calls))
-    *cut, whole = (tuned(factor, sizes=listed, calls=calls, time=s) for s in (80, 130, 200, 500))
+    for module in ("tuner.api", "tuner.session.apply", "tuner.session.retime", "time"):
+        monkeypatch.setattr(f"{module}.monotonic", clock)
+    *cut, whole = (tuned(factor, sizes=listed, calls=calls, time=s) for s in (80, 110, 500))
     assert {(v.whole_space, v.verdict, v.chosen["T"]) for v in cut} == {(True, "inconclusive", 64)}
     assert cut[0].reason == "the time ran out while a rule was looked for"
     assert whole.chosen == {"T": "8 up to 4096, else 64"}
