@@ -20,7 +20,7 @@ class StoredEdit:
     top: Path
     repository: str | None
     is_source: bool
-    before: str  # a digest of the bytes that it changes
+    before: str  # the bytes that it changes; in a basis, their digest
     replacements: tuple[Replacement, ...]
 
 

@@ -1,14 +1,17 @@
-"""What the last night offered for a run's verdict, so that a later report can link the patches."""
+"""What the last night offered or wrote for a verdict, for a later report or a resumed night."""
 
 import logging
 import os
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tuner.errors import InputError
 from tuner.store import documents
+from tuner.store.basis import StoredEdit
+from tuner.verdict.writeback import Change, LeftBehind
 
-_NAME = "patches.json"
+_NAME, _APPLIED = "patches.json", "applied.json"
 
 _log = logging.getLogger(__name__)
 
@@ -20,6 +23,26 @@ class PatchNote:
     applied: bool = False
     withheld: str | None = None
     joined: tuple[str, ...] = ()  # the other spaces whose changes are in the same patch
+
+
+@dataclass(frozen=True)
+class AppliedOffer:
+    """Once the sources are written, they no longer show what the patch was."""
+
+    date: str
+    edits: tuple[StoredEdit, ...]  # `before` is the whole file, with a character for each byte
+    changes: tuple[Change, ...]
+    left_behind: tuple[LeftBehind, ...]
+    record: Path
+
+
+def write_applied(run: Path, offer: AppliedOffer) -> None:
+    with suppress(InputError, ValueError):  # only a resumed night would miss it
+        documents.write(run / _APPLIED, offer)
+
+
+def read_applied(run: Path) -> AppliedOffer | None:
+    return documents.read_if_present(run / _APPLIED, AppliedOffer)
 
 
 def write_note(run: Path, note: PatchNote) -> None:

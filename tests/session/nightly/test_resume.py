@@ -1,7 +1,9 @@
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
+from tests.git import git
 from tests.session.nightly.nights import history, night, recorded, summary
 
 
@@ -41,6 +43,37 @@ def test_another_folder_gets_the_patches_that_were_applied(cut_short):
     patch = Path(cut_short("--apply", "--out=x")["patches"][0]["file"]).read_bytes()
     night("--resume", "--apply", "--out=y")
     assert Path("y/a.patch").read_bytes() == patch
+
+
+@pytest.mark.parametrize(
+    "stopped_in",
+    [
+        "tuner.session.nightly.add_night",
+        "tuner.session.night.folder.add_left",
+        "tuner.session.night.results.write_note",
+    ],
+)
+def test_what_was_applied_gets_its_patch_wherever_the_night_stopped(
+    folder, monkeypatch, stopped_in
+):
+    recorded("a", [10, 5])
+    with monkeypatch.context() as patch:
+        patch.setattr(stopped_in, Mock(side_effect=KeyboardInterrupt))
+        night("--apply", status=130)
+    entry = night("--apply", "--resume")["a"]
+    assert Path("a.py").read_text() == "X = 1\n"
+    assert [(change["old"], change["new"]) for change in entry["changes"]] == [(0, 1)]
+    git("apply", "--reverse", entry["patches"][0]["file"])
+    assert Path("a.py").read_text() == "X = 0\n" and not Path("results/a/accepted.json").exists()
+
+
+def test_a_night_that_is_resumed_twice_elsewhere_still_has_the_patch(cut_short, monkeypatch):
+    patch = Path(cut_short("--apply", "--out=x")["patches"][0]["file"]).read_bytes()
+    with monkeypatch.context() as early:
+        early.setattr("tuner.session.nightly.Executor", Mock(side_effect=KeyboardInterrupt))
+        night("--resume", "--apply", "--out=y", status=130)
+    night("--resume", "--apply", "--out=z")
+    assert Path("z/a.patch").read_bytes() == patch
 
 
 def test_a_patch_that_no_longer_holds_is_withdrawn(cut_short):

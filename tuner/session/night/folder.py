@@ -14,7 +14,6 @@ from tuner.report.markdown import night_markdown
 from tuner.report.night import NightResult
 from tuner.report.page.render import html_page
 from tuner.session.settings import Settings
-from tuner.source import edit
 from tuner.space.reading import shortened
 from tuner.space.workspace import SHIPPED
 from tuner.store import documents
@@ -74,14 +73,6 @@ class NightFolder:
     def has_done(self, space: str) -> bool:
         """Whether the night that it resumes had come through that space."""
         return bool(self._earlier and space in self._earlier.patches)
-
-    def earlier_patches(self, space: str) -> list[Patch]:
-        """Those that the resumed night left. Once they are applied, they cannot be made again."""
-        if not (earlier := self._earlier):
-            return []
-        folder = self._folder_of(earlier)
-        left = ((patch, folder / patch.file) for patch in earlier.patches.get(space, ()))
-        return [Patch(p.repository, p.top, edit.read(f), p.sources) for p, f in left if f.exists()]
 
     def set_patches(self, space: str, patches: Iterable[Patch]) -> list[Patch]:
         """Write a space's patches in place of any that it had."""

@@ -1,8 +1,9 @@
 """What a night offers for a verdict: its edits, or why there are none."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from tuner.source.outline import digest
 from tuner.space.index import SpaceIndex
 from tuner.space.space import Space
 from tuner.store.basis import StoredEdit, StoredOffer
+from tuner.store.patches import AppliedOffer, read_applied, write_applied
 from tuner.values import Value
 from tuner.verdict import Verdict
 from tuner.verdict.writeback import Applied
@@ -59,6 +61,8 @@ def make_offer(
         offer = Offer(patches.placed(proposal), proposal.moved, read)
         if not settings.apply:
             return verdict, offer, space
+        if offer.edits:
+            write_applied(verdict.run, _as_applied(offer, proposal.applied))
         try:
             proposal.write()
         except TunerError as error:
@@ -66,18 +70,23 @@ def make_offer(
         return verdict, replace(offer, applied=proposal.applied), space
 
 
+def applied_since(run: Path, since: str) -> Offer | None:
+    """What a night that is resumed had written for that run, before it was stopped."""
+    if not (earlier := read_applied(run)) or earlier.date < since:
+        return None
+    edits = [_placed(each, each.before.encode("latin-1")) for each in earlier.edits]
+    applied = Applied(run.parent.name, earlier.changes, earlier.left_behind, b"", earlier.record)
+    return Offer(edits, applied=applied)
+
+
+def _as_applied(offer: Offer, applied: Applied) -> AppliedOffer:
+    edits = _stored_edits(offer, lambda before: before.decode("latin-1"))
+    now = datetime.now(UTC).isoformat(timespec="seconds")
+    return AppliedOffer(now, edits, applied.changes, applied.left_behind, applied.record)
+
+
 def stored(offer: Offer, conditions: str, warnings: Sequence[str]) -> StoredOffer:
-    edits = tuple(
-        StoredEdit(
-            file_edit.file.absolute(),
-            top,
-            repository,
-            is_source,
-            _digest(file_edit.before),
-            hunks.replaced_lines(file_edit.before, file_edit.after),
-        )
-        for file_edit, top, repository, is_source in offer.edits
-    )
+    edits = _stored_edits(offer, _digest)
     return StoredOffer(conditions, edits, tuple(offer.moved), offer.withheld, tuple(warnings))
 
 
@@ -88,11 +97,27 @@ def restored(offer: StoredOffer, op_files: Sequence[str]) -> Offer:
         before = edit.read(each.file) if each.file.exists() else b""
         if _digest(before) != each.before:
             raise InputError(f"{each.file}: it has changed")
-        file_edit = edit.Edit(
-            each.file, before, hunks.with_lines(before, each.replacements), (), ()
-        )
-        edits.append(Placed(file_edit, each.top, each.repository, each.is_source))
+        edits.append(_placed(each, before))
     return Offer(edits, offer.moved, frozenset(op_files), offer.withheld)
+
+
+def _placed(kept: StoredEdit, before: bytes) -> Placed:
+    file_edit = edit.Edit(kept.file, before, hunks.with_lines(before, kept.replacements), (), ())
+    return Placed(file_edit, kept.top, kept.repository, kept.is_source)
+
+
+def _stored_edits(offer: Offer, as_text: Callable[[bytes], str]) -> tuple[StoredEdit, ...]:
+    return tuple(
+        StoredEdit(
+            file_edit.file.absolute(),
+            top,
+            repository,
+            is_source,
+            as_text(file_edit.before),
+            hunks.replaced_lines(file_edit.before, file_edit.after),
+        )
+        for file_edit, top, repository, is_source in offer.edits
+    )
 
 
 def _digest(data: bytes) -> str:

@@ -9,7 +9,7 @@ from tuner.measure.executor import Executor
 from tuner.report.night import NightResult
 from tuner.session.night.accepted import AcceptedOffers, Member
 from tuner.session.night.folder import NightFolder
-from tuner.session.night.offer import Offer
+from tuner.session.night.offer import Offer, applied_since
 from tuner.session.schedule import ScheduledSpace
 from tuner.session.settings import Settings
 from tuner.writeback.patch_set import PatchSet
@@ -48,19 +48,15 @@ class NightPatches:
     ) -> NightResult:
         """With its patches, or why it has none. A check needs time before `end`."""
         name, withheld = space.name, offer.withheld
+        if not offer.edits and result.verdict and self._was_applied(result, offer):
+            offer = applied_since(result.verdict.run, self._folder.counts_since) or offer
         if member := self._member(space, result, offer):
             withheld = self._set.conflict(offer.edits) or self._accepted.objection(
                 member, executor, workers, time.monotonic() < end
             )
         result = replace(result, withheld=withheld, applied=offer.applied)
-        if withheld:
+        if withheld or not offer.edits:
             return result
-        if not offer.edits:
-            again = (
-                offer.applied and result.verdict and (result.verdict.reused or result.unchanged)
-            )
-            earlier = self._folder.earlier_patches(name) if again else ()
-            return replace(result, patches=self._folder.set_patches(name, earlier))
         if member:
             self._accepted.add(member)
         self._revised.update(near := self._set.add(name, offer.edits))
@@ -81,6 +77,11 @@ class NightPatches:
         )
         joined = tuple(other for other in group if other != name)
         return replace(result, patches=self._written.get(name, ()), joined=joined, carrier=carrier)
+
+    def _was_applied(self, result: NightResult, offer: Offer) -> bool:
+        """Whether the sources hold its verdict. A stored offer does not say so itself."""
+        stands = result.unchanged and self._settings.apply and not offer.withheld
+        return bool(offer.applied or stands)
 
     def _member(self, space: ScheduledSpace, result: NightResult, offer: Offer) -> Member | None:
         """With `--apply`, a space is tuned on top of the others' changes."""
