@@ -11,7 +11,8 @@ import numpy as np
 import pandas as pd
 from numpy.random import Generator
 
-from tuner.search.gaussian_process import Floats, Indices
+from tuner.score import Floats
+from tuner.search.gaussian_process import Indices
 
 Cause = Callable[[Generator, pd.DataFrame, Floats], Floats]
 """From the constants and the log times of a plateau, the log times with needles. NaN fails."""

@@ -6,20 +6,24 @@ import math
 import tempfile
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from itertools import pairwise
 from pathlib import Path
 from statistics import geometric_mean, median
 from typing import NamedTuple
 
 import numpy as np
+import tomlkit
 
 import tuner
+from benchmarks.rules import SIZES
 from benchmarks.simulation import Simulation, print_table
-from tuner.cost.model import Floats, stacked, times_us
+from tuner.cost.model import stacked, times_us
 from tuner.cost.terms import Terms
 from tuner.measure.problem import Problem
 from tuner.records import Candidate, Planned, Timing, Work
+from tuner.score import Floats
+from tuner.search.rules.segmentation import FORBIDDEN, best_segmentations
 from tuner.session.settings import Settings
 from tuner.space.plans import PlanCache
 
@@ -30,6 +34,7 @@ _MAX_DRAWS = 200
 _WAVES = 8
 # By whether one run times all workloads: the budget, and for how long a good pick has to last.
 _BUDGET, _HELD = {False: 150, True: 30}, {False: 15, True: 3}
+_RULE_BUDGET = 600
 
 
 class Table(NamedTuple):
@@ -93,8 +98,12 @@ KINDS: dict[str, Callable[[Table, np.random.Generator], Floats]] = {
 
 
 @cache
-def _table(folder: Path, op: str) -> Table:
+def _table(folder: Path, op: str, has_rule: bool) -> Table:
     file = folder / "search_spaces" / f"{op}.toml"
+    space, (by, expression) = tomlkit.parse(file.read_text()), SIZES[op]
+    space.pop("rule", None)
+    space.update({"rule": {"by": by, "expression": expression}} if has_rule else {})
+    file.write_text(tomlkit.dumps(space))
     soc = Simulation(file, Settings()).problem.space.workloads[0].soc
     problem = Simulation(file, Settings(socs=(str(soc),)), lambda *_: 1).problem
     every, searched = problem.candidates.listed or [], problem.searched_workloads
@@ -133,9 +142,10 @@ def _device(table: Table, kind: str, seed: int) -> Device | None:
     return None
 
 
-def _needed(table: Table, device: Device, seed: int, times_all: bool, model: bool) -> int:
-    """The measurements after which the pick is good and stays so. At most the budget."""
-    rng, loaded = np.random.default_rng(seed), table.problem
+def _run(
+    table: Table, device: Device, settings: Settings, times_all: bool, model: bool
+) -> Simulation:
+    rng, loaded = np.random.default_rng(settings.seed), table.problem
     columns = {index: column for column, index in enumerate(loaded.searched_workloads)}
 
     def times(candidate: Candidate, workload: int) -> Timing:
@@ -148,8 +158,14 @@ def _needed(table: Table, device: Device, seed: int, times_all: bool, model: boo
     problem = replace(loaded.on(space), original=device.current)
     problem = problem if model else replace(problem, models={})
     vars(problem)["plans"] = loaded.plans if model else NoWork(loaded.plans)
-    settings = Settings(seed=seed, measurements=_BUDGET[times_all], results=table.file.parent)
-    run = Simulation(problem, settings, times, times_all=times_all)
+    settings = replace(settings, results=table.file.parent)
+    return Simulation(problem, settings, times, times_all=times_all)
+
+
+def _needed(table: Table, device: Device, seed: int, model: bool, times_all: bool) -> int:
+    """The measurements after which the pick is good and stays so. At most the budget."""
+    settings = Settings(seed=seed, measurements=_BUDGET[times_all])
+    run = _run(table, device, settings, times_all, model)
 
     def since() -> int | None:
         """A step's incumbent was picked before that step's measurement."""
@@ -168,9 +184,46 @@ def _needed(table: Table, device: Device, seed: int, times_all: bool, model: boo
     return since() or _BUDGET[times_all]
 
 
-def _row(tables: Sequence[Table], kind: str, seeds: range, times_all: bool) -> list[str]:
+def _needed_for_rule(table: Table, device: Device, seed: int, model: bool) -> int:
+    """The measurements after which the trials hold the pieces of a truly good rule."""
+    space = table.problem.space
+    assert space.rule is not None
+    sizes = [space.rule.size_of(space.workloads[n]) for n in table.problem.searched_workloads]
+    at_size = np.array(sizes)[:, None] == np.unique(sizes)
+    ratios = device.logs - device.logs[table.candidates[device.current]]
+    is_unsafe = (ratios > math.log1p(space.max_slowdown)) @ at_size
+    gains, pieces = (
+        np.where(is_unsafe, FORBIDDEN, -ratios @ at_size / len(sizes)),
+        space.rule.pieces,
+    )
+
+    def best(own: Floats) -> float:
+        found = best_segmentations(own, np.zeros(len(own)), np.zeros(len(own), int), pieces)[-1]
+        return found.gain if found else 0
+
+    run = _run(table, device, Settings(seed=seed, measurements=_RULE_BUDGET), False, model)
+    rows, enough = list[int](), best(gains) - NEAR
+    for trial, (taken, _) in zip(run.search().trials, run.incumbents, strict=True):
+        rows += [table.candidates[trial.candidate]] if trial.candidate in table.candidates else []
+        if best(gains[rows]) >= enough:
+            return taken
+    return _RULE_BUDGET
+
+
+Needed = Callable[[Table, Device, int, bool], int]
+# By title: whether its spaces have a rule, its count, and its budget.
+PARTS: dict[str, tuple[bool, Needed, int]] = {
+    "One workload in a run": (False, partial(_needed, times_all=False), _BUDGET[False]),
+    "All workloads in a run": (False, partial(_needed, times_all=True), _BUDGET[True]),
+    "A rule, with one workload in a run": (True, _needed_for_rule, _RULE_BUDGET),
+}
+
+
+def _row(
+    tables: Sequence[Table], kind: str, seeds: range, needed: Needed, budget: int
+) -> list[str]:
     runs = [
-        [_needed(table, device, seed, times_all, model) for model in (True, False)]
+        [needed(table, device, seed, model) for model in (True, False)]
         for table in tables
         for seed in seeds
         if (device := _device(table, kind, seed))
@@ -182,7 +235,7 @@ def _row(tables: Sequence[Table], kind: str, seeds: range, times_all: bool) -> l
         *(f"{median(side):g}" for side in (ours, without)),
         f"{sum(ours) / sum(without):.2f}",
         f"{geometric_mean(a / b for a, b in runs):.2f}",
-        *(str(side.count(_BUDGET[times_all])) for side in (ours, without)),
+        *(str(side.count(budget)) for side in (ours, without)),
     ]
 
 
@@ -197,10 +250,10 @@ def main() -> None:
     header = "device|runs|median with|without|ratio of totals|mean ratio|missed with|without"
     with tempfile.TemporaryDirectory() as folder:
         tuner.init(folder)
-        tables = [_table(Path(folder), op) for op in options.op or OPS]
-        for times_all in (False, True):
-            print("All workloads in a run\n" if times_all else "One workload in a run\n")
-            rows = (_row(tables, kind, seeds, times_all) for kind in options.kind or KINDS)
+        for title, (has_rule, needed, budget) in PARTS.items():
+            tables = [_table(Path(folder), op, has_rule) for op in options.op or OPS]
+            print(f"{title}\n")
+            rows = (_row(tables, kind, seeds, needed, budget) for kind in options.kind or KINDS)
             print_table(header.split("|"), rows)
 
 

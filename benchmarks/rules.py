@@ -42,7 +42,7 @@ _NOISY_SPACE = {
     "workloads": [{"n": 4**k} for k in range(2, 10)],
     "rule": {"by": "n"},
 }
-_SIZES = {
+SIZES = {
     "sdot": ("n", "workload.n"),
     "bincount": ("size", "workload.size"),
     "embedding_shard": ("total", "workload.total"),
@@ -70,7 +70,7 @@ class Ratio(NamedTuple):
 def shipped() -> None:
     """On the model, each space as it ships with no rule, and with one by this size."""
     rows = []
-    for name, (by, expression) in _SIZES.items():
+    for name, (by, expression) in SIZES.items():
         with tempfile.TemporaryDirectory() as folder, chdir(folder):
             tuner.init(".")
             file = Path(f"search_spaces/{name}.toml")

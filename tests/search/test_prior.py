@@ -1,5 +1,6 @@
 """The cost model orders the first candidates of a race, and only that."""
 
+import re
 from itertools import product
 from pathlib import Path
 
@@ -39,6 +40,20 @@ def test_the_models_best_come_first_and_a_wrong_model_makes_no_gain(modelled):
     assert verdict.verdict == "kept" and verdict.model_error.median > 0.5
     assert replayed(lambda cores: 100 - cores, trials=3)[1][1] == modelled[0]
     assert replayed(lambda cores: 100 - cores, trials=3, sampler="grid")[1] == [40, 2, 4]
+
+
+def test_a_rule_starts_from_the_pieces_of_the_models_rule(modelled):
+    with Path("dot.toml").open("a") as space:
+        space.write('memo = false\nrule = { by = "n" }\n')
+    rule = tune(Path("dot.toml"), backend="model").chosen["DEFAULT_VECTOR_NUM"]
+    pieces = {int(cores) for cores in re.findall(r"(\d+)(?: up to|$)", rule)}
+    verdict, order = replayed(lambda cores: 100 - cores, trials=4)
+    assert len(pieces) > 1 and pieces <= {*order} and verdict.verdict == "kept"
+
+    tune(Path("dot.toml"), backend="model", apply=True)
+    assert (
+        tune(Path("dot.toml"), replay="times.csv", trials=4).current["DEFAULT_VECTOR_NUM"] == rule
+    )
 
 
 def test_a_large_space_is_climbed_to_the_models_best(modelled, monkeypatch):

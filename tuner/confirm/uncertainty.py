@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from tuner.cost.calibration import Calibrated
-from tuner.cost.model import Floats, stacked, times_us
+from tuner.cost.model import stacked, times_us
 from tuner.cost.terms import Terms
 from tuner.records import Work
-from tuner.score import guard_limits, meets_min_gain
+from tuner.score import Floats, guard_limits, meets_min_gain
 from tuner.verdict.model import ModelUncertainty
 
 Soc = str | None

@@ -13,9 +13,10 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import SuperLU, splu
 
-from tuner.cost.model import Floats, stacked, times_us
+from tuner.cost.model import stacked, times_us
 from tuner.cost.terms import Prior, Terms, Values, priors_of
 from tuner.cost.timed import Timed
+from tuner.score import Floats
 
 # The log errors that count as usual: over many kernels, and along one kernel's own curve.
 _MISFIT, _OWN_MISFIT = 0.15, 0.05

@@ -4,12 +4,11 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from tuner.cost.terms import Chip, Terms
 from tuner.records import Work
+from tuner.score import Floats
 
-Floats = NDArray[np.float64]
 Record = TypeVar("Record", Work, Chip, Terms)
 
 # The vendor's rates for float32. `vector_factor` is what real kernels lose against them.

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tuner.records import Candidate
-from tuner.search.gaussian_process import Columns, Floats
+from tuner.score import Floats
+from tuner.search.gaussian_process import Columns
 from tuner.space.domain import Domain
 from tuner.space.space import Constant
 from tuner.values import Value

@@ -15,8 +15,9 @@ from tuner.backends.model import model_key
 from tuner.measure.cache import TimingCache
 from tuner.measure.problem import Problem
 from tuner.records import Candidate, Planned, Work, Workload
+from tuner.score import Floats
 from tuner.search.encoding import ConstantFeatures
-from tuner.search.gaussian_process import Columns, Floats, Indices
+from tuner.search.gaussian_process import Columns, Indices
 
 # First guesses of how far a column's whole range sets two points apart.
 _DOUBLED_FIELD, _CHANGED_FIELD = 0.15, 0.03
@@ -82,15 +83,6 @@ class FeatureTable:
                 self._append(self._describe(planned, new), [keys[position] for position in new])
             cells = self._of[planned.candidate] = np.array([self._numbers[key] for key in keys])
         return cells
-
-    @property
-    def has_model(self) -> bool:
-        return bool(self._counts_now[:, 0].any())
-
-    def modelled(self, planned: Planned) -> Floats:
-        """The model's log(time / current time) on each workload, `scaled`; 0 where it has none."""
-        cells = self.of(planned)
-        return np.asarray(self._rows[cells, 0] * UNIT)
 
     def owner(self, planned: Planned, workload: int) -> int:
         """The cell that stands for a measured one: the first that printed its plan."""

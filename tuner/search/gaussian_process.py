@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from scipy.linalg import cho_solve, cholesky, solve_triangular
 from scipy.special import ndtr
 
-Floats = NDArray[np.float64]
+from tuner.score import Floats
+
 Indices = NDArray[np.intp]
 
 # Learning costs the cube of these.

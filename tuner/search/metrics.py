@@ -7,10 +7,10 @@ from scipy.special import ndtr
 
 from tuner.measure.metrics import MetricGuard
 from tuner.records import Planned
+from tuner.score import Floats
 from tuner.search.features import UNIT, FeatureTable
 from tuner.search.gaussian_process import (
     MAX_OBSERVED,
-    Floats,
     GaussianProcess,
     Indices,
     Observed,

@@ -10,11 +10,10 @@ from scipy.special import ndtr
 from tuner.measure.metrics import MetricGuard
 from tuner.noise import noise_of
 from tuner.records import Planned
-from tuner.score import Baseline
+from tuner.score import Baseline, Floats
 from tuner.search.features import UNIT, FeatureTable
 from tuner.search.gaussian_process import (
     MAX_OBSERVED,
-    Floats,
     GaussianProcess,
     Indices,
     Observed,

@@ -7,8 +7,8 @@ from collections.abc import Container, Sequence
 import numpy as np
 
 from tuner.records import Candidate
+from tuner.score import Floats
 from tuner.search.encoding import as_numbers, unit_positions
-from tuner.search.gaussian_process import Floats
 from tuner.space.candidates import Candidates
 from tuner.space.domain import Domain
 from tuner.space.space import Constant

@@ -12,15 +12,19 @@ from tuner.records import Candidate, Failure, JobResult, Planned, Request, Trial
 from tuner.score import Baseline
 from tuner.search.features import FeatureTable
 from tuner.search.model import Acquisition, SurrogateModel
-from tuner.search.prior import in_model_order
 from tuner.search.race import Race
 from tuner.search.ranks import RankSurrogate
-from tuner.search.strategy import Ranking, SearchOptions, confirmation_seconds, new_study
+from tuner.search.strategy import (
+    Ranking,
+    SearchOptions,
+    confirmation_seconds,
+    enqueue_modelled,
+    new_study,
+)
 from tuner.search.trial_table import TrialTable
 from tuner.search.workloads import WorkloadSelector
 
 _NOISE_PROBES = 3
-_ORDERING_SHARE = 0.1  # of the time, for planning the candidates that the model orders
 _MAX_RUNS = 81  # for one request with its controls, should it take that to explain a failure
 _MIN_FOR_LAST_CONTROL = 10  # measurements; a smaller budget goes to candidates alone
 _PATIENCE = 2  # work in flight at the search's end gets this many times the longest so far
@@ -80,8 +84,7 @@ class Racing:
         """
         if self._noisy and self._options.max_trials > 1:
             self._probe_noise()
-        if self._options.model_first and self._options.max_trials > 1:
-            self._enqueue_modelled()
+        enqueue_modelled(self._study, self._evaluator, self._base, self._options)
         if self._evaluator.devices.slots > 1:
             self._take_up_log()
         while True:
@@ -118,12 +121,6 @@ class Racing:
         count = int(min(runs or _NOISE_PROBES, self._evaluator.remaining // 4))
         spread = (workloads[n * len(workloads) // count] for n in range(count))
         self._evaluator.measure([[Request(current, self._problem.run_on(n))] for n in spread])
-
-    def _enqueue_modelled(self) -> None:
-        """The surrogate takes over after the model's best, and learns how far to trust it."""
-        seed, seconds = self._options.seed, _ORDERING_SHARE * self._evaluator.time.seconds
-        order = in_model_order(self._problem, self._model.cells, self._base, seed, seconds)
-        self._study.enqueue(order[:1] if self._options.sampler == "gp" else order)
 
     @property
     def _room(self) -> float:

@@ -7,10 +7,10 @@ import numpy as np
 from scipy.special import ndtri
 
 from tuner.records import Candidate
+from tuner.score import Floats
 from tuner.search.encoding import ConstantFeatures
 from tuner.search.gaussian_process import (
     MAX_OBSERVED,
-    Floats,
     GaussianProcess,
     Observed,
     expected_improvement,

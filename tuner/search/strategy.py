@@ -16,6 +16,7 @@ from tuner.score import Baseline, better_than_current, score
 from tuner.search.coordinate import CoordinateSampler
 from tuner.search.delegating import DelegatingSampler
 from tuner.search.live import LiveStudy
+from tuner.search.prior import in_model_order, lead_count
 from tuner.search.ranks import RankSurrogate
 from tuner.search.samplers import OrderedSampler, ValidTpeSampler
 from tuner.search.study import SearchStopped, SearchStudy
@@ -84,6 +85,16 @@ def new_study(problem: Problem, options: SearchOptions, surrogate: Surrogate) ->
         order = valid.in_grid_order() if options.sampler == "grid" else valid.in_random_order(seed)
         sampler = OrderedSampler(space, valid, order)
     return SearchStudy(sampler, options.warm_starts, live)
+
+
+def enqueue_modelled(
+    study: SearchStudy, evaluator: Evaluator, base: Baseline, options: SearchOptions
+) -> None:
+    """Where times cost a device. A surrogate takes over after the model's best."""
+    problem = evaluator.problem
+    if options.model_first and options.max_trials > 1 and problem.backend.devices():
+        order = in_model_order(problem, base, options.seed, evaluator.time.seconds)
+        study.enqueue(order[: lead_count(problem)] if options.sampler == "gp" else order)
 
 
 def confirmation_seconds(evaluator: Evaluator) -> float:

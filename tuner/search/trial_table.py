@@ -8,8 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tuner.records import Candidate, Failure, Planned, Pruned, Trial
-from tuner.score import MAX_FINALISTS, Baseline, distance, rebased, score
-from tuner.search.gaussian_process import Floats
+from tuner.score import MAX_FINALISTS, Baseline, Floats, distance, rebased, score
 from tuner.search.model import RULED_OUT, Acquisition
 from tuner.space.plans import PlanCache
 

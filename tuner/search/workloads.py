@@ -8,7 +8,7 @@ import numpy as np
 
 from tuner.measure.cache import Key
 from tuner.records import Candidate, Planned, Request
-from tuner.search.gaussian_process import Floats
+from tuner.score import Floats
 from tuner.search.model import RULED_OUT, Acquisition, Assessment
 
 _SURPRISE = 4  # standard deviations

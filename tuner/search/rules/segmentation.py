@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tuner.search.gaussian_process import Floats, Indices
+from tuner.score import Floats
+from tuner.search.gaussian_process import Indices
 
 FORBIDDEN = -1e3  # as a cell's gain. An infinite one could not be taken out of a sum again
 _DIGITS = 11  # so that the last bits of a sum break no tie

@@ -10,7 +10,12 @@ from tuner.noise import noise_of
 from tuner.records import Candidate, Failure, Planned, Pruned, Request, Score, Trial
 from tuner.score import Baseline, rebased
 from tuner.search.rules.table import GainTable
-from tuner.search.strategy import FullEvaluation, SearchOptions, confirmation_seconds
+from tuner.search.strategy import (
+    FullEvaluation,
+    SearchOptions,
+    confirmation_seconds,
+    enqueue_modelled,
+)
 
 _FIRST_SIZES = 6  # on a device, those on which every trial is timed
 _FEW_SIZES = 9  # of so few, leaving some out would save little and may hide a gain
@@ -54,6 +59,7 @@ class RuleEvaluation(FullEvaluation):
             if self._problem.runs_for(len(current)) <= self._reserved or not self._reserved:
                 self._evaluator.measure([[request] for request in current])
         self._rebase()
+        enqueue_modelled(self._study, self._evaluator, self._base, self._options)
         yield from super().steps()
         while self._noisy and self._repeat():
             self._rebase()

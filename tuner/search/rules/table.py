@@ -13,8 +13,7 @@ from tuner.measure.cache import TimingCache
 from tuner.measure.problem import Problem
 from tuner.piecewise import rule_of, thresholds
 from tuner.records import Candidate, Planned
-from tuner.score import Baseline, distance
-from tuner.search.gaussian_process import Floats
+from tuner.score import Baseline, Floats, distance
 from tuner.search.rules.segmentation import FORBIDDEN, Segmentation, best_segmentations
 
 Bools = NDArray[np.bool_]
