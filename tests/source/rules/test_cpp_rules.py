@@ -183,7 +183,7 @@ static inline uint32_t coresFor(int64_t size) {
         ("a = a > A ? A : a;", True),
         ("a = p ? A + A : a;", False),
         ("if (a > A) a = A;", False),
-        ("int m = 1, *p = &m, b = A + A;", False),
+        ("int m = *p, b = A + A;", False),
     ],
 )
 def test_a_statement_that_reads_it_twice_gets_a_local_if_that_is_safe(statement, is_held):
@@ -222,8 +222,24 @@ REFUSED = {
     "int f(int n) { while (n > 0) n -= TILE; }": "n is changed on line 3",
     "int f(int n) { return [] { return TILE; }(); }": "does not capture n",
     "struct S { int n; static int f() { return TILE; } };": "n is not in scope",
+    "struct S { S(int n) : c(n / TILE) {} int c; };": "outside any function's body",
+    "int f(const float* n) { return TILE; }": "n is a pointer",
+    "int f(int n) { return g([](int n) { return n / TILE; }); }": "hides the n of line 3",
+    "int f(int n) { { int n = 2; return TILE; } }": "hides the n of line 3",
+    "int f(int m) { int n = 0; n += m; g(TILE); n += m; g(TILE); }": "between two reads",
+    "int f(int n) { const int& m = std::min(n, TILE); return m; }": "the reference m",
+    "int f(int n) { int a = 1, b; auto&& m(max<int>((TILE), n)); }": "the reference m",
+    "int f(int n) { if (auto& m = std::max(TILE, n); m) return m; }": "the reference m",
+    "int f(int n) { decltype(auto) m = std::max(TILE, n); }": "reference",
+    "int f(int n) { auto [a, b] = std::minmax(n, TILE); }": "minmax keeps a reference",
+    "const int& f(int n) { if (n) { return TILE; } }": "may be returned",
+    "auto f(const int& n) -> const int& { return std::min(n, TILE); }": "may be returned",
+    "decltype(auto) f(const int& n) { return std::min(n, TILE); }": "may be returned",
 }
 ACCEPTED = [
+    "int f(const int& n) { const int& m = TILE; int a = std::min(n, TILE); return g(m, TILE); }",
+    "int& f(int n, int& out) { out = g(TILE); const auto& m = g(TILE * 2); return out; }",
+    "int f(int n) { return g([n](int m) { return m / TILE; }); }",
     "int f(int m) { int n = 1; for (int i = 0; i < m; ++i) n *= i; return TILE; }",
     "int f(int n) { int a = TILE; n = 0; return a; }",
     "int f(int n, int a) { return a < TILE && n > (2) ? new int[TILE][0] : g(a < TILE, n > a); }",
@@ -248,6 +264,28 @@ def test_a_read_that_cannot_take_a_rule_is_refused_with_its_line(use):
 
 
 @pytest.mark.parametrize(
+    ("size", "body", "is_steady"),
+    [
+        ("v.size()", "while (more) v.push_back(A);", False),
+        ("v.size()", "g(A); v.pop_back(); g(A);", False),
+        ("v.size()", "v.clear(); g(A); v[0] = A; g(A); v.clear();", True),
+        ("v[0] * v[1]", "g(A); v[more] /= 2; g(A);", False),
+        ("w->in.n", "for (; more; w->in.n -= A) {}", False),
+        ("w->in.n", "g(A); w->in = other; g(A);", False),
+        ("w->in.n", "g(A); w->in.n--; g(A);", False),
+        ("w->in.n", "w->in.n = 9; while (more) { w->in.name = A; w->n = A; }", True),
+        ("this->total", "g(A); total = 0; g(A);", False),
+    ],
+)
+def test_a_size_that_changes_between_two_reads_is_refused(size, body, is_steady):
+    Path("k.cpp").write_text(
+        f"const int A = 4;\nstruct S {{ int total; void f(V& v, W* w) {{\n{body}\n}} }};\n"
+    )
+    unsteady = f"k.cpp:3: A can have no rule: line 3 changes the size, `{size}`, between two reads"
+    assert refusal(Site(Path("k.cpp"), "A", expression=size)) == (None if is_steady else unsteady)
+
+
+@pytest.mark.parametrize(
     ("text", "keys", "cause"),
     [
         ("const int A = 4;", {}, "nothing reads it"),
@@ -266,6 +304,20 @@ def test_a_constant_that_cannot_take_a_rule_is_refused(text, keys, cause):
     Path("k.cpp").write_text(text)
     site = Site(Path("k.cpp"), "A", kind="int", expression="n")._replace(**keys)
     assert re.match(f"k.cpp:1: .*{cause}", refusal(site, tuned=["B"]))
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_the_function_does_not_part_constants_that_stand_together(newline):
+    others = "// Why.\nconst int B =\n  1;  // rows\n#define C 2\n"
+    text = f"const int A = 40;\n{others}\nconst int D = 3;\nint f(int n) {{ return A + B; }}\n"
+    (file := Path("k.cpp")).write_text(text, newline=newline)
+    sites = [Site(file, name, expression="n") for name in "AB"]
+    write([(sites[0], TWO)])
+    assert f"250000;\n{others}\nstatic inline int a_for(" in file.read_text()
+    assert "}\n\nconst int D" in file.read_text()
+    write([(sites[1], TWO)])
+    write(zip(sites, (40, 1), strict=True))
+    assert file.read_bytes() == text.replace("\n", newline).encode()
 
 
 def test_a_twin_that_nothing_reads_holds_the_rule_all_the_same():

@@ -69,6 +69,10 @@ REFUSED = {
     "def f(m): n = m // TILE": "n gets its value only on line 4",
     "def f(n): n //= 2; return TILE": "n is changed on line 4",
     "def f(n): return globals()['TILE']": "by a string",
+    "def f(n): return [n // TILE for n in (16, n)]": "hides the n of line 4",
+    "def f(n): return lambda n: TILE": "hides the n of line 4",
+    "def f(m): n = 0; n += m; a = TILE; n += m; return TILE": "between two reads",
+    "def f(n): return f'{TILE = }'": "prints its name",
 }
 
 
@@ -93,6 +97,27 @@ def test_a_read_that_cannot_take_a_rule_is_refused_with_its_line(use, cause):
 def test_a_constant_that_cannot_take_a_rule_is_refused(text, cause):
     Path("k.py").write_text(text)
     assert cause in refusal(Site(Path("k.py"), "A", 1, expression="n"))
+
+
+@pytest.mark.parametrize(
+    ("size", "body", "is_steady"),
+    [
+        ("len(xs)", "head = [xs.pop() for _ in range(A)]; return len(head) == A", False),
+        ("len(xs)", "return [xs.pop() * A for _ in w]", False),
+        ("len(xs)", "while xs: del xs[:A]", False),
+        ("len(xs)", "xs[:] = xs[:A]; return A", False),
+        ("len(xs)", "for at in range(A): xs.pop()", True),
+        ("len(xs)", "xs.clear(); xs[0] = A; w.xs.pop(); g(A); xs.pop()", True),
+        ("xs[0]", "xs[0] = A; return A", False),
+        ("w.n", "while w.n: w.n -= A", False),
+        ("w.n", "while w.n: w.name = A", True),
+        ("n", "for n in xs: g(A, A)", True),
+    ],
+)
+def test_a_size_that_changes_between_two_reads_is_refused(size, body, is_steady):
+    Path("k.py").write_text(f"A = 4\ndef f(xs, w):\n    {body}\n")
+    unsteady = f"k.py:3: A can have no rule: line 3 changes the size, `{size}`, between two reads"
+    assert refusal(Site(Path("k.py"), "A", expression=size)) == (None if is_steady else unsteady)
 
 
 PACKAGE = {

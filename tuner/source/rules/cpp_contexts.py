@@ -1,11 +1,11 @@
 """What the code around a token of C++ does with it: needs it at compile time, or changes it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from tuner.source import languages
 from tuner.source.cpp.declarations import after_value
-from tuner.source.cpp.scopes import Scope, Scopes
+from tuner.source.cpp.scopes import CONTROLS, Scope, Scopes
 from tuner.source.cpp.tokens import ATTRIBUTES, TooDeep, is_name
 
 _ASSIGNING = frozenset("= += -= *= /= %= &= |= ^= <<= ++ --".split())  # noqa: SIM905
@@ -20,6 +20,7 @@ _IMMEDIATES = ("__builtin_prefetch", "_mm_prefetch", "__builtin_assume_aligned")
 _STATEMENTS = {"case": "a case label", "using": "a `using`", "typedef": "a typedef"}
 _ONCE = ("static", "thread_local")
 _UNSUPPORTED = ("constexpr", "consteval", "__simt_vf__", "__simd_vf__", "__simt_callee__")
+_KEEPING_REFERENCES = ("minmax", "tie", "forward_as_tuple", "cref", "ref", "addressof")
 _MAX_DERIVED = 8  # constants, each from the last
 
 
@@ -36,7 +37,7 @@ def why_fixed(scopes: Scopes, at: int, data: bytes, depth: int = 0) -> str | Non
     if (function := scopes.around[at].function) is None:
         if scopes.around[at].kind == "(" and "=" in words[scopes.statement[at] : at]:
             return "it is in a default argument, where the size is not known"
-        return "it is read outside any function, where the size is not known"
+        return "it is read outside any function's body"
     if word := next(
         (w for w in words[function.head : function.opener] if w in _UNSUPPORTED), None
     ):
@@ -58,6 +59,42 @@ def why_fixed(scopes: Scopes, at: int, data: bytes, depth: int = 0) -> str | Non
                     line = languages.line_at(data, scopes.tokens.start(later))
                     return f"it is in {name}, and line {line} needs that at compile time"
     return None
+
+
+def why_referenced(scopes: Scopes, at: int) -> str | None:
+    """Why a reference to the variable at a token may outlive the temporary that a rule gives."""
+    words, is_argument = scopes.words, False
+    if words[at + 1] not in (",", ")", ";", ":"):
+        return None  # it is an operand
+    for scope, inner in _levels(scopes, at):
+        start = scopes.statement[inner]
+        own = (each for each in scopes.declared(scope) if each.statement == start)
+        last = max((each for each in own if each.at < inner), default=None, key=lambda d: d.at)
+        is_declaration = scope.kind != "(" or words[scope.opener - 1] in CONTROLS
+        spelt = (*last.type, words[last.at - 1]) if last and is_declaration else ()
+        if last and is_argument and _is_reference(spelt):
+            return f"the reference {words[last.at]} may refer to it; make that a value"
+        if scope.kind in ("function", "lambda", "block"):
+            returns = "return" in words[start:inner] and _returns_reference(scopes, scope)
+            return "a reference to it may be returned" if returns else None
+        if scope.kind == "(" and not is_declaration:
+            callee = before_arguments(scopes, scope.opener - 1)
+            if words[callee] in _KEEPING_REFERENCES:
+                return f"{words[callee]} keeps a reference to it"
+            is_argument |= is_name(words[callee]) and not (last and last.at == callee)
+    return None
+
+
+def _is_reference(spelt: Sequence[str]) -> bool:
+    return not {"&", "&&", "decltype"}.isdisjoint(spelt)
+
+
+def _returns_reference(scopes: Scopes, block: Scope) -> bool:
+    own = next(scope for scope in block.outwards() if scope.kind in ("function", "lambda"))
+    heading = [scopes.words[at] for at in scopes.outer(own.head, own.opener)]
+    if "->" in heading:
+        return _is_reference(heading[heading.index("->") :])
+    return own.kind == "function" and _is_reference(heading[: heading.index("(")])
 
 
 def is_assigned(scopes: Scopes, at: int) -> bool:

@@ -12,9 +12,12 @@ from tuner.source.cpp.tokens import decoded, is_name
 from tuner.source.rules.cpp_contexts import is_assigned
 from tuner.source.rules.cpp_sizes import size_names, size_type
 from tuner.source.rules.files import Files
-from tuner.source.rules.parts import Assignment, Variable, VariableKind, why_changed
+from tuner.source.rules.parts import Assignment, Mutation, Variable, VariableKind, why_changed
 
 _CAPTURING_ALL = (["&"], ["="], ["&", ","], ["=", ","])
+_RESIZING = re.compile(
+    r"(?:push|pop|emplace)(?:_back|_front)?|insert|erase|clear|resize|assign|append|swap"
+)
 
 
 class Place:
@@ -37,11 +40,26 @@ class Place:
         return next((each.type.split() for each in self._outer if each.name == name), ())
 
     def why_no_value(self, expression: str) -> str | None:
+        if "*" in self.type_of(expression.strip()):
+            return f"{expression.strip()} is a pointer, and no size"
         return next(filter(None, map(self._why_not, size_names(expression) or ())), None)
+
+    def mutations(self, expression: str) -> Iterator[Mutation]:
+        """Those in the function that start from one of the expression's variables."""
+        scopes, words = self.scopes, self._words
+        names = size_names(re.sub(r"\bthis\s*->", "", expression)) or ()
+        for name, local in ((name, self._locals.get(name)) for name in names):
+            loops = self._loops_inside(local)
+            for at, meant in self._mentions(name):
+                is_declared = local and at == local.at
+                if meant == local and not is_declared and (what := _mutated(scopes, at)):
+                    end = next(n for n in range(at, len(words)) if words[n] in (";", "{", "}"))
+                    yield Mutation(what, self._line(at), at, end, any(at in o for o in loops))
 
     def _why_not(self, name: str) -> str | None:
         if local := self._locals.get(name):
-            cause = self._why_uncaptured(local) or self._why_unset(local)
+            cause = self._why_hiding(local) or self._why_uncaptured(local)
+            cause = cause or self._why_unset(local)
             return cause or self._why_changed(name, local)
         if line := self._declared_later(name):
             return f"{name} is declared only on line {line}"
@@ -123,6 +141,13 @@ class Place:
                 return True
         return False
 
+    def _why_hiding(self, local: Declared) -> str | None:
+        name = self._words[local.at]
+        others = (d for d in self.scopes.locals_at(self._at) if d.scope is not local.scope)
+        for other in (d for d in others if d.at < local.at and self._words[d.at] == name):
+            return f"{name} here hides the {name} of line {self._line(other.at)}"
+        return None
+
     def _why_uncaptured(self, local: Declared | None) -> str | None:
         name = self._words[local.at] if local else "this"
         for scope in self._around:
@@ -140,8 +165,7 @@ class Place:
         return f"{name} has no value yet" if is_number and is_bare and not is_set else None
 
     def _why_changed(self, name: str, local: Declared | None) -> str | None:
-        tokens = self.scopes.tokens
-        loops = [loop for loop in self._loops() if not local or local.scope.opener <= loop.start]
+        tokens, loops = self.scopes.tokens, self._loops_inside(local)
         changes = [
             Assignment(after_value(tokens, at), self._line(at), any(at in loop for loop in loops))
             for at, meant in self._mentions(name)
@@ -152,6 +176,10 @@ class Place:
         is_empty = variable.kind == "local" and not any(map(is_name, value))
         return why_changed(variable, is_empty, changes, self._at)
 
+    def _loops_inside(self, local: Declared | None) -> list[range]:
+        """Those around the read in whose rounds a variable lives on."""
+        return [loop for loop in self._loops() if not local or local.scope.opener <= loop.start]
+
     def _loops(self) -> Iterator[range]:
         scopes = self.scopes
         for own in scopes.controls(self._at):
@@ -159,6 +187,22 @@ class Place:
                 yield range(own.opener, scopes.end_of_statement(own.opener - 1))
         for block in (scope for scope in self._around if self._words[scope.opener - 1] == "do"):
             yield range(block.opener, scopes.end_of_statement(block.closer + 1))
+
+
+def _mutated(scopes: Scopes, at: int) -> str | None:
+    """The variable at a token, or the member or element of it, that is changed there."""
+    words, last, element = scopes.words, at, None
+    while words[last + 1] in (".", "->", "["):
+        if words[last + 1] == "[":
+            element, last = element or last + 2, scopes.opened[last + 1].closer
+        elif words[last + 3] == "(" and _RESIZING.fullmatch(words[last + 2]):
+            break
+        else:
+            last += 2
+    else:
+        if not (is_assigned(scopes, last) or words[at - 1] in ("++", "--")):
+            return None
+    return decoded("".join(words[at : element or last + 1]))
 
 
 def _variable(scopes: Scopes, declared: Declared, kind: VariableKind) -> Variable:

@@ -12,7 +12,7 @@ from tuner.source.literals import Definition
 from tuner.source.rules import cpp_contexts
 from tuner.source.rules.cpp_places import Place
 from tuner.source.rules.files import Files, near
-from tuner.source.rules.parts import Read, Use
+from tuner.source.rules.parts import Read, Use, why_unsteady
 
 _NO_READ = re.compile(r"#\s*(?:ifn?def|undef|include|error|warning)\b|\bdefined\s*\(?\s*\w+")
 
@@ -153,14 +153,19 @@ def reads(
         for at, cause in found.items()
         if not any(first <= at and scopes.tokens.start(at) < end for first, end in spans)
     }
+    firsts: dict[Scope | None, int] = {}  # by function
     for at, cause in sorted((found | dict.fromkeys(first for first, _ in spans)).items()):
         place, start = Place(file, files, at), scopes.tokens.start(at)
         if constant.definition.kind == "variable" and cpp_contexts.is_assigned(scopes, at):
             cause = cause or "it is assigned again here"
         cause = cause or cpp_contexts.why_fixed(scopes, at, data)
-        if not cause and expression:
-            cause = place.why_no_value(expression)
+        if not cause and constant.declared:
+            cause = cpp_contexts.why_referenced(scopes, at)
         function = scopes.around[at].function
+        if not cause and expression:
+            cause = place.why_no_value(expression) or why_unsteady(
+                expression, place.mutations(expression), firsts.setdefault(function, at), at
+            )
         own = "::".join(function.names) if function else ""
         yield Read(file, languages.line_at(data, start), start, own, place.variables, cause)
 

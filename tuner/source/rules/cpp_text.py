@@ -19,6 +19,7 @@ _STORAGE = ("static", "inline", "constexpr")
 _NOT_TYPE = re.compile(
     r"\b(?:static|inline|constexpr|constinit|extern|__constant__)\s+|\[\[.*?\]\]\s*"
 )
+_EMPTY_LINE = re.compile(rb"\n\s*\n|\r[ \t]*\r")
 _SIMPLE = re.compile(r"(?:[\w\s.:+*/%-]|->|\([^()]*\)|\[[^][]*\])+")
 
 
@@ -45,7 +46,7 @@ class Writer:
         )
         self._function = names.function(self._function_style())
 
-    def block(self) -> Replacement:
+    def block(self) -> list[Replacement]:
         """The named values and thresholds, and the function unless nothing could call it."""
         file, data, tokens = self._constant.file, self._data, self._scopes.tokens
         last = self._last_token()
@@ -54,14 +55,19 @@ class Writer:
         is_called = not self._forms or any(
             not each.is_conditional or each.read.file != file for each in self._forms
         )
-        lines += ["", *self._function_lines()] if is_called else []
+        function = ["", *self._function_lines()] if is_called else []
         if end is None:
-            text = "".join(f" {line.strip()}" for line in lines if line)
-            return replacing(tokens.end(last), tokens.end(last), text)
+            text = "".join(f" {line.strip()}" for line in (*lines, *function) if line)
+            return [replacing(tokens.end(last), tokens.end(last), text)]
         newline = parts.newline_of(data, end)
         first = self._scopes.statement[last] if self._constant.declared else last
         indent = parts.indent_at(data, tokens.start(first))
-        return replacing(end, end, "".join(newline + (line and indent + line) for line in lines))
+        added = {end: lines}
+        added.setdefault(self._end_of_constants(last, end), []).extend(function)
+        return [
+            replacing(at, at, "".join(newline + (line and indent + line) for line in own))
+            for at, own in added.items()
+        ]
 
     def read(self, form: Form, data: bytes, expression: str) -> list[Replacement]:
         span, text = self._read(form, data, expression)
@@ -104,6 +110,24 @@ class Writer:
             rf"#\s*if(?:ndef\s+|\s*!\s*defined\W+){self._names.constant}\b", words[at - 1]
         )
         return at + bool(tests and re.match(r"#\s*endif", words[at + 1]))
+
+    def _end_of_constants(self, last: int, end: int) -> int:
+        """Past those that follow with no empty line, so that the function does not part them."""
+        scopes, data = self._scopes, self._data
+        declared = {each.statement for each in scopes.declared(scopes.around[last])}
+        while not _EMPTY_LINE.search(data, end, scopes.tokens.start(last + 1)):
+            if re.match(r"#\s*define\b", scopes.words[last + 1]):
+                last += 1
+            elif last + 1 in declared:
+                last = scopes.end_of_statement(last + 1)
+            else:
+                break
+            if (
+                further := parts.line_end(self._constant.file, data, scopes.tokens.end(last))
+            ) is None:
+                break
+            end = further
+        return end
 
     def _declarations(self) -> Iterator[str]:
         names, declared = self._names, self._constant.declared

@@ -1,7 +1,7 @@
 """What C++ and Python have in common: reads, the parts of a written rule, and their lines."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -66,6 +66,33 @@ def why_changed(
     if builds_up and assignments and assignments[0].offset > read:
         return f"{variable.name} gets its value only on line {assignments[0].line}"
     return None
+
+
+class Mutation(NamedTuple):
+    """A change of anything that the size is made of: a variable, a member or a container."""
+
+    what: str  # such as `w.n` or `items`, or `shape[` for an element
+    line: int
+    start: int
+    end: int  # of its statement, as the order within one is not that of the text
+    in_loop: bool  # around the read
+
+
+def why_unsteady(
+    expression: str, mutations: Iterable[Mutation], first: int, read: int
+) -> str | None:
+    """Why a read may get another value than the `first` in its function, or than it did itself."""
+    for each in mutations:
+        is_between = first < read and each.start < read and first < each.end
+        part = re.escape(_squeezed(each.what)) + r"\b" * (each.what[-1] not in "[]")
+        is_part = re.search(rf"(?<![\w.])(?<!->){part}", _squeezed(expression))
+        if (is_between or each.in_loop) and is_part:
+            return f"line {each.line} changes the size, `{expression}`, between two reads"
+    return None
+
+
+def _squeezed(code: str) -> str:
+    return re.sub(r"\bthis->", "", re.sub(r"(?<!\w)\s+|\s+(?!\w)", "", code))
 
 
 def replacing(start: int, end: int, text: str = "") -> Replacement:

@@ -7,11 +7,14 @@ from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 
 from tuner.source import python
-from tuner.source.rules.parts import Assignment, Variable, why_changed
+from tuner.source.rules.parts import Assignment, Mutation, Variable, why_changed
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 Defining = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 _Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
+_RESIZING = re.compile(
+    r"(?:append|extend|pop)(?:left|item)?|insert|remove|clear|add|discard|update|resize_?"
+)
 
 
 class Module:
@@ -154,6 +157,9 @@ def why_no_value(module: Module, node: ast.AST, expression: str) -> str | None:
     for name in size_names(expression) or ():
         scope = module.owner(node, name)
         bound = module.bindings(scope).get(name, [])
+        outer = module.scopes(node)[:-1]
+        if hidden := [own[0] for s in outer if (own := _own_bindings(module, s, name))][1:]:
+            return f"{name} here hides the {name} of line {getattr(hidden[0], 'lineno', 1)}"
         if name not in known:
             if bound:
                 return f"{name} gets its value only on line {getattr(bound[0], 'lineno', 1)}"
@@ -175,3 +181,40 @@ def why_no_value(module: Module, node: ast.AST, expression: str) -> str | None:
             if cause := why_changed(known[name], empty, changes, module.span(node)[0]):
                 return cause
     return None
+
+
+def _own_bindings(module: Module, scope: ast.AST, name: str) -> Sequence[ast.AST]:
+    bound = module.bindings(scope).get(name, ())
+    return () if any(isinstance(each, ast.Global | ast.Nonlocal) for each in bound) else bound
+
+
+def outermost_function(module: Module, node: ast.AST) -> ast.AST:
+    """The caller has seen that there is one."""
+    return [scope for scope in module.scopes(node) if isinstance(scope, Function)][-1]
+
+
+def mutations(module: Module, node: ast.AST) -> Iterator[Mutation]:
+    """Those in the function around a read."""
+    loops = [o for o, _ in module.outwards(node) if isinstance(o, ast.For | ast.While)]
+    # What a `for` iterates over is worked out once.
+    loops = [o for o in loops if not (isinstance(o, ast.For) and node in ast.walk(o.iter))]
+    repeated = {*loops, *(s for s in module.scopes(node) if isinstance(s, _Comprehension))}
+    for each in ast.walk(outermost_function(module, node)):
+        in_loop = any(outer in repeated for outer, _ in module.outwards(each))
+        match each:
+            case ast.Name(id=name, ctx=ast.Store()):
+                if module.owner(each, name) is not module.owner(node, name):
+                    continue
+                what, in_loop = name, False  # `why_changed` knows a loop's own variable
+            case ast.Attribute(ctx=ast.Store() | ast.Del()):
+                what = module.text(each)
+            case ast.Subscript(base, index, ast.Store() | ast.Del() as context):
+                resizes = isinstance(index, ast.Slice) or isinstance(context, ast.Del)
+                what = module.text(base) + ("" if resizes else "[")
+            case ast.Call(ast.Attribute(base, method)) if _RESIZING.fullmatch(method):
+                what = module.text(base)
+            case _:
+                continue
+        start, statement = module.span(each)[0], module.statement(each)
+        end = start if hasattr(statement, "body") else module.span(statement)[1]
+        yield Mutation(what, each.lineno, start, end, in_loop)

@@ -8,12 +8,14 @@ from functools import partial
 from pathlib import Path
 
 from tuner.source.rules.files import Files
-from tuner.source.rules.parts import Read, Use
+from tuner.source.rules.parts import Read, Use, why_unsteady
 from tuner.source.rules.python_places import (
     Function,
     Module,
     bound_by,
     module_of,
+    mutations,
+    outermost_function,
     target_of,
     variables,
     why_no_value,
@@ -66,12 +68,17 @@ def reads(
     for node in module.nodes if calls else ():
         if isinstance(node, ast.Name | ast.Attribute) and _name_start(module, node) in calls:
             nodes.append((node, None))
+    firsts: dict[ast.AST, int] = {}  # by function
     for node, obstacle in sorted(nodes, key=lambda pair: module.span(pair[0])):
         scopes = module.scopes(node)
         function = next((getattr(s, "name", "") for s in scopes if isinstance(s, Function)), "")
         cause = obstacle or _why_fixed(module, node)
         if not cause and expression:
-            cause = why_no_value(module, node, expression)
+            start = module.span(node)[0]
+            first = firsts.setdefault(outermost_function(module, node), start)
+            cause = why_no_value(module, node, expression) or why_unsteady(
+                expression, mutations(module, node), first, start
+            )
         known = partial(variables, module, node)
         yield Read(
             file, getattr(node, "lineno", 1), _name_start(module, node), function, known, cause
@@ -156,6 +163,9 @@ def _why_fixed(module: Module, node: ast.AST) -> str | None:
         return "it is in a default argument or an annotation, which is worked out only once"
     if any(isinstance(outer, ast.pattern) for outer in around):
         return "it is in the pattern of a `case`"
+    for shown in (outer.value for outer in around if isinstance(outer, ast.FormattedValue)):
+        if re.match(rb"\s*=", module.data[module.span(shown)[1] :]):
+            return "an f-string prints its name"
     functions = [scope for scope in module.scopes(node) if isinstance(scope, Function)]
     if not functions:
         return "it is read outside any function, once as the module loads"

@@ -142,7 +142,7 @@ def _add(own: Reads, pieces: Sequence[Piece]) -> None:
     else:
         forms = cpp_forms.forms(own.constant, files, reads, expression, len(pieces))
         writer = cpp_text.Writer(own.constant, names, texts, forms, [*map(files.read, changed)])
-        edits[site.file].append(writer.block())
+        edits[site.file] += writer.block()
         for each in forms:
             edits[each.read.file] += writer.read(each, files.read(each.read.file), expression)
     files.contents |= {file: splice(files.read(file), set(edits[file])) for file in changed}
