@@ -95,6 +95,14 @@ print(f"time_us={cost(int(sys.argv[1]))}")
     assert "the size that its rules go by changed" in changed.warnings[0]
 
 
+def test_with_no_plans_a_rule_that_slows_what_its_values_do_not_casts_doubt_on_the_size(folder):
+    cost = "100 if TILE == 64 else 50 if count <= 3000 else 150"
+    by_cases(cost, '[rule]\nby = "name"\nexpression = "count // 20"')
+    verdict = tune("cases.toml")
+    assert verdict.verdict == "kept"
+    assert any("slowed BM_sort/10000" in w and "`expression`" in w for w in verdict.warnings)
+
+
 def test_a_printed_plan_does_not_hide_what_the_rule_itself_costs(kernel):
     # With the rule in the source, every size takes a tenth longer.
     write({"run.sh": SLOWED_BY_A_RULE})

@@ -20,6 +20,7 @@ from tuner.confirm.rules.thresholds import ThresholdCheck
 from tuner.confirm.unlisted.guard import UnlistedGuard
 from tuner.errors import OutOfTime
 from tuner.measure.evaluator import Evaluator
+from tuner.piecewise import thresholds
 from tuner.records import Candidate, Planned
 from tuner.score import MAX_FINALISTS
 from tuner.search.run import SearchResult
@@ -68,6 +69,7 @@ class Selection:
             result = self._with_contributions(planned)
             if self.proposals and not result.passed:
                 self.proposals.learn(candidate, result)
+                self._doubt_expression(candidate, result)
             elif self.proposals:
                 result = replace(result, warnings=[*result.warnings, *self.proposals.advice()])
             if not (result.unlisted_only and self.ruled_out):
@@ -125,6 +127,19 @@ class Selection:
             self._proposing = False
             ranking = [entry for entry in ranking if entry[1] < inf]
         yield from self.robustness.robust_first(ranking) if self.robustness else ranking
+
+    def _doubt_expression(self, candidate: Candidate, result: FinalistResult) -> None:
+        """A rule takes only values that the search found safe. With an op, plans settle it."""
+        space = self.evaluator.problem.space
+        slowed = [space.workloads[n] for n in result.barred if not space.workloads[n].holdout]
+        is_first_built = thresholds(candidate) and space.tree and not self._count
+        if slowed and is_first_built and not (space.op or result.fault):
+            _log.warning(
+                "%s: rule: one slowed %s, which its values alone had not; unless that was noise, "
+                "or the cost of the rule itself, `expression` is another number than `by`",
+                space.file,
+                slowed[0].label,
+            )
 
     def _with_contributions(self, planned: Planned) -> FinalistResult:
         evaluator = self.evaluator

@@ -87,7 +87,7 @@ def curve(verdict: Verdict) -> Canvas:
         if data.best_us is not None:
             _draw_headroom(times, data.sizes, series, data.best_us)
             _draw_headroom(speedups, data.sizes, series, data.current_us / data.best_us)
-    _draw_thresholds(times, speedups, thresholds([*verdict.chosen.values()]))
+    _draw_thresholds(times, speedups, data, thresholds([*verdict.chosen.values()]))
     return canvas
 
 
@@ -103,14 +103,17 @@ def _draw_headroom(axes: Axes, sizes: SizeAxis, series: Series, ys: NDArray[np.f
     axes.plot(xs, ys[series.members], "+", color=series.colour, ms=1.3 * size, mew=size / 6)
 
 
-def _draw_thresholds(times: Axes, speedups: Axes, ends: Sequence[int]) -> None:
+def _draw_thresholds(times: Axes, speedups: Axes, data: CurveData, ends: Sequence[int]) -> None:
     """One beyond the workloads is only in the note."""
     left, right = times.get_xlim()
     for end in (end for end in ends if left <= end <= right):
         for axes in (times, speedups):
             axes.axvline(end, color=BLACK, ls="-.", lw=0.8, zorder=1.5)
-        style: dict[str, Any] = {"rotation": 90, "ha": "right", "va": "top", "size": 8}
-        times.text(end, 0.99, f"{end:,}", transform=times.get_xaxis_transform(), **style)
+        nearest = data.current_us[np.abs(np.log1p(data.sizes.places) - np.log1p(end)).argmin()]
+        is_high = (times.transScale + times.transLimits).transform((end, nearest))[1] > 0.5
+        y, edge = (0.01, "bottom") if is_high else (0.99, "top")  # away from the curves
+        style: dict[str, Any] = {"rotation": 90, "ha": "right", "va": edge, "size": 8}
+        times.text(end, y, f"{end:,}", transform=times.get_xaxis_transform(), **style)
 
 
 def _draw_times(times: Axes, data: CurveData, series: Series, changed: bool) -> None:
