@@ -235,8 +235,16 @@ REFUSED = {
     "const int& f(int n) { if (n) { return TILE; } }": "may be returned",
     "auto f(const int& n) -> const int& { return std::min(n, TILE); }": "may be returned",
     "decltype(auto) f(const int& n) { return std::min(n, TILE); }": "may be returned",
+    "int f(int n) { const int* p = &std::min(n, TILE); return *p; }": "the address of what min",
+    "struct S { int n; int f() { { int n = 3; return TILE; } } };": "hides the member n",
+    "int f(int n) { return [n = n / 10] { return TILE; }(); }": "the lambda has its own n",
+    "int f(int n) { again: g(TILE); n -= 50; if (n > 0) goto again; }": "n is changed on line 3",
+    "int f(int n) { auto g = [&] { return TILE; }; g(); n /= 10; g(); }": "between two reads",
 }
 ACCEPTED = [
+    "int f(int n) { const int& m = t[std::min(n, TILE)]; auto&& k = std::min(n, TILE) * 2; }",
+    "int f(int n) { n = (n + TILE - 1) / TILE; return n & g(1); }",
+    "int f(int m) { return g([](int k) { int n = 1; n *= k; return TILE; }); }",
     "int f(const int& n) { const int& m = TILE; int a = std::min(n, TILE); return g(m, TILE); }",
     "int& f(int n, int& out) { out = g(TILE); const auto& m = g(TILE * 2); return out; }",
     "int f(int n) { return g([n](int m) { return m / TILE; }); }",
@@ -271,15 +279,17 @@ def test_a_read_that_cannot_take_a_rule_is_refused_with_its_line(use):
         ("v.size()", "v.clear(); g(A); v[0] = A; g(A); v.clear();", True),
         ("v[0] * v[1]", "g(A); v[more] /= 2; g(A);", False),
         ("w->in.n", "for (; more; w->in.n -= A) {}", False),
-        ("w->in.n", "g(A); w->in = other; g(A);", False),
+        ("w->in.n", "w->in = one; g(A); w->in = other; g(A);", False),
         ("w->in.n", "g(A); w->in.n--; g(A);", False),
         ("w->in.n", "w->in.n = 9; while (more) { w->in.name = A; w->n = A; }", True),
+        ("*p", "while (*p) { g(A); (*p)--; }", False),
+        ("w->n", "w->n -= A + A;", True),
         ("this->total", "g(A); total = 0; g(A);", False),
     ],
 )
 def test_a_size_that_changes_between_two_reads_is_refused(size, body, is_steady):
     Path("k.cpp").write_text(
-        f"const int A = 4;\nstruct S {{ int total; void f(V& v, W* w) {{\n{body}\n}} }};\n"
+        f"const int A = 4;\nstruct S {{ int total; void f(V& v, W* w, int* p) {{\n{body}\n}} }};\n"
     )
     unsteady = f"k.cpp:3: A can have no rule: line 3 changes the size, `{size}`, between two reads"
     assert refusal(Site(Path("k.cpp"), "A", expression=size)) == (None if is_steady else unsteady)
@@ -289,6 +299,7 @@ def test_a_size_that_changes_between_two_reads_is_refused(size, body, is_steady)
     ("text", "keys", "cause"),
     [
         ("const int A = 4;", {}, "nothing reads it"),
+        ("const int A = 4; void f(P* t) { g(A); t->n = 9; }", {"expression": "t->n"}, "only on"),
         ("int f(int n) { return g(n, 4); }", {"at": "g(n, {})"}, "it has no name"),
         ("enum E { A = 4 }; int f(int n) { return A; }", {}, "a named enum"),
         ("enum { A = 4, B }; int f(int n) { return A; }", {}, "the next enumerator"),
@@ -318,6 +329,20 @@ def test_the_function_does_not_part_constants_that_stand_together(newline):
     write([(sites[1], TWO)])
     write(zip(sites, (40, 1), strict=True))
     assert file.read_bytes() == text.replace("\n", newline).encode()
+
+
+def test_the_function_goes_before_a_neighbour_that_calls_it():
+    text = b"const int A = 40;\nconst auto f = [](int n) { return n / A; };\n"
+    after = edit.with_values(text, [(Site(Path("k.cc"), "A", expression="n"), TWO)]).after
+    assert after.endswith(b"}\nconst auto f = [](int n) { return n / AFor(n); };\n")
+
+
+def test_a_macro_whose_value_is_made_a_string_is_refused():
+    Path("k.c").write_text(
+        "#define A 4\n#define S(x) #x\n#define STR(x) S(x)\nvoid f(int n) { puts(STR(A)); }\n"
+    )
+    cause = refusal(Site(Path("k.c"), "A", expression="n"))
+    assert cause == "k.c:4: A can have no rule: STR turns it into a string"
 
 
 def test_a_twin_that_nothing_reads_holds_the_rule_all_the_same():

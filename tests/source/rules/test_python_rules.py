@@ -72,6 +72,9 @@ REFUSED = {
     "def f(n): return [n // TILE for n in (16, n)]": "hides the n of line 4",
     "def f(n): return lambda n: TILE": "hides the n of line 4",
     "def f(m): n = 0; n += m; a = TILE; n += m; return TILE": "between two reads",
+    "def f(n): g = (TILE for _ in 'ab'); n //= 9; return [*g]": "between two reads",
+    "def f(n): g = lambda: TILE; g(); n //= 9; g()": "between two reads",
+    "__all__ = ['TILE']": "`__all__` lists it",
     "def f(n): return f'{TILE = }'": "prints its name",
 }
 
@@ -108,9 +111,11 @@ def test_a_constant_that_cannot_take_a_rule_is_refused(text, cause):
         ("len(xs)", "xs[:] = xs[:A]; return A", False),
         ("len(xs)", "for at in range(A): xs.pop()", True),
         ("len(xs)", "xs.clear(); xs[0] = A; w.xs.pop(); g(A); xs.pop()", True),
-        ("xs[0]", "xs[0] = A; return A", False),
+        ("xs[0]", "xs[0] -= A; return A", False),
         ("w.n", "while w.n: w.n -= A", False),
         ("w.n", "while w.n: w.name = A", True),
+        ("w", "w = (w + A - 1) // A", True),
+        ("w['n']", "w['m'] = A; w['k'] = A", True),
         ("n", "for n in xs: g(A, A)", True),
     ],
 )
@@ -118,6 +123,20 @@ def test_a_size_that_changes_between_two_reads_is_refused(size, body, is_steady)
     Path("k.py").write_text(f"A = 4\ndef f(xs, w):\n    {body}\n")
     unsteady = f"k.py:3: A can have no rule: line 3 changes the size, `{size}`, between two reads"
     assert refusal(Site(Path("k.py"), "A", expression=size)) == (None if is_steady else unsteady)
+
+
+@pytest.mark.parametrize(
+    ("size", "body", "cause"),
+    [
+        ("w.n", "w.tile = A\n    w.n = m", "`w.n` gets its value only on line 4"),
+        ("w['n']", 'w["tile"] = A\n    w["n"] = m', "gets its value only on line 4"),
+        ("n", "if m: n = m\n    return A", "n has no value unless the `if` of line 3 sets it"),
+        ("m", "def g():\n        nonlocal m; m -= A\n    g(); g()", "between two reads"),
+    ],
+)
+def test_a_size_that_is_set_too_late_or_only_at_times_is_refused(size, body, cause):
+    Path("k.py").write_text(f"A = 4\ndef f(w, m):\n    {body}\n")
+    assert cause in refusal(Site(Path("k.py"), "A", expression=size))
 
 
 PACKAGE = {

@@ -17,8 +17,8 @@ from tuner.source.cpp.scopes import scopes_of
 from tuner.source.cpp.tokens import is_name
 from tuner.source.languages import line_at
 from tuner.source.literals import splice
+from tuner.source.rules.cpp_contexts import first_qualifier
 from tuner.source.rules.cpp_spellings import Spelling
-from tuner.source.rules.cpp_text import first_qualifier
 from tuner.source.rules.parts import Replacement, replacing
 
 _MAX_BUILDS = 4

@@ -1,12 +1,14 @@
 """What the code around a token of C++ does with it: needs it at compile time, or changes it."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from tuner.source import languages
 from tuner.source.cpp.declarations import after_value
 from tuner.source.cpp.scopes import CONTROLS, Scope, Scopes
-from tuner.source.cpp.tokens import ATTRIBUTES, TooDeep, is_name
+from tuner.source.cpp.tokens import ATTRIBUTES, TooDeep, decoded, is_name
+from tuner.source.rules.parts import Mutation
 
 _ASSIGNING = frozenset("= += -= *= /= %= &= |= ^= <<= ++ --".split())  # noqa: SIM905
 _ARGUMENTS = {
@@ -21,6 +23,10 @@ _STATEMENTS = {"case": "a case label", "using": "a `using`", "typedef": "a typed
 _ONCE = ("static", "thread_local")
 _UNSUPPORTED = ("constexpr", "consteval", "__simt_vf__", "__simd_vf__", "__simt_callee__")
 _KEEPING_REFERENCES = ("minmax", "tie", "forward_as_tuple", "cref", "ref", "addressof")
+_RESIZING = re.compile(
+    r"(?:push|pop|emplace)(?:_back|_front)?|insert|erase|clear|resize|assign|append|swap"
+)
+_AFTER_WHOLE = (",", ")", ";", ":")  # and not after an operand
 _MAX_DERIVED = 8  # constants, each from the last
 
 
@@ -64,8 +70,8 @@ def why_fixed(scopes: Scopes, at: int, data: bytes, depth: int = 0) -> str | Non
 def why_referenced(scopes: Scopes, at: int) -> str | None:
     """Why a reference to the variable at a token may outlive the temporary that a rule gives."""
     words, is_argument = scopes.words, False
-    if words[at + 1] not in (",", ")", ";", ":"):
-        return None  # it is an operand
+    if words[at + 1] not in _AFTER_WHOLE:
+        return None
     for scope, inner in _levels(scopes, at):
         start = scopes.statement[inner]
         own = (each for each in scopes.declared(scope) if each.statement == start)
@@ -77,10 +83,17 @@ def why_referenced(scopes: Scopes, at: int) -> str | None:
         if scope.kind in ("function", "lambda", "block"):
             returns = "return" in words[start:inner] and _returns_reference(scopes, scope)
             return "a reference to it may be returned" if returns else None
+        if scope.kind == "[":
+            return None
         if scope.kind == "(" and not is_declaration:
             callee = before_arguments(scopes, scope.opener - 1)
             if words[callee] in _KEEPING_REFERENCES:
                 return f"{words[callee]} keeps a reference to it"
+            if words[scope.closer + 1] not in _AFTER_WHOLE:
+                return None
+            first = first_qualifier(scopes, callee) - 1
+            if is_name(words[callee]) and words[first] == "&" and _is_unary(scopes, first):
+                return f"the address of what {words[callee]} returns may be its own"
             is_argument |= is_name(words[callee]) and not (last and last.at == callee)
     return None
 
@@ -103,12 +116,41 @@ def is_assigned(scopes: Scopes, at: int) -> bool:
     return words[at + 1] in _ASSIGNING or words[at - 1] in ("++", "--") or shifts
 
 
+def mutation_at(scopes: Scopes, at: int) -> Mutation | None:
+    """Of the variable at a token, or of a member or an element of it. It has no line yet."""
+    words, last, element = scopes.words, at, None
+    while words[last + 1] in (".", "->", "["):
+        if words[last + 1] == "[":
+            element, last = element or last + 2, scopes.opened[last + 1].closer
+        elif words[last + 3] == "(" and _RESIZING.fullmatch(words[last + 2]):
+            break
+        else:
+            last += 2
+    what, end = decoded("".join(words[at : element or last + 1])), after_value(scopes.tokens, last)
+    if words[at - 2 : at] == ["(", "*"] and words[last + 1] == ")":
+        last += 1
+    if words[last + 1] in (".", "->", "++", "--") or words[at - 1] in ("++", "--"):
+        return Mutation(what, 0, at, max(end, last + 2), False)
+    sets = words[last + 1] == "=" and last > at
+    return Mutation(what, 0, end, end, False, sets) if is_assigned(scopes, last) else None
+
+
 def before_arguments(scopes: Scopes, at: int) -> int:
     """The name before the template arguments that end at a token, or else that token."""
     depth = 0
     while at > 0 and (depth or scopes.words[at] == ">"):
         depth += {">": 1, "<": -1}.get(scopes.words[at], 0)
         at -= 1
+    return at
+
+
+def first_qualifier(scopes: Scopes, at: int) -> int:
+    """Where `A::B::` starts, before the name at a token."""
+    while scopes.words[at - 1] == "::":
+        before = before_arguments(scopes, at - 2)
+        if not is_name(scopes.words[before]) or scopes.words[before] in ("return", "else"):
+            return at - 1
+        at = before
     return at
 
 

@@ -3,21 +3,19 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 
 from tuner.source import languages
 from tuner.source.cpp.declarations import after_value
 from tuner.source.cpp.scopes import Declared, Scopes, scopes_of
 from tuner.source.cpp.tokens import decoded, is_name
-from tuner.source.rules.cpp_contexts import is_assigned
+from tuner.source.rules.cpp_contexts import is_assigned, mutation_at
 from tuner.source.rules.cpp_sizes import size_names, size_type
 from tuner.source.rules.files import Files
 from tuner.source.rules.parts import Assignment, Mutation, Variable, VariableKind, why_changed
 
 _CAPTURING_ALL = (["&"], ["="], ["&", ","], ["=", ","])
-_RESIZING = re.compile(
-    r"(?:push|pop|emplace)(?:_back|_front)?|insert|erase|clear|resize|assign|append|swap"
-)
 
 
 class Place:
@@ -46,15 +44,18 @@ class Place:
 
     def mutations(self, expression: str) -> Iterator[Mutation]:
         """Those in the function that start from one of the expression's variables."""
-        scopes, words = self.scopes, self._words
+        scopes, lambdas = self.scopes, [s for s in self._around if s.kind == "lambda"]
         names = size_names(re.sub(r"\bthis\s*->", "", expression)) or ()
         for name, local in ((name, self._locals.get(name)) for name in names):
             loops = self._loops_inside(local)
             for at, meant in self._mentions(name):
                 is_declared = local and at == local.at
-                if meant == local and not is_declared and (what := _mutated(scopes, at)):
-                    end = next(n for n in range(at, len(words)) if words[n] in (";", "{", "}"))
-                    yield Mutation(what, self._line(at), at, end, any(at in o for o in loops))
+                if meant == local and not is_declared and (found := mutation_at(scopes, at)):
+                    is_beside = any(
+                        at > s.head and not (local and local.at > s.head) for s in lambdas
+                    )
+                    any_time = is_beside or any(at in loop for loop in loops)
+                    yield found._replace(line=self._line(at), any_time=any_time)
 
     def _why_not(self, name: str) -> str | None:
         if local := self._locals.get(name):
@@ -146,7 +147,12 @@ class Place:
         others = (d for d in self.scopes.locals_at(self._at) if d.scope is not local.scope)
         for other in (d for d in others if d.at < local.at and self._words[d.at] == name):
             return f"{name} here hides the {name} of line {self._line(other.at)}"
-        return None
+        is_inner = self._function and local.scope not in (
+            self._function,
+            self._function.parameters,
+        )
+        outer = next((each for each in self._outer if is_inner and each.name == name), None)
+        return outer and f"{name} here hides the {outer.kind} {name}"
 
     def _why_uncaptured(self, local: Declared | None) -> str | None:
         name = self._words[local.at] if local else "this"
@@ -155,6 +161,8 @@ class Place:
                 own = self._words[scope.head + 1 : self.scopes.opened[scope.head].closer]
                 if name not in own and own[:2] not in _CAPTURING_ALL:
                     return f"the lambda does not capture {name}"
+                if (name, "=") in pairwise(own):
+                    return f"the lambda has its own {name}"
         return None
 
     def _why_unset(self, local: Declared) -> str | None:
@@ -187,22 +195,11 @@ class Place:
                 yield range(own.opener, scopes.end_of_statement(own.opener - 1))
         for block in (scope for scope in self._around if self._words[scope.opener - 1] == "do"):
             yield range(block.opener, scopes.end_of_statement(block.closer + 1))
-
-
-def _mutated(scopes: Scopes, at: int) -> str | None:
-    """The variable at a token, or the member or element of it, that is changed there."""
-    words, last, element = scopes.words, at, None
-    while words[last + 1] in (".", "->", "["):
-        if words[last + 1] == "[":
-            element, last = element or last + 2, scopes.opened[last + 1].closer
-        elif words[last + 3] == "(" and _RESIZING.fullmatch(words[last + 2]):
-            break
-        else:
-            last += 2
-    else:
-        if not (is_assigned(scopes, last) or words[at - 1] in ("++", "--")):
-            return None
-    return decoded("".join(words[at : element or last + 1]))
+        body = range(self._function.opener, self._function.closer) if self._function else range(0)
+        labels = {self._words[at]: at for at in body if self._words[at + 1] == ":"}
+        for at in (at for at in body if self._words[at] == "goto"):
+            if self._at in (loop := range(labels.get(self._words[at + 1], at), at)):
+                yield loop
 
 
 def _variable(scopes: Scopes, declared: Declared, kind: VariableKind) -> Variable:

@@ -161,6 +161,8 @@ def reads(
         cause = cause or cpp_contexts.why_fixed(scopes, at, data)
         if not cause and constant.declared:
             cause = cpp_contexts.why_referenced(scopes, at)
+        elif not cause and _is_stringified(file, files, scopes, at):
+            cause = f"{scopes.words[at - 2]} turns it into a string"
         function = scopes.around[at].function
         if not cause and expression:
             cause = place.why_no_value(expression) or why_unsteady(
@@ -168,6 +170,17 @@ def reads(
             )
         own = "::".join(function.names) if function else ""
         yield Read(file, languages.line_at(data, start), start, own, place.variables, cause)
+
+
+def _is_stringified(file: Path, files: Files, scopes: Scopes, at: int) -> bool:
+    """As by `STR(K)`, which takes a second macro to give the value and not the name."""
+    macro, opener, _, closer = scopes.words[at - 2 : at + 2]
+    if (opener, closer) != ("(", ")") or not is_name(macro):
+        return False
+    text = b"\n".join(map(files.read, (file, *files.included(file))))
+    defined = rb"#\s*define\s+%s\(\s*(\w+)\s*\)\s*"
+    inner = re.search(defined % macro.encode("latin-1") + rb"(\w+)\(\s*\1\s*\)", text)
+    return bool(inner and re.search(defined % inner[2] + rb"#", text))
 
 
 def _directive_reads(constant: Constant, file: Path, scopes: Scopes, at: int) -> bool:

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 
 from tuner.source.cpp import integers
 from tuner.source.cpp.declarations import after_value
-from tuner.source.cpp.scopes import Scopes, scopes_of
-from tuner.source.cpp.tokens import code, is_name
+from tuner.source.cpp.scopes import scopes_of
+from tuner.source.cpp.tokens import code
 from tuner.source.rules import parts
-from tuner.source.rules.cpp_contexts import before_arguments
+from tuner.source.rules.cpp_contexts import first_qualifier
 from tuner.source.rules.cpp_forms import Form, is_c, literal_type, value_text
 from tuner.source.rules.cpp_reads import Constant
 from tuner.source.rules.cpp_sizes import SizeType
@@ -115,16 +115,14 @@ class Writer:
         """Past those that follow with no empty line, so that the function does not part them."""
         scopes, data = self._scopes, self._data
         declared = {each.statement for each in scopes.declared(scopes.around[last])}
-        while not _EMPTY_LINE.search(data, end, scopes.tokens.start(last + 1)):
-            if re.match(r"#\s*define\b", scopes.words[last + 1]):
-                last += 1
-            elif last + 1 in declared:
-                last = scopes.end_of_statement(last + 1)
-            else:
+        in_the_way = re.compile(rf"\b(?:{self._names.constant}|size)\b")
+        while not _EMPTY_LINE.search(data, end, scopes.tokens.start(first := last + 1)):
+            is_macro = re.match(r"#\s*define\b", scopes.words[first])
+            if not (is_macro or first in declared):
                 break
-            if (
-                further := parts.line_end(self._constant.file, data, scopes.tokens.end(last))
-            ) is None:
+            last = first if is_macro else scopes.end_of_statement(first)
+            further = parts.line_end(self._constant.file, data, scopes.tokens.end(last))
+            if further is None or any(map(in_the_way.search, scopes.words[first : last + 1])):
                 break
             end = further
         return end
@@ -244,13 +242,3 @@ def _functions(data: bytes) -> list[tuple[str, int]]:
     scopes = scopes_of(data)
     own = (scope for scope in scopes.opened.values() if scope.kind == "function")
     return [(scope.names[-1], scopes.tokens.start(scope.opener)) for scope in own]
-
-
-def first_qualifier(scopes: Scopes, at: int) -> int:
-    """Where `A::B::` starts, before the name at a token."""
-    while scopes.words[at - 1] == "::":
-        before = before_arguments(scopes, at - 2)
-        if not is_name(scopes.words[before]) or scopes.words[before] in ("return", "else"):
-            return at - 1
-        at = before
-    return at

@@ -7,8 +7,8 @@ from pathlib import Path
 from tuner.source.cpp.scopes import Scope, Scopes, scopes_of
 from tuner.source.literals import Definition
 from tuner.source.rules import parts
+from tuner.source.rules.cpp_contexts import first_qualifier
 from tuner.source.rules.cpp_reads import constant_at
-from tuner.source.rules.cpp_text import first_qualifier
 from tuner.source.rules.names import Names
 from tuner.source.rules.parts import Mangled, Replacement, Use
 

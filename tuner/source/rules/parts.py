@@ -73,26 +73,33 @@ class Mutation(NamedTuple):
 
     what: str  # such as `w.n` or `items`, or `shape[` for an element
     line: int
-    start: int
-    end: int  # of its statement, as the order within one is not that of the text
-    in_loop: bool  # around the read
+    start: int  # it takes effect somewhere from here
+    end: int
+    any_time: bool  # as in a loop around the read, or beside a closure that is called later
+    sets: bool = False  # whether it gives a member or an element a value, with a plain `=`
 
 
 def why_unsteady(
     expression: str, mutations: Iterable[Mutation], first: int, read: int
 ) -> str | None:
-    """Why a read may get another value than the `first` in its function, or than it did itself."""
-    for each in mutations:
-        is_between = first < read and each.start < read and first < each.end
-        part = re.escape(_squeezed(each.what)) + r"\b" * (each.what[-1] not in "[]")
-        is_part = re.search(rf"(?<![\w.])(?<!->){part}", _squeezed(expression))
-        if (is_between or each.in_loop) and is_part:
+    """Why a read may get another size than the `first` in its function does, or none yet."""
+    own = sorted((m for m in mutations if _is_part(m.what, expression)), key=lambda m: m.start)
+    for each in own:
+        if each.any_time or (first < read and each.start < read and first < each.end):
             return f"line {each.line} changes the size, `{expression}`, between two reads"
+    if own and own[0].sets and own[0].start > read:
+        return f"`{expression}` gets its value only on line {own[0].line}"
     return None
 
 
+def _is_part(what: str, expression: str) -> bool:
+    part = re.escape(_squeezed(what)) + r"\b" * (what[-1] not in "[]")
+    return bool(re.search(rf"(?<![\w.])(?<!->){part}", _squeezed(expression)))
+
+
 def _squeezed(code: str) -> str:
-    return re.sub(r"\bthis->", "", re.sub(r"(?<!\w)\s+|\s+(?!\w)", "", code))
+    plain = re.sub(r"(?<!\w)\s+|\s+(?!\w)", "", code).replace("'", '"')
+    return re.sub(r"\bthis->", "", plain)
 
 
 def replacing(start: int, end: int, text: str = "") -> Replacement:

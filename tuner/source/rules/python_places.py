@@ -7,14 +7,11 @@ from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 
 from tuner.source import python
-from tuner.source.rules.parts import Assignment, Mutation, Variable, why_changed
+from tuner.source.rules.parts import Assignment, Variable, why_changed
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 Defining = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
-_Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
-_RESIZING = re.compile(
-    r"(?:append|extend|pop)(?:left|item)?|insert|remove|clear|add|discard|update|resize_?"
-)
+Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
 
 
 class Module:
@@ -40,7 +37,7 @@ class Module:
         """Those whose names it sees, nearest first."""
         found: list[ast.AST] = []
         for outer, child in self.outwards(node):
-            if isinstance(outer, _Comprehension):
+            if isinstance(outer, Comprehension):
                 first = outer.generators[0].iter
                 if not any(first is inner for _, inner in self.outwards(node)):
                     found.append(outer)
@@ -75,7 +72,7 @@ class Module:
     def _home(self, node: ast.AST) -> ast.AST:
         scopes = self.scopes(node)
         if isinstance(self.parent[node], ast.NamedExpr):
-            return next(scope for scope in scopes if not isinstance(scope, _Comprehension))
+            return next(scope for scope in scopes if not isinstance(scope, Comprehension))
         return scopes[0]
 
 
@@ -121,7 +118,7 @@ def _each_variable(module: Module, node: ast.AST) -> Iterator[Variable]:
                 )
             elif scope is module.tree:
                 yield Variable(name, "global")
-            elif isinstance(scope, _Comprehension) or _bound_at(module, first) <= start:
+            elif isinstance(scope, Comprehension) or _bound_at(module, first) <= start:
                 yield Variable(name, "local")
 
 
@@ -177,6 +174,8 @@ def why_no_value(module: Module, node: ast.AST, expression: str) -> str | None:
                 )
                 for each in later
             ]
+            if not later and (line := _skippable(module, first, node)):
+                return f"{name} has no value unless the `if` of line {line} sets it"
             empty = isinstance(value, ast.Constant) or (branches and isinstance(first, ast.Name))
             if cause := why_changed(known[name], empty, changes, module.span(node)[0]):
                 return cause
@@ -188,33 +187,12 @@ def _own_bindings(module: Module, scope: ast.AST, name: str) -> Sequence[ast.AST
     return () if any(isinstance(each, ast.Global | ast.Nonlocal) for each in bound) else bound
 
 
-def outermost_function(module: Module, node: ast.AST) -> ast.AST:
-    """The caller has seen that there is one."""
-    return [scope for scope in module.scopes(node) if isinstance(scope, Function)][-1]
-
-
-def mutations(module: Module, node: ast.AST) -> Iterator[Mutation]:
-    """Those in the function around a read."""
-    loops = [o for o, _ in module.outwards(node) if isinstance(o, ast.For | ast.While)]
-    # What a `for` iterates over is worked out once.
-    loops = [o for o in loops if not (isinstance(o, ast.For) and node in ast.walk(o.iter))]
-    repeated = {*loops, *(s for s in module.scopes(node) if isinstance(s, _Comprehension))}
-    for each in ast.walk(outermost_function(module, node)):
-        in_loop = any(outer in repeated for outer, _ in module.outwards(each))
-        match each:
-            case ast.Name(id=name, ctx=ast.Store()):
-                if module.owner(each, name) is not module.owner(node, name):
-                    continue
-                what, in_loop = name, False  # `why_changed` knows a loop's own variable
-            case ast.Attribute(ctx=ast.Store() | ast.Del()):
-                what = module.text(each)
-            case ast.Subscript(base, index, ast.Store() | ast.Del() as context):
-                resizes = isinstance(index, ast.Slice) or isinstance(context, ast.Del)
-                what = module.text(base) + ("" if resizes else "[")
-            case ast.Call(ast.Attribute(base, method)) if _RESIZING.fullmatch(method):
-                what = module.text(base)
-            case _:
-                continue
-        start, statement = module.span(each)[0], module.statement(each)
-        end = start if hasattr(statement, "body") else module.span(statement)[1]
-        yield Mutation(what, each.lineno, start, end, in_loop)
+def _skippable(module: Module, binding: ast.AST, node: ast.AST) -> int | None:
+    """The line of an `if` that holds a binding, and that the node may be reached without."""
+    around = {outer for outer, _ in module.outwards(node)}
+    for outer, child in module.outwards(binding):
+        if isinstance(outer, ast.If) and outer not in around and child is not outer.test:
+            other = outer.orelse if child in outer.body else outer.body
+            if not (other and isinstance(other[-1], ast.Return | ast.Raise | ast.Continue)):
+                return outer.lineno
+    return None

@@ -9,13 +9,12 @@ from pathlib import Path
 
 from tuner.source.rules.files import Files
 from tuner.source.rules.parts import Read, Use, why_unsteady
+from tuner.source.rules.python_mutations import mutations, outermost_function
 from tuner.source.rules.python_places import (
     Function,
     Module,
     bound_by,
     module_of,
-    mutations,
-    outermost_function,
     target_of,
     variables,
     why_no_value,
@@ -132,6 +131,8 @@ def _by_string(module: Module, name: str) -> Iterator[tuple[ast.AST, str | None]
             around = module.parent[node]
             if re.match(r"(?:[gs]etattr|globals|vars)\(|.*__dict__", module.text(around)):
                 yield node, "it is looked up by a string"
+            elif module.text(module.statement(node)).startswith("__all__"):
+                yield node, "`__all__` lists it for other modules to read"
 
 
 def _imported(
