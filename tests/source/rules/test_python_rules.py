@@ -129,7 +129,11 @@ def test_a_size_that_changes_between_two_reads_is_refused(size, body, is_steady)
     ("size", "body", "cause"),
     [
         ("w.n", "w.tile = A\n    w.n = m", "`w.n` gets its value only on line 4"),
-        ("w['n']", 'w["tile"] = A\n    w["n"] = m', "gets its value only on line 4"),
+        (
+            "c['n']",
+            'c = {"tile": 0}; c["tile"] = A\n    c["n"] = m',
+            "gets its value only on line 4",
+        ),
         ("n", "if m: n = m\n    return A", "n has no value unless the `if` of line 3 sets it"),
         ("m", "def g():\n        nonlocal m; m -= A\n    g(); g()", "between two reads"),
     ],

@@ -39,7 +39,9 @@ def mutations(module: Module, read: ast.AST) -> Iterator[Mutation]:
 def _mutated(module: Module, node: ast.expr, read: ast.AST) -> str | None:
     match node:
         case ast.Name(id=name, ctx=ast.Store()):
-            return name if module.owner(node, name) is module.owner(read, name) else None
+            bound = module.bindings(module.owner(read, name)).get(name, [])
+            is_meant = module.owner(node, name) is module.owner(read, name)
+            return name if is_meant and bound[:1] != [node] else None  # the first declares it
         case ast.Attribute(ctx=ast.Store() | ast.Del()):
             return module.text(node)
         case ast.Subscript(base, ast.Slice(), ast.Store()) | ast.Subscript(base, _, ast.Del()):
