@@ -2,6 +2,7 @@
 
 import shutil
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
@@ -97,6 +98,17 @@ def test_a_change_redoes_the_spaces_that_rest_on_it(library):
     assert redone("b", "--seed=1") == {"b"}
     assert redone("b", "--seed=1", "--time=600", "--apply") == set()  # it was searched whole
     assert Path("results/b/accepted.json").exists()
+
+
+def test_a_record_that_was_applied_keeps_its_patch_when_the_night_is_resumed(folder, monkeypatch):
+    operator("b")
+    with monkeypatch.context() as patch:
+        patch.setattr("tuner.session.night.folder.add_left", Mock(side_effect=KeyboardInterrupt))
+        night("--apply", status=130)
+    resumed = night("--apply", "--resume")["b"]
+    assert resumed["record"] in Path(resumed["patches"][0]["file"]).read_text()
+    later = night("--apply")["b"]
+    assert later["unchanged"] and not later["patches"]
 
 
 def test_a_search_that_a_flag_cut_short_goes_on(folder):
