@@ -47,9 +47,10 @@ class NightPatches:
         end: float,
     ) -> NightResult:
         """With its patches, or why it has none. A check needs time before `end`."""
-        name, withheld = space.name, offer.withheld
-        if not offer.edits and result.verdict and self._was_applied(result, offer):
-            offer = applied_since(result.verdict.run, self._folder.counts_since) or offer
+        name, withheld, verdict = space.name, offer.withheld, result.verdict
+        is_written = self._settings.apply and not (offer.edits or withheld)
+        if is_written and verdict and verdict.test != "failed":
+            offer = applied_since(verdict.run, self._folder.counts_since) or offer
         if member := self._member(space, result, offer):
             withheld = self._set.conflict(offer.edits) or self._accepted.objection(
                 member, executor, workers, time.monotonic() < end
@@ -77,11 +78,6 @@ class NightPatches:
         )
         joined = tuple(other for other in group if other != name)
         return replace(result, patches=self._written.get(name, ()), joined=joined, carrier=carrier)
-
-    def _was_applied(self, result: NightResult, offer: Offer) -> bool:
-        """Whether the sources hold its verdict. A stored offer does not say so itself."""
-        stands = result.unchanged and self._settings.apply and not offer.withheld
-        return bool(offer.applied or stands)
 
     def _member(self, space: ScheduledSpace, result: NightResult, offer: Offer) -> Member | None:
         """With `--apply`, a space is tuned on top of the others' changes."""
