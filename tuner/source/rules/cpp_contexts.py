@@ -116,8 +116,8 @@ def is_assigned(scopes: Scopes, at: int) -> bool:
     return words[at + 1] in _ASSIGNING or words[at - 1] in ("++", "--") or shifts
 
 
-def mutation_at(scopes: Scopes, at: int) -> Mutation | None:
-    """Of the variable at a token, or of a member or an element of it. It has no line yet."""
+def mutation_at(scopes: Scopes, at: int, line: int, any_time: bool) -> Mutation | None:
+    """Of the variable at a token, or of a member or an element of it."""
     words, last, element = scopes.words, at, None
     while words[last + 1] in (".", "->", "["):
         if words[last + 1] == "[":
@@ -130,9 +130,9 @@ def mutation_at(scopes: Scopes, at: int) -> Mutation | None:
     if words[at - 2 : at] == ["(", "*"] and words[last + 1] == ")":
         last += 1
     if words[last + 1] in (".", "->", "++", "--") or words[at - 1] in ("++", "--"):
-        return Mutation(what, 0, at, max(end, last + 2), False)
+        return Mutation(what, line, at, max(end, last + 2), any_time)
     sets = words[last + 1] == "=" and last > at
-    return Mutation(what, 0, end, end, False, sets) if is_assigned(scopes, last) else None
+    return Mutation(what, line, end, end, any_time, sets) if is_assigned(scopes, last) else None
 
 
 def before_arguments(scopes: Scopes, at: int) -> int:

@@ -44,18 +44,19 @@ class Place:
 
     def mutations(self, expression: str) -> Iterator[Mutation]:
         """Those in the function that start from one of the expression's variables."""
-        scopes, lambdas = self.scopes, [s for s in self._around if s.kind == "lambda"]
-        names = size_names(re.sub(r"\bthis\s*->", "", expression)) or ()
-        for name, local in ((name, self._locals.get(name)) for name in names):
-            loops = self._loops_inside(local)
+        lambdas = [scope.head for scope in self._around if scope.kind == "lambda"]
+        for name in size_names(re.sub(r"\bthis\s*->", "", expression)) or ():
+            local = self._locals.get(name)
+            declared = local.at if local else -1
+            # A lambda may be called at any time after its start.
+            later = [range(head, len(self._words)) for head in lambdas if declared < head]
+            repeated = [*self._loops_inside(local), *later]
             for at, meant in self._mentions(name):
-                is_declared = local and at == local.at
-                if meant == local and not is_declared and (found := mutation_at(scopes, at)):
-                    is_beside = any(
-                        at > s.head and not (local and local.at > s.head) for s in lambdas
+                if meant == local and at != declared:
+                    any_time = any(at in tokens for tokens in repeated)
+                    yield from filter(
+                        None, [mutation_at(self.scopes, at, self._line(at), any_time)]
                     )
-                    any_time = is_beside or any(at in loop for loop in loops)
-                    yield found._replace(line=self._line(at), any_time=any_time)
 
     def _why_not(self, name: str) -> str | None:
         if local := self._locals.get(name):
@@ -147,10 +148,8 @@ class Place:
         others = (d for d in self.scopes.locals_at(self._at) if d.scope is not local.scope)
         for other in (d for d in others if d.at < local.at and self._words[d.at] == name):
             return f"{name} here hides the {name} of line {self._line(other.at)}"
-        is_inner = self._function and local.scope not in (
-            self._function,
-            self._function.parameters,
-        )
+        own = self._function
+        is_inner = own and local.scope not in (own, own.parameters)
         outer = next((each for each in self._outer if is_inner and each.name == name), None)
         return outer and f"{name} here hides the {outer.kind} {name}"
 
