@@ -40,7 +40,7 @@ def tune(copies: int, workers: int) -> tuple[float, list[tuple[str, object, int]
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.workers", description=__doc__)
-    parser.add_argument("--copies", type=int, default=4, help="of each shipped space")
+    parser.add_argument("--copies", type=int, default=3, help="of each shipped space")
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
     rounds = [{n: tune(options.copies, n) for n in _WORKERS} for _ in range(options.rounds)]
