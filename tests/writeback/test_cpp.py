@@ -91,6 +91,17 @@ def test_a_namesake_in_the_kernel_needs_a_word_on_twins(library):
     assert "nothing reads CHOICE" in load_space(space).warnings[0]
 
 
+@pytest.mark.parametrize("marker", ["Makefile", "CMakeLists.txt", ".git/HEAD"])
+def test_a_read_anywhere_in_the_project_counts(folder, marker):
+    write(Path(marker), "")
+    write(home := Path("lib/arch/settings.h"), "#define WIDTH 8\n")
+    write(reader := Path("lib/products/panel.h"), "inline int panel() { return WIDTH; }\n")
+    write(space := Path("s.toml"), f'[constants.WIDTH]\nvalues = [4]\nfile = "{home}"\n')
+    assert load_space(space).warnings == ()
+    reader.unlink()
+    assert "nothing reads WIDTH" in load_space(space).warnings[0]
+
+
 def test_a_modelled_verdict_writes_cpp_only_if_allowed(library):
     twinned(HOST, KERNEL)
     verdict = tune(apply=True)

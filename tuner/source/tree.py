@@ -5,9 +5,13 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache
+from itertools import dropwhile, takewhile
 from pathlib import Path
 
 from tuner.source import languages
+
+_PARTS = ("include", "inc", "src")
+_PROJECTS = ("CMakeLists.txt", "Makefile", "meson.build", "pyproject.toml", "setup.py")
 
 _DIRECTIVE = re.compile(rb"^[ \t]*#[ \t]*(?:include|define|ifndef|pragma)\b", re.MULTILINE)
 
@@ -50,6 +54,30 @@ def operator_folder(file: Path) -> Path | None:
     """The nearest folder above `file` with an `op_host` or an `op_kernel`."""
     above = file.resolve().parents
     return next((f for f in above if (f / "op_host").is_dir() or (f / "op_kernel").is_dir()), None)
+
+
+def top_of(file: Path) -> Path:
+    """Its repository, or else its project by the build files, or else what is `near`."""
+    close = near(file)
+    above = file.resolve().parents
+    if repository := next((folder for folder in above if (folder / ".git").exists()), None):
+        return repository
+
+    def is_built(folder: Path) -> bool:
+        return folder != Path.home() and any((folder / name).is_file() for name in _PROJECTS)
+
+    project = [*takewhile(is_built, dropwhile(lambda folder: not is_built(folder), above))]
+    return project[-1] if project and close.is_relative_to(project[-1]) else close
+
+
+def near(file: Path) -> Path:
+    """Its operator's folder, or else the folder that holds its package, `include` or `src`."""
+    here = file.resolve().parent
+    while (here / "__init__.py").exists() and here != here.parent:
+        here = here.parent
+    folders = (here, *here.parents[:2])
+    inner = next((folder for folder in folders if folder.name == "include"), here)
+    return operator_folder(file) or (inner.parent if inner.name in _PARTS else here)
 
 
 def _has_directive(file: Path) -> bool:

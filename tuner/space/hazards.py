@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tuner.errors import InputError
 from tuner.records import Site
-from tuner.source import edit, git, languages, tree
+from tuner.source import edit, languages, tree
 from tuner.source.architectures import Architectures
 from tuner.source.cpp.uses import literal_offsets
 from tuner.source.literals import Definition
@@ -69,12 +69,9 @@ def pinned(sites: Sequence[Site]) -> str | None:
 
 
 def is_read(site: Site) -> bool:
-    here = site.file.resolve().parent
-    top = git.top(here)
-    near = tree.operator_folder(site.file) or (here.parent if here.name == "include" else here)
     return any(
         languages.uses(file, data).mentions[site.name] > len(_named(file, data, site.name))
-        for folder in dict.fromkeys([near, top or near])
+        for folder in dict.fromkeys([tree.near(site.file), tree.top_of(site.file)])
         for file, data in _files_in_scope(site, folder)
     )
 

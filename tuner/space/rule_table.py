@@ -10,7 +10,7 @@ from tuner.piecewise import is_rule
 from tuner.plan.load import is_compiled
 from tuner.plan.planner import Planner
 from tuner.records import Fields, Site, Workload
-from tuner.source.rules.files import top_of
+from tuner.source.tree import top_of
 from tuner.space.reading import Reading
 from tuner.space.rule import BY_NAME, RuleOptions
 from tuner.space.schema import ConstantTable, RuleTable, SpaceFile

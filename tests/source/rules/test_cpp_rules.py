@@ -416,6 +416,23 @@ def test_a_read_in_another_file_is_never_missed(home, other, cause):
     assert re.match(f"other.c:2: .*{cause}", refusal(Site(Path(home), "A", expression="n")))
 
 
+@needs("g++")
+def test_headers_that_meet_only_in_an_umbrella_header_share_a_rule():
+    lay_out(
+        {
+            "Makefile": "",
+            "lib/Core": '#include "src/arch/settings.h"\n#include "src/products/panel.h"\n',
+            "lib/src/arch/settings.h": "const int WIDTH = 40;\n",
+            "lib/src/products/panel.h": "inline int panel(long n) { return WIDTH; }\n",
+            "main.cpp": '#include <cstdio>\n#include "lib/Core"\n'
+            'int main() { std::printf("%d %d\\n", panel(1), panel(1 << 20)); }\n',
+        }
+    )
+    site = Site(Path("lib/src/arch/settings.h"), "WIDTH", expression="n")
+    assert write([(site, "6 up to 70, else 40")]) == {"settings.h", "panel.h"}
+    assert printed("g++", "main.cpp") == ["6", "40"]
+
+
 def test_a_header_with_no_function_takes_the_layout_of_a_file_that_reads_it():
     header = "const int A = 40;\nconst int B = 1;\n"
     Path("a.h").write_text(header)

@@ -14,8 +14,8 @@ from tuner.records import Site, Workload
 from tuner.session.discover.findings import FamilyFindings, SizeFindings
 from tuner.session.discover.sharing import JointConstant
 from tuner.socs import platform_of
-from tuner.source.rules.files import top_of
 from tuner.source.rules.written import has_rule
+from tuner.source.tree import top_of
 from tuner.space.rule import RuleOptions
 from tuner.space.schema import RuleTable
 from tuner.space.spelling import Speller

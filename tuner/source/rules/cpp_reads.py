@@ -11,7 +11,7 @@ from tuner.source.cpp.tokens import decoded, is_name
 from tuner.source.literals import Definition
 from tuner.source.rules import cpp_contexts
 from tuner.source.rules.cpp_places import Place
-from tuner.source.rules.files import Files, near
+from tuner.source.rules.files import Files
 from tuner.source.rules.parts import Read, Use, why_unsteady
 
 _NO_READ = re.compile(r"#\s*(?:ifn?def|undef|include|error|warning)\b|\bdefined\s*\(?\s*\w+")
@@ -90,7 +90,7 @@ def readers(
     home, name, declared = constant.file, constant.definition.name, constant.declared
     if constant.scope.function and declared:
         return
-    is_header, close = languages.is_header(home), near(home)
+    is_header, close = languages.is_header(home), tree.near(home)
     is_private = {"static", "constexpr"} | ({"const"} if home.suffix != ".c" else set())
     is_linked = declared and ("extern" in declared.type or is_private.isdisjoint(declared.type))
     for file in files.naming(names, home, None if is_header or is_linked else close):
@@ -104,7 +104,8 @@ def readers(
         ):
             yield file, "it is declared `extern` here, where its rule would not be seen"
         elif is_header and not any(_defines(files.read(each), name) for each in (file, *headers)):
-            units = files.naming([file.name], file, close)
+            # An umbrella header, which includes both, may lie anywhere above them.
+            units = files.naming([file.name], file, tree.operator_folder(home))
             together = any({home, file} <= {*files.included(unit)} for unit in units)
             yield file, None if together else f"this file does not include {home.name}"
 

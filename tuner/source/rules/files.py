@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Collection, Hashable, Sequence
 from contextlib import suppress
 from functools import cache, cached_property
-from itertools import dropwhile, takewhile
 from pathlib import Path
 
 from tuner.errors import InputError
@@ -14,8 +13,6 @@ from tuner.io.stamps import are_unchanged, stamp
 from tuner.records import Site
 from tuner.source import languages, tree
 
-_PARTS = ("include", "inc", "src")
-_PROJECTS = ("CMakeLists.txt", "Makefile", "meson.build", "pyproject.toml", "setup.py")
 _LISTED: dict[Path, tuple[dict[str, Hashable], list[Path]]] = {}
 
 
@@ -30,7 +27,7 @@ class Files:
 
     @classmethod
     def around(cls, file: Path) -> "Files":
-        return cls({}, [top_of(file)])
+        return cls({}, [tree.top_of(file)])
 
     def read(self, file: Path) -> bytes:
         if file not in self.contents:
@@ -106,28 +103,4 @@ def from_here(text: str) -> str:
 
 
 def trees_of(site: Site) -> tuple[Path, ...]:
-    return site.trees or (top_of(site.file),)
-
-
-def top_of(file: Path) -> Path:
-    """Its repository, or else its project by the build files, or else what is `near`."""
-    close = near(file)
-    above = file.resolve().parents
-    if repository := next((folder for folder in above if (folder / ".git").exists()), None):
-        return repository
-
-    def is_built(folder: Path) -> bool:
-        return folder != Path.home() and any((folder / name).is_file() for name in _PROJECTS)
-
-    project = [*takewhile(is_built, dropwhile(lambda folder: not is_built(folder), above))]
-    return project[-1] if project and close.is_relative_to(project[-1]) else close
-
-
-def near(file: Path) -> Path:
-    """Its operator's folder, or else the folder that holds its package, `include` or `src`."""
-    here = file.resolve().parent
-    while (here / "__init__.py").exists() and here != here.parent:
-        here = here.parent
-    folders = (here, *here.parents[:2])
-    inner = next((folder for folder in folders if folder.name == "include"), here)
-    return tree.operator_folder(file) or (inner.parent if inner.name in _PARTS else here)
+    return site.trees or (tree.top_of(site.file),)
