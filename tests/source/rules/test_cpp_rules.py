@@ -224,6 +224,8 @@ REFUSED = {
     "struct S { int n; static int f() { return TILE; } };": "n is not in scope",
     "struct S { S(int n) : c(n / TILE) {} int c; };": "outside any function's body",
     "int f(const float* n) { return TILE; }": "n is a pointer",
+    "int f(int n) { using ::TILE; return n; }": "write its full name",
+    "namespace other { using ::TILE; }": "write its full name",
     "int f(int n) { return g([](int n) { return n / TILE; }); }": "hides the n of line 3",
     "int f(int n) { { int n = 2; return TILE; } }": "hides the n of line 3",
     "int f(int m) { int n = 0; n += m; g(TILE); n += m; g(TILE); }": "between two reads",
@@ -315,6 +317,43 @@ def test_a_constant_that_cannot_take_a_rule_is_refused(text, keys, cause):
     Path("k.cpp").write_text(text)
     site = Site(Path("k.cpp"), "A", kind="int", expression="n")._replace(**keys)
     assert re.match(f"k.cpp:1: .*{cause}", refusal(site, tuned=["B"]))
+
+
+GLOBAL_READS = [
+    "return 99 > ::K ? ::K : 0;",
+    "return 0 < n && 99 > ::K ? ::K : 0;",
+    "return n<0||99>::K ? ::K : 0;",
+    "return (1LL << 40 >> ::K) == 1 ? 40 : 6;",
+    "if (n and ::K) return not ::K + ::K; return 0;",
+    "try { throw ::K; } catch (int thrown) { return thrown; }",
+    "return least<long>(::K, 99) + Other<int>::K + Other<Other<int>>::K + other::K;",
+]
+
+
+@needs("g++")
+def test_a_read_is_found_whatever_stands_before_its_colons():
+    text = f"#include <cstdio>\n{LEAST}constexpr int K = 40;\n"
+    text += "template <class> struct Other { static const int K = 0; };\n"
+    text += "namespace other { const int K = 0; }\n"
+    text += "".join(f"long f{at}(int n) {{ {body} }}\n" for at, body in enumerate(GLOBAL_READS))
+    calls = (f'printf("%ld %ld ", f{at}(1), f{at}(71));' for at in range(len(GLOBAL_READS)))
+    (file := Path("k.cpp")).write_text(f"{text}int main() {{ {' '.join(calls)} }}\n")
+    write([(Site(file, "K", 1, expression="n"), "6 up to 70, else 40")])
+    assert file.read_text().count("::k_for") == sum(own.count("::K") for own in GLOBAL_READS) - 3
+    assert printed("g++", file) == ["6", "40"] * len(GLOBAL_READS)
+
+
+@pytest.mark.parametrize(
+    ("home", "read"),
+    [
+        ("namespace a { const int K = 4; } using namespace a;", "::K"),
+        ("namespace a { const int K = 4; } namespace b { using namespace a; }", "b::K"),
+        ("struct S { static const int K = 4; } s;", "decltype(s)::K"),
+    ],
+)
+def test_a_read_by_another_way_is_refused_and_not_missed(home, read):
+    Path("k.cpp").write_text(f"{home}\nint f(int n) {{ return {read}; }}\n")
+    assert re.match("k.cpp:2: .*cannot be told", refusal(Site(Path("k.cpp"), "K", expression="n")))
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])

@@ -26,6 +26,10 @@ _KEEPING_REFERENCES = ("minmax", "tie", "forward_as_tuple", "cref", "ref", "addr
 _RESIZING = re.compile(
     r"(?:push|pop|emplace)(?:_back|_front)?|insert|erase|clear|resize|assign|append|swap"
 )
+_NO_QUALIFIERS = frozenset(
+    "return case else do using throw sizeof co_return co_yield co_await "  # noqa: SIM905
+    "and or not xor compl bitand bitor not_eq and_eq or_eq xor_eq".split()
+)
 _AFTER_WHOLE = (",", ")", ";", ":")  # and not after an operand
 _MAX_DERIVED = 8  # constants, each from the last
 
@@ -35,6 +39,8 @@ def why_fixed(scopes: Scopes, at: int, data: bytes, depth: int = 0) -> str | Non
     words = scopes.words
     if words[at - 1] == "&" and _is_unary(scopes, at - 1):
         return "its address is taken"
+    if words[first_qualifier(scopes, at) - 1] == "using":
+        return "a `using` declares it here; write its full name at each read instead"
     for scope, inner in _levels(scopes, at):
         if what := _compile_time(scopes, scope, inner):
             return f"it is in {what}, which needs a compile-time value"
@@ -86,7 +92,7 @@ def why_referenced(scopes: Scopes, at: int) -> str | None:
         if scope.kind == "[":
             return None
         if scope.kind == "(" and not is_declaration:
-            callee = before_arguments(scopes, scope.opener - 1)
+            callee = _before_arguments(scopes, scope.opener - 1)
             if words[callee] in _KEEPING_REFERENCES:
                 return f"{words[callee]} keeps a reference to it"
             if words[scope.closer + 1] not in _AFTER_WHOLE:
@@ -135,23 +141,35 @@ def mutation_at(scopes: Scopes, at: int, line: int, any_time: bool) -> Mutation 
     return Mutation(what, line, end, end, any_time, sets) if is_assigned(scopes, last) else None
 
 
-def before_arguments(scopes: Scopes, at: int) -> int:
+def _before_arguments(scopes: Scopes, at: int) -> int:
     """The name before the template arguments that end at a token, or else that token."""
-    depth = 0
-    while at > 0 and (depth or scopes.words[at] == ">"):
-        depth += {">": 1, "<": -1}.get(scopes.words[at], 0)
-        at -= 1
+    if scopes.words[at] != ">":
+        return at
+    earlier = reversed(scopes.outer(scopes.statement[at], at))
+    openers = (n for n in earlier if scopes.words[n] == "<")
+    with suppress(TooDeep):
+        return next((n - 1 for n in openers if scopes.tokens.after_angles(n) == at + 1), at)
     return at
+
+
+def qualifier(scopes: Scopes, at: int) -> int | None:
+    """Where the `A` of `A::` or `A<B>::` is, before the name at a token."""
+    words, tokens = scopes.words, scopes.tokens
+    before = _before_arguments(scopes, at - 2)
+    if words[at - 1] != "::" or not is_name(words[before]) or words[before] in _NO_QUALIFIERS:
+        return None
+    if words[at - 2] == ">":  # `a < b && n > ::K` has the tokens of a template
+        is_variable = any(words[each.at] == words[before] for each in scopes.locals_at(at))
+        if is_variable or tokens.end(at - 2) < tokens.start(at - 1):
+            return None
+    return before
 
 
 def first_qualifier(scopes: Scopes, at: int) -> int:
-    """Where `A::B::` starts, before the name at a token."""
-    while scopes.words[at - 1] == "::":
-        before = before_arguments(scopes, at - 2)
-        if not is_name(scopes.words[before]) or scopes.words[before] in ("return", "else"):
-            return at - 1
+    """Where `A::B::` or `::` starts, before the name at a token."""
+    while (before := qualifier(scopes, at)) is not None:
         at = before
-    return at
+    return at - (scopes.words[at - 1] == "::")
 
 
 def _levels(scopes: Scopes, at: int) -> Iterator[tuple[Scope, int]]:

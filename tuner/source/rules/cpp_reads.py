@@ -221,13 +221,19 @@ def _is_meant(
         return (None if others else True) if is_member else False
     path = constant.scope.path
     if words[at - 1] == "::":
-        if not (qualifier := _qualifier(scopes, at)):
-            return not path
+        if (before := cpp_contexts.qualifier(scopes, at)) is None:
+            # `using namespace` or `decltype(x)::` may still lead to it.
+            return True if not path else False if () in others else None
+        qualifier = words[before]
         if qualifier in path or any(qualifier in other for other in others):
             is_mine = path[-1:] == (qualifier,)
             return None if is_mine == ((qualifier,) in [o[-1:] for o in others]) else is_mine
-        renames = re.search(rf"namespace\s+{qualifier}\s*=".encode(), files.read(file))
-        return (None if others else True) if is_member or renames else False
+        text = b"\n".join(map(files.read, (file, *files.included(file)))).decode("latin-1")
+        if is_member or re.search(rf"namespace\s+{re.escape(qualifier)}\s*=", text):
+            return None if others else True
+        used = re.findall(r"using\s+namespace\s+[\w:]*?(\w+)\s*;", text)
+        is_namespace = re.search(rf"namespace\s+[\w:]*\b{re.escape(qualifier)}\s*{{", text)
+        return None if is_namespace and not set(used).isdisjoint(path) else False
     here = scopes.around[at].path
     mine, theirs = _nearness(path, here), max((_nearness(o, here) for o in others), default=-2)
     return None if mine == theirs else mine > theirs
@@ -238,11 +244,6 @@ def _nearness(home: Sequence[str], here: Sequence[str]) -> int:
     if not home:
         return 0
     return len(here) - here[::-1].index(home[-1]) if home[-1] in here else -1
-
-
-def _qualifier(scopes: Scopes, at: int) -> str | None:
-    word = scopes.words[cpp_contexts.before_arguments(scopes, at - 2)]
-    return word if is_name(word) and word not in ("return", "case", "else") else None
 
 
 def _is_declaration(scopes: Scopes, at: int) -> bool:
