@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tuner.source import languages
 from tuner.source.cpp.declarations import after_value
-from tuner.source.cpp.scopes import Declared, Scopes, scopes_of
+from tuner.source.cpp.scopes import Declared, Scope, Scopes, scopes_of
 from tuner.source.cpp.tokens import decoded, is_name
 from tuner.source.rules.cpp_contexts import is_assigned, mutation_at
 from tuner.source.rules.cpp_sizes import size_names, size_type
@@ -87,19 +87,26 @@ class Place:
         return [*self._members(), *(_variable(self.scopes, each, "global") for each in shared)]
 
     def _members(self) -> Iterator[Variable]:
-        """Of a method's class and its bases, which headers may define."""
-        classes = [*self._around[0].path[-1:]] if self._is_method else []
-        for name in classes:
+        for scopes, scope in self.classes:
+            for each in scopes.declared(scope):
+                if self._has_object or "static" in each.type:
+                    yield _variable(scopes, each, "member")
+
+    @cached_property
+    def classes(self) -> list[tuple[Scopes, Scope]]:
+        """A method's class and then its bases, which headers may define."""
+        names, found = [*self._around[0].path[-1:]] if self._is_method else [], []
+        for name in names:
             title = re.compile(rb"\b(?:class|struct)\b[^;{()]*\b%s\b" % name.encode("latin-1"))
-            for scopes in (scopes_of(data) for data in self._texts() if title.search(data)):
+            for scopes in (scopes_of(data) for data in self.texts() if title.search(data)):
                 for scope in scopes.opened.values():
                     if scope.kind == "class" and scope.names == (name,):
-                        classes += [base for base in scope.bases if base not in classes]
-                        for each in scopes.declared(scope):
-                            if self._has_object or "static" in each.type:
-                                yield _variable(scopes, each, "member")
+                        names += [base for base in scope.bases if base not in names]
+                        found.append((scopes, scope))
+        return found
 
-    def _texts(self) -> Iterator[bytes]:
+    def texts(self) -> Iterator[bytes]:
+        """Of its file, and then of the headers that it includes."""
         return map(self._files.read, (self._file, *self._files.included(self._file)))
 
     @property
@@ -136,7 +143,7 @@ class Place:
         if any(self._words[at + 1] != "(" for at in own) or self.type_of(name):
             return True
         macro = re.compile(rb"#\s*define\s+%s\b" % re.escape(name.encode()))
-        for number, data in enumerate(self._texts()):
+        for number, data in enumerate(self.texts()):
             shared = scopes_of(data).shared if number and name.encode() in data else []
             names = (scopes_of(data).words[d.at] for d in shared if d.scope.kind != "class")
             if macro.search(data) or name in names:

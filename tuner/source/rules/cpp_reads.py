@@ -1,7 +1,8 @@
-"""Where C++ reads a constant: which of the tokens with its name mean it, and in which files."""
+"""Where C++ reads a constant: in which files and at which tokens, and what forbids a rule."""
 
 import re
 from collections.abc import Collection, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ from tuner.source import languages, tree
 from tuner.source.cpp.scopes import Declared, Scope, Scopes, scopes_of
 from tuner.source.cpp.tokens import decoded, is_name
 from tuner.source.literals import Definition
-from tuner.source.rules import cpp_contexts
+from tuner.source.rules import cpp_contexts, cpp_lookup
 from tuner.source.rules.cpp_places import Place
 from tuner.source.rules.files import Files
 from tuner.source.rules.parts import Read, Use, why_unsteady
@@ -119,12 +120,9 @@ def _is_beside(file: Path, home: Path) -> bool:
 def _defines(data: bytes, name: str) -> bool:
     if name.encode() not in data:
         return False
-    return bool(re.search(rb"#\s*define\s+%s\b" % name.encode(), data) or _namesakes(data, name))
-
-
-def _namesakes(data: bytes, name: str) -> list[Declared]:
-    scopes = scopes_of(data) if name.encode() in data else None
-    return [each for each in scopes.shared if scopes.words[each.at] == name] if scopes else []
+    return bool(
+        re.search(rb"#\s*define\s+%s\b" % name.encode(), data) or cpp_lookup.namesakes(data, name)
+    )
 
 
 def reads(
@@ -143,7 +141,7 @@ def reads(
             if _directive_reads(constant, file, scopes, at):
                 found[at] = "a preprocessor line reads it, at compile time"
         elif word == name and (file, at) != (constant.file, constant.at):
-            is_meant = _is_meant(constant, file, files, scopes, at)
+            is_meant = _is_meant(constant, file, files, at)
             if is_meant or (doubt and "extern" in doubt):
                 found[at] = doubt
             elif is_meant is None:
@@ -194,60 +192,13 @@ def _directive_reads(constant: Constant, file: Path, scopes: Scopes, at: int) ->
     return bool(re.search(rf"(?<![\w.]){name}\b", _NO_READ.sub("", line)))
 
 
-def _is_meant(
-    constant: Constant, file: Path, files: Files, scopes: Scopes, at: int
-) -> bool | None:
-    """Whether a token with the constant's name means it. None if that cannot be told."""
-    words, name, is_home = scopes.words, constant.definition.name, file == constant.file
-    own = constant.declared
+def _is_meant(constant: Constant, file: Path, files: Files, at: int) -> bool | None:
+    home, own = constant.file, constant.declared
     if own is None:
-        return not is_home or at > constant.at
-    nearer = () if words[at - 1] in (".", "->", "::") else scopes.locals_at(at)
-    if local := next((each for each in nearer if words[each.at] == name), None):
-        return is_home and local == own
-    if constant.scope.function or _is_declaration(scopes, at):
-        return False
-    is_member = constant.scope.kind == "class"
-    if is_home and at < constant.at and not is_member:
-        return False
-    seen = [file, *files.included(file)] if not is_home else [file]
-    others = [
-        each.scope.path
-        for header in seen
-        for each in _namesakes(files.read(header), name)
-        if (header, each.at) != (constant.file, constant.at)
-    ]
-    if words[at - 1] in (".", "->"):
-        return (None if others else True) if is_member else False
-    path = constant.scope.path
-    if words[at - 1] == "::":
-        if (before := cpp_contexts.qualifier(scopes, at)) is None:
-            # `using namespace` or `decltype(x)::` may still lead to it.
-            return True if not path else False if () in others else None
-        qualifier = words[before]
-        if qualifier in path or any(qualifier in other for other in others):
-            is_mine = path[-1:] == (qualifier,)
-            return None if is_mine == ((qualifier,) in [o[-1:] for o in others]) else is_mine
-        text = b"\n".join(map(files.read, (file, *files.included(file)))).decode("latin-1")
-        if is_member or re.search(rf"namespace\s+{re.escape(qualifier)}\s*=", text):
-            return None if others else True
-        used = re.findall(r"using\s+namespace\s+[\w:]*?(\w+)\s*;", text)
-        is_namespace = re.search(rf"namespace\s+[\w:]*\b{re.escape(qualifier)}\s*{{", text)
-        return None if is_namespace and not set(used).isdisjoint(path) else False
-    here = scopes.around[at].path
-    mine, theirs = _nearness(path, here), max((_nearness(o, here) for o in others), default=-2)
-    return None if mine == theirs else mine > theirs
-
-
-def _nearness(home: Sequence[str], here: Sequence[str]) -> int:
-    """How deep the innermost of a name's scopes lies among those around a read; -1 if outside."""
-    if not home:
-        return 0
-    return len(here) - here[::-1].index(home[-1]) if home[-1] in here else -1
-
-
-def _is_declaration(scopes: Scopes, at: int) -> bool:
-    """Of a namesake, of a parameter, or of a static member outside its class."""
-    scope = scopes.around[at]
-    is_call = scope.kind == "(" and scope.function
-    return not is_call and any(each.at == at for each in scopes.declared(scope))
+        return file != home or at > constant.at
+    look_up = partial(cpp_lookup.is_meant, own, constant.scope, home, file, at)
+    is_meant = look_up(files)
+    # A rule is read back from its own file alone, where no header's namesake is seen.
+    if is_meant is False and file == home and look_up(Files({home: constant.data})) is not False:
+        return None
+    return is_meant
