@@ -50,9 +50,10 @@ def test_a_draft_loads_with_its_twins_and_overwrites_nothing(library):
     assert (space.current, space.constants[0].twins[0].site.file) == ((0, 8), KERNEL)
 
 
-def test_a_draft_reaches_far_down_and_shows_the_command_to_fill_in(folder):
-    write(Path("repo/src/a.h"), "const unsigned char kRows = 48;\nconst int kBack = -2;")
-    Path("repo/.git").mkdir()
+@pytest.mark.parametrize("marker", [".git/HEAD", "Makefile"])
+def test_a_draft_reaches_far_down_and_shows_the_command_to_fill_in(folder, marker):
+    write(Path("repo/lib/config/a.h"), "const unsigned char kRows = 48;\nconst int kBack = -2;")
+    write(Path("repo", marker), "")
     assert main(["scan", "repo", "--draft", "kRows,kBack", "--out", "s.toml"]) == 0
     head, tail = Path("s.toml").read_text().split("# [command]")
     Path("s.toml").write_text(f"{head}[command]" + tail.replace("\n# ", "\n"))

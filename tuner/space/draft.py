@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from tuner.errors import InputError, unknown
-from tuner.source import git
+from tuner.source import tree
 from tuner.source.lookup import USE_AT
 from tuner.source.scan import ScannedConstant
 from tuner.space.schema import FORMAT
@@ -72,10 +72,9 @@ def _values(found: ScannedConstant) -> str:
 
 
 def _source(chosen: Sequence[ScannedConstant]) -> Path:
-    """The git repository of the constants and their twins, or else their folder."""
+    """The repository or the project of the constants and their twins."""
     copies = [copy for found in chosen for copy in (found, *found.twins)]
-    shared = Path(os.path.commonpath([copy.site.file.resolve().parent for copy in copies]))
-    return git.top(shared) or shared
+    return Path(os.path.commonpath([tree.top_of(copy.site.file) for copy in copies]))
 
 
 def _keys(found: ScannedConstant, key: str, folder: Path | None) -> list[str]:
