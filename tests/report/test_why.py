@@ -36,7 +36,7 @@ def test_every_format_gives_the_plans_the_work_and_the_lines_to_add():
     for text in (summary.replace("->", "→"), card, markdown):
         assert f"core_num 40 → {cores}, block_dim 20 → {cores // 2}; also start_offset" in text
         assert f"starts {cores} cores rather than 40; by the cost model" in text
-        assert f"{verdict.headroom:.3f}x if each workload" in text
+        assert f"{verdict.headroom:.3f}x if each searched workload" in text
         assert 'expression = "workload.n"' in text
     [lines] = [t.content for t in MarkdownIt().parse(markdown) if t.info == "toml"]
     assert tomllib.loads(lines) == {"rule": {"by": "n", "expression": "workload.n"}}

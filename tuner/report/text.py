@@ -108,8 +108,9 @@ def headroom_text(verdict: Verdict) -> str:
     """Nothing, unless it says more than the speedup does."""
     if verdict.headroom is None or f"{verdict.headroom:.3f}" == f"{verdict.speedup:.3f}":
         return ""
+    each = "searched " if any(row.workload.holdout for row in verdict.comparisons) else ""
     text = (
-        f"{verdict.headroom:.3f}x if each workload had its own best values "
+        f"{verdict.headroom:.3f}x if each {each}workload had its own best values "
         f"({verdict.evidence}, unconfirmed)"
     )
     return text + ("; not shown to be more than noise" if verdict.headroom_may_be_noise else "")
