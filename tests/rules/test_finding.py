@@ -102,6 +102,24 @@ def test_a_size_that_keeps_its_values_does_not_stall_a_retuning():
     assert [value_at(second.chosen["T"], n) for n in (256, 1024)] == [8, 64]
 
 
+def test_a_rule_with_all_its_pieces_is_retuned_in_the_first():
+    Path("k.py").write_text("T = 64\n\n\ndef tile(n):\n    return T\n")
+    keys = {"constants": {"T": {"file": "k.py", "values": [8, 16, 64]}}, "rule": {"pieces": 2}}
+    first = tuned(good_between(0, 5000), apply=True, **keys)
+    assert first.chosen == {"T": "8 up to 4096, else 64"}
+
+    def factor(t, n):
+        return good_between(0, 5000)(t, n) * good_between(0, 5000, 16, 0.4)(t, n)
+
+    assert tuned(factor, **keys).chosen == {"T": "16 up to 4096, else 64"}
+
+
+def test_a_kept_verdict_says_when_more_pieces_would_gain():
+    verdict = tuned(good_between(1000, 20000), rule={"pieces": 2})
+    assert verdict.verdict == "kept"
+    assert sum("`pieces = 3`" in warning for warning in verdict.warnings) == 1
+
+
 def test_a_piece_of_one_listed_size_is_widened_or_warned_of():
     wide, narrow = tuned(good_between(1500, 9000)), tuned(good_between(4096, 4096))
     assert wide.chosen == {"T": "64 up to 2047, 8 up to 4096, else 64"}

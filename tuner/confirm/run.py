@@ -92,6 +92,8 @@ def confirm(
         )
         selection = _selection(evaluator, search, confirmer, robustness, options)
         finalists = [*selection.in_turn(search)]
+        if selection.proposals:
+            selection.proposals.warn_of_pieces()
         result = replace(
             result,
             ruled_out=selection.ruled_out,

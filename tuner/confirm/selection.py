@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Hashable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from math import inf, log1p
 
 from tuner.confirm.contributions import simplified
@@ -70,8 +70,6 @@ class Selection:
             if self.proposals and not result.passed:
                 self.proposals.learn(candidate, result)
                 self._doubt_expression(candidate, result)
-            elif self.proposals:
-                result = replace(result, warnings=[*result.warnings, *self.proposals.advice()])
             if not (result.unlisted_only and self.ruled_out):
                 yield result
             self.ruled_out += result.unlisted_only

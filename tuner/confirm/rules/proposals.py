@@ -1,5 +1,6 @@
 """The best rule that is safe as far as is known. Each that fails makes the next one better."""
 
+import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -24,6 +25,8 @@ _MAX_TRIED = 4  # inputs for one size, as the program may not take the first
 _LADDER = 4  # the ratio of the sizes that are timed below the smallest listed one
 _NARROW, _LEAST_GAP = 2, 1.2  # as ratios of sizes
 _MORE_PIECES = 2  # that are tried, to say whether `pieces` stands in the way
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -94,21 +97,26 @@ class RuleProposals:
             self._table.forbid(size, self._space.at(candidate, size))
             self._checks.append(_Check(size, partial(self._probes.is_safe, workload=workload)))
 
-    def advice(self) -> list[str]:
+    def warn_of_pieces(self) -> None:
         """If more pieces than the space allows might gain clearly more."""
         pieces = self._rule.pieces
         allowed, more = (self._table.best(most) for most in (pieces, pieces + _MORE_PIECES))
         gain = (more.gain if more else 0) - max(allowed.gain if allowed else 0, 0)
-        if not more or len(more.pieces) <= pieces or gain < 2 * log1p(self._space.min_gain):
-            return []
-        return [
-            f"by the search's times, `pieces = {len(more.pieces)}` in [rule] might gain "
-            f"{expm1(gain):.0%} more; a range that keeps the current values is a piece too"
-        ]
+        if more and len(more.pieces) > pieces and gain >= 2 * log1p(self._space.min_gain):
+            _log.warning(
+                "%s: by the search's times, `pieces = %d` in [rule] might gain %.0f%% more; "
+                "a range that keeps the current values is a piece too",
+                self._space.name,
+                len(more.pieces),
+                100 * expm1(gain),
+            )
 
     def _best(self, most: int) -> Found | None:
         """It takes all that is unknown for safe, and then asks about what the best one uses."""
         table, enough = self._table, log1p(self._space.min_gain)
+        # Until the ladder is timed, the sizes below it take a piece, which may hide every gain.
+        if not self._has_ladder and self._may_gain(most + _MORE_PIECES):
+            self._add_ladder()
         while most and (found := table.best(most)) and found.gain >= enough:
             if next(self._steps) >= _MAX_STEPS or self._probes.measured >= _MAX_MEASURED:
                 table.close_all()
@@ -116,14 +124,16 @@ class RuleProposals:
                     return found
                 for check in self._checks:
                     table.allow_only(check.size, {c for c, safe in check.answers.items() if safe})
-            elif not self._has_ladder:
-                self._add_ladder()
             elif all(self._ask(*question) for question in self._unasked(found)):
                 if found.open_gaps:
                     self._split(found.open_gaps[0])
                 elif not any(map(self._widen, found.pieces)):
                     return found
         return None
+
+    def _may_gain(self, most: int) -> bool:
+        found = self._table.best(most)
+        return bool(found and found.gain >= log1p(self._space.min_gain))
 
     def _unasked(self, found: Found) -> Iterator[tuple[_Check, Candidate]]:
         space = self._space
