@@ -59,6 +59,7 @@ class RuleProposals:
             _Check(self._size_of(index), partial(self._holds, index), index)
             for index in (problem.searched_workloads if robustness or space.metrics else ())
         ]
+        self._noise = search.noise
         self._most, self._steps, self._has_ladder = space.rule.pieces, count(), False
 
     def in_turn(self) -> Iterator[tuple[Candidate, float]]:
@@ -102,7 +103,8 @@ class RuleProposals:
         pieces = self._rule.pieces
         allowed, more = (self._table.best(most) for most in (pieces, pieces + _MORE_PIECES))
         gain = (more.gain if more else 0) - max(allowed.gain if allowed else 0, 0)
-        if more and len(more.pieces) > pieces and gain >= 2 * log1p(self._space.min_gain):
+        enough = 2 * log1p(self._space.min_gain) + self._noise
+        if more and len(more.pieces) > pieces and gain >= enough:
             _log.warning(
                 "%s: by the search's times, `pieces = %d` in [rule] might gain %.0f%% more; "
                 "a range that keeps the current values is a piece too",
