@@ -114,7 +114,9 @@ class WorkloadSelector:
         means, variances, counts, _ = (values[0] for values in assessment.prediction)
         by_workloads = max(len(requests) - _FEW_WORKLOADS, 0) // _WORKLOADS_FOR_EACH_MORE
         more = min(by_workloads, int(np.count_nonzero(counts)) // _TIMES_FOR_EACH_MORE)
-        best, *rest = np.argsort(-information, kind="stable")[: 1 + more].tolist()
+        # Rounded, so that the last bits, which differ between processors, break no tie.
+        order = np.argsort(-information.astype(np.float32), kind="stable")
+        best, *rest = order[: 1 + more].tolist()
         positions = [best, *(position for position in rest if information[position] > 0)]
         for position in positions:
             if self.noisy and not counts[position]:
