@@ -1,4 +1,4 @@
-"""Find a file's git repository and commit, and format patches. Nothing here changes one."""
+"""Ask git about a repository, and format patches. Nothing here changes a repository."""
 
 import difflib
 import io
@@ -8,12 +8,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from tuner.source.edit import Edit
-
-
-def top(path: Path) -> Path | None:
-    """The top of the innermost repository that holds `path`. A submodule counts as one."""
-    real = path.resolve()
-    return next((folder for folder in (real, *real.parents) if (folder / ".git").exists()), None)
+from tuner.source.tree import repository_of
 
 
 def commit(folder: Path) -> str | None:
@@ -26,7 +21,7 @@ def commit(folder: Path) -> str | None:
 
 def other_commits(paths: Iterable[Path], home: Path) -> dict[str, str]:
     """The commit, by name, of each repository that holds a path, other than that of `home`."""
-    tops = sorted({*filter(None, map(top, paths))} - {top(home)})
+    tops = sorted({*filter(None, map(repository_of, paths))} - {repository_of(home)})
     return {folder.name: found for folder in tops if (found := commit(folder))}
 
 
@@ -49,7 +44,7 @@ def patch_root(edits: Iterable[Edit]) -> Path:
     files = [edit.file.resolve() for edit in edits]
     if all(file.is_relative_to(Path.cwd()) for file in files):
         return Path.cwd()
-    return Path(os.path.commonpath([top(file) or file.parent for file in files]))
+    return Path(os.path.commonpath([repository_of(file) or file.parent for file in files]))
 
 
 def unified(edits: Sequence[Edit], root: Path | None = None, context: int = 3) -> bytes:

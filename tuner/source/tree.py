@@ -56,12 +56,17 @@ def operator_folder(file: Path) -> Path | None:
     return next((f for f in above if (f / "op_host").is_dir() or (f / "op_kernel").is_dir()), None)
 
 
+def repository_of(path: Path) -> Path | None:
+    """The top of the innermost repository that holds `path`. A submodule counts as one."""
+    real = path.resolve()
+    return next((folder for folder in (real, *real.parents) if (folder / ".git").exists()), None)
+
+
 def top_of(file: Path) -> Path:
     """Its repository, or else its project by the build files, or else what is `near`."""
-    close = near(file)
-    above = file.resolve().parents
-    if repository := next((folder for folder in above if (folder / ".git").exists()), None):
+    if repository := repository_of(file):
         return repository
+    close, above = near(file), file.resolve().parents
 
     def is_built(folder: Path) -> bool:
         return folder != Path.home() and any((folder / name).is_file() for name in _PROJECTS)

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tuner.source import edit, git
+from tuner.source.tree import repository_of
 from tuner.space.space import Space
 from tuner.space.tree import Tree
 from tuner.space.workspace import RESULTS
@@ -88,7 +89,7 @@ def by_repository(edits: Iterable[edit.Edit], space: Space) -> Iterator[Patch]:
 
 
 def _is_home(path: Path, space_file: Path, tree: Tree | None = None) -> bool:
-    return _top(path, tree) in (_top(Path.cwd(), tree), git.top(space_file))
+    return _top(path, tree) in (_top(Path.cwd(), tree), repository_of(space_file))
 
 
 def _top(path: Path, tree: Tree | None) -> Path:
@@ -96,4 +97,4 @@ def _top(path: Path, tree: Tree | None) -> Path:
     real = path.resolve()
     trees = [tree.root.resolve()] if tree else []
     holders = (folder for folder in (Path.cwd(), *trees) if real.is_relative_to(folder))
-    return git.top(real) or next(holders, real if real.is_dir() else real.parent)
+    return repository_of(real) or next(holders, real if real.is_dir() else real.parent)

@@ -117,7 +117,8 @@ class RuleProposals:
         """It takes all that is unknown for safe, and then asks about what the best one uses."""
         table, enough = self._table, log1p(self._space.min_gain)
         # Until the ladder is timed, the sizes below it take a piece, which may hide every gain.
-        if not self._has_ladder and self._may_gain(most + _MORE_PIECES):
+        more = None if self._has_ladder else table.best(most + _MORE_PIECES)
+        if more and more.gain >= enough:
             self._add_ladder()
         while most and (found := table.best(most)) and found.gain >= enough:
             if next(self._steps) >= _MAX_STEPS or self._probes.measured >= _MAX_MEASURED:
@@ -132,10 +133,6 @@ class RuleProposals:
                 elif not any(map(self._widen, found.pieces)):
                     return found
         return None
-
-    def _may_gain(self, most: int) -> bool:
-        found = self._table.best(most)
-        return bool(found and found.gain >= log1p(self._space.min_gain))
 
     def _unasked(self, found: Found) -> Iterator[tuple[_Check, Candidate]]:
         space = self._space

@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tuner.plan.cpp.index import SHARED_FOLDERS, SIDES, Index, index_of
-from tuner.source import edit, git
+from tuner.source import edit
+from tuner.source.tree import repository_of
 
 _ARCHITECTURE = re.compile(r"arch\d+")
 
@@ -106,7 +107,7 @@ class Trees:
 
 def library_of(folder: Path) -> Path:
     """The outermost CMake project around an operator, or else the likeliest folder."""
-    top, too_wide = git.top(folder), (Path.home(), Path(tempfile.gettempdir()), Path("/"))
+    top, too_wide = repository_of(folder), (Path.home(), Path(tempfile.gettempdir()), Path("/"))
     above = []
     for parent in (folder, *folder.parents):
         if parent in too_wide:

@@ -155,8 +155,10 @@ def _before_arguments(scopes: Scopes, at: int) -> int:
 def qualifier(scopes: Scopes, at: int) -> int | None:
     """Where the `A` of `A::` or `A<B>::` is, before the name at a token."""
     words, tokens = scopes.words, scopes.tokens
+    if words[at - 1] != "::":
+        return None
     before = _before_arguments(scopes, at - 2)
-    if words[at - 1] != "::" or not is_name(words[before]) or words[before] in _NO_QUALIFIERS:
+    if not is_name(words[before]) or words[before] in _NO_QUALIFIERS:
         return None
     if words[at - 2] == ">":  # `a < b && n > ::K` has the tokens of a template
         is_variable = any(words[each.at] == words[before] for each in scopes.locals_at(at))

@@ -49,7 +49,7 @@ def is_meant(
         for header in (file, *files.included(file))
         for each in namesakes(files.read(header), words[at])
         if (header, each.at) != (home, own.at)
-        # Its own file could not compile with a second in that scope, so that header is not read.
+        # Its own file would not compile with a second in its scope, so that one is inactive.
         and not (is_home and header != home and each.scope.path == scope.path)
     ]
     if words[at - 1] in (".", "->"):
