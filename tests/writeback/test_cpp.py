@@ -63,6 +63,15 @@ def test_a_draft_reaches_far_down_and_shows_the_command_to_fill_in(folder, marke
     assert (space.command.source, space.workloads[0].label) == ("repo", "n=1024")
 
 
+def test_a_draft_over_two_submodules_copies_the_repository_around_them(folder):
+    for top in ("repo", "repo/deps/a", "repo/deps/b"):
+        write(Path(top, ".git"), "")
+    write(Path("repo/deps/a/a.h"), "const int kRows = 48;")
+    write(Path("repo/deps/b/b.h"), "const int kColumns = 16;")
+    assert main(["scan", "repo", "--draft", "kRows,kColumns", "--out", "s.toml"]) == 0
+    assert '# source = "repo" ' in Path("s.toml").read_text()
+
+
 def test_a_scan_leaves_out_run_time_values_but_no_derived_constant(folder):
     text = """
         const int kOuter = kElsewhere * 2;

@@ -74,7 +74,8 @@ def _values(found: ScannedConstant) -> str:
 def _source(chosen: Sequence[ScannedConstant]) -> Path:
     """The repository or the project of the constants and their twins."""
     copies = [copy for found in chosen for copy in (found, *found.twins)]
-    return Path(os.path.commonpath([tree.top_of(copy.site.file) for copy in copies]))
+    shared = Path(os.path.commonpath([tree.top_of(copy.site.file) for copy in copies]))
+    return tree.repository_of(shared) or shared
 
 
 def _keys(found: ScannedConstant, key: str, folder: Path | None) -> list[str]:
